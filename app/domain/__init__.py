@@ -1,0 +1,1 @@
+"""Parameters, records, errors, result tables and measures. No I/O."""

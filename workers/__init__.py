@@ -1,0 +1,1 @@
+"""The RQ workers: reading files and mining them."""
