@@ -1,0 +1,120 @@
+"""The `basketry` command."""
+
+import os
+import sys
+from argparse import ArgumentDefaultsHelpFormatter, ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import ValidationError
+
+from app.launch.errors import LaunchError
+from app.launch.supervisor import WORKER_COMMAND, serve
+from app.settings import Settings, is_loopback
+
+# An open download would otherwise hold up a stop for as long as it lasts.
+_SHUTDOWN_SECONDS = 2
+# Longer than a proxy's usual 60 s, so that the proxy closes an idle connection first.
+_KEEP_ALIVE_SECONDS = 75
+
+
+def main() -> None:
+    flags = vars(_parser().parse_args())
+    run = flags.pop("run")
+    try:
+        settings = _read_settings()
+        if "host" in flags and not (is_loopback(flags["host"]) or settings.api_keys):
+            raise LaunchError(
+                f"Listening on {flags['host']!r} lets other machines in, so it needs API keys. "
+                "Set BASKETRY_API_KEYS, for example to the output of `openssl rand -hex 32`."
+            )
+        run(settings, **flags)
+    except LaunchError as error:
+        sys.exit(f"basketry: {error.detail}")
+    except OSError as error:
+        sys.exit(f"basketry: {error}")
+
+
+def _run_api(settings: Settings, host: str, port: int) -> None:
+    # Imported here, so that the other commands start without the web stack.
+    import uvicorn
+
+    from app.api.application import create_app
+
+    uvicorn.run(
+        create_app(settings),
+        host=host,
+        port=port,
+        access_log=False,
+        log_config=None,
+        proxy_headers=False,
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+    )
+
+
+def _run_worker(_: Settings) -> None:
+    os.execv(WORKER_COMMAND[0], WORKER_COMMAND)
+
+
+def _read_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        faults = (
+            f"BASKETRY_{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors()
+        )
+        raise LaunchError("; ".join(faults)) from error
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="basketry",
+        description="Frequent itemsets and association rules as an HTTP service.",
+        epilog="Settings are BASKETRY_* environment variables.",
+    )
+    parser.add_argument("--version", action="version", version=version("basketry"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, run: Callable[..., None], summary: str) -> ArgumentParser:
+        added = commands.add_parser(
+            name, help=summary, description=summary, formatter_class=ArgumentDefaultsHelpFormatter
+        )
+        added.set_defaults(run=run)
+        return added
+
+    whole = command(
+        "serve", serve, "Run the API, workers and, unless BASKETRY_REDIS_URL is set, a Redis."
+    )
+    api = command("api", _run_api, "Run the API alone, on BASKETRY_REDIS_URL.")
+    command("worker", _run_worker, "Run one worker, on BASKETRY_REDIS_URL.")
+    for listener in (whole, api):
+        listener.add_argument(
+            "--host", default="127.0.0.1", help="any but loopback needs BASKETRY_API_KEYS"
+        )
+        listener.add_argument("--port", type=_from_one_to(65535), default=8000, help="the port")
+    whole.add_argument(
+        "--workers", type=_from_one_to(1024), default=1, help="how many long jobs run at once"
+    )
+    whole.add_argument(
+        "--data-dir",
+        type=Path,
+        default=user_data_path("basketry"),
+        help="where the private Redis keeps data sets and results",
+    )
+    return parser
+
+
+def _from_one_to(most: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not 1 <= int(text) <= most:
+            raise ArgumentTypeError(f"must be from 1 to {most}")
+        return int(text)
+
+    return number
+
+
+if __name__ == "__main__":
+    main()

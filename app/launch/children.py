@@ -1,0 +1,77 @@
+"""Child processes that never outlive the one that started them."""
+
+import ctypes
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import IO
+
+STOP_SECONDS = 15
+_PR_SET_PDEATHSIG = 1
+_LIBC = ctypes.CDLL(None)
+
+
+def python_module(name: str, *arguments: str) -> list[str]:
+    """The command that runs a module of ours. `-P` keeps out an `app/` in the current folder."""
+    return [sys.executable, "-P", "-m", name, *arguments]
+
+
+def die_with_parent() -> None:
+    """Have the kernel kill this process when the thread that started it ends. Linux only."""
+    if sys.platform == "linux":
+        _LIBC.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+@dataclass
+class Child:
+    """A command that can be started again after it ends."""
+
+    name: str
+    command: Sequence[str]
+    environment: Mapping[str, str] | None = None
+    output: IO[bytes] | None = None
+    inherits: Sequence[int] = ()
+    process: subprocess.Popen[bytes] = field(init=False)
+
+    def start(self) -> None:
+        # In a session of its own, a child gets Ctrl-C only through us, in the order we choose.
+        self.process = subprocess.Popen(
+            self.command,
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            stdout=self.output,
+            stderr=self.output,
+            pass_fds=self.inherits,
+            start_new_session=True,
+            preexec_fn=die_with_parent,
+        )
+
+    @property
+    def pid(self) -> int:
+        return self.process.pid
+
+    @property
+    def running(self) -> bool:
+        return self.process.poll() is None
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+    def stop(self) -> None:
+        stop_all([self])
+
+
+def stop_all(children: Sequence[Child]) -> None:
+    """Ask each child to stop, and kill those that have not within STOP_SECONDS."""
+    deadline = time.monotonic() + STOP_SECONDS
+    for child in children:
+        child.process.terminate()
+    for child in children:
+        with suppress(subprocess.TimeoutExpired):
+            child.process.wait(deadline - time.monotonic())
+        child.kill()

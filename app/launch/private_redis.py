@@ -1,0 +1,113 @@
+"""A Redis server that keeps its data in one folder and listens only on a Unix socket."""
+
+import fcntl
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from app.launch.children import Child
+from app.launch.errors import LaunchError
+
+# docker-compose.yml gives its Redis the same, and docs/operations.md explains them.
+STORAGE_OPTIONS = {
+    "appendonly": "yes",
+    # Each write reaches the file before it is acknowledged, so a killed server loses nothing.
+    # `everysec` holds writes back in memory while a sync is slow, as it is after a large result.
+    "appendfsync": "no",
+    "auto-aof-rewrite-min-size": "512mb",
+    "rdbcompression": "no",
+    "save": "",
+    "maxmemory-policy": "noeviction",
+}
+
+_INSTALL_LINES = {
+    "apt-get": "sudo apt-get install redis-server",
+    "dnf": "sudo dnf install redis",
+    "pacman": "sudo pacman -S valkey",
+    "zypper": "sudo zypper install redis",
+    "apk": "sudo apk add redis",
+    "brew": "brew install redis",
+}
+_LOCK_SECONDS = 2
+
+
+@contextmanager
+def private_redis(folder: Path) -> Iterator[tuple[Child, str]]:
+    """A server for this folder, not yet started, and its URL."""
+    executable = _find_server()
+    folder = folder.expanduser().absolute()
+    with _locked(folder) as lock, _socket_path(folder) as socket:
+        for unfinished_rewrite in folder.glob("temp-rewriteaof-*.aof"):
+            unfinished_rewrite.unlink()
+        options = STORAGE_OPTIONS | {
+            "dir": str(folder),
+            "port": "0",
+            "unixsocket": str(socket),
+            "unixsocketperm": "600",
+            "logfile": "redis.log",
+            "loglevel": "warning",
+        }
+        arguments = [word for name, value in options.items() for word in (f"--{name}", value)]
+        # The server holds the lock too, so that two can never write to one file.
+        yield Child("Redis", [executable, *arguments], inherits=[lock]), f"unix://{socket}"
+
+
+def _find_server() -> str:
+    if executable := shutil.which("redis-server") or shutil.which("valkey-server"):
+        return executable
+    line = next(
+        (line for manager, line in _INSTALL_LINES.items() if shutil.which(manager)),
+        "conda install -c conda-forge redis-server",
+    )
+    raise LaunchError(
+        f"No redis-server is on PATH. Install one with\n\n    {line}\n\n"
+        "or set BASKETRY_REDIS_URL to a Redis that is already running."
+    )
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[int]:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with (folder / "basketry.lock").open("w") as lock:
+        # The Redis of a service that was just killed takes a moment to let go.
+        deadline = time.monotonic() + _LOCK_SECONDS
+        while not _try_lock(lock.fileno()):
+            if time.monotonic() > deadline:
+                raise LaunchError(
+                    f"The data folder {folder} is in use by another Basketry. "
+                    "Stop that one, or choose another folder with --data-dir."
+                )
+            time.sleep(0.05)
+        yield lock.fileno()
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+@contextmanager
+def _socket_path(folder: Path) -> Iterator[Path]:
+    """A socket's path must be under 108 bytes, so the data folder holds only a link to it."""
+    link = folder / "basketry.sock"
+    _remove_socket(link)
+    socket = Path(tempfile.mkdtemp(prefix="basketry-", dir="/tmp")) / link.name
+    link.symlink_to(socket)
+    try:
+        yield socket
+    finally:
+        _remove_socket(link)
+
+
+def _remove_socket(link: Path) -> None:
+    with suppress(OSError):
+        socket = link.readlink()
+        link.unlink()
+        socket.unlink(missing_ok=True)
+        socket.parent.rmdir()
