@@ -39,7 +39,7 @@ def cache_folder(package: str) -> Path:
     return _CACHE_ROOT / f"{package}-{digest.hexdigest()[:16]}"
 
 
-def _compile(function: _Function, **options: bool) -> _Function:
+def _compile(function: _Function, **options: bool | str) -> _Function:
     numba.config.CACHE_DIR = str(cache_folder(function.__module__.split(".")[1]))
     # Without Numba's runtime, passing arrays costs no atomic reference counting.
     compiler = numba.njit(error_model="numpy", _nrt=False, no_cfunc_wrapper=True, **options)
@@ -54,6 +54,11 @@ def kernel(function: _Function) -> _Function:
 def inlined(function: _Function) -> _Function:
     """Compile a step of a kernel into its callers. Python must not call it."""
     return _compile(function, forceinline=True, no_cpython_wrapper=True)
+
+
+def slicer(function: _Function) -> _Function:
+    """A step that returns a view of an array, which Numba allows only if it does the inlining."""
+    return _compile(function, inline="always")
 
 
 def _bit_counter(emit: Callable[[Any, Any], Any]) -> Callable[[Any], int]:

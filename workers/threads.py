@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from itertools import pairwise
 from typing import TypeVar
 
 _Part = TypeVar("_Part")
 _Result = TypeVar("_Result")
+
+_TICK_SECONDS = 0.1
+_STEPS_PER_THREAD = 100_000
 
 
 @cache
@@ -21,13 +24,27 @@ os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
 def in_threads(
-    work: Callable[[_Part], _Result], parts: Iterable[_Part], threads: int
+    work: Callable[[_Part], _Result],
+    parts: Iterable[_Part],
+    threads: int,
+    meanwhile: Callable[[], None] | None = None,
 ) -> list[_Result]:
-    """`work` applied to each part, in order. It must not call `in_threads` itself."""
+    """`work` applied to each part, in order. It must not call `in_threads` itself.
+
+    `meanwhile` is called every so often until the work is done.
+    """
     parts = list(parts)
-    if threads == 1 or len(parts) <= 1:
+    if not meanwhile and (threads == 1 or len(parts) <= 1):
         return [work(part) for part in parts]
-    return list(_pool(threads).map(work, parts))
+    futures = [_pool(threads).submit(work, part) for part in parts]
+    while meanwhile and wait(futures, _TICK_SECONDS).not_done:
+        meanwhile()
+    return [future.result() for future in futures]
+
+
+def threads_for(steps: int, threads: int) -> int:
+    """How many threads a loop of this many short steps is worth."""
+    return max(1, min(threads, steps // _STEPS_PER_THREAD))
 
 
 def spans(length: int, pieces: int) -> list[tuple[int, int]]:

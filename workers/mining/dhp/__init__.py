@@ -1,0 +1,1 @@
+"""Direct Hashing and Pruning with a perfect hash (Najadat, Shatnawi and Obiedat)."""

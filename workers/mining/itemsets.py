@@ -1,0 +1,101 @@
+"""A job's itemsets at one threshold: choose the bounds, search, order and condense."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.domain.baskets import Baskets
+from app.domain.parameters import Algorithm, MiningParameters
+from app.domain.summaries import Compression
+from workers.jit import Int64s
+from workers.mining.condense import condensed, needing_every_required
+from workers.mining.database import Database, narrowed_database
+from workers.mining.dhp.miner import dhp_tree
+from workers.mining.ordering import OrderedSets, Root, code_type, order
+from workers.mining.rows import END, encode_rows
+from workers.mining.run import Run
+from workers.mining.tree import CLOSED, FREQUENT, GENERATORS, MAXIMAL, TARGETS, Bounds, Tree
+from workers.mining.vbm.miner import Search
+
+
+@dataclass(frozen=True)
+class Itemsets:
+    sets: OrderedSets
+    # The item behind each code.
+    items: Int64s
+    min_count: int
+    compression: Compression
+
+
+class Miner:
+    def __init__(self, baskets: Baskets, parameters: MiningParameters, run: Run) -> None:
+        self.baskets, self.parameters, self.run = baskets, parameters, run
+        self.database: Database = narrowed_database(baskets, parameters)
+        self.target = TARGETS[parameters.target]
+        # No request has been measured on which DHP is the faster by more than noise.
+        self.algorithm: Algorithm = "dhp" if parameters.algorithm == "dhp" else "vbm"
+
+    @property
+    def _is_condensed_afterwards(self) -> bool:
+        return self.target == GENERATORS or (self.target != FREQUENT and self.algorithm == "dhp")
+
+    def bounds(self, min_count: int, budget: int, tie_length: int = END) -> Bounds:
+        """The search's lengths leave out the required items, and let `condensed` see one more."""
+        required = len(self.database.required)
+        shortest = self.parameters.min_length - required
+        longest = (self.parameters.max_length or END) - required
+        if self.target == GENERATORS:
+            shortest -= 1
+        elif self._is_condensed_afterwards:
+            longest += 1
+        return Bounds(self.target, min_count, shortest, longest, tie_length - required, budget)
+
+    def find(self, bounds: Bounds) -> Itemsets:
+        return self.finish(self._tree(bounds), bounds)
+
+    def search(self, bounds: Bounds) -> Search:
+        database, as_published = self.database, self.parameters.as_published
+        frequent = database.frequent(bounds.min_count)
+        ranked = database.ranked[:frequent]
+        rows = encode_rows(database.baskets, ranked, self.run.threads, merge=not as_published)
+        counts, tasks = database.counts[:frequent], np.arange(frequent)
+        return Search(rows, counts, len(database.baskets), bounds, tasks, as_published)
+
+    def _tree(self, bounds: Bounds) -> Tree:
+        if self.algorithm == "vbm":
+            return self.search(bounds).tree(self.run)
+        database, as_published = self.database, self.parameters.as_published
+        items = len(database.ranked) if as_published else database.frequent(bounds.min_count)
+        ranked = database.ranked[:items]
+        rows = encode_rows(database.baskets, ranked, self.run.threads, merge=not as_published)
+        return dhp_tree(rows, database.counts[:items], bounds, self.run, as_published=as_published)
+
+    def finish(self, tree: Tree, bounds: Bounds) -> Itemsets:
+        database, threads = self.database, self.run.threads
+        frequent = database.frequent(bounds.min_count)
+        items = np.sort(np.append(database.ranked[:frequent], database.required))
+        code_of = np.empty(len(self.baskets.names), code_type(len(items)))
+        code_of[items] = np.arange(len(items))
+        root = Root(code_of[database.required], self._root_count(bounds))
+        counts = range(bounds.min_count, int(database.counts.max(initial=0)) + 1)
+        sets = order(tree, root, code_of[database.ranked[:frequent]], counts, threads)
+        if self._is_condensed_afterwards:
+            is_required = np.isin(items, database.required)
+            sets = condensed(sets, self.target, is_required, threads)
+            longest = self.parameters.max_length or END
+            wanted = (self.parameters.min_length <= sets.lengths) & (sets.lengths <= longest)
+            sets = sets.where(np.repeat(wanted, sets.sizes))
+            if self.target == GENERATORS and is_required.any():
+                sets = needing_every_required(sets, self.baskets, items, is_required, threads)
+        return Itemsets(sets, items, bounds.min_count, tree.compression)
+
+    def _root_count(self, bounds: Bounds) -> int:
+        """The count of the required items alone, if they are an itemset to list."""
+        count, best = len(self.database.baskets), self.database.counts.max(initial=0)
+        is_listed = (
+            count >= bounds.min_count
+            and bounds.min_length <= 0 <= bounds.max_length
+            and not (self.target == CLOSED and best == count)
+            and not (self.target == MAXIMAL and best >= bounds.min_count)
+        )
+        return count if is_listed else 0

@@ -1,0 +1,1 @@
+"""Association rules from a job's itemsets."""

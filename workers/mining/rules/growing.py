@@ -1,0 +1,195 @@
+"""The rules of each itemset, by moving ever more of its items to the consequent.
+
+Confidence only falls as the consequent grows, so only those that passed are grown.
+"""
+
+from typing import NamedTuple
+
+from workers.jit import Flags, Int32s, Int64s, inlined, kernel, slicer
+from workers.mining.counting import Counter, count_of
+from workers.mining.sets import Sets, items_of
+
+# The columns of a rule.
+ITEMSET, ANTECEDENT_COUNT, CONSEQUENT_COUNT, CONSEQUENT_LENGTH = range(4)
+NO_RULES_LEFT, NO_CODES_LEFT = -1, -2
+
+
+class Criteria(NamedTuple):
+    # The thresholds as integers, by itemset: the greatest antecedent count that is confident, and
+    # the greatest product of both sides' counts that has enough lift.
+    most_antecedent_count: Int64s
+    most_product: Int64s
+    max_antecedent_length: int
+    max_consequent_length: int
+    # By code.
+    may_precede: Flags
+    may_follow: Flags
+    drop_redundant: bool
+
+
+class RuleBuffer(NamedTuple):
+    """`consequents` has the rules' consequents one after another."""
+
+    rules: Int32s
+    consequents: Int32s
+
+
+class Scratch(NamedTuple):
+    """Each is as long as the longest itemset."""
+
+    # By position in the itemset: the side that the item is on.
+    sides: Int32s
+    # The positions whose item can move, and which of those have moved.
+    movable: Int32s
+    moved: Int32s
+    codes: Int32s
+
+
+# An item's side. Looking for redundancy, items of the antecedent are left out in turn.
+_ANTECEDENT, _CONSEQUENT, _LEFT_OUT = 1, 2, 4
+
+
+@slicer
+def _on_sides(items: Int32s, scratch: Scratch, sides: int) -> Int32s:
+    length = 0
+    for position, item in enumerate(items):
+        scratch.codes[length] = item
+        length += scratch.sides[position] & sides != 0
+    return scratch.codes[:length]
+
+
+@inlined
+def _count_sides(counter: Counter, items: Int32s, scratch: Scratch, sides: int) -> int:
+    return count_of(counter, _on_sides(items, scratch, sides))
+
+
+@kernel
+def grow_rules(
+    sets: Sets,
+    first: int,
+    last: int,
+    criteria: Criteria,
+    counter: Counter,
+    scratch: Scratch,
+    buffer: RuleBuffer,
+) -> tuple[int, int]:
+    """Returns how much of both buffers is used, or which of them ran out."""
+    made = used = 0
+    for number in range(first, last):
+        items, count = items_of(sets, number), sets.counts[number]
+        if len(items) < 2 or count * count > criteria.most_product[number]:
+            continue
+        fixed, movable = _place_items(items, number, criteria, counter, scratch)
+        fewest = max(1, len(items) - criteria.max_antecedent_length)
+        most = min(len(items) - 1, criteria.max_consequent_length)
+
+        depth = following = 0
+        while movable >= 0:
+            length, grows = fixed + depth, fixed + depth < most
+            if 0 < length <= most:
+                antecedent = _count_sides(counter, items, scratch, _ANTECEDENT)
+                is_confident = antecedent <= criteria.most_antecedent_count[number]
+                grows &= is_confident
+                if is_confident and length >= fewest:
+                    consequent = _count_sides(counter, items, scratch, _CONSEQUENT)
+                    if antecedent * consequent <= criteria.most_product[number] and not (
+                        criteria.drop_redundant
+                        and _is_redundant(counter, items, scratch, count, antecedent)
+                    ):
+                        if made == len(buffer.rules):
+                            return NO_RULES_LEFT, 0
+                        if used + length > len(buffer.consequents):
+                            return NO_CODES_LEFT, 0
+                        rule = buffer.rules[made]
+                        rule[ITEMSET], rule[CONSEQUENT_LENGTH] = number, length
+                        rule[ANTECEDENT_COUNT], rule[CONSEQUENT_COUNT] = antecedent, consequent
+                        for code in _on_sides(items, scratch, _CONSEQUENT):
+                            buffer.consequents[used] = code
+                            used += 1
+                        made += 1
+            depth, following = _next_consequent(
+                scratch, depth, following if grows else movable, movable, fewest - fixed
+            )
+            if depth == 0:
+                break
+    return made, used
+
+
+@inlined
+def _place_items(
+    items: Int32s, number: int, criteria: Criteria, counter: Counter, scratch: Scratch
+) -> tuple[int, int]:
+    """Returns how many items must be in the consequent, and how many more can; -1 if no rule."""
+    fixed = movable = 0
+    for position, item in enumerate(items):
+        if not (criteria.may_precede[item] or criteria.may_follow[item]):
+            return 0, -1
+        scratch.sides[position] = _ANTECEDENT if criteria.may_precede[item] else _CONSEQUENT
+        fixed += not criteria.may_precede[item]
+    if fixed >= min(len(items) - 1, criteria.max_consequent_length):
+        return fixed, 0
+    for position, item in enumerate(items):
+        if criteria.may_precede[item] and criteria.may_follow[item]:
+            scratch.sides[position], scratch.movable[movable] = _CONSEQUENT, position
+            antecedent = _count_sides(counter, items, scratch, _ANTECEDENT)
+            movable += antecedent <= criteria.most_antecedent_count[number]
+            scratch.sides[position] = _ANTECEDENT
+    return fixed, movable
+
+
+@inlined
+def _next_consequent(
+    scratch: Scratch, depth: int, following: int, movable: int, needed: int
+) -> tuple[int, int]:
+    """Move the `following` item across, going back first as far as need be. Depth 0 is the end."""
+    while following == movable or depth + movable - following < needed:
+        if depth == 0:
+            return 0, 0
+        depth -= 1
+        scratch.sides[scratch.movable[scratch.moved[depth]]] = _ANTECEDENT
+        following = scratch.moved[depth] + 1
+    scratch.moved[depth], scratch.sides[scratch.movable[following]] = following, _CONSEQUENT
+    return depth + 1, following + 1
+
+
+@inlined
+def _is_as_confident(
+    counter: Counter, items: Int32s, scratch: Scratch, count: int, antecedent: int
+) -> bool:
+    """Whether the rule without its left-out items has an antecedent, and that much confidence."""
+    shorter = _on_sides(items, scratch, _ANTECEDENT)
+    if len(shorter) == 0:
+        return False
+    shorter_count = count_of(counter, shorter)
+    joint = _count_sides(counter, items, scratch, _ANTECEDENT | _CONSEQUENT)
+    return joint * antecedent >= count * shorter_count
+
+
+@kernel
+def _is_redundant(
+    counter: Counter, items: Int32s, scratch: Scratch, count: int, antecedent: int
+) -> bool:
+    sides, found = scratch.sides[: len(items)], False
+    # Leaving one item out settles nearly every rule.
+    for position, side in enumerate(sides):
+        if side == _ANTECEDENT and not found:
+            sides[position] = _LEFT_OUT
+            found = _is_as_confident(counter, items, scratch, count, antecedent)
+            sides[position] = _ANTECEDENT
+    while not found and _leave_out_next(sides):
+        found = _is_as_confident(counter, items, scratch, count, antecedent)
+    for position, side in enumerate(sides):
+        sides[position] = _ANTECEDENT if side == _LEFT_OUT else side
+    return found
+
+
+@inlined
+def _leave_out_next(sides: Int32s) -> bool:
+    """Count in binary through the subsets of the antecedent. False after the last."""
+    for position, side in enumerate(sides):
+        if side == _ANTECEDENT:
+            sides[position] = _LEFT_OUT
+            return True
+        if side == _LEFT_OUT:
+            sides[position] = _ANTECEDENT
+    return False

@@ -1,0 +1,79 @@
+"""How many itemsets each threshold gives. The search runs, but keeps only counts."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
+from itertools import chain, count
+from math import ceil
+
+from app.domain.baskets import Baskets
+from app.domain.parameters import LadderParameters, MiningParameters
+from app.domain.summaries import Ladder, Rung, Seconds
+from workers.mining.itemsets import Miner
+from workers.mining.run import Run
+from workers.mining.tree import FREQUENT, OverBudgetError
+
+_NO_BUDGET = 2**62
+# Clients read a JSON number as a float.
+_LARGEST_NUMBER = 10**300
+_ADVICE_SECONDS = 1.5
+
+
+def ladder(baskets: Baskets, parameters: LadderParameters, run: Run) -> Ladder:
+    started = time.monotonic()
+    miner = Miner(baskets, MiningParameters(max_length=parameters.max_length), run)
+    rungs, stopped_at = [], None
+    for support, min_count in _thresholds(len(baskets)):
+        try:
+            itemsets = _count(miner, min_count, _NO_BUDGET, started + parameters.seconds)
+        except OverBudgetError:
+            stopped_at = min_count
+            break
+        rungs.append(Rung(min_support=float(support), min_count=min_count, itemsets=itemsets))
+        run.report("mine", min(1, (time.monotonic() - started) / parameters.seconds))
+    return Ladder(
+        transactions=len(baskets),
+        rungs=rungs,
+        stopped_at_min_count=stopped_at,
+        seconds=Seconds(mine=time.monotonic() - started),
+    )
+
+
+def threshold_that_fits(miner: Miner, failed: int) -> int | None:
+    """A low `min_count` with no more frequent itemsets than the limit, if one is found quickly."""
+    deadline, limit = time.monotonic() + _ADVICE_SECONDS, miner.run.max_itemsets
+    low, high, fits = failed, int(miner.database.counts.max(initial=0)) + 1, None
+    while high - low > max(1, high // 100) and time.monotonic() < deadline:
+        middle = max(low + 1, int((low * high) ** 0.5))
+        low, lower = middle, low
+        with suppress(OverBudgetError):
+            if _count(miner, middle, limit, deadline) + len(miner.database.required) <= limit:
+                low, high, fits = lower, middle, middle
+    return fits
+
+
+def _thresholds(transactions: int) -> Iterator[tuple[Fraction, int]]:
+    """Supports from 0.95 to 0.05 in even steps, then 0.03, 0.02, 0.01, 0.005 and so on."""
+    even = (Fraction(twentieths, 20) for twentieths in range(19, 1, -1))
+    small = (Fraction(digit, 10**power) for power in count(2) for digit in (5, 3, 2, 1))
+    previous = None
+    for support in chain(even, small):
+        min_count = max(1, ceil(support * transactions))
+        if min_count != previous:
+            yield support, min_count
+        if min_count == 1:
+            return
+        previous = min_count
+
+
+def _count(miner: Miner, min_count: int, budget: int, deadline: float) -> int:
+    if not miner.database.frequent(min_count):
+        return 0
+    if time.monotonic() > deadline:
+        raise OverBudgetError
+    bounds = miner.bounds(min_count, budget)._replace(target=FREQUENT, min_length=1)
+    itemsets = miner.search(bounds).count(miner.run.threads, deadline)
+    if itemsets > _LARGEST_NUMBER:
+        raise OverBudgetError
+    return itemsets

@@ -1,0 +1,58 @@
+"""What both searches take and give: bounds in, a prefix tree of itemsets out."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from app.domain.summaries import Compression
+from workers.jit import Int32s, Int64s
+
+FREQUENT, CLOSED, MAXIMAL, GENERATORS = range(4)
+TARGETS = {"frequent": FREQUENT, "closed": CLOSED, "maximal": MAXIMAL, "generators": GENERATORS}
+
+# The columns of a node.
+LENGTH, ITEM, COUNT = range(3)
+
+
+class Bounds(NamedTuple):
+    target: int
+    min_count: int
+    min_length: int
+    max_length: int
+    # A tighter cap for the itemsets whose count is exactly `min_count`.
+    tie_length: int
+    # The search gives up when it has found more itemsets than this.
+    budget: int
+
+
+class OverBudgetError(Exception):
+    """The search gave up."""
+
+
+@dataclass(frozen=True)
+class Tree:
+    """Nodes in preorder. A node's itemset is its parent's and one commoner item.
+
+    Children go from the commonest item to the rarest, which fixes the order of ties whichever
+    algorithm ran. A node with a count of 0 only leads to others. `branches` has the (start, stop)
+    in `nodes` of each child of the root, in order; what lies between them is unused.
+    """
+
+    nodes: Int32s
+    branches: Int64s
+    compression: Compression
+
+
+def new_nodes(length: int) -> Int32s:
+    return np.empty((length, 3), np.int32)
+
+
+def measured(uncompressed: int, compressed: int, peak: int, **details: Any) -> Compression:
+    return Compression(
+        uncompressed_bytes=uncompressed,
+        compressed_bytes=compressed,
+        percent_saved=round(100 * (1 - compressed / uncompressed), 2) if uncompressed else 0,
+        peak_bytes=peak,
+        **details,
+    )

@@ -1,0 +1,1 @@
+"""Vertical Boolean Mining (Ibrahim, Marghny and Abdelaziz). Section numbers are the paper's."""

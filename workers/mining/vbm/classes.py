@@ -1,0 +1,127 @@
+"""Finding an itemset's class: by projection for a first item, by intersection below it."""
+
+from workers.jit import inlined
+from workers.mining.rows import END
+from workers.mining.tree import CLOSED, GENERATORS, MAXIMAL
+from workers.mining.vbm.layout import build_vectors, count_items, lay_out
+from workers.mining.vbm.projection import find_frequent, project_rows
+from workers.mining.vbm.vectors import Vector, intersect, joint_count
+from workers.mining.vbm.workspace import Frame, Plan, Workspace, has_room
+
+# Rough costs, where visiting an item of a row costs 1.
+_ROW_COST = 8
+_INTERSECTION_COST = 12
+_WORDS_PER_COST = 4
+
+
+@inlined
+def needs_witnesses(plan: Plan) -> bool:
+    return plan.bounds.target == CLOSED or plan.bounds.target == MAXIMAL
+
+
+@inlined
+def _least_count(plan: Plan, frame: Frame) -> int:
+    """The count that an extension of this itemset needs."""
+    return plan.bounds.min_count + (frame.length >= plan.bounds.tie_length)
+
+
+@inlined
+def project_class(plan: Plan, space: Workspace, rank: int, frame: Frame) -> bool:
+    """Make the class of a first item. False if nothing is to be found from it."""
+    projection, state, index = space.projection, space.state[0], plan.occurrences
+    occurrences = index.entries[index.offsets[rank] : index.offsets[rank + 1]]
+    below = END if needs_witnesses(plan) else rank
+    found = find_frequent(plan.items, occurrences, below, _least_count(plan, frame), projection)
+
+    state.items = frame.stop = 0
+    for other in projection.ranks[:found]:
+        if other > rank and projection.counts[other] == frame.count:
+            projection.counts[:] = 0
+            projection.number_of[:] = -1
+            return False
+        if other != rank:
+            member = space.members[state.items]
+            member.item, member.count = state.items, projection.counts[other]
+            projection.ranks[state.items], projection.number_of[other] = other, state.items
+            state.items += 1
+            frame.stop += other < rank
+    rows, entries = project_rows(plan.items, occurrences, below, projection)
+    for other in projection.ranks[: state.items]:
+        projection.number_of[other] = -1
+
+    lay_out(projection.starts[:rows], projection.weights[:rows], space.layout, space.arena)
+    width = space.arena.usage[0].width
+    # Vectors for witnesses that are mostly zeros would outgrow the rows: walk the rows instead.
+    state.vectors = state.items if state.items * width <= 2 * entries else frame.stop
+    state.walk_cost = entries + _ROW_COST * len(occurrences)
+    if not has_room(plan, (state.vectors + 2 * frame.stop + 1) * width, len(space.arena.words)):
+        return False
+    build_vectors(projection.items, space.layout, space.arena, space.members[: state.vectors])
+    frame.first, frame.first_witness = 0, frame.stop
+    frame.witness_stop = frame.members_top = state.items
+    return True
+
+
+@inlined
+def walk_if_quicker(plan: Plan, space: Workspace, vector: Vector, others: int) -> bool:
+    """Count every item against a vector at once, if that beats intersecting it with `others`."""
+    state, usage = space.state[0], space.arena.usage[0]
+    cost = others * (_INTERSECTION_COST + usage.width // _WORDS_PER_COST)
+    slower = vector.count * state.walk_cost >= cost * usage.transactions
+    if plan.as_published or (slower and state.vectors == state.items):
+        return False
+    walked = space.walked[: state.items if needs_witnesses(plan) else vector.item]
+    count_items(space.projection.items, space.layout, space.arena, vector, walked)
+    return True
+
+
+@inlined
+def count_with(space: Workspace, vector: Vector, other: Vector, walked: bool) -> int:
+    return int(space.walked[other.item]) if walked else joint_count(space.arena, vector, other)
+
+
+@inlined
+def intersect_class(plan: Plan, space: Workspace, parent: Frame, index: int, frame: Frame) -> bool:
+    """Make the class of a member of the parent's (V.C, second step). False as above."""
+    members, member, usage = space.members, space.members[index], space.arena.usage[0]
+    siblings = index - parent.first
+    passed = parent.stop - index - 1
+    witnesses = passed + parent.witness_stop - parent.first_witness if needs_witnesses(plan) else 0
+    top, usage.top = parent.members_top, parent.arena_top
+    if not (
+        has_room(plan, top + witnesses + siblings + 2, len(members))
+        and has_room(plan, usage.top + 4 * siblings * usage.width, len(space.arena.words))
+    ):
+        return False
+    walked = walk_if_quicker(plan, space, member, siblings + witnesses)
+    least = _least_count(plan, frame)
+
+    frame.first_witness = top
+    for witness in range(witnesses):
+        at = index + 1 + witness if witness < passed else parent.first_witness + witness - passed
+        count = count_with(space, member, members[at], walked)
+        if count == member.count:
+            return False
+        if count >= least:
+            members[top] = members[at]
+            top += 1
+    frame.witness_stop = frame.first = top
+
+    for sibling in members[parent.first : index]:
+        # A perfect extension of the parent changes no count.
+        if member.count == parent.count or sibling.count == parent.count:
+            count = min(member.count, sibling.count)
+        else:
+            count = count_with(space, member, sibling, walked)
+        if count < least:
+            continue
+        if count < member.count and count < sibling.count:
+            intersect(space.arena, member, sibling, members[top])
+        elif plan.bounds.target == GENERATORS:
+            continue
+        else:
+            members[top] = member if count == member.count else sibling
+        members[top].item, members[top].count = sibling.item, count
+        top += 1
+    frame.stop = frame.members_top = top
+    return True

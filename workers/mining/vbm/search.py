@@ -1,0 +1,177 @@
+"""The depth-first search (V.C), for every target."""
+
+from workers.jit import fetch_add, inlined, kernel, leading_zeros
+from workers.mining.tree import FREQUENT, GENERATORS, MAXIMAL
+from workers.mining.vbm.classes import (
+    count_with,
+    intersect_class,
+    needs_witnesses,
+    project_class,
+    walk_if_quicker,
+)
+from workers.mining.vbm.vectors import Vector, bit_span, intersect, joint_count
+from workers.mining.vbm.workspace import (
+    FOUND,
+    HALT,
+    NEXT_TASK,
+    OVER_BUDGET,
+    Frame,
+    Plan,
+    Workspace,
+    add_to_path,
+    count_found,
+    repeat_siblings,
+    report,
+)
+
+# A vector's flag, rem and end, as they are kept.
+HEADER_BITS = 3 * 64
+
+
+@kernel
+def search_tasks(plan: Plan, space: Workspace, node_offset: int) -> None:
+    """Take tasks until none is left. Several threads can share a plan."""
+    state, root = space.state[0], space.frames[0]
+    # The root is the empty set. As published, its class is every item, over all the rows.
+    root.count, root.arena_top = space.arena.usage[0].transactions, space.arena.usage[0].top
+    root.witness_stop = root.members_top = len(plan.counts)
+    while not plan.shared[HALT]:
+        # Backwards, since the commonest items have the least to search and so even out the end.
+        task = len(plan.tasks) - 1 - fetch_add(plan.shared, NEXT_TASK, 1)
+        if task < 0:
+            return
+        plan.branches[task, 0], found = node_offset + state.nodes, state.found
+        _search_from(plan, space, plan.tasks[task])
+        plan.branches[task, 1], found = node_offset + state.nodes, state.found - found
+        if fetch_add(plan.shared, FOUND, found) + found > plan.bounds.budget:
+            plan.shared[HALT] = OVER_BUDGET
+
+
+@inlined
+def _search_from(plan: Plan, space: Workspace, rank: int) -> None:
+    root = space.frames[0]
+    root.cursor, root.stop, root.first_witness = rank, rank + 1, rank + 1
+    depth = 0
+    while depth >= 0 and not plan.shared[HALT]:
+        parent = space.frames[depth]
+        if parent.cursor == parent.stop:
+            depth -= 1
+            continue
+        parent.cursor += 1
+        if _visit(plan, space, depth, parent.cursor - 1):
+            depth += 1
+
+
+@inlined
+def _visit(plan: Plan, space: Workspace, depth: int, index: int) -> bool:
+    """Extend the itemset at `depth` by a member of its class. True if the search goes below."""
+    bounds, state = plan.bounds, space.state[0]
+    parent, frame = space.frames[depth], space.frames[depth + 1]
+    projects = depth == 0 and not plan.as_published
+    frame.length, frame.first, frame.stop = parent.length, 0, 0
+    if projects:
+        # Over its own rows, a first item is the complement of nothing.
+        add_to_path(space, frame, index)
+        frame.count, bits = plan.counts[index], HEADER_BITS
+    else:
+        member = space.members[index]
+        add_to_path(space, frame, space.projection.ranks[member.item])
+        frame.count, bits = member.count, _size_in_bits(plan, space, member)
+
+    longest = frame.length + index - parent.first
+    repeats = (
+        frame.count == parent.count
+        and bounds.target == FREQUENT
+        and depth > 0
+        and bounds.min_length <= parent.length
+        and longest <= min(bounds.max_length, bounds.tie_length)
+    )
+    if repeats:
+        repeat_siblings(plan, space, parent, frame)
+    state.reached += 1
+    state.bits += bits
+    if repeats or longest < bounds.min_length:
+        return False
+
+    if needs_witnesses(plan) or (index > parent.first and depth + 1 < bounds.max_length):
+        if projects:
+            alive = project_class(plan, space, index, frame)
+        else:
+            alive = intersect_class(plan, space, parent, index, frame)
+        if not alive:
+            return False
+    descends = _conclude(plan, space, depth + 1, frame)
+    frame.cursor, frame.arena_top = frame.first, space.arena.usage[0].top
+    frame.nodes_before, frame.reached_before = state.nodes, state.reached
+    frame.bits_before = state.bits
+    return descends and frame.first < frame.stop
+
+
+@inlined
+def _conclude(plan: Plan, space: Workspace, depth: int, frame: Frame) -> bool:
+    """Report an itemset whose class is known, as the target has it. True if more can lie below."""
+    bounds = plan.bounds
+    if bounds.target != FREQUENT or plan.only_count:
+        _remove_perfect_extensions(plan, space, frame)
+    if plan.only_count:
+        space.tally[depth, frame.length - depth] += 1
+        count_found(plan, space, 1)
+        return True
+    if bounds.target != MAXIMAL:
+        report(plan, space, frame.length, frame.count)
+    elif frame.length <= bounds.max_length and _ends_in_one_set(plan, space, frame):
+        return False
+    return frame.length < bounds.max_length
+
+
+@inlined
+def _remove_perfect_extensions(plan: Plan, space: Workspace, frame: Frame) -> None:
+    """An item in all of an itemset's transactions joins its closure, and is in no generator."""
+    kept = frame.first
+    for member in space.members[frame.first : frame.stop]:
+        if member.count < frame.count:
+            space.members[kept] = member
+            kept += 1
+        elif plan.bounds.target != GENERATORS:
+            add_to_path(space, frame, space.projection.ranks[member.item])
+    frame.stop = kept
+
+
+@inlined
+def _ends_in_one_set(plan: Plan, space: Workspace, frame: Frame) -> bool:
+    """Look ahead: if the itemset and its whole class are frequent, only that can be maximal."""
+    members, min_count = space.members, plan.bounds.min_count
+    witnesses = members[frame.first_witness : frame.witness_stop]
+    if frame.first == frame.stop:
+        if len(witnesses) == 0:
+            report(plan, space, frame.length, frame.count)
+        return True
+
+    whole, previous = members[frame.members_top], members[frame.members_top + 1]
+    members[frame.members_top], top = members[frame.stop - 1], space.arena.usage[0].top
+    for index in range(frame.stop - 2, frame.first - 1, -1):
+        count = joint_count(space.arena, whole, members[index])
+        if count < min_count:
+            space.arena.usage[0].top = top
+            return False
+        members[frame.members_top + 1] = whole
+        intersect(space.arena, previous, members[index], whole)
+        whole.count = count
+
+    walked = walk_if_quicker(plan, space, whole, len(witnesses))
+    for witness in witnesses:
+        if count_with(space, whole, witness, walked) >= min_count:
+            return True
+    for member in members[frame.first : frame.stop]:
+        add_to_path(space, frame, space.projection.ranks[member.item])
+    report(plan, space, frame.length, whole.count)
+    return True
+
+
+@inlined
+def _size_in_bits(plan: Plan, space: Workspace, vector: Vector) -> int:
+    if not plan.as_published:
+        return HEADER_BITS + 64 * (vector.end - vector.rem)
+    start, stop = bit_span(space.arena, vector, 0)
+    rem_bits = 64 - leading_zeros(space.arena.usage[0].transactions)
+    return 1 + rem_bits + stop - start

@@ -1,0 +1,218 @@
+"""Compressed bit vectors (V.A) and their intersection (V.B), on 64-bit words."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from workers.jit import Words, inlined, leading_zeros, popcount, slicer, trailing_zeros
+from workers.mining.structs import structs
+
+ORIGINAL, COMPLEMENT = 0, 1
+NO_BITS = np.uint64(0)
+
+
+class Vector:
+    """The paper's (flag, rem, data). The words before `rem` and from `end` on are zero, and cut.
+
+    In the original form a set bit is a row that holds the itemset; in the complement, one that
+    lacks it.
+    """
+
+    flag: int
+    rem: int
+    end: int
+    # Where the data starts in the arena.
+    at: int
+    # The transactions that hold the itemset.
+    count: int
+    # The itemset's last item.
+    item: int
+
+
+class Usage:
+    # The words in an uncompressed vector, and the transactions that it covers.
+    width: int
+    transactions: int
+    # The arena's first free word.
+    top: int
+    # What has been done so far.
+    peak: int
+    built: int
+    built_complement: int
+    intersections: int
+    mixed: int
+    both_complement: int
+
+
+class Arena(NamedTuple):
+    """A stack of vectors' data, over one layout of rows.
+
+    A bit in word `w` stands for `1 << shifts[w]` transactions, and only the bits of `valid[w]`
+    stand for any.
+    """
+
+    words: Words
+    shifts: Words
+    valid: Words
+    usage: list[Usage]
+
+
+def new_arena(words: int, width: int) -> Arena:
+    return Arena(
+        np.empty(words, np.uint64),
+        np.empty(width, np.uint64),
+        np.empty(width, np.uint64),
+        structs(Usage, 1),
+    )
+
+
+@slicer
+def _data(arena: Arena, vector: Vector, start: int, stop: int) -> Words:
+    return arena.words[vector.at + start - vector.rem : vector.at + stop - vector.rem]
+
+
+@inlined
+def _stored_word(arena: Arena, vector: Vector, word: int) -> np.uint64:
+    inside = vector.rem <= word < vector.end
+    return arena.words[vector.at + word - vector.rem] if inside else NO_BITS
+
+
+@inlined
+def flipped_word(arena: Arena, vector: Vector, word: int, flip: int) -> np.uint64:
+    """A word of the vector as stored or, with `flip`, in the other form."""
+    return _stored_word(arena, vector, word) ^ (arena.valid[word] if flip else NO_BITS)
+
+
+@inlined
+def joint_count(arena: Arena, left: Vector, right: Vector) -> int:
+    """The count of the intersection. In every case it follows from where the data overlap."""
+    start = max(left.rem, right.rem)
+    stop = max(start, min(left.end, right.end))
+    ours, theirs = _data(arena, left, start, stop), _data(arena, right, start, stop)
+    shifts = arena.shifts[start:stop]
+    overlap = 0
+    for word in range(stop - start):
+        overlap += popcount(ours[word] & theirs[word]) << shifts[word]
+
+    usage = arena.usage[0]
+    usage.intersections += 1
+    usage.mixed += left.flag ^ right.flag
+    usage.both_complement += left.flag & right.flag
+    if left.flag == right.flag:
+        return overlap + left.flag * (left.count + right.count - usage.transactions)
+    return (right.count if left.flag else left.count) - overlap
+
+
+@inlined
+def intersect(arena: Arena, left: Vector, right: Vector, result: Vector) -> None:
+    """Put the intersection's data on top of the arena. `joint_count` gives its count."""
+    if left.flag == ORIGINAL and right.flag == ORIGINAL:
+        _and(arena, left, right, result)
+    elif left.flag == COMPLEMENT and right.flag == COMPLEMENT:
+        _or(arena, left, right, result)
+    else:
+        _and_not(arena, right if left.flag else left, left if left.flag else right, result)
+    _claim(arena, result)
+
+
+@slicer
+def _place(arena: Arena, vector: Vector, flag: int, rem: int, end: int) -> Words:
+    vector.flag, vector.rem, vector.end, vector.at = flag, rem, max(rem, end), arena.usage[0].top
+    return _data(arena, vector, vector.rem, vector.end)
+
+
+@inlined
+def _claim(arena: Arena, vector: Vector) -> None:
+    usage = arena.usage[0]
+    usage.top = vector.at + vector.end - vector.rem
+    usage.peak = max(usage.peak, usage.top)
+    usage.built += 1
+    usage.built_complement += vector.flag
+
+
+@inlined
+def _and(arena: Arena, left: Vector, right: Vector, result: Vector) -> None:
+    """Case 1: two originals."""
+    data = _place(arena, result, ORIGINAL, max(left.rem, right.rem), min(left.end, right.end))
+    ours = _data(arena, left, result.rem, result.end)
+    theirs = _data(arena, right, result.rem, result.end)
+    for word in range(len(data)):
+        data[word] = ours[word] & theirs[word]
+    _trim(arena, result)
+
+
+@inlined
+def _and_not(arena: Arena, original: Vector, complement: Vector, result: Vector) -> None:
+    """Case 2: where the complement was cut, the original's bits stay as they are."""
+    data = _place(arena, result, ORIGINAL, original.rem, original.end)
+    kept = _data(arena, original, original.rem, original.end)
+    for word in range(len(data)):
+        data[word] = kept[word] & ~_stored_word(arena, complement, original.rem + word)
+    _trim(arena, result)
+
+
+@inlined
+def _or(arena: Arena, left: Vector, right: Vector, result: Vector) -> None:
+    """Case 3: by De Morgan, (x y)' = x' + y'. The result may be shorter as an original."""
+    rem = min(left.rem, right.rem)
+    data = _place(arena, result, COMPLEMENT, rem, max(left.end, right.end))
+    for word in range(len(data)):
+        data[word] = _stored_word(arena, left, rem + word) | _stored_word(arena, right, rem + word)
+    _trim(arena, result)
+    if _better_flipped(arena, result):
+        _move(arena, result, result.at + result.end - result.rem, 1)
+
+
+@inlined
+def _trim(arena: Arena, vector: Vector) -> None:
+    while vector.rem < vector.end and arena.words[vector.at] == 0:
+        vector.rem += 1
+        vector.at += 1
+    while vector.rem < vector.end and arena.words[vector.at + vector.end - vector.rem - 1] == 0:
+        vector.end -= 1
+
+
+@inlined
+def bit_span(arena: Arena, vector: Vector, flip: int) -> tuple[int, int]:
+    """From the first set bit to just past the last, as stored or in the other form."""
+    start, stop = (0, arena.usage[0].width) if flip else (vector.rem, vector.end)
+    while start < stop and flipped_word(arena, vector, start, flip) == 0:
+        start += 1
+    while start < stop and flipped_word(arena, vector, stop - 1, flip) == 0:
+        stop -= 1
+    if start == stop:
+        return 0, 0
+    first, last = (
+        flipped_word(arena, vector, start, flip),
+        flipped_word(arena, vector, stop - 1, flip),
+    )
+    return 64 * start + trailing_zeros(first), 64 * stop - leading_zeros(last)
+
+
+@inlined
+def _better_flipped(arena: Arena, vector: Vector) -> bool:
+    """Whether the other form cuts more. On a tie the paper takes the complement."""
+    if vector.rem > 0 and vector.end < arena.usage[0].width:
+        return False
+    start, stop = bit_span(arena, vector, 0)
+    other_start, other_stop = bit_span(arena, vector, 1)
+    return other_stop - other_start + vector.flag <= stop - start
+
+
+@inlined
+def _move(arena: Arena, vector: Vector, at: int, flip: int) -> None:
+    """Rewrite the data, trimmed, at a place that does not overlap it."""
+    start, stop = bit_span(arena, vector, flip)
+    rem, end = start // 64, (stop + 63) // 64
+    for word in range(rem, end):
+        arena.words[at + word - rem] = flipped_word(arena, vector, word, flip)
+    vector.flag, vector.rem, vector.end, vector.at = vector.flag ^ flip, rem, end, at
+
+
+@inlined
+def compress(arena: Arena, plain_at: int, vector: Vector) -> None:
+    """Put the plain vector at `plain_at` on top of the arena, in its better form."""
+    vector.flag, vector.rem, vector.end, vector.at = ORIGINAL, 0, arena.usage[0].width, plain_at
+    _trim(arena, vector)
+    _move(arena, vector, arena.usage[0].top, _better_flipped(arena, vector))
+    _claim(arena, vector)
