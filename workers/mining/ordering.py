@@ -103,7 +103,7 @@ def order(tree: Tree, root: Root, code_of: np.ndarray, counts: range, threads: i
     cursors = starts[:-1] + (sizes.cumsum(axis=0) - sizes) * lengths
     codes = np.empty(starts[-1], code_of.dtype)
     codes[: len(root.codes)] = root.codes
-    depth = int(widths.max(initial=0)) + 1
+    depth = len(code_of) + 1
     for_each_part(
         lambda part: _write_sets(
             tree.nodes, parts[part], buckets, cursors[part], code_of, codes, _path(root, depth)

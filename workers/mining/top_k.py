@@ -3,12 +3,16 @@
 from dataclasses import replace
 from math import exp, log
 
+import numpy as np
+
 from workers.mining.itemsets import Itemsets, Miner
+from workers.mining.rows import END
 from workers.mining.tree import CLOSED, OverBudgetError
 
 # A search that finds this many is cheaper than another guess.
 _SPARE_ITEMSETS = 20_000
 _BUDGET_PER_ITEMSET = 4
+_BUDGET_GROWTH = 8
 # Guesses aim past k, since falling just short costs a whole search.
 _AIM = 1.5
 
@@ -39,7 +43,11 @@ def _find_enough(miner: Miner, k: int) -> Itemsets:
                 return found
             high, tried = guess, (guess, len(found.sets))
         if high - low == 1:
-            return _shortest_ties(miner, low, k)
+            found = _shortest_ties(miner, low, k)
+            if len(found.sets) >= k or low == 1:
+                return found
+            # The budget went on itemsets that were condensed away afterwards.
+            low, high, budget = 0, low, min(limit, _BUDGET_GROWTH * budget)
         guess = _next_guess(known, tried, k, low, high)
         if tried[0] == high:
             known = tried
@@ -59,9 +67,10 @@ def _next_guess(known: tuple[int, int], tried: tuple[int, int], k: int, low: int
 def _shortest_ties(miner: Miner, min_count: int, k: int) -> Itemsets:
     """Too many itemsets share this count: take them by length until there are enough."""
     limit = miner.run.max_itemsets
+    longest = min(miner.parameters.max_length or END, np.diff(miner.baskets.offsets).max())
     found = None
     if miner.target != CLOSED:
-        for length in range(miner.parameters.min_length, len(miner.baskets.names) + 1):
+        for length in range(miner.parameters.min_length, longest + 1):
             found = miner.find(miner.bounds(min_count, limit, tie_length=length))
             if len(found.sets) >= k:
                 return found

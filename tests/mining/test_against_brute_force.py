@@ -1,0 +1,190 @@
+"""Every target, constraint and mode, alone and combined."""
+
+import random
+from dataclasses import replace
+from fractions import Fraction
+
+import pytest
+
+from app.domain.parameters import LadderParameters, MiningParameters
+from tests import oracle
+from tests.mining.support import (
+    MODES,
+    RUN,
+    as_counts,
+    decode,
+    encode,
+    itemset_rows,
+    mine,
+    random_baskets,
+    sparse_baskets,
+)
+from workers import mining
+
+TARGETS = ["frequent", "closed", "maximal", "generators"]
+
+
+def some(rng, baskets, most):
+    items = sorted({item for basket in baskets for item in basket})
+    return rng.sample(items, rng.randint(1, min(most, len(items))))
+
+
+def sometimes(rng, **choices):
+    return {name: value for name, value in choices.items() if rng.random() < 0.3}
+
+
+def random_limits(rng, baskets):
+    shortest = rng.randint(1, 4)
+    limits = sometimes(
+        rng,
+        min_length=shortest,
+        max_length=shortest + rng.randint(0, 2),
+        must_contain=some(rng, baskets, 2),
+        exclude_items=some(rng, baskets, 2),
+    )
+    if set(limits.get("must_contain", ())) & set(limits.get("exclude_items", ())):
+        del limits["exclude_items"]
+    return limits
+
+
+def random_count(rng, baskets):
+    return max(1, round(len(baskets) * rng.choice([0, 0.02, 0.1, 0.3, 0.6, 1])))
+
+
+def in_result_order(rows):
+    keys = [(-count, len(items)) for items, count in rows]
+    return keys == sorted(keys) and all(list(items) == sorted(items) for items, _ in rows)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_itemsets(target):
+    for seed in range(150):
+        rng, baskets = random.Random(seed), random_baskets(seed)
+        request = {"target": target, "min_count": random_count(rng, baskets)}
+        request |= random_limits(rng, baskets)
+        rows, *others = (itemset_rows(baskets, **request, **mode) for mode in MODES)
+        assert as_counts(rows) == oracle.itemsets(baskets, **request), (seed, request)
+        assert in_result_order(rows)
+        assert all(other == rows for other in others), (seed, request)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_itemsets_of_many_items(target):
+    for seed in range(6):
+        baskets, request = sparse_baskets(seed), {"target": target, "min_count": seed % 3 + 1}
+        rows, *others = (itemset_rows(baskets, **request, **mode) for mode in MODES[:3])
+        assert as_counts(rows) == oracle.itemsets(baskets, **request), seed
+        assert all(other == rows for other in others), seed
+
+
+@pytest.mark.parametrize("target", ["frequent", "closed", "generators"])
+def test_top_k_is_the_start_of_the_whole_result(target, monkeypatch):
+    # With no spare budget, even small data makes searches overshoot and ties matter.
+    monkeypatch.setattr("workers.mining.top_k._SPARE_ITEMSETS", 0)
+    for seed in range(60):
+        rng, baskets = random.Random(seed), random_baskets(seed)
+        request = {"target": target} | random_limits(rng, baskets)
+        whole = itemset_rows(baskets, min_count=1, **request)
+        assert as_counts(whole) == oracle.itemsets(baskets, **request)
+        k = rng.choice([1, 2, 7, 30, 1000])
+        for mode in MODES:
+            assert itemset_rows(baskets, top_k=k, **request, **mode) == whole[:k], (seed, mode)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_rules(target):
+    for seed in range(120):
+        rng = random.Random(seed)
+        baskets = sparse_baskets(seed, 100) if seed % 20 == 0 else random_baskets(seed, 1 + seed % 7)
+        request = {"target": target} | random_limits(rng, baskets) | rng.choice(MODES[:3])
+        if target != "maximal" and seed % 5 == 0:
+            request["top_k"] = 40
+        else:
+            request["min_count"] = random_count(rng, baskets)
+        criteria = {"min_confidence": rng.choice(["0", "0.25", "0.5", "0.8", "1"])} | sometimes(
+            rng,
+            min_lift=rng.choice(["1", "1.25"]),
+            max_antecedent_length=rng.randint(1, 2),
+            max_consequent_length=rng.randint(1, 2),
+            antecedent_items=some(rng, baskets, 6),
+            consequent_items=some(rng, baskets, 4),
+            drop_redundant=True,
+        )
+        mined = mine(baskets, **request, **criteria)
+        found = as_counts(decode(mined.itemsets, mined.names))
+        rows = decode(mined.rules, mined.names)
+        made = {(frozenset(left), frozenset(right)): tuple(counts) for left, right, *counts in rows}
+        assert len(made) == len(rows) == mined.summary.rules
+        assert made == oracle.rules(baskets, found, **criteria), (seed, request, criteria)
+
+
+def test_rules_from_items_too_rare_for_vectors(monkeypatch):
+    monkeypatch.setattr("workers.mining.counting._VECTOR_WORDS", 0)
+    baskets = sparse_baskets(1)
+    mined = mine(baskets, min_count=1, target="maximal", min_confidence="0.3")
+    found = as_counts(decode(mined.itemsets, mined.names))
+    rows = decode(mined.rules, mined.names)
+    made = {(frozenset(left), frozenset(right)): tuple(counts) for left, right, *counts in rows}
+    assert made == oracle.rules(baskets, found, min_confidence="0.3")
+
+
+@pytest.mark.parametrize("p_adjust", ["none", "bonferroni"])
+def test_significant_rules(p_adjust):
+    baskets, request = sparse_baskets(2), {"min_count": 3, "min_confidence": "0.2"}
+    every = mine(baskets, **request)
+    tested = decode(every.rules, every.names)
+    level = Fraction(1, 20) / (len(tested) if p_adjust == "bonferroni" else 1)
+    expected = [rule for rule in tested if oracle.fisher_p_value(*rule[2:], len(baskets)) <= level]
+    kept = mine(baskets, **request, max_p_value=0.05, p_adjust=p_adjust)
+    assert 0 < len(expected) < len(tested)
+    assert decode(kept.rules, kept.names) == expected
+
+
+def test_ladders():
+    for seed in range(25):
+        baskets, max_length = random_baskets(seed), [None, 1, 3][seed % 3]
+        parameters = LadderParameters(seconds=60, max_length=max_length)
+        ladder = mining.ladder(encode(baskets), parameters, RUN)
+        counts = oracle.itemsets(baskets, max_length=max_length).values()
+        assert ladder.stopped_at_min_count is None
+        assert ladder.rungs[-1].min_count == 1
+        for rung in ladder.rungs:
+            assert rung.itemsets == sum(count >= rung.min_count for count in counts), seed
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_shards_give_the_same_rows(target):
+    for seed in range(25):
+        rng = random.Random(seed)
+        baskets = random_baskets(seed) if seed % 5 else sparse_baskets(seed)
+        request = {"target": target, "min_count": rng.randint(1, 4)} | random_limits(rng, baskets)
+        parameters = MiningParameters(**request, shards=rng.choice([2, 5, 16]))
+        shards = mining.split(encode(baskets), parameters, RUN)
+        found = [mining.search_shard(shard, parameters, RUN) for shard in shards]
+        merged = mining.merge(encode(baskets), parameters, found, RUN)
+        assert decode(merged.itemsets, merged.names) == itemset_rows(baskets, **request), seed
+
+
+@pytest.mark.parametrize("algorithm", ["vbm", "dhp"])
+@pytest.mark.parametrize("target", TARGETS)
+def test_threads_and_row_order_change_nothing(algorithm, target, monkeypatch):
+    monkeypatch.setattr("workers.threads._STEPS_PER_THREAD", 1)
+    for baskets in (random_baskets(10, 9) + random_baskets(11, 9), sparse_baskets(4)):
+        request = {"min_count": 2, "min_confidence": 0.5, "algorithm": algorithm, "target": target}
+        results = []
+        for threads in (1, 2, 7):
+            mined = mine(baskets, replace(RUN, threads=threads), **request)
+            results.append((decode(mined.itemsets, mined.names), decode(mined.rules, mined.names)))
+            random.Random(threads).shuffle(baskets)
+        assert results[0][1]
+        assert results[0] == results[1] == results[2]
+
+
+@pytest.mark.parametrize("reservation", ["_NODES", "_ARENA_WORDS", "_MEMBERS_PER_ITEM"])
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_search_that_outgrows_its_workspace_starts_again(reservation, target, monkeypatch):
+    monkeypatch.setattr(f"workers.mining.vbm.miner.{reservation}", 1)
+    baskets, request = random_baskets(10, 9), {"min_count": 1, "target": target}
+    for mode in MODES[:2]:
+        rows = itemset_rows(baskets, **request, **mode)
+        assert as_counts(rows) == oracle.itemsets(baskets, **request)
