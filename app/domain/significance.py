@@ -1,6 +1,6 @@
 """Fisher's exact test and corrections for testing many rules, on whole arrays at once.
 
-A rule's 2 × 2 table is a column of an array of shape (4, rules): the cells `a b / c d`, in
+A rule's 2-by-2 table is a column of an array of shape (4, rules): the cells `a b / c d`, in
 that order. With the margins fixed, `a` follows the hypergeometric distribution.
 """
 

@@ -1,0 +1,23 @@
+"""A job's report."""
+
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse
+
+from app.api.dependencies import Itemsets, RulesIfAny, SucceededJob
+from app.api.routes.results import DOWNLOADS
+
+router = APIRouter(tags=["results"])
+
+
+@router.get("/v1/jobs/{job_id}/report", response_class=HTMLResponse)
+def get_report(request: Request, job: SucceededJob, itemsets: Itemsets, rules: RulesIfAny) -> str:
+    """A mining job as one self-contained HTML page, to open in a browser, save or mail."""
+    # Imported on first use: Matplotlib would slow every start of the API.
+    from app.results.report import render
+
+    downloads = {
+        f"{rows}.{extension}": str(request.url_for(f"download_{rows}_{extension}", job_id=job.id))
+        for rows in (("itemsets",) if rules is None else ("rules", "itemsets"))
+        for extension in DOWNLOADS[rows]
+    }
+    return render(job, itemsets, rules, downloads)

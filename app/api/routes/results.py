@@ -1,0 +1,92 @@
+"""Pages and downloads of a job's itemsets and rules."""
+
+import json
+import re
+from collections.abc import Callable
+from itertools import chain
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import StreamingResponse
+
+from app.api.dependencies import Itemsets, JobId, Rules
+from app.results.exports import FORMATS
+from app.results.exports.lines import json_array
+from app.results.exports.streams import gzipped
+from app.results.paging import find_page
+from app.results.query import ItemsetPageQuery, ItemsetQuery, Paging, RulePageQuery, RuleQuery
+from app.results.rows import ItemsetPage, RulePage
+from app.results.selection import Selection
+
+router = APIRouter(tags=["results"])
+
+DOWNLOADS = {
+    "itemsets": ("csv", "jsonl", "parquet", "xlsx", "txt"),
+    "rules": ("csv", "jsonl", "parquet", "xlsx", "pmml"),
+}
+_ACCEPTS_GZIP = re.compile(r"(?:^|,)\s*gzip\s*(?:,|$|;\s*q=[0.]*[1-9])", re.IGNORECASE)
+
+
+@router.get("/v1/jobs/{job_id}/itemsets", response_model=ItemsetPage)
+def list_itemsets(itemsets: Itemsets, query: Annotated[ItemsetPageQuery, Query()]) -> Response:
+    """A page of the job's itemsets, filtered and sorted without mining again."""
+    return _page(Selection(itemsets, query), query)
+
+
+@router.get("/v1/jobs/{job_id}/rules", response_model=RulePage)
+def list_rules(rules: Rules, query: Annotated[RulePageQuery, Query()]) -> Response:
+    """A page of the job's rules, or of a comparison's, filtered and sorted without mining again."""
+    return _page(Selection(rules, query), query)
+
+
+def _page(selection: Selection, paging: Paging) -> Response:
+    rows, total, next_cursor = find_page(selection, paging.limit, paging.cursor)
+    members = json_array(selection, rows), total, json.dumps(next_cursor).encode()
+    body = b'{"results":%b,"total":%d,"next_cursor":%b}' % members
+    return Response(body, media_type="application/json")
+
+
+def _download_itemsets(
+    request: Request, job_id: JobId, itemsets: Itemsets, query: Annotated[ItemsetQuery, Query()]
+) -> Response:
+    return _download(request, job_id, Selection(itemsets, query))
+
+
+def _download_rules(
+    request: Request, job_id: JobId, rules: Rules, query: Annotated[RuleQuery, Query()]
+) -> Response:
+    return _download(request, job_id, Selection(rules, query))
+
+
+def _download(request: Request, job_id: str, selection: Selection) -> Response:
+    extension = request.url.path.rpartition(".")[2]
+    write, media_type, _, is_compressed = FORMATS[extension]
+    stream = write(selection)
+    # Begin here, while a refusal can still be sent as a problem document.
+    stream = chain([next(stream, b"")], stream)
+    file_name = f"{selection.table.kind}-{job_id}.{extension}"
+    headers = {
+        "Content-Disposition": f'attachment; filename="{file_name}"',
+        "Vary": "Accept-Encoding",
+    }
+    if not is_compressed and _ACCEPTS_GZIP.search(request.headers.get("Accept-Encoding", "")):
+        stream = gzipped(stream)
+        headers["Content-Encoding"] = "gzip"
+    return StreamingResponse(stream, headers=headers, media_type=media_type)
+
+
+def _add_downloads(rows: str, endpoint: Callable[..., Any]) -> None:
+    for extension in DOWNLOADS[rows]:
+        _, media_type, description, _ = FORMATS[extension]
+        router.add_api_route(
+            f"/v1/jobs/{{job_id}}/{rows}.{extension}",
+            endpoint,
+            name=f"download_{rows}_{extension}",
+            description=f"All the {rows} that pass the filters, streamed. {description}",
+            response_class=StreamingResponse,
+            responses={200: {"description": "The file.", "content": {media_type: {}}}},
+        )
+
+
+_add_downloads("itemsets", _download_itemsets)
+_add_downloads("rules", _download_rules)

@@ -1,0 +1,127 @@
+"""The formats that give each row a line: CSV, JSON Lines and SPMF's text."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from app.results.columns import Numbers
+from app.results.exports.names import refuse_names
+from app.results.exports.streams import Stream, in_parts, render_ahead
+from app.results.exports.text import (
+    Cells,
+    NumberStyle,
+    SetStyle,
+    escape,
+    join_rows,
+    number_cells,
+    numerals,
+)
+from app.results.selection import Selection
+
+Record = dict[str, Any]
+
+SET_CELL_ESCAPES = {"\\": "\\\\", ",": "\\,"}
+# The last three are line ends to some readers, though JSON would allow them.
+_JSON_ESCAPES = {
+    character: json.dumps(character)[1:-1]
+    for character in ("\\", '"', *map(chr, range(32)), "\x85", "\u2028", "\u2029")
+}
+_PLAIN_NUMBERS = NumberStyle(infinite="inf", undefined="")
+_SPMF_WORD = r"^[\pL\pN_][^\pZ\pC#]*$"
+
+
+@dataclass(frozen=True)
+class Field:
+    """The place of a column in a line."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Line:
+    """How a selection's rows are written: fixed text, with fields in between."""
+
+    selection: Selection
+    template: Sequence[str | Field]
+    sets: SetStyle
+    numbers: NumberStyle = _PLAIN_NUMBERS
+
+    def render(self, batch: pa.RecordBatch) -> memoryview:
+        return join_rows(
+            [part if isinstance(part, str) else self._cells(part, batch) for part in self.template]
+        )
+
+    def stream(self) -> Stream:
+        return render_ahead(self.render, in_parts(self.selection.batches(), self.sets.label_bytes))
+
+    def _cells(self, field: Field, batch: pa.RecordBatch) -> Cells:
+        if field.name in self.selection.columns.sets:
+            return self.sets.cells(batch[field.name])
+        return number_cells(self.selection.shown[field.name].compute(batch), self.numbers)
+
+
+def csv(selection: Selection) -> Stream:
+    sets, numbers = selection.columns.sets, selection.shown
+    fields = [
+        *(('"{', Field(name), '}"') for name in sets),
+        *((Field(name),) for name in numbers),
+    ]
+    labels = escape(selection.table.names, SET_CELL_ESCAPES | {'"': '""'})
+    line = Line(selection, [*_separated(fields), "\n"], SetStyle(labels, ","))
+    return chain([f"{','.join([*sets, *numbers])}\n".encode()], line.stream())
+
+
+def json_lines(selection: Selection) -> Stream:
+    return _json_line(selection, end="\n").stream()
+
+
+def json_array(selection: Selection, rows: Numbers) -> bytes:
+    """Some rows, by number, written as in JSON Lines."""
+    if not len(rows):
+        return b"[]"
+    batch = selection.fetch(rows, selection.columns.stored)
+    return b"[" + _json_line(selection, end=",").render(batch)[:-1] + b"]"
+
+
+def records(selection: Selection, rows: Numbers) -> list[Record]:
+    """A few rows, by number, as a client would get them."""
+    parsed: list[Record] = json.loads(json_array(selection, rows))
+    return parsed
+
+
+def spmf(selection: Selection) -> Stream:
+    """Names that are not single words become numbers, which SPMF's `@ITEM` lines explain."""
+    labels, legend = selection.table.names, []
+    if not pc.all(pc.match_substring_regex(labels, _SPMF_WORD), min_count=0).as_py():
+        unfit = refuse_names(selection, r"[\r\n]", "a line break, which SPMF text")
+        names, labels = labels, numerals(np.arange(1, len(labels) + 1))
+        codes = np.flatnonzero(~unfit)
+        legend = [
+            memoryview(b"@CONVERTED_FROM_TEXT\n"),
+            join_rows(["@ITEM=", Cells(labels, codes), "=", Cells(names, codes), "\n"]),
+        ]
+    template: list[str | Field] = [Field("items"), " #SUP: ", Field("count"), "\n"]
+    return chain(legend, Line(selection, template, SetStyle(labels, " ")).stream())
+
+
+def _json_line(selection: Selection, end: str) -> Line:
+    fields = [
+        *((f'"{name}":["', Field(name), '"]') for name in selection.columns.sets),
+        *((f'"{name}":', Field(name)) for name in selection.shown),
+    ]
+    return Line(
+        selection,
+        ["{", *_separated(fields), "}", end],
+        SetStyle(escape(selection.table.names, _JSON_ESCAPES), '","'),
+        NumberStyle(infinite="null", undefined="null"),
+    )
+
+
+def _separated(fields: Sequence[Sequence[str | Field]]) -> list[str | Field]:
+    return [part for field in fields for part in (",", *field)][1:]

@@ -1,0 +1,24 @@
+"""Item names that a format has no way to write."""
+
+import numpy as np
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from app.results.columns import flatten
+from app.results.errors import UnfitFormatError
+from app.results.selection import Selection
+
+
+def refuse_names(selection: Selection, pattern: str, obstacle: str) -> NDArray[np.bool_]:
+    """Fail if a selected row holds a name with this pattern. Otherwise, tell which names do."""
+    names = selection.table.names
+    unfit = np.asarray(pc.match_substring_regex(names, pattern), np.bool_)
+    for batch in selection.unsorted_batches() if unfit.any() else ():
+        for column in selection.columns.sets:
+            codes, _ = flatten(batch[column])
+            if len(used := codes[unfit[codes]]):
+                raise UnfitFormatError(
+                    f"The item {names[used[0]].as_py()[:80]!r} holds {obstacle} cannot express. "
+                    "Download csv, jsonl or parquet, or mine again with it in exclude_items."
+                )
+    return unfit

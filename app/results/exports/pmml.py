@@ -1,0 +1,147 @@
+"""A PMML 4.4 AssociationModel: items, then itemsets, then rules, with their numbers up front.
+
+That takes three passes over the rules. Rules share an itemset only within a batch, so that no
+pass has to remember the batches before.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from app.results.columns import COUNTS, SIDES, Numbers, flatten
+from app.results.exports.names import refuse_names
+from app.results.exports.streams import Stream
+from app.results.exports.text import (
+    Cells,
+    NumberStyle,
+    SetStyle,
+    escape,
+    join_rows,
+    number_cells,
+    numerals,
+    wrap,
+)
+from app.results.selection import Selection
+
+_NOT_IN_XML = r"[\x00-\x08\x0B\x0C\x0E-\x1F\x{FFFE}\x{FFFF}]"
+_XML_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"} | {
+    space: f"&#{ord(space)};" for space in "\t\n\r"
+}
+_NUMBERS = NumberStyle(infinite="INF", undefined="NaN")
+# The measures that PMML has attributes for. The others are written as extensions.
+_ATTRIBUTES = {name: name for name in ("support", "confidence", "lift", "leverage")} | {
+    "jaccard": "affinity"
+}
+_HEAD = """\
+<?xml version="1.0" encoding="UTF-8"?>
+<PMML xmlns="http://www.dmg.org/PMML-4_4" version="4.4">
+<Header><Application name="Basketry"/></Header>
+<DataDictionary numberOfFields="2">
+<DataField name="transaction" optype="categorical" dataType="string"/>
+<DataField name="item" optype="categorical" dataType="string"/>
+</DataDictionary>
+<AssociationModel functionName="associationRules" numberOfTransactions="{transactions}" \
+minimumSupport="{totals.least_support}" minimumConfidence="{totals.least_confidence}" \
+numberOfItems="{items}" numberOfItemsets="{totals.itemsets}" numberOfRules="{totals.rules}">
+<MiningSchema>
+<MiningField name="transaction" usageType="group"/>
+<MiningField name="item" usageType="active"/>
+</MiningSchema>
+"""
+_TAIL = b"</AssociationModel>\n</PMML>\n"
+
+
+@dataclass
+class _Totals:
+    used_items: NDArray[np.bool_]
+    itemsets: int = 0
+    rules: int = 0
+    least_support: float = 1.0
+    least_confidence: float = 1.0
+
+
+@dataclass(frozen=True)
+class _Batch:
+    rules: pa.RecordBatch
+    itemsets: pa.ListArray
+    """Its distinct sides."""
+    itemset_ids: pa.LargeStringArray
+    sides: Numbers
+    """Of shape (2, rules): the position in `itemsets` of each antecedent and consequent."""
+
+
+def pmml(selection: Selection) -> Stream:
+    refuse_names(selection, _NOT_IN_XML, "a control character, which XML")
+    totals = _add_up(selection)
+    used = np.flatnonzero(totals.used_items)
+    item_ids = numerals(np.arange(1, len(totals.used_items) + 1))
+    names = escape(selection.table.names, _XML_ESCAPES)
+
+    head = _HEAD.format(transactions=selection.table.transactions, items=len(used), totals=totals)
+    yield head.encode()
+    yield join_rows(['<Item id="', Cells(item_ids, used), '" value="', Cells(names, used), '"/>\n'])
+    references = SetStyle(wrap('<ItemRef itemRef="', item_ids, '"/>'), "")
+    yield from (_itemsets(batch, references) for batch in _batches(selection))
+    yield from (_rules(batch, selection) for batch in _batches(selection))
+    yield _TAIL
+
+
+def _add_up(selection: Selection) -> _Totals:
+    totals = _Totals(np.zeros(len(selection.table.names), np.bool_))
+    for batch in _batches(selection):
+        support, confidence = (
+            float(selection.shown[name].compute(batch.rules).min())
+            for name in ("support", "confidence")
+        )
+        totals.used_items[flatten(batch.itemsets)[0]] = True
+        totals.itemsets += len(batch.itemsets)
+        totals.rules += len(batch.rules)
+        totals.least_support = min(totals.least_support, support)
+        totals.least_confidence = min(totals.least_confidence, confidence)
+    return totals
+
+
+def _batches(selection: Selection) -> Iterator[_Batch]:
+    next_id = 1
+    for rules in selection.batches():
+        sides = pa.concat_arrays([rules[side] for side in SIDES])
+        codes, offsets = flatten(sides)
+        # Arrow finds equal byte strings, but not equal lists.
+        buffers = [None, pa.py_buffer(offsets * codes.itemsize), pa.py_buffer(codes)]
+        distinct = pc.dictionary_encode(pa.Array.from_buffers(pa.binary(), len(sides), buffers))
+        positions = distinct.indices.to_numpy()
+        examples = np.empty(len(distinct.dictionary), np.int64)
+        examples[positions] = np.arange(len(sides))
+        ids = numerals(np.arange(next_id, next_id + len(examples)))
+        yield _Batch(rules, sides.take(examples), ids, positions.reshape(2, -1))
+        next_id += len(examples)
+
+
+def _itemsets(batch: _Batch, references: SetStyle) -> memoryview:
+    ids = Cells(batch.itemset_ids, np.arange(len(batch.itemsets)))
+    sizes = number_cells(batch.itemsets.value_lengths().to_numpy(), _NUMBERS)
+    items = references.cells(batch.itemsets)
+    return join_rows(
+        ['<Itemset id="', ids, '" numberOfItems="', sizes, '">', items, "</Itemset>\n"]
+    )
+
+
+def _rules(batch: _Batch, selection: Selection) -> memoryview:
+    attributes: list[str | Cells] = []
+    extensions: list[str | Cells] = []
+    for side, positions in zip(SIDES, batch.sides, strict=True):
+        attributes += [f' {side}="', Cells(batch.itemset_ids, positions), '"']
+    for name, column in selection.shown.items():
+        if name in COUNTS:
+            continue
+        cells = number_cells(column.compute(batch.rules), _NUMBERS)
+        if name in _ATTRIBUTES:
+            attributes += [f' {_ATTRIBUTES[name]}="', cells, '"']
+        else:
+            extensions += [f'<Extension name="{name}" value="', cells, '"/>']
+    content = [">", *extensions, "</AssociationRule>\n"] if extensions else ["/>\n"]
+    return join_rows(["<AssociationRule", *attributes, *content])

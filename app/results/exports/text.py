@@ -1,0 +1,129 @@
+"""Rows as text, without a Python object per row.
+
+Each distinct value is written once, as a piece. The text of a batch is then one gather from the
+table of pieces, which Arrow does without holding the GIL.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from app.results.columns import Numbers, flatten
+
+Texts: TypeAlias = pa.LargeStringArray
+
+
+class Cells(NamedTuple):
+    """A column of text: row `i` reads `pieces[picks[i]]`."""
+
+    pieces: Texts
+    picks: Numbers
+
+
+class NumberStyle(NamedTuple):
+    infinite: str
+    undefined: str
+    before: str = ""
+    """Written before each finite number, as `after` is after it."""
+    after: str = ""
+
+
+class SetStyle:
+    """Writes a set as its items' labels with a separator between them."""
+
+    def __init__(self, labels: Texts, separator: str) -> None:
+        self.label_bytes = pc.binary_length(labels).to_numpy()
+        self._pieces = wrap("", labels, separator)
+        self._separator_bytes = len(separator.encode())
+
+    def cells(self, sets: pa.ListArray) -> Cells:
+        codes, offsets = flatten(sets)
+        _, item_starts, text = pc.take(self._pieces, codes).buffers()
+        # Cut the same text anew: into each set, and the separator that trails it.
+        cuts = np.frombuffer(item_starts, np.int64).take(offsets).repeat(2)[1:]
+        cuts[1::2] -= self._separator_bytes
+        pieces = Texts.from_buffers(2 * len(sets), pa.py_buffer(cuts), text)
+        return Cells(pieces, np.arange(0, len(pieces), 2, dtype=np.int32))
+
+
+def number_cells(values: Numbers, style: NumberStyle) -> Cells:
+    """Writes the shortest digits that read back as the same number."""
+    encoded = pa.array(values).dictionary_encode()
+    distinct, pieces = encoded.dictionary.to_numpy(), encoded.dictionary.cast(pa.large_string())
+    if values.dtype.kind == "f":
+        # Without its `.0`, a column of whole measures would be read back as integers.
+        whole = (distinct == np.trunc(distinct)) & (np.abs(distinct) < 1e10)
+        if whole.any():
+            pieces = pc.replace_with_mask(pieces, whole, wrap("", pieces.filter(whole), ".0"))
+    pieces = wrap(style.before, pieces, style.after)
+    for is_special, word in ((np.isinf, style.infinite), (np.isnan, style.undefined)):
+        if (special := is_special(distinct)).any():
+            pieces = pc.if_else(special, _scalar(word), pieces)
+    return Cells(pieces, encoded.indices.to_numpy())
+
+
+def join_rows(parts: Sequence[str | Cells]) -> memoryview:
+    """For each row in turn, all its parts: its cells, and the fixed text between them."""
+    rows = next(len(part.picks) for part in parts if isinstance(part, Cells))
+    columns = _fold_fixed_text(parts, rows)
+    picks = np.empty((rows, len(columns)), np.int32)
+    first_piece = 0
+    for position, column in enumerate(columns):
+        np.add(column.picks, first_piece, out=picks[:, position])
+        first_piece += len(column.pieces)
+    pieces = pa.concat_arrays([column.pieces for column in columns])
+    return utf8(pc.take(pieces, picks.ravel(), boundscheck=False))
+
+
+def _fold_fixed_text(parts: Sequence[str | Cells], rows: int) -> list[Cells]:
+    """Make fixed text part of the next column's pieces, if they are few: less to gather."""
+    columns, fixed = [], ""
+    for part in parts:
+        if isinstance(part, str):
+            fixed += part
+        elif fixed and len(part.pieces) > rows // 8:
+            columns += [_repeated(fixed, rows), part]
+            fixed = ""
+        else:
+            columns.append(Cells(wrap(fixed, part.pieces, ""), part.picks))
+            fixed = ""
+    return [*columns, _repeated(fixed, rows)]
+
+
+def _repeated(text: str, rows: int) -> Cells:
+    return Cells(pa.array([text], pa.large_string()), np.zeros(rows, np.int32))
+
+
+def escape(names: Texts, replacements: Mapping[str, str]) -> Texts:
+    """Make each replacement in turn."""
+    everything = bytes(utf8(names))
+    for old, new in replacements.items():
+        if old.encode() in everything:
+            names = pc.replace_substring(names, old, new)
+    return names
+
+
+def wrap(before: str, texts: Texts, after: str) -> Texts:
+    if not (before or after):
+        return texts
+    return pc.binary_join_element_wise(_scalar(before), texts, _scalar(after), _scalar(""))
+
+
+def numerals(numbers: Numbers) -> Texts:
+    return pa.array(numbers).cast(pa.large_string())
+
+
+def utf8(texts: Texts) -> memoryview:
+    """The texts end to end."""
+    if not len(texts):
+        return memoryview(b"")
+    _, starts, data = texts.buffers()
+    offsets = np.frombuffer(starts, np.int64)[texts.offset :]
+    return memoryview(data).cast("B")[offsets[0] : offsets[len(texts)]]
+
+
+def _scalar(text: str) -> pa.Scalar:
+    return pa.scalar(text, pa.large_string())

@@ -1,0 +1,90 @@
+"""Pages of a selection.
+
+A cursor holds the rank of the last row sent, so the server keeps nothing between pages, and a
+late page costs no more than the first.
+"""
+
+import base64
+import hashlib
+from bisect import bisect_right
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.domain.significance import Floats
+from app.results.errors import InvalidCursorError
+from app.results.selection import Selection
+
+_DIGEST_BYTES = 8
+
+
+class Page(NamedTuple):
+    rows: NDArray[np.int64]
+    """Row numbers in the table."""
+    total: int
+    next_cursor: str | None
+
+
+def find_page(selection: Selection, limit: int, cursor: str | None = None) -> Page:
+    total, last = _decode(selection, cursor) if cursor else (None, None)
+    if not selection.is_filtered:
+        total = selection.chunk_starts[-1]
+    first_chunk = 0
+    if last is not None and not selection.is_sorted:
+        first_chunk = bisect_right(selection.chunk_starts, max(last[-1], 0)) - 1
+
+    # One row more than is asked for tells whether there is a next page.
+    best = np.empty((selection.rank_size, 0))
+    counted = 0
+    for chunk in selection.chunks[first_chunk:]:
+        ranks = selection.ranks(chunk)
+        counted += ranks.shape[1]
+        if last is not None:
+            ranks = ranks.compress(_after(ranks, last), axis=1)
+        if best.shape[1] > limit:
+            ranks = ranks.compress(~_after(ranks, best[:, -1]), axis=1)
+        best = _first(np.hstack([best, ranks]), limit + 1)
+        if best.shape[1] > limit and total is not None and not selection.is_sorted:
+            break
+
+    total = counted if total is None else total
+    next_cursor = _encode(selection, total, best[:, limit - 1]) if best.shape[1] > limit else None
+    return Page(best[-1, :limit].astype(np.int64), total, next_cursor)
+
+
+def _after(ranks: Floats, rank: Floats) -> NDArray[np.bool_]:
+    later = np.zeros(ranks.shape[1], np.bool_)
+    for values, value in zip(ranks[::-1], rank[::-1], strict=True):
+        later = (values > value) | ((values == value) & later)
+    return later
+
+
+def _first(ranks: Floats, count: int) -> Floats:
+    if ranks.shape[1] > count:
+        ranks = ranks.compress(ranks[0] <= np.partition(ranks[0], count)[count], axis=1)
+    return ranks[:, np.lexsort(ranks[::-1])[:count]]
+
+
+def _encode(selection: Selection, total: int, last: Floats) -> str:
+    position = total.to_bytes(4) + last.astype("<f8").tobytes()
+    return base64.urlsafe_b64encode(_digest(selection, position) + position).decode().rstrip("=")
+
+
+def _decode(selection: Selection, cursor: str) -> tuple[int, Floats]:
+    try:
+        raw = base64.urlsafe_b64decode(cursor + "==")
+    except ValueError:
+        raw = b""
+    digest, position = raw[:_DIGEST_BYTES], raw[_DIGEST_BYTES:]
+    if digest != _digest(selection, position) or len(position) != 4 + 8 * selection.rank_size:
+        raise InvalidCursorError(
+            "The cursor does not come from this result with these filters and this sort. Send "
+            "next_cursor unchanged, with the parameters of the page before, or start without one."
+        )
+    return int.from_bytes(position[:4]), np.frombuffer(position, "<f8", offset=4)
+
+
+def _digest(selection: Selection, position: bytes) -> bytes:
+    content = selection.signature.encode() + position
+    return hashlib.blake2b(content, digest_size=_DIGEST_BYTES).digest()

@@ -1,0 +1,69 @@
+"""Putting a whole result in another order, with only its sort keys in memory.
+
+Once each row's place is known, one pass deals the rows into piles of neighbouring places in a
+temporary file. Each pile is then small enough to be put in order by itself.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from tempfile import SpooledTemporaryFile
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from app.domain.significance import Floats
+from app.domain.tables import CHUNK_ROWS
+
+PILE_ROWS = 4 * CHUNK_ROWS
+_SPILL_BYTES = 32 * 2**20
+
+
+def places_in_order(keys_by_chunk: Iterable[Floats]) -> NDArray[np.int32]:
+    """Where each row goes, given keys of shape (keys, rows). Ties keep their order."""
+    chunks = list(keys_by_chunk)
+    if not chunks:
+        return np.empty(0, np.int32)
+    keys = np.hstack(chunks)
+    del chunks
+    order = np.lexsort(keys[::-1])
+    del keys
+    return _inverse(order)
+
+
+def in_order(
+    batches: Iterable[pa.RecordBatch], places: NDArray[np.int32]
+) -> Iterator[pa.RecordBatch]:
+    extents: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
+    with SpooledTemporaryFile(_SPILL_BYTES) as file:
+        for pile, part in _deal(batches, places):
+            schema = part.schema
+            extents[pile].append((file.tell(), file.write(part.serialize())))
+        for pile in sorted(extents):
+            parts = []
+            for start, size in extents[pile]:
+                file.seek(start)
+                parts.append(pa.ipc.read_record_batch(pa.py_buffer(file.read(size)), schema))
+            rows = pa.concat_batches(parts)
+            order = _inverse(rows["place"].to_numpy() % PILE_ROWS)
+            for start in range(0, len(order), CHUNK_ROWS):
+                yield rows.drop_columns("place").take(order[start : start + CHUNK_ROWS])
+
+
+def _deal(
+    batches: Iterable[pa.RecordBatch], places: NDArray[np.int32]
+) -> Iterator[tuple[int, pa.RecordBatch]]:
+    for batch in batches:
+        own, places = places[: len(batch)], places[len(batch) :]
+        piles = (own // PILE_ROWS).astype(np.uint16)  # 16 bits get NumPy's radix sort.
+        by_pile = batch.append_column("place", pa.array(own)).take(np.argsort(piles, kind="stable"))
+        sizes = np.bincount(piles)
+        starts = np.cumsum(sizes) - sizes
+        for pile in np.flatnonzero(sizes).tolist():
+            yield pile, by_pile.slice(starts[pile], sizes[pile])
+
+
+def _inverse(permutation: NDArray[np.integer]) -> NDArray[np.int32]:
+    inverse = np.empty(len(permutation), np.int32)
+    inverse[permutation] = np.arange(len(permutation), dtype=np.int32)
+    return inverse
