@@ -65,10 +65,10 @@ class Caller:
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         self.client = httpx.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False)
 
-    def is_ready(self):
+    def ready_workers(self):
         with suppress(httpx.TransportError):
-            return self.client.get("/readyz").is_success
-        return False
+            return self.client.get("/readyz").json().get("workers", 0)
+        return 0
 
     def submit(self, source, wait=60, **fields):
         return self.client.post("/v1/jobs", params={"wait": wait}, **_request_body(source, fields))
@@ -159,17 +159,16 @@ class Service(Caller):
         return self.workers[-1]
 
     def wait_until_ready(self):
-        """Wait for Redis, the API and, if there are any, a worker."""
+        """Wait for Redis, the API and every worker that is running."""
 
         def ready():
             assert self.server.running, self.log()
             assert self.api.running, self.log()
-            if not self.workers:
-                with suppress(httpx.TransportError):
-                    return self.client.get("/v1/jobs").is_success
-                return False
-            assert any(worker.running for worker in self.workers), self.log()
-            return self.is_ready()
+            running = sum(worker.running for worker in self.workers)
+            assert running or not self.workers, self.log()
+            with suppress(httpx.TransportError):
+                return self.client.get("/v1/jobs").is_success and self.ready_workers() >= running
+            return False
 
         eventually(ready, START_SECONDS)
 

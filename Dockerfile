@@ -1,0 +1,21 @@
+FROM python:3.11-slim-bookworm AS build
+WORKDIR /source
+COPY pyproject.toml constraints.txt README.md ./
+COPY app app
+COPY workers workers
+RUN python -m venv /opt/basketry \
+    && /opt/basketry/bin/pip install --no-cache-dir --constraint constraints.txt .
+
+FROM python:3.11-slim-bookworm
+COPY --from=build /opt/basketry /opt/basketry
+RUN useradd --uid 10001 --create-home basketry
+USER 10001
+WORKDIR /home/basketry
+ENV PATH=/opt/basketry/bin:$PATH PYTHONUNBUFFERED=1
+
+# Fill the kernel and font caches now, so that a container is ready in seconds.
+RUN python -P -m workers.main --warm-up-only && python -c "import matplotlib.figure"
+
+EXPOSE 8000
+ENTRYPOINT ["basketry"]
+CMD ["api", "--host", "0.0.0.0"]
