@@ -1,0 +1,67 @@
+"""The FastAPI application."""
+
+import asyncio
+import gc
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import Depends, FastAPI
+from fastapi.exceptions import RequestValidationError
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+
+from app import logs
+from app.api import access, openapi, problems
+from app.api.middleware import Envelope
+from app.api.routes import datasets, health, jobs, recommendations, reports, results
+from app.settings import Settings
+from app.store import Store
+from app.store.endings import Endings
+
+_DESCRIPTION = """
+Frequent itemsets and association rules.
+
+1. Open **POST /v1/jobs**, choose a file and press Execute. Set `min_confidence` to get rules, and
+   `wait` to get the finished job at once.
+2. Take the job's `id` to its itemsets, rules or report.
+
+Every error is a problem document, whose `detail` names the cause and the way out.
+"""
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    listening = asyncio.create_task(app.state.endings.listen())
+    # A full collection over all the imported libraries would stall every request under way.
+    gc.freeze()
+    yield
+    listening.cancel()
+    await asyncio.wait([listening])
+    app.state.store.redis.close()
+
+
+def create_app(settings: Settings | None = None) -> FastAPI:
+    settings = settings or Settings()
+    logs.configure(settings.log_level)
+    app = FastAPIOffline(
+        title="Basketry",
+        version=version("basketry"),
+        description=_DESCRIPTION,
+        redoc_url=None,
+        lifespan=_lifespan,
+        dependencies=[Depends(openapi.check_query)],
+        generate_unique_id_function=lambda route: route.name,
+        swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
+    )
+    app.state.store = Store(settings)
+    app.state.endings = Endings(settings)
+    app.state.owners = access.owners(settings)
+    app.add_middleware(Envelope)
+    # All other errors reach the envelope, which answers them in the same way.
+    app.add_exception_handler(HTTPException, problems.respond)
+    app.add_exception_handler(RequestValidationError, problems.respond)
+    for routes in (jobs, results, recommendations, reports, datasets, health):
+        app.include_router(routes.router)
+    openapi.complete(app)
+    return app

@@ -1,0 +1,118 @@
+"""Request bodies that may be a form or JSON, and the models that their fields go to.
+
+FastAPI gives a route one or the other, spools a file to disk, and lets a repeated field pass.
+"""
+
+import json
+from collections.abc import Iterable
+from functools import cache
+from typing import Any, TypeVar, get_origin
+from urllib.parse import parse_qsl
+
+from fastapi import Request
+from pydantic import BaseModel, ValidationError
+from python_multipart.multipart import parse_options_header
+
+from app.api import problems
+from app.api.middleware import MOST_BYTES_BESIDES_FILE
+from app.api.multipart import Upload, read_multipart
+from app.domain.errors import BasketryError, InvalidParameterError
+
+Fields = dict[str, Any]
+_Model = TypeVar("_Model", bound=BaseModel)
+
+
+class UnsupportedBodyError(BasketryError):
+    status = 415
+    code = "unsupported_media_type"
+    title = "The body is not a form or JSON"
+
+
+async def read_fields(
+    request: Request, *models: type[BaseModel], upload: Upload | None = None
+) -> Fields:
+    """The fields that were given a value. Each must belong to one of `models`."""
+    media_type, options = parse_options_header(request.headers.get("content-type"))
+    pairs: Iterable[tuple[str, Any]]
+    match media_type.lower():
+        case b"multipart/form-data":
+            if upload:
+                declared = int(request.headers.get("content-length", 0))
+                upload.check_size(declared - MOST_BYTES_BESIDES_FILE)
+            pairs = await read_multipart(request, options.get(b"boundary", b""), upload)
+        case b"application/x-www-form-urlencoded":
+            pairs = _form_pairs(await request.body())
+        case b"application/json":
+            pairs = _json_pairs(await request.body())
+        case _ if not await anext(request.stream()):
+            pairs = []
+        case _:
+            raise UnsupportedBodyError(
+                "Send a form or JSON. A file goes in a multipart form, as with "
+                "curl -F file=@baskets.csv."
+            )
+    return _gather(pairs, _repeatable(models), takes_file=upload is not None)
+
+
+def validate(model: type[_Model], fields: Fields) -> _Model:
+    """`model` from those of the fields that are its own."""
+    own = {name: value for name, value in fields.items() if name in model.model_fields}
+    try:
+        return model.model_validate(own)
+    except ValidationError as error:
+        raise problems.invalid(error.errors()) from None
+
+
+def _form_pairs(body: bytes) -> list[tuple[str, str]]:
+    try:
+        return parse_qsl(body.decode(), keep_blank_values=True, errors="strict")
+    except UnicodeDecodeError:
+        raise InvalidParameterError("The form is not UTF-8 text.") from None
+
+
+def _json_pairs(body: bytes) -> Iterable[tuple[str, Any]]:
+    try:
+        # Numbers stay as they were typed, as in a form, so that a threshold is exact.
+        pairs = json.loads(body or b"{}", parse_float=str, parse_int=str, object_pairs_hook=tuple)
+    except (ValueError, RecursionError):
+        pairs = None
+    if not isinstance(pairs, tuple):
+        raise InvalidParameterError('The body must be a JSON object, such as {"min_count": 5}.')
+    return pairs
+
+
+@cache
+def _repeatable(models: tuple[type[BaseModel], ...]) -> dict[str, bool]:
+    return {
+        name: get_origin(field.annotation) is list
+        for model in models
+        for name, field in model.model_fields.items()
+    }
+
+
+def _gather(
+    pairs: Iterable[tuple[str, Any]], repeatable: dict[str, bool], *, takes_file: bool
+) -> Fields:
+    fields: Fields = {}
+    for name, value in pairs:
+        # The docs page sends an empty string for each field left alone.
+        absent = value in ("", None)
+        if name == "file" and takes_file:
+            if not absent:
+                raise InvalidParameterError(
+                    "file must be an uploaded file, not text. With curl, put @ before its name: "
+                    "-F file=@baskets.csv."
+                )
+        elif name not in repeatable:
+            known = ["file", *repeatable] if takes_file else repeatable
+            raise problems.unknown_parameter(name, known, "field")
+        elif absent:
+            continue
+        elif repeatable[name]:
+            values = value if isinstance(value, list) else [value]
+            fields.setdefault(name, []).extend(each for each in values if each != "")
+        elif name in fields:
+            raise problems.repeated_parameter(name)
+        else:
+            fields[name] = value
+    return fields

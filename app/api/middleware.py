@@ -1,0 +1,96 @@
+"""What happens around every request: its id, the keyless guard, a cap on its body, and its log."""
+
+import re
+import time
+
+from fastapi import Request
+from starlette.datastructures import MutableHeaders
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from app import logs
+from app.api import problems
+from app.api.access import require_local
+from app.domain.records import new_id
+from app.settings import MIB
+
+MOST_BYTES_BESIDES_FILE = 16 * MIB
+_REQUEST_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
+_RECORD_IN_PATH = re.compile(r"/v1/(job|dataset)s/([0-9a-f]{32})")
+_PROBES = ("/healthz", "/readyz", "/metrics")
+
+
+class Envelope:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            await _Exchange(scope, receive, send).run(self._app)
+        else:
+            await self._app(scope, receive, send)
+
+
+class _Exchange:
+    def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self._scope, self._next_message, self._send_message = scope, receive, send
+        self._request = Request(scope)
+        given = self._request.headers.get("x-request-id", "")
+        self._id = given if _REQUEST_ID.fullmatch(given) else new_id()
+        self._request.state.request_id = self._id
+        # A route that streams an upload to Redis counts the file's bytes here.
+        self._request.state.file_bytes = 0
+        self._body_bytes = 0
+        self._status: int | None = None
+        self._location = ""
+
+    async def run(self, app: ASGIApp) -> None:
+        started = time.perf_counter()
+        try:
+            if not self._request.app.state.owners:
+                require_local(self._request)
+            await app(self._scope, self._receive, self._send)
+        except ClientDisconnect:
+            pass
+        except Exception as error:
+            # Once a download has begun, only a broken connection can tell that it is not whole.
+            if self._status:
+                raise
+            response = await problems.respond(self._request, error)
+            await response(self._scope, self._receive, self._send)
+        finally:
+            self._log(time.perf_counter() - started)
+
+    async def _receive(self) -> Message:
+        if self._body_bytes - self._request.state.file_bytes > MOST_BYTES_BESIDES_FILE:
+            raise problems.TooLargeError(
+                f"Apart from a file, a request may hold {MOST_BYTES_BESIDES_FILE:,} bytes. "
+                "Send it in several parts."
+            )
+        message = await self._next_message()
+        self._body_bytes += len(message.get("body", b""))
+        return message
+
+    async def _send(self, message: Message) -> None:
+        if message["type"] == "http.response.start":
+            headers = MutableHeaders(scope=message)
+            headers["X-Request-Id"] = self._id
+            headers["X-Content-Type-Options"] = "nosniff"
+            self._status, self._location = message["status"], headers.get("location", "")
+        await self._send_message(message)
+
+    def _log(self, seconds: float) -> None:
+        # The route's pattern stands for the URL, which can hold item names.
+        route = getattr(self._scope.get("route"), "path", None)
+        if route in _PROBES:
+            return
+        about = _RECORD_IN_PATH.match(self._location or self._scope["path"])
+        logs.info(
+            "request",
+            request_id=self._id,
+            method=self._request.method,
+            route=route,
+            status=self._status,
+            seconds=round(seconds, 4),
+            **({f"{about[1]}_id": about[2]} if about else {}),
+        )

@@ -1,0 +1,136 @@
+"""The parts of the OpenAPI document that FastAPI cannot work out, and holding requests to it."""
+
+from typing import Any
+
+from fastapi import FastAPI, Request
+from pydantic import BaseModel
+
+from app.api import problems
+from app.domain.records import Problem
+
+Schema = dict[str, Any]
+
+_FILE = {
+    "type": "string",
+    "format": "binary",
+    "description": "The transactions: delimited text, FIMI, SPMF, ARFF, Excel, Parquet, JSON or "
+    "JSON Lines. Text may be gzipped, or alone in a zip.",
+}
+_PROBLEMS = {
+    400: "The body cannot be parsed.",
+    401: "API keys are set, and none of them was sent.",
+    403: "No API keys are set, and the request is not from this machine.",
+    404: "You have no job or data set with this id.",
+    409: "The job or data set is not in a state that allows this.",
+    413: "The file or body is too large.",
+    415: "The body is not a form or JSON.",
+    422: "A parameter is unknown or not valid.",
+    429: "The queue is full. `Retry-After` tells when to try again.",
+    503: "Redis, or for `/readyz` a worker, is not there. `Retry-After` tells when to try again.",
+    507: "Storage is full.",
+}
+
+
+def submission(
+    response: Any, *models: type[BaseModel], read_options: type[BaseModel] | None = None
+) -> dict[str, Any]:
+    """Describes a route whose body has the fields of `models`, and with read options a file."""
+    content = {}
+    if read_options:
+        with_file = _form_schema((*models, read_options))
+        with_file["properties"] = {"file": _FILE, **with_file["properties"]}
+        with_file["required"] = [] if models else ["file"]
+        content["multipart/form-data"] = _form(with_file)
+    if models:
+        content["application/x-www-form-urlencoded"] = _form(_form_schema(models))
+        content["application/json"] = {"schema": _schema(models)}
+    required = bool(read_options or _schema(models)["required"])
+    location = {"description": "Where to poll.", "schema": {"type": "string"}}
+    return {
+        "status_code": 202,
+        "response_model": response,
+        "responses": {202: {"description": "Accepted.", "headers": {"Location": location}}},
+        "openapi_extra": {"requestBody": {"required": required, "content": content}},
+    }
+
+
+def _schema(models: tuple[type[BaseModel], ...]) -> Schema:
+    schemas = [model.model_json_schema() for model in models]
+    return {
+        "type": "object",
+        "properties": {name: s for schema in schemas for name, s in schema["properties"].items()},
+        "required": [name for schema in schemas for name in schema.get("required", [])],
+        "additionalProperties": False,
+    }
+
+
+def _form_schema(models: tuple[type[BaseModel], ...]) -> Schema:
+    schema = _schema(models)
+    for field in schema["properties"].values():
+        # A form has no null, and a decimal is best shown as the number that it is.
+        while "anyOf" in field:
+            field.update(field.pop("anyOf")[0])
+        if field.get("default") is None:
+            field.pop("default", None)
+            # Swagger UI would fill the field with a value of its own making.
+            field["examples"] = [""]
+    return schema
+
+
+def _form(schema: Schema) -> Schema:
+    lists = [name for name, field in schema["properties"].items() if field["type"] == "array"]
+    return {
+        "schema": schema,
+        "encoding": {name: {"style": "form", "explode": True} for name in lists},
+    }
+
+
+def complete(app: FastAPI) -> None:
+    """Adds the problems that each operation can answer with, to the document that `app` keeps."""
+    document = app.openapi()
+    schemas = document["components"]["schemas"]
+    schemas["Problem"] = Problem.model_json_schema()
+    for unused in ("HTTPValidationError", "ValidationError"):
+        schemas.pop(unused, None)
+    content = {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    app.state.query_parameters = {}
+    for path, operations in document["paths"].items():
+        for operation in operations.values():
+            for status in _statuses(path, operation):
+                described = {"description": _PROBLEMS[status], "content": content}
+                operation["responses"][str(status)] = described
+            operation["responses"] = dict(sorted(operation["responses"].items()))
+            app.state.query_parameters[operation["operationId"]] = {
+                parameter["name"]: _is_list(parameter["schema"])
+                for parameter in operation.get("parameters", [])
+                if parameter["in"] == "query"
+            }
+
+
+def _statuses(path: str, operation: Schema) -> set[int]:
+    statuses = {403, 422, 503}
+    if "security" in operation:
+        statuses |= {401}
+    if "{" in path:
+        statuses |= {404, 409}
+    if "requestBody" in operation:
+        statuses |= {400, 413}
+    if "202" in operation["responses"]:
+        statuses |= {404, 409, 415, 429, 507}
+    return statuses
+
+
+def _is_list(schema: Schema) -> bool:
+    return any(option.get("type") == "array" for option in schema.get("anyOf", [schema]))
+
+
+async def check_query(request: Request) -> None:
+    """Refuses what FastAPI would pass over in silence, such as a misspelt filter."""
+    repeatable = request.app.state.query_parameters.get(request.scope["route"].name)
+    if repeatable is None:
+        return
+    for name in request.query_params:
+        if name not in repeatable:
+            raise problems.unknown_parameter(name, repeatable, "query parameter")
+        if not repeatable[name] and len(request.query_params.getlist(name)) > 1:
+            raise problems.repeated_parameter(name)

@@ -1,0 +1,52 @@
+"""What operators and their probes ask."""
+
+from typing import Literal
+
+from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse, RedirectResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from pydantic import BaseModel, Field
+
+from app.api.access import Owner
+from app.api.dependencies import TheStore
+from app.api.problems import UnavailableError
+from app.store.capacity import live_workers
+from app.store.metrics import Collector
+
+router = APIRouter(tags=["health"])
+
+
+class Alive(BaseModel):
+    status: Literal["alive"] = "alive"
+
+
+class Ready(BaseModel):
+    status: Literal["ready"] = "ready"
+    workers: int = Field(description="The warm workers, busy or idle.")
+
+
+@router.get("/", include_in_schema=False)
+async def lead_to_docs() -> Response:
+    return RedirectResponse("docs")
+
+
+@router.get("/healthz")
+async def check_health() -> Alive:
+    """The API process is alive. This asks nothing of Redis."""
+    return Alive()
+
+
+@router.get("/readyz")
+def check_readiness(store: TheStore) -> Ready:
+    """Redis answers, and at least one warm worker is there."""
+    if not (workers := len(live_workers(store))):
+        raise UnavailableError(
+            "No worker is warm yet. Wait for one to load its kernels, or run `basketry worker`."
+        )
+    return Ready(workers=workers)
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+def get_metrics(store: TheStore, _: Owner) -> Response:
+    """Queue depth, workers, outcomes, stage times and storage, for Prometheus."""
+    return Response(generate_latest(Collector(store)), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -1,0 +1,54 @@
+"""Settings, read from BASKETRY_* environment variables. docs/settings.md explains each."""
+
+from ipaddress import ip_address
+from typing import Annotated, Literal
+
+import psutil
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+MIB = 2**20
+GIB = 2**30
+_DAY = 24 * 3600
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="BASKETRY_", env_ignore_empty=True, hide_input_in_errors=True
+    )
+
+    redis_url: str = Field(default="redis://127.0.0.1:6379", repr=False)
+    api_keys: Annotated[list[SecretStr], NoDecode] = []
+    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+    retention_seconds: Annotated[float, Field(gt=0, le=36_500 * _DAY)] = 7 * _DAY
+
+    threads: PositiveInt | None = None
+    quick_seconds: PositiveFloat = 1
+    lease_seconds: Annotated[int, Field(ge=2)] = 8
+    max_attempts: PositiveInt = 5
+
+    max_upload_bytes: PositiveInt = GIB
+    max_unpacked_bytes: PositiveInt = 2 * GIB
+    max_nesting: PositiveInt = 32
+    max_line_bytes: PositiveInt = 64 * MIB
+    max_itemsets: PositiveInt = 20_000_000
+    max_rules: PositiveInt = 20_000_000
+    max_job_seconds: PositiveFloat = 3600
+    max_job_memory_bytes: PositiveInt = Field(
+        default_factory=lambda: psutil.virtual_memory().total // 2
+    )
+    max_queue_length: PositiveInt = 1000
+    max_storage_bytes: PositiveInt | None = None
+
+    @field_validator("api_keys", mode="before")
+    @classmethod
+    def _split_at_commas(cls, keys: object) -> object:
+        return keys.replace(",", " ").split() if isinstance(keys, str) else keys
+
+
+def is_loopback(host: str) -> bool:
+    """Whether only this machine can reach the name or address."""
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,138 @@
+"""Bulk data. A bundle is one Redis hash of named values, so it appears and goes as a whole.
+
+It is written as a draft, which expires by itself, and renamed when its record takes it over.
+"""
+
+import io
+from typing import TYPE_CHECKING, Any, BinaryIO, Self, cast
+
+import pyarrow as pa
+
+from app.settings import MIB
+from app.store import Store, keys
+from app.store.capacity import require_room
+from app.store.errors import NotFoundError
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
+# Redis takes values of this size fastest. A value's last piece is shorter, even if empty.
+PIECE_BYTES = MIB
+_DRAFT_SECONDS = 900
+_BYTES_BETWEEN_ROOM_CHECKS = 16 * MIB
+
+
+class Draft:
+    """A bundle being written. As a context manager, it is discarded if the block fails."""
+
+    def __init__(self, store: Store, draft_id: str) -> None:
+        self.key = keys.draft(draft_id)
+        self.pieces = 0
+        self._store = store
+        self._unsent: dict[Any, memoryview] = {}
+        self._unsent_bytes = 0
+        self._room_checked_for = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        if failure:
+            self.discard()
+
+    def put_piece(self, name: str, index: int, piece: memoryview) -> None:
+        self._unsent[f"{name}/{index}"] = piece
+        self._unsent_bytes += len(piece)
+        self.pieces += 1
+        if self._unsent_bytes >= PIECE_BYTES:
+            self.flush()
+
+    def put(self, name: str, value: memoryview) -> None:
+        for index, start in enumerate(range(0, len(value) + 1, PIECE_BYTES)):
+            self.put_piece(name, index, value[start : start + PIECE_BYTES])
+
+    def put_array(self, name: str, array: pa.Array) -> None:
+        batch = pa.record_batch([array], names=["values"])
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, batch.schema) as writer:
+            writer.write_batch(batch)
+        self.put(name, memoryview(sink.getvalue()))
+
+    def flush(self) -> None:
+        if not self._unsent:
+            return
+        if self._unsent_bytes >= self._room_checked_for:
+            require_room(self._store, self._unsent_bytes)
+            self._room_checked_for = _BYTES_BETWEEN_ROOM_CHECKS
+        with self._store.redis.pipeline() as pipeline:
+            pipeline.hset(self.key, mapping=self._unsent)
+            pipeline.expire(self.key, _DRAFT_SECONDS)
+            pipeline.execute()
+        self._room_checked_for -= self._unsent_bytes
+        self._unsent, self._unsent_bytes = {}, 0
+
+    def discard(self) -> None:
+        self._store.redis.unlink(self.key)
+
+
+class Bundle:
+    """A record's bundle, which never changes."""
+
+    def __init__(self, store: Store, record_id: str, name: str) -> None:
+        self.key = keys.bundle(record_id, name)
+        self._store = store
+
+    def piece(self, name: str, index: int) -> bytes:
+        piece = self._store.redis.hget(self.key, f"{name}/{index}")
+        if piece is None:
+            raise NotFoundError("The data was deleted, or expired, while it was being read.")
+        return cast(bytes, piece)
+
+    def get(self, name: str) -> bytes:
+        pieces = [self.piece(name, 0)]
+        while len(pieces[-1]) == PIECE_BYTES:
+            pieces.append(self.piece(name, len(pieces)))
+        return b"".join(pieces)
+
+    def get_array(self, name: str) -> pa.Array:
+        return pa.ipc.open_stream(self.get(name)).read_next_batch().column(0)
+
+    def open(self, name: str, size: int) -> BinaryIO:
+        """A value as a file that holds only one piece in memory."""
+        return io.BufferedReader(_ValueFile(self, name, size))
+
+
+class _ValueFile(io.RawIOBase):
+    def __init__(self, bundle: Bundle, name: str, size: int) -> None:
+        self._bundle, self._name, self._size = bundle, name, size
+        self._position = 0
+        self._held_index, self._held = -1, memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        position = offset + (0, self._position, self._size)[whence]
+        if position < 0:
+            raise OSError("cannot seek to before the start")
+        self._position = position
+        return position
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        if self._position >= self._size:
+            return 0
+        index, start = divmod(self._position, PIECE_BYTES)
+        if index != self._held_index:
+            self._held_index, self._held = index, memoryview(self._bundle.piece(self._name, index))
+        target = memoryview(buffer)
+        part = self._held[start : start + len(target)]
+        target[: len(part)] = part
+        self._position += len(part)
+        return len(part)
+
+    def readall(self) -> bytes:
+        # The inherited one reads 8 KiB at a time.
+        return b"".join(iter(lambda: self.read(PIECE_BYTES), b""))

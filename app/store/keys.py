@@ -1,0 +1,35 @@
+"""The name of every key that Basketry writes. docs/architecture.md tells what each holds."""
+
+EXPIRY = "basketry:expiry"
+QUEUED = "basketry:queued"
+TASKS = "basketry:tasks"
+METRICS = "basketry:metrics"
+ENDINGS_CHANNEL = "basketry:endings"
+
+
+def record(record_id: str) -> str:
+    return f"basketry:record:{record_id}"
+
+
+def bundle(record_id: str, name: str) -> str:
+    return f"basketry:bundle:{record_id}:{name}"
+
+
+def draft(draft_id: str) -> str:
+    return f"basketry:draft:{draft_id}"
+
+
+def task(task_id: str) -> str:
+    return f"basketry:task:{task_id}"
+
+
+def lease(task_id: str) -> str:
+    return f"basketry:lease:{task_id}"
+
+
+def listing(owner: str, kind: type) -> str:
+    return f"basketry:listing:{owner}:{kind.__name__.lower()}"
+
+
+def idempotency(owner: str, digest: str) -> str:
+    return f"basketry:idempotency:{owner}:{digest}"

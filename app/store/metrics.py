@@ -1,0 +1,68 @@
+"""Prometheus metrics. They are kept in Redis, so every API process tells the same."""
+
+from collections.abc import Iterator
+from typing import cast, get_args
+
+from prometheus_client.core import (
+    CounterMetricFamily,
+    GaugeMetricFamily,
+    Metric,
+    SummaryMetricFamily,
+)
+from redis.client import Pipeline
+
+from app.domain.records import Dataset, Job, JobKind
+from app.domain.summaries import Seconds
+from app.store import Store, keys
+from app.store.capacity import live_workers, storage
+
+
+def count_ending(writes: Pipeline, record: Job | Dataset) -> None:
+    kind = record.kind if isinstance(record, Job) else "dataset"
+    writes.hincrby(keys.METRICS, f"{kind}:{record.status}")
+    if isinstance(record, Job) and record.result:
+        for stage, seconds in record.result.seconds:
+            writes.hincrbyfloat(keys.METRICS, stage, seconds)
+
+
+class Collector:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def collect(self) -> Iterator[Metric]:
+        yield from self._totals()
+
+        depth = GaugeMetricFamily("basketry_queue_depth", "Tasks waiting.", labels=["queue"])
+        for lane, queue in self._store.queues.items():
+            depth.add_metric([lane], queue.count)
+        yield depth
+
+        busy = [worker.busy for worker in live_workers(self._store)]
+        workers = GaugeMetricFamily("basketry_workers", "Warm workers.", labels=["state"])
+        workers.add_metric(["busy"], busy.count(True))
+        workers.add_metric(["idle"], busy.count(False))
+        yield workers
+
+        used, budget = storage(self._store)
+        yield GaugeMetricFamily("basketry_storage_used_bytes", "Redis memory in use.", used)
+        yield GaugeMetricFamily("basketry_storage_budget_bytes", "The most it may use.", budget)
+
+    def _totals(self) -> Iterator[Metric]:
+        stored = cast(dict[bytes, bytes], self._store.redis.hgetall(keys.METRICS))
+        totals = {name.decode(): float(total) for name, total in stored.items()}
+
+        ended = CounterMetricFamily(
+            "basketry_ended", "Jobs and data sets that have ended.", labels=["kind", "status"]
+        )
+        for kind in ("dataset", *get_args(JobKind)):
+            for status in ("succeeded", "failed", "cancelled"):
+                ended.add_metric([kind, status], totals.get(f"{kind}:{status}", 0))
+        yield ended
+
+        succeeded = sum(totals.get(f"{kind}:succeeded", 0) for kind in get_args(JobKind))
+        stages = SummaryMetricFamily(
+            "basketry_stage_seconds", "Time per stage of the jobs that succeeded.", labels=["stage"]
+        )
+        for stage in Seconds.model_fields:
+            stages.add_metric([stage], int(succeeded), totals.get(stage, 0))
+        yield stages

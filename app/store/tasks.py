@@ -1,0 +1,175 @@
+"""The life of a task, the same for every step: claim it, renew its lease, then publish or fail.
+
+Each change first reads the task. If that is gone, the change raises SupersededError, which is
+what keeps two attempts from mixing their writes.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from app.domain.errors import BasketryError
+from app.domain.parameters import MiningParameters
+from app.domain.reading import Profile
+from app.domain.records import Dataset, Job, JobResult, Problem, Progress, Task, new_id
+from app.domain.tables import TableKind
+from app.store import keys
+from app.store.bundles import Draft
+from app.store.errors import SupersededError, WorkerDiedError
+from app.store.lifecycle import end, set_running, waiting_jobs
+from app.store.transaction import Transaction, atomic
+
+_LATER_STEPS = ("shard", "merge")
+
+
+class Claim(NamedTuple):
+    task: Task
+    record: Job | Dataset
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a task made, besides its draft. Splitting and searching a shard make nothing else."""
+
+    profile: Profile | None = None
+    result: JobResult | None = None
+    tables: dict[TableKind, list[int]] = field(default_factory=dict)
+
+
+def found_bundle(shard: int) -> str:
+    return f"found-{shard}"
+
+
+def _current(tx: Transaction, task_id: str) -> Claim:
+    task = tx.task(task_id)
+    if task and (record := tx.record(task.record_id)) and task_id in record.tasks:
+        return Claim(task, record)
+    raise SupersededError
+
+
+def _lease(tx: Transaction, task: Task) -> None:
+    tx.writes.set(keys.lease(task.id), "", ex=tx.settings.lease_seconds)
+
+
+def _shards(record: Job | Dataset) -> int:
+    assert isinstance(record, Job)
+    assert isinstance(record.parameters, MiningParameters)
+    return record.parameters.shards
+
+
+@atomic
+def claim(tx: Transaction, task_id: str) -> Claim:
+    task, record = _current(tx, task_id)
+    if task.claimed:
+        raise SupersededError
+    task.claimed = True
+    tx.save_task(task)
+    _lease(tx, task)
+    if task.step not in _LATER_STEPS:
+        set_running(tx, record, running=True)
+    return Claim(task, record)
+
+
+@atomic
+def renew(tx: Transaction, task_id: str, progress: Progress) -> Claim:
+    """Tells that the task is alive, and how far it is."""
+    task, record = _current(tx, task_id)
+    _lease(tx, task)
+    if task.step == "shard":
+        record.tasks[task.id] = progress.fraction if progress.stage == "mine" else 0
+        _add_up_shards(record)
+    elif task.claimed and (task.step != "merge" or progress.stage in ("rules", "store")):
+        record.progress = progress
+    return Claim(task, record)
+
+
+def _add_up_shards(record: Job | Dataset) -> None:
+    left = sum(1 - fraction for fraction in record.tasks.values())
+    record.progress = Progress(stage="mine", fraction=round(1 - left / _shards(record), 3))
+
+
+@atomic
+def publish(
+    tx: Transaction, task: Task, draft: Draft, outcome: Outcome, seconds: float
+) -> Claim | None:
+    """Makes a task's work visible, and queues what comes next.
+
+    The worker that read a data set holds its baskets, so it is handed the first job that waits
+    for them: that is the claim returned.
+    """
+    current, record = _current(tx, task.id)
+    if current != task:
+        raise SupersededError
+    record.seconds_spent += seconds
+    if isinstance(record, Dataset):
+        tx.attach(record, "baskets", draft)
+        record.profile = outcome.profile
+        return _end_reading(tx, task, record)
+
+    if outcome.result:
+        if draft.pieces:
+            tx.attach(record, "result", draft)
+        record.result, record.tables = outcome.result, outcome.tables
+        record.progress = Progress(stage="store", fraction=1)
+        end(tx, record, "succeeded")
+        return None
+
+    tx.attach(record, found_bundle(task.shard) if task.step == "shard" else "shards", draft)
+    tx.drop_task(record, task)
+    if task.step != "shard":
+        for shard in range(_shards(record)):
+            tx.enqueue(record, Task(record_id=record.id, step="shard", shard=shard, lane="long"))
+    _add_up_shards(record)
+    # RQ's own dependents would stay deferred for ever if a shard were cancelled.
+    if not record.tasks:
+        tx.enqueue(record, Task(record_id=record.id, step="merge", lane="long"), at_front=True)
+    return None
+
+
+def _end_reading(tx: Transaction, task: Task, dataset: Dataset) -> Claim | None:
+    handed_over = None
+    for job in waiting_jobs(tx, dataset)[:1]:
+        job.profile = dataset.profile
+        job.tasks[task.id] = dataset.tasks.pop(task.id)
+        handed_over = Claim(task.model_copy(update={"record_id": job.id, "step": job.kind}), job)
+        tx.save_task(handed_over.task)
+    end(tx, dataset, "succeeded")
+    return handed_over
+
+
+@atomic
+def fail(tx: Transaction, task_id: str, error: BasketryError) -> None:
+    end(tx, _current(tx, task_id).record, "failed", Problem.of(error))
+
+
+@atomic
+def requeue(tx: Transaction, task_id: str, *, as_long: bool = False) -> None:
+    """Gives back a task that was stopped through no fault of its own."""
+    task, record = _current(tx, task_id)
+    _replace(tx, task, record, {"lane": "long"} if as_long else {})
+
+
+@atomic
+def rerun(tx: Transaction, task_id: str, cause: str) -> None:
+    """Tries a task again after its process died, unless that has happened too often."""
+    task, record = _current(tx, task_id)
+    if task.attempt < tx.settings.max_attempts:
+        _replace(tx, task, record, {"attempt": task.attempt + 1})
+        return
+    error = WorkerDiedError(
+        f"The work was started {task.attempt} times, which is BASKETRY_MAX_ATTEMPTS, and its "
+        f"process died each time; the last time, {cause}. If the machine ran out of memory, "
+        "raise the threshold or give the workers more.",
+        limit="BASKETRY_MAX_ATTEMPTS",
+    )
+    end(tx, record, "failed", Problem.of(error))
+
+
+def _replace(
+    tx: Transaction, task: Task, record: Job | Dataset, changes: dict[str, object]
+) -> None:
+    successor = task.model_copy(update={"id": new_id(), "claimed": False, **changes})
+    tx.drop_task(record, task)
+    # It keeps its turn, unless it joins another queue.
+    tx.enqueue(record, successor, at_front=successor.lane == task.lane)
+    if task.step not in _LATER_STEPS:
+        set_running(tx, record, running=False)

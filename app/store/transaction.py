@@ -1,0 +1,148 @@
+"""Changes to records and tasks that take effect together or not at all."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
+from typing import Concatenate, ParamSpec, TypeVar, cast
+
+from redis import WatchError
+from redis.client import Pipeline
+from rq.job import Job as RQJob
+
+from app.domain.records import Dataset, Job, Record, Task
+from app.store import Store, keys
+from app.store.bundles import Draft
+from app.store.errors import NotFoundError
+from app.store.records import listing_entry, parse
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+class Transaction:
+    """Whatever is read is watched, and `writes` run only if none of it has changed.
+
+    Records are saved, with the indexes that follow from them, if they were changed.
+    """
+
+    def __init__(self, store: Store, reads: Pipeline) -> None:
+        self.store = store
+        self.settings = store.settings
+        self.writes = store.redis.pipeline()
+        self.writes.multi()
+        self._reads = reads
+        self._records: dict[str, Job | Dataset | None] = {}
+        self._as_stored: dict[str, bytes | None] = {}
+
+    def watching(self, key: str) -> Pipeline:
+        self._reads.watch(key)  # type: ignore[no-untyped-call]
+        return self._reads
+
+    def get(self, key: str) -> bytes | None:
+        return cast(bytes | None, self.watching(key).get(key))
+
+    def record(self, record_id: str) -> Job | Dataset | None:
+        if record_id not in self._records:
+            self._as_stored[record_id] = self.get(keys.record(record_id))
+            self._records[record_id] = parse(self._as_stored[record_id])
+        return self._records[record_id]
+
+    def add(self, record: Job | Dataset) -> None:
+        self._records[record.id] = record
+        self.writes.zadd(keys.listing(record.owner, type(record)), {listing_entry(record): 0})
+        if record.idempotency:
+            self.writes.set(keys.idempotency(record.owner, record.idempotency.key), record.id)
+
+    def remove(self, record: Record) -> None:
+        """The one place where an ended record goes, and with it all that it has."""
+        self._records[record.id] = None
+        self.drop_bundles(record, record.bundles)
+        self.writes.delete(keys.record(record.id))
+        self.writes.zrem(keys.listing(record.owner, type(record)), listing_entry(record))
+        self.writes.zrem(keys.EXPIRY, record.id)
+        self.writes.srem(keys.QUEUED, record.id)
+        if record.idempotency:
+            self.writes.delete(keys.idempotency(record.owner, record.idempotency.key))
+
+    def attach(self, record: Record, name: str, draft: Draft) -> None:
+        """Makes a flushed draft into a bundle of the record."""
+        if self.watching(draft.key).hlen(draft.key) != draft.pieces:
+            raise NotFoundError("The data expired before all of it was written. Send it again.")
+        bundle = keys.bundle(record.id, name)
+        self.writes.rename(draft.key, bundle)
+        self.writes.persist(bundle)
+        record.bundles.append(name)
+
+    def drop_bundles(self, record: Record, names: list[str]) -> None:
+        for name in names:
+            self.writes.unlink(keys.bundle(record.id, name))
+        record.bundles = [name for name in record.bundles if name not in names]
+
+    def task(self, task_id: str) -> Task | None:
+        stored = self.get(keys.task(task_id))
+        return Task.model_validate_json(stored) if stored else None
+
+    def save_task(self, task: Task) -> None:
+        self.writes.set(keys.task(task.id), task.model_dump_json())
+
+    def enqueue(self, record: Record, task: Task, *, at_front: bool = False) -> None:
+        record.tasks[task.id] = 0
+        self.save_task(task)
+        self.writes.sadd(keys.TASKS, task.id)
+        self.store.queues[task.lane].enqueue_call(
+            "workers.tasks.perform",
+            args=(task.id,),
+            job_id=task.id,
+            timeout=-1,
+            at_front=at_front,
+            pipeline=self.writes,
+        )
+
+    def drop_task(self, record: Record, task: Task) -> None:
+        """The one place where a task goes. A worker that still runs it finds out and stops."""
+        del record.tasks[task.id]
+        self.writes.srem(keys.TASKS, task.id)
+        self.writes.unlink(
+            keys.task(task.id), keys.lease(task.id), keys.draft(task.id), RQJob.key_for(task.id)
+        )
+        if not task.claimed:
+            self.store.queues[task.lane].remove(task.id, pipeline=self.writes)
+
+    def _save(self, record: Record) -> None:
+        stored = record.model_dump_json().encode()
+        if stored == self._as_stored.get(record.id):
+            return
+        self.writes.set(keys.record(record.id), stored)
+        if record.ended and not record.users:
+            self.writes.zadd(keys.EXPIRY, {record.id: record.expires_at.timestamp()})
+        else:
+            self.writes.zrem(keys.EXPIRY, record.id)
+        # A job that waits for its data set stands for both in the queue's length.
+        if record.status == "queued" and not record.users:
+            self.writes.sadd(keys.QUEUED, record.id)
+        else:
+            self.writes.srem(keys.QUEUED, record.id)
+
+    def commit(self) -> None:
+        for record in filter(None, self._records.values()):
+            self._save(record)
+        self._reads.multi()
+        self._reads.command_stack = self.writes.command_stack
+        self._reads.execute()
+
+
+def atomic(
+    change: Callable[Concatenate[Transaction, _Arguments], _Result],
+) -> Callable[Concatenate[Store, _Arguments], _Result]:
+    """Runs `change` in a transaction, and again whenever another one got in between."""
+
+    @wraps(change)
+    def run(store: Store, /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        while True:
+            with store.redis.pipeline() as reads, suppress(WatchError):
+                transaction = Transaction(store, reads)
+                result = change(transaction, *args, **kwargs)
+                transaction.commit()
+                return result
+
+    return run

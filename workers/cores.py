@@ -1,0 +1,41 @@
+"""How many threads a task gets."""
+
+import math
+import os
+import socket
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from app.store import Store
+from app.store.capacity import live_workers
+
+
+@cache
+def machine() -> str:
+    """The same for all the containers on a host, unlike the host name."""
+    with suppress(OSError):
+        return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+    return socket.gethostname()
+
+
+@cache
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _quota() -> int:
+    """The cores' worth of time that this container may use."""
+    with suppress(OSError, ValueError):
+        allowed, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        return math.ceil(int(allowed) / int(period))
+    return _cores()
+
+
+def fair_threads(store: Store) -> int:
+    """This worker's share of the host's cores among the workers that are busy now."""
+    if store.settings.threads:
+        return store.settings.threads
+    busy = sum(worker.busy for worker in live_workers(store) if worker.machine == machine())
+    return max(1, min(_quota(), _cores() // max(1, busy)))
