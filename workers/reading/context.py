@@ -1,0 +1,70 @@
+"""What every step of one reading shares: the request, and the account given back."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from app.domain.errors import LimitExceededError
+from app.domain.reading import Dropped, DropReason, Format, ReadOptions
+from workers.jit import Flags, Int64s
+from workers.reading.table import Table
+
+REPORTED_ROWS = 5
+
+
+@dataclass(frozen=True)
+class ReadLimits:
+    max_unpacked_bytes: int
+    max_nesting: int
+    max_line_bytes: int
+    threads: int
+
+    def check_unpacked(self, size: int) -> None:
+        if size > self.max_unpacked_bytes:
+            raise LimitExceededError(
+                f"The file unpacks to more than {self.max_unpacked_bytes:,} bytes. Send a smaller "
+                "one, or raise BASKETRY_MAX_UNPACKED_BYTES.",
+                limit="BASKETRY_MAX_UNPACKED_BYTES",
+            )
+
+    def check_line(self, size: int, subject: str, advice: str) -> None:
+        if size > self.max_line_bytes:
+            raise LimitExceededError(
+                f"{subject} is longer than {self.max_line_bytes:,} bytes. {advice}, or raise "
+                "BASKETRY_MAX_LINE_BYTES.",
+                limit="BASKETRY_MAX_LINE_BYTES",
+            )
+
+    def check_nesting(self, depth: int) -> None:
+        if depth > self.max_nesting:
+            raise LimitExceededError(
+                f"The file's values nest more than {self.max_nesting} levels deep. Send a list of "
+                "baskets or of flat records, or raise BASKETRY_MAX_NESTING.",
+                limit="BASKETRY_MAX_NESTING",
+            )
+
+
+@dataclass
+class Reading:
+    """`options` are as the user sent them, and `found` fills in the ones left out."""
+
+    options: ReadOptions
+    limits: ReadLimits
+    format: Format = "text"
+    found: dict[str, Any] = field(default_factory=dict)
+    dropped: dict[DropReason, Dropped] = field(default_factory=dict)
+
+    def report(self, reason: DropReason, row_numbers: Int64s, count: int = 0) -> None:
+        """Account for these rows, or for `count` cells that are first met in them."""
+        if len(row_numbers):
+            dropped = self.dropped.setdefault(reason, Dropped(count=0, rows=[]))
+            dropped.count += count or len(row_numbers)
+            rows = {*dropped.rows, *row_numbers[:REPORTED_ROWS].tolist()}
+            dropped.rows = sorted(rows)[:REPORTED_ROWS]
+
+    def drop(self, table: Table, rows: Flags, reason: DropReason) -> Table:
+        if not rows.any():
+            return table
+        self.report(reason, table.numbers[rows])
+        return table.take(np.logical_not(rows))

@@ -1,0 +1,70 @@
+"""Telling, from some lines, what parts their cells."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from app.domain.errors import AmbiguousFileError
+from app.domain.reading import DELIMITER_NAMES
+
+# In order of how seldom each is met inside a name.
+MARKS = "\t;|,"
+INTEGERS = re.compile(r"[0-9 \t]+")
+BRACKETED = re.compile(r"(?:frozenset\(|set\(|array\(|c)?[\[{(](.*?)[\]})]?[\]})]", re.DOTALL)
+_NAMES = {character: name for name, character in DELIMITER_NAMES.items()}
+
+
+def recombine(lists: Iterable[Iterable[str]]) -> bool:
+    """Whether the pieces turn up in differing company, as items do and words of names do not."""
+    distinct = {frozenset(piece.strip() for piece in pieces) - {""} for pieces in lists}
+    counts = Counter(piece for pieces in distinct for piece in pieces).values()
+    return 2 * sum(count for count in counts if count > 1) >= sum(counts)
+
+
+def find_mark(lines: Sequence[str]) -> str | None:
+    """The mark that parts the cells of lines that have no quotes, if any mark is in them."""
+    counts = {mark: [line.count(mark) for line in lines] for mark in MARKS}
+    cover = {mark: len(lines) - counts[mark].count(0) for mark in MARKS}
+    marks = [mark for mark in MARKS if cover[mark]]
+    if len(marks) <= 1:
+        return marks[0] if marks else None
+    regular = {mark: max(Counter(filter(None, counts[mark])).values()) for mark in marks}
+    if 5 * max(regular.values()) >= 4 * len(lines):
+        return max(marks, key=regular.__getitem__)
+    widest = max(marks, key=cover.__getitem__)
+    for mark in marks[: marks.index(widest)]:
+        if 2 * cover[mark] > cover[widest]:
+            return mark
+        if 5 * cover[mark] > cover[widest]:
+            raise _undecided(
+                f"Cells may be parted by {_NAMES[widest]}s or by {_NAMES[mark]}s", widest, mark
+            )
+    return widest
+
+
+def find_delimiter(lines: Sequence[str]) -> str | None:
+    """Like `find_mark`, but spaces may part the cells too."""
+    numeric = [line.strip() for line in lines if INTEGERS.fullmatch(line)]
+    if 2 * len(numeric) >= len(lines) and any(re.search("[0-9] +[0-9]", line) for line in numeric):
+        return " "
+    if mark := find_mark(lines):
+        return mark
+    rows = [line.split() for line in lines]
+    if all(len(words) <= 1 for words in rows):
+        return None
+    is_code = re.compile(r".|.*[0-9].*").fullmatch
+    if all(is_code(word) for words in rows for word in words) or recombine(rows):
+        return " "
+    if all(len(words) <= 1 for words in rows[3:]) and len(rows) > 20:
+        return None
+    example = max(lines, key=lambda line: len(line.split())).strip()
+    raise _undecided(f"A line such as {example[:80]!r} may be several items or one", " ", ",")
+
+
+def _undecided(doubt: str, *delimiters: str) -> AmbiguousFileError:
+    first, second = (_NAMES[delimiter] for delimiter in delimiters)
+    return AmbiguousFileError(
+        f"{doubt}. Send delimiter={first} for the first reading, or delimiter={second} for the "
+        "second.",
+        choices=[{"delimiter": first}, {"delimiter": second}],
+    )

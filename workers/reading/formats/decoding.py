@@ -1,0 +1,75 @@
+"""Bytes to blocks of UTF-8 text."""
+
+import codecs
+from collections.abc import Iterable, Iterator
+from typing import IO
+
+import chardet
+
+from app.domain.errors import UnreadableFileError
+from workers.reading.context import Reading, ReadLimits
+
+BLOCK_BYTES = 1 << 19
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "gb18030"),
+)
+
+
+def _not_text() -> UnreadableFileError:
+    return UnreadableFileError(
+        "The file is binary, and of no format that can be read. Send delimited text, FIMI, SPMF, "
+        "ARFF, JSON, xlsx, xls or Parquet; text may be gzipped, or alone in a zip."
+    )
+
+
+def _encoding_of(block: bytes) -> str:
+    encoding = chardet.detect(
+        block, max_bytes=len(block), include_encodings=_ENCODINGS, compat_names=False
+    )["encoding"]
+    if encoding is None:
+        raise _not_text()
+    return encoding
+
+
+def decoded_blocks(stream: IO[bytes], reading: Reading) -> Iterator[bytes]:
+    """The stream's text as UTF-8, cut at any character."""
+    decoder = None
+    encoding = reading.found["encoding"] = reading.options.encoding or "utf-8"
+    try:
+        while block := stream.read(BLOCK_BYTES):
+            # Plain ASCII says nothing of the encoding, and needs no decoding.
+            if decoder or reading.options.encoding or not block.isascii() or b"\0" in block:
+                if decoder is None:
+                    encoding = reading.options.encoding or _encoding_of(block)
+                    decoder = codecs.getincrementaldecoder(encoding)()
+                    reading.found["encoding"] = encoding
+                block = decoder.decode(block).encode()
+                if b"\0" in block:
+                    raise _not_text()
+            yield block
+        if decoder:
+            yield decoder.decode(b"", final=True).encode()
+    except UnicodeError as error:
+        undecoded = len(getattr(error, "object", b"")) - getattr(error, "start", 0)
+        raise UnreadableFileError(
+            f"The text is not valid {encoding} at byte {stream.tell() - undecoded + 1:,}. If the "
+            "file is whole, send its encoding, such as encoding=cp1252, or save it as UTF-8."
+        ) from None
+
+
+def whole_lines(blocks: Iterable[bytes], limits: ReadLimits) -> Iterator[bytes]:
+    """The same text, in blocks that each end in a line end."""
+    pending: list[bytes | memoryview] = []
+    for block in blocks:
+        # A final CR may be half of a CRLF.
+        cut = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
+        rest_of_line = (block.find(b"\n") + 1 or block.find(b"\r") + 1 or len(block) + 1) - 1
+        size = sum(map(len, pending)) + rest_of_line
+        limits.check_line(size, "A line", "Put each transaction on a line of its own")
+        if cut:
+            yield b"".join([*pending, memoryview(block)[:cut]])
+            pending.clear()
+        pending.append(block[cut:])
+    if any(pending):
+        yield b"".join([*pending, b"\n"])

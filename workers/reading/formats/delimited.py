@@ -1,0 +1,54 @@
+"""Delimited text, of which FIMI and SPMF files are the kind with integers and spaces."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from workers.reading.context import Reading
+from workers.reading.delimiters import BRACKETED, find_delimiter
+from workers.reading.formats import spmf
+from workers.reading.table import ELEMENT_MARK, PADDING, Table
+from workers.reading.tokeniser import Dialect, tokenise
+
+_SAMPLE_BYTES = 1 << 15
+_SAMPLE_LINES = 200
+_SEPARATOR_LINE = re.compile(rb'"?sep=([^"\r\n\x80-\xff])"?[,;\t ]*(?:\r\n?|\n)', re.IGNORECASE)
+_QUOTED = re.compile(r'(?<![^,;|\t\r\n ])"[^"]*+(?:""[^"]*+)*+"')
+
+
+def read_delimited(blocks: Iterator[bytes], reading: Reading) -> Table:
+    head, first_line = next(blocks), 1
+    delimiter = reading.options.delimiter
+    # Excel's way to state the delimiter.
+    if stated := _SEPARATOR_LINE.match(head):
+        head, first_line = head[stated.end() :], 2
+        delimiter = delimiter or stated[1].decode()
+    blocks = chain([head], blocks)
+    lines = _first_lines(head)
+    if delimiter in (None, " ") and spmf.is_spmf(lines):
+        return spmf.read_spmf(blocks, reading, first_line)
+    if delimiter is None and _are_lists(lines):
+        return tokenise(blocks, Dialect(ELEMENT_MARK, quotes=""), reading.limits, first_line)
+    delimiter = delimiter or find_delimiter(_without_comments(lines)) or ","
+    reading.found["delimiter"] = delimiter
+    return tokenise(blocks, Dialect(delimiter), reading.limits, first_line)
+
+
+def _first_lines(head: bytes) -> list[str]:
+    """The first lines that are not blank, with a letter in place of each quoted cell."""
+    text = head.lstrip()[:_SAMPLE_BYTES].decode(errors="ignore")
+    if '"' in text:
+        text = _QUOTED.sub("q", text)
+    lines = text.replace("\r", "\n").split("\n", 2 * _SAMPLE_LINES)
+    whole = lines[:-1] or [text.rpartition(" ")[0] or text]
+    return [line for line in whole if line.strip(PADDING)][:_SAMPLE_LINES]
+
+
+def _without_comments(lines: Iterable[str]) -> list[str]:
+    return [line for line in lines if not line.startswith("# ")]
+
+
+def _are_lists(lines: list[str]) -> bool:
+    """Whether each line is one list in brackets, as a program prints them."""
+    lists = (BRACKETED.fullmatch(line.strip(PADDING)) for line in lines[1:] or lines)
+    return all(found and not re.search(r"[\]})]\s*[,;|\t]\s*[\[{(]", found[0]) for found in lists)

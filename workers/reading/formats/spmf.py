@@ -1,0 +1,66 @@
+"""FIMI files, and SPMF's additions to them: comments, and `@ITEM=id=name` lines."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from app.domain.errors import UnreadableFileError
+from workers.reading.context import Reading
+from workers.reading.table import PADDING, Table, recode
+from workers.reading.tokeniser import Dialect, tokenise
+
+_COMMENT_MARKS = ("#", "%", "@")
+_ITEM_NAME = re.compile(rb"@ITEM=([0-9]+)=([^\r\n]*)")
+_DATA = re.compile(r"[-0-9 \t]+(?::[-0-9. \t]*:[-0-9. \t]*)?")
+_DIALECT = Dialect(" ", quotes="")
+
+
+def is_spmf(lines: Sequence[str]) -> bool:
+    if any(line.startswith(("@ITEM=", "@CONVERTED_FROM_TEXT")) for line in lines[:20]):
+        return True
+    data = [line.strip() for line in lines if not line.lstrip().startswith(_COMMENT_MARKS)]
+    return all(map(_DATA.fullmatch, data)) and any(
+        re.search("[0-9] +[0-9-]", line) for line in data
+    )
+
+
+def read_spmf(blocks: Iterable[bytes], reading: Reading, first_line: int) -> Table:
+    names: dict[str, str] = {}
+
+    def noting_names() -> Iterator[bytes]:
+        for block in blocks:
+            if b"@" in block:
+                for number, name in _ITEM_NAME.findall(block):
+                    names[number.decode()] = name.decode().strip(PADDING) or number.decode()
+            yield block
+
+    reading.format, reading.found["delimiter"] = "spmf", " "
+    table = tokenise(noting_names(), _DIALECT, reading.limits, first_line)
+    if pc.ascii_is_decimal(table.texts).false_count > 1:
+        is_comment = pc.is_in(pc.utf8_slice_codeunits(table.texts, 0, 1), pa.array(_COMMENT_MARKS))
+        comments = np.asarray(is_comment)[table.column(0)]
+        table = reading.drop(table, comments, "comment_rows")
+        _refuse_other_kinds(table)
+    return _renamed(table, names) if names else table
+
+
+def _refuse_other_kinds(table: Table) -> None:
+    for number, row in zip(table.numbers.tolist(), table.take(slice(20)).rows(), strict=False):
+        texts = list(row.values())
+        if texts[-1:] == ["-2"] or "".join(texts).count(":") == 2:
+            raise UnreadableFileError(
+                f"Line {number} is in SPMF's format for sequences (-1, -2) or utilities (:). "
+                "Send plain transactions: a line of item numbers for each.",
+                row=number,
+            )
+
+
+def _renamed(table: Table, names: dict[str, str]) -> Table:
+    texts = [names.get(text, text) for text in table.texts.to_pylist()]
+    encoded = pc.dictionary_encode(pa.array(texts, pa.large_string()))
+    recode(table.cells, encoded.indices.to_numpy().copy())
+    return replace(table, texts=encoded.dictionary, header=())

@@ -1,0 +1,182 @@
+"""The one kind of table that every format yields and every layout reads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from workers.jit import Flags, Int32s, Int64s, kernel
+
+BLANK = 0
+# A list that a JSON or Parquet cell holds is kept as text, with this before each element.
+ELEMENT_MARK = "\x1f"
+PADDING = " \t\r\n\v\f\x1a\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
+
+
+@dataclass(frozen=True)
+class Table:
+    """Row `i` is `cells[starts[i]:stops[i]]`, and is row `numbers[i]` of the file.
+
+    A cell is a position in `texts`, which are trimmed and distinct, so that work on values is
+    done once for each. A cell of `-k` stands for `k + 1` blanks in a row, so a sparse table stays
+    small. `header` is None until the columns' names are known, and empty where there are none.
+    """
+
+    starts: Int64s
+    stops: Int64s
+    numbers: Int64s
+    cells: Int32s
+    texts: pa.LargeStringArray
+    header: Sequence[str] | None = None
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def take(self, rows: slice | Flags | Int32s | Int64s) -> Self:
+        return replace(
+            self, starts=self.starts[rows], stops=self.stops[rows], numbers=self.numbers[rows]
+        )
+
+    def column(self, column: int) -> Int32s:
+        """Each row's cell in this column."""
+        codes = np.zeros(len(self), np.int32)
+        _pick_column(self.starts, self.stops, self.cells, column, codes)
+        return codes
+
+    def values(self, column: int) -> tuple[pa.LargeStringArray, Int32s]:
+        """The distinct texts of a column, and each row's position among them."""
+        encoded = pc.dictionary_encode(self.column(column))
+        return self.texts.take(encoded.dictionary), encoded.indices.to_numpy().copy()
+
+    def widths(self) -> Int32s:
+        """How many columns each row spans, up to its last cell that is not blank."""
+        widths = np.empty(len(self), np.int32)
+        _measure_rows(self.starts, self.stops, self.cells, widths)
+        return widths
+
+    def blank_rows(self) -> Flags:
+        blank = np.ones(len(self), np.bool_)
+        _find_blank_rows(self.starts, self.stops, self.cells, blank)
+        return blank
+
+    def filled(self) -> tuple[Int32s, Int32s, Int32s]:
+        """The row, the column and the code of every cell that is not blank."""
+        rows, columns, codes = np.empty((3, (self.stops - self.starts).sum()), np.int32)
+        count = _list_filled(self.starts, self.stops, self.cells, rows, columns, codes)
+        return rows[:count], columns[:count], codes[:count]
+
+    def rows(self) -> list[dict[int, str]]:
+        """Each row's texts by column, without the blanks. For a few rows only."""
+        rows, columns, codes = self.filled()
+        encoded = pc.dictionary_encode(codes)
+        texts = self.texts.take(encoded.dictionary).to_pylist()
+        listed: list[dict[int, str]] = [{} for _ in range(len(self))]
+        cells = zip(rows.tolist(), columns.tolist(), encoded.indices.to_pylist(), strict=True)
+        for row, column, code in cells:
+            listed[row][column] = texts[code]
+        return listed
+
+
+class TableBuilder:
+    """Joins batches of rows, whose cells each point into one of several vocabularies."""
+
+    def __init__(self) -> None:
+        # A bytearray grows in place, where joining arrays would need twice the memory.
+        self._cells = bytearray()
+        self._offsets = bytearray(8)
+        self._numbers = bytearray()
+        self._batches: list[tuple[int, int, int]] = []
+        self.vocabularies: list[pa.LargeStringArray] = []
+
+    def __len__(self) -> int:
+        return len(self._numbers) // 8
+
+    def add(self, cells: Int32s, stops: Int64s, numbers: Int64s, vocabulary: int) -> None:
+        """Cells count from 1 into `vocabularies[vocabulary]`, which may be set later."""
+        start = len(self._cells) // 4
+        self._batches.append((start, start + len(cells), vocabulary))
+        self._cells += cells.data
+        self._offsets += (stops + start).data
+        self._numbers += numbers.data
+
+    def add_cells(
+        self, rows: Int32s, columns: Int32s, codes: Int32s, texts: pa.Array, numbers: Int64s
+    ) -> None:
+        """Add cells given in row and column order, whose codes count from 0 into `texts`."""
+        gaps = np.diff(columns, prepend=0) - 1
+        first = np.diff(rows, prepend=-1) != 0
+        gaps[first] = columns[first]
+        skips = np.flatnonzero(gaps)
+        cells = np.insert(codes + 1, skips, 1 - gaps[skips]).astype(np.int32, copy=False)
+        lengths = np.bincount(np.concatenate([rows, rows[skips]]), minlength=len(numbers))
+        self.add(cells, np.cumsum(lengths), numbers, len(self.vocabularies))
+        self.vocabularies.append(texts)
+
+    def build(self, header: Sequence[str] | None = None) -> Table:
+        spelled = [pa.array([""], pa.large_string()), *self.vocabularies]
+        encoded = pc.dictionary_encode(pc.utf8_trim(pa.concat_arrays(spelled), PADDING))
+        codes = encoded.indices.to_numpy().copy()
+        firsts = np.cumsum([len(vocabulary) for vocabulary in spelled]) - 1
+        cells = np.frombuffer(self._cells, np.int32)
+        for start, stop, vocabulary in self._batches:
+            recode(cells[start:stop], codes[firsts[vocabulary] :])
+        offsets = np.frombuffer(self._offsets, np.int64)
+        numbers = np.frombuffer(self._numbers, np.int64)
+        return Table(offsets[:-1], offsets[1:], numbers, cells, encoded.dictionary, header)
+
+
+@kernel
+def recode(cells: Int32s, codes: Int32s) -> None:
+    """Replace each cell above 0 by its entry in `codes`."""
+    for at in range(len(cells)):
+        if cells[at] > BLANK:
+            cells[at] = codes[np.uint32(cells[at])]
+
+
+@kernel
+def _pick_column(starts: Int64s, stops: Int64s, cells: Int32s, wanted: int, codes: Int32s) -> None:
+    for row in range(len(starts)):
+        column = 0
+        for cell in cells[starts[row] : stops[row]]:
+            if column >= wanted:
+                codes[row] = max(cell, BLANK) if column == wanted else BLANK
+                break
+            column += 1 - min(cell, BLANK)
+
+
+@kernel
+def _measure_rows(starts: Int64s, stops: Int64s, cells: Int32s, widths: Int32s) -> None:
+    for row in range(len(starts)):
+        column = width = 0
+        for cell in cells[starts[row] : stops[row]]:
+            column += 1 - min(cell, BLANK)
+            if cell > BLANK:
+                width = column
+        widths[row] = width
+
+
+@kernel
+def _find_blank_rows(starts: Int64s, stops: Int64s, cells: Int32s, blank: Flags) -> None:
+    for row in range(len(starts)):
+        for cell in cells[starts[row] : stops[row]]:
+            if cell > BLANK:
+                blank[row] = False
+                break
+
+
+@kernel
+def _list_filled(
+    starts: Int64s, stops: Int64s, cells: Int32s, rows: Int32s, columns: Int32s, codes: Int32s
+) -> int:
+    count = 0
+    for row in range(len(starts)):
+        column = 0
+        for cell in cells[starts[row] : stops[row]]:
+            if cell > BLANK:
+                rows[count], columns[count], codes[count] = row, column, cell
+                count += 1
+            column += 1 - min(cell, BLANK)
+    return count

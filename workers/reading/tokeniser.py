@@ -1,0 +1,170 @@
+"""Blocks of lines to a table, on several threads."""
+
+import re
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from app.domain.errors import UnreadableFileError
+from workers.reading import scanner
+from workers.reading.context import ReadLimits
+from workers.reading.table import Table, TableBuilder
+from workers.threads import in_threads
+
+_FIRST_CAPACITY = 1 << 11
+_ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\x[0-9a-fA-F]{2}|\\[nrt/%]")
+
+
+class UnclosedQuoteError(UnreadableFileError):
+    def __init__(self, line: int) -> None:
+        super().__init__(
+            f"A quote in the row that starts on line {line} is not closed where its cell ends. "
+            'Close it, and write a quote inside a quoted cell twice ("").',
+            row=line,
+        )
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """With a space among the `delimiters`, any run of them and of tabs parts two cells.
+
+    With `escapes`, a backslash hides the quote, comma or backslash after it.
+    """
+
+    delimiters: str
+    quotes: str = '"'
+    line_ends: str = "\r\n"
+    escapes: bool = False
+
+    @cached_property
+    def syntax(self) -> scanner.Syntax:
+        spaced = " " in self.delimiters
+        meanings = np.full(256, scanner.ORDINARY, np.uint8)
+        for characters, meaning in (
+            (" \t", scanner.DELIMITER if spaced else scanner.SPACE),
+            (self.quotes, scanner.QUOTE),
+            (self.delimiters, scanner.DELIMITER),
+            (self.line_ends, scanner.LINE_END),
+        ):
+            meanings[list(characters.encode())] = meaning
+        below = ord(" " if spaced else "\r") + 1
+        return scanner.Syntax(meanings, ord(self.delimiters[0]), below, not spaced)
+
+    def hide_escapes(self, text: bytes) -> bytes:
+        if self.escapes and b"\\" in text:
+            for character in b"\\,'\"":
+                text = text.replace(b"\\%c" % character, b"\\x%x" % character)
+        return text
+
+    def unquote(self, texts: pa.LargeStringArray) -> pa.LargeStringArray:
+        for quote in self.quotes:
+            quoted = pc.starts_with(texts, quote)
+            if quoted.true_count:
+                trimmed = pc.utf8_rtrim(texts, " \t")
+                quoted = pc.and_(quoted, pc.ends_with(trimmed, quote))
+                inner = pc.replace_substring(
+                    pc.utf8_slice_codeunits(trimmed, 1, -1), quote * 2, quote
+                )
+                # The space keeps the other kind of quote from being taken off next.
+                texts = pc.if_else(quoted, pc.utf8_replace_slice(inner, 0, 0, " "), texts)
+        if self.escapes and (escaped := pc.match_substring(texts, "\\")).true_count:
+            plain = [_ESCAPE.sub(_unescape, text) for text in texts.filter(escaped).to_pylist()]
+            texts = pc.replace_with_mask(texts, escaped, pa.array(plain, pa.large_string()))
+        return texts
+
+
+def _unescape(escape: re.Match[str]) -> str:
+    if escape[0][1] in "/%":
+        return escape[0][1]
+    text = escape[0].encode().decode("unicode_escape").replace("\0", "")
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+class _Lane:
+    """One thread's vocabulary, and the rows of the block that it scanned last."""
+
+    def __init__(self, syntax: scanner.Syntax) -> None:
+        self._syntax = syntax
+        self._vocabulary = scanner.Vocabulary(
+            slots=np.zeros(8 * _FIRST_CAPACITY, np.int32),
+            keys=np.empty(_FIRST_CAPACITY, np.uint64),
+            ends=np.zeros(_FIRST_CAPACITY, np.int64),
+            heap=np.empty(32 * _FIRST_CAPACITY, np.uint8),
+            size=np.zeros(1, np.int64),
+            seed=secrets.randbits(62),
+        )
+        self.rows = self._rows_for(0)
+        self.progress = np.zeros(4, np.int64)
+        self.outcome = scanner.FINISHED
+
+    def scan(self, block: bytes) -> None:
+        text = np.frombuffer(block + bytes(scanner.SLACK), np.uint8)
+        if len(self.rows.cells) < len(text):
+            self.rows = self._rows_for(len(text) * 9 // 8)
+        self.progress[:] = 0
+        while True:
+            self.outcome = scanner.scan(
+                text, self._syntax, self._vocabulary, self.rows, self.progress
+            )
+            if self.outcome != scanner.FULL:
+                return
+            self._grow()
+
+    def texts(self) -> pa.LargeStringArray:
+        _, _, ends, heap, (size,), _ = self._vocabulary
+        return pa.LargeStringArray.from_buffers(size, pa.py_buffer(ends), pa.py_buffer(heap))
+
+    @staticmethod
+    def _rows_for(size: int) -> scanner.Rows:
+        return scanner.Rows(
+            np.empty(size, np.int32), np.empty(size, np.int64), np.empty(size, np.int64)
+        )
+
+    def _grow(self) -> None:
+        _, keys, ends, heap, size, _ = old = self._vocabulary
+        if size[0] + 1 < len(keys):
+            self._vocabulary = old._replace(heap=np.pad(heap, (0, len(heap))))
+            return
+        more = (0, 3 * len(keys))
+        slots = np.zeros(16 * len(keys), np.int32)
+        self._vocabulary = old._replace(
+            slots=slots, keys=np.pad(keys, more), ends=np.pad(ends, more)
+        )
+        scanner.fill_slots(self._vocabulary)
+
+
+def tokenise(
+    blocks: Iterable[bytes], dialect: Dialect, limits: ReadLimits, first_line: int = 1
+) -> Table:
+    """Blocks are UTF-8, and each ends in a line end.
+
+    Each is scanned as if a row began there. Where the block before it ended inside a quoted
+    cell, it is scanned again with the rest of that row.
+    """
+    builder, lanes = TableBuilder(), list[_Lane]()
+    remaining, unfinished, line = map(dialect.hide_escapes, blocks), b"", first_line
+    while batch := list(islice(remaining, limits.threads)):
+        lanes += [_Lane(dialect.syntax) for _ in batch[len(lanes) :]]
+        work = list(zip(lanes, batch, strict=False))
+        in_threads(lambda pair: pair[0].scan(pair[1]), work, limits.threads)
+        for number, (lane, block) in enumerate(work):
+            if unfinished:
+                block = unfinished + block
+                lane.scan(block)
+            done, cells, rows, lines = lane.progress.tolist()
+            found = lane.rows
+            builder.add(found.cells[:cells], found.stops[:rows], found.lines[:rows] + line, number)
+            unfinished, line = block[done:], line + lines
+            if lane.outcome == scanner.STRAY_QUOTE:
+                raise UnclosedQuoteError(line)
+            limits.check_line(len(unfinished), f"The row on line {line}", "Close its quote")
+    if unfinished:
+        raise UnclosedQuoteError(line)
+    builder.vocabularies = [dialect.unquote(lane.texts()) for lane in lanes]
+    return builder.build()
