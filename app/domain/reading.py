@@ -21,7 +21,7 @@ DropReason = Literal[
     "blank_rows",
     "comment_rows",
     "repeated_headers",
-    "total_rows",
+    "footer_rows",
     "filtered_rows",
     "blank_keys",
     "blank_items",
@@ -94,6 +94,13 @@ class ReadOptions(BaseModel):
     in `Quantity>0` or `Date>=2024-01-31`. Repeatable."""
     bins: Annotated[int, Field(ge=2, le=1000)] | None = None
     """For `attributes`: cut each numeric column into this many ranges of about equal frequency."""
+
+    @property
+    def column_names(self) -> list[str]:
+        """Every column that the options refer to."""
+        single = [name for name in (self.item_column, self.items_column) if name]
+        filtered = [Condition.parse(text).column for text in self.where]
+        return [*self.transaction_column, *single, *self.columns, *self.skip_columns, *filtered]
 
     @field_validator("delimiter")
     @classmethod

@@ -1,14 +1,18 @@
 """An uploaded file to baskets: bytes, then a table, then transactions."""
 
-from io import BytesIO
 from typing import BinaryIO
 
 from app.domain.baskets import Baskets
+from app.domain.errors import UnreadableFileError
 from app.domain.reading import Profile, ReadOptions
-from workers.reading.assembly import assemble, texts_as_items
 from workers.reading.context import Reading, ReadLimits
 from workers.reading.formats import read_table
+from workers.reading.headers import take_header
+from workers.reading.layouts import to_baskets
+from workers.reading.layouts.lists import spread_single_column
 from workers.reading.profile import describe
+from workers.reading.sample import Sample, sample_rows
+from workers.reading.specimens import specimens
 
 __all__ = ["ReadLimits", "read_baskets", "warm_up"]
 
@@ -18,11 +22,23 @@ def read_baskets(
 ) -> tuple[Baskets, Profile]:
     reading = Reading(options, limits)
     table = read_table(upload, reading)
-    table = reading.drop(table, table.blank_rows(), "blank_rows")
-    baskets = assemble(table, texts_as_items(table), table.texts, reading)
-    return baskets, describe(baskets, (), reading)
+    if not len(table):
+        raise UnreadableFileError("The file is empty: it has no row with anything in it.")
+    if table.header is None:
+        table = spread_single_column(table, reading)
+    sample = Sample(sample_rows(table))
+    if table.header is None:
+        body = take_header(table, sample, reading)
+        sample = sample if len(body) == len(table) else Sample(sample_rows(body))
+        table = body
+    baskets = to_baskets(table, sample, reading)
+    return baskets, describe(baskets, table.header or (), reading)
 
 
 def warm_up() -> None:
-    sample = " ".join(map(str, range(3000))).encode()
-    read_baskets(BytesIO(sample), ReadOptions(), ReadLimits(1 << 20, 8, 1 << 20, 1))
+    """Call every kernel and load every library, so that no job has to."""
+    limits = ReadLimits(
+        max_unpacked_bytes=1 << 30, max_nesting=8, max_line_bytes=1 << 20, threads=1
+    )
+    for upload, options in specimens():
+        read_baskets(upload, options, limits)

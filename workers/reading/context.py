@@ -52,8 +52,13 @@ class Reading:
     options: ReadOptions
     limits: ReadLimits
     format: Format = "text"
+    ends_midline: bool = False
     found: dict[str, Any] = field(default_factory=dict)
     dropped: dict[DropReason, Dropped] = field(default_factory=dict)
+
+    @property
+    def read_as(self) -> ReadOptions:
+        return self.options.model_copy(update=self.found)
 
     def report(self, reason: DropReason, row_numbers: Int64s, count: int = 0) -> None:
         """Account for these rows, or for `count` cells that are first met in them."""
@@ -68,3 +73,6 @@ class Reading:
             return table
         self.report(reason, table.numbers[rows])
         return table.take(np.logical_not(rows))
+
+    def drop_blank_rows(self, table: Table) -> Table:
+        return self.drop(table, table.blank_rows(), "blank_rows")

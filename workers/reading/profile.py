@@ -20,7 +20,7 @@ def describe(baskets: Baskets, header: Sequence[str], reading: Reading) -> Profi
         transactions=len(baskets),
         items=len(baskets.names),
         format=reading.format,
-        read_as=reading.options.model_copy(update=reading.found),
+        read_as=reading.read_as,
         column_names=list(header[:_COLUMN_NAMES]),
         dropped=reading.dropped,
         first_baskets=[

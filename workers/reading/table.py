@@ -1,6 +1,6 @@
 """The one kind of table that every format yields and every layout reads."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -48,7 +48,10 @@ class Table:
 
     def values(self, column: int) -> tuple[pa.LargeStringArray, Int32s]:
         """The distinct texts of a column, and each row's position among them."""
-        encoded = pc.dictionary_encode(self.column(column))
+        return self.distinct(self.column(column))
+
+    def distinct(self, codes: Int32s) -> tuple[pa.LargeStringArray, Int32s]:
+        encoded = pc.dictionary_encode(codes)
         return self.texts.take(encoded.dictionary), encoded.indices.to_numpy().copy()
 
     def widths(self) -> Int32s:
@@ -62,19 +65,31 @@ class Table:
         _find_blank_rows(self.starts, self.stops, self.cells, blank)
         return blank
 
+    def first_column_with(self, texts: Flags, columns: Flags) -> int:
+        """Where one of these texts first stands in one of these columns, or -1."""
+        return _find_cell(self.starts, self.stops, self.cells, texts, columns)
+
     def filled(self) -> tuple[Int32s, Int32s, Int32s]:
         """The row, the column and the code of every cell that is not blank."""
         rows, columns, codes = np.empty((3, (self.stops - self.starts).sum()), np.int32)
         count = _list_filled(self.starts, self.stops, self.cells, rows, columns, codes)
         return rows[:count], columns[:count], codes[:count]
 
+    def by_column(self, columns: Sequence[int]) -> Iterator[tuple[Int32s, Int32s]]:
+        """The rows and codes of each of these columns' filled cells."""
+        rows, all_columns, codes = self.filled()
+        offsets, order = group(all_columns, max(columns, default=0) + 1)
+        for column in columns:
+            cells = order[offsets[column] : offsets[column + 1]]
+            yield rows[cells], codes[cells]
+
     def rows(self) -> list[dict[int, str]]:
         """Each row's texts by column, without the blanks. For a few rows only."""
         rows, columns, codes = self.filled()
-        encoded = pc.dictionary_encode(codes)
-        texts = self.texts.take(encoded.dictionary).to_pylist()
+        distinct, positions = self.distinct(codes)
+        texts = distinct.to_pylist()
         listed: list[dict[int, str]] = [{} for _ in range(len(self))]
-        cells = zip(rows.tolist(), columns.tolist(), encoded.indices.to_pylist(), strict=True)
+        cells = zip(rows.tolist(), columns.tolist(), positions.tolist(), strict=True)
         for row, column, code in cells:
             listed[row][column] = texts[code]
         return listed
@@ -128,6 +143,21 @@ class TableBuilder:
         return Table(offsets[:-1], offsets[1:], numbers, cells, encoded.dictionary, header)
 
 
+def group(groups: Int32s, least_groups: int = 0) -> tuple[Int64s, Int64s]:
+    """The positions of group `g` are `order[offsets[g]:offsets[g + 1]]`, in ascending order."""
+    offsets = np.concatenate([[0], np.cumsum(np.bincount(groups, minlength=least_groups))])
+    order = np.empty(len(groups), np.int64)
+    _order_by_group(groups, offsets[:-1].copy(), order)
+    return offsets, order
+
+
+@kernel
+def _order_by_group(groups: Int32s, next_places: Int64s, order: Int64s) -> None:
+    for at, number in enumerate(groups):
+        order[next_places[number]] = at
+        next_places[number] += 1
+
+
 @kernel
 def recode(cells: Int32s, codes: Int32s) -> None:
     """Replace each cell above 0 by its entry in `codes`."""
@@ -165,6 +195,17 @@ def _find_blank_rows(starts: Int64s, stops: Int64s, cells: Int32s, blank: Flags)
             if cell > BLANK:
                 blank[row] = False
                 break
+
+
+@kernel
+def _find_cell(starts: Int64s, stops: Int64s, cells: Int32s, texts: Flags, columns: Flags) -> int:
+    for row in range(len(starts)):
+        column = 0
+        for cell in cells[starts[row] : stops[row]]:
+            if cell > BLANK and texts[cell] and columns[column]:
+                return column
+            column += 1 - min(cell, BLANK)
+    return -1
 
 
 @kernel

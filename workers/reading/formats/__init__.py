@@ -1,12 +1,53 @@
 """Bytes to a table. The format is told from the content, never from a file name."""
 
+from itertools import chain
 from typing import IO
 
+from app.domain.errors import UnreadableFileError
 from workers.reading.context import Reading
-from workers.reading.formats import decoding, delimited
+from workers.reading.formats import archives, arff, decoding, delimited, excel, json, parquet
 from workers.reading.table import Table
+
+_GZIP, _ZIP, _XLS, _PARQUET = b"\x1f\x8b", (b"PK\3\4", b"PK\5\6"), b"\xd0\xcf\x11\xe0", b"PAR1\x15"
 
 
 def read_table(upload: IO[bytes], reading: Reading) -> Table:
-    blocks = decoding.decoded_blocks(upload, reading)
-    return delimited.read_delimited(decoding.whole_lines(blocks, reading.limits), reading)
+    """The file's rows, without the blank ones."""
+    with archives.damage_reported():
+        return _read(upload, reading, is_unpacked=False)
+
+
+def _read(stream: IO[bytes], reading: Reading, *, is_unpacked: bool) -> Table:
+    magic = stream.read(8)
+    stream.seek(0)
+    if not magic.startswith((_GZIP, *_ZIP, _XLS, _PARQUET)):
+        return _read_text(stream, reading)
+    if is_unpacked:
+        raise UnreadableFileError(
+            "The compressed file holds another archive, a workbook or Parquet. Only text is read "
+            "from inside one, so send that inner file itself."
+        )
+    if magic.startswith(_GZIP):
+        return _read(archives.open_gzip(stream, reading.limits), reading, is_unpacked=True)
+    if magic.startswith(_PARQUET):
+        return parquet.read_parquet(stream, reading)
+    if magic.startswith(_ZIP):
+        archive = archives.open_zip(stream, reading.limits)
+        if not excel.is_workbook(archive):
+            return _read(archives.only_member(archive), reading, is_unpacked=True)
+        excel.check_size(archive, reading.limits)
+    return excel.read_workbook(stream, reading)
+
+
+def _read_text(stream: IO[bytes], reading: Reading) -> Table:
+    blocks = decoding.decoded_blocks(stream, reading)
+    head = next(blocks, b"").removeprefix("\ufeff".encode())
+    blocks = chain([head], blocks)
+    if reading.options.delimiter is None and json.is_json(head):
+        return json.read_json(blocks, reading)
+    if head[:100].lstrip().lower().startswith((b"<?xml", b"<!doctype", b"<html", b"%pdf-")):
+        raise UnreadableFileError(
+            "The file is HTML, XML or PDF, none of which can be read. Save it as CSV or xlsx."
+        )
+    read = arff.read_arff if arff.is_arff(head) else delimited.read_delimited
+    return read(decoding.whole_lines(blocks, reading), reading)

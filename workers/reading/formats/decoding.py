@@ -7,7 +7,7 @@ from typing import IO
 import chardet
 
 from app.domain.errors import UnreadableFileError
-from workers.reading.context import Reading, ReadLimits
+from workers.reading.context import Reading
 
 BLOCK_BYTES = 1 << 19
 _ENCODINGS = (
@@ -58,7 +58,7 @@ def decoded_blocks(stream: IO[bytes], reading: Reading) -> Iterator[bytes]:
         ) from None
 
 
-def whole_lines(blocks: Iterable[bytes], limits: ReadLimits) -> Iterator[bytes]:
+def whole_lines(blocks: Iterable[bytes], reading: Reading) -> Iterator[bytes]:
     """The same text, in blocks that each end in a line end."""
     pending: list[bytes | memoryview] = []
     for block in blocks:
@@ -66,10 +66,11 @@ def whole_lines(blocks: Iterable[bytes], limits: ReadLimits) -> Iterator[bytes]:
         cut = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
         rest_of_line = (block.find(b"\n") + 1 or block.find(b"\r") + 1 or len(block) + 1) - 1
         size = sum(map(len, pending)) + rest_of_line
-        limits.check_line(size, "A line", "Put each transaction on a line of its own")
+        reading.limits.check_line(size, "A line", "Put each transaction on a line of its own")
         if cut:
             yield b"".join([*pending, memoryview(block)[:cut]])
             pending.clear()
         pending.append(block[cut:])
     if any(pending):
+        reading.ends_midline = not bytes(pending[-1]).endswith(b"\r")
         yield b"".join([*pending, b"\n"])

@@ -17,7 +17,11 @@ _QUOTED = re.compile(r'(?<![^,;|\t\r\n ])"[^"]*+(?:""[^"]*+)*+"')
 
 
 def read_delimited(blocks: Iterator[bytes], reading: Reading) -> Table:
-    head, first_line = next(blocks), 1
+    return reading.drop_blank_rows(_read(blocks, reading))
+
+
+def _read(blocks: Iterator[bytes], reading: Reading) -> Table:
+    head, first_line = next(blocks, b""), 1
     delimiter = reading.options.delimiter
     # Excel's way to state the delimiter.
     if stated := _SEPARATOR_LINE.match(head):
@@ -51,4 +55,6 @@ def _without_comments(lines: Iterable[str]) -> list[str]:
 def _are_lists(lines: list[str]) -> bool:
     """Whether each line is one list in brackets, as a program prints them."""
     lists = (BRACKETED.fullmatch(line.strip(PADDING)) for line in lines[1:] or lines)
-    return all(found and not re.search(r"[\]})]\s*[,;|\t]\s*[\[{(]", found[0]) for found in lists)
+    return bool(lines) and all(
+        found and not re.search(r"[\]})]\s*[,;|\t]\s*[\[{(]", found[0]) for found in lists
+    )

@@ -45,7 +45,8 @@ def read_spmf(blocks: Iterable[bytes], reading: Reading, first_line: int) -> Tab
         comments = np.asarray(is_comment)[table.column(0)]
         table = reading.drop(table, comments, "comment_rows")
         _refuse_other_kinds(table)
-    return _renamed(table, names) if names else table
+    table = _renamed(table, names) if names else table
+    return table if reading.options.header else replace(table, header=())
 
 
 def _refuse_other_kinds(table: Table) -> None:
@@ -63,4 +64,4 @@ def _renamed(table: Table, names: dict[str, str]) -> Table:
     texts = [names.get(text, text) for text in table.texts.to_pylist()]
     encoded = pc.dictionary_encode(pa.array(texts, pa.large_string()))
     recode(table.cells, encoded.indices.to_numpy().copy())
-    return replace(table, texts=encoded.dictionary, header=())
+    return replace(table, texts=encoded.dictionary)

@@ -1,0 +1,113 @@
+"""JSON and JSON Lines, parsed a block of records at a time."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from app.domain.errors import UnreadableFileError
+from workers.jit import Bytes, Int64s, kernel
+from workers.reading.context import Reading, ReadLimits
+from workers.reading.formats.records import document_table, records_table
+from workers.reading.table import Table
+
+_START = re.compile(
+    rb'\s*(?:\[\s*(?:[\[\]{"]|(?:-?[0-9][-+.0-9eE]*|true|false|null)\s*[,\]])|\{\s*(?:\}|"[^"]*"\s*:))'
+)
+_ARRAY_OF_RECORDS = re.compile(rb"\s*\[(?=\s*[\[{])")
+_VALUE_START = re.compile(r"[^\s,]")
+# Numbers are names here, so they stay as typed.
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+_QUOTE, _BACKSLASH, _OPEN_LIST, _CLOSE_LIST, _OPEN_OBJECT, _CLOSE_OBJECT = b'"\\[]{}'
+
+
+def is_json(head: bytes) -> bool:
+    return bool(_START.match(head))
+
+
+def read_json(blocks: Iterator[bytes], reading: Reading) -> Table:
+    head = next(blocks)
+    array = _ARRAY_OF_RECORDS.match(head)
+    pieces = _pieces(chain([head], blocks), bool(array), reading.limits)
+    batches = filter(None, _values(pieces, bool(array)))
+    first, second = next(batches, []), next(batches, [])
+    is_document = not array and len(first) == 1 and not second
+    reading.format = "json" if array or is_document else "jsonl"
+    if is_document:
+        return document_table(first[0], reading)
+    return records_table(chain([first, second], batches), reading)
+
+
+def _pieces(blocks: Iterable[bytes], is_array: bool, limits: ReadLimits) -> Iterator[bytes]:
+    """The text, cut after whole records, of which none is too deep or too long to parse."""
+    state = np.zeros(4, np.int64)
+    pending: list[bytes] = []
+    for block in blocks:
+        cut = _last_record_end(np.frombuffer(block, np.uint8), int(is_array), state)
+        limits.check_nesting(int(state[1]))
+        if cut:
+            yield b"".join([*pending, block[:cut]])
+            pending.clear()
+        pending.append(block[cut:])
+        limits.check_line(
+            sum(map(len, pending)), "One JSON value", "Send a list of records or JSON Lines"
+        )
+    yield b"".join(pending)
+
+
+@kernel
+def _last_record_end(text: Bytes, record_depth: int, state: Int64s) -> int:
+    """`state` carries the depth, the greatest depth, and the place in a string between blocks."""
+    depth, deepest, in_string, escaped = state[0], state[1], state[2], state[3]
+    end = 0
+    for at, byte in enumerate(text):
+        if escaped:
+            escaped = 0
+        elif in_string:
+            escaped, in_string = byte == _BACKSLASH, byte != _QUOTE
+        elif byte == _QUOTE:
+            in_string = 1
+        elif byte in (_OPEN_LIST, _OPEN_OBJECT):
+            depth += 1
+            deepest = max(deepest, depth)
+        elif byte in (_CLOSE_LIST, _CLOSE_OBJECT):
+            depth -= 1
+            if depth == record_depth:
+                end = at + 1
+    state[0], state[1], state[2], state[3] = depth, deepest, in_string, escaped
+    return end
+
+
+def _values(pieces: Iterable[bytes], is_array: bool) -> Iterator[list[Any]]:
+    """The values of each piece: the array's elements, or those that follow one another."""
+    line, is_open = 1, False
+    for number, piece in enumerate(pieces):
+        text, values, at = piece.decode(), [], 0
+        if is_array and number == 0:
+            at, is_open = text.index("[") + 1, True
+        try:
+            while start := _VALUE_START.search(text, at):
+                if is_open and start[0] == "]":
+                    at, is_open = start.end(), False
+                    continue
+                if is_array and not is_open:
+                    raise json.JSONDecodeError("Text follows the list", text, start.start())
+                value, at = _DECODER.raw_decode(text, start.start())
+                values.append(value)
+        except json.JSONDecodeError as error:
+            raise _invalid(error.msg, line + error.lineno - 1) from None
+        yield values
+        line += text.count("\n")
+    if is_open:
+        raise _invalid("The list is not closed", line)
+
+
+def _invalid(cause: str, line: int) -> UnreadableFileError:
+    return UnreadableFileError(
+        f"The JSON is not valid on line {line}: {cause.removesuffix(' at').removesuffix(' starting')}. "
+        "It may be truncated. If it is not JSON, send its delimiter.",
+        row=line,
+    )

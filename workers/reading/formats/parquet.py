@@ -1,0 +1,67 @@
+"""Parquet, a batch of rows at a time."""
+
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from app.domain.errors import UnreadableFileError
+from workers.reading.context import Reading, ReadLimits
+from workers.reading.formats.columnar import add_columns, flattened
+from workers.reading.table import Table, TableBuilder
+
+_CELLS_A_BATCH = 1 << 21
+# What a row and a cell take in a table, however well the file packs them.
+_ROW_BYTES, _CELL_BYTES = 16, 4
+
+
+def read_parquet(upload: IO[bytes], reading: Reading) -> Table:
+    reading.format = "parquet"
+    try:
+        table = _read(pa.BufferReader(upload.read()), reading.limits)
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        raise UnreadableFileError(
+            f"The Parquet file is truncated or damaged, or has a column that is not text, numbers, "
+            f"dates or lists of them ({str(error)[:200].strip()}). Write and send it again."
+        ) from None
+    return reading.drop_blank_rows(table)
+
+
+def _read(source: pa.BufferReader, limits: ReadLimits) -> Table:
+    metadata = pq.read_metadata(source)
+    paths = [metadata.schema.column(column).path for column in range(metadata.num_columns)]
+    limits.check_nesting(
+        max(
+            (metadata.schema.column(at).max_definition_level for at in range(len(paths))), default=0
+        )
+    )
+    groups = [metadata.row_group(group) for group in range(metadata.num_row_groups)]
+    chunks = [group.column(column) for group in groups for column in range(group.num_columns)]
+    cells = sum(chunk.num_values for chunk in chunks)
+    rows = sum(group.num_rows for group in groups)
+    size = max(
+        sum(chunk.total_uncompressed_size for chunk in chunks),
+        cells * _CELL_BYTES + rows * _ROW_BYTES,
+    )
+    limits.check_unpacked(size)
+
+    # Read as dictionaries, a long text that every row repeats is held once.
+    file = pq.ParquetFile(source, metadata=metadata, read_dictionary=paths)
+    builder, header = TableBuilder(), list[str]()
+    batch_rows = max(1, _CELLS_A_BATCH * rows // max(1, cells))
+    for group in range(len(groups)):
+        for batch in file.iter_batches(batch_rows, [group], use_threads=False):
+            columns = [
+                flat
+                for name, column in zip(batch.schema.names, batch.columns, strict=True)
+                for flat in flattened(name.strip(), column, limits)
+            ]
+            # pandas' index has no name of its own, as in its CSV files.
+            columns.sort(key=lambda flat: flat[0] != "__index_level_0__")
+            header = [name.replace("__index_level_0__", "") for name, _ in columns]
+            numbers = np.arange(len(batch)) + len(builder) + 1
+            add_columns(builder, [column for _, column in columns], numbers)
+            size += builder.vocabularies[-1].nbytes
+            limits.check_unpacked(size)
+    return builder.build(header)

@@ -1,0 +1,91 @@
+"""A record a row, in which each cell is the item `column=value`."""
+
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from app.domain.baskets import Baskets
+from app.domain.errors import AmbiguousFileError
+from workers.jit import Int32s
+from workers.reading.assembly import assemble, texts_as_items
+from workers.reading.columns import cell_error, chosen_columns, labels
+from workers.reading.context import REPORTED_ROWS, Reading
+from workers.reading.doubts import Choice
+from workers.reading.layouts import long, onehot
+from workers.reading.survey import Survey
+from workers.reading.table import ELEMENT_MARK, Table, group
+from workers.reading.values import MISSING, among, numbers
+
+_UNKNOWN = frozenset(["", "?"])
+
+
+def recognise_arff(survey: Survey) -> Choice:
+    """An ARFF file is of attributes, unless it is all flags, or names transactions and items."""
+    kinds = [survey.sample.kind(column) for column in survey.columns]
+    if set(kinds) <= {"flag", "integer"} and onehot.are_quantities(survey, survey.columns):
+        return {"layout": "onehot", **onehot.settle(survey)}
+    if set(kinds[1:]) <= {"flag"} and (kinds[:1] == ["flag"] or survey.having("transaction", "id")):
+        return {"layout": "onehot", **onehot.settle(survey)}
+    is_long = survey.having("transaction", "id") and survey.having("item")
+    return (is_long and long.recognise(survey)) or {"layout": "attributes"}
+
+
+def read(table: Table, reading: Reading) -> Baskets:
+    options = reading.read_as
+    width = max(len(table.header or ()), int(table.widths().max()))
+    chosen = chosen_columns(table, options)
+    columns = [column for column in range(width) if chosen[min(column, len(chosen) - 1)]]
+    column_names = labels(table.header or (), width)
+
+    names, count = [pa.array([""], pa.large_string())], 1
+    rows_by_column, items_by_column = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
+    for column, (rows, codes) in zip(columns, table.by_column(columns), strict=True):
+        texts, positions = table.distinct(codes)
+        if (lists := np.asarray(pc.starts_with(texts, ELEMENT_MARK))).any():
+            problem = f"which is a list. Send skip_columns={column_names[column]}"
+            raise cell_error(table.take(rows), column, lists[positions], problem)
+        known = ~among(texts, _UNKNOWN)[positions]
+        if options.bins:
+            texts, positions = _binned(table.take(rows), column, texts, positions, options.bins)
+        names.append(pc.utf8_replace_slice(texts, 0, 0, f"{column_names[column]}="))
+        rows_by_column.append(rows[known])
+        items_by_column.append(positions[known] + count)
+        count += len(texts)
+
+    rows, items = np.concatenate(rows_by_column), np.concatenate(items_by_column)
+    missing = len(columns) - np.bincount(rows, minlength=len(table))
+    reading.report("missing_values", table.numbers[missing > 0][:REPORTED_ROWS], int(missing.sum()))
+    # `a=b` with `c` and `a` with `b=c` are spelt alike, so they are one item.
+    encoded = pc.dictionary_encode(pa.concat_arrays(names))
+    offsets, order = group(rows, len(table))
+    cells = encoded.indices.to_numpy()[items[order]]
+    records = Table(offsets[:-1], offsets[1:], table.numbers, cells, encoded.dictionary)
+    return assemble(records, texts_as_items(records), records.texts, reading)
+
+
+def _binned(
+    table: Table, column: int, texts: pa.Array, positions: Int32s, bins: int
+) -> tuple[pa.Array, Int32s]:
+    """Ranges in place of a column's numbers, if it has more distinct ones than `bins`."""
+    values, *other_reading = numbers(texts)
+    is_number = ~np.isnan(values)
+    if not (is_number | among(texts, MISSING)).all() or len(set(values[is_number])) <= bins:
+        return texts, positions
+    if other_reading:
+        unclear = (other_reading[0] != values) & is_number
+        problem = "in which the mark may be for decimals or for thousands. Write 1234 or 1.2340"
+        raise cell_error(table, column, unclear[positions], problem, AmbiguousFileError)
+    ordered = np.sort(values[positions][is_number[positions]])
+    starts = np.unique(ordered[np.arange(bins) * len(ordered) // bins])
+    edges = [repr(edge).removesuffix(".0") for edge in [*starts.tolist(), ordered[-1].item()]]
+    ranges = [f"[{low},{high})" for low, high in pairwise(edges)]
+    ranges[-1] = ranges[-1][:-1] + "]"
+    # Texts such as NA keep their own names, after the ranges.
+    places = np.where(
+        is_number, np.searchsorted(starts, values, "right") - 1, np.arange(len(texts)) + len(ranges)
+    )
+    return pa.concat_arrays([pa.array(ranges, texts.type), texts]), places.astype(np.int32)[
+        positions
+    ]

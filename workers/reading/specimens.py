@@ -1,0 +1,53 @@
+"""Tiny files that between them use every kernel and library of the reader."""
+
+import gzip
+import zipfile
+from collections.abc import Iterator
+from io import BytesIO
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import xlsxwriter
+
+from app.domain.reading import ReadOptions
+
+_INVOICES = "order,date,item,price\n1,2024-01-31,crème,1\n1,2024-01-31,tea,2\n2,2024-02-01,tea,3\n"
+
+
+def specimens() -> Iterator[tuple[BytesIO, ReadOptions]]:
+    plain = ReadOptions()
+    for content, options in [
+        (b"@ITEM=1=tea\n" + " ".join(map(str, range(3000))).encode(), plain),
+        (b"1 2\n2\n", plain),
+        (b"tea,jam\ntea\n", plain),
+        (b"a,b\n1,0\n1,1\n", plain),
+        (b"id,items\n1,\"['a', 'b\\n']\"\n", plain),
+        (b'[["a"], ["a", "b"]]', plain),
+        (b"@relation r\n@attribute a {x,y}\n@data\n{0 y}\n", ReadOptions(layout="attributes")),
+        (_INVOICES.encode("cp1252"), ReadOptions(where=["price>0", "date>2024-01-01"])),
+        (_INVOICES.encode("utf-16"), ReadOptions(bins=2)),
+        (gzip.compress(_INVOICES.encode("utf-8-sig")), plain),
+        ("茶,牛奶\n茶\n".encode("gb18030"), plain),
+        ("чай,молоко\nчай\n".encode("cp1251"), plain),
+        (_zip(), plain),
+        (_parquet(), plain),
+        (_workbook(), plain),
+    ]:
+        yield BytesIO(content), options
+
+
+def _zip() -> bytes:
+    with zipfile.ZipFile(content := BytesIO(), "w") as archive:
+        archive.writestr("invoices.csv", _INVOICES)
+    return content.getvalue()
+
+
+def _parquet() -> bytes:
+    pq.write_table(pa.table({"id": [1.0], "items": [["tea"]]}), content := BytesIO())
+    return content.getvalue()
+
+
+def _workbook() -> bytes:
+    with xlsxwriter.Workbook(content := BytesIO(), {"in_memory": True}) as workbook:
+        workbook.add_worksheet().write_row(0, 0, ["tea", "jam"])
+    return content.getvalue()
