@@ -49,6 +49,8 @@ def private_redis(folder: Path) -> Iterator[tuple[Child, str]]:
             "unixsocketperm": "600",
             "logfile": "redis.log",
             "loglevel": "warning",
+            # Or a snapshot for a backup would wait 5 s for other replicas.
+            "repl-diskless-sync-delay": "0",
         }
         arguments = [word for name, value in options.items() for word in (f"--{name}", value)]
         # The server holds the lock too, so that two can never write to one file.

@@ -1,0 +1,65 @@
+"""Times the real service beside its peers and prints Markdown tables. Needs Linux and curl."""
+
+import os
+import platform
+import re
+import sys
+from argparse import ArgumentDefaultsHelpFormatter, ArgumentParser
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+from pkgutil import iter_modules
+from tempfile import TemporaryDirectory
+from time import perf_counter
+
+import psutil
+
+from benchmarks import sections
+from benchmarks.bench import Bench
+
+SECTIONS = [module.name for module in iter_modules(sections.__path__)]
+
+
+def parse_flags():
+    parser = ArgumentParser(
+        "python -m benchmarks", description=__doc__, formatter_class=ArgumentDefaultsHelpFormatter
+    )
+    add = parser.add_argument
+    add("--sections", nargs="+", choices=SECTIONS, default=SECTIONS, help="the sections to run")
+    add("--only", nargs="+", default=[], metavar="TEXT", help="only the cases so named")
+    add("--repeats", type=int, default=3, help="the runs behind each median")
+    add("--peer-seconds", type=float, default=10, help="when to give up on a peer's script")
+    add("--seed", type=int, default=1, help="for the generated data")
+    add("--chart", type=Path, metavar="PNG", help="where the mining section draws its chart")
+    return vars(parser.parse_args())
+
+
+def describe(bench):
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    packages = ["basketry", "numba", "pyfim", "rusket", "mlxtend", "pandas"]
+    return (
+        f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores, "
+        f"{psutil.virtual_memory().total / 2**30:.0f} GiB. Python {platform.python_version()}, "
+        f"Redis {bench.service.redis.info()['redis_version']}, "
+        f"{', '.join(f'{name} {version(name)}' for name in packages)}.\n"
+        f"Medians of {bench.repeats}; seed {bench.seed}. A dash is a peer that ran out of memory "
+        f"or passed {bench.peer_seconds:g} s."
+    )
+
+
+def main():
+    flags = parse_flags()
+    names = flags.pop("sections")
+    with TemporaryDirectory(prefix="basketry-benchmark-") as folder:
+        bench = Bench(Path(folder), **flags)
+        with bench.private_service() as bench.service:
+            print(describe(bench))
+            for name in names:
+                started = perf_counter()
+                for table in import_module(f"{sections.__name__}.{name}").run(bench):
+                    print(table, flush=True)
+                print(f"{name} took {perf_counter() - started:.0f} s", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Each module is a section, whose `run(bench)` yields tables."""
