@@ -4,25 +4,26 @@ import io
 import threading
 import warnings
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from statistics import fmean
 from typing import TypeVar
 
 import matplotlib as mpl
 import numpy as np
 from markupsafe import Markup
-from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.path import Path
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from app.domain.significance import Floats
+from app.results.columns import SIDES
 from app.results.exports.lines import Record
 from app.results.report.wording import short
 
-_Key = TypeVar("_Key")
+_Node = TypeVar("_Node")
+_Item = tuple[float, str]  # Its column and its name: an item can be on both sides.
 
 _INK, _MUTED, _RULE, _ACCENT = "#1d2733", "#5b6877", "#e3e7ec", "#0f6b66"
 _LIFT_COLOURS = LinearSegmentedColormap.from_list(
@@ -31,6 +32,7 @@ _LIFT_COLOURS = LinearSegmentedColormap.from_list(
 _SIZE = (5.6, 4.4)
 _LOG_SCALE_FROM = 20  # The ratio of the greatest value to the least.
 _LABEL_CHARACTERS = 24
+_UNTANGLING_ROUNDS = 8
 _ITEM_COLUMN = 0.4  # How far from the rules, in the middle, the items are. The edge is at 1.
 
 mpl.rcParams.update(
@@ -58,7 +60,7 @@ _one_at_a_time = threading.Lock()  # Matplotlib is not thread-safe.
 def scatter(support: Floats, confidence: Floats, lift: Floats) -> Markup:
     with _one_at_a_time:
         figure = Figure(_SIZE)
-        axes = figure.add_axes((0.12, 0.11, 0.73, 0.86))
+        axes = figure.add_axes((0.135, 0.11, 0.715, 0.86))
         on_top = np.argsort(lift, kind="stable")
         dots = axes.scatter(
             support[on_top],
@@ -81,9 +83,7 @@ def scatter(support: Floats, confidence: Floats, lift: Floats) -> Markup:
             axis.set_minor_locator(NullLocator())
         scale.yaxis.set_major_formatter("{x:g}")
         for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_formatter(
-                FuncFormatter(lambda x, _: f"{100 * x:g}%" * (0 <= x < 1.0001))
-            )
+            axis.set_major_formatter(_share_label)
         return _svg(figure)
 
 
@@ -93,39 +93,54 @@ def graph(rules: Mapping[int, Record]) -> Markup:
         figure = Figure(_SIZE)
         axes = figure.add_axes((0, 0, 1, 1), xlim=(-1, 1), ylim=(1, 0))
         axes.set_axis_off()
-        # Rules that suggest the same items go together, so that fewer lines cross.
-        heights = _spread(sorted(rules, key=lambda n: (rules[n]["consequent"], n)))
-        for side, x in (("antecedent", -_ITEM_COLUMN), ("consequent", _ITEM_COLUMN)):
-            _draw_side(axes, {heights[number]: rule[side] for number, rule in rules.items()}, x)
+        links = [
+            (number, (x, item))
+            for number, rule in rules.items()
+            for side, x in zip(SIDES, (-_ITEM_COLUMN, _ITEM_COLUMN), strict=True)
+            for item in rule[side]
+        ]
+        heights, item_heights = _untangle(links)
+        for number, (x, item) in links:
+            axes.add_artist(_link(heights[number], x, item_heights[x, item]))
+        for (x, item), y in item_heights.items():
+            label = short(item, _LABEL_CHARACTERS)
+            axes.text(1.08 * x, y, label, ha="left" if x > 0 else "right", va="center_baseline")
+        item_columns = [x for x, _ in item_heights]
+        axes.scatter(item_columns, list(item_heights.values()), s=16, c=_INK, zorder=3)
         axes.scatter([0] * len(heights), list(heights.values()), s=330, c=_ACCENT, zorder=3)
         for number, y in heights.items():
             axes.text(0, y, str(number), color="white", size=8, ha="center", va="center_baseline")
         return _svg(figure)
 
 
-def _draw_side(axes: Axes, items_at: Mapping[float, list[str]], x: float) -> None:
-    rule_heights = defaultdict(list)
-    for height, items in items_at.items():
-        for item in items:
-            rule_heights[item].append(height)
-    heights = _spread(sorted(rule_heights, key=lambda item: fmean(rule_heights[item])))
-    axes.scatter([x] * len(heights), list(heights.values()), s=16, c=_INK, zorder=3)
-    for item, y in heights.items():
-        label = short(item, _LABEL_CHARACTERS)
-        axes.text(1.08 * x, y, label, ha="left" if x > 0 else "right", va="center_baseline")
-        for rule_y in rule_heights[item]:
-            curve = [(0, rule_y), (x / 2, rule_y), (x / 2, y), (0.97 * x, y)]
-            path = Path(curve, [Path.MOVETO, *[Path.CURVE4] * 3])
-            colour, tip = (_ACCENT, "-|>") if x > 0 else (_MUTED, "-")
-            axes.add_artist(
-                FancyArrowPatch(
-                    path=path, arrowstyle=tip, mutation_scale=8, color=colour, alpha=0.5
-                )
-            )
+def _untangle(links: list[tuple[int, _Item]]) -> tuple[dict[int, float], dict[_Item, float]]:
+    """The heights of rules and items. Each moves towards its neighbours, so fewer lines cross."""
+    rules = _spread((number, number) for number, _ in links)
+    for _ in range(_UNTANGLING_ROUNDS):
+        items = _spread((item, rules[number]) for number, item in links if item[0] < 0)
+        items |= _spread((item, rules[number]) for number, item in links if item[0] > 0)
+        rules = _spread((number, items[item]) for number, item in links)
+    return rules, items
 
 
-def _spread(keys: list[_Key]) -> dict[_Key, float]:
-    return {key: (position + 0.5) / len(keys) for position, key in enumerate(keys)}
+def _spread(pulls: Iterable[tuple[_Node, float]]) -> dict[_Node, float]:
+    """Even heights from 0 to 1, in the order of the mean height that each node is pulled to."""
+    heights = defaultdict(list)
+    for node, height in pulls:
+        heights[node].append(height)
+    nodes = sorted(heights, key=lambda node: fmean(heights[node]))
+    return {node: (position + 0.5) / len(nodes) for position, node in enumerate(nodes)}
+
+
+def _link(rule_y: float, x: float, y: float) -> FancyArrowPatch:
+    curve = [(0, rule_y), (x / 2, rule_y), (x / 2, y), (0.97 * x, y)]
+    path = Path(curve, [Path.MOVETO, *[Path.CURVE4] * 3])
+    colour, tip = (_ACCENT, "-|>") if x > 0 else (_MUTED, "-")
+    return FancyArrowPatch(path=path, arrowstyle=tip, mutation_scale=8, color=colour, alpha=0.5)
+
+
+def _share_label(share: float, _position: float) -> str:
+    return f"{100 * share:g}%" if round(share, 9) <= 1 else ""
 
 
 def _is_wide(values: Floats) -> bool:
