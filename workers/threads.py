@@ -36,10 +36,13 @@ def in_threads(
     parts = list(parts)
     if not meanwhile and (threads == 1 or len(parts) <= 1):
         return [work(part) for part in parts]
-    futures = [_pool(threads).submit(work, part) for part in parts]
+    # Waking a thread takes longer than a small part does, so this one works too if it is free.
+    own = parts[:1] if len(parts) <= threads and not meanwhile else []
+    futures = [_pool(threads).submit(work, part) for part in parts[len(own) :]]
+    results = [work(part) for part in own]
     while meanwhile and wait(futures, _TICK_SECONDS).not_done:
         meanwhile()
-    return [future.result() for future in futures]
+    return results + [future.result() for future in futures]
 
 
 def threads_for(steps: int, threads: int) -> int:

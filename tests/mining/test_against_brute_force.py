@@ -95,7 +95,9 @@ def test_top_k_is_the_start_of_the_whole_result(target, monkeypatch):
 def test_rules(target):
     for seed in range(120):
         rng = random.Random(seed)
-        baskets = sparse_baskets(seed, 100) if seed % 20 == 0 else random_baskets(seed, 1 + seed % 7)
+        baskets = (
+            sparse_baskets(seed, 100) if seed % 20 == 0 else random_baskets(seed, 1 + seed % 7)
+        )
         request = {"target": target} | random_limits(rng, baskets) | rng.choice(MODES[:3])
         if target != "maximal" and seed % 5 == 0:
             request["top_k"] = 40

@@ -48,7 +48,9 @@ class Miner:
             shortest -= 1
         elif self._is_condensed_afterwards:
             longest += 1
-        return Bounds(self.target, min_count, shortest, longest, tie_length - required, budget)
+        quota = self.parameters.top_k if self.target == FREQUENT else None
+        ties = tie_length - required, quota or END
+        return Bounds(self.target, min_count, shortest, longest, *ties, budget)
 
     def find(self, bounds: Bounds) -> Itemsets:
         return self.finish(self._tree(bounds), bounds)

@@ -13,6 +13,8 @@ import pyarrow as pa
 
 from app.domain.tables import CHUNK_ROWS
 from workers.jit import Flags, Int32s, Int64s, inlined, kernel
+from workers.mining.instructions import LANES, insert_in_lanes, prefetch
+from workers.mining.rows import BLOCK, sort_into
 from workers.mining.sets import Sets, list_column, offsets_of
 from workers.mining.tree import COUNT, ITEM, LENGTH, Tree
 from workers.threads import in_threads, threads_for
@@ -97,22 +99,18 @@ def order(tree: Tree, root: Root, code_of: np.ndarray, counts: range, threads: i
     sizes[0, 0] = root.total > 0
     for_each_part(lambda part: _count_buckets(tree.nodes, parts[part], buckets, sizes[part]))
     total_sizes = sizes.sum(axis=0)
-    # The root's items come first even when it is not listed, as other sets are built from them.
-    total_sizes[0] = 1
     starts = offsets_of(total_sizes * lengths)
-    cursors = starts[:-1] + (sizes.cumsum(axis=0) - sizes) * lengths
+    stops = starts[:-1] + sizes.cumsum(axis=0) * lengths
+    cursors = np.stack((stops - sizes * lengths, stops), axis=-1)
     codes = np.empty(starts[-1], code_of.dtype)
-    codes[: len(root.codes)] = root.codes
-    depth = len(code_of) + 1
+    codes[: starts[1]] = root.codes[: starts[1]]
     for_each_part(
         lambda part: _write_sets(
-            tree.nodes, parts[part], buckets, cursors[part], code_of, codes, _path(root, depth)
+            tree.nodes, parts[part], buckets, cursors[part], code_of, codes, _path(root, code_of)
         )
     )
-    total_sizes[0] = sizes[0, 0]
     used = np.flatnonzero(total_sizes)
-    listed = codes if root.total else codes[len(root.codes) :]
-    return OrderedSets(bucket_counts[used], lengths[used], total_sizes[used], listed)
+    return OrderedSets(bucket_counts[used], lengths[used], total_sizes[used], codes)
 
 
 def _share_out(branches: Int64s, threads: int) -> list[Int64s]:
@@ -125,16 +123,20 @@ def _share_out(branches: Int64s, threads: int) -> list[Int64s]:
 
 
 class _Path(NamedTuple):
-    """By length: the node's code, and the start and length of the last set written on the way."""
+    """The current set's codes in the order of the tree, and its short ancestors' codes sorted."""
 
     root_length: int
-    codes: Int64s
-    written_at: Int64s
-    written_length: Int64s
+    codes: Int32s
+    # The ancestor of length k is at `k * LANES`.
+    ancestors: np.ndarray
 
 
-def _path(root: Root, depth: int) -> _Path:
-    return _Path(len(root.codes), *(np.zeros(depth, np.int64) for _ in range(3)))
+def _path(root: Root, code_of: np.ndarray) -> _Path:
+    length = len(root.codes)
+    codes = np.empty(length + len(code_of) + BLOCK, np.int32)
+    ancestors = np.zeros((length + LANES + 1) * LANES, code_of.dtype)
+    codes[:length] = ancestors[length * LANES :][:length] = root.codes
+    return _Path(length, codes, ancestors)
 
 
 @kernel
@@ -158,16 +160,6 @@ def _count_buckets(nodes: Int32s, branches: Int64s, buckets: _Buckets, sizes: In
                 sizes[_bucket(buckets, node)] += 1
 
 
-@inlined
-def _insert(codes: np.ndarray, source: int, length: int, code: int, target: int) -> None:
-    """Copy a sorted set with one more code in it. Source and target may be the same."""
-    for position in range(length):
-        other = np.int64(codes[np.uint64(source + position)])
-        codes[np.uint64(target + position)] = min(other, code)
-        code = max(other, code)
-    codes[np.uint64(target + length)] = code
-
-
 @kernel
 def _write_sets(
     nodes: Int32s,
@@ -180,16 +172,26 @@ def _write_sets(
 ) -> None:
     for branch in range(len(branches)):
         for node in nodes[branches[branch, 0] : branches[branch, 1]]:
-            length = np.uint32(node[LENGTH])
-            parent = np.uint32(length - 1)
-            path.codes[length] = code_of[np.uint32(node[ITEM])]
-            at, written = path.written_at[parent], path.written_length[parent]
-            if node[COUNT]:
-                bucket = _bucket(buckets, node)
-                target = cursors[bucket]
-                cursors[bucket] += path.root_length + length
-                while written < length:
-                    code = path.codes[np.uint64(written + 1)]
-                    _insert(codes, at, path.root_length + written, code, target)
-                    at, written = target, written + 1
-            path.written_at[length], path.written_length[length] = at, written
+            code = code_of[np.uint32(node[ITEM])]
+            before = path.root_length + node[LENGTH] - 1
+            parent, path.codes[np.uint64(before)] = before * LANES, code
+            if before < LANES:
+                insert_in_lanes(
+                    path.ancestors, parent, before, code, path.ancestors, parent + LANES
+                )
+            if not node[COUNT]:
+                continue
+            cursor = cursors[_bucket(buckets, node)]
+            at, stop = cursor[0], cursor[1]
+            cursor[0] += before + 1
+            prefetch(codes, at + 2 * LANES + before)
+            if before >= LANES:
+                sort_into(path.codes, before + 1, codes[at:])
+            elif at + LANES <= stop:
+                # What spills over is overwritten by the bucket's next sets.
+                insert_in_lanes(path.ancestors, parent, before, code, codes, at)
+            else:
+                for position, sorted_code in enumerate(
+                    path.ancestors[parent + LANES :][: before + 1]
+                ):
+                    codes[at + position] = sorted_code

@@ -6,6 +6,7 @@ import numpy as np
 
 from app.domain.baskets import Baskets
 from workers.jit import Flags, Int32s, Int64s, Words, inlined, kernel, leading_zeros, popcount
+from workers.mining.instructions import AHEAD, prefetch
 from workers.threads import in_threads, spans, threads_for
 
 # A row's key has a bit for each of the commonest items, from the top bit down. The lowest bit
@@ -17,6 +18,8 @@ GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
 # Stands for a dropped item, and ends each row, so that a walk needs no length.
 END = np.iinfo(np.int32).max
+# Short rows are handled in whole blocks of this many items, so arrays of items have that slack.
+BLOCK = 16
 
 
 class Rows(NamedTuple):
@@ -55,13 +58,15 @@ def encode_rows(baskets: Baskets, ranked: Int64s, threads: int, *, merge: bool =
 
     starts = np.empty(len(keys) + 1, np.int64)
     _make_room(baskets.offsets, keys, sources, starts)
-    rows = Rows(starts[:-1], np.empty(len(keys), np.int64), np.empty(starts[-1], np.int32), weights)
-    threads = threads_for(len(rows.items), threads)
-    in_threads(
-        lambda span: _fill(baskets.offsets, baskets.items, rank_of, keys, sources, rows, *span),
-        row_spans(rows, threads),
-        threads,
-    )
+    items = np.empty(starts[-1] + BLOCK, np.int32)
+    rows = Rows(starts[:-1], np.empty(len(keys), np.int64), items, weights)
+
+    def fill(span: tuple[int, int]) -> None:
+        tail = np.empty(len(ranked) + BLOCK, np.int32)
+        _fill(baskets.offsets, baskets.items, rank_of, keys, sources, rows, span, tail)
+
+    threads = threads_for(4 * len(items), threads)
+    in_threads(fill, row_spans(rows, threads), threads)
     return rows
 
 
@@ -142,19 +147,17 @@ def _make_room(offsets: Int64s, keys: Words, sources: Int64s, starts: Int64s) ->
 
 
 @inlined
-def sort_in_place(values: Int32s) -> None:
-    """Shell's sort, which for a short row is a plain insertion sort."""
-    gap = 1
-    while gap * 8 < len(values):
-        gap = gap * 3 + 1
-    while gap:
-        for unsorted in range(gap, len(values)):
-            value, at = values[unsorted], unsorted
-            while at >= gap and values[at - gap] > value:
-                values[at] = values[at - gap]
-                at -= gap
-            values[at] = value
-        gap //= 3
+def sort_into(values: Int32s, length: int, target: np.ndarray) -> None:
+    """Put each of `length` distinct values at the number of smaller ones. Needs a BLOCK of slack.
+
+    It is quadratic, like the work that follows on the same values, but has no branch to mispredict.
+    """
+    values[length : length + BLOCK] = END
+    for value in values[:length]:
+        smaller = np.int32(0)
+        for other in range((length + BLOCK - 1) & -BLOCK):
+            smaller = np.int32(smaller + (values[other] < value))
+        target[np.uint32(smaller)] = value
 
 
 @kernel
@@ -165,10 +168,14 @@ def _fill(
     keys: Words,
     sources: Int64s,
     rows: Rows,
-    first: int,
-    last: int,
+    span: tuple[int, int],
+    tail: Int32s,
 ) -> None:
-    for row in range(first, last):
+    for row in range(*span):
+        prefetch(offsets, sources[min(row + 2 * AHEAD, span[1] - 1)])
+        soon = offsets[sources[min(row + AHEAD, span[1] - 1)]]
+        prefetch(items, soon)
+        prefetch(items, soon + BLOCK)
         at = rows.starts[row]
         key = keys[row] & ~_PARTIAL
         while key:
@@ -177,11 +184,11 @@ def _fill(
             key ^= key_bit(rank)
             at += 1
         if keys[row] & _PARTIAL:
-            tail = at
+            length = 0
             for item in items[offsets[sources[row]] : offsets[sources[row] + 1]]:
-                rank = rank_of[np.uint32(item)]
-                rows.items[at] = rank
-                at += (rank >= KEYED_ITEMS) & (rank != END)
-            sort_in_place(rows.items[tail:at])
+                tail[np.uint64(length)] = rank = rank_of[np.uint32(item)]
+                length += (rank >= KEYED_ITEMS) & (rank != END)
+            sort_into(tail, length, rows.items[at:])
+            at += length
         rows.items[at] = END
         rows.stops[row] = at

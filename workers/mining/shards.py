@@ -7,7 +7,7 @@ import numpy as np
 
 from app.domain.summaries import Compression
 from workers.jit import Flags, Int32s, Int64s, kernel
-from workers.mining.rows import END, Rows, some_rows
+from workers.mining.rows import BLOCK, END, Rows, some_rows
 from workers.mining.run import Run
 from workers.mining.sets import offsets_of
 from workers.mining.tree import CLOSED, COUNT, MAXIMAL, Bounds, OverBudgetError, Tree, measured
@@ -37,7 +37,7 @@ def _rows_for(rows: Rows, is_task: Flags, whole: bool) -> Rows:
     needed = some_rows(rows._replace(stops=rows.starts + lengths), lengths > 0)
     offsets = offsets_of(needed.stops - needed.starts + 1)
     packed = Rows(
-        offsets[:-1], offsets[1:] - 1, np.full(offsets[-1], END, np.int32), needed.weights
+        offsets[:-1], offsets[1:] - 1, np.full(offsets[-1] + BLOCK, END, np.int32), needed.weights
     )
     _copy_items(needed, packed)
     return packed
@@ -62,7 +62,7 @@ def _copy_items(source: Rows, target: Rows) -> None:
 
 def search_part(shard: Arrays, run: Run) -> Arrays:
     """A shard that passes the limit says so, and leaves the advice to the merge."""
-    shard = {name: np.require(array, requirements="CW") for name, array in shard.items()}
+    shard = {name: np.require(array, requirements=["C", "W"]) for name, array in shard.items()}
     rows, bounds = Rows(*(shard[name] for name in Rows._fields)), Bounds(*shard["bounds"].tolist())
     search = Search(rows, shard["counts"], int(shard["transactions"][0]), bounds, shard["tasks"])
     try:

@@ -10,13 +10,13 @@ _Struct = TypeVar("_Struct")
 
 
 @cache
-def _dtype(kind: type) -> np.dtype[np.void]:
-    return np.dtype([(field, np.int64) for field in kind.__annotations__], align=True)
+def _dtype(*fields: str) -> np.dtype[np.void]:
+    return np.dtype([(field, np.int64) for field in fields], align=True)
 
 
 def structs(kind: type[_Struct], length: int) -> list[_Struct]:
     """An array of zeroed records. Kernels index it like a list, and get records by reference."""
-    return cast(list[_Struct], np.zeros(length, _dtype(kind)))
+    return cast(list[_Struct], np.zeros(length, _dtype(*kind.__annotations__)))
 
 
 def summed(arrays: list[list[_Struct]]) -> _Struct:

@@ -22,6 +22,8 @@ class Bounds(NamedTuple):
     max_length: int
     # A tighter cap for the itemsets whose count is exactly `min_count`.
     tie_length: int
+    # After this many such itemsets of just that length, the rest of a branch's may be left out.
+    tie_quota: int
     # The search gives up when it has found more itemsets than this.
     budget: int
 

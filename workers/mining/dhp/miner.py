@@ -31,7 +31,7 @@ def dhp_tree(rows: Rows, counts: Int64s, bounds: Bounds, run: Run, *, as_publish
         ledgers.append(ledger)
         ledger.frequent = len(level.items)
         if ledger.length >= bounds.min_length:
-            listed += np.count_nonzero(level.counts >= _least_count(bounds, ledger.length))
+            listed += int((level.counts >= _least_count(bounds, ledger.length)).sum())
         if listed > bounds.budget:
             raise OverBudgetError
         run.report("mine", ledger.length / max(1, deepest))

@@ -1,6 +1,7 @@
 """The paper's scan: every subset of every transaction is hashed and counted as it is read."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from math import comb
 
@@ -69,7 +70,7 @@ def _scan(rows: Rows, parts: Sequence[Part], min_count: int, threads: int) -> No
         cuts = [read, *batch_ends[(read < batch_ends) & (batch_ends < stop)], stop]
         for first, last in pairwise(cuts):
             batch = some_rows(rows, slice(first, last))
-            in_threads(lambda part, batch=batch: part.read(batch), parts, threads)  # type: ignore[misc]
+            in_threads(partial(Part.read, rows=batch), parts, threads)
         for part in parts:
             part.prune(min_count, unread)
         read = stop
@@ -85,7 +86,7 @@ def count_pairs(rows: Rows, ledger: Ledger, min_count: int, threads: int) -> Lev
     pieces = max(threads, comb(items, 2) // _PART_SLOTS + 1)
     cuts = np.round(items * (1 - np.sqrt(np.linspace(1, 0, pieces + 1)))).astype(int).tolist()
     ranges = list(pairwise(cuts))
-    found = []
+    found: list[tuple[Int64s, Int32s]] = []
     for group in range(0, pieces, threads):
         parts = [Part(ledger, firsts) for firsts in ranges[group : group + threads]]
         _scan(rows, parts, min_count, threads)

@@ -34,7 +34,7 @@ class _Block(NamedTuple):
     holders: Words
     wanting: Words
     hits: Bytes
-    # A bit for each surviving item that the block holds.
+    # For each row, and last for them all: a bit for each surviving item that it holds.
     present: Words
     # The bits of the rows' weights.
     planes: Words
@@ -83,7 +83,7 @@ def _new_block(items: int, length: int) -> _Block:
         holders=np.zeros(items, np.uint64),
         wanting=np.zeros(items, np.uint64),
         hits=np.zeros((items, _BLOCK), np.uint8),
-        present=np.zeros(items // 64 + 1, np.uint64),
+        present=np.zeros((_BLOCK + 1, items // 64 + 1), np.uint64),
         planes=np.zeros(32, np.uint64),
         path_rows=np.full(length, ~_NONE),
         path_items=np.zeros(length, np.int32),
@@ -115,13 +115,12 @@ def _scan_blocks(
             if node[LENGTH] == length - 1:
                 _count_part(parts, node[COUNT], table, block, planes)
             at += 1
-        _trim(rows, first, size, block)
+        _trim(rows, first, size, parts, block)
 
 
 @inlined
 def _load(rows: Rows, first: int, size: int, parts: Parts, block: _Block) -> int:
     """Returns the number of planes that the weights need."""
-    block.present[:] = 0
     block.planes[:] = 0
     planes = 0
     for lane in range(size):
@@ -130,7 +129,8 @@ def _load(rows: Rows, first: int, size: int, parts: Parts, block: _Block) -> int
             block.wanting[item] |= bit_of(lane)
             block.hits[item, lane] = 0
             number = max(0, parts.number_of[item])
-            block.present[number >> 6] |= bit_of(number)
+            block.present[lane, number >> 6] |= bit_of(number)
+            block.present[_BLOCK, number >> 6] |= bit_of(number)
         weight = rows.weights[first + lane]
         while weight:
             block.planes[trailing_zeros(weight)] |= bit_of(lane)
@@ -142,11 +142,14 @@ def _load(rows: Rows, first: int, size: int, parts: Parts, block: _Block) -> int
 @inlined
 def _count_part(parts: Parts, part: int, table: Table, block: _Block, planes: Words) -> None:
     prefix, prefix_rows = block.path_items[1:], block.path_rows[-1]
+    present = block.present[
+        _BLOCK if prefix_rows & (prefix_rows - _ONE) else trailing_zeros(prefix_rows)
+    ]
     wanting = _NONE
     for item in prefix:
         wanting |= block.wanting[item]
     for word in range(parts.starts[part + 1] - parts.starts[part]):
-        bits = table.valid[parts.starts[part] + word] & block.present[word]
+        bits = table.valid[parts.starts[part] + word] & present[word]
         while bits:
             number = 64 * word + trailing_zeros(bits)
             bits &= bits - _ONE
@@ -177,13 +180,14 @@ def _credit(block: _Block, item: int, holders: np.uint64) -> None:
 
 
 @inlined
-def _trim(rows: Rows, first: int, size: int, block: _Block) -> None:
+def _trim(rows: Rows, first: int, size: int, parts: Parts, block: _Block) -> None:
     """An item in fewer than k of a row's candidate k-sets is in none of its (k + 1)-sets."""
     for lane in range(size):
         kept = rows.starts[first + lane]
         for item in rows.items[kept : rows.stops[first + lane]]:
             rows.items[kept] = item
             kept += not block.wanting[item] & bit_of(lane)
-            block.holders[item] = 0
+            word = max(0, parts.number_of[item]) >> 6
+            block.holders[item] = block.present[lane, word] = block.present[_BLOCK, word] = 0
             block.wanting[item] &= ~bit_of(lane)
         rows.stops[first + lane] = kept

@@ -20,9 +20,10 @@ def needs_witnesses(plan: Plan) -> bool:
 
 
 @inlined
-def _least_count(plan: Plan, frame: Frame) -> int:
+def _least_count(plan: Plan, space: Workspace, frame: Frame) -> int:
     """The count that an extension of this itemset needs."""
-    return plan.bounds.min_count + (frame.length >= plan.bounds.tie_length)
+    shortest = max(frame.length + 1, plan.bounds.min_length)
+    return plan.bounds.min_count + (shortest > space.state[0].tie_length)
 
 
 @inlined
@@ -31,7 +32,9 @@ def project_class(plan: Plan, space: Workspace, rank: int, frame: Frame) -> bool
     projection, state, index = space.projection, space.state[0], plan.occurrences
     occurrences = index.entries[index.offsets[rank] : index.offsets[rank + 1]]
     below = END if needs_witnesses(plan) else rank
-    found = find_frequent(plan.items, occurrences, below, _least_count(plan, frame), projection)
+    found = find_frequent(
+        plan.items, occurrences, below, _least_count(plan, space, frame), projection
+    )
 
     state.items = frame.stop = 0
     for other in projection.ranks[:found]:
@@ -94,7 +97,7 @@ def intersect_class(plan: Plan, space: Workspace, parent: Frame, index: int, fra
     ):
         return False
     walked = walk_if_quicker(plan, space, member, siblings + witnesses)
-    least = _least_count(plan, frame)
+    least = _least_count(plan, space, frame)
 
     frame.first_witness = top
     for witness in range(witnesses):
@@ -109,7 +112,7 @@ def intersect_class(plan: Plan, space: Workspace, parent: Frame, index: int, fra
 
     for sibling in members[parent.first : index]:
         # A perfect extension of the parent changes no count.
-        if member.count == parent.count or sibling.count == parent.count:
+        if not walked and (member.count == parent.count or sibling.count == parent.count):
             count = min(member.count, sibling.count)
         else:
             count = count_with(space, member, sibling, walked)

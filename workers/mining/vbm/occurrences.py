@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from workers.jit import Int64s, UInt32s, kernel
-from workers.mining.rows import Rows, row_spans
+from workers.mining.instructions import prefetch
+from workers.mining.rows import BLOCK, Rows, row_spans
 from workers.threads import in_threads, threads_for
 
 # The columns of an occurrence.
@@ -59,6 +60,7 @@ def _walk(
                 entries[cursors[item], ROW_START] = rows.starts[row]
                 entries[cursors[item], WEIGHT] = rows.weights[row]
                 cursors[item] += 1
+                prefetch(entries, 2 * cursors[item] + BLOCK)
         else:
             for item in items[shared:]:
                 cursors[item] += 1

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from workers.jit import Int32s, Int64s, UInt32s, Words, inlined
-from workers.mining.rows import END, key_bit, merge_equal, merge_table, sort_in_place
+from workers.mining.instructions import AHEAD, prefetch
+from workers.mining.rows import BLOCK, END, key_bit, merge_equal, merge_table, sort_into
 from workers.mining.vbm.occurrences import ROW_START, WEIGHT
 
 
@@ -17,6 +18,7 @@ class Projection(NamedTuple):
     number_of: Int32s
     # By number.
     ranks: Int32s
+    unsorted: Int32s
     # Its rows, as in `Rows`.
     items: Int32s
     starts: Int64s
@@ -30,6 +32,7 @@ def new_projection(items: int, rows: int, entries: int) -> Projection:
         counts=np.zeros(items, np.int32),
         number_of=np.full(items, -1, np.int32),
         ranks=np.arange(items + 1, dtype=np.int32),
+        unsorted=np.empty(items + BLOCK, np.int32),
         items=np.empty(entries + 1, np.int32),
         starts=np.empty(rows, np.int64),
         weights=np.empty(rows, np.int64),
@@ -43,9 +46,12 @@ def find_frequent(
     items: Int32s, occurrences: UInt32s, below: int, min_count: int, projection: Projection
 ) -> int:
     """Count the ranks `below` this one, and list the frequent in `ranks`. Returns how many."""
-    counts, ranks = projection.counts, projection.ranks
+    counts, ranks = projection.counts, projection.unsorted
     found = 0
     for occurrence in range(len(occurrences)):
+        soon = occurrences[min(occurrence + AHEAD, len(occurrences) - 1), ROW_START]
+        prefetch(items, soon)
+        prefetch(items, soon + BLOCK - 1)
         at, weight = np.uint64(occurrences[occurrence, ROW_START]), occurrences[occurrence, WEIGHT]
         while items[at] < below:
             rank = np.uint32(items[at])
@@ -54,7 +60,14 @@ def find_frequent(
             ranks[np.uint64(found)] = rank
             found += (before < min_count) & (before + weight >= min_count)
             at += np.uint64(1)
-    sort_in_place(ranks[:found])
+    span = min(below, len(counts))
+    if found * found < BLOCK * span:
+        sort_into(ranks, found, projection.ranks)
+    else:
+        listed = 0
+        for other in range(span):
+            projection.ranks[listed] = other
+            listed += counts[other] >= min_count
     return found
 
 

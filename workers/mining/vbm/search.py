@@ -49,7 +49,8 @@ def search_tasks(plan: Plan, space: Workspace, node_offset: int) -> None:
 
 @inlined
 def _search_from(plan: Plan, space: Workspace, rank: int) -> None:
-    root = space.frames[0]
+    root, state = space.frames[0], space.state[0]
+    state.tie_length, state.ties = plan.bounds.tie_length, 0
     root.cursor, root.stop, root.first_witness = rank, rank + 1, rank + 1
     depth = 0
     while depth >= 0 and not plan.shared[HALT]:
@@ -84,7 +85,7 @@ def _visit(plan: Plan, space: Workspace, depth: int, index: int) -> bool:
         and bounds.target == FREQUENT
         and depth > 0
         and bounds.min_length <= parent.length
-        and longest <= min(bounds.max_length, bounds.tie_length)
+        and longest <= min(bounds.max_length, state.tie_length)
     )
     if repeats:
         repeat_siblings(plan, space, parent, frame)

@@ -84,10 +84,15 @@ def flipped_word(arena: Arena, vector: Vector, word: int, flip: int) -> np.uint6
 
 
 @inlined
+def _overlap(left: Vector, right: Vector) -> tuple[int, int]:
+    start = max(left.rem, right.rem)
+    return start, max(start, min(left.end, right.end))
+
+
+@inlined
 def joint_count(arena: Arena, left: Vector, right: Vector) -> int:
     """The count of the intersection. In every case it follows from where the data overlap."""
-    start = max(left.rem, right.rem)
-    stop = max(start, min(left.end, right.end))
+    start, stop = _overlap(left, right)
     ours, theirs = _data(arena, left, start, stop), _data(arena, right, start, stop)
     shifts = arena.shifts[start:stop]
     overlap = 0
@@ -117,7 +122,7 @@ def intersect(arena: Arena, left: Vector, right: Vector, result: Vector) -> None
 
 @slicer
 def _place(arena: Arena, vector: Vector, flag: int, rem: int, end: int) -> Words:
-    vector.flag, vector.rem, vector.end, vector.at = flag, rem, max(rem, end), arena.usage[0].top
+    vector.flag, vector.rem, vector.end, vector.at = flag, rem, end, arena.usage[0].top
     return _data(arena, vector, vector.rem, vector.end)
 
 
@@ -133,9 +138,9 @@ def _claim(arena: Arena, vector: Vector) -> None:
 @inlined
 def _and(arena: Arena, left: Vector, right: Vector, result: Vector) -> None:
     """Case 1: two originals."""
-    data = _place(arena, result, ORIGINAL, max(left.rem, right.rem), min(left.end, right.end))
-    ours = _data(arena, left, result.rem, result.end)
-    theirs = _data(arena, right, result.rem, result.end)
+    start, stop = _overlap(left, right)
+    data = _place(arena, result, ORIGINAL, start, stop)
+    ours, theirs = _data(arena, left, start, stop), _data(arena, right, start, stop)
     for word in range(len(data)):
         data[word] = ours[word] & theirs[word]
     _trim(arena, result)
@@ -147,20 +152,32 @@ def _and_not(arena: Arena, original: Vector, complement: Vector, result: Vector)
     data = _place(arena, result, ORIGINAL, original.rem, original.end)
     kept = _data(arena, original, original.rem, original.end)
     for word in range(len(data)):
-        data[word] = kept[word] & ~_stored_word(arena, complement, original.rem + word)
+        data[word] = kept[word]
+    start, stop = _overlap(original, complement)
+    data, lacking = _data(arena, result, start, stop), _data(arena, complement, start, stop)
+    for word in range(stop - start):
+        data[word] &= ~lacking[word]
     _trim(arena, result)
 
 
 @inlined
 def _or(arena: Arena, left: Vector, right: Vector, result: Vector) -> None:
     """Case 3: by De Morgan, (x y)' = x' + y'. The result may be shorter as an original."""
-    rem = min(left.rem, right.rem)
-    data = _place(arena, result, COMPLEMENT, rem, max(left.end, right.end))
-    for word in range(len(data)):
-        data[word] = _stored_word(arena, left, rem + word) | _stored_word(arena, right, rem + word)
+    data = _place(arena, result, COMPLEMENT, min(left.rem, right.rem), max(left.end, right.end))
+    data[:] = 0
+    _add_bits(arena, left, result)
+    _add_bits(arena, right, result)
     _trim(arena, result)
     if _better_flipped(arena, result):
         _move(arena, result, result.at + result.end - result.rem, 1)
+
+
+@inlined
+def _add_bits(arena: Arena, source: Vector, target: Vector) -> None:
+    bits = _data(arena, source, source.rem, source.end)
+    data = _data(arena, target, source.rem, source.end)
+    for word in range(len(bits)):
+        data[word] |= bits[word]
 
 
 @inlined

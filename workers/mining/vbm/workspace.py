@@ -61,6 +61,9 @@ class State:
     nodes: int
     written: int
     found: int
+    # The bounds' cap on ties, which drops by one when the task has found their quota.
+    tie_length: int
+    ties: int
     # The frequent itemsets reached, and the size of their vectors.
     reached: int
     bits: int
@@ -109,8 +112,11 @@ def report(plan: Plan, space: Workspace, length: int, count: int) -> None:
     bounds, state = plan.bounds, space.state[0]
     if not bounds.min_length <= length <= bounds.max_length:
         return
-    if count == bounds.min_count and length > bounds.tie_length:
-        return
+    if count == bounds.min_count and length >= state.tie_length:
+        if length > state.tie_length:
+            return
+        state.ties += 1
+        state.tie_length -= state.ties == bounds.tie_quota
     if has_room(plan, state.nodes + length, len(space.nodes)):
         for position in range(state.written, length):
             node = space.nodes[state.nodes]
