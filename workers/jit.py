@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite.binding import get_host_cpu_name
 from numba.core.cgutils import false_bit
 from numba.extending import intrinsic
 from numpy.typing import NDArray
@@ -31,9 +33,13 @@ _CACHE_ROOT = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("basketr
 def cache_folder(package: str) -> Path:
     """Where the kernels of `workers.<package>` are kept.
 
-    Numba misses a change to a callee in another file, so the name covers all the sources.
+    Numba misses a change to a callee in another file, so the name covers all the sources. It also
+    covers whatever else makes Numba compile again, so that a full folder means a quick start.
     """
-    digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
+    config = numba.config
+    processor = config.CPU_NAME or get_host_cpu_name(), config.CPU_FEATURES
+    setup = _WORKERS, sys.version, numba.__version__, processor, config.BOUNDSCHECK
+    digest = hashlib.sha256(repr(setup).encode())
     for source in [Path(__file__), *sorted((_WORKERS / package).rglob("*.py"))]:
         digest.update(source.read_bytes())
     return _CACHE_ROOT / f"{package}-{digest.hexdigest()[:16]}"

@@ -28,7 +28,7 @@ def _of_ordinary_size(number: Decimal) -> Decimal:
     return number
 
 
-Exact = Annotated[Decimal, AfterValidator(_of_ordinary_size)]
+_ORDINARY = AfterValidator(_of_ordinary_size)
 Count = Annotated[int, Field(ge=1, le=2**31 - 1)]
 ItemName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -46,7 +46,7 @@ _RULE_PARAMETERS = (
 class MiningParameters(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
-    min_support: Exact | None = None
+    min_support: Annotated[Decimal, _ORDINARY] | None = None
     """The least share of transactions that an itemset is in: above 0 and at most 1, so 0.01 is
     1%. Send at most one of `min_support`, `min_count` and `top_k`."""
     min_count: Count | None = None
@@ -54,7 +54,7 @@ class MiningParameters(BaseModel):
     top_k: Count | None = None
     """Find this many of the most frequent itemsets; ties go to the shorter. With no threshold
     given it is 1000."""
-    min_confidence: Annotated[Exact, Field(ge=0, le=1)] | None = None
+    min_confidence: Annotated[Decimal, Field(ge=0, le=1), _ORDINARY] | None = None
     """Makes rules: every A → B where at least this share, from 0 to 1, of the transactions with
     A also hold B."""
     algorithm: Literal["auto", "vbm", "dhp"] = "auto"
@@ -73,7 +73,7 @@ class MiningParameters(BaseModel):
     """Every itemset holds all of these items. Repeatable."""
     exclude_items: list[ItemName] = []
     """Items to remove before the search. The number of transactions stays. Repeatable."""
-    min_lift: Annotated[Exact, Field(ge=0)] | None = None
+    min_lift: Annotated[Decimal, Field(ge=0), _ORDINARY] | None = None
     """The least lift of a rule."""
     max_antecedent_length: Count | None = None
     """The most items on the left of a rule."""
