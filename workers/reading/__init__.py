@@ -22,9 +22,9 @@ def read_baskets(
 ) -> tuple[Baskets, Profile]:
     reading = Reading(options, limits)
     table = read_table(upload, reading)
-    if not len(table):
+    if not len(table) or len(table.texts) == 1:
         raise UnreadableFileError("The file is empty: it has no row with anything in it.")
-    if table.header is None:
+    if table.header is None and reading.format in ("text", "excel"):
         table = spread_single_column(table, reading)
     sample = Sample(sample_rows(table))
     if table.header is None:

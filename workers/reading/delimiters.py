@@ -11,18 +11,20 @@ from app.domain.reading import DELIMITER_NAMES
 MARKS = "\t;|,"
 INTEGERS = re.compile(r"[0-9 \t]+")
 BRACKETED = re.compile(r"(?:frozenset\(|set\(|array\(|c)?[\[{(](.*?)[\]})]?[\]})]", re.DOTALL)
+_PADDED_MARK = re.compile(r"\t?([,;|])\t?")
 _NAMES = {character: name for name, character in DELIMITER_NAMES.items()}
 
 
 def recombine(lists: Iterable[Iterable[str]]) -> bool:
     """Whether the pieces turn up in differing company, as items do and words of names do not."""
-    distinct = {frozenset(piece.strip() for piece in pieces) - {""} for pieces in lists}
+    distinct = {tuple(filter(None, map(str.strip, pieces))) for pieces in lists}
     counts = Counter(piece for pieces in distinct for piece in pieces).values()
     return 2 * sum(count for count in counts if count > 1) >= sum(counts)
 
 
 def find_mark(lines: Sequence[str]) -> str | None:
     """The mark that parts the cells of lines that have no quotes, if any mark is in them."""
+    lines = [_PADDED_MARK.sub(r"\1", line) if "\t" in line else line for line in lines]
     counts = {mark: [line.count(mark) for line in lines] for mark in MARKS}
     cover = {mark: len(lines) - counts[mark].count(0) for mark in MARKS}
     marks = [mark for mark in MARKS if cover[mark]]

@@ -17,7 +17,7 @@ SLACK = 8
 # What a byte means. Those from DELIMITER up end a cell.
 ORDINARY, SPACE, QUOTE, DELIMITER, LINE_END = range(5)
 # Why a scan stopped.
-FINISHED, FULL, OPEN_QUOTE, STRAY_QUOTE = range(4)
+FINISHED, NO_MORE_TEXTS, NO_MORE_ROWS, OPEN_QUOTE, STRAY_QUOTE = range(5)
 
 _CR, _LF = b"\r\n"
 _ONES = np.uint64(0x0101010101010101)
@@ -204,7 +204,7 @@ def _scan_row(
         if at > start:
             code = _code(text, start, at, vocabulary)
             if not code:
-                return FULL, at, count, lines
+                return NO_MORE_TEXTS, at, count, lines
             cells[np.uint64(count)] = code
             count += 1
         elif syntax.keeps_blanks:
@@ -227,6 +227,9 @@ def scan(text: Bytes, syntax: Syntax, vocabulary: Vocabulary, rows: Rows, progre
     at, cell, row, line = progress[0], progress[1], progress[2], progress[3]
     outcome = FINISHED
     while at < len(text) - SLACK:
+        if row == len(rows.stops):
+            outcome = NO_MORE_ROWS
+            break
         outcome, stop, count, lines = _scan_row(text, at, syntax, vocabulary, rows.cells[cell:])
         if outcome != FINISHED:
             break

@@ -29,6 +29,8 @@ def specimens() -> Iterator[tuple[BytesIO, ReadOptions]]:
         (gzip.compress(_INVOICES.encode("utf-8-sig")), plain),
         ("茶,牛奶\n茶\n".encode("gb18030"), plain),
         ("чай,молоко\nчай\n".encode("cp1251"), plain),
+        ("牛乳,パン,たまご\n".encode("cp932"), plain),
+        ("우유,빵,계란,사과\n".encode("cp949"), plain),
         (_zip(), plain),
         (_parquet(), plain),
         (_workbook(), plain),

@@ -6,16 +6,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from app.domain.errors import UnreadableFileError
 from workers.reading import scanner
 from workers.reading.context import ReadLimits
 from workers.reading.table import Table, TableBuilder
 from workers.threads import in_threads
+
+_Element = TypeVar("_Element", bound=np.generic)
 
 _FIRST_CAPACITY = 1 << 11
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\x[0-9a-fA-F]{2}|\\[nrt/%]")
@@ -99,44 +103,46 @@ class _Lane:
             size=np.zeros(1, np.int64),
             seed=secrets.randbits(62),
         )
-        self.rows = self._rows_for(0)
+        self.rows = scanner.Rows(np.empty(0, np.int32), *np.empty((2, _FIRST_CAPACITY), np.int64))
         self.progress = np.zeros(4, np.int64)
         self.outcome = scanner.FINISHED
 
     def scan(self, block: bytes) -> None:
         text = np.frombuffer(block + bytes(scanner.SLACK), np.uint8)
         if len(self.rows.cells) < len(text):
-            self.rows = self._rows_for(len(text) * 9 // 8)
+            self.rows = self.rows._replace(cells=np.empty(len(text) * 9 // 8, np.int32))
         self.progress[:] = 0
         while True:
             self.outcome = scanner.scan(
                 text, self._syntax, self._vocabulary, self.rows, self.progress
             )
-            if self.outcome != scanner.FULL:
+            if self.outcome == scanner.NO_MORE_TEXTS:
+                self._grow_vocabulary()
+            elif self.outcome == scanner.NO_MORE_ROWS:
+                cells, stops, lines = self.rows
+                self.rows = scanner.Rows(cells, _enlarged(stops), _enlarged(lines))
+            else:
                 return
-            self._grow()
 
     def texts(self) -> pa.LargeStringArray:
         _, _, ends, heap, (size,), _ = self._vocabulary
         return pa.LargeStringArray.from_buffers(size, pa.py_buffer(ends), pa.py_buffer(heap))
 
-    @staticmethod
-    def _rows_for(size: int) -> scanner.Rows:
-        return scanner.Rows(
-            np.empty(size, np.int32), np.empty(size, np.int64), np.empty(size, np.int64)
-        )
-
-    def _grow(self) -> None:
+    def _grow_vocabulary(self) -> None:
         _, keys, ends, heap, size, _ = old = self._vocabulary
         if size[0] + 1 < len(keys):
-            self._vocabulary = old._replace(heap=np.pad(heap, (0, len(heap))))
+            self._vocabulary = old._replace(heap=_enlarged(heap))
             return
-        more = (0, 3 * len(keys))
-        slots = np.zeros(16 * len(keys), np.int32)
-        self._vocabulary = old._replace(
-            slots=slots, keys=np.pad(keys, more), ends=np.pad(ends, more)
-        )
+        keys, ends = _enlarged(keys), _enlarged(ends)
+        slots = np.zeros(4 * len(keys), np.int32)
+        self._vocabulary = old._replace(slots=slots, keys=keys, ends=ends)
         scanner.fill_slots(self._vocabulary)
+
+
+def _enlarged(array: NDArray[_Element]) -> NDArray[_Element]:
+    larger = np.empty(4 * len(array), array.dtype)
+    larger[: len(array)] = array
+    return larger
 
 
 def tokenise(

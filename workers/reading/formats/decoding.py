@@ -12,15 +12,21 @@ from workers.reading.context import Reading
 BLOCK_BYTES = 1 << 19
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "gb18030"),
+    *("cp1252", "cp1251", "gb18030", "cp932", "cp949"),
 )
 
 
 def _not_text() -> UnreadableFileError:
     return UnreadableFileError(
         "The file is binary, and of no format that can be read. Send delimited text, FIMI, SPMF, "
-        "ARFF, JSON, xlsx, xls or Parquet; text may be gzipped, or alone in a zip."
+        "ARFF, JSON, xlsx, xls or Parquet; text may be gzipped, or alone in a zip. If it is "
+        "text, send its encoding."
     )
+
+
+def _is_binary(block: bytes) -> bool:
+    """Exports have the odd stray NUL, which is dropped."""
+    return b"\0" in block and 100 * block.count(0) > len(block)
 
 
 def _encoding_of(block: bytes) -> str:
@@ -34,20 +40,20 @@ def _encoding_of(block: bytes) -> str:
 
 def decoded_blocks(stream: IO[bytes], reading: Reading) -> Iterator[bytes]:
     """The stream's text as UTF-8, cut at any character."""
-    decoder = None
-    encoding = reading.found["encoding"] = reading.options.encoding or "utf-8"
+    decoder, asked = None, reading.options.encoding
+    encoding = reading.found["encoding"] = asked or "utf-8"
     try:
         while block := stream.read(BLOCK_BYTES):
             # Plain ASCII says nothing of the encoding, and needs no decoding.
-            if decoder or reading.options.encoding or not block.isascii() or b"\0" in block:
-                if decoder is None:
-                    encoding = reading.options.encoding or _encoding_of(block)
-                    decoder = codecs.getincrementaldecoder(encoding)()
-                    reading.found["encoding"] = encoding
+            if decoder is None and (asked or not block.isascii() or _is_binary(block)):
+                block += stream.readline(BLOCK_BYTES)
+                encoding = reading.found["encoding"] = asked or _encoding_of(block)
+                decoder = codecs.getincrementaldecoder(encoding)()
+            if decoder:
                 block = decoder.decode(block).encode()
-                if b"\0" in block:
-                    raise _not_text()
-            yield block
+            if _is_binary(block):
+                raise _not_text()
+            yield block.replace(b"\0", b"")
         if decoder:
             yield decoder.decode(b"", final=True).encode()
     except UnicodeError as error:

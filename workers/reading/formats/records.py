@@ -61,10 +61,9 @@ def records_table(batches: Iterable[list[Any]], reading: Reading) -> Table:
 def document_table(document: Any, reading: Reading) -> Table:
     """The table in a file that is one JSON value, other than a list of records."""
     if isinstance(document, list):
-        are_lines = any(isinstance(value, str) and "," in value for value in document)
-        return records_table(
-            [[[value] for value in document] if are_lines else [document]], reading
-        )
+        are_lists = any(isinstance(value, str) and "," in value for value in document)
+        records = [{"items": value} for value in document] if are_lists else [document]
+        return records_table([records], reading)
     columns, rows = document.get("columns"), document.get("data")
     if isinstance(columns, list) and _holds(rows, list):
         return replace(records_table([rows], reading), header=_names(columns))

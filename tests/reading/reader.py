@@ -1,0 +1,73 @@
+"""Calling the reader, and writing the files that it reads."""
+
+import io
+import zipfile
+from itertools import pairwise
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import xlsxwriter
+
+from app.domain.errors import BasketryError
+from app.domain.reading import ReadOptions
+from workers.reading import ReadLimits, read_baskets
+
+LIMITS = ReadLimits(max_unpacked_bytes=1 << 26, max_nesting=16, max_line_bytes=1 << 22, threads=2)
+
+
+def read(content, limits=LIMITS, **options):
+    """The baskets, as sets of names, and the profile."""
+    content = content.encode() if isinstance(content, str) else content
+    baskets, profile = read_baskets(io.BytesIO(content), ReadOptions(**options), limits)
+    names, items = baskets.names.to_pylist(), baskets.items.tolist()
+    listed = [[names[item] for item in items[a:b]] for a, b in pairwise(baskets.offsets)]
+    assert all(len(set(basket)) == len(basket) for basket in listed)
+    return [set(basket) for basket in listed], profile
+
+
+def baskets_of(content, **options):
+    """The baskets, having checked that sending `read_as` back gives the same."""
+    baskets, profile = read(content, **options)
+    assert read(content, **profile.read_as.model_dump())[0] == baskets
+    return baskets
+
+
+def refusal(content, **options):
+    with pytest.raises(BasketryError) as caught:
+        read(content, **options)
+    return caught.value
+
+
+def lines(text):
+    """`a,b / c` as a file of two lines."""
+    return text.replace(" / ", "\n") + "\n"
+
+
+def sets(text):
+    """`a b / c` as two baskets. `-` is an empty one, and `_` a space."""
+    return [
+        {item.replace("_", " ") for item in basket.split()} - {"-"} for basket in text.split("/")
+    ]
+
+
+def parquet(columns, **options):
+    pq.write_table(pa.table(columns), content := io.BytesIO(), **options)
+    return content.getvalue()
+
+
+def workbook(**sheets):
+    options = {"in_memory": True, "default_date_format": "dd/mm/yyyy"}
+    with xlsxwriter.Workbook(content := io.BytesIO(), options) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+    return content.getvalue()
+
+
+def zipped(members):
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, member in members.items():
+            archive.writestr(name, member)
+    return content.getvalue()

@@ -1,0 +1,228 @@
+"""The same data gives the same baskets, however it was saved."""
+
+import csv
+import gzip
+import io
+import json
+import random
+from dataclasses import replace
+from datetime import date
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from tests.reading.reader import (
+    LIMITS,
+    baskets_of,
+    lines,
+    parquet,
+    read,
+    refusal,
+    sets,
+    workbook,
+    zipped,
+)
+from workers.reading.formats import decoding
+
+EXPECTED = sets("crème rye_bread / crème / rye_bread thé")
+TABLES = {
+    "baskets": [["crème", "rye bread"], ["crème"], ["rye bread", "thé"]],
+    "padded": [
+        ["id", "Item 1", "Item 2"],
+        [1, "crème", "rye bread"],
+        [2, "crème", None],
+        [3, "rye bread", "thé"],
+    ],
+    "lists": [["id", "items"], [1, "crème,rye bread"], [2, "crème"], [3, "rye bread,thé"]],
+    "long": [
+        ["order", "item", "price"],
+        [1, "crème", 2.5],
+        [2, "crème", 2.5],
+        [3, "rye bread", 1],
+        [1, "rye bread", 1],
+        [3, "thé", 4],
+    ],
+    "onehot": [
+        ["id", "crème", "rye bread", "thé"],
+        [1, True, True, False],
+        [2, True, False, False],
+        [3, False, True, True],
+    ],
+}
+HEADED = [name for name in TABLES if name != "baskets"]
+
+
+def text(rows, **dialect):
+    csv.writer(content := io.StringIO(), **{"lineterminator": "\n", **dialect}).writerows(rows)
+    return content.getvalue()
+
+
+def frame(rows):
+    return pd.DataFrame(rows[1:], columns=rows[0])
+
+
+SAVED = {
+    "semicolons": lambda rows: text(rows, delimiter=";").replace(".", ","),
+    "tabs": lambda rows: text(rows, delimiter="\t"),
+    "pipes": lambda rows: text(rows, delimiter="|"),
+    "CRLF": lambda rows: text(rows, lineterminator="\r\n"),
+    "CR": lambda rows: text(rows, lineterminator="\r"),
+    "no last line end": lambda rows: text(rows).rstrip(),
+    "all quoted": lambda rows: text(rows, quoting=csv.QUOTE_ALL),
+    "trailing delimiters": lambda rows: text([[*row, "", ""] for row in rows]),
+    "empty rows": lambda rows: "\n" + text(rows, lineterminator="\n,,\n \n"),
+    "an empty first column": lambda rows: text([["", *row] for row in rows]),
+    "padded cells": lambda rows: text(
+        [[f" {'' if c is None else c} " for c in row] for row in rows]
+    ),
+    "a title": lambda rows: "Sales for March 2024\n\n" + text(rows),
+    "a comment": lambda rows: "# exported, in full\n" + text(rows, delimiter=";"),
+    "a stray NUL": lambda rows: text(rows) + " " * 200 + "\0",
+    **{
+        encoding: lambda rows, encoding=encoding: text(rows).encode(encoding)
+        for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+    },
+    "gzip": lambda rows: gzip.compress(text(rows).encode()),
+    "zip": lambda rows: zipped({"a/b.csv": text(rows), "__MACOSX/._b.csv": "x"}),
+    "xlsx": lambda rows: workbook(Empty=[], Data=[[], *rows]),
+    "JSON rows": json.dumps,
+    "JSON Lines of rows": lambda rows: "\n".join(map(json.dumps, rows)),
+}
+FRAMES = {
+    **{
+        orient: lambda table, orient=orient: table.to_json(orient=orient, indent=1)
+        for orient in ("records", "columns", "index", "split", "table")
+    },
+    "lines": lambda table: table.to_json(orient="records", lines=True),
+    "lists": lambda table: json.dumps(table.to_dict("list")),
+    "CSV with its index": lambda table: table.to_csv(),
+    "Parquet": lambda table: table.to_parquet(),
+    "Parquet with its index": lambda table: table.to_parquet(index=True),
+}
+
+
+@pytest.mark.parametrize("layout", TABLES)
+@pytest.mark.parametrize("saved", SAVED)
+def test_each_layout_however_it_is_saved(layout, saved):
+    assert baskets_of(SAVED[saved](TABLES[layout])) == EXPECTED
+
+
+@pytest.mark.parametrize("layout", HEADED)
+@pytest.mark.parametrize("saved", FRAMES)
+def test_each_layout_as_pandas_writes_it(layout, saved):
+    assert baskets_of(FRAMES[saved](frame(TABLES[layout]))) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ('[["a", "b"], [], ["a", null, " "]]', "a b / - / a"),
+        ("[[1, 2.50], [1, 12345678901234567890]]", "1 2.50 / 1 12345678901234567890"),
+        ('{"transactions": [["a", "b"], ["a"]], "source": "till"}', "a b / a"),
+        ('{"t1": ["a", "b"], "t2": ["a", "c"]}', "a b / a c"),
+        ('{"ann": ["a", "b"], "bob": []}', "a b / -"),
+        ('[{"id": 1, "items": ["a, b", "c"]}, {"items": [], "id": 2}]', "a,_b c / -"),
+        ('{"id": 1, "items": ["a", "b"]}', "a b"),
+        ('[{"order": 1, "lines": [{"sku": "a", "qty": 1}, {"sku": "b", "qty": 2}]}]', "a b"),
+        ('[{"a": 1, "b": true}, {"c": 1, "a": 1}, {"b": 1}]', "a b / a c / b"),
+        ('[[1, ["a", "b"]], [2, ["a"]]]', "a b / a"),
+        ('["a,b", "a"]', "a b / a"),
+        ('["a", "b"]', "a b"),
+        ('[["a,b"], ["a,c"]]', "a,b / a,c"),
+        ('[["a b"], ["a"], ["[b]"]]', "a_b / a / [b]"),
+        ('\ufeff[["]\\"["], ["\\\\"]]', ']"[ / \\'),
+    ],
+)
+def test_json_shapes(content, expected):
+    assert baskets_of(content) == sets(expected)
+
+
+def test_an_object_of_equally_long_lists_is_asked_about():
+    content = '{"ann": ["a", "b"], "bob": ["a", "c"]}'
+    assert "header=false" in refusal(content).detail
+    assert baskets_of(content, header=False) == sets("a b / a c")
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        ({"items": [["a, b", "c"], [], None, ["c", None]]}, "a,_b c / - / c"),
+        ({"id": [1, 2], "items": [[7, 8], [7]]}, "7 8 / 7"),
+        ({"id": [1], "lines": [[{"sku": "a", "qty": 1}, {"sku": "b", "qty": 2}]]}, "a b"),
+        (
+            {"order": [1.0, 1.0, float("nan")], "item": [17850.0, 1e15, 2.5]},
+            "17850 1000000000000000",
+        ),
+        ({"order": [1, 1], "item": pa.array(["a", "b"]).dictionary_encode()}, "a b"),
+    ],
+)
+def test_parquet_types(columns, expected):
+    assert baskets_of(parquet(columns, row_group_size=2)) == sets(expected)
+
+
+def test_a_sheet_keeps_numbers_dates_and_late_text():
+    rows = [[n, n + 17000, date(2024, 1, 1 + n % 2)] for n in range(1200)]
+    content = workbook(Data=[[], ["order", "item", "day"], *rows, [0, "85123A", date(2024, 1, 1)]])
+    baskets, profile = read(content, where="day<2024-01-02")
+    assert baskets[:2] == sets("17000 85123A / 17002")
+    assert profile.dropped["filtered_rows"].rows == [4, 6, 8, 10, 12]
+
+
+def test_one_of_several_sheets_must_be_named():
+    content = workbook(March=[["tea", "jam"]], April=[["oat", "jam"]])
+    assert refusal(content).extra["choices"] == [{"sheet": "March"}, {"sheet": "April"}]
+    assert baskets_of(content, sheet=" april") == baskets_of(content, sheet="2") == sets("oat jam")
+    assert "'March', 'April'" in refusal(content, sheet="May").detail
+
+
+FLAGS = "% note / @RELATION r / @attribute tea {f,t} / @attribute 'rye, dark' {f,t} / @data"
+MIXED = "@relation r / @attribute sky {sunny, 'it\\'s wet'} % why / @attribute heat numeric / @data"
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (f"{FLAGS} / t,t / % more / t, f /  / ?,?", "tea rye,_dark / tea / -"),
+        (f"{FLAGS} / {{1 t, 0 t}} / {{0 t}}, {{2}} / {{}}", "tea rye,_dark / tea / -"),
+        (f"{MIXED} / sunny,0 / 'it\\'s wet',? % end", "sky=sunny heat=0 / sky=it's_wet"),
+        (f"{MIXED} / {{}} / {{0 'it\\'s wet', 1 ?}}", "sky=sunny heat=0 / sky=it's_wet"),
+        (
+            "@relation r / @attribute tid numeric / @attribute item string / @data / 1,a / 1,b",
+            "a b",
+        ),
+    ],
+)
+def test_arff(content, expected):
+    assert baskets_of(lines(content)) == sets(expected)
+
+
+def test_a_bom_crlf_and_other_scripts():
+    content = "\ufeffid,item\r\n1,crème\r\n1,茶\r\n2,crème\r\n"
+    assert baskets_of(content) == sets("crème 茶 / crème")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_come_late(encoding):
+    filler = "tea,jam\n" * (decoding.BLOCK_BYTES // 4 - 1)
+    assert read((filler + "tea,crème\n").encode(encoding))[0][-1] == {"tea", "crème"}
+
+
+def test_an_encoding_can_be_named():
+    assert baskets_of("masło,żur\n".encode("cp1250"), encoding="windows-1250") == sets("masło żur")
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_rows_may_straddle_blocks(monkeypatch, threads, line_end):
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 61)
+    rng = random.Random(7)
+    names = ["".join(rng.choices('ab,"\n é', k=rng.randrange(30))).join("xy") for _ in range(3000)]
+    rows = [rng.sample(names, rng.randint(1, 5)) for _ in range(1500)]
+    limits = replace(LIMITS, threads=threads)
+    content = text(rows, lineterminator=line_end, quoting=csv.QUOTE_ALL)
+    options = {"delimiter": ",", "encoding": "utf-8", "header": False, "layout": "baskets"}
+    baskets, profile = read(content + line_end, limits, **options)
+    assert baskets == [set(row) for row in rows]
+    assert profile.dropped["blank_rows"].rows == [len(content.splitlines()) + 1]
+    assert read(json.dumps(rows), limits)[0] == baskets

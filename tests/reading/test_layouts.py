@@ -1,0 +1,303 @@
+"""With no options, an ordinary file just works, and a doubtful one says what to send."""
+
+import random
+
+import pytest
+
+from tests.reading.reader import baskets_of, lines, read, refusal, sets
+
+THREE = "tea jam / tea / oat jam"
+
+ORDINARY = {
+    "ragged": ("tea,jam / tea / oat,jam", THREE),
+    "padded": ("tea,jam, / tea,, / oat,,", "tea jam / tea / oat"),
+    "rectangular": (
+        "tea,jam / jam,oat / oat,tea / tea,egg",
+        "tea jam / jam oat / oat tea / tea egg",
+    ),
+    "one basket": ("tea,jam", "tea jam"),
+    "single items": ("tea / jam / tea", "tea / jam / tea"),
+    "equal baskets": ("a,b,c / a,b,c / a,b,c", "a b c / a b c / a b c"),
+    "numbers and nulls as names": ("007,7,NA / 007,7.0", "007 7 NA / 007 7.0"),
+    "a comma in a name": ('"salt, fine",tea / tea,jam', "salt,_fine tea / tea jam"),
+    "quotes in names": ('"7"" tin",12" pan / "big" box,tea', '7"_tin 12"_pan / "big"_box tea'),
+    "padded names": (' tea , "jam" / tea\xa0 /  oat,\tjam', THREE),
+    "spaces": ("tea jam / tea / oat jam", THREE),
+    "semicolons, commas in names": (
+        "salt, fine;tea / tea;jam / tea",
+        "salt,_fine tea / tea jam / tea",
+    ),
+    "a stated separator": ("sep=; / a,b;c / c", "a,b c / c"),
+    "fimi": ("1 2 3  / 2\t4 / 1", "1 2 3 / 2 4 / 1"),
+    "fimi pairs": ("1 2 / 1 3 / 2 3 / 1 2", "1 2 / 1 3 / 2 3 / 1 2"),
+    "fimi comments": ("# from, the till / 1 2 / % more / 2", "1 2 / 2"),
+    "spmf names": (
+        "@CONVERTED_FROM_TEXT / @ITEM=1=tea / @ITEM=2=rye bread / 1 2 / 2 3",
+        "tea rye_bread / rye_bread 3",
+    ),
+    "hashtags": ("#tea #jam / #tea", "#tea #jam / #tea"),
+    "a title": ("Baskets for March 2024 /  / tea,jam / tea / oat,jam", THREE),
+    "numbered columns": ("Item 1,Item 2 / tea,jam / tea, / oat,jam", THREE),
+    "pandas' columns": (",0,1 / 0,tea,jam / 1,tea, / 2,oat,jam", THREE),
+    "an id column": ("TID,Item1,Item2 / 1,tea,jam / 2,tea, / 3,oat,jam", THREE),
+    "an id and a date": (
+        "id,date,item1,item2 / 1,2024-01-02,tea,jam / 2,2024-01-02,tea, / 3,2024-01-03,oat,jam",
+        THREE,
+    ),
+    "an id column, no header": ("1,tea,jam / 2,tea / 3,oat,jam", THREE),
+    "a coded id, no header": ("T100,tea,jam / T200,tea / T300,oat,jam", THREE),
+    "a short header": ("id,items / 1,tea,jam / 2,tea / 3,oat,jam", THREE),
+    "a header of one word": ("items / tea,jam / tea / oat,jam", THREE),
+    "lists": ('id,items / 1,"tea,jam" / 2,tea / 3,"oat, jam"', THREE),
+    "lists of another name": ('Nr,Inhalt / 1,"tea,jam" / 2,tea / 3,"oat,jam"', THREE),
+    "lists with semicolons": ("id,products / 1,tea;jam / 2,tea / 3,oat;jam", THREE),
+    "lists with spaces": ("id,items / 1,tea jam / 2,tea / 3,oat jam", THREE),
+    "lists, no header": ("1\ttea,jam / 2\ttea / 3\toat,jam", THREE),
+    "lists of numbers": ('id,items / 1,"1,2" / 2,1 / 3,"3,2"', "1 2 / 1 / 3 2"),
+    "Python lists": (
+        """id,cart / 1,"['tea', 'a, b']" / 2,[] / 3,"[""it's"", 'tea']\"""",
+        "tea a,_b / - / it's tea",
+    ),
+    "JSON lists": ('id,items / 1,"[""cr\\u00e8me"", ""tea""]" / 2,"[""tea""]"', "crème tea / tea"),
+    "arules sets": ('items,transactionID / "{tea,a\\,b}",1 / {tea},2', "tea a,b / tea"),
+    "printed lists": ("['tea', 'jam'] / ['tea'] / ['oat', 'jam']", THREE),
+    "quoted baskets": ('"tea,jam" / "tea" / "oat,jam"', THREE),
+    "long": ("order,item / 1,tea / 2,tea / 3,oat / 1,jam / 3,jam", THREE),
+    "long, item first": ("Product,Receipt No / tea,1 / jam,1 / tea,2 / oat,3 / jam,3", THREE),
+    "long, no header": ("1,tea / 1,jam / 2,tea / 3,oat / 3,jam", THREE),
+    "long, unknown names": ("Kuitti,Tuote / 1,tea / 1,jam / 2,tea / 3,oat / 3,jam", THREE),
+    "long, word keys": ("customer,product / ann,tea / ann,jam / bob,tea / cy,oat / cy,jam", THREE),
+    "long, German": (
+        "BELEGNR;Datum;Artikelbezeichnung;Menge;Preis / 1;01.02.2024;tea;1;2,5 / 1;01.02.2024;jam;1;3,0 / 2;01.02.2024;tea;2;2,5 / 3;02.02.2024;oat;1;1,0 / 3;02.02.2024;jam;1;3,0",
+        THREE,
+    ),
+    "long, Chinese": (
+        "订单号,商品名称,数量 / A1,tea,1 / A1,jam,1 / A2,tea,1 / A3,oat,2 / A3,jam,1",
+        THREE,
+    ),
+    "long, codes and names": (
+        "order_id,product_id,product_name / 1,7,tea / 1,8,jam / 2,7,tea / 3,9,oat / 3,8,jam",
+        THREE,
+    ),
+    "long, all numbers": (
+        "order_id,product_id,add_to_cart_order,reordered / 1,7,1,0 / 1,8,2,1 / 2,7,1,1",
+        "7 8 / 7",
+    ),
+    "long, row ids": (
+        ",id,order,item / 0,10,1,tea / 1,11,1,jam / 2,12,2,tea / 3,13,3,oat / 4,14,3,jam",
+        THREE,
+    ),
+    "long, commas in names": (
+        'order,item / 1,"cap, red" / 1,"cap, blue" / 2,"top, red"',
+        "cap,_red cap,_blue / top,_red",
+    ),
+    "long, titles and totals": (
+        "Sales report / Store:,Leeds /  / order,item,qty / 1,tea,1 / 1,jam,1 / 2,tea,1 / 3,oat,1 / 3,jam,1 / Total,5,5 /  / Printed by the till",
+        THREE,
+    ),
+    "long, files joined": (
+        "order,item / 1,tea / 1,jam / \ufefforder,item / 2,tea / 3,oat / 3,jam",
+        THREE,
+    ),
+    "long, whole lines quoted": (
+        '"order,item" / "1,tea" / "1,jam" / "2,tea" / "3,oat" / "3,jam"',
+        THREE,
+    ),
+    "long, spaces": ("order item / 1 7 / 1 8 / 2 7", "7 8 / 7"),
+    "one-hot": ("tea,jam,oat / 1,1,0 / 1,0,0 / 0,1,1 / 0,0,0", THREE + " / -"),
+    "one-hot, yes and no": ("Tid,tea,jam,oat / 1,Yes,yes,NO / 2,yes,no,no / 3,no,yes,yes", THREE),
+    "one-hot, an index": (
+        ",tea,jam,oat / 0,True,True,False / 1,True,False,False / 2,False,True,True",
+        THREE,
+    ),
+    "one-hot, crosses": ("name,tea,jam,oat / ann,x,x, / bob,x,, / cy,,x,x", THREE),
+    "one-hot, floats": ("tea,jam,oat / 1.0,1.0, / 1.0,0.0, / ,1.0,1.0", THREE),
+    "one-hot, quantities": (
+        "invoice,tea,jam,oat / 1,3,1,0 / 2,2,0,0 / 3,0,1,12 / 4,0,0,0",
+        THREE + " / -",
+    ),
+    "one-hot, numbers as names": ("101,102,103 / 1,1,0 / 1,0,0 / 0,1,1", "101 102 / 101 / 102 103"),
+    "one-hot, letters as names": ("x,y,z / 1,1,0 / 1,0,0 / 0,1,1", "x y / x / y z"),
+    "one-hot, totals": (
+        "id,tea,jam,oat,Total / 1,1,1,0,2 / 2,1,0,0,1 / 3,0,1,1,2 / Total,2,2,1,5",
+        THREE,
+    ),
+    "one-hot, no header": ("1 1 0 / 1 0 0 / 0 1 1", "1 2 / 1 / 2 3"),
+}
+
+# Each has the options that the error must offer, and what they then give.
+DOUBTFUL = {
+    "a customer over several days": (
+        "member,date,item / 1,2024-01-01,tea / 1,2024-01-01,jam / 1,2024-01-02,tea / 2,2024-01-02,oat / 2,2024-01-02,jam",
+        {"transaction_column": ["member", "date"], "item_column": "item"},
+        THREE,
+    ),
+    "receipt numbers that each store reuses": (
+        "store,receipt,item / A,1,tea / A,1,jam / B,1,tea / B,2,oat / B,2,jam",
+        {"transaction_column": ["receipt", "store"], "item_column": "item"},
+        THREE,
+    ),
+    "codes that are not the names": (
+        "invoice,sku,description / 1,7,tea / 1,8,jam / 2,9,tea / 3,6,oat / 3,8,jam",
+        {"transaction_column": ["invoice"], "item_column": "description"},
+        THREE,
+    ),
+    "an export without its header": (
+        "1,2024-01-01,tea,2.50 / 1,2024-01-01,jam,3.10 / 2,2024-01-01,tea,2.50 / 3,2024-01-02,oat,1.00 / 3,2024-01-02,jam,3.10",
+        {"transaction_column": ["1"], "item_column": "3"},
+        THREE,
+    ),
+    "an export in an unknown language": (
+        "Kuitti,Myyjä,Tuote / 1,ann,tea / 1,ann,jam / 2,bob,tea / 3,ann,oat / 3,ann,jam",
+        {"transaction_column": ["Kuitti"], "item_column": "Tuote"},
+        THREE,
+    ),
+    "pairs of numbers": (
+        "1 7 / 1 8 / 2 7 / 3 9 / 3 8 / 4 7",
+        {"transaction_column": ["1"], "item_column": "2"},
+        "7 8 / 7 / 9 8 / 7",
+    ),
+    "pairs of words": (
+        "ann,tea / ann,jam / bob,tea / cy,oat / cy,jam",
+        {"transaction_column": ["1"], "item_column": "2"},
+        THREE,
+    ),
+    "attributes": (
+        "colour,size / red,S / blue,M / red,M",
+        {"layout": "attributes"},
+        "colour=red size=S / colour=blue size=M / colour=red size=M",
+    ),
+    "attributes with an id": (
+        "id,name,age / 1,ann,30 / 2,bob,40",
+        {"layout": "attributes"},
+        "id=1 name=ann age=30 / id=2 name=bob age=40",
+    ),
+    "flags beside a word": (
+        "tea,jam,oat,town / 1,1,0,Ely / 1,0,0,Rye / 0,1,1,Ely",
+        {"layout": "onehot", "skip_columns": ["town"]},
+        THREE,
+    ),
+    "numbers before words": (
+        "5,tea,jam / 5,tea / 9,oat,jam / 5,tea",
+        {"layout": "baskets", "skip_columns": ["1"]},
+        THREE + " / tea",
+    ),
+    "names in their own columns": (
+        "tea,jam,oat / tea,jam, / tea,, / ,jam,oat",
+        {"layout": "baskets", "header": True},
+        THREE,
+    ),
+    "names or lists": ("whole milk / rye bread", {"delimiter": "comma"}, "whole_milk / rye_bread"),
+    "a name or a list": ('"salt, fine" / tea', {"columns": ["1"]}, "salt,_fine / tea"),
+}
+
+
+@pytest.mark.parametrize(("content", "expected"), ORDINARY.values(), ids=ORDINARY)
+def test_an_ordinary_file_needs_no_options(content, expected):
+    assert baskets_of(lines(content)) == sets(expected)
+
+
+@pytest.mark.parametrize(("content", "choice", "expected"), DOUBTFUL.values(), ids=DOUBTFUL)
+def test_a_doubtful_file_is_refused_with_the_options_to_send(content, choice, expected):
+    error = refusal(lines(content))
+    assert error.code == "ambiguous_file"
+    assert choice in error.extra["choices"]
+    assert all(f"{option}=" in error.detail for option in choice)
+    assert baskets_of(lines(content), **choice) == sets(expected)
+
+
+@pytest.mark.parametrize("delimiter", [",", " ", "\t"])
+@pytest.mark.parametrize("spelling", ["{}", "i{}", "item_{}", "word"])
+def test_random_baskets_are_read_as_they_are(delimiter, spelling):
+    rng = random.Random(f"{delimiter}{spelling}")
+    for _ in range(40):
+        count = rng.choice([3, 8, 26])
+        names = [
+            chr(97 + n) * 3 if spelling == "word" else spelling.format(n) for n in range(count)
+        ]
+        sizes = rng.choice([(1, 3), (3, 3), (1, count)])
+        baskets = [rng.sample(names, rng.randint(*sizes)) for _ in range(rng.choice([12, 40, 200]))]
+        content = "".join(delimiter.join(basket) + "\n" for basket in baskets)
+        assert read(content)[0] == [set(basket) for basket in baskets], content
+
+
+def test_quantities_in_a_one_hot_table():
+    assert baskets_of(lines("a,b / 3,1 / 2,0 / 0,0"), layout="onehot") == sets("a b / a / -")
+
+
+def test_blank_keys_are_dropped_and_reported():
+    baskets, profile = read(lines("order,item / 1,tea / ,jam / 2,tea / ,oat"))
+    assert baskets == sets("tea / tea")
+    assert profile.model_dump()["dropped"] == {"blank_keys": {"count": 2, "rows": [3, 5]}}
+
+
+def test_wide_and_sparse_baskets_need_no_dense_table():
+    baskets, profile = read("".join(f"bag,sku_{number}\n" for number in range(100_000)))
+    assert (profile.transactions, profile.items) == (100_000, 100_001)
+    assert baskets[99_999] == {"bag", "sku_99999"}
+
+
+def test_baskets_without_a_header_can_be_taken_literally():
+    content = lines("1,tea,jam / 2,tea")
+    assert baskets_of(content, layout="baskets", header=False) == sets("1 tea jam / 2 tea")
+
+
+def test_options_match_names_whatever_their_case_and_spaces():
+    content = lines("Who , What  Exactly,Note / a,tea,x / a,jam,y / b,tea,z")
+    options = {"transaction_column": " WHO", "item_column": "what exactly "}
+    assert baskets_of(content, **options) == sets("tea jam / tea")
+
+
+def test_columns_and_skip_columns_choose_the_items():
+    content = lines("a,b,c / x,y,z / x,?,")
+    assert baskets_of(content, layout="attributes", skip_columns="a") == sets("b=y c=z / -")
+    assert baskets_of(content, layout="attributes", columns=["A", "c"]) == sets("a=x c=z / a=x")
+
+
+def test_bins_have_about_equal_frequency_and_leave_other_columns_alone():
+    rows = [f"{age};{age % 2};{'ab'[age % 2]}" for age in range(1, 7)]
+    baskets = baskets_of(lines(" / ".join(["age;flag;kind", *rows, "7,5;;?"])), bins=2)
+    assert baskets[0] == {"age=[1,4)", "flag=1", "kind=b"}
+    assert [len({"age=[4,7.5]"} & basket) for basket in baskets] == [0, 0, 0, 1, 1, 1, 1]
+
+
+def test_the_profile_shows_the_reading():
+    _, profile = read(
+        lines("Sales / order;item;n / 1;tea;1 /  / 1;jam;1 / 2;tea;1 / 2;tea;1 / 3;;1 / 4;oat;0"),
+        where="n>0",
+    )
+    assert profile.model_dump(exclude={"read_as"}) == {
+        "transactions": 2,
+        "items": 2,
+        "format": "text",
+        "column_names": ["order", "item", "n"],
+        "dropped": {
+            "title_rows": {"count": 1, "rows": [1]},
+            "blank_rows": {"count": 1, "rows": [4]},
+            "repeated_items": {"count": 1, "rows": [7]},
+            "blank_items": {"count": 1, "rows": [8]},
+            "filtered_rows": {"count": 1, "rows": [9]},
+        },
+        "first_baskets": [["jam", "tea"], ["tea"]],
+        "top_items": [{"item": "tea", "count": 2}, {"item": "jam", "count": 1}],
+        "basket_sizes": {"min": 1, "median": 1.5, "mean": 1.5, "max": 2},
+    }
+    assert profile.read_as.model_dump(exclude_defaults=True) == {
+        "layout": "long",
+        "delimiter": ";",
+        "encoding": "utf-8",
+        "header": True,
+        "transaction_column": ["order"],
+        "item_column": "item",
+        "where": ["n>0"],
+    }
+
+
+@pytest.mark.parametrize(
+    "names",
+    [["-3", "2", "007", "7", "10", str(10**20), str(10**20 + 1)], ["10", "2", "B", "a", "é"]],
+)
+def test_names_are_sorted_by_value_only_where_all_are_integers(names):
+    assert read(",".join(reversed(names)), header=False, layout="baskets")[1].first_baskets == [
+        names
+    ]
