@@ -10,9 +10,9 @@ from time import perf_counter
 from benchmarks.tables import Table
 
 SMALL_JOB = {"min_support": 0.01, "min_confidence": 0.5}
-FIVE_MILLION_ITEMSETS = {"top_k": 5_000_000}
-MILLION_RULES = {"top_k": 20_000, "min_confidence": 0.5}
-HUNDRED_THOUSAND_RULES = {"min_count": 60, "min_confidence": 0.5}
+FIVE_MILLION_ITEMSETS = {"min_count": 1930}
+MILLION_RULES = {"min_count": 4850, "min_confidence": 0.5}
+HUNDRED_THOUSAND_RULES = {"min_count": 31, "min_confidence": 0.5}
 LONG_JOB = {"min_count": 300, "target": "maximal"}
 CLIENTS = 200
 POLL_SECONDS = 5

@@ -1,0 +1,57 @@
+"""`basketry serve`, run as a user runs it."""
+
+import psutil
+
+from app.launch.children import Child, python_module
+from tests.harness import START_SECONDS, Caller, environment, eventually, free_port
+
+
+class Served(Caller):
+    """A context manager. The service is started on entering, and can be started again."""
+
+    def __init__(self, folder, *flags, **settings):
+        super().__init__(free_port(), key=settings.get("api_keys"))
+        self.data = folder / "data"
+        self._log = folder / f"log-{self.port}"
+        command = python_module(
+            "app.cli", "serve", f"--port={self.port}", f"--data-dir={self.data}", *flags
+        )
+        self.supervisor = Child("serve", command, environment(**settings))
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.client.close()
+        self.supervisor.stop()
+
+    def start(self):
+        with self._log.open("wb") as self.supervisor.output:
+            self.supervisor.start()
+        eventually(lambda: "is ready" in self.log() or not self.supervisor.running, START_SECONDS)
+        assert self.supervisor.running, self.log()
+
+    def log(self):
+        return self._log.read_text()
+
+    def processes(self):
+        """The processes in each role."""
+        roles = {"redis": [], "api": [], "worker": [], "horse": []}
+        for child in psutil.Process(self.supervisor.pid).children():
+            if not is_alive(child):
+                continue
+            command = child.cmdline()
+            if "workers.main" in command:
+                roles["worker"].append(child)
+                roles["horse"] += child.children()
+            elif "serve" not in command:
+                roles["api" if "api" in command else "redis"].append(child)
+        return roles
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

@@ -1,0 +1,41 @@
+"""schemathesis finds no 500, and no response off the OpenAPI document."""
+
+import json
+import subprocess
+import sys
+
+from tests.harness import EXAMPLES
+
+CHECKS = [
+    "not_a_server_error",
+    "status_code_conformance",
+    "content_type_conformance",
+    "response_headers_conformance",
+    "response_schema_conformance",
+]
+
+
+def test_generated_requests_get_documented_answers(start_service, tmp_path):
+    service = start_service(max_job_seconds=2)
+    job = service.mine(EXAMPLES / "baskets.csv", min_count=20, min_confidence=0.5)
+    # Real ids take the requests past the 404, and a `wait` would only hold the run up.
+    ids = f'job_id = "{job["id"]}", dataset_id = "{job["dataset_id"]}"'
+    (tmp_path / "schemathesis.toml").write_text(
+        f'[[operations]]\ninclude-method = ["GET", "POST"]\nparameters = {{ {ids}, wait = 0 }}\n'
+    )
+    options = {
+        "checks": ",".join(CHECKS),
+        "phases": "fuzzing",
+        "max-examples": 25,
+        "seed": 1,
+        "suppress-health-check": "all",
+        "generation-database": "none",
+    }
+    command = [sys.executable, "-m", "schemathesis.cli", "run", f"{service.url}/openapi.json"]
+    command += [f"--{name}={value}" for name, value in options.items()]
+    ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert ended.returncode == 0, ended.stdout + ended.stderr
+
+    entries = [json.loads(line) for line in service.log().splitlines() if line.startswith("{")]
+    assert [entry for entry in entries if entry["level"] == "error"] == []
+    assert sum(entry.get("status") == 200 for entry in entries) > 100

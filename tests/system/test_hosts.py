@@ -1,0 +1,57 @@
+"""The API and workers as they run on separate hosts: they share a Redis URL and nothing else."""
+
+import shutil
+import subprocess
+from contextlib import ExitStack, chdir
+
+from app.launch.children import Child, python_module
+from tests.harness import EXAMPLES, START_SECONDS, Caller, environment, eventually, free_port
+from workers.jit import cache_folder
+
+PARAMETERS = {"min_count": 2, "min_confidence": 0.5}
+
+
+def redis_with_tls(folder):
+    certificate, key, port = folder / "certificate.pem", folder / "key.pem", free_port()
+    request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=redis"]
+    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
+    subprocess.run([*request, *names], check=True, capture_output=True)
+    options = (
+        f"--port 0 --bind 127.0.0.1 --tls-port {port} --tls-auth-clients no --requirepass s3cret"
+    )
+    files = ["--dir", folder, "--tls-cert-file", certificate, "--tls-key-file", key]
+    url = f"rediss://:s3cret@127.0.0.1:{port}?ssl_ca_certs={certificate}"
+    return Child("Redis", ["redis-server", *options.split(), *files]), url
+
+
+def test_an_api_and_two_workers_share_only_a_redis_with_password_and_tls(service, tmp_path):
+    server, url = redis_with_tls(tmp_path)
+    caller = Caller(free_port())
+    roles = {"api": ["api", f"--port={caller.port}"], "first": ["worker"], "second": ["worker"]}
+    with ExitStack() as cleanup, caller.client:
+        server.start()
+        cleanup.callback(server.kill)
+        for name, arguments in roles.items():
+            home = tmp_path / name
+            # A copy of the kernel cache spares each worker the compiling.
+            for package in ("mining", "reading"):
+                shutil.copytree(
+                    cache_folder(package), home / "kernels" / cache_folder(package).name
+                )
+            folders = {"HOME": home, "TMPDIR": home, "NUMBA_CACHE_DIR": home / "kernels"}
+            variables = environment(redis_url=url) | {k: str(v) for k, v in folders.items()}
+            log = cleanup.enter_context((home / "log").open("wb"))
+            child = Child(name, python_module("app.cli", *arguments), variables, log)
+            with chdir(home):
+                child.start()
+            cleanup.callback(child.kill)
+        eventually(lambda: caller.ready_workers() == 2, START_SECONDS)
+
+        job = caller.mine(EXAMPLES / "baskets.csv", shards=16, **PARAMETERS)
+        unsplit = service.mine(EXAMPLES / "baskets.csv", **PARAMETERS)
+        for name in ("itemsets.csv", "rules.csv"):
+            assert caller.download(job, name) == service.download(unsplit, name)
+
+    logs = {name: (tmp_path / name / "log").read_text() for name in roles}
+    assert all(job["id"] in logs[name] for name in ("first", "second"))
+    assert not any("s3cret" in log for log in logs.values())

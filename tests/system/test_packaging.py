@@ -1,0 +1,89 @@
+"""What can be checked of the wheel, the image and the Compose file without a Docker engine."""
+
+import json
+import shlex
+import subprocess
+import sys
+import tomllib
+import zipfile
+
+import pytest
+import yaml
+from hatchling.builders.wheel import WheelBuilder
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from app.launch.private_redis import STORAGE_OPTIONS
+from tests.harness import ROOT
+
+COMPOSE = yaml.safe_load((ROOT / "docker-compose.yml").read_text())
+SERVICES = COMPOSE["services"]
+DOCKERFILE = [line.partition(" ")[::2] for line in (ROOT / "Dockerfile").read_text().splitlines()]
+
+
+def instructions(name):
+    return [arguments for instruction, arguments in DOCKERFILE if instruction == name]
+
+
+def test_the_wheel_holds_every_source_file(tmp_path):
+    [wheel] = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
+    sources = {
+        str(path.relative_to(ROOT))
+        for package in ("app", "workers")
+        for path in (ROOT / package).rglob("*")
+        if path.is_file() and path.parent.name != "__pycache__"
+    }
+    with zipfile.ZipFile(wheel) as archive:
+        assert {name for name in archive.namelist() if ".dist-info/" not in name} == sources
+
+
+def test_every_dependency_is_pinned_to_a_version_that_it_allows():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    lines = (ROOT / "constraints.txt").read_text().splitlines()
+    pins = dict(line.split("==") for line in lines if not line.startswith("#"))
+    for group in [project["dependencies"], *project["optional-dependencies"].values()]:
+        for requirement in map(Requirement, group):
+            assert pins[canonicalize_name(requirement.name)] in requirement.specifier
+
+
+def test_the_image_copies_only_what_the_build_context_holds():
+    context = (ROOT / ".dockerignore").read_text().split()
+    copies = [shlex.split(line) for line in instructions("COPY") if "--from" not in line]
+    sources = [source for *sources, _ in copies for source in sources]
+    assert {"app", "workers", "pyproject.toml", "README.md"} <= set(sources)
+    assert all((ROOT / source).exists() and f"!{source}" in context for source in sources)
+
+
+def test_the_image_runs_the_command_as_an_ordinary_user():
+    assert int(instructions("USER")[-1]) >= 1000
+    assert json.loads(instructions("ENTRYPOINT")[-1]) == ["basketry"]
+
+
+def test_compose_publishes_only_the_api_on_loopback_and_demands_secrets():
+    published = {name: service["ports"] for name, service in SERVICES.items() if "ports" in service}
+    assert published == {"api": ["127.0.0.1:8000:8000"]}
+    assert all(COMPOSE["networks"][name]["internal"] for name in SERVICES["redis"]["networks"])
+    variables = SERVICES["api"]["environment"]
+    assert "${BASKETRY_API_KEYS:?" in variables["BASKETRY_API_KEYS"]
+    assert "${REDIS_PASSWORD:?" in variables["BASKETRY_REDIS_URL"]
+
+
+def test_the_redis_of_compose_keeps_data_as_the_private_one_does():
+    _, *words = SERVICES["redis"]["command"]
+    options = dict(zip((word.removeprefix("--") for word in words[::2]), words[1::2], strict=True))
+    assert options == STORAGE_OPTIONS | {"requirepass": "${REDIS_PASSWORD:?}"}
+    assert SERVICES["redis"]["volumes"] == ["data:/data"]
+
+
+@pytest.mark.parametrize("role", ["api", "worker"])
+def test_a_health_check_passes_only_while_its_process_runs(start_service, role):
+    service = start_service()
+    *_, script = SERVICES[role]["healthcheck"]["test"]
+    command = [sys.executable, "-c", script.replace("8000", str(service.port))]
+
+    def healthy():
+        return subprocess.run(command, env=service.environment, capture_output=True).returncode == 0
+
+    assert healthy()
+    (service.api if role == "api" else service.workers[0]).stop()
+    assert not healthy()
