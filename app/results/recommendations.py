@@ -1,7 +1,7 @@
 """The items that a job's rules suggest for a basket.
 
 Baskets are taken 64 at a time, a bit each. One AND over a rule's antecedent then tells all the
-baskets that it applies to, so no index has to be built or kept.
+baskets that it applies to, so no index has to be built.
 """
 
 import math
@@ -20,6 +20,7 @@ from app.domain.significance import Floats
 from app.domain.tables import StoredTable
 from app.results.columns import Column, Numbers, flatten
 from app.results.exports.lines import records
+from app.results.holding import held
 from app.results.query import RuleQuery
 from app.results.selection import Selection
 
@@ -92,6 +93,7 @@ def recommend(table: StoredTable, request: RecommendationRequest) -> list[list[d
             f"This asks for over {MOST_RECOMMENDATIONS:,} recommendations at once; "
             "lower limit, or send the baskets in several requests."
         )
+    table = held(table)
     selection = Selection(table, RuleQuery(measures=[request.measure]))
     score = selection.columns.named(request.measure, "measure")
     shortlists = [_Shortlist(request.limit) for _ in request.baskets]

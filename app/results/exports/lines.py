@@ -33,6 +33,7 @@ _JSON_ESCAPES = {
     for character in ("\\", '"', *map(chr, range(32)), "\x85", "\u2028", "\u2029")
 }
 _PLAIN_NUMBERS = NumberStyle(infinite="inf", undefined="")
+_NUMBER_BYTES = 12  # On average.
 _SPMF_WORD = r"^[\pL\pN_][^\pZ\pC#]*$"
 
 
@@ -58,7 +59,9 @@ class Line:
         )
 
     def stream(self) -> Stream:
-        return render_ahead(self.render, in_parts(self.selection.batches(), self.sets.label_bytes))
+        other_bytes = sum(len(p) if isinstance(p, str) else _NUMBER_BYTES for p in self.template)
+        parts = in_parts(self.selection.batches(), self.sets.label_bytes, other_bytes)
+        return render_ahead(self.render, parts)
 
     def _cells(self, field: Field, batch: pa.RecordBatch) -> Cells:
         if field.name in self.selection.columns.sets:

@@ -14,16 +14,21 @@ from app.results.columns import Numbers, flatten
 
 Stream = Iterator[bytes | memoryview]
 
-_PART_BYTES = 2 * 2**20
+_PART_BYTES = 4 * 2**20
 _SAMPLED_ITEMS = 1000
 _THREADS = min(os.cpu_count() or 1, 4)
 _renderers = ThreadPoolExecutor(_THREADS, "render")
 
 
-def in_parts(batches: Iterable[pa.RecordBatch], name_bytes: Numbers) -> Iterator[pa.RecordBatch]:
-    """Cut batches so that, however long the names, each part's names take a few megabytes."""
+def in_parts(
+    batches: Iterable[pa.RecordBatch], name_bytes: Numbers, other_bytes: int
+) -> Iterator[pa.RecordBatch]:
+    """Cut batches so that, however long the names, each part's text is a few megabytes.
+
+    `other_bytes` is about what a row takes besides its names.
+    """
     for batch in batches:
-        size = 0.0
+        size = len(batch) * other_bytes
         for sets in (column for column in batch.columns if pa.types.is_list(column.type)):
             codes, _ = flatten(sets)
             size += len(codes) * name_bytes[codes[:: len(codes) // _SAMPLED_ITEMS + 1]].mean()

@@ -41,7 +41,7 @@ class SetStyle:
 
     def cells(self, sets: pa.ListArray) -> Cells:
         codes, offsets = flatten(sets)
-        _, item_starts, text = pc.take(self._pieces, codes).buffers()
+        _, item_starts, text = pc.take(self._pieces, codes, boundscheck=False).buffers()
         # Cut the same text anew: into each set, and the separator that trails it.
         cuts = np.frombuffer(item_starts, np.int64).take(offsets).repeat(2)[1:]
         cuts[1::2] -= self._separator_bytes

@@ -23,6 +23,7 @@ TOP_ITEMSETS = 20
 PLOTTED_RULES = 5000
 GRAPH_RULES = 12
 GRAPH_ITEMS_A_SIDE = 20
+GRAPH_LINES = 44
 
 _PLOTTED_MEASURES = ("support", "confidence", "lift")
 _SCRIPT = (files(__name__) / "table.js").read_text("utf-8")
@@ -88,9 +89,12 @@ def _for_graph(top_rules: list[Record]) -> dict[int, Record]:
     for number, rule in enumerate(top_rules, 1):
         antecedent, consequent = set(rule["antecedent"]), set(rule["consequent"])
         fits = max(len(left | antecedent), len(right | consequent)) <= GRAPH_ITEMS_A_SIDE
-        if fits and antecedent | consequent not in itemsets and len(chosen) < GRAPH_RULES:
+        lines = sum(map(len, [*itemsets, antecedent, consequent]))
+        if fits and lines <= GRAPH_LINES and antecedent | consequent not in itemsets:
             chosen[number] = rule
             itemsets.append(antecedent | consequent)
             left |= antecedent
             right |= consequent
+        if len(chosen) == GRAPH_RULES:
+            break
     return chosen

@@ -1,0 +1,45 @@
+"""Chunks kept in the API's memory, since recommendations read the same rules again and again.
+
+A request still looks its job up first, so a deleted result, or another caller's, is never served.
+"""
+
+import threading
+from collections.abc import Sequence
+
+import pyarrow as pa
+from cachetools import TTLCache, cached
+
+from app.domain.tables import StoredTable
+from app.results.columns import Columns
+
+_MOST_BYTES = 64 * 2**20
+_MOST_SECONDS = 600
+# A larger table would push its own first chunks out, and every other table's.
+_MOST_ROWS = 1_500_000
+
+
+def held(table: StoredTable) -> StoredTable:
+    return _HeldTable(table) if sum(table.chunk_rows) <= _MOST_ROWS else table
+
+
+class _HeldTable:
+    def __init__(self, table: StoredTable) -> None:
+        self._table = table
+        self.key, self.kind, self.chunk_rows = table.key, table.kind, table.chunk_rows
+        self.transactions, self.other_transactions = table.transactions, table.other_transactions
+        self.names = table.names
+
+    def unused_names(self) -> pa.LargeStringArray:
+        return self._table.unused_names()
+
+    def read(self, chunk: int, columns: Sequence[str]) -> pa.RecordBatch:
+        return _whole_chunk(self._table, chunk).select(columns)
+
+
+@cached(
+    TTLCache(_MOST_BYTES, _MOST_SECONDS, getsizeof=lambda batch: batch.nbytes),
+    key=lambda table, chunk: (table.key, chunk),
+    lock=threading.Lock(),
+)
+def _whole_chunk(table: StoredTable, chunk: int) -> pa.RecordBatch:
+    return table.read(chunk, Columns(table).stored)
