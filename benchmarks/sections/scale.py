@@ -26,9 +26,10 @@ def run(bench):
                 "Upload to rules (s)": ours.total,
                 "Mining (s)": ours.mine,
                 "Worker (MB)": worker.peak,
+                "Above idle (MB)": worker.above_idle,
                 "API (MB)": api.peak,
                 "Growth in time (x)": ratio(ours.total, previous.get("Upload to rules (s)")),
-                "Growth in the worker (x)": ratio(worker.peak, previous.get("Worker (MB)")),
+                "Growth in memory (x)": ratio(worker.above_idle, previous.get("Above idle (MB)")),
             }
         )
     yield Table("Scale", rows, summarise=False)
