@@ -8,6 +8,7 @@ import json
 import multiprocessing
 import os
 import signal
+from contextlib import suppress
 from typing import get_args
 
 import psutil
@@ -39,14 +40,18 @@ class Horse:
 
     def start(self, job: Job, threads: int) -> None:
         self._report("read", 0)
-        self.pipe.send_bytes(json.dumps([job.func_name, job.args, threads]).encode())
         self._bytes_at_start = self._resident_bytes()
+        # If the horse has just died, `collect` will tell.
+        with suppress(OSError):
+            self.pipe.send_bytes(json.dumps([job.func_name, job.args, threads]).encode())
 
-    def has_finished(self) -> bool:
-        """Raises EOFError or ConnectionError if the horse has died."""
-        if finished := self.pipe.poll():
+    def collect(self) -> bool:
+        """Once `pipe` can be read: whether the horse finished its task, rather than died."""
+        try:
             self.pipe.recv_bytes()
-        return finished
+        except (EOFError, OSError):
+            return False
+        return True
 
     @property
     def progress(self) -> Progress:

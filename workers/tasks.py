@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from app import logs
 from app.domain.baskets import Baskets
-from app.domain.errors import BasketryError
+from app.domain.errors import BasketryError, LimitExceededError
 from app.domain.parameters import LadderParameters, MiningParameters
 from app.domain.records import ComparisonParameters, ComparisonSummary, Dataset, Job
 from app.domain.summaries import Seconds
@@ -63,6 +63,12 @@ class _Work:
             raise
         except BasketryError as error:
             failure = error
+        except MemoryError:
+            failure = LimitExceededError(
+                "The work asked for more memory than the worker's host has. Raise the thresholds, "
+                "set max_length, or send less data.",
+                limit="BASKETRY_MAX_JOB_MEMORY_BYTES",
+            )
         except Exception as error:
             logs.fault(error, **ids)
             failure = InternalError(
@@ -125,17 +131,17 @@ class _Work:
         if not mining.can_split(parameters):
             return self._store_mined(mining.mine(baskets, parameters, self._run))
         for shard, arrays in enumerate(mining.split(baskets, parameters, self._run)):
-            tables.put_arrays(self._draft, str(shard), arrays)
+            tables.put_npz(self._draft, str(shard), arrays)
         return Outcome()
 
     def _search_shard(self, job: Job, parameters: MiningParameters) -> Outcome:
-        shard = tables.get_arrays(Bundle(self._store, job.id, "shards"), str(self._task.shard))
-        tables.put_arrays(self._draft, "found", mining.search_shard(shard, parameters, self._run))
+        shard = tables.get_npz(Bundle(self._store, job.id, "shards"), str(self._task.shard))
+        tables.put_npz(self._draft, "found", mining.search_shard(shard, parameters, self._run))
         return Outcome()
 
     def _merge(self, job: Job, parameters: MiningParameters) -> Outcome:
         found = [
-            tables.get_arrays(Bundle(self._store, job.id, tasks.found_bundle(shard)), "found")
+            tables.get_npz(Bundle(self._store, job.id, tasks.found_bundle(shard)), "found")
             for shard in range(parameters.shards)
         ]
         mined = mining.merge(self._load(job), parameters, found, self._run)

@@ -19,6 +19,7 @@ from app.api.resources import path_of, show_dataset, show_job
 from app.domain.reading import ReadOptions
 from app.domain.records import Dataset, Idempotency, Job
 from app.store import lifecycle
+from app.store.capacity import require_room
 from app.store.endings import Endings
 from app.store.errors import OUTAGES
 from app.store.records import find
@@ -115,6 +116,8 @@ class _Submission:
             dataset, upload = self._upload
             upload.finish()
             file, file_digest = (dataset, upload.draft), upload.digest and upload.digest.hexdigest()
+        else:
+            require_room(self.store)
         if self._key:
             whole = json.dumps([self.request.scope["path"], fields, file_digest], sort_keys=True)
             asked.idempotency = Idempotency(key=_digest(self._key), request=_digest(whole))

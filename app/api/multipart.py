@@ -93,6 +93,12 @@ class _Parts:
                 raise repeated_parameter("file")
             self._upload.filename = filename.decode(errors="replace")[:_LONGEST_FILENAME]
             self._in_file = self._upload
+        elif filename:
+            raise InvalidParameterError(
+                "A file goes in the field named file, as with curl -F file=@baskets.csv."
+                if self._upload
+                else "This route takes no file. POST /v1/datasets reads one."
+            )
         elif len(self.fields) < _MOST_FIELDS:
             self.fields.append((name, bytearray()))
         else:

@@ -125,7 +125,7 @@ def show_job(job: records.Job) -> Job:
         name: float(value) if isinstance(value, Decimal) else value
         for name, value in job.parameters
     }
-    shown = {"kind": job.kind, "parameters": parameters, "dataset": job.profile, "links": links}
+    shown = {"parameters": parameters, "dataset": job.profile, "links": links}
     return Job.model_validate(dict(job) | shown)
 
 

@@ -2,9 +2,9 @@
 
 import secrets
 from datetime import UTC, datetime
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
 from app.domain.errors import BasketryError
 from app.domain.parameters import Correction, LadderParameters, MiningParameters
@@ -86,10 +86,10 @@ class ComparisonSummary(BaseModel):
 JobParameters = MiningParameters | LadderParameters | ComparisonParameters
 JobResult = MiningSummary | Ladder | ComparisonSummary
 
-_KINDS: dict[Any, JobKind] = {
-    MiningParameters: "mining",
-    LadderParameters: "ladder",
-    ComparisonParameters: "comparison",
+_PARAMETERS: dict[JobKind, type[JobParameters]] = {
+    "mining": MiningParameters,
+    "ladder": LadderParameters,
+    "comparison": ComparisonParameters,
 }
 
 
@@ -140,6 +140,7 @@ class Dataset(Record):
 
 class Job(Record):
     type: Literal["job"] = "job"
+    kind: JobKind
     dataset_id: str
     source_job_id: str | None = None
     parameters: JobParameters
@@ -147,9 +148,10 @@ class Job(Record):
     # The rows in each chunk of each result table.
     tables: dict[TableKind, list[int]] = {}
 
-    @property
-    def kind(self) -> JobKind:
-        return _KINDS[type(self.parameters)]
+    @field_validator("parameters", mode="before")
+    @classmethod
+    def _of_its_kind(cls, parameters: object, info: ValidationInfo) -> JobParameters:
+        return _PARAMETERS[info.data["kind"]].model_validate(parameters)
 
     @property
     def needs(self) -> list[str]:

@@ -1,5 +1,7 @@
 """The only code that speaks to Redis and to RQ's queues."""
 
+import threading
+
 from redis import Redis
 from redis.backoff import ConstantBackoff
 from redis.retry import Retry
@@ -25,6 +27,7 @@ class Store:
             socket_timeout=15,
             socket_read_size=2**18,
         )
+        self.turn = threading.Lock()
         # In order of priority.
         self.queues = {
             lane: Queue(f"basketry-{lane}", self.redis, serializer=JSONSerializer)

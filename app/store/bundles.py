@@ -4,6 +4,7 @@ It is written as a draft, which expires by itself, and renamed when its record t
 """
 
 import io
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, BinaryIO, Self, cast
 
 import pyarrow as pa
@@ -16,8 +17,9 @@ from app.store.errors import NotFoundError
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
-# Redis takes values of this size fastest. A value's last piece is shorter, even if empty.
-PIECE_BYTES = MIB
+# Redis takes values near this size fastest. With its header a whole MiB would be allocated as
+# 1.25. A value's last piece is shorter, even if that makes it empty.
+PIECE_BYTES = MIB - 64
 _DRAFT_SECONDS = 900
 _BYTES_BETWEEN_ROOM_CHECKS = 16 * MIB
 
@@ -82,20 +84,22 @@ class Bundle:
         self.key = keys.bundle(record_id, name)
         self._store = store
 
-    def piece(self, name: str, index: int) -> bytes:
-        piece = self._store.redis.hget(self.key, f"{name}/{index}")
-        if piece is None:
+    def pieces(self, names: Sequence[str], index: int) -> list[bytes]:
+        pieces = self._store.redis.hmget(self.key, [f"{name}/{index}" for name in names])
+        if None in pieces:
             raise NotFoundError("The data was deleted, or expired, while it was being read.")
-        return cast(bytes, piece)
+        return cast(list[bytes], pieces)
 
-    def get(self, name: str) -> bytes:
-        pieces = [self.piece(name, 0)]
-        while len(pieces[-1]) == PIECE_BYTES:
-            pieces.append(self.piece(name, len(pieces)))
-        return b"".join(pieces)
+    def get(self, *names: str) -> list[bytes]:
+        """Whole values. Small ones take one round trip together."""
+        values = [[piece] for piece in self.pieces(names, 0)]
+        for name, pieces in zip(names, values, strict=True):
+            while len(pieces[-1]) == PIECE_BYTES:
+                pieces += self.pieces([name], len(pieces))
+        return [b"".join(pieces) for pieces in values]
 
-    def get_array(self, name: str) -> pa.Array:
-        return pa.ipc.open_stream(self.get(name)).read_next_batch().column(0)
+    def get_arrays(self, *names: str) -> list[pa.Array]:
+        return [pa.ipc.open_stream(value).read_next_batch()[0] for value in self.get(*names)]
 
     def open(self, name: str, size: int) -> BinaryIO:
         """A value as a file that holds only one piece in memory."""
@@ -126,7 +130,8 @@ class _ValueFile(io.RawIOBase):
             return 0
         index, start = divmod(self._position, PIECE_BYTES)
         if index != self._held_index:
-            self._held_index, self._held = index, memoryview(self._bundle.piece(self._name, index))
+            [piece] = self._bundle.pieces([self._name], index)
+            self._held_index, self._held = index, memoryview(piece)
         target = memoryview(buffer)
         part = self._held[start : start + len(target)]
         target[: len(part)] = part

@@ -24,7 +24,8 @@ def submit(
     tx: Transaction, asked: Job | Dataset, upload: tuple[Dataset, Draft] | None = None
 ) -> Job | Dataset:
     """Accepts a job, a data set and its upload, or both. A repeated request gets the first's."""
-    if earlier := _earlier_answer(tx, asked):
+    # The record itself is there if the connection broke just as Redis had accepted it.
+    if earlier := tx.record(asked.id) or _earlier_answer(tx, asked):
         if upload:
             tx.writes.unlink(upload[1].key)
         return earlier
@@ -141,8 +142,8 @@ def end(
     """The one place where a record ends: its tasks and scratch data go, and waiters wake."""
     record.status, record.error, record.finished_at = status, error, now()
     _retain(tx, record)
-    for task in filter(None, map(tx.task, list(record.tasks))):
-        tx.drop_task(record, task)
+    for task_id in list(record.tasks):
+        tx.drop_task(record, task_id)
     tx.drop_bundles(record, [name for name in record.bundles if name not in _LASTING_BUNDLES])
     if isinstance(record, Job):
         for needed in filter(None, map(tx.record, record.needs)):

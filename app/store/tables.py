@@ -32,25 +32,25 @@ def put_baskets(draft: Draft, baskets: Baskets) -> None:
 
 def get_baskets(store: Store, dataset_id: str) -> Baskets:
     bundle = Bundle(store, dataset_id, "baskets")
-    sizes = bundle.get_array("sizes").to_numpy()
+    sizes, items, item_counts, names = bundle.get_arrays("sizes", "items", "item_counts", "names")
     offsets = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, dtype=np.int64, out=offsets[1:])
+    np.cumsum(sizes.to_numpy(), dtype=np.int64, out=offsets[1:])
     return Baskets(
         offsets=offsets,
-        items=bundle.get_array("items").to_numpy().astype(np.int32),
-        item_counts=bundle.get_array("item_counts").to_numpy().astype(np.int64),
-        names=bundle.get_array("names"),
+        items=items.to_numpy().astype(np.int32),
+        item_counts=item_counts.to_numpy().astype(np.int64),
+        names=names,
     )
 
 
-def put_arrays(draft: Draft, name: str, arrays: Arrays) -> None:
+def put_npz(draft: Draft, name: str, arrays: Arrays) -> None:
     file = io.BytesIO()
     np.savez(file, allow_pickle=False, **arrays)
     draft.put(name, file.getbuffer())
 
 
-def get_arrays(bundle: Bundle, name: str) -> Arrays:
-    return dict(np.load(io.BytesIO(bundle.get(name)), allow_pickle=False))
+def get_npz(bundle: Bundle, name: str) -> Arrays:
+    return dict(np.load(io.BytesIO(bundle.get(name)[0]), allow_pickle=False))
 
 
 def put_names(draft: Draft, names: pa.LargeStringArray, unused: pa.LargeStringArray) -> None:
@@ -84,11 +84,11 @@ class Table:
 
     @cached_property
     def names(self) -> pa.LargeStringArray:
-        return self._bundle.get_array("names")
+        return self._bundle.get_arrays("names")[0]
 
     def unused_names(self) -> pa.LargeStringArray:
-        return self._bundle.get_array("unused_names")
+        return self._bundle.get_arrays("unused_names")[0]
 
     def read(self, chunk: int, columns: Sequence[str]) -> pa.RecordBatch:
-        arrays = [self._bundle.get_array(f"{self.kind}/{chunk}/{name}") for name in columns]
+        arrays = self._bundle.get_arrays(*(f"{self.kind}/{chunk}/{name}" for name in columns))
         return pa.record_batch(arrays, names=list(columns))

@@ -70,16 +70,17 @@ def claim(tx: Transaction, task_id: str) -> Claim:
 
 
 @atomic
-def renew(tx: Transaction, task_id: str, progress: Progress) -> Claim:
+def renew(tx: Transaction, task_id: str, progress: Progress) -> Job | Dataset:
     """Tells that the task is alive, and how far it is."""
     task, record = _current(tx, task_id)
     _lease(tx, task)
     if task.step == "shard":
-        record.tasks[task.id] = progress.fraction if progress.stage == "mine" else 0
+        # Coarse, since all the shards write to the one record.
+        record.tasks[task.id] = round(progress.fraction, 1) if progress.stage == "mine" else 0
         _add_up_shards(record)
     elif task.claimed and (task.step != "merge" or progress.stage in ("rules", "store")):
         record.progress = progress
-    return Claim(task, record)
+    return record
 
 
 def _add_up_shards(record: Job | Dataset) -> None:
@@ -114,7 +115,7 @@ def publish(
         return None
 
     tx.attach(record, found_bundle(task.shard) if task.step == "shard" else "shards", draft)
-    tx.drop_task(record, task)
+    tx.drop_task(record, task.id)
     if task.step != "shard":
         for shard in range(_shards(record)):
             tx.enqueue(record, Task(record_id=record.id, step="shard", shard=shard, lane="long"))
@@ -168,7 +169,7 @@ def _replace(
     tx: Transaction, task: Task, record: Job | Dataset, changes: dict[str, object]
 ) -> None:
     successor = task.model_copy(update={"id": new_id(), "claimed": False, **changes})
-    tx.drop_task(record, task)
+    tx.drop_task(record, task.id)
     # It keeps its turn, unless it joins another queue.
     tx.enqueue(record, successor, at_front=successor.lane == task.lane)
     if task.step not in _LATER_STEPS:

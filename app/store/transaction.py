@@ -1,7 +1,7 @@
 """Changes to records and tasks that take effect together or not at all."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
@@ -98,15 +98,15 @@ class Transaction:
             pipeline=self.writes,
         )
 
-    def drop_task(self, record: Record, task: Task) -> None:
+    def drop_task(self, record: Record, task_id: str) -> None:
         """The one place where a task goes. A worker that still runs it finds out and stops."""
-        del record.tasks[task.id]
-        self.writes.srem(keys.TASKS, task.id)
+        del record.tasks[task_id]
+        self.writes.srem(keys.TASKS, task_id)
         self.writes.unlink(
-            keys.task(task.id), keys.lease(task.id), keys.draft(task.id), RQJob.key_for(task.id)
+            keys.task(task_id), keys.lease(task_id), keys.draft(task_id), RQJob.key_for(task_id)
         )
-        if not task.claimed:
-            self.store.queues[task.lane].remove(task.id, pipeline=self.writes)
+        for queue in self.store.queues.values():
+            queue.remove(task_id, pipeline=self.writes)
 
     def _save(self, record: Record) -> None:
         stored = record.model_dump_json().encode()
@@ -138,11 +138,14 @@ def atomic(
 
     @wraps(change)
     def run(store: Store, /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        # After a conflict a process's threads take turns, or most of their tries would be lost.
+        turn: AbstractContextManager[object] = nullcontext()
         while True:
-            with store.redis.pipeline() as reads, suppress(WatchError):
+            with turn, store.redis.pipeline() as reads, suppress(WatchError):
                 transaction = Transaction(store, reads)
                 result = change(transaction, *args, **kwargs)
                 transaction.commit()
                 return result
+            turn = store.turn
 
     return run

@@ -65,5 +65,5 @@ async def create_ladder(post: Submission, dataset_id: DatasetId) -> Response:
     """
     fields = await read_fields(post.request, LadderParameters)
     parameters = validate(LadderParameters, fields)
-    job = Job(owner=post.owner, dataset_id=dataset_id, parameters=parameters)
+    job = Job(kind="ladder", owner=post.owner, dataset_id=dataset_id, parameters=parameters)
     return await post.accept(job, fields)

@@ -58,7 +58,7 @@ async def create_job(post: Submission) -> Response:
                 "Leave them out, or send the file again."
             )
         dataset_id = dataset_id or post.new_dataset(upload, fields).id
-        job = Job(owner=post.owner, dataset_id=dataset_id, parameters=parameters)
+        job = Job(kind="mining", owner=post.owner, dataset_id=dataset_id, parameters=parameters)
         return await post.accept(job, fields)
 
 
@@ -108,6 +108,7 @@ async def create_comparison(post: Submission, source: SucceededJob, rules: Rules
         )
     fields = await read_fields(post.request, _OtherDataset, ComparisonParameters)
     job = Job(
+        kind="comparison",
         owner=post.owner,
         dataset_id=validate(_OtherDataset, fields).dataset_id,
         source_job_id=source.id,

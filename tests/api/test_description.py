@@ -1,0 +1,54 @@
+import re
+from importlib import import_module
+
+import pytest
+
+from app.domain.errors import BasketryError
+from app.domain.parameters import LadderParameters, MiningParameters
+from app.settings import Settings
+from tests.harness import ROOT
+
+
+@pytest.fixture(scope="module")
+def operations(client):
+    paths = client.get("/openapi.json").json()["paths"]
+    return [operation for methods in paths.values() for operation in methods.values()]
+
+
+def test_the_root_leads_to_a_page_that_needs_no_other_site(client):
+    page = client.get("/", follow_redirects=True)
+    assert page.url.path == "/docs"
+    addresses = re.findall(r'(?:src|href)="([^"]+)"', page.text)
+    assert addresses
+    assert all(address.startswith("/") and client.get(address).is_success for address in addresses)
+
+
+def test_operations_have_readable_ids_and_problems(operations):
+    ids = [operation["operationId"] for operation in operations]
+    assert len(set(ids)) == len(ids)
+    assert {"create_job", "get_job", "cancel_job", "create_dataset"} <= set(ids)
+    for operation in operations:
+        assert operation["description"]
+        assert list(operation["responses"]["422"]["content"]) == ["application/problem+json"]
+
+
+def test_every_parameter_and_field_is_explained(operations):
+    for operation in operations:
+        for parameter in operation.get("parameters", []):
+            assert parameter.get("description"), (operation["operationId"], parameter["name"])
+        for body in operation.get("requestBody", {}).get("content", {}).values():
+            for name, field in body["schema"].get("properties", {}).items():
+                assert field.get("description"), (operation["operationId"], name)
+
+
+def test_the_docs_list_exactly_the_settings():
+    documented = re.findall(r"^\| `BASKETRY_(\w+)`", (ROOT / "docs/settings.md").read_text(), re.M)
+    assert sorted(documented) == sorted(name.upper() for name in Settings.model_fields)
+
+
+def test_the_docs_list_every_parameter_and_error_code():
+    import_module("app.api.application")
+    errors = [error for error in BasketryError.__subclasses__() if "launch" not in error.__module__]
+    names = [*MiningParameters.model_fields, *LadderParameters.model_fields]
+    page = (ROOT / "docs/api.md").read_text()
+    assert [name for name in (*names, *(e.code for e in errors)) if f"`{name}`" not in page] == []

@@ -1,0 +1,67 @@
+"""What a release stores, as text. `python -m tests.store.snapshot FILE` records today's.
+
+Add a file when the format changes. Never record a released one again: it stands for users' data.
+"""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.api.common import TEA, queue
+from tests.harness import Service
+
+_CENTURY = 36_500 * 24 * 3600
+
+
+def _commands(redis, key):
+    match redis.type(key):
+        case b"string":
+            return [[b"SET", key, redis.get(key)]]
+        case b"hash":
+            return [[b"HSET", key, *pair] for pair in sorted(redis.hgetall(key).items())]
+        case b"set":
+            return [[b"SADD", key, *sorted(redis.smembers(key))]]
+        case b"list":
+            return [[b"RPUSH", key, *redis.lrange(key, 0, -1)]]
+        case b"zset":
+            members = redis.zrange(key, 0, -1, withscores=True)
+            return [[b"ZADD", key, b"%f" % score, member] for member, score in members]
+
+
+def _as_text(word):
+    is_text = word.isascii() and word.decode().isprintable()
+    return word.decode() if is_text else {"hex": word.hex()}
+
+
+def restore(redis, path):
+    for line in path.read_text().splitlines():
+        words = json.loads(line)
+        redis.execute_command(
+            *(w if isinstance(w, str) else bytes.fromhex(w["hex"]) for w in words)
+        )
+
+
+def record(service, path):
+    mined = service.mine(TEA, min_support=0.5, min_confidence=1)
+    dataset = {"id": mined["dataset_id"]}
+    service.client.post(f"{mined['links']['dataset']}/ladder?wait=60")
+    other = service.upload("oat,jam\noat,tea\n")
+    service.client.post(
+        f"{mined['links']['self']}/comparisons?wait=60", json={"dataset_id": other["id"]}
+    )
+    service.failure(dataset, must_contain="tee")
+    service.workers[0].stop()
+    queue(service, TEA, min_count=3)
+    with path.open("w") as file:
+        for key in sorted(service.redis.scan_iter()):
+            for command in _commands(service.redis, key):
+                print(json.dumps([_as_text(word) for word in command]), file=file)
+
+
+if __name__ == "__main__":
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Service(Path(folder), retention_seconds=_CENTURY) as service,
+    ):
+        record(service, Path(sys.argv[1]))

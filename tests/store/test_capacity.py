@@ -1,0 +1,95 @@
+"""Limits on what the API accepts. No worker runs here, so all that is accepted stays queued."""
+
+import socket
+
+import pytest
+
+from app.settings import MIB
+from tests.api.common import TEA, cancel, delete_everything, keys_left, metric, problem, queue
+from tests.harness import Service, eventually
+
+_ROWS_IN_A_MIB = "1 2\n" * (MIB // 4)
+
+
+@pytest.fixture(scope="module")
+def _idle(tmp_path_factory):
+    limits = {"max_queue_length": 5, "max_upload_bytes": 6 * MIB, "max_storage_bytes": 20 * MIB}
+    with Service(tmp_path_factory.mktemp("idle"), workers=0, **limits) as service:
+        yield service
+
+
+@pytest.fixture
+def idle(_idle):
+    yield _idle
+    delete_everything(_idle)
+    assert keys_left(_idle) == []
+
+
+def test_a_full_queue_refuses_work_until_there_is_a_place(idle):
+    jobs = [queue(idle, TEA) for _ in range(5)]
+    assert metric(idle, 'basketry_queue_depth{queue="quick"}') == 5
+    refused = idle.submit(TEA, wait=0)
+    assert "BASKETRY_MAX_QUEUE_LENGTH" in problem(refused, 429, "queue_full")
+    assert int(refused.headers["retry-after"]) > 0
+    cancel(idle, jobs[0])
+    idle.client.delete(jobs[0]["links"]["dataset"])
+    queue(idle, TEA)
+
+
+def test_an_upload_may_reach_its_limit_but_not_pass_it(idle):
+    queue(idle, _ROWS_IN_A_MIB * 6)
+    for too_large in (_ROWS_IN_A_MIB * 6 + "\n", _ROWS_IN_A_MIB * 30):
+        refused = idle.submit(too_large, wait=0)
+        assert "BASKETRY_MAX_UPLOAD_BYTES" in problem(refused, 413, "too_large")
+
+
+def test_full_storage_refuses_work_and_evicts_nothing(idle):
+    responses = [idle.submit(_ROWS_IN_A_MIB * 5, wait=0) for _ in range(5)]
+    assert "BASKETRY_MAX_STORAGE_BYTES" in problem(responses[-1], 507, "storage_full")
+    assert idle.get(responses[0].json())["status"] == "queued"
+    delete_everything(idle)
+    eventually(lambda: idle.submit(_ROWS_IN_A_MIB * 5, wait=0).status_code == 202)
+
+
+def test_a_refused_upload_is_not_kept(idle):
+    parts = [("file", ("a", _ROWS_IN_A_MIB * 3)), ("min_count", (None, "0"))]
+    problem(idle.client.post("/v1/jobs", files=parts), 422, "invalid_parameter")
+    assert keys_left(idle) == []
+
+
+def test_an_abandoned_upload_is_not_kept(idle):
+    with socket.create_connection(("127.0.0.1", idle.port)) as connection:
+        connection.sendall(
+            b"POST /v1/jobs HTTP/1.1\r\nHost: localhost\r\nContent-Length: 5000000\r\n"
+            b"Content-Type: multipart/form-data; boundary=x\r\n\r\n"
+            b'--x\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\n'
+            + _ROWS_IN_A_MIB.encode()
+            * 2
+        )
+        [draft] = eventually(lambda: keys_left(idle))
+        # This is what removes it if the API is killed now.
+        assert idle.redis.ttl(draft) > 0
+    eventually(lambda: not keys_left(idle))
+
+
+def test_lists_go_from_the_newest_page_by_page(idle):
+    jobs = [queue(idle, TEA) for _ in range(5)]
+    for kind, field in (("jobs", "id"), ("datasets", "dataset_id")):
+        pages = [idle.client.get(f"/v1/{kind}", params={"limit": 2}).json()]
+        while cursor := pages[-1]["next_cursor"]:
+            query = {"limit": 2, "cursor": cursor}
+            pages.append(idle.client.get(f"/v1/{kind}", params=query).json())
+        assert [page["total"] for page in pages] == [5, 5, 5]
+        listed = [record["id"] for page in pages for record in page["results"]]
+        assert listed == [job[field] for job in reversed(jobs)]
+
+
+def test_the_api_answers_503_while_redis_is_away(idle):
+    job = queue(idle, TEA)
+    idle.server.kill()
+    for refused in (idle.submit(_ROWS_IN_A_MIB * 2), idle.client.get(job["links"]["self"])):
+        problem(refused, 503, "unavailable")
+        assert refused.headers["retry-after"] == "1"
+    assert idle.client.get("/healthz").is_success
+    idle.server.start()
+    eventually(lambda: idle.client.get(job["links"]["self"]).is_success)

@@ -1,0 +1,44 @@
+import pytest
+
+from app.settings import MIB
+from tests.api.common import ENDLESS, TEA, delete_everything, dense, keys_left
+from tests.harness import eventually
+
+
+def _twice(items):
+    return [[str(item) for item in range(items)]] * 2
+
+
+def _assert_unharmed(service):
+    assert service.mine(TEA, min_count=2)["result"]["itemsets"] == 5
+    delete_everything(service)
+    eventually(lambda: not keys_left(service))
+
+
+def test_row_and_time_limits(start_service):
+    service = start_service(max_itemsets=1000, max_rules=100, max_job_seconds=1)
+    dataset = service.upload(dense())
+    for limit, source, fields in [
+        ("BASKETRY_MAX_ITEMSETS", _twice(40), {"min_count": 2}),
+        ("BASKETRY_MAX_ITEMSETS", _twice(40), {"min_count": 2, "shards": 3}),
+        ("BASKETRY_MAX_RULES", _twice(8), {"min_count": 2, "min_confidence": 1}),
+        ("BASKETRY_MAX_JOB_SECONDS", dataset, ENDLESS),
+        ("BASKETRY_MAX_JOB_SECONDS", dataset, {**ENDLESS, "shards": 3}),
+    ]:
+        error = service.failure(source, **fields)
+        assert (error["code"], error["limit"]) == ("limit_exceeded", limit)
+        assert limit in error["detail"]
+    assert '"attempt": 2' not in service.log()
+    _assert_unharmed(service)
+
+
+@pytest.mark.parametrize(
+    ("setting", "code"),
+    [("max_job_memory_bytes", "limit_exceeded"), ("max_storage_bytes", "storage_full")],
+)
+def test_a_large_result_passes_a_limit_on_bytes(start_service, setting, code):
+    service = start_service(**{setting: 40 * MIB})
+    error = service.failure(_twice(23), min_count=2)
+    assert (error["code"], error["limit"]) == (code, f"BASKETRY_{setting.upper()}")
+    eventually(lambda: service.submit(TEA).is_success)
+    _assert_unharmed(service)
