@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
+import pyarrow as pa
 from fastapi import Depends, FastAPI
 from fastapi.exceptions import RequestValidationError
 from fastapi_offline import FastAPIOffline
@@ -33,6 +34,8 @@ Every error is a problem document, whose `detail` names the cause and the way ou
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     listening = asyncio.create_task(app.state.endings.listen())
+    # pyarrow's first array imports pandas, where that is installed.
+    pa.array([])
     # A full collection over all the imported libraries would stall every request under way.
     gc.freeze()
     yield

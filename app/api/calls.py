@@ -36,7 +36,7 @@ Cursor = Annotated[
     str | None, Query(pattern=r"^\d{20}-[0-9a-f]{32}$", description="A page's `next_cursor`.")
 ]
 _IdempotencyKey = Annotated[
-    str | None,
+    str,
     Header(
         alias="Idempotency-Key",
         max_length=255,
@@ -80,7 +80,7 @@ class _Submission:
     """A POST that makes a job or a data set."""
 
     def __init__(
-        self, request: Request, store: TheStore, owner: str, key: str | None, wait: float
+        self, request: Request, store: TheStore, owner: str, key: str, wait: float
     ) -> None:
         self.request, self.store, self.owner = request, store, owner
         self._key, self._wait = key, wait
@@ -129,7 +129,7 @@ def _digest(text: str) -> str:
 
 
 async def _submission(
-    request: Request, store: TheStore, owner: Owner, wait: Wait = 0, key: _IdempotencyKey = None
+    request: Request, store: TheStore, owner: Owner, wait: Wait = 0, key: _IdempotencyKey = ""
 ) -> _Submission:
     return _Submission(request, store, owner, key, wait)
 

@@ -43,7 +43,10 @@ def submission(
         content["multipart/form-data"] = _form(with_file)
     if models:
         content["application/x-www-form-urlencoded"] = _form(_form_schema(models))
-        content["application/json"] = {"schema": _schema(models)}
+        schema = _schema(models)
+        # Swagger UI's own example would set every parameter at once.
+        example = {"dataset_id": "ID"} if "dataset_id" in schema["properties"] else {}
+        content["application/json"] = {"schema": schema, "example": example}
     required = bool(read_options or _schema(models)["required"])
     location = {"description": "Where to poll.", "schema": {"type": "string"}}
     return {
