@@ -27,19 +27,20 @@ class _HeldTable:
         self._table = table
         self.key, self.kind, self.chunk_rows = table.key, table.kind, table.chunk_rows
         self.transactions, self.other_transactions = table.transactions, table.other_transactions
-        self.names = table.names
+        self.names = _kept(table, None)
 
     def unused_names(self) -> pa.LargeStringArray:
         return self._table.unused_names()
 
     def read(self, chunk: int, columns: Sequence[str]) -> pa.RecordBatch:
-        return _whole_chunk(self._table, chunk).select(columns)
+        return _kept(self._table, chunk).select(columns)
 
 
 @cached(
-    TTLCache(_MOST_BYTES, _MOST_SECONDS, getsizeof=lambda batch: batch.nbytes),
+    TTLCache(_MOST_BYTES, _MOST_SECONDS, getsizeof=lambda part: part.nbytes),
     key=lambda table, chunk: (table.key, chunk),
     lock=threading.Lock(),
 )
-def _whole_chunk(table: StoredTable, chunk: int) -> pa.RecordBatch:
-    return table.read(chunk, Columns(table).stored)
+def _kept(table: StoredTable, chunk: int | None) -> pa.RecordBatch | pa.LargeStringArray:
+    """A chunk with all its columns; for None, the table's names."""
+    return table.names if chunk is None else table.read(chunk, Columns(table).stored)

@@ -12,7 +12,8 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic_core import from_json
 
 from app.domain.errors import InvalidParameterError
 from app.domain.measures import FURTHER_MEASURES, USUAL_MEASURES
@@ -49,6 +50,12 @@ class RecommendationRequest(BaseModel):
     """The most items to suggest for each basket."""
     measure: Score = Score("confidence")
     """An item's score is the highest value of this among the rules that suggest it."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _whatever_its_content_type(cls, body: Any) -> Any:
+        # `curl -d` calls JSON a form, and FastAPI then leaves it as bytes.
+        return from_json(body) if isinstance(body, bytes) else body
 
 
 class _Offer(NamedTuple):
@@ -134,7 +141,9 @@ class _Group(NamedTuple):
 
 def _encode(baskets: Sequence[Sequence[str]], names: pa.LargeStringArray) -> list[_Group]:
     named = pa.array(baskets, pa.list_(names.type))
-    codes = pc.index_in(named.values, names)
+    # Narrowing first spares building a hash table of every name.
+    present = pc.indices_nonzero(pc.is_in(names, named.values)).cast(pa.int32())
+    codes = present.take(pc.index_in(named.values, names.take(present)))
     owners = pc.list_parent_indices(named).filter(codes.is_valid()).to_numpy()
     items = codes.drop_null().to_numpy()
     word = np.min_scalar_type(2 ** min(len(baskets), _GROUP) - 1)

@@ -101,26 +101,24 @@ class Selection:
     def _contains(self, parameter: str, names: list[str]) -> Column:
         side = parameter.removesuffix("_contains")
         sets = (side,) if side in self.columns.sets else self.columns.sets
-        wanted = [self._code(parameter, name) for name in dict.fromkeys(names)]
+        self._require_known(parameter, names)
+        # An item that is too rare to be in the result has no code, so no row reaches the count.
+        is_wanted = np.asarray(pc.is_in(self.table.names, pa.array(names)), np.int32)
 
         def compute(batch: pa.RecordBatch) -> Numbers:
-            found = np.zeros(len(batch), np.int32)
-            for name in sets:
-                codes, offsets = flatten(batch[name])
-                for code in wanted:
-                    found[np.searchsorted(offsets[1:], np.flatnonzero(codes == code), "right")] += 1
-            return np.equal(found, len(wanted))
+            found = sum(
+                np.add.reduceat(is_wanted.take(codes), offsets[:-1])
+                for codes, offsets in (flatten(batch[name]) for name in sets)
+            )
+            return np.asarray(found == len(set(names)))
 
         return Column(sets, compute)
 
-    def _code(self, parameter: str, name: str) -> int:
-        """-1, which no set holds, for an item of the data that is too rare to be in the result."""
-        code: int = pc.index(self.table.names, name).as_py()
-        if code < 0 and pc.index(unused := self.table.unused_names(), name).as_py() < 0:
-            raise UnknownItemError(
-                parameter, name, self.table.names.to_pylist() + unused.to_pylist()
-            )
-        return code
+    def _require_known(self, parameter: str, names: list[str]) -> None:
+        known = pa.concat_arrays([self.table.names, self.table.unused_names()])
+        found = known.filter(pc.is_in(known, pa.array(names))).to_pylist()
+        if unknown := set(names).difference(found):
+            raise UnknownItemError(parameter, min(unknown), known.to_pylist())
 
 
 def _further_measures(names: list[str]) -> list[str]:

@@ -53,6 +53,22 @@ def test_an_item_comes_once_and_never_from_the_basket(service):
     assert [[(r["item"], r["score"]) for r in found] for found in results] == [[("z", 1)], [], []]
 
 
+def test_json_is_understood_as_curl_d_sends_it(service, small_job):
+    response = service.client.post(
+        f"/v1/jobs/{small_job['id']}/recommendations",
+        content='{"baskets": [["a"]]}',
+        headers={"Content-Type": "application/x-www-form-urlencoded"},
+    )
+    assert response.json() == ask(service, small_job, baskets=[["a"]]).json()
+
+
+def test_rules_kept_in_memory_go_with_their_job(service):
+    job = service.mine(["ab"] * 2, min_count=1, min_confidence=0.5)
+    assert ask(service, job, baskets=[["a"]]).json()["results"][0][0]["item"] == "b"
+    service.client.delete(f"/v1/jobs/{job['id']}")
+    assert ask(service, job, baskets=[["a"]]).status_code == 404
+
+
 def test_no_rules_or_no_baskets_give_no_recommendations(service, small_job):
     no_rules = service.mine(["a", "b"], min_count=2, min_confidence=0.5)
     assert ask(service, no_rules, baskets=[["a"]]).json() == {"results": [[]]}

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from tests.harness import EXAMPLES
@@ -87,3 +90,10 @@ def test_a_report_without_rules_says_why(service, page, show):
         show(service.mine(["a", "b"], **fields))
         assert reason in page.inner_text(".notice")
         assert page.locator("#top-items tr").count() == 2
+
+
+def test_the_api_starts_without_the_plotting_library():
+    code = "import sys, app.api.application; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "app.api.routes.reports" in modules
+    assert "matplotlib" not in modules

@@ -2,17 +2,17 @@
 
 import json
 import re
-from collections.abc import Callable
-from itertools import chain
+from collections.abc import Callable, Generator
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 from app.api.dependencies import Itemsets, JobId, Rules
 from app.results.exports import FORMATS
 from app.results.exports.lines import json_array
-from app.results.exports.streams import gzipped
+from app.results.exports.streams import Stream, gzipped
 from app.results.paging import find_page
 from app.results.query import ItemsetPageQuery, ItemsetQuery, Paging, RulePageQuery, RuleQuery
 from app.results.rows import ItemsetPage, RulePage
@@ -62,8 +62,6 @@ def _download(request: Request, job_id: str, selection: Selection) -> Response:
     extension = request.url.path.rpartition(".")[2]
     write, media_type, _, is_compressed = FORMATS[extension]
     stream = write(selection)
-    # Begin here, while a refusal can still be sent as a problem document.
-    stream = chain([next(stream, b"")], stream)
     file_name = f"{selection.table.kind}-{job_id}.{extension}"
     headers = {
         "Content-Disposition": f'attachment; filename="{file_name}"',
@@ -72,7 +70,26 @@ def _download(request: Request, job_id: str, selection: Selection) -> Response:
     if not is_compressed and _ACCEPTS_GZIP.search(request.headers.get("Accept-Encoding", "")):
         stream = gzipped(stream)
         headers["Content-Encoding"] = "gzip"
-    return StreamingResponse(stream, headers=headers, media_type=media_type)
+    return _Download(stream, headers, media_type)
+
+
+class _Download(StreamingResponse):
+    def __init__(self, stream: Stream, headers: dict[str, str], media_type: str) -> None:
+        # Begin here, while a refusal can still be sent as a problem document.
+        self._content = _resumed(next(stream, b""), stream)
+        super().__init__(self._content, headers=headers, media_type=media_type)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            # If the client left early, this frees a sort's memory and temporary file at once.
+            self._content.close()
+
+
+def _resumed(first: bytes | memoryview, rest: Stream) -> Generator[bytes | memoryview, None, None]:
+    yield first
+    yield from rest
 
 
 def _add_downloads(rows: str, endpoint: Callable[..., Any]) -> None:

@@ -11,12 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.results.columns import Numbers
-from app.results.exports.names import refuse_names
+from app.results.exports.names import refuse_names, with_own_names
 from app.results.exports.streams import Stream, in_parts, render_ahead
 from app.results.exports.text import (
     Cells,
     NumberStyle,
     SetStyle,
+    Texts,
     escape,
     join_rows,
     number_cells,
@@ -81,15 +82,19 @@ def csv(selection: Selection) -> Stream:
 
 
 def json_lines(selection: Selection) -> Stream:
-    return _json_line(selection, end="\n").stream()
+    return _json_line(selection, selection.table.names, end="\n").stream()
 
 
 def json_array(selection: Selection, rows: Numbers) -> bytes:
     """Some rows, by number, written as in JSON Lines."""
     if not len(rows):
         return b"[]"
-    batch = selection.fetch(rows, selection.columns.stored)
-    return b"[" + _json_line(selection, end=",").render(batch)[:-1] + b"]"
+    batch, names = with_own_names(
+        selection.fetch(rows, selection.columns.stored),
+        selection.columns.sets,
+        selection.table.names,
+    )
+    return b"[" + _json_line(selection, names, end=",").render(batch)[:-1] + b"]"
 
 
 def records(selection: Selection, rows: Numbers) -> list[Record]:
@@ -113,7 +118,7 @@ def spmf(selection: Selection) -> Stream:
     return chain(legend, Line(selection, template, SetStyle(labels, " ")).stream())
 
 
-def _json_line(selection: Selection, end: str) -> Line:
+def _json_line(selection: Selection, names: Texts, end: str) -> Line:
     fields = [
         *((f'"{name}":["', Field(name), '"]') for name in selection.columns.sets),
         *((f'"{name}":', Field(name)) for name in selection.shown),
@@ -121,7 +126,7 @@ def _json_line(selection: Selection, end: str) -> Line:
     return Line(
         selection,
         ["{", *_separated(fields), "}", end],
-        SetStyle(escape(selection.table.names, _JSON_ESCAPES), '","'),
+        SetStyle(escape(names, _JSON_ESCAPES), '","'),
         NumberStyle(infinite="null", undefined="null"),
     )
 

@@ -1,12 +1,27 @@
-"""Item names that a format has no way to write."""
+"""The item names that some rows use."""
+
+from collections.abc import Sequence
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from app.results.columns import flatten
 from app.results.errors import UnfitFormatError
 from app.results.selection import Selection
+
+
+def with_own_names(
+    batch: pa.RecordBatch, sets: Sequence[str], names: pa.LargeStringArray
+) -> tuple[pa.RecordBatch, pa.LargeStringArray]:
+    """The batch, recoded to refer to only the names that it uses, and those names."""
+    flattened = {name: flatten(batch[name]) for name in sets}
+    used = pc.unique(np.concatenate([codes for codes, _ in flattened.values()]))
+    for name, (codes, offsets) in flattened.items():
+        recoded = pa.ListArray.from_arrays(offsets, pc.index_in(codes, used))
+        batch = batch.set_column(batch.schema.get_field_index(name), name, recoded)
+    return batch, names.take(used)
 
 
 def refuse_names(selection: Selection, pattern: str, obstacle: str) -> NDArray[np.bool_]:

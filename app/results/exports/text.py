@@ -15,6 +15,9 @@ from app.results.columns import Numbers, flatten
 
 Texts: TypeAlias = pa.LargeStringArray
 
+_TEXT = pa.large_string()
+_FIXED = np.zeros(1, np.int32)  # The picks of text that is the same in every row.
+
 
 class Cells(NamedTuple):
     """A column of text: row `i` reads `pieces[picks[i]]`."""
@@ -43,8 +46,9 @@ class SetStyle:
         codes, offsets = flatten(sets)
         _, item_starts, text = pc.take(self._pieces, codes, boundscheck=False).buffers()
         # Cut the same text anew: into each set, and the separator that trails it.
-        cuts = np.frombuffer(item_starts, np.int64).take(offsets).repeat(2)[1:]
-        cuts[1::2] -= self._separator_bytes
+        cuts = np.empty(2 * len(sets) + 1, np.int64)
+        cuts[::2] = np.frombuffer(item_starts, np.int64).take(offsets)
+        np.subtract(cuts[2::2], self._separator_bytes, out=cuts[1::2])
         pieces = Texts.from_buffers(2 * len(sets), pa.py_buffer(cuts), text)
         return Cells(pieces, np.arange(0, len(pieces), 2, dtype=np.int32))
 
@@ -52,7 +56,7 @@ class SetStyle:
 def number_cells(values: Numbers, style: NumberStyle) -> Cells:
     """Writes the shortest digits that read back as the same number."""
     encoded = pa.array(values).dictionary_encode()
-    distinct, pieces = encoded.dictionary.to_numpy(), encoded.dictionary.cast(pa.large_string())
+    distinct, pieces = encoded.dictionary.to_numpy(), encoded.dictionary.cast(_TEXT)
     if values.dtype.kind == "f":
         # Without its `.0`, a column of whole measures would be read back as integers.
         whole = (distinct == np.trunc(distinct)) & (np.abs(distinct) < 1e10)
@@ -68,7 +72,14 @@ def number_cells(values: Numbers, style: NumberStyle) -> Cells:
 def join_rows(parts: Sequence[str | Cells]) -> memoryview:
     """For each row in turn, all its parts: its cells, and the fixed text between them."""
     rows = next(len(part.picks) for part in parts if isinstance(part, Cells))
-    columns = _fold_fixed_text(parts, rows)
+    columns: list[Cells] = []
+    for part in parts:
+        cells = part if isinstance(part, Cells) else Cells(pa.array([part], _TEXT), _FIXED)
+        if columns and (merged := _merge(columns[-1], cells, most_pieces=rows // 16)):
+            columns[-1] = merged
+        else:
+            columns.append(cells)
+
     picks = np.empty((rows, len(columns)), np.int32)
     first_piece = 0
     for position, column in enumerate(columns):
@@ -78,23 +89,17 @@ def join_rows(parts: Sequence[str | Cells]) -> memoryview:
     return utf8(pc.take(pieces, picks.ravel(), boundscheck=False))
 
 
-def _fold_fixed_text(parts: Sequence[str | Cells], rows: int) -> list[Cells]:
-    """Make fixed text part of the next column's pieces, if they are few: less to gather."""
-    columns, fixed = [], ""
-    for part in parts:
-        if isinstance(part, str):
-            fixed += part
-        elif fixed and len(part.pieces) > rows // 8:
-            columns += [_repeated(fixed, rows), part]
-            fixed = ""
-        else:
-            columns.append(Cells(wrap(fixed, part.pieces, ""), part.picks))
-            fixed = ""
-    return [*columns, _repeated(fixed, rows)]
-
-
-def _repeated(text: str, rows: int) -> Cells:
-    return Cells(pa.array([text], pa.large_string()), np.zeros(rows, np.int32))
+def _merge(left: Cells, right: Cells, most_pieces: int) -> Cells | None:
+    """Two columns as one, where that is cheaper than gathering both: as for count and support."""
+    if max(len(left.pieces), len(right.pieces)) > most_pieces:
+        return None
+    if left.picks is _FIXED:
+        return Cells(_concatenate(left.pieces[0], right.pieces), right.picks)
+    if right.picks is _FIXED:
+        return Cells(_concatenate(left.pieces, right.pieces[0]), left.picks)
+    if len(left.pieces) == len(right.pieces) and np.array_equal(left.picks, right.picks):
+        return Cells(_concatenate(left.pieces, right.pieces), left.picks)
+    return None
 
 
 def escape(names: Texts, replacements: Mapping[str, str]) -> Texts:
@@ -109,11 +114,11 @@ def escape(names: Texts, replacements: Mapping[str, str]) -> Texts:
 def wrap(before: str, texts: Texts, after: str) -> Texts:
     if not (before or after):
         return texts
-    return pc.binary_join_element_wise(_scalar(before), texts, _scalar(after), _scalar(""))
+    return _concatenate(_scalar(before), texts, _scalar(after))
 
 
 def numerals(numbers: Numbers) -> Texts:
-    return pa.array(numbers).cast(pa.large_string())
+    return pa.array(numbers).cast(_TEXT)
 
 
 def utf8(texts: Texts) -> memoryview:
@@ -125,5 +130,9 @@ def utf8(texts: Texts) -> memoryview:
     return memoryview(data).cast("B")[offsets[0] : offsets[len(texts)]]
 
 
+def _concatenate(*texts: Texts | pa.Scalar) -> Texts:
+    return pc.binary_join_element_wise(*texts, _scalar(""))
+
+
 def _scalar(text: str) -> pa.Scalar:
-    return pa.scalar(text, pa.large_string())
+    return pa.scalar(text, _TEXT)

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from statistics import fmean
 from typing import TypeVar
+from unicodedata import east_asian_width
 
 import matplotlib as mpl
 import numpy as np
@@ -33,7 +34,7 @@ _SIZE = (5.6, 4.4)
 _LOG_SCALE_FROM = 20  # The ratio of the greatest value to the least.
 _LABEL_CHARACTERS = 24
 _UNTANGLING_ROUNDS = 8
-_ITEM_COLUMN = 0.4  # How far from the rules, in the middle, the items are. The edge is at 1.
+_ITEM_COLUMN = 0.3  # How far from the rules, in the middle, the items are. The edge is at 1.
 
 mpl.rcParams.update(
     {
@@ -103,8 +104,8 @@ def graph(rules: Mapping[int, Record]) -> Markup:
         for number, (x, item) in links:
             axes.add_artist(_link(heights[number], x, item_heights[x, item]))
         for (x, item), y in item_heights.items():
-            label = short(item, _LABEL_CHARACTERS)
-            axes.text(1.08 * x, y, label, ha="left" if x > 0 else "right", va="center_baseline")
+            side = "left" if x > 0 else "right"
+            axes.text(1.1 * x, y, _label(item), size=8, ha=side, va="center_baseline")
         item_columns = [x for x, _ in item_heights]
         axes.scatter(item_columns, list(item_heights.values()), s=16, c=_INK, zorder=3)
         axes.scatter([0] * len(heights), list(heights.values()), s=330, c=_ACCENT, zorder=3)
@@ -137,6 +138,11 @@ def _link(rule_y: float, x: float, y: float) -> FancyArrowPatch:
     path = Path(curve, [Path.MOVETO, *[Path.CURVE4] * 3])
     colour, tip = (_ACCENT, "-|>") if x > 0 else (_MUTED, "-")
     return FancyArrowPatch(path=path, arrowstyle=tip, mutation_scale=8, color=colour, alpha=0.5)
+
+
+def _label(item: str) -> str:
+    is_double_width = "W" in map(east_asian_width, item[:_LABEL_CHARACTERS])
+    return short(item, _LABEL_CHARACTERS * 2 // 3 if is_double_width else _LABEL_CHARACTERS)
 
 
 def _share_label(share: float, _position: float) -> str:
