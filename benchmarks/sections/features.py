@@ -29,8 +29,7 @@ JOBS = {
 }
 READS = [
     *(f"itemsets.{kind}" for kind in ["csv", "jsonl", "parquet", "txt", "xlsx"]),
-    *(f"rules.{kind}" for kind in ["csv", "jsonl", "parquet", "pmml"]),
-    "rules.xlsx?contains={a}",
+    *(f"rules.{kind}" for kind in ["csv", "jsonl", "parquet", "pmml", "xlsx"]),
     "rules.csv?measures=all",
     "rules.csv?sort=-lift",
     "itemsets",

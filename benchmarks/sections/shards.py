@@ -7,7 +7,7 @@ from benchmarks.data import Workload
 from benchmarks.tables import Table, ratio
 
 # A long search with a small result, which is what shards are for.
-WORKLOAD = Workload("long", 50)
+WORKLOAD = Workload("long", 36)
 FIELDS = {"min_count": WORKLOAD.min_count, "min_length": 13}
 WORKERS_AND_SHARDS = [(1, 1), (2, 2), (2, 8), (2, 32), (1, 32)]
 

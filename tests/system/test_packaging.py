@@ -6,7 +6,9 @@ import subprocess
 import sys
 import tomllib
 import zipfile
+from importlib.metadata import packages_distributions
 
+import grimp
 import pytest
 import yaml
 from hatchling.builders.wheel import WheelBuilder
@@ -16,6 +18,7 @@ from packaging.utils import canonicalize_name
 from app.launch.private_redis import STORAGE_OPTIONS
 from tests.harness import ROOT
 
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 COMPOSE = yaml.safe_load((ROOT / "docker-compose.yml").read_text())
 SERVICES = COMPOSE["services"]
 DOCKERFILE = [line.partition(" ")[::2] for line in (ROOT / "Dockerfile").read_text().splitlines()]
@@ -37,11 +40,25 @@ def test_the_wheel_holds_every_source_file(tmp_path):
         assert {name for name in archive.namelist() if ".dist-info/" not in name} == sources
 
 
+def test_every_library_that_the_product_imports_is_a_dependency():
+    graph = grimp.build_graph(
+        "app",
+        "workers",
+        include_external_packages=True,
+        exclude_type_checking_imports=True,
+        cache_dir=None,
+    )
+    imported = {module.partition(".")[0] for module in graph.modules}
+    libraries = imported - sys.stdlib_module_names - {"app", "workers"}
+    distributions = packages_distributions()
+    needed = {canonicalize_name(distributions[library][0]) for library in libraries}
+    assert needed <= {Requirement(line).name for line in PROJECT["dependencies"]}
+
+
 def test_every_dependency_is_pinned_to_a_version_that_it_allows():
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     lines = (ROOT / "constraints.txt").read_text().splitlines()
     pins = dict(line.split("==") for line in lines if not line.startswith("#"))
-    for group in [project["dependencies"], *project["optional-dependencies"].values()]:
+    for group in [PROJECT["dependencies"], *PROJECT["optional-dependencies"].values()]:
         for requirement in map(Requirement, group):
             assert pins[canonicalize_name(requirement.name)] in requirement.specifier
 
