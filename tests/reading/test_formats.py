@@ -129,6 +129,7 @@ def test_each_layout_as_pandas_writes_it(layout, saved):
         ('[[1, ["a", "b"]], [2, ["a"]]]', "a b / a"),
         ('["a,b", "a"]', "a b / a"),
         ('["a", "b"]', "a b"),
+        ('[["item 1", "item 2"], ["order", "item", "price"]]', "item_1 item_2 / order item price"),
         ('[["a,b"], ["a,c"]]', "a,b / a,c"),
         ('[["a b"], ["a"], ["[b]"]]', "a_b / a / [b]"),
         ('\ufeff[["]\\"["], ["\\\\"]]', ']"[ / \\'),

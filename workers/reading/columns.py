@@ -68,6 +68,13 @@ def chosen_columns(table: Table, options: ReadOptions) -> Flags:
     return chosen
 
 
+def each_chosen(table: Table, options: ReadOptions) -> Flags:
+    """Like `chosen_columns`, with an entry for each column that the table has."""
+    chosen = chosen_columns(table, options)
+    width = max(len(table.header or ()), int(table.widths().max()))
+    return chosen[np.minimum(np.arange(width), len(chosen) - 1)]
+
+
 def cell_error(
     table: Table,
     column: int,

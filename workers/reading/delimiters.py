@@ -8,10 +8,11 @@ from app.domain.errors import AmbiguousFileError
 from app.domain.reading import DELIMITER_NAMES
 
 # In order of how seldom each is met inside a name.
-MARKS = "\t;|,"
+_MARKS = "\t;|,"
 INTEGERS = re.compile(r"[0-9 \t]+")
 BRACKETED = re.compile(r"(?:frozenset\(|set\(|array\(|c)?[\[{(](.*?)[\]})]?[\]})]", re.DOTALL)
 _PADDED_MARK = re.compile(r"\t?([,;|])\t?")
+_QUOTED = re.compile(r"""(?<![^,;|\s])(?:"[^"]*"|'[^']*')(?![^,;|\s])""")
 _NAMES = {character: name for name, character in DELIMITER_NAMES.items()}
 
 
@@ -19,15 +20,15 @@ def recombine(lists: Iterable[Iterable[str]]) -> bool:
     """Whether the pieces turn up in differing company, as items do and words of names do not."""
     distinct = {tuple(filter(None, map(str.strip, pieces))) for pieces in lists}
     counts = Counter(piece for pieces in distinct for piece in pieces).values()
-    return 2 * sum(count for count in counts if count > 1) >= sum(counts)
+    return 5 * sum(count for count in counts if count > 1) >= 2 * sum(counts)
 
 
-def find_mark(lines: Sequence[str]) -> str | None:
-    """The mark that parts the cells of lines that have no quotes, if any mark is in them."""
+def _find_mark(lines: Sequence[str]) -> str | None:
+    """The mark that comes equally often in most lines, or else the one that most lines have."""
     lines = [_PADDED_MARK.sub(r"\1", line) if "\t" in line else line for line in lines]
-    counts = {mark: [line.count(mark) for line in lines] for mark in MARKS}
-    cover = {mark: len(lines) - counts[mark].count(0) for mark in MARKS}
-    marks = [mark for mark in MARKS if cover[mark]]
+    counts = {mark: [line.count(mark) for line in lines] for mark in _MARKS}
+    cover = {mark: len(lines) - counts[mark].count(0) for mark in _MARKS}
+    marks = [mark for mark in _MARKS if cover[mark]]
     if len(marks) <= 1:
         return marks[0] if marks else None
     regular = {mark: max(Counter(filter(None, counts[mark])).values()) for mark in marks}
@@ -45,11 +46,11 @@ def find_mark(lines: Sequence[str]) -> str | None:
 
 
 def find_delimiter(lines: Sequence[str]) -> str | None:
-    """Like `find_mark`, but spaces may part the cells too."""
+    """What parts the cells of lines that have no quotes: a mark, or else spaces, or nothing."""
     numeric = [line.strip() for line in lines if INTEGERS.fullmatch(line)]
     if 2 * len(numeric) >= len(lines) and any(re.search("[0-9] +[0-9]", line) for line in numeric):
         return " "
-    if mark := find_mark(lines):
+    if mark := _find_mark(lines):
         return mark
     rows = [line.split() for line in lines]
     if all(len(words) <= 1 for words in rows):
@@ -57,10 +58,28 @@ def find_delimiter(lines: Sequence[str]) -> str | None:
     is_code = re.compile(r".|.*[0-9].*").fullmatch
     if all(is_code(word) for words in rows for word in words) or recombine(rows):
         return " "
+    # Only titles have spaces.
     if all(len(words) <= 1 for words in rows[3:]) and len(rows) > 20:
         return None
     example = max(lines, key=lambda line: len(line.split())).strip()
     raise _undecided(f"A line such as {example[:80]!r} may be several items or one", " ", ",")
+
+
+def are_bracketed(texts: Sequence[str]) -> bool:
+    """Whether nearly all are lists in brackets. The first may be their header."""
+    judged = texts[1:] or texts
+    return 4 * sum(bool(BRACKETED.fullmatch(text)) for text in judged) >= 3 * len(judged) > 0
+
+
+def list_delimiter(lists: Sequence[str]) -> str | None:
+    """What parts the items of lists that are each in one cell."""
+    bare = [_QUOTED.sub("0", text) for text in lists]
+    cover = {mark: sum(mark in text for text in bare) for mark in "\n" + _MARKS}
+    if widest := max(cover.values()):
+        return next(mark for mark, count in cover.items() if 3 * count > widest)
+    words = [text.split() for text in bare]
+    are_items = all(map(INTEGERS.fullmatch, bare)) or recombine(words)
+    return " " if are_items and any(len(pieces) > 1 for pieces in words) else None
 
 
 def _undecided(doubt: str, *delimiters: str) -> AmbiguousFileError:

@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from workers.jit import Flags, Int32s, Int64s, kernel
 
+_Element = TypeVar("_Element", bound=np.generic)
+
+_GROWTH = 1 << 25
 BLANK = 0
 # A list that a JSON or Parquet cell holds is kept as text, with this before each element.
 ELEMENT_MARK = "\x1f"
@@ -99,23 +103,23 @@ class TableBuilder:
     """Joins batches of rows, whose cells each point into one of several vocabularies."""
 
     def __init__(self) -> None:
-        # A bytearray grows in place, where joining arrays would need twice the memory.
-        self._cells = bytearray()
-        self._offsets = bytearray(8)
-        self._numbers = bytearray()
+        self._cells, self._numbers = np.empty(0, np.int32), np.empty(0, np.int64)
+        self._offsets = np.zeros(1, np.int64)
+        self._rows = 0
         self._batches: list[tuple[int, int, int]] = []
         self.vocabularies: list[pa.LargeStringArray] = []
 
     def __len__(self) -> int:
-        return len(self._numbers) // 8
+        return self._rows
 
     def add(self, cells: Int32s, stops: Int64s, numbers: Int64s, vocabulary: int) -> None:
         """Cells count from 1 into `vocabularies[vocabulary]`, which may be set later."""
-        start = len(self._cells) // 4
+        start = int(self._offsets[self._rows])
         self._batches.append((start, start + len(cells), vocabulary))
-        self._cells += cells.data
-        self._offsets += (stops + start).data
-        self._numbers += numbers.data
+        self._cells = _written(self._cells, start, cells)
+        self._offsets = _written(self._offsets, self._rows + 1, stops + start)
+        self._numbers = _written(self._numbers, self._rows, numbers)
+        self._rows += len(numbers)
 
     def add_cells(
         self, rows: Int32s, columns: Int32s, codes: Int32s, texts: pa.Array, numbers: Int64s
@@ -133,14 +137,31 @@ class TableBuilder:
     def build(self, header: Sequence[str] | None = None) -> Table:
         spelled = [pa.array([""], pa.large_string()), *self.vocabularies]
         encoded = pc.dictionary_encode(pc.utf8_trim(pa.concat_arrays(spelled), PADDING))
-        codes = encoded.indices.to_numpy().copy()
-        firsts = np.cumsum([len(vocabulary) for vocabulary in spelled]) - 1
-        cells = np.frombuffer(self._cells, np.int32)
+        stops = np.cumsum([len(vocabulary) for vocabulary in spelled])
+        codes = [np.insert(part, 0, BLANK) for part in np.split(encoded.indices.to_numpy(), stops)]
+        # The first vocabulary mostly keeps its codes.
+        changes = [(new != np.arange(len(new))).any() for new in codes]
         for start, stop, vocabulary in self._batches:
-            recode(cells[start:stop], codes[firsts[vocabulary] :])
-        offsets = np.frombuffer(self._offsets, np.int64)
-        numbers = np.frombuffer(self._numbers, np.int64)
+            if changes[vocabulary + 1]:
+                recode(self._cells[start:stop], codes[vocabulary + 1])
+        offsets, numbers = self._offsets[: self._rows + 1], self._numbers[: self._rows]
+        cells = self._cells[: offsets[-1]]
         return Table(offsets[:-1], offsets[1:], numbers, cells, encoded.dictionary, header)
+
+
+def enlarged(array: NDArray[_Element], used: int, size: int) -> NDArray[_Element]:
+    """Room that is never written takes no memory, so arrays can grow in large steps."""
+    larger = np.empty(size, array.dtype)
+    larger[:used] = array[:used]
+    return larger
+
+
+def _written(array: NDArray[_Element], at: int, more: NDArray[_Element]) -> NDArray[_Element]:
+    stop = at + len(more)
+    if stop > len(array):
+        array = enlarged(array, at, min(32 * stop, 2 * stop + _GROWTH))
+    array[at:stop] = more
+    return array
 
 
 def group(groups: Int32s, least_groups: int = 0) -> tuple[Int64s, Int64s]:
@@ -160,10 +181,9 @@ def _order_by_group(groups: Int32s, next_places: Int64s, order: Int64s) -> None:
 
 @kernel
 def recode(cells: Int32s, codes: Int32s) -> None:
-    """Replace each cell above 0 by its entry in `codes`."""
+    """Replace each cell above 0 by its entry in `codes`, whose first entry is 0."""
     for at in range(len(cells)):
-        if cells[at] > BLANK:
-            cells[at] = codes[np.uint32(cells[at])]
+        cells[at] = codes[np.uint32(max(cells[at], BLANK))] + min(cells[at], BLANK)
 
 
 @kernel

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,10 +16,8 @@ from numpy.typing import NDArray
 from app.domain.errors import UnreadableFileError
 from workers.reading import scanner
 from workers.reading.context import ReadLimits
-from workers.reading.table import Table, TableBuilder
+from workers.reading.table import Table, TableBuilder, enlarged
 from workers.threads import in_threads
-
-_Element = TypeVar("_Element", bound=np.generic)
 
 _FIRST_CAPACITY = 1 << 11
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\x[0-9a-fA-F]{2}|\\[nrt/%]")
@@ -103,26 +101,33 @@ class _Lane:
             size=np.zeros(1, np.int64),
             seed=secrets.randbits(62),
         )
-        self.rows = scanner.Rows(np.empty(0, np.int32), *np.empty((2, _FIRST_CAPACITY), np.int64))
-        self.progress = np.zeros(4, np.int64)
+        self._rows = scanner.Rows(np.empty(0, np.int32), *np.empty((2, _FIRST_CAPACITY), np.int64))
+        self._progress = np.zeros(4, np.int64)
         self.outcome = scanner.FINISHED
 
     def scan(self, block: bytes) -> None:
         text = np.frombuffer(block + bytes(scanner.SLACK), np.uint8)
-        if len(self.rows.cells) < len(text):
-            self.rows = self.rows._replace(cells=np.empty(len(text) * 9 // 8, np.int32))
-        self.progress[:] = 0
+        if len(self._rows.cells) < len(text):
+            self._rows = self._rows._replace(cells=np.empty(len(text) * 9 // 8, np.int32))
+        self._progress[:] = 0
         while True:
             self.outcome = scanner.scan(
-                text, self._syntax, self._vocabulary, self.rows, self.progress
+                text, self._syntax, self._vocabulary, self._rows, self._progress
             )
             if self.outcome == scanner.NO_MORE_TEXTS:
                 self._grow_vocabulary()
             elif self.outcome == scanner.NO_MORE_ROWS:
-                cells, stops, lines = self.rows
-                self.rows = scanner.Rows(cells, _enlarged(stops), _enlarged(lines))
+                cells, stops, lines = self._rows
+                self._rows = scanner.Rows(cells, _enlarged(stops), _enlarged(lines))
             else:
                 return
+
+    def hand_over(self, builder: TableBuilder, line: int, vocabulary: int) -> tuple[int, int]:
+        """Add the scanned rows to a table, and return how many bytes and lines they took."""
+        done, cell_count, row_count, line_count = self._progress.tolist()
+        cells, stops, lines = self._rows
+        builder.add(cells[:cell_count], stops[:row_count], lines[:row_count] + line, vocabulary)
+        return done, line_count
 
     def texts(self) -> pa.LargeStringArray:
         _, _, ends, heap, (size,), _ = self._vocabulary
@@ -139,10 +144,8 @@ class _Lane:
         scanner.fill_slots(self._vocabulary)
 
 
-def _enlarged(array: NDArray[_Element]) -> NDArray[_Element]:
-    larger = np.empty(4 * len(array), array.dtype)
-    larger[: len(array)] = array
-    return larger
+def _enlarged(array: NDArray[Any]) -> NDArray[Any]:
+    return enlarged(array, len(array), 4 * len(array))
 
 
 def tokenise(
@@ -160,15 +163,15 @@ def tokenise(
         work = list(zip(lanes, batch, strict=False))
         in_threads(lambda pair: pair[0].scan(pair[1]), work, limits.threads)
         for number, (lane, block) in enumerate(work):
-            if unfinished:
-                block = unfinished + block
-                lane.scan(block)
-            done, cells, rows, lines = lane.progress.tolist()
-            found = lane.rows
-            builder.add(found.cells[:cells], found.stops[:rows], found.lines[:rows] + line, number)
-            unfinished, line = block[done:], line + lines
-            if lane.outcome == scanner.STRAY_QUOTE:
-                raise UnclosedQuoteError(line)
+            if unfinished and not any(quote in block for quote in dialect.quotes.encode()):
+                unfinished += block
+            else:
+                if unfinished:
+                    lane.scan(block := unfinished + block)
+                done, lines = lane.hand_over(builder, line, number)
+                unfinished, line = block[done:], line + lines
+                if lane.outcome == scanner.STRAY_QUOTE:
+                    raise UnclosedQuoteError(line)
             limits.check_line(len(unfinished), f"The row on line {line}", "Close its quote")
     if unfinished:
         raise UnclosedQuoteError(line)

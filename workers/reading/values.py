@@ -12,14 +12,14 @@ Kind = Literal["flag", "integer", "decimal", "date", "time", "code", "word"]
 Floats: TypeAlias = NDArray[np.float64]
 
 TRUE = frozenset(
-    "1 true t yes y x ja j wahr oui vrai si sí sim verdadero vero да истина 是 ✓ ✔".split()
+    ["1", "true", "t", "yes", "y", "x", "ja", "j", "wahr", "oui", "vrai", "si", "sí", "sim", "verdadero", "vero", "да", "истина", "是", "✓", "✔"]
 )
-FALSE = frozenset("0 false f no n nein nee falsch non faux não falso нет ложь 否".split())
+FALSE = frozenset(["0", "false", "f", "no", "n", "nein", "nee", "falsch", "non", "faux", "não", "falso", "нет", "ложь", "否"])
 MISSING = frozenset(["", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"])
 # A moment is the number YYYYMMDDhhmmss, which sorts as time does.
 DAY = 10**6
 
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = f"(?:{'|'.join(_MONTHS)})[a-z]*"
 _TIME = r"(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d))?[.,]?\d* ?(?P<half>[ap]m)?"
 _DATE = (

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import chain, count, zip_longest
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 
 from app.domain.errors import UnreadableFileError
 from workers.reading.context import Reading
-from workers.reading.doubts import ambiguous
-from workers.reading.roles import PLURAL, is_known, role_of
-from workers.reading.sample import kind_of_most
+from workers.reading.detection.doubts import ambiguous
+from workers.reading.detection.roles import PLURAL, is_known, role_of
+from workers.reading.detection.sample import kind_of_most
 from workers.reading.table import ELEMENT_MARK, PADDING, Table, TableBuilder
 from workers.reading.values import kind_of
 
@@ -54,7 +54,10 @@ def records_table(batches: Iterable[list[Any]], reading: Reading) -> Table:
             order = np.argsort(rows.astype(np.int64) << 32 | columns, kind="stable")
             builder.add_cells(rows[order], columns[order], codes[order], texts, numbers)
     if shape is list:
-        return builder.build()
+        table = builder.build()
+        # Only several lists of one length can be a table under a header.
+        is_ragged = len(table) == 1 or np.ptp(table.stops - table.starts) > 0
+        return replace(table, header=()) if is_ragged and not reading.options.header else table
     return reading.drop_blank_rows(builder.build(_names(positions)))
 
 

@@ -9,35 +9,19 @@ import pyarrow.compute as pc
 from app.domain.baskets import Baskets
 from app.domain.errors import AmbiguousFileError
 from workers.jit import Int32s
-from workers.reading.assembly import assemble, texts_as_items
-from workers.reading.columns import cell_error, chosen_columns, labels
+from workers.reading.columns import cell_error, each_chosen, labels
 from workers.reading.context import REPORTED_ROWS, Reading
-from workers.reading.doubts import Choice
-from workers.reading.layouts import long, onehot
-from workers.reading.survey import Survey
+from workers.reading.layouts.assembly import assemble, texts_as_items
 from workers.reading.table import ELEMENT_MARK, Table, group
 from workers.reading.values import MISSING, among, numbers
 
 _UNKNOWN = frozenset(["", "?"])
 
 
-def recognise_arff(survey: Survey) -> Choice:
-    """An ARFF file is of attributes, unless it is all flags, or names transactions and items."""
-    kinds = [survey.sample.kind(column) for column in survey.columns]
-    if set(kinds) <= {"flag", "integer"} and onehot.are_quantities(survey, survey.columns):
-        return {"layout": "onehot", **onehot.settle(survey)}
-    if set(kinds[1:]) <= {"flag"} and (kinds[:1] == ["flag"] or survey.having("transaction", "id")):
-        return {"layout": "onehot", **onehot.settle(survey)}
-    is_long = survey.having("transaction", "id") and survey.having("item")
-    return (is_long and long.recognise(survey)) or {"layout": "attributes"}
-
-
 def read(table: Table, reading: Reading) -> Baskets:
     options = reading.read_as
-    width = max(len(table.header or ()), int(table.widths().max()))
-    chosen = chosen_columns(table, options)
-    columns = [column for column in range(width) if chosen[min(column, len(chosen) - 1)]]
-    column_names = labels(table.header or (), width)
+    chosen = each_chosen(table, options)
+    columns, column_names = np.flatnonzero(chosen).tolist(), labels(table.header or (), len(chosen))
 
     names, count = [pa.array([""], pa.large_string())], 1
     rows_by_column, items_by_column = [np.empty(0, np.int32)], [np.empty(0, np.int32)]

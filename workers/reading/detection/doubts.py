@@ -9,6 +9,10 @@ from workers.reading.columns import listing
 # Values for read options, by name.
 Choice: TypeAlias = dict[str, str | bool | list[str]]
 
+SOME_COLUMN = "COLUMN"
+AS_LONG: Mapping[str, Choice] = {
+    "if each row is one item": {"transaction_column": [SOME_COLUMN], "item_column": SOME_COLUMN}
+}
 AS_BASKETS: Mapping[str, Choice] = {
     "if every row is a basket and every cell an item": {"layout": "baskets", "header": False}
 }

@@ -5,13 +5,13 @@ from functools import cached_property
 import numpy as np
 import pyarrow.compute as pc
 
-from app.domain.errors import AmbiguousFileError
+from app.domain.errors import AmbiguousFileError, UnreadableFileError
 from workers.jit import Int32s
 from workers.reading.columns import chosen_columns, labels
 from workers.reading.context import Reading
-from workers.reading.doubts import AS_ATTRIBUTES, AS_BASKETS, Choice, ambiguous
-from workers.reading.roles import Role, role_of
-from workers.reading.sample import Sample
+from workers.reading.detection.doubts import AS_ATTRIBUTES, AS_BASKETS, Choice, ambiguous
+from workers.reading.detection.roles import Role, role_of
+from workers.reading.detection.sample import Row, Sample
 from workers.reading.table import BLANK, Table
 
 KEY_ROLES: tuple[Role, ...] = ("transaction", "id", "party")
@@ -27,7 +27,9 @@ class Survey:
         self.labels = labels(self.header, max(present, default=0) + 1)
         chosen = chosen_columns(table, self.options).tolist()
         self.columns = [column for column in present if chosen[min(column, len(chosen) - 1)]]
-        self.sample = sample if self.columns == present else sample.only(self.columns)
+        self.sample = sample.only(self.columns)
+        if not self.sample.columns:
+            raise UnreadableFileError("No item is left in the columns that the options choose.")
 
     @cached_property
     def roles(self) -> dict[int, Role]:
@@ -36,12 +38,15 @@ class Survey:
     def name(self, column: int) -> str:
         return self.header[column] if column < len(self.header) else ""
 
+    def names(self, columns: list[int]) -> Row:
+        return {column: name for column in columns if (name := self.name(column))}
+
     def having(self, *roles: Role) -> list[int]:
         return [column for column, role in self.roles.items() if role in roles]
 
     def is_unique(self, column: int) -> bool:
         """Whether no value comes twice in the whole column."""
-        texts = self.sample.columns.get(column, ())
+        texts = self.sample.columns.get(column, [])
         if len(set(texts)) < len(texts):
             return False
         return bool(np.bincount(self.table.column(column))[BLANK + 1 :].max(initial=0) == 1)
@@ -58,9 +63,8 @@ class Survey:
             return False
         return [int(text) - int(texts[0]) for text in texts] == list(range(len(texts)))
 
-    def split_share(self, key: int, codes: Int32s) -> float:
-        """The share of a column's values whose rows differ in `codes`, leaving blanks aside."""
-        keys = self.table.column(key)
+    def split_share(self, keys: Int32s, codes: Int32s) -> float:
+        """The share of distinct keys whose rows differ in `codes`, leaving blanks aside."""
         filled = (keys != BLANK) & (codes != BLANK)
         keys, codes = keys[filled], codes[filled]
         last = np.zeros(len(self.table.texts), np.int32)
@@ -72,10 +76,9 @@ class Survey:
         skipped = [self.labels[column] for column in columns]
         return {"skip_columns": [*self.options.skip_columns, *skipped]}
 
-    def doubt(
-        self, doubt: str, choices: dict[str, Choice], *, any_layout: bool = False
-    ) -> AmbiguousFileError:
-        if any_layout and self.options.layout == "auto":
+    def doubt(self, doubt: str, choices: dict[str, Choice]) -> AmbiguousFileError:
+        """An error that offers these choices, and the layouts that fit any table."""
+        if self.options.layout == "auto":
             headed: dict[str, Choice] = {"if each row is a basket": {"layout": "baskets"}}
             choices = {**choices, **AS_ATTRIBUTES, **(headed if self.header else AS_BASKETS)}
         if not self.header:

@@ -2,8 +2,12 @@
 
 import re
 import unicodedata
+from collections import Counter
 from functools import lru_cache
+from operator import itemgetter
 from typing import Literal, TypeAlias
+
+from workers.reading.detection.sample import Row, stem
 
 Role: TypeAlias = Literal[
     "date", "time", "measure", "detail", "item", "transaction", "party", "place", "name", "id", ""
@@ -45,6 +49,7 @@ _WORDS: dict[Role, str] = {
 _ROLE_OF_WORD = {word: role for role, words in _WORDS.items() for word in words.split()}
 _TOKEN = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\dA-Za-z_]+")
 _LONGEST_NAME = 60
+_SERIES_STEM = re.compile(r"(?i)(?:v|x|c|col|column|var|field|spalte|unnamed:)?[ _.]?0")
 
 PLURAL = re.compile(
     r"items|itemset|produ[ck]t(?:s|e|os|en)|produ[it]+o?s|arti(?:cles|culos|coli|kelen)|skus|list"
@@ -69,6 +74,7 @@ def _roles_in(token: str) -> frozenset[Role] | None:
     return None
 
 
+@lru_cache(4096)
 def _tokens(name: str) -> list[frozenset[Role] | None]:
     letters = unicodedata.normalize("NFKD", name[:_LONGEST_NAME])
     plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
@@ -83,3 +89,20 @@ def role_of(name: str) -> Role:
 def is_known(name: str) -> bool:
     """Whether every word is one for columns, as in "Product ID" but not "dairy product"."""
     return None not in _tokens(name) and bool(role_of(name))
+
+
+def numbered_columns(names: Row) -> list[int]:
+    """The columns named like `Item 1`, `Item 2` and so on, in any order."""
+    common, count = max(
+        Counter(map(stem, names.values())).items(), key=itemgetter(1), default=("", 0)
+    )
+    if count < 2 or common.count("0") != 1:
+        return []
+    columns = [column for column, name in names.items() if stem(name) == common]
+    numbers = sorted(int(re.sub(r"\D", "", names[column])[:9]) for column in columns)
+    counts_up = numbers[0] <= 2 and numbers == list(range(numbers[0], numbers[0] + count))
+    return (
+        columns
+        if counts_up and (_SERIES_STEM.fullmatch(common) or role_of(common) == "item")
+        else []
+    )

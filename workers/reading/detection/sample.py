@@ -1,10 +1,10 @@
-"""A few hundred rows of a table, as Python values, from which its shape is told."""
+"""About a hundred rows of a table, as Python values, from which its shape is told."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 
 import numpy as np
 
@@ -13,10 +13,10 @@ from workers.reading.values import MISSING, Kind, is_flag, kind_of
 
 Row = dict[int, str]
 
-HEAD_ROWS = 60
-_SPREAD_ROWS = 90
+_HEAD_ROWS = 40
+_SPREAD_ROWS = 50
 _MOST_CELLS = 100_000
-_JUDGED_VALUES = 40
+_JUDGED_VALUES = 24
 _DIGITS = re.compile(r"\d+")
 
 
@@ -29,14 +29,6 @@ def most(flags: Iterable[object]) -> bool:
     """Whether three in four hold. That leaves room for a totals row or a typing error."""
     votes = [bool(flag) for flag in flags]
     return 4 * sum(votes) >= 3 * len(votes) > 0
-
-
-def sample_rows(table: Table) -> list[Row]:
-    """The first rows, and others from all over, since a sorted file's start says little."""
-    step = max(1, (len(table) - HEAD_ROWS) // _SPREAD_ROWS)
-    picked = np.r_[: min(HEAD_ROWS, len(table)), HEAD_ROWS : len(table) : step]
-    cells = np.cumsum(table.stops[picked] - table.starts[picked])
-    return table.take(picked[: max(8, np.searchsorted(cells, _MOST_CELLS))]).rows()
 
 
 def kind_of_most(texts: Collection[str]) -> Kind:
@@ -62,6 +54,15 @@ class Sample:
         self.rows = rows
         self._kinds: dict[int, Kind] = {}
 
+    @classmethod
+    def of(cls, table: Table) -> "Sample":
+        """The first rows, and others from all over, since a sorted file's start says little."""
+        step = max(1, (len(table) - _HEAD_ROWS) // _SPREAD_ROWS)
+        head = np.arange(min(_HEAD_ROWS, len(table)))
+        picked = np.concatenate([head, np.arange(len(head), len(table), step)])
+        cells = np.cumsum(table.stops[picked] - table.starts[picked])
+        return cls(table.take(picked[: max(8, int(cells.searchsorted(_MOST_CELLS)))]).rows())
+
     @cached_property
     def columns(self) -> dict[int, list[str]]:
         """The filled cells of each column that has any, from left to right."""
@@ -75,6 +76,10 @@ class Sample:
     def counts(self) -> Counter[str]:
         return Counter(chain.from_iterable(row.values() for row in self.rows))
 
+    @cached_property
+    def stems(self) -> set[str]:
+        return set(map(stem, self.counts))
+
     def kind(self, column: int) -> Kind:
         if column not in self._kinds:
             self._kinds[column] = kind_of_most(self.columns.get(column, ()))
@@ -82,6 +87,8 @@ class Sample:
 
     def only(self, columns: Collection[int]) -> "Sample":
         wanted = set(columns)
+        if wanted >= self.columns.keys():
+            return self
         return Sample([{at: row[at] for at in row if at in wanted} for row in self.rows])
 
     @cached_property
@@ -102,8 +109,11 @@ class Sample:
         shared = sum(count for text, count in self.counts.items() if spread[text] > 1)
         return 5 * shared >= self.counts.total()
 
-    @cached_property
-    def repeats_in_rows(self) -> bool:
-        """Whether rows say the same few things many times, as flags and answers do."""
-        repeating = sum(len(set(row.values())) < len(row) for row in self.rows)
-        return 2 * repeating > len(self.rows) and len(self.counts) <= 2 * len(self.columns) + 2
+    def is_grouped(self, column: int) -> bool:
+        """Whether the rows of each value come together."""
+        texts = self.columns[column]
+        return len(list(groupby(texts))) == len(set(texts))
+
+    def has_seen(self, row: Row) -> bool:
+        """Whether each of a sampled row's texts comes again."""
+        return all(self.counts[text] > 1 for text in row.values())

@@ -1,0 +1,163 @@
+"""Which row, if any, names the columns."""
+
+from collections import Counter
+from enum import IntEnum
+from math import prod
+
+from app.domain.reading import ReadOptions
+from workers.reading.columns import folded
+from workers.reading.context import Reading
+from workers.reading.detection.doubts import AS_ATTRIBUTES, AS_BASKETS, AS_LONG, ambiguous
+from workers.reading.detection.roles import PLURAL, is_known, numbered_columns, role_of
+from workers.reading.detection.sample import Row, Sample, most, stem
+from workers.reading.table import Table
+from workers.reading.values import is_flag, kind_of
+
+MOST_TITLES = 30
+# A row is doubted if data would be that new this seldom. Records earn doubt sooner than baskets.
+_RARE_IN_RECORDS, _RARE_IN_BASKETS = 0.05, 0.0002
+
+
+class _Evidence(IntEnum):
+    NONE = 0
+    UNUSUAL = 1
+    UNLIKE_ITS_COLUMNS = 2
+    KNOWN_NAMES = 3
+    NAMED_IN_OPTIONS = 4
+
+
+def find_header(table: Table, sample: Sample, reading: Reading) -> int | None:
+    options = reading.options
+    if options.header is False:
+        return None
+    at, evidence = _likeliest_row(sample, options)
+    if evidence is _Evidence.NONE:
+        needs_names = options.layout in ("onehot", "attributes")
+        is_expected = options.header or (needs_names and not sample.has_seen(sample.rows[0]))
+        return _first_wide_row(sample) if is_expected else None
+    if evidence > _Evidence.UNUSUAL or options.header or options.layout not in ("auto", "baskets"):
+        return at
+    if reading.format in ("json", "jsonl") and sample.shares_values:
+        return None
+    raise ambiguous(
+        f"Row {table.numbers[at]} may be a header or a basket",
+        {
+            **AS_ATTRIBUTES,
+            **AS_LONG,
+            "if it is a header above baskets": {"layout": "baskets", "header": True},
+            **AS_BASKETS,
+        },
+        list(sample.rows[at].values()),
+    )
+
+
+def _likeliest_row(sample: Sample, options: ReadOptions) -> tuple[int, _Evidence]:
+    """Of equals, the wider and then the later wins, as `Report,Sales` may top a header."""
+    named = {folded(name) for name in options.column_names if not name.lstrip("#").isdigit()}
+    best = (_Evidence.NONE, 0, 0)
+    for at, row in enumerate(sample.rows[:MOST_TITLES]):
+        if named and named <= set(map(folded, row.values())):
+            return at, _Evidence.NAMED_IN_OPTIONS
+        evidence = _evidence(row, sample, at) if row else _Evidence.NONE
+        # Further down, some row of data is bound to be unusual.
+        if evidence is _Evidence.UNUSUAL and at and len(sample.rows[at - 1]) > 1:
+            evidence = _Evidence.NONE
+        if evidence:
+            best = max(best, (evidence, len(row), at))
+        elif not named and (best[0] is _Evidence.KNOWN_NAMES or sample.has_seen(row)):
+            break
+    return best[2], best[0]
+
+
+def _first_wide_row(sample: Sample) -> int:
+    """Only a table that is rectangular below them shows its titles by their width."""
+    below = Sample(sample.rows[len(sample.rows) // 2 :])
+    least = len(below.columns) // 2 + 1 if below.is_rectangular else 0
+    return next((at for at, row in enumerate(sample.rows) if len(row) >= least), 0)
+
+
+def _evidence(row: Row, sample: Sample, at: int) -> _Evidence:
+    # Files that were joined repeat their header.
+    body = Sample([other for other in sample.rows[at + 1 :] if other != row])
+    if _numbers_its_columns(row, body):
+        return _Evidence.KNOWN_NAMES
+    if not most(text not in body.counts for text in row.values()):
+        return _Evidence.UNUSUAL if _hides_among_data(row, body) else _Evidence.NONE
+    has_only_names = most(kind_of(text) in ("word", "code") for text in row.values())
+    known = sum(is_known(text) and kind_of(text) == "word" for text in row.values())
+    covers = most(max(other, default=0) <= max(row) for other in body.rows)
+    if known == len(row) and _names_ragged_rows(row, body):
+        return _Evidence.KNOWN_NAMES
+    if has_only_names and 2 * known >= len(row) > 1 and (covers or known > 2):
+        return _Evidence.KNOWN_NAMES
+    if not covers or 2 * len(row) <= max(row):
+        return _Evidence.NONE
+    if _heads_flags(row, body) or (has_only_names and _heads_other_kinds(row, body)):
+        return _Evidence.UNLIKE_ITS_COLUMNS
+    return _Evidence.UNUSUAL if has_only_names and _is_unusual(row, body) else _Evidence.NONE
+
+
+def _numbers_its_columns(row: Row, body: Sample) -> bool:
+    """`Item 1, Item 2` above other things, or pandas' `0, 1` above words."""
+    series = numbered_columns(row)
+    if not series or not body.rows:
+        return False
+    first = row[series[0]]
+    if first.isdigit():
+        return first == "0" and all(body.kind(column) in ("word", "code") for column in series[:2])
+    return stem(first) not in body.stems
+
+
+def _names_ragged_rows(row: Row, body: Sample) -> bool:
+    """`items` or `id,items`, which may stand above rows of any length."""
+    *others, last = row.values()
+    names_items = bool(PLURAL.search(last)) or role_of(last) == "item"
+    return names_items or (not others and role_of(last) == "transaction")
+
+
+def _heads_flags(row: Row, body: Sample) -> bool:
+    filled = [column for column in row if column in body.columns]
+    flags = sum(body.kind(column) == "flag" for column in filled)
+    # `x,y` may be names, but not above flags of its own sort.
+    is_apart = not all(map(is_flag, row.values())) or not any(map(str.isalpha, body.counts))
+    return flags >= max(2, len(filled) - 1) and is_apart and _are_distinct(row)
+
+
+def _are_distinct(row: Row) -> bool:
+    return most(count == 1 for count in Counter(row.values()).values())
+
+
+def _heads_other_kinds(row: Row, body: Sample) -> bool:
+    """Whether a word stands above numbers, dates or codes, and no cell is like those below it."""
+    typed = [column for column in body.columns if body.kind(column) != "word"]
+    figures = (row[column] for column in typed if kind_of(row.get(column, "")) != "word")
+    if any(stem(text) in body.stems for text in figures):
+        return False
+    # Baskets of codes may start with one of words, but an id column's codes are its own.
+    if len(typed) == len(body.columns) and body.shares_values:
+        typed = [column for column in typed if body.kind(column) != "code"]
+    return any(
+        len(body.columns[column]) > 1
+        and (body.kind(column) != "flag" or len(set(body.columns[column])) > 1)
+        for column in typed
+    )
+
+
+def _is_unusual(row: Row, body: Sample) -> bool:
+    """Whether data would seldom be new in every cell, going by how often the other rows are."""
+    if len({tuple(other.values()) for other in body.rows}) < 3 or len(row) < len(body.columns):
+        return False
+    chance = prod(
+        (sum(body.counts[text] == 1 for text in texts) + 1) / (len(texts) + 2)
+        for texts in body.columns.values()
+    )
+    are_records = body.is_rectangular and not body.shares_values
+    return len(row) > 1 and chance < (_RARE_IN_RECORDS if are_records else _RARE_IN_BASKETS)
+
+
+def _hides_among_data(row: Row, body: Sample) -> bool:
+    """pandas' `0, 1, 2` above numbers, or names that their own columns repeat as marks."""
+    if len(row) > 5 and list(row.values()) == [str(number) for number in range(len(row))]:
+        widths = [len(other) for other in body.rows]
+        return len(widths) > 10 and max(widths) == len(row) > 2 * sum(widths) / len(widths)
+    return all(other.items() <= row.items() for other in body.rows) and not body.is_packed
