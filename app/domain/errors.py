@@ -1,8 +1,9 @@
 """The one error tree. Each error becomes an RFC 9457 problem document."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 from typing import Any
+
+from rapidfuzz import fuzz, process
 
 
 class BasketryError(Exception):
@@ -31,10 +32,10 @@ class UnknownItemError(BasketryError):
     title = "An item is not in the data"
 
     def __init__(self, parameter: str, name: str, known: Iterable[str]) -> None:
-        by_folded_name = {item.casefold(): item for item in known}
-        nearest = [
-            by_folded_name[match] for match in get_close_matches(name.casefold(), by_folded_name)
-        ]
+        matches = process.extract(
+            name, list(known), scorer=fuzz.ratio, processor=str.casefold, limit=3, score_cutoff=60
+        )
+        nearest = [match for match, *_ in matches]
         advice = (
             f"The nearest names are {', '.join(map(repr, nearest))}."
             if nearest
