@@ -51,6 +51,13 @@ def test_full_storage_refuses_work_and_evicts_nothing(idle):
     eventually(lambda: idle.submit(_ROWS_IN_A_MIB * 5, wait=0).status_code == 202)
 
 
+def test_the_budget_stays_below_the_limit_of_redis_itself(idle):
+    idle.redis.config_set("maxmemory", 10 * MIB)
+    budget = metric(idle, "basketry_storage_budget_bytes")
+    idle.redis.config_set("maxmemory", 0)
+    assert budget == 8 * MIB
+
+
 def test_a_refused_upload_is_not_kept(idle):
     parts = [("file", ("a", _ROWS_IN_A_MIB * 3)), ("min_count", (None, "0"))]
     problem(idle.client.post("/v1/jobs", files=parts), 422, "invalid_parameter")
