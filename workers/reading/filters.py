@@ -53,8 +53,8 @@ def _passing_rows(table: Table, condition: Condition) -> Flags:
             f"where compares {condition.column!r} with {condition.value!r} by size, which needs a "
             "number, or a date written as 2024-01-31."
         )
-    unread = np.isnan(pairs[0][0]) & ~among(texts, MISSING) if pairs else np.True_
-    if is_equality and (unread.any() or _CODE.fullmatch(condition.value)):
+    unread = ~among(texts, MISSING) & (np.isnan(pairs[0][0]) if pairs else True)
+    if is_equality and (not pairs or unread.any() or _CODE.fullmatch(condition.value)):
         equal: Flags = _same_text(texts, condition.value)[positions]
         return equal if condition.operator == "=" else np.logical_not(equal)
     if unread.any():

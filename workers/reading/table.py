@@ -124,7 +124,9 @@ class TableBuilder:
     def add_cells(
         self, rows: Int32s, columns: Int32s, codes: Int32s, texts: pa.Array, numbers: Int64s
     ) -> None:
-        """Add cells given in row and column order, whose codes count from 0 into `texts`."""
+        """Add cells in any order, with codes from 0 into `texts`. The first in each place wins."""
+        _, order = np.unique(rows.astype(np.int64) << 32 | columns, return_index=True)
+        rows, columns, codes = rows[order], columns[order], codes[order]
         gaps = np.diff(columns, prepend=0) - 1
         first = np.diff(rows, prepend=-1) != 0
         gaps[first] = columns[first]

@@ -1,7 +1,7 @@
 """What texts mean as flags, numbers and dates, however they are spelt."""
 
 import re
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, cast
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 Kind = Literal["flag", "integer", "decimal", "date", "time", "code", "word"]
 Floats: TypeAlias = NDArray[np.float64]
 
-TRUE = frozenset(
-    ["1", "true", "t", "yes", "y", "x", "ja", "j", "wahr", "oui", "vrai", "si", "sí", "sim", "verdadero", "vero", "да", "истина", "是", "✓", "✔"]
-)
-FALSE = frozenset(["0", "false", "f", "no", "n", "nein", "nee", "falsch", "non", "faux", "não", "falso", "нет", "ложь", "否"])
+_YES = "1 true t yes y x ja j wahr oui vrai si sí sim verdadero vero да истина 是 ✓ ✔"
+_NO = "0 false f no n nein nee falsch non faux não falso нет ложь 否"
+TRUE, FALSE = frozenset(_YES.split()), frozenset(_NO.split())
 MISSING = frozenset(["", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"])
 # A moment is the number YYYYMMDDhhmmss, which sorts as time does.
 DAY = 10**6
@@ -26,6 +25,7 @@ _DATE = (
     rf"(?P<first>\d{{1,4}})[-/. 年]+(?P<middle>\d{{1,2}}|{_MONTH})[-/., 月]+(?P<last>\d{{1,4}})日?"
 )
 _MOMENT = rf"^(?:{_DATE})?[t, ]*(?:{_TIME})? ?(?:z|utc|[-+]\d\d:?\d\d)?$"
+# G and D stand for the marks of groups and of decimals.
 _NUMBER = r"^[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:G\d{2,3})*G\d{3})(?:D\d*)?|D\d+)(?:[eE][-+]?\d+)?$"
 _ORNAMENTS = "[$€£¥₹%' \xa0\u2009\u2019\u202f]|EUR|USD|GBP|CHF"
 _SHAPES = re.compile(
@@ -33,7 +33,8 @@ _SHAPES = re.compile(
     rf"|(?P<date>(?:\d{{1,4}}[-/.年](?:\d\d?|{_MONTH})[-/.月]\d{{1,4}}日?"
     rf"|(?:\d\d? {_MONTH}|{_MONTH} \d\d?),? \d{{4}})(?:[t, ]+\d\d?:.*)?)"
     r"|(?P<time>\d\d?:\d\d[\d:.]* ?(?:[ap]m)?)"
-    r"|(?P<decimal>[-+($€£¥₹ ]{0,3}(?:\d{1,3}(?:[,.' \xa0]\d{3})+|\d*)[.,]?\d(?:\d*+e[-+]?\d+|\d*+)[-)$€£%\xa0 ]{0,3})"
+    r"|(?P<decimal>[-+($€£¥₹ ]{0,3}(?:\d{1,3}(?:[,.' \xa0]\d{3})+|\d*?)[.,]?\d+"
+    r"(?:e[-+]?\d+)?[-)$€£%\xa0 ]{0,3})"
     r"|(?P<code>[^\s\d]*\d\S*)"
 )
 _ZERO_OR_ONE = re.compile(r"[01][.,]0+")
@@ -47,7 +48,7 @@ def is_flag(text: str) -> bool:
 def kind_of(text: str) -> Kind:
     """Any kind but `flag`, which only a whole column can be. A `code` is a word with digits."""
     match = _SHAPES.fullmatch(text[:64].lower())
-    return match.lastgroup if match else "word"  # type: ignore[return-value]
+    return cast(Kind, match.lastgroup) if match else "word"
 
 
 def among(texts: pa.Array, words: frozenset[str]) -> NDArray[np.bool_]:
@@ -73,34 +74,39 @@ def moments(texts: pa.Array) -> list[Floats]:
     spelt = pc.replace_substring_regex(spelt, r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3")
     parts = pc.extract_regex(spelt, _MOMENT)
 
-    def part(name: str) -> Floats:
-        digits = pc.struct_field(parts, name)
-        return np.asarray(pc.if_else(pc.ascii_is_decimal(digits), digits, None).cast(pa.float64()))
-
-    first, middle, last, hour, minute, second = map(
-        part, ("first", "middle", "last", "hour", "minute", "second")
-    )
+    first, middle, last = (_field(parts, name) for name in ("first", "middle", "last"))
     month_names = pc.utf8_slice_codeunits(pc.struct_field(parts, "middle"), 0, 3)
-    named = np.asarray(pc.index_in(month_names, pa.array(_MONTHS)).cast(pa.float64())) + 1
-    half = np.asarray(
-        pc.index_in(pc.struct_field(parts, "half"), pa.array(["am", "pm"])).cast(pa.float64())
-    )
-    hour = np.where(np.isnan(half), hour, hour % 12 + 12 * half)
-    time = np.nan_to_num(hour * 10_000 + minute * 100) + np.nan_to_num(second)
+    named_month = _position(month_names, _MONTHS) + 1
+    middle = np.fmin(middle, named_month)
     year_first = first > 31
-    year, other = np.where(year_first, first, last), np.where(year_first, last, first)
+    year, outer = np.where(year_first, first, last), np.where(year_first, last, first)
     year += np.select([year < 70, year < 100], [2000, 1900])
-    middle = np.where(np.isnan(named), middle, named)
-    fixed = year_first | ~np.isnan(named)
+    is_fixed = year_first | ~np.isnan(named_month)
+    swapped = np.where(is_fixed, middle, outer), np.where(is_fixed, outer, middle)
+    time = _time_of_day(parts)
+    is_time_alone = np.isnan(first) & ~np.isnan(time)
     readings = []
-    for month, day in (
-        (middle, other),
-        (np.where(fixed, middle, other), np.where(fixed, other, middle)),
-    ):
-        valid = (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
-        date = np.where(valid, year * 10_000 + month * 100 + day, np.nan)
-        readings.append(np.where(np.isnan(first) & ~np.isnan(hour), 0, date) * DAY + time)
+    for month, day in (middle, outer), swapped:
+        is_valid = (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
+        date = np.where(is_valid, year * 10_000 + month * 100 + day, np.nan)
+        readings.append(np.where(is_time_alone, 0, date) * DAY + np.nan_to_num(time))
     return _plausible(*readings)
+
+
+def _time_of_day(parts: pa.StructArray) -> Floats:
+    hour, minute, second = (_field(parts, name) for name in ("hour", "minute", "second"))
+    half = _position(pc.struct_field(parts, "half"), ["am", "pm"])
+    hour = np.where(np.isnan(half), hour, hour % 12 + 12 * half)
+    return hour * 10_000 + minute * 100 + np.nan_to_num(second)
+
+
+def _field(parts: pa.StructArray, name: str) -> Floats:
+    digits = pc.struct_field(parts, name)
+    return np.asarray(pc.if_else(pc.ascii_is_decimal(digits), digits, None).cast(pa.float64()))
+
+
+def _position(texts: pa.Array, words: list[str]) -> Floats:
+    return np.asarray(pc.index_in(texts, pa.array(words)).cast(pa.float64()))
 
 
 def _plausible(one: Floats, other: Floats) -> list[Floats]:
@@ -112,4 +118,4 @@ def _plausible(one: Floats, other: Floats) -> list[Floats]:
         if np.array_equal(values, own, equal_nan=True)
     ]
     plausible = whole or filled
-    return plausible[:1] if np.array_equal(*filled, equal_nan=True) else plausible
+    return plausible[:1] if np.array_equal(filled[0], filled[1], equal_nan=True) else plausible

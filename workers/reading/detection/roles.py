@@ -34,7 +34,8 @@ _WORDS: dict[Role, str] = {
         bestellung auftrag warenkorb einkauf commande facture panier pedido factura fatura
         transaccion transacao compra venta venda cesta ordine fattura scontrino transazione
         transactie bestelling factuur zamowienie zamowienia paragon paragonu faktura kvitto ordre
-        siparis заказ заказа чек чека транзакция 订单 交易 单号 小票 发票 注文 伝票""",
+        siparis заказ заказа чек чека транзакция
+        订单 交易 单号 小票 发票 注文 伝票""",
     "party": """customer cust member user client buyer shopper account person patient visitor
         household kunde kunden cliente usuario klant klient клиент покупатель 客户 用户 会员 顧客""",
     "place": """store shop branch outlet till register terminal location filiale kasse markt magasin

@@ -118,9 +118,7 @@ def _with_sparse_rows(
         rows = np.append(rows, np.repeat(np.flatnonzero(is_sparse), len(implied)))
         columns = np.append(columns, np.tile(implied, is_sparse.sum()))
         codes = np.append(codes, np.tile(implied, is_sparse.sum()) + len(table.texts))
-    # Of two values for a cell this keeps the first, which is the stated one.
-    _, order = np.unique(rows.astype(np.int64) << 32 | columns, return_index=True)
     texts = pa.concat_arrays([table.texts, pa.array(defaults, pa.large_string())])
     builder = TableBuilder()
-    builder.add_cells(rows[order], columns[order], codes[order], texts, table.numbers)
+    builder.add_cells(rows, columns, codes, texts, table.numbers)
     return builder.build(table.header)

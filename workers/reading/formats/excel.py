@@ -48,7 +48,8 @@ def read_workbook(upload: IO[bytes], reading: Reading) -> Table:
             raise
         cause = str(error).partition("\n")[0][:200]
         raise UnreadableFileError(
-            f"The workbook is truncated or damaged, or has a password ({cause}). Save and send it again."
+            f"The workbook is truncated or damaged, or has a password ({cause}). Save and send it "
+            "again."
         ) from None
     reading.found["sheet"] = sheet.name
     builder = TableBuilder()

@@ -11,7 +11,8 @@ import numpy as np
 from app.domain.errors import UnreadableFileError
 from workers.jit import Bytes, Int64s, kernel
 from workers.reading.context import Reading, ReadLimits
-from workers.reading.formats.records import document_table, records_table
+from workers.reading.formats.documents import document_table
+from workers.reading.formats.records import records_table
 from workers.reading.table import Table
 
 _START = re.compile(
@@ -106,8 +107,9 @@ def _values(pieces: Iterable[bytes], is_array: bool) -> Iterator[list[Any]]:
 
 
 def _invalid(cause: str, line: int) -> UnreadableFileError:
+    cause = cause.removesuffix(" at").removesuffix(" starting")
     return UnreadableFileError(
-        f"The JSON is not valid on line {line}: {cause.removesuffix(' at').removesuffix(' starting')}. "
-        "It may be truncated. If it is not JSON, send its delimiter.",
+        f"The JSON is not valid on line {line}: {cause}. It may be truncated. If it is not JSON, "
+        "send its delimiter.",
         row=line,
     )

@@ -80,10 +80,8 @@ def assemble(
 
 def _name_order(names: pa.LargeStringArray) -> Int64s:
     """By value where all are integers, and else by code point."""
-    if (
-        pc.ascii_is_decimal(pc.ascii_ltrim(names, "-")).false_count
-        or pc.starts_with(names, "--").true_count
-    ):
+    unsigned = pc.ascii_ltrim(names, "-")
+    if pc.ascii_is_decimal(unsigned).false_count or pc.starts_with(names, "--").true_count:
         return np.asarray(pc.sort_indices(names))
     values = np.asarray(names.cast(pa.float64()))
     order = np.argsort(values)
