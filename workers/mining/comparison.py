@@ -59,5 +59,8 @@ def _sets(column: pa.ListArray) -> tuple[Int64s, Int32s]:
 
 
 def _joined(left: tuple[Int64s, Int32s], right: tuple[Int64s, Int32s]) -> tuple[Int64s, Int32s]:
-    places = np.repeat(left[0][1:], np.diff(right[0]))
-    return left[0] + right[0], np.insert(left[1], places, right[1])
+    keyed = [
+        np.repeat(np.arange(len(offsets) - 1) << 32, np.diff(offsets)) | codes
+        for offsets, codes in (left, right)
+    ]
+    return left[0] + right[0], np.sort(np.concatenate(keyed)).astype(np.int32)

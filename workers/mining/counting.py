@@ -7,15 +7,32 @@ import numpy as np
 from app.domain.baskets import Baskets
 from workers.jit import Flags, Int32s, Int64s, inlined, kernel
 from workers.mining.rows import encode_rows, some_rows
-from workers.mining.sets import NOT_FOUND, SetIndex, Sets, find, index_sets, items_of
+from workers.mining.sets import (
+    NOT_FOUND,
+    SetIndex,
+    Sets,
+    empty_index,
+    find,
+    index_sets,
+    items_of,
+    slot_for,
+)
 from workers.mining.structs import structs
 from workers.mining.vbm.layout import build_whole, new_layout, widest
-from workers.mining.vbm.occurrences import ROW_START, WEIGHT, Occurrences, find_occurrences
+from workers.mining.vbm.occurrences import (
+    ROW_START,
+    WEIGHT,
+    Occurrences,
+    find_occurrences,
+    prefetch_row,
+)
 from workers.mining.vbm.vectors import Arena, Usage, Vector, intersect, joint_count, new_arena
 from workers.threads import in_threads, spans
 
 # The commonest items get vectors, in this many words or a word for each item in the rows.
 _VECTOR_WORDS = 1 << 22
+# Looking at a row takes about as long as intersecting this many words.
+_WORDS_PER_ROW = 8
 # Two vectors to intersect back and forth, each with room to change its form.
 _SCRATCH_WIDTHS = 4
 
@@ -53,7 +70,8 @@ def counters(baskets: Baskets | None, items: Int64s, known: Sets, threads: int) 
     counts, present = counts[by_rank], by_rank[: np.count_nonzero(counts)]
     rows = encode_rows(baskets, items[present], threads)
     width = widest(len(rows.weights), int(rows.weights.sum()))
-    dense = min(len(present), max(_VECTOR_WORDS, len(rows.items)) // width)
+    worth_a_vector = int(np.count_nonzero(counts * _WORDS_PER_ROW >= width))
+    dense = min(worth_a_vector, max(_VECTOR_WORDS, len(rows.items)) // width)
     arena = new_arena((dense + 1 + _SCRATCH_WIDTHS * threads) * width, width)
     vectors = structs(Vector, dense)
     build_whole(rows, counts[:dense], new_layout(width), arena, vectors)
@@ -73,16 +91,29 @@ def counters(baskets: Baskets | None, items: Int64s, known: Sets, threads: int) 
 
 
 def count_sets(counters: list[Counter], offsets: Int64s, codes: Int32s) -> Int32s:
-    sets = Sets(offsets, codes, np.empty(len(offsets) - 1, np.int32))
-    shares = zip(counters, spans(len(sets.counts), len(counters)), strict=True)
-    in_threads(lambda share: _count_sets(share[0], sets, *share[1]), shares, len(counters))
-    return sets.counts
+    counts = np.empty(len(offsets) - 1, np.int32)
+
+    def count_share(share: tuple[Counter, tuple[int, int]]) -> None:
+        counter, (first, last) = share
+        _count_sets(
+            counter, empty_index(Sets(offsets[first : last + 1], codes, counts[first:last]))
+        )
+
+    shares = zip(counters, spans(len(counts), len(counters)), strict=True)
+    in_threads(count_share, shares, len(counters))
+    return counts
 
 
 @kernel
-def _count_sets(counter: Counter, sets: Sets, first: int, last: int) -> None:
-    for number in range(first, last):
-        sets.counts[number] = count_of(counter, items_of(sets, number))
+def _count_sets(counter: Counter, seen: SetIndex) -> None:
+    """Rules share most of their sides, so each distinct set is counted once."""
+    counts = seen.sets.counts
+    for number in range(len(counts)):
+        codes = items_of(seen.sets, number)
+        slot = slot_for(seen, codes)
+        if seen.slots[slot] == NOT_FOUND:
+            seen.slots[slot], counts[number] = number, count_of(counter, codes)
+        counts[number] = counts[seen.slots[slot]]
 
 
 @inlined
@@ -133,7 +164,9 @@ def _count_by_rows(counter: Counter, codes: Int32s, rarest: int) -> int:
     for code in codes:
         counter.wanted[counter.rank_of[code]] = True
     count, index = 0, counter.occurrences
-    for occurrence in index.entries[index.offsets[rarest] : index.offsets[rarest + 1]]:
+    occurrences = index.entries[index.offsets[rarest] : index.offsets[rarest + 1]]
+    for number, occurrence in enumerate(occurrences):
+        prefetch_row(counter.row_items, occurrences, number)
         at, held = np.int64(occurrence[ROW_START]), 1
         while counter.row_items[at] < rarest:
             held += counter.wanted[counter.row_items[at]]

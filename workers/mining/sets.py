@@ -35,8 +35,13 @@ def list_column(offsets: Int64s, codes: np.ndarray) -> pa.ListArray:
     return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), codes)
 
 
+def empty_index(sets: Sets) -> SetIndex:
+    return SetIndex(sets, np.full(2 << len(sets.counts).bit_length(), NOT_FOUND, np.int32))
+
+
 def index_sets(sets: Sets) -> SetIndex:
-    index = SetIndex(sets, np.full(2 << len(sets.counts).bit_length(), NOT_FOUND, np.int32))
+    """The sets must be distinct."""
+    index = empty_index(sets)
     _fill(index)
     return index
 
@@ -72,14 +77,19 @@ def _equal(left: Int32s, right: Int32s) -> bool:
 
 
 @inlined
-def find(index: SetIndex, items: Int32s) -> int:
-    """The number of the set that has just these items."""
+def slot_for(index: SetIndex, items: Int32s) -> int:
+    """The slot of the set that has just these items, or the empty one where it would go."""
     slot = _home(index, items)
     while index.slots[slot] != NOT_FOUND:
         if _equal(items_of(index.sets, index.slots[slot]), items):
             break
         slot = (slot + 1) & (len(index.slots) - 1)
-    return int(index.slots[slot])
+    return slot
+
+
+@inlined
+def find(index: SetIndex, items: Int32s) -> int:
+    return int(index.slots[slot_for(index, items)])
 
 
 @slicer

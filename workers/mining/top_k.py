@@ -14,7 +14,7 @@ _SPARE_ITEMSETS = 20_000
 _BUDGET_PER_ITEMSET = 4
 _BUDGET_GROWTH = 8
 # Guesses aim past k, since falling just short costs a whole search.
-_AIM = 1.5
+_AIM = 1.25
 
 
 def find_top(miner: Miner, k: int) -> Itemsets:
@@ -56,7 +56,7 @@ def _find_enough(miner: Miner, k: int) -> Itemsets:
 def _next_guess(known: tuple[int, int], tried: tuple[int, int], k: int, low: int, high: int) -> int:
     """Follow the line through two (threshold, itemsets) points, on logarithmic scales."""
     (above, fewer), (below, more) = known, tried
-    guess = below / 2
+    guess: float = below - 2 * max(1, above - below) if more == fewer else below / 2
     if above > below and more > fewer > 0:
         guess = below * exp(log(_AIM * k / more) * log(below / above) / log(more / fewer))
     # Each guess must narrow the range by a good share, whatever the data does.

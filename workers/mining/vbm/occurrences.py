@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workers.jit import Int64s, UInt32s, kernel
-from workers.mining.instructions import prefetch
+from workers.jit import Int32s, Int64s, UInt32s, inlined, kernel
+from workers.mining.instructions import AHEAD, prefetch
 from workers.mining.rows import BLOCK, Rows, row_spans
 from workers.threads import in_threads, threads_for
 
@@ -39,6 +39,13 @@ def find_occurrences(rows: Rows, items: int, threads: int, *, whole_rows: bool) 
     entries = np.empty((offsets[-1], 2), np.uint32)
     walk(entries)
     return Occurrences(offsets, entries)
+
+
+@inlined
+def prefetch_row(items: Int32s, occurrences: UInt32s, current: int) -> None:
+    soon = occurrences[min(current + AHEAD, len(occurrences) - 1), ROW_START]
+    prefetch(items, soon)
+    prefetch(items, soon + BLOCK - 1)
 
 
 @kernel

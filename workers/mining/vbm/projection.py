@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from workers.jit import Int32s, Int64s, UInt32s, Words, inlined
-from workers.mining.instructions import AHEAD, prefetch
 from workers.mining.rows import BLOCK, END, key_bit, merge_equal, merge_table, sort_into
-from workers.mining.vbm.occurrences import ROW_START, WEIGHT
+from workers.mining.vbm.occurrences import ROW_START, WEIGHT, prefetch_row
 
 
 class Projection(NamedTuple):
@@ -49,9 +48,7 @@ def find_frequent(
     counts, ranks = projection.counts, projection.unsorted
     found = 0
     for occurrence in range(len(occurrences)):
-        soon = occurrences[min(occurrence + AHEAD, len(occurrences) - 1), ROW_START]
-        prefetch(items, soon)
-        prefetch(items, soon + BLOCK - 1)
+        prefetch_row(items, occurrences, occurrence)
         at, weight = np.uint64(occurrences[occurrence, ROW_START]), occurrences[occurrence, WEIGHT]
         while items[at] < below:
             rank = np.uint32(items[at])

@@ -135,10 +135,10 @@ def repeat_siblings(plan: Plan, space: Workspace, parent: Frame, child: Frame) -
     state.reached += state.reached - parent.reached_before
     state.bits += state.bits - parent.bits_before
     report(plan, space, child.length, child.count)
-    if has_room(plan, state.nodes + len(siblings), len(space.nodes)):
+    count_found(plan, space, len(siblings))
+    if not plan.shared[HALT] and has_room(plan, state.nodes + len(siblings), len(space.nodes)):
         copies = space.nodes[state.nodes :]
         for node in range(len(siblings)):
             copies[node, LENGTH] = siblings[node, LENGTH] + 1
             copies[node, ITEM], copies[node, COUNT] = siblings[node, ITEM], siblings[node, COUNT]
         state.nodes += len(siblings)
-        count_found(plan, space, len(siblings))
