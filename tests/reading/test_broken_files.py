@@ -163,7 +163,8 @@ def test_mangled_files_raise_only_our_own_errors():
 
 def test_nothing_is_left_to_compile_or_import_after_the_warm_up():
     script = """
-import sys, numba, pytest
+import sys
+from numba.extending import is_jitted
 from tests.reading import test_formats as formats, test_layouts as layouts
 from tests.reading.reader import lines, read
 from workers.reading import warm_up
@@ -171,8 +172,9 @@ files = [save(rows) for save in formats.SAVED.values() for rows in formats.TABLE
 files += [lines(content) for content, _ in layouts.ORDINARY.values()]
 def loaded():
     ours = [m for name, m in sys.modules.items() if name.startswith("workers.reading")]
-    kernels = [k for m in ours for k in vars(m).values() if isinstance(k, numba.core.dispatcher.Dispatcher)]
-    return set(sys.modules), {k.__name__: len(k.signatures) for k in kernels if k.targetoptions.get("nogil")}
+    values = [value for module in ours for value in vars(module).values()]
+    kernels = [k for k in values if is_jitted(k) and k.targetoptions.get("nogil")]
+    return set(sys.modules), {k.__name__: len(k.signatures) for k in kernels}
 warm_up()
 modules, signatures = loaded()
 for content in files:

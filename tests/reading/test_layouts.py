@@ -68,7 +68,9 @@ ORDINARY = {
     "long, unknown names": ("Kuitti,Tuote / 1,tea / 1,jam / 2,tea / 3,oat / 3,jam", THREE),
     "long, word keys": ("customer,product / ann,tea / ann,jam / bob,tea / cy,oat / cy,jam", THREE),
     "long, German": (
-        "BELEGNR;Datum;Artikelbezeichnung;Menge;Preis / 1;01.02.2024;tea;1;2,5 / 1;01.02.2024;jam;1;3,0 / 2;01.02.2024;tea;2;2,5 / 3;02.02.2024;oat;1;1,0 / 3;02.02.2024;jam;1;3,0",
+        "BELEGNR;Datum;Artikelbezeichnung;Menge;Preis / 1;01.02.2024;tea;1;2,5 / "
+        "1;01.02.2024;jam;1;3,0 / 2;01.02.2024;tea;2;2,5 / "
+        "3;02.02.2024;oat;1;1,0 / 3;02.02.2024;jam;1;3,0",
         THREE,
     ),
     "long, Chinese": (
@@ -92,7 +94,8 @@ ORDINARY = {
         "cap,_red cap,_blue / top,_red",
     ),
     "long, titles and totals": (
-        "Sales report / Store:,Leeds /  / order,item,qty / 1,tea,1 / 1,jam,1 / 2,tea,1 / 3,oat,1 / 3,jam,1 / Total,5,5 /  / Printed by the till",
+        "Sales report / Store:,Leeds /  / order,item,qty / 1,tea,1 / 1,jam,1 / 2,tea,1 / "
+        "3,oat,1 / 3,jam,1 / Total,5,5 /  / Printed by the till",
         THREE,
     ),
     "long, files joined": (
@@ -122,13 +125,25 @@ ORDINARY = {
         "id,tea,jam,oat,Total / 1,1,1,0,2 / 2,1,0,0,1 / 3,0,1,1,2 / Total,2,2,1,5",
         THREE,
     ),
+    "one-hot, R's row names": ("tea,jam,oat / r1,1,1,0 / r2,1,0,0 / r3,0,1,1", THREE),
+    "one-hot, a rule and a footer": (
+        "id,tea,jam,oat / --,---,---,--- / 1,1,1,0 / 2,1,0,0 / 3,0,1,1 / (3 rows)",
+        THREE,
+    ),
+    "a column of lists, quoted where needed": (
+        'Transactions / "tea,jam" / rye bread',
+        "tea jam / rye_bread",
+    ),
+    "NumPy lists": ("id,items / 1,['rye bread' 'jam'] / 2,['tea']", "rye_bread jam / tea"),
+    "columns in reverse": ("Item 2,Item 1,Items / jam,tea,2 / ,tea,1 / jam,oat,2", THREE),
     "one-hot, no header": ("1 1 0 / 1 0 0 / 0 1 1", "1 2 / 1 / 2 3"),
 }
 
 # Each has the options that the error must offer, and what they then give.
 DOUBTFUL = {
     "a customer over several days": (
-        "member,date,item / 1,2024-01-01,tea / 1,2024-01-01,jam / 1,2024-01-02,tea / 2,2024-01-02,oat / 2,2024-01-02,jam",
+        "member,date,item / 1,2024-01-01,tea / 1,2024-01-01,jam / 1,2024-01-02,tea / "
+        "2,2024-01-02,oat / 2,2024-01-02,jam",
         {"transaction_column": ["member", "date"], "item_column": "item"},
         THREE,
     ),
@@ -143,7 +158,8 @@ DOUBTFUL = {
         THREE,
     ),
     "an export without its header": (
-        "1,2024-01-01,tea,2.50 / 1,2024-01-01,jam,3.10 / 2,2024-01-01,tea,2.50 / 3,2024-01-02,oat,1.00 / 3,2024-01-02,jam,3.10",
+        "1,2024-01-01,tea,2.50 / 1,2024-01-01,jam,3.10 / 2,2024-01-01,tea,2.50 / "
+        "3,2024-01-02,oat,1.00 / 3,2024-01-02,jam,3.10",
         {"transaction_column": ["1"], "item_column": "3"},
         THREE,
     ),
@@ -186,6 +202,16 @@ DOUBTFUL = {
         "tea,jam,oat / tea,jam, / tea,, / ,jam,oat",
         {"layout": "baskets", "header": True},
         THREE,
+    ),
+    "an id joined to the first item": (
+        "T1: a,b / T2: a / T3: b / T4: c",
+        {"layout": "baskets", "header": False},
+        "T1:_a b / T2:_a / T3:_b / T4:_c",
+    ),
+    "codes around the item": (
+        "T1,C1,tea / T1,C1,jam / T2,C2,tea / T3,C1,oat / T3,C1,jam / T4,C2,tea",
+        {"transaction_column": ["1"], "item_column": "3"},
+        THREE + " / tea",
     ),
     "names or lists": ("whole milk / rye bread", {"delimiter": "comma"}, "whole_milk / rye_bread"),
     "a name or a list": ('"salt, fine" / tea', {"columns": ["1"]}, "salt,_fine / tea"),

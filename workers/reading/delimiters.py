@@ -9,7 +9,8 @@ from app.domain.reading import DELIMITER_NAMES
 
 # In order of how seldom each is met inside a name.
 _MARKS = "\t;|,"
-INTEGERS = re.compile(r"[0-9 \t]+")
+QUOTED_CELL = '""'
+INTEGERS = re.compile(r"[0-9 \t\n]+")
 BRACKETED = re.compile(r"(?:frozenset\(|set\(|array\(|c)?[\[{(](.*?)[\]})]?[\]})]", re.DOTALL)
 _PADDED_MARK = re.compile(r"\t?([,;|])\t?")
 _QUOTED = re.compile(r"""(?<![^,;|\s])(?:"[^"]*"|'[^']*')(?![^,;|\s])""")
@@ -46,16 +47,19 @@ def _find_mark(lines: Sequence[str]) -> str | None:
 
 
 def find_delimiter(lines: Sequence[str]) -> str | None:
-    """What parts the cells of lines that have no quotes: a mark, or else spaces, or nothing."""
+    """What parts the cells of lines: a mark, spaces or nothing. Quoted cells come emptied."""
     numeric = [line.strip() for line in lines if INTEGERS.fullmatch(line)]
     if 2 * len(numeric) >= len(lines) and any(re.search("[0-9] +[0-9]", line) for line in numeric):
         return " "
     if mark := _find_mark(lines):
         return mark
     rows = [line.split() for line in lines]
+    # A writer that quotes whole lines has one column, in which spaces part nothing.
+    if {len(words) for words in rows if QUOTED_CELL in words} == {1}:
+        return None
     if all(len(words) <= 1 for words in rows):
         return None
-    is_code = re.compile(r".|.*[0-9].*").fullmatch
+    is_code = re.compile(r'""|.|.*[0-9].*').fullmatch
     if all(is_code(word) for words in rows for word in words) or recombine(rows):
         return " "
     # Only titles have spaces.
@@ -74,7 +78,9 @@ def are_bracketed(texts: Sequence[str]) -> bool:
 def list_delimiter(lists: Sequence[str]) -> str | None:
     """What parts the items of lists that are each in one cell."""
     bare = [_QUOTED.sub("0", text) for text in lists]
-    cover = {mark: sum(mark in text for text in bare) for mark in "\n" + _MARKS}
+    # NumPy wraps long arrays over lines, which is only more space.
+    marks = _MARKS if all(map(INTEGERS.fullmatch, bare)) else "\n" + _MARKS
+    cover = {mark: sum(mark in text for text in bare) for mark in marks}
     if widest := max(cover.values()):
         return next(mark for mark, count in cover.items() if 3 * count > widest)
     words = [text.split() for text in bare]

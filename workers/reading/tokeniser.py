@@ -34,7 +34,7 @@ class UnclosedQuoteError(UnreadableFileError):
 
 @dataclass(frozen=True)
 class Dialect:
-    """With a space among the `delimiters`, any run of them and of tabs parts two cells.
+    """With a space among the `delimiters`, any run of them and of other white space parts two cells.
 
     With `escapes`, a backslash hides the quote, comma or backslash after it.
     """
@@ -49,7 +49,7 @@ class Dialect:
         spaced = " " in self.delimiters
         meanings = np.full(256, scanner.ORDINARY, np.uint8)
         for characters, meaning in (
-            (" \t", scanner.DELIMITER if spaced else scanner.SPACE),
+            (" \t\r\n", scanner.DELIMITER if spaced else scanner.SPACE),
             (self.quotes, scanner.QUOTE),
             (self.delimiters, scanner.DELIMITER),
             (self.line_ends, scanner.LINE_END),

@@ -1,12 +1,13 @@
 """Telling rows of baskets, and the columns beside their items: an id, a date, a count."""
 
 import re
+from itertools import takewhile
 
 from workers.reading.detection.doubts import AS_BASKETS, Choice, ambiguous
 from workers.reading.detection.roles import numbered_columns, role_of
-from workers.reading.detection.sample import Sample, kind_of_most, stem
+from workers.reading.detection.sample import Row, Sample, kind_of_most, stem
 from workers.reading.detection.survey import Survey
-from workers.reading.values import is_flag
+from workers.reading.values import is_flag, kind_of
 
 # Fewer rows than this show no pattern.
 _FEWEST_ROWS = 4
@@ -32,14 +33,17 @@ def recognise(survey: Survey) -> Choice | None:
     if unsure:
         subject = f"The column {survey.labels[unsure[0]]!r} may hold items, or something else"
         raise survey.doubt(subject, {"to leave it out": found})
-    _check_leading_ids(survey)
+    if not survey.header:
+        _check_row_ends(survey.sample.rows)
     return found
 
 
 def _other_columns(survey: Survey) -> list[int]:
     """The columns that do not look like the item columns beside them."""
-    if len(survey.columns) < 2 or survey.options.columns or survey.format == "spmf":
+    if len(survey.columns) < 2 or survey.options.columns or len(survey.header) == 1:
         return []
+    if survey.format == "spmf":
+        return [0] if 0 in survey.columns and survey.counts_up(0) and _stands_out(survey, 0) else []
     if not survey.header:
         return [column for column in survey.columns[:3] if _stands_out(survey, column)]
     names = survey.names(survey.columns)
@@ -68,7 +72,8 @@ def _stands_out(survey: Survey, column: int) -> bool:
         return is_first and len(own) >= 10 and (is_own or _is_size(survey, column))
     is_id = is_first and survey.is_unique(column)
     if kind == "code":
-        return is_id and set(map(stem, own)).isdisjoint(map(stem, rest))
+        is_common_id = is_first and len(set(own)) >= 10 and kind_of_most(rest) == "word"
+        return (is_id or is_common_id) and set(map(stem, own)).isdisjoint(map(stem, rest))
     is_unlike = kind_of_most(rest) not in (_NUMERIC if kind in _NUMERIC else (kind,))
     is_shown = is_id or kind not in _NUMERIC or len(own) >= _FEWEST_ROWS
     return is_unlike and is_shown and set(own).isdisjoint(rest)
@@ -137,16 +142,19 @@ def _are_answers(sample: Sample) -> bool:
     return 2 * repeating > len(sample.rows) >= _FEWEST_ROWS and are_few
 
 
-def _check_leading_ids(survey: Survey) -> None:
-    """In `T1: tea,jam`, the id would become part of the first item's name."""
-    rows = survey.sample.rows
-    if survey.header or len(rows) < 3 or not all(_LEADING_ID.match(row.get(0, "")) for row in rows):
+def _check_row_ends(rows: list[Row]) -> None:
+    """An id in `T1: tea,jam`, or a sum after ragged items, is in no column that can be skipped."""
+    if len(rows) < _FEWEST_ROWS or not all(rows):
         return
-    ids = {_LEADING_ID.findall(row[0])[0] for row in rows}
-    others = (text for row in rows for column, text in row.items() if column)
-    if len(ids) == len(rows) and not any(map(_LEADING_ID.match, others)):
-        raise ambiguous(
-            f"Rows start with what may be an id, as {rows[0][0][:60]!r} does. If so, put the "
-            "delimiter between each id and its first item",
-            AS_BASKETS,
-        )
+    firsts, lasts = [row[min(row)] for row in rows], [row[max(row)] for row in rows]
+    inner = (text for row in rows for text in list(row.values())[1:-1])
+    if (
+        all(kind_of(text) in ("decimal", "date") for text in lasts)
+        and kind_of_most(firsts) == "word"
+    ):
+        subject = f"Each row ends in a value like {lasts[0]!r}. If that is no item, remove it"
+        raise ambiguous(subject, AS_BASKETS)
+    ids = {match[0] for match in takewhile(bool, map(_LEADING_ID.match, firsts)) if match}
+    if len(ids) == len(rows) and not any(map(_LEADING_ID.match, inner)):
+        subject = f"Each row starts like {firsts[0]!r}. If that has an id, put a delimiter after it"
+        raise ambiguous(subject, AS_BASKETS)

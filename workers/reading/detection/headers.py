@@ -7,7 +7,7 @@ from math import prod
 from app.domain.reading import ReadOptions
 from workers.reading.columns import folded
 from workers.reading.context import Reading
-from workers.reading.detection.doubts import AS_ATTRIBUTES, AS_BASKETS, AS_LONG, ambiguous
+from workers.reading.detection.doubts import AS_ATTRIBUTES, AS_BASKETS, AS_LONG, Choice, ambiguous
 from workers.reading.detection.roles import PLURAL, is_known, numbered_columns, role_of
 from workers.reading.detection.sample import Row, Sample, most, stem
 from workers.reading.table import Table
@@ -32,9 +32,7 @@ def find_header(table: Table, sample: Sample, reading: Reading) -> int | None:
         return None
     at, evidence = _likeliest_row(sample, options)
     if evidence is _Evidence.NONE:
-        needs_names = options.layout in ("onehot", "attributes")
-        is_expected = options.header or (needs_names and not sample.has_seen(sample.rows[0]))
-        return _first_wide_row(sample) if is_expected else None
+        return _expected_header(table, sample, options)
     if evidence > _Evidence.UNUSUAL or options.header or options.layout not in ("auto", "baskets"):
         return at
     if reading.format in ("json", "jsonl") and sample.shares_values:
@@ -49,6 +47,17 @@ def find_header(table: Table, sample: Sample, reading: Reading) -> int | None:
         },
         list(sample.rows[at].values()),
     )
+
+
+def aligned(header: Row, body: Sample) -> Row:
+    """R writes no cell above its row names, which moves the other names one to the left."""
+    last = max(header, default=0) + 1
+    is_short = len(header) > 2 and most(
+        max(row, default=0) == last == len(row) - 1 for row in body.rows
+    )
+    if is_short and body.kind(last) == "flag":
+        return {column + 1: name for column, name in header.items()}
+    return header
 
 
 def _likeliest_row(sample: Sample, options: ReadOptions) -> tuple[int, _Evidence]:
@@ -69,16 +78,38 @@ def _likeliest_row(sample: Sample, options: ReadOptions) -> tuple[int, _Evidence
     return best[2], best[0]
 
 
-def _first_wide_row(sample: Sample) -> int:
-    """Only a table that is rectangular below them shows its titles by their width."""
+def _expected_header(table: Table, sample: Sample, options: ReadOptions) -> int | None:
+    """The header where no row looks like one, but the options imply that there is one."""
+    first = list(sample.rows[0].values())
+    is_new = all(sample.counts[text] == 1 and kind_of(text) == "word" for text in first)
+    if is_new and options.layout == "long" and not options.header:
+        choices: dict[str, Choice] = {"if it is": {"header": True}, "if not": {"header": False}}
+        raise ambiguous(f"Row {table.numbers[0]} may be a header", choices, first)
+    needs_names = options.layout == "attributes" or (
+        options.layout == "onehot" and not most(map(is_flag, first))
+    )
+    is_named = (
+        needs_names
+        and not sample.has_seen(sample.rows[0])
+        and not _is_typed(sample.rows[0], sample)
+    )
+    if not (options.header or is_named):
+        return None
+    # Only a table that is rectangular below them shows its titles by their width.
     below = Sample(sample.rows[len(sample.rows) // 2 :])
     least = len(below.columns) // 2 + 1 if below.is_rectangular else 0
     return next((at for at, row in enumerate(sample.rows) if len(row) >= least), 0)
 
 
+def _is_typed(row: Row, sample: Sample) -> bool:
+    """Whether the row has a number or a date where its column has those too."""
+    return any(kind_of(text) == sample.kind(at) not in ("word", "code") for at, text in row.items())
+
+
 def _evidence(row: Row, sample: Sample, at: int) -> _Evidence:
     # Files that were joined repeat their header.
     body = Sample([other for other in sample.rows[at + 1 :] if other != row])
+    row = aligned(row, body)
     if _numbers_its_columns(row, body):
         return _Evidence.KNOWN_NAMES
     if not most(text not in body.counts for text in row.values()):
@@ -158,6 +189,10 @@ def _is_unusual(row: Row, body: Sample) -> bool:
 def _hides_among_data(row: Row, body: Sample) -> bool:
     """pandas' `0, 1, 2` above numbers, or names that their own columns repeat as marks."""
     if len(row) > 5 and list(row.values()) == [str(number) for number in range(len(row))]:
-        widths = [len(other) for other in body.rows]
-        return len(widths) > 10 and max(widths) == len(row) > 2 * sum(widths) / len(widths)
+        are_within = all(max(other, default=0) <= max(row) for other in body.rows)
+        return (
+            are_within
+            and len(body.rows) > 10
+            and 2 * body.counts.total() < len(row) * len(body.rows)
+        )
     return all(other.items() <= row.items() for other in body.rows) and not body.is_packed

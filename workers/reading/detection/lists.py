@@ -53,7 +53,11 @@ def recognise(survey: Survey) -> Choice | None:
     keys = survey.having("transaction") or survey.having(*KEY_ROLES) or survey.columns[:1]
     repeating = [key for key in keys if key != column and not survey.is_unique(key)]
     if repeating and not is_marked:
-        if not PLURAL.search(survey.name(column)) or list_delimiter(sample.columns[column]) == " ":
+        texts = sample.columns[column]
+        delimiter = list_delimiter(texts) or " "
+        # Names such as "cap, red, small" have a few parts, but not any number of them.
+        lengths = {text.count(delimiter) for text in texts}
+        if delimiter == " " or not (PLURAL.search(survey.name(column)) or len(lengths) > 4):
             return None
         if survey.roles[repeating[0]] in ("transaction", "id"):
             choices["if each cell is one item"] = long.choice(survey, repeating[:1], [column])
@@ -68,7 +72,7 @@ def _may_be_lists(survey: Survey, column: int) -> bool:
     if not (survey.header or follows_id or texts[0][0] == ELEMENT_MARK):
         return False
     if _are_marked(texts):
-        return True
+        return set(texts) != {ELEMENT_MARK}
     if PLURAL.search(survey.name(column)):
         delimiter = list_delimiter(texts)
         has_row_id = any(map(survey.is_unique, survey.having(*KEY_ROLES)))

@@ -73,7 +73,7 @@ def _key_columns(survey: Survey) -> list[int]:
     if survey.options.transaction_column:
         return []
     roles, kind = survey.roles, survey.sample.kind
-    free = [column for column in _free_columns(survey) if kind(column) != "date"]
+    free = [column for column in _free_columns(survey) if kind(column) not in ("date", "time")]
     named = [column for column in free if roles[column] in KEY_ROLES]
     if named := [column for column in named if roles[column] == "transaction"] or named:
         return _best_named(survey, [at for at in named if not survey.is_unique(at)] or named)

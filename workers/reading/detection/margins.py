@@ -7,7 +7,7 @@ import numpy as np
 
 from app.domain.errors import UnreadableFileError
 from workers.reading.context import Reading
-from workers.reading.detection.headers import MOST_TITLES
+from workers.reading.detection.headers import MOST_TITLES, aligned
 from workers.reading.detection.roles import TOTAL
 from workers.reading.detection.sample import Row, Sample, most
 from workers.reading.table import Table
@@ -24,7 +24,9 @@ def without_margins(table: Table, sample: Sample, header: int | None, reading: R
     reading.report("title_rows", table.numbers[:titles])
     if header is None:
         return replace(table.take(slice(titles, None)), header=())
-    row, first = sample.rows[header], header + 1
+    first = header + 1
+    below = Sample(sample.rows[first:-1])
+    row = aligned(sample.rows[header], below)
     if any(map(_is_rule, sample.rows[first : first + 1])):
         reading.report("title_rows", table.numbers[first : first + 1])
         first += 1
@@ -35,7 +37,7 @@ def without_margins(table: Table, sample: Sample, header: int | None, reading: R
         raise UnreadableFileError(
             "The file has a header and no rows below it. If that row is data, send header=false."
         )
-    return _without_footers(body, Sample(sample.rows[first:-1]), reading)
+    return _without_footers(body, below, reading)
 
 
 def _count_titles(table: Table, sample: Sample) -> int:
@@ -49,7 +51,9 @@ def _count_titles(table: Table, sample: Sample) -> int:
             break
         is_set_apart = gap and 5 * sum(gaps[at + 1 :]) <= len(gaps)
         below = [text for other in sample.rows[at + 1 :] for text in other.values()]
-        tops_numbers = len(gaps) > 3 and " " in line and all(map(str.isdigit, below))
+        tops_numbers = (
+            len(gaps) > 3 and 1 < len(line.split()) <= 10 and all(map(str.isdigit, below))
+        )
         is_phrase = len(row) <= 2 and " " in row[min(row)]
         if is_comment or (is_set_apart and is_phrase) or (tops_numbers and not line[0].isdigit()):
             titles = at + 1

@@ -99,4 +99,8 @@ def _is_id(survey: Survey, column: int) -> bool:
     # A few quantities differ from one another by chance.
     rows = len(survey.sample.rows)
     is_telling = kind not in _COUNTABLE or rows >= 20 or (rows >= 4 and survey.counts_up(column))
-    return is_first and is_telling and survey.is_unique(column)
+    # Parquet has pandas' index last.
+    is_outer = is_first or (
+        survey.format == "parquet" and rows >= 20 and column == survey.columns[-1] > 1
+    )
+    return is_outer and is_telling and survey.is_unique(column)

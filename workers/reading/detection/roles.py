@@ -19,9 +19,9 @@ _WORDS: dict[Role, str] = {
         дата 日期 日付""",
     "time": "time hour zeit uhrzeit heure hora ora tijd время 时间",
     "measure": """quantity qty count units amount price cost total subtotal sum value revenue
-        discount tax vat profit weight rating score menge anzahl preis betrag summe umsatz quantite
-        qte prix montant cantidad precio importe quantidade preco valor quantita prezzo aantal prijs
-        ilosc cena antal pris количество цена сумма 数量 单价 价格 金额""",
+        sales discount tax vat profit weight rating score menge anzahl preis betrag summe umsatz
+        quantite qte prix montant cantidad precio importe quantidade preco valor quantita prezzo
+        aantal prijs ilosc cena antal pris количество цена сумма 数量 单价 价格 金额""",
     "detail": """type status category group class department aisle brand method mode channel size
         color colour gender sex age city country region state position pos seq sequence currency
         kategorie gruppe land categorie pays categoria pais категория 类别""",
@@ -37,7 +37,8 @@ _WORDS: dict[Role, str] = {
         siparis заказ заказа чек чека транзакция
         订单 交易 单号 小票 发票 注文 伝票""",
     "party": """customer cust member user client buyer shopper account person patient visitor
-        household kunde kunden cliente usuario klant klient клиент покупатель 客户 用户 会员 顧客""",
+        household kunde kunden cliente usuario klant klient клиент покупатель
+        客户 用户 会员 顧客""",
     "place": """store shop branch outlet till register terminal location filiale kasse markt magasin
         caisse tienda sucursal loja negozio winkel sklep магазин касса 门店""",
     "name": """name description desc descr title label bezeichnung beschreibung nom libelle
@@ -59,7 +60,7 @@ PLURAL = re.compile(
 )
 TOTAL = re.compile(
     r"(?:grand |sub ?)?totals?(?: general| général)?|sum|summe|gesamt(?:summe|ergebnis)?|totale"
-    r"|totaal|razem|итого|всего|合计|总计|合計",
+    r"|all|totaal|razem|итого|всего|合计|总计|合計",
     re.IGNORECASE,
 )
 

@@ -65,7 +65,13 @@ def _as_text(values: pa.Array) -> pa.Array:
         is_whole = pc.and_(pc.equal(pc.floor(wide), wide), pc.less(pc.abs(wide), 2.0**63))
         whole = pc.if_else(is_whole, wide, None).cast(pa.int64(), safe=False).cast(_TEXT)
         values = pc.if_else(pc.is_nan(wide), None, pc.coalesce(whole, values.cast(_TEXT)))
-    texts = values.cast(_TEXT).fill_null("")
+    try:
+        texts = values.cast(_TEXT).fill_null("")
+    except pa.ArrowInvalid:
+        # Bytes that are not text, such as hashes.
+        texts = pa.array(
+            [value.hex() for value in values.cast(pa.large_binary()).to_pylist()], _TEXT
+        )
     if pa.types.is_timestamp(values.type):
         texts = pc.replace_substring_regex(texts, r"\.0+\b", "")
     texts.validate(full=True)

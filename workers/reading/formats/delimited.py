@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from workers.reading.context import Reading
-from workers.reading.delimiters import BRACKETED, find_delimiter
+from workers.reading.delimiters import BRACKETED, QUOTED_CELL, find_delimiter
 from workers.reading.formats import spmf
 from workers.reading.table import ELEMENT_MARK, PADDING, Table
 from workers.reading.tokeniser import Dialect, tokenise
@@ -39,10 +39,10 @@ def _read(blocks: Iterator[bytes], reading: Reading) -> Table:
 
 
 def _first_lines(head: bytes) -> list[str]:
-    """The first lines that are not blank, with a letter in place of each quoted cell."""
+    """The first lines that are not blank, with each quoted cell emptied."""
     text = head.lstrip()[:_SAMPLE_BYTES].decode(errors="ignore")
     if '"' in text:
-        text = _QUOTED.sub("q", text)
+        text = _QUOTED.sub(QUOTED_CELL, text)
     lines = text.replace("\r", "\n").split("\n", 2 * _SAMPLE_LINES)
     whole = lines[:-1] or [text.rpartition(" ")[0] or text]
     return [line for line in whole if line.strip(PADDING)][:_SAMPLE_LINES]

@@ -81,7 +81,7 @@ def _add_objects(
 
 
 def _flat(record: Record, prefix: str = "") -> Record:
-    """An inner object gives columns like `customer.id`, and a list of them lists like `lines.sku`."""
+    """Inner objects give columns like `customer.id`; lists of them, lists like `lines.sku`."""
     flat: Record = {}
     for key, value in record.items():
         if isinstance(value, dict):
