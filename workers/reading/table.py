@@ -87,9 +87,10 @@ class Table:
             cells = order[offsets[column] : offsets[column + 1]]
             yield rows[cells], codes[cells]
 
-    def rows(self) -> list[dict[int, str]]:
-        """Each row's texts by column, without the blanks. For a few rows only."""
-        rows, columns, codes = self.filled()
+    def rows(self, most_cells: int = 10_000) -> list[dict[int, str]]:
+        """Each row's first texts by column, without the blanks. For a few rows only."""
+        cut = replace(self, stops=np.minimum(self.stops, self.starts + most_cells))
+        rows, columns, codes = cut.filled()
         distinct, positions = self.distinct(codes)
         texts = distinct.to_pylist()
         listed: list[dict[int, str]] = [{} for _ in range(len(self))]

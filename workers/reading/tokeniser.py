@@ -34,7 +34,7 @@ class UnclosedQuoteError(UnreadableFileError):
 
 @dataclass(frozen=True)
 class Dialect:
-    """With a space among the `delimiters`, any run of them and of other white space parts two cells.
+    """With a space among the `delimiters`, any run of them or of white space parts two cells.
 
     With `escapes`, a backslash hides the quote, comma or backslash after it.
     """

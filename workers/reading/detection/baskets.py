@@ -113,10 +113,11 @@ def _are_named_items(survey: Survey, columns: list[int]) -> bool:
         return False
     if len(survey.columns) == 1 or len(names) <= 1 < len(columns):
         return True
+    are_item_names = set(names) <= set(survey.having("item"))
     if numbered_columns(names):
-        return sample.is_packed or sample.shares_values
+        return are_item_names or sample.is_packed or sample.shares_values
     is_ragged = sample.is_packed and not sample.is_rectangular
-    return sample.shares_values and (is_ragged or set(names) <= set(survey.having("item")))
+    return sample.shares_values and (is_ragged or are_item_names)
 
 
 def _are_bare_items(survey: Survey, columns: list[int]) -> bool:

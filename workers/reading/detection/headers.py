@@ -1,6 +1,5 @@
 """Which row, if any, names the columns."""
 
-from collections import Counter
 from enum import IntEnum
 from math import prod
 
@@ -151,11 +150,12 @@ def _heads_flags(row: Row, body: Sample) -> bool:
     flags = sum(body.kind(column) == "flag" for column in filled)
     # `x,y` may be names, but not above flags of its own sort.
     is_apart = not all(map(is_flag, row.values())) or not any(map(str.isalpha, body.counts))
-    return flags >= max(2, len(filled) - 1) and is_apart and _are_distinct(row)
+    return flags >= max(2, len(filled) - 1) and is_apart and _are_distinct_names(row)
 
 
-def _are_distinct(row: Row) -> bool:
-    return most(count == 1 for count in Counter(row.values()).values())
+def _are_distinct_names(row: Row) -> bool:
+    names = {text for text in row.values() if any(map(str.isalnum, text))}
+    return 4 * len(names) >= 3 * len(row)
 
 
 def _heads_other_kinds(row: Row, body: Sample) -> bool:

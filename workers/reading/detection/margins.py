@@ -26,13 +26,14 @@ def without_margins(table: Table, sample: Sample, header: int | None, reading: R
         return replace(table.take(slice(titles, None)), header=())
     first = header + 1
     below = Sample(sample.rows[first:-1])
-    row = aligned(sample.rows[header], below)
+    header_row = table.take(slice(header, first))
+    row = aligned(header_row.rows(most_cells=len(table.cells))[0], below)
     if any(map(_is_rule, sample.rows[first : first + 1])):
         reading.report("title_rows", table.numbers[first : first + 1])
         first += 1
     names = [row.get(column, "") for column in range(max(row, default=0) + 1)]
     body = replace(table.take(slice(first, None)), header=names)
-    body = _without_copies(body, table.take(slice(header, header + 1)), list(row), reading)
+    body = _without_copies(body, header_row, list(row), reading)
     if not len(body):
         raise UnreadableFileError(
             "The file has a header and no rows below it. If that row is data, send header=false."
