@@ -52,6 +52,7 @@ BROKEN = {
     "cut JSON": ('[["a"],\n["b"],\n["c', "line 3"),
     "unclosed JSON": ('[["a"],\n["b"]', "not closed"),
     "a bad JSON line": ('{"a": 1}\n{"a": x}\n', "line 2"),
+    "text before JSON": ('# orders\n[{"id": 1, "items": ["a"]}]', "line 2"),
     "mixed JSON": ('[["a"], {"a": 1}]', "Record 2"),
     "half a character": ('[["\\ud83d"]]', "half"),
     "ARFF without data": (lines(ARFF), "@data"),

@@ -136,6 +136,7 @@ ORDINARY = {
     ),
     "NumPy lists": ("id,items / 1,['rye bread' 'jam'] / 2,['tea']", "rye_bread jam / tea"),
     "columns in reverse": ("Item 2,Item 1,Items / jam,tea,2 / ,tea,1 / jam,oat,2", THREE),
+    "one-hot, exponents": ("1.00e+00,1.00e+00,0.00e+00 / 1.00e+00,0.00e+00,0.00e+00", "1 2 / 1"),
     "one-hot, no header": ("1 1 0 / 1 0 0 / 0 1 1", "1 2 / 1 / 2 3"),
 }
 

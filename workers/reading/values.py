@@ -37,7 +37,7 @@ _SHAPES = re.compile(
     r"(?:e[-+]?\d+)?[-)$€£%\xa0 ]{0,3})"
     r"|(?P<code>[^\s\d]*\d\S*)"
 )
-_ZERO_OR_ONE = re.compile(r"[01][.,]0+")
+_ZERO_OR_ONE = re.compile(r"[01][.,]0+(?:e[-+]0+)?")
 
 
 def is_flag(text: str) -> bool:

@@ -66,7 +66,8 @@ def _likeliest_row(sample: Sample, options: ReadOptions) -> tuple[int, _Evidence
     for at, row in enumerate(sample.rows[:MOST_TITLES]):
         if named and named <= set(map(folded, row.values())):
             return at, _Evidence.NAMED_IN_OPTIONS
-        evidence = _evidence(row, sample, at) if row else _Evidence.NONE
+        has_names = any(map(str.isalnum, "".join(row.values())))
+        evidence = _evidence(row, sample, at) if has_names else _Evidence.NONE
         # Further down, some row of data is bound to be unusual.
         if evidence is _Evidence.UNUSUAL and at and len(sample.rows[at - 1]) > 1:
             evidence = _Evidence.NONE
@@ -84,14 +85,9 @@ def _expected_header(table: Table, sample: Sample, options: ReadOptions) -> int 
     if is_new and options.layout == "long" and not options.header:
         choices: dict[str, Choice] = {"if it is": {"header": True}, "if not": {"header": False}}
         raise ambiguous(f"Row {table.numbers[0]} may be a header", choices, first)
-    needs_names = options.layout == "attributes" or (
-        options.layout == "onehot" and not most(map(is_flag, first))
-    )
-    is_named = (
-        needs_names
-        and not sample.has_seen(sample.rows[0])
-        and not _is_typed(sample.rows[0], sample)
-    )
+    holds_flags = options.layout == "onehot" and most(map(is_flag, first))
+    is_data = holds_flags or sample.has_seen(sample.rows[0]) or _is_typed(sample.rows[0], sample)
+    is_named = options.layout in ("attributes", "onehot") and not is_data
     if not (options.header or is_named):
         return None
     # Only a table that is rectangular below them shows its titles by their width.
@@ -116,7 +112,7 @@ def _evidence(row: Row, sample: Sample, at: int) -> _Evidence:
     has_only_names = most(kind_of(text) in ("word", "code") for text in row.values())
     known = sum(is_known(text) and kind_of(text) == "word" for text in row.values())
     covers = most(max(other, default=0) <= max(row) for other in body.rows)
-    if known == len(row) and _names_ragged_rows(row, body):
+    if known == len(row) and _names_ragged_rows(row):
         return _Evidence.KNOWN_NAMES
     if has_only_names and 2 * known >= len(row) > 1 and (covers or known > 2):
         return _Evidence.KNOWN_NAMES
@@ -138,7 +134,7 @@ def _numbers_its_columns(row: Row, body: Sample) -> bool:
     return stem(first) not in body.stems
 
 
-def _names_ragged_rows(row: Row, body: Sample) -> bool:
+def _names_ragged_rows(row: Row) -> bool:
     """`items` or `id,items`, which may stand above rows of any length."""
     *others, last = row.values()
     names_items = bool(PLURAL.search(last)) or role_of(last) == "item"
@@ -150,12 +146,8 @@ def _heads_flags(row: Row, body: Sample) -> bool:
     flags = sum(body.kind(column) == "flag" for column in filled)
     # `x,y` may be names, but not above flags of its own sort.
     is_apart = not all(map(is_flag, row.values())) or not any(map(str.isalpha, body.counts))
-    return flags >= max(2, len(filled) - 1) and is_apart and _are_distinct_names(row)
-
-
-def _are_distinct_names(row: Row) -> bool:
-    names = {text for text in row.values() if any(map(str.isalnum, text))}
-    return 4 * len(names) >= 3 * len(row)
+    are_distinct = 4 * len(set(row.values())) >= 3 * len(row)
+    return flags >= max(2, len(filled) - 1) and is_apart and are_distinct
 
 
 def _heads_other_kinds(row: Row, body: Sample) -> bool:
@@ -190,9 +182,6 @@ def _hides_among_data(row: Row, body: Sample) -> bool:
     """pandas' `0, 1, 2` above numbers, or names that their own columns repeat as marks."""
     if len(row) > 5 and list(row.values()) == [str(number) for number in range(len(row))]:
         are_within = all(max(other, default=0) <= max(row) for other in body.rows)
-        return (
-            are_within
-            and len(body.rows) > 10
-            and 2 * body.counts.total() < len(row) * len(body.rows)
-        )
+        is_padded = 2 * body.counts.total() < len(row) * len(body.rows)
+        return are_within and is_padded and len(body.rows) > 10
     return all(other.items() <= row.items() for other in body.rows) and not body.is_packed

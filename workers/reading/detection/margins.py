@@ -14,7 +14,7 @@ from workers.reading.table import Table
 from workers.reading.values import kind_of
 
 _MOST_FOOTERS = 5
-_RULE = re.compile(r"[-=_+: ]+|\[.{0,12}\]|\(.{0,12}\)")
+_RULE = re.compile(r"[-=_+: ]+|[\[(](?:[a-z]{1,3}|[$€£%#-]|EUR|USD|GBP)[\])]")
 
 
 def without_margins(table: Table, sample: Sample, header: int | None, reading: Reading) -> Table:
@@ -28,7 +28,7 @@ def without_margins(table: Table, sample: Sample, header: int | None, reading: R
     below = Sample(sample.rows[first:-1])
     header_row = table.take(slice(header, first))
     row = aligned(header_row.rows(most_cells=len(table.cells))[0], below)
-    if any(map(_is_rule, sample.rows[first : first + 1])):
+    if len(row) > 1 and any(map(_is_rule, sample.rows[first : first + 1])):
         reading.report("title_rows", table.numbers[first : first + 1])
         first += 1
     names = [row.get(column, "") for column in range(max(row, default=0) + 1)]
@@ -65,7 +65,7 @@ def _count_titles(table: Table, sample: Sample) -> int:
 
 def _is_rule(row: Row) -> bool:
     """A line of dashes or of units, as may follow a header."""
-    return len(row) > 1 and all(map(_RULE.fullmatch, row.values()))
+    return bool(row) and all(map(_RULE.fullmatch, row.values()))
 
 
 def _without_copies(body: Table, header: Table, columns: list[int], reading: Reading) -> Table:

@@ -64,7 +64,7 @@ def _are_quantities(survey: Survey, columns: list[int]) -> bool:
     is_series = bool(numbered_columns(names))
     if not is_series and any(is_known(name) and kind(at) != "flag" for at, name in names.items()):
         return False
-    zeros = sum(count for text, count in cells.counts.items() if not text.strip("0.,"))
+    zeros = sum(count for text, count in cells.counts.items() if not text.strip("0.,eE+"))
     may_be_padding = (
         cells.is_packed if not zeros else is_series and not _has_inner_zeros(survey, columns)
     )

@@ -43,8 +43,10 @@ def _read_text(stream: IO[bytes], reading: Reading) -> Table:
     blocks = decoding.decoded_blocks(stream, reading)
     head = next(blocks, b"").removeprefix("\ufeff".encode())
     blocks = chain([head], blocks)
-    if reading.options.delimiter is None and json.is_json(head):
-        return json.read_json(blocks, reading)
+    if reading.options.delimiter is None:
+        if json.is_json(head):
+            return json.read_json(blocks, reading)
+        json.refuse_misplaced_json(head)
     if head[:100].lstrip().lower().startswith((b"<?xml", b"<!doctype", b"<html", b"%pdf-")):
         raise UnreadableFileError(
             "The file is HTML, XML or PDF, none of which can be read. Save it as CSV or xlsx."

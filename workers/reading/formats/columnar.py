@@ -33,29 +33,32 @@ def flattened(name: str, column: pa.Array, limits: ReadLimits) -> Iterator[tuple
             yield from flattened(f"{name}.{field.name}", child, limits)
     elif pa.types.is_nested(column.type):
         if pa.types.is_map(column.type):
-            column = column.cast(
-                pa.list_(pa.struct([column.type.key_field, column.type.item_field]))
-            )
-        lengths = pc.list_value_length(column).fill_null(0).to_numpy()
-        offsets = pa.array(np.concatenate([[0], np.cumsum(lengths)]), pa.int64())
+            entry = pa.struct([column.type.key_field, column.type.item_field])
+            column = column.cast(pa.list_(entry))
         for leaf, elements in flattened(name, column.flatten(), limits):
-            encoded = pc.dictionary_encode(elements)
-            texts = pc.utf8_replace_slice(_as_text(encoded.dictionary), 0, 0, ELEMENT_MARK)
-            limits.check_unpacked(
-                pc.sum(pc.binary_length(texts).take(encoded.indices)).as_py() or 0
-            )
-            lists = pa.LargeListArray.from_arrays(
-                offsets, texts.take(encoded.indices).fill_null("")
-            )
-            joined = pc.binary_join(lists, pa.scalar("", _TEXT))
-            marked = pc.if_else(pc.equal(joined, ""), pa.scalar(ELEMENT_MARK, _TEXT), joined)
-            yield leaf, pc.if_else(column.is_valid(), marked, None)
+            yield leaf, _joined(column, elements, limits)
     elif isinstance(column, pa.ExtensionArray):
         is_uuid = column.type == pa.uuid()
         texts = [value and str(value) for value in column.to_pylist()] if is_uuid else None
         yield from flattened(name, pa.array(texts, _TEXT) if texts else column.storage, limits)
     else:
         yield name, column
+
+
+def _joined(lists: pa.Array, elements: pa.Array, limits: ReadLimits) -> pa.Array:
+    """Each list's elements as one text, with a mark before each."""
+    encoded = pc.dictionary_encode(elements)
+    texts = pc.utf8_replace_slice(_as_text(encoded.dictionary), 0, 0, ELEMENT_MARK)
+    limits.check_unpacked(
+        pc.sum(pc.binary_length(texts).take(encoded.indices), min_count=0).as_py()
+    )
+    lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
+    offsets = pa.array(np.concatenate([[0], np.cumsum(lengths)]), pa.int64())
+    marked = pa.LargeListArray.from_arrays(offsets, texts.take(encoded.indices).fill_null(""))
+    joined = pc.binary_join(marked, pa.scalar("", _TEXT))
+    # An empty list is a basket, where a blank is not.
+    joined = pc.if_else(pc.equal(joined, ""), pa.scalar(ELEMENT_MARK, _TEXT), joined)
+    return pc.if_else(lists.is_valid(), joined, None)
 
 
 def _as_text(values: pa.Array) -> pa.Array:
@@ -69,9 +72,8 @@ def _as_text(values: pa.Array) -> pa.Array:
         texts = values.cast(_TEXT).fill_null("")
     except pa.ArrowInvalid:
         # Bytes that are not text, such as hashes.
-        texts = pa.array(
-            [value.hex() for value in values.cast(pa.large_binary()).to_pylist()], _TEXT
-        )
+        blobs = values.cast(pa.large_binary()).to_pylist()
+        texts = pa.array([blob.hex() for blob in blobs], _TEXT)
     if pa.types.is_timestamp(values.type):
         texts = pc.replace_substring_regex(texts, r"\.0+\b", "")
     texts.validate(full=True)

@@ -18,6 +18,8 @@ from workers.reading.table import Table
 _START = re.compile(
     rb'\s*(?:\[\s*(?:[\[\]{"]|(?:-?[0-9][-+.0-9eE]*|true|false|null)\s*[,\]])|\{\s*(?:\}|"[^"]*"\s*:))'
 )
+_NESTED_START = re.compile(rb'\s*(?:\[\s*[\[{]|[\[{]\s*$|\{\s*"[^"]*"\s*:)')
+_PREAMBLE_BYTES = 4096
 _ARRAY_OF_RECORDS = re.compile(rb"\s*\[(?=\s*[\[{])")
 _VALUE_START = re.compile(r"[^\s,]")
 # Numbers are names here, so they stay as typed.
@@ -27,6 +29,17 @@ _QUOTE, _BACKSLASH, _OPEN_LIST, _CLOSE_LIST, _OPEN_OBJECT, _CLOSE_OBJECT = b'"\\
 
 def is_json(head: bytes) -> bool:
     return bool(_START.match(head))
+
+
+def refuse_misplaced_json(head: bytes) -> None:
+    """JSON below other text would be cut at its commas, like any other lines."""
+    for number, line in enumerate(head[:_PREAMBLE_BYTES].splitlines()[:5], 1):
+        if _NESTED_START.match(line):
+            raise UnreadableFileError(
+                f"JSON starts on line {number}, after other text. Remove that text. If the file "
+                "is not JSON, send its delimiter.",
+                row=number,
+            )
 
 
 def read_json(blocks: Iterator[bytes], reading: Reading) -> Table:

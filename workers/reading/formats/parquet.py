@@ -30,24 +30,18 @@ def read_parquet(upload: IO[bytes], reading: Reading) -> Table:
 
 def _read(source: pa.BufferReader, limits: ReadLimits) -> Table:
     metadata = pq.read_metadata(source)
-    paths = [metadata.schema.column(column).path for column in range(metadata.num_columns)]
-    limits.check_nesting(
-        max(
-            (metadata.schema.column(at).max_definition_level for at in range(len(paths))), default=0
-        )
-    )
+    leaves = [metadata.schema.column(column) for column in range(metadata.num_columns)]
+    limits.check_nesting(max((leaf.max_definition_level for leaf in leaves), default=0))
     groups = [metadata.row_group(group) for group in range(metadata.num_row_groups)]
     chunks = [group.column(column) for group in groups for column in range(group.num_columns)]
     cells = sum(chunk.num_values for chunk in chunks)
     rows = sum(group.num_rows for group in groups)
-    size = max(
-        sum(chunk.total_uncompressed_size for chunk in chunks),
-        cells * _CELL_BYTES + rows * _ROW_BYTES,
-    )
+    pages = sum(chunk.total_uncompressed_size for chunk in chunks)
+    size = max(pages, cells * _CELL_BYTES + rows * _ROW_BYTES)
     limits.check_unpacked(size)
 
     # Read as dictionaries, a long text that every row repeats is held once.
-    file = pq.ParquetFile(source, metadata=metadata, read_dictionary=paths)
+    file = pq.ParquetFile(source, metadata=metadata, read_dictionary=[leaf.path for leaf in leaves])
     builder, header = TableBuilder(), list[str]()
     batch_rows = max(1, _CELLS_A_BATCH * rows // max(1, cells))
     for group in range(len(groups)):
