@@ -22,6 +22,7 @@ ORDINARY = {
     "a comma in a name": ('"salt, fine",tea / tea,jam', "salt,_fine tea / tea jam"),
     "quotes in names": ('"7"" tin",12" pan / "big" box,tea', '7"_tin 12"_pan / "big"_box tea'),
     "padded names": (' tea , "jam" / tea\xa0 /  oat,\tjam', THREE),
+    "letters that could be flags": ("y,g / b,a / g,z / x,j / d,n", "y g / b a / g z / x j / d n"),
     "spaces": ("tea jam / tea / oat jam", THREE),
     "semicolons, commas in names": (
         "salt, fine;tea / tea;jam / tea",
@@ -248,6 +249,12 @@ def test_random_baskets_are_read_as_they_are(delimiter, spelling):
         assert read(content)[0] == [set(basket) for basket in baskets], content
 
 
+@pytest.mark.parametrize("delimiter", ", ;")
+@pytest.mark.parametrize("lone_items", [1000, 300_000])
+def test_the_first_delimiter_may_come_late(delimiter, lone_items):
+    assert read("c\n" * lone_items + f"a{delimiter}b\n")[0][-2:] == sets("c / a b")
+
+
 def test_quantities_in_a_one_hot_table():
     assert baskets_of(lines("a,b / 3,1 / 2,0 / 0,0"), layout="onehot") == sets("a b / a / -")
 
@@ -267,6 +274,11 @@ def test_wide_and_sparse_baskets_need_no_dense_table():
 def test_baskets_without_a_header_can_be_taken_literally():
     content = lines("1,tea,jam / 2,tea")
     assert baskets_of(content, layout="baskets", header=False) == sets("1 tea jam / 2 tea")
+
+
+def test_a_title_that_looks_like_a_basket_goes_with_header_true():
+    content = lines("Groceries / tea,jam / jam,oat / oat,tea / tea,egg")
+    assert baskets_of(content, header=True) == sets("tea jam / jam oat / oat tea / tea egg")
 
 
 def test_options_match_names_whatever_their_case_and_spaces():

@@ -90,10 +90,12 @@ def _expected_header(table: Table, sample: Sample, options: ReadOptions) -> int 
     is_named = options.layout in ("attributes", "onehot") and not is_data
     if not (options.header or is_named):
         return None
-    # Only a table that is rectangular below them shows its titles by their width.
+    # A narrow row above a rectangular table is a title, unless the row after it is data.
     below = Sample(sample.rows[len(sample.rows) // 2 :])
     least = len(below.columns) // 2 + 1 if below.is_rectangular else 0
-    return next((at for at, row in enumerate(sample.rows) if len(row) >= least), 0)
+    at = next((at for at, row in enumerate(sample.rows) if len(row) >= least), 0)
+    is_seen = any(sample.counts[text] > 1 for text in sample.rows[at].values())
+    return max(0, at - is_seen)
 
 
 def _is_typed(row: Row, sample: Sample) -> bool:
@@ -117,6 +119,9 @@ def _evidence(row: Row, sample: Sample, at: int) -> _Evidence:
     if has_only_names and 2 * known >= len(row) > 1 and (covers or known > 2):
         return _Evidence.KNOWN_NAMES
     if not covers or 2 * len(row) <= max(row):
+        return _Evidence.NONE
+    # With so few rows below it, a row may stand out by chance.
+    if len(body.rows) <= at // 2 + (not has_only_names):
         return _Evidence.NONE
     if _heads_flags(row, body) or (has_only_names and _heads_other_kinds(row, body)):
         return _Evidence.UNLIKE_ITS_COLUMNS
@@ -159,11 +164,16 @@ def _heads_other_kinds(row: Row, body: Sample) -> bool:
     # Baskets of codes may start with one of words, but an id column's codes are its own.
     if len(typed) == len(body.columns) and body.shares_values:
         typed = [column for column in typed if body.kind(column) != "code"]
-    return any(
-        len(body.columns[column]) > 1
-        and (body.kind(column) != "flag" or len(set(body.columns[column])) > 1)
-        for column in typed
-    )
+    return any(_shows_its_kind(body, column) for column in typed)
+
+
+def _shows_its_kind(body: Sample, column: int) -> bool:
+    """A few letters may be flags by chance."""
+    texts = body.columns[column]
+    if body.kind(column) != "flag":
+        return len(texts) > 1
+    are_letters = all(len(text) == 1 and text.isalpha() for text in texts)
+    return len(set(texts)) > 1 and (len(texts) >= 8 or not are_letters)
 
 
 def _is_unusual(row: Row, body: Sample) -> bool:

@@ -39,7 +39,8 @@ def recognise(survey: Survey) -> Choice | None:
 
 def _has_id_runs(sample: Sample, key: int, item: int) -> bool:
     """Whether rows come in runs of one id, which is not just because baskets were sorted."""
-    if sample.kind(key) not in ("integer", "code") or len(set(sample.columns[key])) < 4:
+    fewest_runs = 8 if sample.shares_values else 4
+    if sample.kind(key) not in ("integer", "code") or len(set(sample.columns[key])) < fewest_runs:
         return False
     cells = [(row.get(key, ""), row.get(item, "")) for row in sample.rows]
     is_sorted = all((len(first), first) < (len(second), second) for first, second in cells)

@@ -12,6 +12,8 @@ from workers.reading.tokeniser import Dialect, tokenise
 
 _SAMPLE_BYTES = 1 << 15
 _SAMPLE_LINES = 200
+_MOST_BLOCKS_AHEAD = 32
+_PARTED = re.compile(rb'[,;|\t"@\[{]| (?<=\S ) *\S')
 _SEPARATOR_LINE = re.compile(rb'"?sep=([^"\r\n\x80-\xff])"?[,;\t ]*(?:\r\n?|\n)', re.IGNORECASE)
 _QUOTED = re.compile(r'(?<![^,;|\t\r\n ])"[^"]*+(?:""[^"]*+)*+"')
 
@@ -27,8 +29,7 @@ def _read(blocks: Iterator[bytes], reading: Reading) -> Table:
     if stated := _SEPARATOR_LINE.match(head):
         head, first_line = head[stated.end() :], 2
         delimiter = delimiter or stated[1].decode()
-    blocks = chain([head], blocks)
-    lines = _first_lines(head)
+    lines, blocks = _telling_lines(head, blocks)
     if delimiter in (None, " ") and spmf.is_spmf(lines):
         return spmf.read_spmf(blocks, reading, first_line)
     if delimiter is None and _are_lists(lines):
@@ -36,6 +37,17 @@ def _read(blocks: Iterator[bytes], reading: Reading) -> Table:
     delimiter = delimiter or find_delimiter(_without_comments(lines)) or ","
     reading.found["delimiter"] = delimiter
     return tokenise(blocks, Dialect(delimiter), reading.limits, first_line)
+
+
+def _telling_lines(head: bytes, rest: Iterator[bytes]) -> tuple[list[str], Iterator[bytes]]:
+    """Lines that show the delimiter, and all the blocks. A file may start with lone items."""
+    lines, ahead = _first_lines(head), [head]
+    if not _PARTED.search("\n".join(lines).encode()):
+        while not (found := _PARTED.search(ahead[-1])) and len(ahead) < _MOST_BLOCKS_AHEAD:
+            ahead.append(next(rest, b""))
+        if found:
+            lines = _first_lines(ahead[-1][ahead[-1].rfind(b"\n", 0, found.start()) + 1 :])
+    return lines, chain(filter(None, ahead), rest)
 
 
 def _first_lines(head: bytes) -> list[str]:
