@@ -4,20 +4,22 @@ import os
 import platform
 import re
 import sys
+import traceback
 from argparse import ArgumentDefaultsHelpFormatter, ArgumentParser
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
-from pkgutil import iter_modules
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
 import psutil
 
-from benchmarks import sections
 from benchmarks.bench import Bench
 
-SECTIONS = [module.name for module in iter_modules(sections.__path__)]
+SECTIONS = [
+    "mining", "avx2", "rules", "condensed", "algorithms", "memory", "savings", "reading",
+    "features", "latency", "scale", "shards",
+]  # fmt: skip
 
 
 def parse_flags():
@@ -42,9 +44,22 @@ def describe(bench):
         f"{psutil.virtual_memory().total / 2**30:.0f} GiB. Python {platform.python_version()}, "
         f"Redis {bench.service.redis.info()['redis_version']}, "
         f"{', '.join(f'{name} {version(name)}' for name in packages)}.\n"
-        f"Medians of {bench.repeats}; seed {bench.seed}. A dash is a peer that ran out of memory "
-        f"or passed {bench.peer_seconds:g} s."
+        f"Medians of {bench.repeats} (mlxtend: one run); seed {bench.seed}. A dash is a peer that "
+        f"ran out of memory or passed {bench.peer_seconds:g} s."
     )
+
+
+def run_section(bench, name):
+    """A failure, such as a wrong answer, is reported without costing the other sections."""
+    started = perf_counter()
+    try:
+        for table in import_module(f"benchmarks.sections.{name}").run(bench):
+            print(table, flush=True)
+    except Exception:
+        traceback.print_exc()
+        return False
+    print(f"{name} took {perf_counter() - started:.0f} s", file=sys.stderr)
+    return True
 
 
 def main():
@@ -54,11 +69,9 @@ def main():
         bench = Bench(Path(folder), **flags)
         with bench.private_service() as bench.service:
             print(describe(bench))
-            for name in names:
-                started = perf_counter()
-                for table in import_module(f"{sections.__name__}.{name}").run(bench):
-                    print(table, flush=True)
-                print(f"{name} took {perf_counter() - started:.0f} s", file=sys.stderr)
+            failed = [name for name in names if not run_section(bench, name)]
+    if failed:
+        sys.exit(f"These sections failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":

@@ -134,7 +134,9 @@ class Bench:
         """Race the peer's set-ups, repeat the winners, and check their answer against ours."""
         task = peers.Task(self.file(workload.data), workload.min_count, **options)
         if (peer, task) not in self._trials:
-            self._trials[peer, task] = self._race(peers.SET_UPS[peer], task)
+            # mlxtend is far behind, and there only for reference.
+            repeats = 1 if peer == "mlxtend" else self.repeats
+            self._trials[peer, task] = self._race(peers.SET_UPS[peer], task, repeats)
         trials = self._trials[peer, task]
         if not trials:
             return Theirs()
@@ -147,7 +149,7 @@ class Bench:
             )
         )
 
-    def _race(self, set_ups, task):
+    def _race(self, set_ups, task, repeats):
         """A list of trials for each set-up that finished. One far behind the best is stopped."""
         trials, seconds = {}, self.peer_seconds
         for set_up in set_ups:
@@ -161,7 +163,7 @@ class Bench:
             for figure in ("mine", "total")
         }
         for set_up in winners:
-            again = (peers.run(set_up, task, self.peer_seconds) for _ in range(self.repeats - 1))
+            again = (peers.run(set_up, task, self.peer_seconds) for _ in range(repeats - 1))
             trials[set_up] += filter(None, again)
         return list(trials.values())
 
