@@ -31,7 +31,8 @@ def find_header(table: Table, sample: Sample, reading: Reading) -> int | None:
         return None
     at, evidence = _likeliest_row(sample, options)
     if evidence is _Evidence.NONE:
-        return _expected_header(table, sample, options)
+        is_implied = options.header or options.layout not in ("auto", "baskets")
+        return _expected_header(table, sample, options) if is_implied else None
     if evidence > _Evidence.UNUSUAL or options.header or options.layout not in ("auto", "baskets"):
         return at
     if reading.format in ("json", "jsonl") and sample.shares_values:
