@@ -131,12 +131,12 @@ class Bench:
         return Ours(*map(median, zip(*runs, strict=True)), _answer(download.body))
 
     def theirs(self, peer, workload, answer, **options):
-        """Race the peer's set-ups, repeat the winners, and check their answer against ours."""
+        """The peer's best figures. Its answer is checked against ours."""
         task = peers.Task(self.file(workload.data), workload.min_count, **options)
         if (peer, task) not in self._trials:
             # mlxtend is far behind, and there only for reference.
             repeats = 1 if peer == "mlxtend" else self.repeats
-            self._trials[peer, task] = self._race(peers.SET_UPS[peer], task, repeats)
+            self._trials[peer, task] = peers.race(peer, task, self.peer_seconds, repeats)
         trials = self._trials[peer, task]
         if not trials:
             return Theirs()
@@ -148,24 +148,6 @@ class Bench:
                 for figure in Theirs._fields
             )
         )
-
-    def _race(self, set_ups, task, repeats):
-        """A list of trials for each set-up that finished. One far behind the best is stopped."""
-        trials, seconds = {}, self.peer_seconds
-        for set_up in set_ups:
-            if trial := peers.run(set_up, task, seconds):
-                trials[set_up] = [trial]
-                seconds = min(seconds, 2 * trial.total + 0.2)
-        if not trials:
-            return []
-        winners = {
-            min(trials, key=lambda set_up: getattr(trials[set_up][0], figure))
-            for figure in ("mine", "total")
-        }
-        for set_up in winners:
-            again = (peers.run(set_up, task, self.peer_seconds) for _ in range(repeats - 1))
-            trials[set_up] += filter(None, again)
-        return list(trials.values())
 
 
 def _answer(csv):

@@ -10,7 +10,6 @@ import resource
 import signal
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -56,8 +55,8 @@ class Pyfim:
     """Its rules have one consequent, and come from the mining call."""
 
     method: str
-    form: str
-    algo: str
+    algo: str = "a"
+    form: str = "str"
 
     def read(self, path):
         with path.open() as lines:
@@ -93,7 +92,7 @@ class Pyfim:
 @dataclass(frozen=True)
 class Rusket:
     method: str
-    form: str
+    form: str = "csr"
 
     def read(self, path):
         options = pyarrow.csv.ReadOptions(column_names=["line"])
@@ -144,23 +143,45 @@ class Mlxtend(Rusket):
         found.to_csv(path)
 
 
-_PYFIM_METHODS = [("eclat", "a"), ("fpgrowth", "s"), ("fpgrowth", "c")]
-# rusket's `lcm` finds only closed sets, and its `fin` is far behind these.
-_RUSKET_METHODS = ["fpgrowth", "eclat", "negfin"]
+# Each peer's methods on its usual form of input, and its other forms. rusket's `lcm` finds only
+# closed sets, and its `fin` is far behind the rest.
 SET_UPS = {
-    "pyfim": [
-        Pyfim(name, form, algo) for form, (name, algo) in product(["str", "int"], _PYFIM_METHODS)
-    ],
-    "pyfim Apriori": [Pyfim("apriori", form, "b") for form in ["str", "int"]],
-    "rusket": [Rusket(*set_up) for set_up in product(_RUSKET_METHODS, ["csr", "dense"])],
-    "mlxtend": [Mlxtend("fpgrowth", "dense")],
+    "pyfim": ([Pyfim("eclat"), Pyfim("fpgrowth", "s"), Pyfim("fpgrowth", "c")], ["int"]),
+    "pyfim Apriori": ([Pyfim("apriori", "b")], ["int"]),
+    "rusket": ([Rusket("fpgrowth"), Rusket("eclat"), Rusket("negfin")], ["dense"]),
+    "mlxtend": ([Mlxtend("fpgrowth", "dense")], []),
 }
 
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload([__name__])
 
 
-def run(set_up, task, seconds):
+def race(peer, task, seconds, repeats):
+    """A list of trials for each set-up that finished. The winners' are repeated."""
+    methods, other_forms = SET_UPS[peer]
+    trials = {}
+
+    def enter(set_up):
+        # One that falls far behind the best is stopped.
+        limit = min([seconds, *(2 * runs[0].total + 0.2 for runs in trials.values())])
+        if trial := _run(set_up, task, limit):
+            trials[set_up] = [trial]
+
+    def best(figure):
+        return min(trials, key=lambda set_up: getattr(trials[set_up][0], figure))
+
+    for set_up in methods:
+        enter(set_up)
+    if not trials:
+        return []
+    for form in other_forms:
+        enter(replace(best("mine"), form=form))
+    for set_up in {best("mine"), best("total")}:
+        trials[set_up] += filter(None, (_run(set_up, task, seconds) for _ in range(repeats - 1)))
+    return list(trials.values())
+
+
+def _run(set_up, task, seconds):
     """One trial, or None if it ran out of time or memory."""
     receiver, sender = _PROCESSES.Pipe(duplex=False)
     with TemporaryDirectory() as folder, receiver:
