@@ -20,6 +20,7 @@ from app.domain.records import Progress, Stage
 from app.launch.children import die_with_parent
 from app.settings import MIB, Settings
 from app.store import Store
+from workers.rehearsal import rehearse
 from workers.tasks import Bench
 
 _FORK = multiprocessing.get_context("fork")
@@ -94,6 +95,8 @@ class Horse:
         try:
             store = Store(settings, patient=True)
             store.redis.ping()
+            if not self._far_end.poll():
+                rehearse(store)
             while True:
                 function, arguments, threads = json.loads(self._far_end.recv_bytes())
                 import_attribute(function)(Bench(store, threads, self._report), *arguments)

@@ -3,12 +3,12 @@
 import argparse
 import fcntl
 import gc
-import logging
 import multiprocessing
 import sys
 import time
 
 from redis import RedisError
+from rq.worker import DequeueStrategy
 
 from app import logs
 from app.settings import Settings
@@ -61,7 +61,8 @@ def main() -> None:
     try:
         worker = Worker(store)
         logs.info("worker ready", worker=worker.name)
-        worker.work(logging_level=logging.getLevelName(logging.WARNING))
+        # The queues take turns, so that a flood of quick tasks cannot starve the long ones.
+        worker.work(logging_level="WARNING", dequeue_strategy=DequeueStrategy.ROUND_ROBIN)
     finally:
         for horse in multiprocessing.active_children():
             horse.kill()

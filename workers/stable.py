@@ -35,6 +35,8 @@ def unless_overtaken() -> Iterator[None]:
 class _Running:
     task_id: str
     horse: Horse
+    # Started beside a long task, and so on trial as a quick one.
+    is_guest: bool
     started: float = field(default_factory=time.monotonic)
     seconds_before: float = 0
 
@@ -57,14 +59,14 @@ class Stable:
 
     @property
     def has_room_beside(self) -> bool:
-        return len(self._running) == 1 and self._is_long(self._running[0])
+        return [self._is_long(each) and not each.is_guest for each in self._running] == [True]
 
     def start(self, job: Job) -> None:
         threads = fair_threads(self._store)
         horse = self._spare if self._spare and self._spare.is_reusable else Horse(self._settings)
         self._spare = None
         horse.start(job, threads)
-        self._running.append(_Running(job.id, horse))
+        self._running.append(_Running(job.id, horse, is_guest=self.is_busy))
 
     def tend(self) -> None:
         """Waits a moment, or until a task ends, and then looks at each."""
@@ -95,15 +97,22 @@ class Stable:
         elif error := self._exceeded_limit(running):
             self._stop(running, error.extra["limit"])
             tasks.fail(self._store, task_id, error)
-        elif running is not self._running[0] and self._is_long(running):
-            self._stop(running, "it goes to the long queue")
-            tasks.requeue(self._store, task_id, as_long=True)
+        elif running.is_guest and self._is_long(running):
+            self._settle_guest(running)
         else:
             try:
                 record = tasks.renew(self._store, task_id, horse.progress)
                 running.seconds_before = record.seconds_spent
             except SupersededError:
                 self._stop(running, "it is no longer wanted")
+
+    def _settle_guest(self, running: _Running) -> None:
+        """A guest that proves long may stay only if that keeps no older long task waiting."""
+        if len(self._running) == 1 and self._store.queues["long"].is_empty():
+            running.is_guest = False
+        else:
+            self._stop(running, "it goes to the long queue")
+            tasks.requeue(self._store, running.task_id, as_long=True)
 
     def _stop(self, running: _Running, reason: str) -> None:
         running.horse.kill()

@@ -28,7 +28,6 @@ class Store:
             socket_read_size=2**18,
         )
         self.turn = threading.Lock()
-        # In order of priority.
         self.queues = {
             lane: Queue(f"basketry-{lane}", self.redis, serializer=JSONSerializer)
             for lane in _LANES

@@ -70,3 +70,23 @@ def test_a_task_that_left_the_queue_for_no_worker_is_found(lone):
     assert lone.redis.lpop("rq:queue:basketry-quick")
     lone.workers[0].start()
     assert lone.wait(job)["result"]["itemsets"] == 5
+
+
+def test_a_flood_of_quick_jobs_does_not_starve_the_long_queue(lone):
+    dataset = lone.upload(TEA)
+    lone.workers[0].stop()
+    sharded = queue(lone, dataset, min_count=2, shards=2)
+    flood = [queue(lone, dataset, min_count=2) for _ in range(8)]
+    lone.workers[0].start()
+    assert lone.wait(sharded)["finished_at"] < lone.wait(flood[-1])["finished_at"]
+
+
+def test_a_job_that_began_beside_another_does_not_pass_the_long_queue(lone):
+    dataset = lone.upload(dense())
+    first = start_endless(lone, dataset)
+    older = queue(lone, dataset, **ENDLESS)
+    eventually(lambda: metric(lone, 'basketry_queue_depth{queue="long"}'))
+    newer = start_endless(lone, dataset)
+    cancel(lone, first)
+    eventually(lambda: lone.get(older)["status"] == "running")
+    assert lone.get(newer)["status"] == "queued"
