@@ -1,6 +1,8 @@
 """Settings, read from BASKETRY_* environment variables. docs/settings.md explains each."""
 
+from contextlib import suppress
 from ipaddress import ip_address
+from pathlib import Path
 from typing import Annotated, Literal
 
 import psutil
@@ -10,6 +12,15 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 MIB = 2**20
 GIB = 2**30
 _DAY = 24 * 3600
+
+
+def usable_memory(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    """The host's memory, or this container's limit (cgroup v2 or v1) if that is less."""
+    limits = [psutil.virtual_memory().total]
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):
+            limits.append(int((cgroup / name).read_text()))
+    return min(limits)
 
 
 class Settings(BaseSettings):
@@ -34,9 +45,7 @@ class Settings(BaseSettings):
     max_itemsets: PositiveInt = 20_000_000
     max_rules: PositiveInt = 20_000_000
     max_job_seconds: PositiveFloat = 3600
-    max_job_memory_bytes: PositiveInt = Field(
-        default_factory=lambda: psutil.virtual_memory().total // 2
-    )
+    max_job_memory_bytes: PositiveInt = Field(default_factory=lambda: usable_memory() // 2)
     max_queue_length: PositiveInt = 1000
     max_storage_bytes: PositiveInt | None = None
 
