@@ -4,16 +4,18 @@ import asyncio
 import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from importlib import import_module
 from importlib.metadata import version
 
 import pyarrow as pa
 from fastapi import Depends, FastAPI
+from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
 from app import logs
-from app.api import access, openapi, problems
+from app.api import access, openapi, problems, queries
 from app.api.middleware import Envelope
 from app.api.routes import datasets, health, jobs, recommendations, reports, results
 from app.settings import Settings
@@ -31,16 +33,22 @@ Every error is a problem document, whose `detail` names the cause and the way ou
 """
 
 
+def _warm_up() -> None:
+    """Loads what a first request would wait for, while the API already answers."""
+    # pyarrow's first array imports pandas, where that is installed.
+    pa.array([])
+    import_module("app.results.report")
+    # A full collection over all the imported libraries would stall every request under way.
+    gc.freeze()
+
+
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     listening = asyncio.create_task(app.state.endings.listen())
-    # pyarrow's first array imports pandas, where that is installed.
-    pa.array([])
-    # A full collection over all the imported libraries would stall every request under way.
-    gc.freeze()
+    warming = asyncio.create_task(run_in_threadpool(_warm_up))
     yield
     listening.cancel()
-    await asyncio.wait([listening])
+    await asyncio.wait([listening, warming])
     app.state.store.redis.close()
 
 
@@ -53,7 +61,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         description=_DESCRIPTION,
         redoc_url=None,
         lifespan=_lifespan,
-        dependencies=[Depends(openapi.check_query)],
+        dependencies=[Depends(queries.check)],
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
     )

@@ -27,6 +27,12 @@ class UnsupportedBodyError(BasketryError):
     code = "unsupported_media_type"
     title = "The body is not a form or JSON"
 
+    def __init__(self) -> None:
+        super().__init__(
+            "Send a form or JSON. A file goes in a multipart form, as with "
+            "curl -F file=@baskets.csv."
+        )
+
 
 async def read_fields(
     request: Request, *models: type[BaseModel], upload: Upload | None = None
@@ -41,16 +47,15 @@ async def read_fields(
                 upload.check_size(declared - MOST_BYTES_BESIDES_FILE)
             pairs = await read_multipart(request, options.get(b"boundary", b""), upload)
         case b"application/x-www-form-urlencoded":
-            pairs = _form_pairs(await request.body())
+            # `curl -d` calls whatever it sends a form.
+            body = await request.body()
+            pairs = _json_pairs(body) if body.lstrip().startswith(b"{") else _form_pairs(body)
         case b"application/json":
             pairs = _json_pairs(await request.body())
         case _ if not await anext(request.stream()):
             pairs = []
         case _:
-            raise UnsupportedBodyError(
-                "Send a form or JSON. A file goes in a multipart form, as with "
-                "curl -F file=@baskets.csv."
-            )
+            raise UnsupportedBodyError
     return _gather(pairs, _repeatable(models), takes_file=upload is not None)
 
 
@@ -64,6 +69,8 @@ def validate(model: type[_Model], fields: Fields) -> _Model:
 
 
 def _form_pairs(body: bytes) -> list[tuple[str, str]]:
+    if body and b"=" not in body:
+        raise UnsupportedBodyError
     try:
         return parse_qsl(body.decode(), keep_blank_values=True, errors="strict")
     except UnicodeDecodeError:
@@ -78,7 +85,8 @@ def _json_pairs(body: bytes) -> Iterable[tuple[str, Any]]:
         pairs = None
     if not isinstance(pairs, tuple):
         raise InvalidParameterError('The body must be a JSON object, such as {"min_count": 5}.')
-    return pairs
+    # Pydantic would take true for the number 1.
+    return [(name, str(value) if isinstance(value, bool) else value) for name, value in pairs]
 
 
 @cache
@@ -103,6 +111,8 @@ def _gather(
                     "file must be an uploaded file, not text. With curl, put @ before its name: "
                     "-F file=@baskets.csv."
                 )
+        elif name == "wait":
+            raise InvalidParameterError("wait goes in the URL, as in /v1/jobs?wait=30.")
         elif name not in repeatable:
             known = ["file", *repeatable] if takes_file else repeatable
             raise problems.unknown_parameter(name, known, "field")

@@ -33,7 +33,7 @@ Wait = Annotated[
 ]
 Limit = Annotated[int, Query(ge=1, le=1000, description="The most entries on the page.")]
 Cursor = Annotated[
-    str | None, Query(pattern=r"^\d{20}-[0-9a-f]{32}$", description="A page's `next_cursor`.")
+    str | None, Query(pattern=r"^(\d{20}-[0-9a-f]{32})?$", description="A page's `next_cursor`.")
 ]
 _IdempotencyKey = Annotated[
     str,
@@ -111,13 +111,12 @@ class _Submission:
         return answer(await once_ended(self.request, record, self._wait), 202)
 
     def _submit(self, asked: Job | Dataset, fields: Fields) -> Job | Dataset:
+        require_room(self.store)
         file, file_digest = None, None
         if self._upload:
             dataset, upload = self._upload
             upload.finish()
             file, file_digest = (dataset, upload.draft), upload.digest and upload.digest.hexdigest()
-        else:
-            require_room(self.store)
         if self._key:
             whole = json.dumps([self.request.scope["path"], fields, file_digest], sort_keys=True)
             asked.idempotency = Idempotency(key=_digest(self._key), request=_digest(whole))

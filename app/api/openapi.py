@@ -1,8 +1,8 @@
-"""The parts of the OpenAPI document that FastAPI cannot work out, and holding requests to it."""
+"""The parts of the OpenAPI document that FastAPI cannot work out."""
 
 from typing import Any
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI
 from pydantic import BaseModel
 
 from app.api import problems
@@ -125,15 +125,3 @@ def _statuses(path: str, operation: Schema) -> set[int]:
 
 def _is_list(schema: Schema) -> bool:
     return any(option.get("type") == "array" for option in schema.get("anyOf", [schema]))
-
-
-async def check_query(request: Request) -> None:
-    """Refuses what FastAPI would pass over in silence, such as a misspelt filter."""
-    repeatable = request.app.state.query_parameters.get(request.scope["route"].name)
-    if repeatable is None:
-        return
-    for name in request.query_params:
-        if name not in repeatable:
-            raise problems.unknown_parameter(name, repeatable, "query parameter")
-        if not repeatable[name] and len(request.query_params.getlist(name)) > 1:
-            raise problems.repeated_parameter(name)

@@ -59,6 +59,8 @@ def invalid(faults: Sequence[Mapping[str, Any]]) -> InvalidParameterError:
         message = fault["msg"].removeprefix("Value error, ")
         if fault["type"] == "json_invalid":
             name, message = "", "The body is not valid JSON"
+        elif fault["type"] == "missing" and not name:
+            message = "The body is empty; send a JSON object"
         told.append(message if message.startswith(name) else f"{name}: {message}")
     return InvalidParameterError(". ".join(told) + ".")
 
@@ -95,7 +97,18 @@ def _translate(request: Request, error: BaseException) -> BasketryError:
     )
 
 
+def _allowed(request: Request) -> dict[str, str]:
+    """The router names only the methods of the first route that has this path."""
+    path = getattr(request.scope.get("route"), "path", None)
+    methods = {method.upper() for method in request.app.openapi()["paths"].get(path, ())}
+    if "GET" in methods:
+        methods.add("HEAD")
+    return {"Allow": ", ".join(sorted(methods))} if methods else {}
+
+
 async def respond(request: Request, error: Exception) -> Response:
     problem = Problem.of(_translate(request, error))
     headers = _HEADERS.get(problem.status, getattr(error, "headers", None))
+    if problem.status == HTTPStatus.METHOD_NOT_ALLOWED:
+        headers = _allowed(request) or headers
     return Response(problem.model_dump_json(), problem.status, headers, MEDIA_TYPE)

@@ -37,6 +37,7 @@ Score = StrEnum(  # type: ignore[misc]
 class RecommendationRequest(BaseModel):
     model_config = ConfigDict(
         extra="forbid",
+        coerce_numbers_to_str=True,
         use_attribute_docstrings=True,
         json_schema_extra={"examples": [{"baskets": [["pasta"]], "limit": 5}]},
     )

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 # 1.25. A value's last piece is shorter, even if that makes it empty.
 PIECE_BYTES = MIB - 64
 _DRAFT_SECONDS = 900
+# There was room when the work was accepted, and asking again costs more than a small write.
+_BYTES_BEFORE_ROOM_CHECK = MIB // 16
 _BYTES_BETWEEN_ROOM_CHECKS = 16 * MIB
 
 
@@ -33,7 +35,7 @@ class Draft:
         self._store = store
         self._unsent: dict[Any, memoryview] = {}
         self._unsent_bytes = 0
-        self._room_checked_for = 0
+        self._room_checked_for = _BYTES_BEFORE_ROOM_CHECK
 
     def __enter__(self) -> Self:
         return self

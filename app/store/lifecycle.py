@@ -1,7 +1,7 @@
 """How data sets and jobs begin and end: what users ask for, and what follows from it."""
 
-import copy
 from datetime import timedelta
+from typing import cast
 
 from app.domain.records import Dataset, Job, Problem, Progress, Record, Status, Task, now
 from app.store import keys, metrics
@@ -74,7 +74,7 @@ def delete(tx: Transaction, kind: type[AnyRecord], record_id: str, owner: str) -
 
 def _add(tx: Transaction, template: AnyRecord) -> AnyRecord:
     # A transaction may run again, so it leaves its arguments as they were.
-    record = copy.deepcopy(template)
+    record = cast(AnyRecord, template.model_copy(update={"tasks": {}, "bundles": [], "users": []}))
     _retain(tx, record)
     tx.add(record)
     return record

@@ -35,12 +35,14 @@ def test_bad_fields_are_named(service, fields, told):
         ({"files": {"file": (None, "tea.csv")}}, "put @"),
         ({"files": {"upload": FILE[1]}}, "field named file"),
         ({"files": [FILE, ("must_contain", (None, b"\xff"))]}, "UTF-8"),
-        ({"files": [FILE], "params": {"min_count": 2}}, "not a query parameter"),
+        ({"files": [FILE], "params": {"min_count": 2}}, "Fields go in the body"),
+        ({"files": [FILE], "data": {"wait": 5}}, "goes in the URL"),
         ({"files": [FILE], "params": {"wait": [1, 2]}}, "more than once"),
         ({"files": [FILE], "params": {"wait": 301}}, "wait"),
         ({"files": [FILE], "params": {"wait": "nan"}}, "wait"),
         ({"json": {"dataset_id": UNKNOWN_ID, "layout": "long"}}, "Read options"),
         ({"json": {"dataset_id": UNKNOWN_ID, "min_count": {"a": 1}}}, "min_count"),
+        ({"json": {"dataset_id": UNKNOWN_ID, "min_count": True}}, "min_count"),
         ({"json": [1]}, "JSON object"),
     ],
 )
@@ -59,6 +61,7 @@ def test_bad_requests_are_explained(client, request_, told):
         ("application/json", " " * 20_000_000, 413, "too_large"),
         ("multipart/form-data", "tea", 422, "invalid_request"),
         ("multipart/form-data; boundary=x", "--x\r\n\r\ntea", 422, "invalid_request"),
+        ("application/x-www-form-urlencoded", TEA, 415, "unsupported_media_type"),
         ("text/csv", TEA, 415, "unsupported_media_type"),
     ],
     ids=lambda value: str(value)[:20],
@@ -80,7 +83,20 @@ def test_a_misspelt_filter_is_refused(service, client):
 
 def test_routing_errors_are_problems(client):
     problem(client.get("/v2/jobs"), 404, "not_found")
-    problem(client.put("/v1/jobs"), 405, "method_not_allowed")
+    refused = client.put(f"/v1/jobs/{UNKNOWN_ID}")
+    problem(refused, 405, "method_not_allowed")
+    assert refused.headers["allow"] == "DELETE, GET, HEAD"
+
+
+def test_json_is_read_when_curl_calls_it_a_form(service, client):
+    body = f'{{"dataset_id": "{service.upload(TEA)["id"]}", "drop_redundant": false, "top_k": 2}}'
+    headers = {"Content-Type": "application/x-www-form-urlencoded"}
+    job = client.post("/v1/jobs?wait=60", content=body, headers=headers).json()
+    assert job["result"]["itemsets"] == 2
+
+
+def test_an_empty_cursor_is_the_first_page(client):
+    assert client.get("/v1/jobs?cursor=&limit=1").is_success
 
 
 def test_empty_fields_are_absent(service):

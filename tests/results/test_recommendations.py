@@ -89,3 +89,15 @@ def test_too_many_recommendations_at_once_are_refused(service):
     response = ask(service, job, baskets=[[]] * 10_000, limit=30)
     assert response.status_code == 422
     assert "lower limit" in response.json()["detail"]
+
+
+def test_items_may_be_sent_as_numbers(service):
+    job = service.mine("1 2\n1 2\n3\n", min_count=2, min_confidence=1)
+    [[offer]] = ask(service, job, baskets=[[1]]).json()["results"]
+    assert offer["item"] == "2"
+
+
+def test_a_missing_body_is_named(service):
+    job = service.mine(["ab"], min_confidence=1)
+    refused = service.client.post(f"/v1/jobs/{job['id']}/recommendations")
+    assert "body is empty" in refused.json()["detail"]

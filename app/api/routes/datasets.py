@@ -51,7 +51,7 @@ async def get_dataset(
     return answer(await once_ended(request, dataset, wait))
 
 
-@router.delete("/v1/datasets/{dataset_id}", status_code=204)
+@router.delete("/v1/datasets/{dataset_id}", status_code=204, response_class=Response)
 def delete_dataset(store: TheStore, owner: Owner, dataset_id: DatasetId) -> None:
     """Remove a data set that no unfinished job needs. Finished jobs keep their results."""
     lifecycle.delete(store, Dataset, dataset_id, owner)

@@ -87,7 +87,7 @@ def cancel_job(store: TheStore, owner: Owner, job_id: JobId) -> Response:
     return answer(lifecycle.cancel(store, job_id, owner))
 
 
-@router.delete("/v1/jobs/{job_id}", status_code=204)
+@router.delete("/v1/jobs/{job_id}", status_code=204, response_class=Response)
 def delete_job(store: TheStore, owner: Owner, job_id: JobId) -> None:
     """Remove a job and its results, stopping it if need be. Its data set stays."""
     lifecycle.delete(store, Job, job_id, owner)

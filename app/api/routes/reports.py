@@ -12,7 +12,7 @@ router = APIRouter(tags=["results"])
 @router.get("/v1/jobs/{job_id}/report", response_class=HTMLResponse)
 def get_report(request: Request, job: SucceededJob, itemsets: Itemsets, rules: RulesIfAny) -> str:
     """A mining job as one self-contained HTML page, to open in a browser, save or mail."""
-    # Imported on first use: Matplotlib would slow every start of the API.
+    # Matplotlib would slow the start of the API, which loads it in the background instead.
     from app.results.report import render
 
     downloads = {

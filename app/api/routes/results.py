@@ -5,11 +5,12 @@ import re
 from collections.abc import Callable, Generator
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from app.api.dependencies import Itemsets, JobId, Rules
+from app.api.queries import described, parsed
 from app.results.exports import FORMATS
 from app.results.exports.lines import json_array
 from app.results.exports.streams import Stream, gzipped
@@ -27,14 +28,22 @@ DOWNLOADS = {
 _ACCEPTS_GZIP = re.compile(r"(?:^|,)\s*gzip\s*(?:,|$|;\s*q=[0.]*[1-9])", re.IGNORECASE)
 
 
-@router.get("/v1/jobs/{job_id}/itemsets", response_model=ItemsetPage)
-def list_itemsets(itemsets: Itemsets, query: Annotated[ItemsetPageQuery, Query()]) -> Response:
+@router.get(
+    "/v1/jobs/{job_id}/itemsets",
+    response_model=ItemsetPage,
+    openapi_extra=described(ItemsetPageQuery),
+)
+def list_itemsets(
+    itemsets: Itemsets, query: Annotated[ItemsetPageQuery, parsed(ItemsetPageQuery)]
+) -> Response:
     """A page of the job's itemsets, filtered and sorted without mining again."""
     return _page(Selection(itemsets, query), query)
 
 
-@router.get("/v1/jobs/{job_id}/rules", response_model=RulePage)
-def list_rules(rules: Rules, query: Annotated[RulePageQuery, Query()]) -> Response:
+@router.get(
+    "/v1/jobs/{job_id}/rules", response_model=RulePage, openapi_extra=described(RulePageQuery)
+)
+def list_rules(rules: Rules, query: Annotated[RulePageQuery, parsed(RulePageQuery)]) -> Response:
     """A page of the job's rules, or of a comparison's, filtered and sorted without mining again."""
     return _page(Selection(rules, query), query)
 
@@ -47,13 +56,16 @@ def _page(selection: Selection, paging: Paging) -> Response:
 
 
 def _download_itemsets(
-    request: Request, job_id: JobId, itemsets: Itemsets, query: Annotated[ItemsetQuery, Query()]
+    request: Request,
+    job_id: JobId,
+    itemsets: Itemsets,
+    query: Annotated[ItemsetQuery, parsed(ItemsetQuery)],
 ) -> Response:
     return _download(request, job_id, Selection(itemsets, query))
 
 
 def _download_rules(
-    request: Request, job_id: JobId, rules: Rules, query: Annotated[RuleQuery, Query()]
+    request: Request, job_id: JobId, rules: Rules, query: Annotated[RuleQuery, parsed(RuleQuery)]
 ) -> Response:
     return _download(request, job_id, Selection(rules, query))
 
@@ -92,7 +104,8 @@ def _resumed(first: bytes | memoryview, rest: Stream) -> Generator[bytes | memor
     yield from rest
 
 
-def _add_downloads(rows: str, endpoint: Callable[..., Any]) -> None:
+def _add_downloads(rows: str, endpoint: Callable[..., Any], query: type[ItemsetQuery]) -> None:
+    parameters = described(query)
     for extension in DOWNLOADS[rows]:
         _, media_type, description, _ = FORMATS[extension]
         router.add_api_route(
@@ -101,9 +114,10 @@ def _add_downloads(rows: str, endpoint: Callable[..., Any]) -> None:
             name=f"download_{rows}_{extension}",
             description=f"All the {rows} that pass the filters, streamed. {description}",
             response_class=StreamingResponse,
+            openapi_extra=parameters,
             responses={200: {"description": "The file.", "content": {media_type: {}}}},
         )
 
 
-_add_downloads("itemsets", _download_itemsets)
-_add_downloads("rules", _download_rules)
+_add_downloads("itemsets", _download_itemsets, ItemsetQuery)
+_add_downloads("rules", _download_rules, RuleQuery)
