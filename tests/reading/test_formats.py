@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import random
+import tracemalloc
 from dataclasses import replace
 from datetime import date
 
@@ -16,6 +17,7 @@ from tests.reading.reader import (
     LIMITS,
     baskets_of,
     lines,
+    old_workbook,
     parquet,
     read,
     refusal,
@@ -86,6 +88,7 @@ SAVED = {
     "gzip": lambda rows: gzip.compress(text(rows).encode()),
     "zip": lambda rows: zipped({"a/b.csv": text(rows), "__MACOSX/._b.csv": "x"}),
     "xlsx": lambda rows: workbook(Empty=[], Data=[[], *rows]),
+    "xls": old_workbook,
     "JSON rows": json.dumps,
     "JSON Lines of rows": lambda rows: "\n".join(map(json.dumps, rows)),
 }
@@ -127,6 +130,9 @@ def test_each_layout_as_pandas_writes_it(layout, saved):
         ('[{"order": 1, "lines": [{"sku": "a", "qty": 1}, {"sku": "b", "qty": 2}]}]', "a b"),
         ('[{"a": 1, "b": true}, {"c": 1, "a": 1}, {"b": 1}]', "a b / a c / b"),
         ('[[1, ["a", "b"]], [2, ["a"]]]', "a b / a"),
+        ('{"items": {"tea": 2}}', "tea"),
+        ('[{"id": 1, "cart": {"a": 2, "b": 1, "c": 0}}, {"id": 2, "cart": {}}]', "a b / -"),
+        ('[{"cart": {"id": 1}, "item": "a"}, {"cart": {"id": 1}, "item": "b"}]', "a b"),
         ('["a,b", "a"]', "a b / a"),
         ('["a", "b"]', "a b"),
         ('[["item 1", "item 2"], ["order", "item", "price"]]', "item_1 item_2 / order item price"),
@@ -207,6 +213,40 @@ def test_a_bom_crlf_and_other_scripts():
 def test_the_first_accent_may_come_late(encoding):
     filler = "tea,jam\n" * (decoding.BLOCK_BYTES // 4 - 1)
     assert read((filler + "tea,crème\n").encode(encoding))[0][-1] == {"tea", "crème"}
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1252", "açúcar pão"),
+        ("cp1252", "Käse Brötchen"),
+        ("cp1250", "masło jabłka"),
+        ("cp1250", "řízek čaj"),
+        ("cp1251", "молоко хлеб"),
+        ("cp1253", "γάλα ψωμί"),
+        ("cp1254", "yoğurt şeker fıstık"),  # noqa: RUF001
+        ("gbk", "牛奶 面包"),
+        ("cp950", "牛奶 麵包"),
+        ("cp932", "牛乳 パン"),
+        ("cp949", "우유 계란"),
+    ],
+)
+def test_a_few_foreign_names_among_english_ones(encoding, names):
+    content = "tea,jam\n" * 500 + ",".join(names.split())
+    assert read(content.encode(encoding))[0][-1:] == sets(names)
+
+
+@pytest.mark.parametrize("start", ["a,b\n", "1 2\n", "@relation r\n@attribute a {t}\n@data\nt\n"])
+def test_blank_lines_take_no_memory(start):
+    read(start)
+    content = start.encode() + b"\n" * 16_000_000
+    tracemalloc.start()
+    baskets, profile = read(content)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert len(baskets) == 1
+    assert profile.dropped["blank_rows"].count == 16_000_000
+    assert peak < 80_000_000
 
 
 def test_an_encoding_can_be_named():

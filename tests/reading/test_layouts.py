@@ -38,6 +38,21 @@ ORDINARY = {
     ),
     "hashtags": ("#tea #jam / #tea", "#tea #jam / #tea"),
     "a title": ("Baskets for March 2024 /  / tea,jam / tea / oat,jam", THREE),
+    "a title, no gap": ("Groceries March 2024 / tea,jam / tea / oat,jam", THREE),
+    "a padded title, ids": ("Basket export,, / T1,tea,jam / T2,tea, / T3,oat,jam", THREE),
+    "two title lines": ("Sales report / Store: Leeds / tea,jam / tea / oat,jam", THREE),
+    "a lone first item": ("rye bread / tea,jam / tea", "rye_bread / tea jam / tea"),
+    "an item like a title": ("gift basket / tea,gift basket", "gift_basket / tea gift_basket"),
+    "letters that say yes": ("a,b / x,y", "a b / x y"),
+    "single quotes": ("'salt, fine','tea' / 'tea'", "salt,_fine tea / tea"),
+    "padded with NA": ("tea,jam,oat / tea,NA,NA / oat,jam,NA", "tea jam oat / tea / oat jam"),
+    "padded by R": ('"V1","V2" / "tea","jam" / "tea",NA / "oat","jam"', THREE),
+    "NA before an item": ("NA,jam,oat / tea,jam,NA", "NA jam oat / tea jam NA"),
+    "long, Shopify": (
+        "Name,Email,Lineitem quantity,Lineitem name / #1001,a@x,1,tea / #1001,a@x,2,jam / "
+        "#1002,b@x,1,tea / #1003,a@x,1,oat / #1003,a@x,1,jam",
+        THREE,
+    ),
     "numbered columns": ("Item 1,Item 2 / tea,jam / tea, / oat,jam", THREE),
     "pandas' columns": (",0,1 / 0,tea,jam / 1,tea, / 2,oat,jam", THREE),
     "an id column": ("TID,Item1,Item2 / 1,tea,jam / 2,tea, / 3,oat,jam", THREE),
@@ -215,6 +230,22 @@ DOUBTFUL = {
         {"transaction_column": ["1"], "item_column": "3"},
         THREE + " / tea",
     ),
+    "a title or an item": ("Groceries / tea,jam / tea / oat,jam", {"header": True}, THREE),
+    "an item or a title": (
+        "gift basket / tea,jam / tea / oat,jam",
+        {"header": False},
+        "gift_basket / " + THREE,
+    ),
+    "a phrase above many baskets": (
+        "corner shop" + " / rye bread,Tea" * 50,
+        {"header": True},
+        " / ".join(["rye_bread Tea"] * 50),
+    ),
+    "quantities without zeros": (
+        "tea,jam / 2,1 / 1, / 1,3",
+        {"layout": "onehot"},
+        "tea jam / tea / tea jam",
+    ),
     "names or lists": ("whole milk / rye bread", {"delimiter": "comma"}, "whole_milk / rye_bread"),
     "a name or a list": ('"salt, fine" / tea', {"columns": ["1"]}, "salt,_fine / tea"),
 }
@@ -274,11 +305,6 @@ def test_wide_and_sparse_baskets_need_no_dense_table():
 def test_baskets_without_a_header_can_be_taken_literally():
     content = lines("1,tea,jam / 2,tea")
     assert baskets_of(content, layout="baskets", header=False) == sets("1 tea jam / 2 tea")
-
-
-def test_a_title_that_looks_like_a_basket_goes_with_header_true():
-    content = lines("Groceries / tea,jam / jam,oat / oat,tea / tea,egg")
-    assert baskets_of(content, header=True) == sets("tea jam / jam oat / oat tea / tea egg")
 
 
 def test_options_match_names_whatever_their_case_and_spaces():

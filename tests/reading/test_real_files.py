@@ -20,3 +20,10 @@ def test_each_file_gives_its_expected_result_with_its_options_and_without(servic
             else:
                 assert bare["error"]["code"] == "ambiguous_file"
                 assert row["options"] in bare["error"]["choices"]
+
+
+def test_an_export_with_codes_and_names_says_how_to_choose(service, shared_data):
+    for name in "latin1", "semicolon":
+        detail = service.upload(shared_data / f"real/OnlineRetail_{name}.csv")["error"]["detail"]
+        for item in "Description", "StockCode":
+            assert f"transaction_column=InvoiceNo and item_column={item} " in detail

@@ -8,7 +8,7 @@ import numpy as np
 from app.domain.errors import LimitExceededError
 from app.domain.reading import Dropped, DropReason, Format, ReadOptions
 from workers.jit import Flags, Int64s
-from workers.reading.table import Table
+from workers.reading.table import Table, blank_rows
 
 REPORTED_ROWS = 5
 
@@ -75,4 +75,4 @@ class Reading:
         return table.take(np.logical_not(rows))
 
     def drop_blank_rows(self, table: Table) -> Table:
-        return self.drop(table, table.blank_rows(), "blank_rows")
+        return self.drop(table, blank_rows(table.starts, table.stops, table.cells), "blank_rows")

@@ -28,6 +28,7 @@ def specimens() -> Iterator[tuple[BytesIO, ReadOptions]]:
         (_INVOICES.encode("utf-16"), ReadOptions(bins=2)),
         (gzip.compress(_INVOICES.encode("utf-8-sig")), plain),
         ("茶,牛奶\n茶\n".encode("gb18030"), plain),
+        ("masło,żur\n".encode("cp1250"), plain),
         ("хлеб,молоко,чай".encode("cp1251"), plain),
         ("牛乳,パン,たまご\n".encode("cp932"), plain),
         ("우유,빵,계란,사과\n".encode("cp949"), plain),

@@ -64,11 +64,6 @@ class Table:
         _measure_rows(self.starts, self.stops, self.cells, widths)
         return widths
 
-    def blank_rows(self) -> Flags:
-        blank = np.ones(len(self), np.bool_)
-        _find_blank_rows(self.starts, self.stops, self.cells, blank)
-        return blank
-
     def first_column_with(self, texts: Flags, columns: Flags) -> int:
         """Where one of these texts first stands in one of these columns, or -1."""
         return _find_cell(self.starts, self.stops, self.cells, texts, columns)
@@ -165,6 +160,12 @@ def _written(array: NDArray[_Element], at: int, more: NDArray[_Element]) -> NDAr
         array = enlarged(array, at, min(32 * stop, 2 * stop + _GROWTH))
     array[at:stop] = more
     return array
+
+
+def blank_rows(starts: Int64s, stops: Int64s, cells: Int32s) -> Flags:
+    blank = np.ones(len(starts), np.bool_)
+    _find_blank_rows(starts, stops, cells, blank)
+    return blank
 
 
 def group(groups: Int32s, least_groups: int = 0) -> tuple[Int64s, Int64s]:

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from app.domain.errors import UnreadableFileError
 from workers.reading import scanner
-from workers.reading.context import ReadLimits
-from workers.reading.table import Table, TableBuilder, enlarged
+from workers.reading.context import Reading
+from workers.reading.table import Table, TableBuilder, blank_rows, enlarged
 from workers.threads import in_threads
 
 _FIRST_CAPACITY = 1 << 11
@@ -43,6 +43,7 @@ class Dialect:
     quotes: str = '"'
     line_ends: str = "\r\n"
     escapes: bool = False
+    keeps_blank_rows: bool = False
 
     @cached_property
     def syntax(self) -> scanner.Syntax:
@@ -122,12 +123,12 @@ class _Lane:
             else:
                 return
 
-    def hand_over(self, builder: TableBuilder, line: int, vocabulary: int) -> tuple[int, int]:
-        """Add the scanned rows to a table, and return how many bytes and lines they took."""
+    def scanned(self, first_line: int) -> tuple[scanner.Rows, int, int]:
+        """The rows, and how many bytes and lines they took."""
         done, cell_count, row_count, line_count = self._progress.tolist()
         cells, stops, lines = self._rows
-        builder.add(cells[:cell_count], stops[:row_count], lines[:row_count] + line, vocabulary)
-        return done, line_count
+        rows = scanner.Rows(cells[:cell_count], stops[:row_count], lines[:row_count] + first_line)
+        return rows, done, line_count
 
     def texts(self) -> pa.LargeStringArray:
         _, _, ends, heap, (size,), _ = self._vocabulary
@@ -148,15 +149,27 @@ def _enlarged(array: NDArray[Any]) -> NDArray[Any]:
     return enlarged(array, len(array), 4 * len(array))
 
 
-def tokenise(
-    blocks: Iterable[bytes], dialect: Dialect, limits: ReadLimits, first_line: int = 1
-) -> Table:
+def _without_blank_rows(rows: scanner.Rows, reading: Reading) -> scanner.Rows:
+    """Done early where a block may be mostly blank lines, to save memory."""
+    if len(rows.cells) >= 2 * len(rows.stops):
+        return rows
+    starts = np.concatenate([[0], rows.stops])[:-1]
+    blank = blank_rows(starts, rows.stops, rows.cells)
+    if not blank.any():
+        return rows
+    reading.report("blank_rows", rows.lines[blank])
+    lengths, kept = rows.stops - starts, ~blank
+    cells = rows.cells[np.repeat(kept, lengths)]
+    return scanner.Rows(cells, np.cumsum(lengths[kept]), rows.lines[kept])
+
+
+def tokenise(blocks: Iterable[bytes], dialect: Dialect, reading: Reading, first_line: int) -> Table:
     """Blocks are UTF-8, and each ends in a line end.
 
     Each is scanned as if a row began there. Where the block before it ended inside a quoted
     cell, it is scanned again with the rest of that row.
     """
-    builder, lanes = TableBuilder(), list[_Lane]()
+    builder, lanes, limits = TableBuilder(), list[_Lane](), reading.limits
     remaining, unfinished, line = map(dialect.hide_escapes, blocks), b"", first_line
     while batch := list(islice(remaining, limits.threads)):
         lanes += [_Lane(dialect.syntax) for _ in batch[len(lanes) :]]
@@ -168,7 +181,10 @@ def tokenise(
             else:
                 if unfinished:
                     lane.scan(block := unfinished + block)
-                done, lines = lane.hand_over(builder, line, number)
+                rows, done, lines = lane.scanned(line)
+                if not dialect.keeps_blank_rows:
+                    rows = _without_blank_rows(rows, reading)
+                builder.add(*rows, number)
                 unfinished, line = block[done:], line + lines
                 if lane.outcome == scanner.STRAY_QUOTE:
                     raise UnclosedQuoteError(line)
@@ -176,4 +192,5 @@ def tokenise(
     if unfinished:
         raise UnclosedQuoteError(line)
     builder.vocabularies = [dialect.unquote(lane.texts()) for lane in lanes]
-    return builder.build()
+    table = builder.build()
+    return table if dialect.keeps_blank_rows else reading.drop_blank_rows(table)

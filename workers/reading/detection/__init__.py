@@ -4,7 +4,7 @@ from workers.reading.context import Reading
 from workers.reading.detection import baskets, lists, long, onehot, pairs
 from workers.reading.detection.doubts import Choice
 from workers.reading.detection.headers import find_header
-from workers.reading.detection.margins import check_row_lengths, without_margins
+from workers.reading.detection.margins import check_row_lengths, without_fillers, without_margins
 from workers.reading.detection.sample import Sample
 from workers.reading.detection.survey import KEY_ROLES, Survey
 from workers.reading.table import Table
@@ -18,6 +18,8 @@ def settle_options(table: Table, reading: Reading) -> Table:
     if table.header is None:
         body = without_margins(table, sample, find_header(table, sample, reading), reading)
         table, sample = body, sample if len(body) == len(table) else Sample.of(body)
+        if reading.options.layout in ("auto", "baskets"):
+            sample = without_fillers(table, sample)
     if not reading.options.items_column:
         reading.found |= _find_layout(Survey(table, sample, reading))
     options = reading.read_as

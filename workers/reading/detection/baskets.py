@@ -40,7 +40,7 @@ def recognise(survey: Survey) -> Choice | None:
 
 def _other_columns(survey: Survey) -> list[int]:
     """The columns that do not look like the item columns beside them."""
-    if len(survey.columns) < 2 or survey.options.columns or len(survey.header) == 1:
+    if len(survey.columns) < 2 or survey.options.columns:
         return []
     if survey.format == "spmf":
         return [0] if 0 in survey.columns and survey.counts_up(0) and _stands_out(survey, 0) else []
@@ -117,7 +117,9 @@ def _are_named_items(survey: Survey, columns: list[int]) -> bool:
     if numbered_columns(names):
         return are_item_names or sample.is_packed or sample.shares_values
     is_ragged = sample.is_packed and not sample.is_rectangular
-    return sample.shares_values and (is_ragged or are_item_names)
+    # Numbers under names such as `tea,jam` may be quantities.
+    are_names = kind_of_most(sample.counts) in ("word", "code") or len(names) < len(columns)
+    return sample.shares_values and ((is_ragged and are_names) or are_item_names)
 
 
 def _are_bare_items(survey: Survey, columns: list[int]) -> bool:
@@ -145,9 +147,11 @@ def _are_answers(sample: Sample) -> bool:
 
 def _check_row_ends(rows: list[Row]) -> None:
     """An id in `T1: tea,jam`, or a sum after ragged items, is in no column that can be skipped."""
-    if len(rows) < _FEWEST_ROWS or not all(rows):
+    if len(rows) < 2 or not all(rows):
         return
     firsts, lasts = [row[min(row)] for row in rows], [row[max(row)] for row in rows]
+    if len(rows) < _FEWEST_ROWS and not all(":" in text for text in firsts):
+        return
     inner = (text for row in rows for text in list(row.values())[1:-1])
     if (
         all(kind_of(text) in ("decimal", "date") for text in lasts)

@@ -10,7 +10,7 @@ from workers.reading.detection.doubts import AS_ATTRIBUTES, AS_BASKETS, AS_LONG,
 from workers.reading.detection.roles import PLURAL, is_known, numbered_columns, role_of
 from workers.reading.detection.sample import Row, Sample, most, stem
 from workers.reading.table import Table
-from workers.reading.values import is_flag, kind_of
+from workers.reading.values import TRUE, is_flag, kind_of
 
 MOST_TITLES = 30
 # A row is doubted if data would be that new this seldom. Records earn doubt sooner than baskets.
@@ -153,7 +153,9 @@ def _heads_flags(row: Row, body: Sample) -> bool:
     # `x,y` may be names, but not above flags of its own sort.
     is_apart = not all(map(is_flag, row.values())) or not any(map(str.isalpha, body.counts))
     are_distinct = 4 * len(set(row.values())) >= 3 * len(row)
-    return flags >= max(2, len(filled) - 1) and is_apart and are_distinct
+    # No table says yes with several letters, so those are items.
+    is_one_mark = sum(len(text) == 1 and text.isalpha() for text in TRUE & body.counts.keys()) <= 1
+    return flags >= max(2, len(filled) - 1) and is_apart and are_distinct and is_one_mark
 
 
 def _heads_other_kinds(row: Row, body: Sample) -> bool:

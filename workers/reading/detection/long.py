@@ -77,9 +77,9 @@ def _key_columns(survey: Survey) -> list[int]:
     named = [column for column in free if roles[column] in KEY_ROLES]
     if named := [column for column in named if roles[column] == "transaction"] or named:
         return _best_named(survey, [at for at in named if not survey.is_unique(at)] or named)
-    others = [column for column in free if not roles[column]]
-    ids = [column for column in others if kind(column) in ("integer", "code")]
-    return ids or (others[:1] if len(free) <= 2 else [])
+    # Shopify has the order's number under "Name".
+    ids = [at for at in free if roles[at] in ("", "name") and kind(at) in ("integer", "code")]
+    return ids or ([at for at in free if not roles[at]][:1] if len(free) <= 2 else [])
 
 
 def _item_columns(survey: Survey) -> list[int]:
@@ -108,7 +108,8 @@ def _is_long(survey: Survey, key: int, items: list[int]) -> bool:
         has_item_name = item_role == "item" or (item_role == "name" and key_role == "transaction")
         return is_pair or (has_item_name and (is_named or is_known(survey.name(key))))
     is_id = survey.sample.kind(key) in ("integer", "code") and key == survey.columns[0]
-    return is_pair and (item_role == "item" or (is_id and survey.sample.is_grouped(key)))
+    is_shown = is_id and survey.sample.is_grouped(key) and not survey.sample.shares_values
+    return is_pair and (item_role == "item" or is_shown)
 
 
 def _are_alike(survey: Survey, columns: list[int]) -> bool:

@@ -2,16 +2,19 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
+import pyarrow.compute as pc
 
 from app.domain.errors import UnreadableFileError
 from workers.reading.context import Reading
-from workers.reading.detection.headers import MOST_TITLES, aligned
-from workers.reading.detection.roles import TOTAL
+from workers.reading.detection.headers import aligned
+from workers.reading.detection.roles import TOTAL, numbered_columns
 from workers.reading.detection.sample import Row, Sample, most
-from workers.reading.table import Table
-from workers.reading.values import kind_of
+from workers.reading.detection.titles import count_titles, end_of_title, starts_with_title
+from workers.reading.table import BLANK, Table, recode
+from workers.reading.values import MISSING, kind_of
 
 _MOST_FOOTERS = 5
 _RULE = re.compile(r"[-=_+: ]+|[\[(](?:[a-z]{1,3}|[$€£%#-]|EUR|USD|GBP)[\])]")
@@ -19,8 +22,13 @@ _RULE = re.compile(r"[-=_+: ]+|[\[(](?:[a-z]{1,3}|[$€£%#-]|EUR|USD|GBP)[\])]"
 
 def without_margins(table: Table, sample: Sample, header: int | None, reading: Reading) -> Table:
     """The rows of data, under the names in the row `header`."""
+    titles = count_titles(table, sample) if header is None else header
+    if header is None and not titles and starts_with_title(table, sample, reading):
+        header = 0
     reading.found["header"] = header is not None
-    titles = _count_titles(table, sample) if header is None else header
+    # One cell above wider rows names no column.
+    if header is not None and _tops_wider_rows(sample, header):
+        titles, header = end_of_title(sample, header), None
     reading.report("title_rows", table.numbers[:titles])
     if header is None:
         return replace(table.take(slice(titles, None)), header=())
@@ -41,26 +49,25 @@ def without_margins(table: Table, sample: Sample, header: int | None, reading: R
     return _without_footers(body, below, reading)
 
 
-def _count_titles(table: Table, sample: Sample) -> int:
-    """With no header, a title is a comment, a phrase above a blank row, or one above numbers."""
-    gaps = (np.diff(table.numbers[:MOST_TITLES]) > 1).tolist()
-    titles = 0
-    for at, (row, gap) in enumerate(zip(sample.rows, gaps, strict=False)):
-        line = " ".join(row.values())
-        is_comment = line.startswith("# ")
-        if not is_comment and (sample.has_seen(row) or kind_of(line) != "word"):
-            break
-        is_set_apart = gap and 5 * sum(gaps[at + 1 :]) <= len(gaps)
-        below = [text for other in sample.rows[at + 1 :] for text in other.values()]
-        tops_numbers = (
-            len(gaps) > 3 and 1 < len(line.split()) <= 10 and all(map(str.isdigit, below))
-        )
-        is_phrase = len(row) <= 2 and " " in row[min(row)]
-        if is_comment or (is_set_apart and is_phrase) or (tops_numbers and not line[0].isdigit()):
-            titles = at + 1
-        elif not is_phrase:
-            break
-    return titles
+def _tops_wider_rows(sample: Sample, at: int) -> bool:
+    return list(sample.rows[at]) == [0] and any(len(row) > 1 for row in sample.rows[at + 1 :])
+
+
+def without_fillers(table: Table, sample: Sample) -> Sample:
+    """Blanks the `NA` or `NaN` with which R and pandas pad baskets, and returns the new sample."""
+    last = sample.columns[max(sample.columns)] if sample.is_rectangular else ()
+    fillers = {text for text in last if text.lower() in MISSING}
+    if len(fillers) != 1:
+        return sample
+    after = {b for row in sample.rows for a, b in pairwise(row.values()) if a in fillers}
+    # One NA at the end of a row may be a name, unless the columns are `V1`, `V2` and so on.
+    is_shown = numbered_columns(dict(enumerate(table.header))) if table.header else after
+    if not (is_shown and after <= fillers):
+        return sample
+    codes = np.arange(len(table.texts), dtype=np.int32)
+    codes[pc.index(table.texts, fillers.pop()).as_py()] = BLANK
+    recode(table.cells, codes)
+    return Sample.of(table)
 
 
 def _is_rule(row: Row) -> bool:

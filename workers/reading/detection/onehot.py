@@ -2,9 +2,7 @@
 
 from workers.reading.detection.doubts import Choice
 from workers.reading.detection.roles import TOTAL, is_known, numbered_columns
-from workers.reading.detection.survey import KEY_ROLES, Survey
-
-_COUNTABLE = ("flag", "integer", "decimal")
+from workers.reading.detection.survey import COUNTABLE, KEY_ROLES, Survey
 
 
 def settle(survey: Survey) -> Choice:
@@ -59,7 +57,7 @@ def _names_an_item(survey: Survey) -> bool:
 def _are_quantities(survey: Survey, columns: list[int]) -> bool:
     """Numbers are quantities if half are zero or blank, and no name says something else."""
     kind, cells, names = survey.sample.kind, survey.sample.only(columns), survey.names(columns)
-    if not all(kind(column) in _COUNTABLE for column in columns):
+    if not all(kind(column) in COUNTABLE for column in columns):
         return False
     is_series = bool(numbered_columns(names))
     if not is_series and any(is_known(name) and kind(at) != "flag" for at, name in names.items()):
@@ -98,7 +96,7 @@ def _is_id(survey: Survey, column: int) -> bool:
         return True
     # A few quantities differ from one another by chance.
     rows = len(survey.sample.rows)
-    is_telling = kind not in _COUNTABLE or rows >= 20 or (rows >= 4 and survey.counts_up(column))
+    is_telling = kind not in COUNTABLE or rows >= 20 or (rows >= 4 and survey.counts_up(column))
     # Parquet has pandas' index last.
     is_outer = is_first or (
         survey.format == "parquet" and rows >= 20 and column == survey.columns[-1] > 1

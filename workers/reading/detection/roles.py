@@ -21,23 +21,24 @@ _WORDS: dict[Role, str] = {
     "measure": """quantity qty count units amount price cost total subtotal sum value revenue
         sales discount tax vat profit weight rating score menge anzahl preis betrag summe umsatz
         quantite qte prix montant cantidad precio importe quantidade preco valor quantita prezzo
-        aantal prijs ilosc cena antal pris количество цена сумма 数量 单价 价格 金额""",
+        aantal prijs ilosc mnozstvi adet cena antal pris
+        количество цена сумма 数量 单价 价格 金额""",
     "detail": """type status category group class department aisle brand method mode channel size
         color colour gender sex age city country region state position pos seq sequence currency
         kategorie gruppe land categorie pays categoria pais категория 类别""",
     "item": """item product goods article sku stock stockcode barcode ean upc gtin plu material
-        merchandise movie artikel produkt ware produit producto articulo produto artigo prodotto
-        prodotti articolo articoli towar vara vare urun товар товары продукт артикул номенклатура
-        商品 产品 货品 物品 品名""",
+        merchandise movie course artikel produkt ware produit producto articulo produto artigo
+        prodotto prodotti articolo articoli towar zbozi vara vare urun товар товары продукт
+        артикул номенклатура 商品 产品 货品 物品 品名""",
     "transaction": """transaction trans txn tx trx tid invoice inv order basket receipt ticket bill
         cart session visit purchase sale document transaktion bon kassenbon beleg rechnung bestell
         bestellung auftrag warenkorb einkauf commande facture panier pedido factura fatura
         transaccion transacao compra venta venda cesta ordine fattura scontrino transazione
-        transactie bestelling factuur zamowienie zamowienia paragon paragonu faktura kvitto ordre
-        siparis заказ заказа чек чека транзакция
+        transactie bestelling factuur zamowienie zamowienia paragon paragonu faktura faktury doklad
+        kvitto ordre siparis fis заказ заказа чек чека транзакция
         订单 交易 单号 小票 发票 注文 伝票""",
     "party": """customer cust member user client buyer shopper account person patient visitor
-        household kunde kunden cliente usuario klant klient клиент покупатель
+        student household kunde kunden cliente usuario klant klient клиент покупатель
         客户 用户 会员 顧客""",
     "place": """store shop branch outlet till register terminal location filiale kasse markt magasin
         caisse tienda sucursal loja negozio winkel sklep магазин касса 门店""",
@@ -55,7 +56,7 @@ _SERIES_STEM = re.compile(r"(?i)(?:v|x|c|col|column|var|field|spalte|unnamed:)?[
 
 PLURAL = re.compile(
     r"items|itemset|produ[ck]t(?:s|e|os|en)|produ[it]+o?s|arti(?:cles|culos|coli|kelen)|skus|list"
-    r"|basket$|cart$|товары",
+    r"|basket$|cart$|purchases|товары",
     re.IGNORECASE,
 )
 TOTAL = re.compile(

@@ -15,6 +15,7 @@ from workers.reading.detection.sample import Row, Sample
 from workers.reading.table import BLANK, Table
 
 KEY_ROLES: tuple[Role, ...] = ("transaction", "id", "party")
+COUNTABLE = ("flag", "integer", "decimal")
 
 
 class Survey:
@@ -80,6 +81,8 @@ class Survey:
         """An error that offers these choices, and the layouts that fit any table."""
         if self.options.layout == "auto":
             headed: dict[str, Choice] = {"if each row is a basket": {"layout": "baskets"}}
+            if self.header and all(self.sample.kind(at) in COUNTABLE for at in self.columns[1:]):
+                choices = {**choices, "if each column is an item": {"layout": "onehot"}}
             choices = {**choices, **AS_ATTRIBUTES, **(headed if self.header else AS_BASKETS)}
         if not self.header:
             first = ", ".join(repr(text[:40]) for text in list(self.sample.rows[0].values())[:8])

@@ -17,7 +17,7 @@ from workers.reading.tokeniser import Dialect, tokenise
 from workers.reading.values import FALSE
 
 _START = re.compile(rb"\s*+(?:%[^\r\n]*+\s*+)*+@relation\b", re.IGNORECASE)
-_DATA = re.compile(rb"(?<![^\r\n])[ \t]*@data\b[^\r\n]*", re.IGNORECASE)
+_DATA = re.compile(rb"(?<![^\r\n])[ \t]*@data\b[^\r\n]*(?:\r\n?|\n)", re.IGNORECASE)
 _VALUE = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[^\s,{}]++)"""
 _ATTRIBUTE = re.compile(
     rf"@attribute\s+({_VALUE})\s*(?:\{{\s*({_VALUE})?\s*(,)?|(\w+))", re.IGNORECASE
@@ -50,8 +50,7 @@ def read_arff(blocks: Iterator[bytes], reading: Reading) -> Table:
     lines = b"".join([*declarations, block[: data.end()]]).splitlines()
     names, defaults = _attributes(lines)
     rows = map(_plain_rows, chain([block[data.end() :]], blocks))
-    table = replace(tokenise(rows, _DIALECT, reading.limits, len(lines)), header=names)
-    table = table.take(table.stops > table.starts)
+    table = replace(tokenise(rows, _DIALECT, reading, len(lines) + 1), header=names)
     is_sparse = table.column(0) == pc.index(table.texts, _SPARSE).as_py()
     lengths = table.stops - table.starts
     _check(table, ~is_sparse & (lengths != len(names)), f"does not have {len(names)} values")

@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Iterable, Iterator
+from itertools import filterfalse, islice
 from typing import IO
 
 import chardet
@@ -12,8 +13,10 @@ from workers.reading.context import Reading
 BLOCK_BYTES = 1 << 19
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "gb18030", "cp932", "cp949"),
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "gb18030", "cp950", "cp932", "cp949"),
 )
+_CELLS_TO_LINES = bytes.maketrans(b',;\t"', b"\n" * 4)
+_JUDGED_LINES = 1000
 
 
 def _not_text() -> UnreadableFileError:
@@ -29,9 +32,17 @@ def _is_binary(block: bytes) -> bool:
     return b"\0" in block and 100 * block.count(0) > len(block)
 
 
+def _foreign_cells(block: bytes) -> Iterable[bytes]:
+    lines = islice(filterfalse(bytes.isascii, block.splitlines()), _JUDGED_LINES)
+    cells = b"\n".join(lines).translate(_CELLS_TO_LINES).split(b"\n")
+    return dict.fromkeys(filterfalse(bytes.isascii, cells))
+
+
 def _encoding_of(block: bytes) -> str:
+    # Numbers, repeats and English names would drown the few cells that show the language.
+    shown = block if b"\0" in block else b"\n".join(_foreign_cells(block))
     encoding = chardet.detect(
-        block, max_bytes=len(block), include_encodings=_ENCODINGS, compat_names=False
+        shown, max_bytes=len(shown), include_encodings=_ENCODINGS, compat_names=False
     )["encoding"]
     if encoding is None:
         raise _not_text()

@@ -16,13 +16,10 @@ _MOST_BLOCKS_AHEAD = 32
 _PARTED = re.compile(rb'[,;|\t"@\[{]| (?<=\S ) *\S')
 _SEPARATOR_LINE = re.compile(rb'"?sep=([^"\r\n\x80-\xff])"?[,;\t ]*(?:\r\n?|\n)', re.IGNORECASE)
 _QUOTED = re.compile(r'(?<![^,;|\t\r\n ])"[^"]*+(?:""[^"]*+)*+"')
+_SINGLE_QUOTED = re.compile(r"(?:'[^']*'[,;|\t ]*)+")
 
 
 def read_delimited(blocks: Iterator[bytes], reading: Reading) -> Table:
-    return reading.drop_blank_rows(_read(blocks, reading))
-
-
-def _read(blocks: Iterator[bytes], reading: Reading) -> Table:
     head, first_line = next(blocks, b""), 1
     delimiter = reading.options.delimiter
     # Excel's way to state the delimiter.
@@ -33,10 +30,11 @@ def _read(blocks: Iterator[bytes], reading: Reading) -> Table:
     if delimiter in (None, " ") and spmf.is_spmf(lines):
         return spmf.read_spmf(blocks, reading, first_line)
     if delimiter is None and _are_lists(lines):
-        return tokenise(blocks, Dialect(ELEMENT_MARK, quotes=""), reading.limits, first_line)
+        return tokenise(blocks, Dialect(ELEMENT_MARK, quotes=""), reading, first_line)
     delimiter = delimiter or find_delimiter(_without_comments(lines)) or ","
     reading.found["delimiter"] = delimiter
-    return tokenise(blocks, Dialect(delimiter), reading.limits, first_line)
+    quotes = "\"'" if lines and all(map(_SINGLE_QUOTED.fullmatch, lines)) else '"'
+    return tokenise(blocks, Dialect(delimiter, quotes), reading, first_line)
 
 
 def _telling_lines(head: bytes, rest: Iterator[bytes]) -> tuple[list[str], Iterator[bytes]]:

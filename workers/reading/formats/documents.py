@@ -8,7 +8,7 @@ from workers.reading.context import Reading
 from workers.reading.detection.doubts import ambiguous
 from workers.reading.detection.roles import is_known, role_of
 from workers.reading.detection.sample import kind_of_most
-from workers.reading.formats.records import Record, names_of, records_table, text_of
+from workers.reading.formats.records import Record, is_tally, names_of, records_table, text_of
 from workers.reading.table import Table
 from workers.reading.values import kind_of
 
@@ -30,7 +30,9 @@ def _records(document: Record, reading: Reading) -> list[Any]:
         return wrapped
     if len(values) == 1 and isinstance(values[0], dict) and _are_nested(values[0]):
         return _records(values[0], reading)
-    if not _are_nested(document):
+    # pandas writes a column as an object too, with row numbers for keys.
+    has_tally = any(is_tally(key, value) and "0" not in value for key, value in document.items())
+    if has_tally or not _are_nested(document):
         return [document]
     if not _keys_are_columns(document, reading):
         return [value if isinstance(value, dict) else {"items": value} for value in values]

@@ -58,4 +58,6 @@ def _read(source: pa.BufferReader, limits: ReadLimits) -> Table:
             add_columns(builder, [column for _, column in columns], numbers)
             size += builder.vocabularies[-1].nbytes
             limits.check_unpacked(size)
+    if len(builder) != metadata.num_rows:
+        raise pa.ArrowInvalid(f"it states {metadata.num_rows:,} rows, and has {len(builder):,}")
     return builder.build(header)

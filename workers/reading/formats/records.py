@@ -1,5 +1,6 @@
 """Parsed JSON records to a table: a row for each list, or for each object."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -13,9 +14,12 @@ import pyarrow.compute as pc
 from app.domain.errors import UnreadableFileError
 from workers.jit import Int32s, Int64s
 from workers.reading.context import Reading
+from workers.reading.detection.roles import PLURAL, is_known, role_of
 from workers.reading.table import ELEMENT_MARK, PADDING, Table, TableBuilder
 
 Record = dict[str, Any]
+
+_QUANTITY = re.compile(r"-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|True|False|None")
 
 
 def records_table(batches: Iterable[list[Any]], reading: Reading) -> Table:
@@ -80,11 +84,23 @@ def _add_objects(
     builder.add_cells(rows, columns, codes, texts, numbers)
 
 
+def is_tally(key: str, value: Any) -> bool:
+    """Whether it is a basket as in `"items": {"tea": 2}`, and not `"cart": {"id": 2}`."""
+    return (
+        isinstance(value, dict)
+        and bool(PLURAL.search(key))
+        and all(_QUANTITY.fullmatch(str(quantity)) for quantity in value.values())
+        and not any(is_known(name) and role_of(name) in ("id", "measure") for name in value)
+    )
+
+
 def _flat(record: Record, prefix: str = "") -> Record:
     """Inner objects give columns like `customer.id`; lists of them, lists like `lines.sku`."""
     flat: Record = {}
     for key, value in record.items():
-        if isinstance(value, dict):
+        if is_tally(key, value):
+            flat[prefix + key] = [name for name in value if float(value[name] or 0) > 0]
+        elif isinstance(value, dict):
             flat |= _flat(value, f"{prefix}{key}.")
         elif isinstance(value, list) and value and all(isinstance(part, dict) for part in value):
             lists = defaultdict(list)

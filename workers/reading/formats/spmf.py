@@ -39,7 +39,7 @@ def read_spmf(blocks: Iterable[bytes], reading: Reading, first_line: int) -> Tab
             yield block
 
     reading.format, reading.found["delimiter"] = "spmf", " "
-    table = tokenise(noting_names(), _DIALECT, reading.limits, first_line)
+    table = tokenise(noting_names(), _DIALECT, reading, first_line)
     if pc.ascii_is_decimal(table.texts).false_count > 1:
         is_comment = pc.is_in(pc.utf8_slice_codeunits(table.texts, 0, 1), pa.array(_COMMENT_MARKS))
         comments = np.asarray(is_comment)[table.column(0)]

@@ -32,15 +32,16 @@ def split(table: Table, column: int, reading: Reading) -> Table:
     """A table with each row's list as its cells. Each distinct list is split once."""
     texts, positions = table.values(column)
     if pc.starts_with(texts, ELEMENT_MARK).true_count:
-        dialect = Dialect(ELEMENT_MARK, quotes="", line_ends=_LIST_END)
+        dialect = Dialect(ELEMENT_MARK, quotes="")
     elif are_bracketed(some_of(texts)):
         texts = pc.replace_substring_regex(texts, f"(?s)^{BRACKETED.pattern}$", r"\1")
         quotes = "\"'" if any(map(_SINGLE_QUOTED.search, some_of(texts))) else '"'
-        dialect = Dialect(list_delimiter(some_of(texts)) or ",", quotes, _LIST_END, escapes=True)
+        dialect = Dialect(list_delimiter(some_of(texts)) or ",", quotes, escapes=True)
     else:
-        dialect = Dialect(list_delimiter(some_of(texts)) or ",", line_ends=_LIST_END)
+        dialect = Dialect(list_delimiter(some_of(texts)) or ",")
+    dialect = replace(dialect, line_ends=_LIST_END, keeps_blank_rows=True)
     try:
-        pieces = tokenise(_blocks(texts), dialect, reading.limits, first_line=0)
+        pieces = tokenise(_blocks(texts), dialect, reading, first_line=0)
         # A quote that closes only in a later list makes one row of the two.
         if (merged := np.diff(pieces.numbers, append=len(texts)) > 1).any():
             raise UnclosedQuoteError(int(merged.argmax()))
