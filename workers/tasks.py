@@ -41,7 +41,7 @@ def perform(bench: Bench, task_id: str) -> None:
 class _Work:
     def __init__(self, bench: Bench, claim: Claim, before: "_Work | None" = None) -> None:
         self._bench, self._store = bench, bench.store
-        self._task, self._record = claim
+        self._task, self._record = self._claim = claim
         self._draft = Draft(bench.store, self._task.id)
         self._baskets: Baskets | None = before._baskets if before else None
         self._seconds: Seconds = before._seconds if before else Seconds()
@@ -58,7 +58,7 @@ class _Work:
                 outcome = self._do_step()
                 self._draft.flush()
                 seconds = time.perf_counter() - started
-                claim = tasks.publish(self._store, self._task, self._draft, outcome, seconds)
+                claim = tasks.publish(self._store, self._claim, self._draft, outcome, seconds)
         except SupersededError:
             raise
         except BasketryError as error:

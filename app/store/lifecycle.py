@@ -24,6 +24,7 @@ def submit(
     tx: Transaction, asked: Job | Dataset, upload: tuple[Dataset, Draft] | None = None
 ) -> Job | Dataset:
     """Accepts a job, a data set and its upload, or both. A repeated request gets the first's."""
+    tx.read_ahead(keys.record(asked.id), keys.QUEUED, *([upload[1].key] if upload else []))
     # The record itself is there if the connection broke just as Redis had accepted it.
     if earlier := tx.record(asked.id) or _earlier_answer(tx, asked):
         if upload:

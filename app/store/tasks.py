@@ -90,13 +90,16 @@ def _add_up_shards(record: Job | Dataset) -> None:
 
 @atomic
 def publish(
-    tx: Transaction, task: Task, draft: Draft, outcome: Outcome, seconds: float
+    tx: Transaction, claimed: Claim, draft: Draft, outcome: Outcome, seconds: float
 ) -> Claim | None:
     """Makes a task's work visible, and queues what comes next.
 
     The worker that read a data set holds its baskets, so it is handed the first job that waits
     for them: that is the claim returned.
     """
+    task, record = claimed
+    related = record.needs if isinstance(record, Job) else record.users[:1]
+    tx.read_ahead(keys.task(task.id), draft.key, *map(keys.record, [record.id, *related]))
     current, record = _current(tx, task.id)
     if current != task:
         raise SupersededError

@@ -32,19 +32,28 @@ class Transaction:
         self.writes.multi()
         self._reads = reads
         self._records: dict[str, Job | Dataset | None] = {}
-        self._as_stored: dict[str, bytes | None] = {}
+        self._watched: set[str] = set()
+        self._strings: dict[str, bytes | None] = {}
 
-    def watching(self, key: str) -> Pipeline:
-        self._reads.watch(key)  # type: ignore[no-untyped-call]
+    def watching(self, *names: str) -> Pipeline:
+        if new := set(names) - self._watched:
+            self._reads.watch(*new)  # type: ignore[no-untyped-call]
+            self._watched |= new
         return self._reads
 
+    def read_ahead(self, *names: str) -> None:
+        """Watches keys, and gets those that are strings, in two round trips for all."""
+        values = cast(list[bytes | None], self.watching(*names).mget(names))
+        self._strings = dict(zip(names, values, strict=True)) | self._strings
+
     def get(self, key: str) -> bytes | None:
-        return cast(bytes | None, self.watching(key).get(key))
+        if key not in self._strings:
+            self.read_ahead(key)
+        return self._strings[key]
 
     def record(self, record_id: str) -> Job | Dataset | None:
         if record_id not in self._records:
-            self._as_stored[record_id] = self.get(keys.record(record_id))
-            self._records[record_id] = parse(self._as_stored[record_id])
+            self._records[record_id] = parse(self.get(keys.record(record_id)))
         return self._records[record_id]
 
     def add(self, record: Job | Dataset) -> None:
@@ -110,7 +119,7 @@ class Transaction:
 
     def _save(self, record: Record) -> None:
         stored = record.model_dump_json().encode()
-        if stored == self._as_stored.get(record.id):
+        if stored == self._strings.get(keys.record(record.id)):
             return
         self.writes.set(keys.record(record.id), stored)
         if record.ended and not record.users:
