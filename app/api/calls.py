@@ -33,7 +33,7 @@ Wait = Annotated[
 ]
 Limit = Annotated[int, Query(ge=1, le=1000, description="The most entries on the page.")]
 Cursor = Annotated[
-    str | None, Query(pattern=r"^(\d{20}-[0-9a-f]{32})?$", description="A page's `next_cursor`.")
+    str, Query(pattern=r"^(\d{20}-[0-9a-f]{32})?$", description="A page's `next_cursor`.")
 ]
 _IdempotencyKey = Annotated[
     str,

@@ -1,6 +1,5 @@
 """Reading a multipart body. Its file goes to Redis as it arrives, and never to disk."""
 
-import asyncio
 import hashlib
 
 from fastapi import Request
@@ -28,12 +27,15 @@ class Upload:
         self.digest = hashlib.sha256() if with_digest else None
         self._most_bytes = store.settings.max_upload_bytes
         self._unsent = bytearray()
-        self._sending: asyncio.Task[None] | None = None
 
     @property
     def is_given(self) -> bool:
         # A browser sends a part with no name and no content when no file was chosen.
         return bool(self.filename or self.size)
+
+    @property
+    def has_whole_piece(self) -> bool:
+        return len(self._unsent) >= PIECE_BYTES
 
     def check_size(self, size: int) -> None:
         if size > self._most_bytes:
@@ -48,25 +50,17 @@ class Upload:
         self.check_size(self.size)
         self._unsent += data
 
-    async def send_whole_pieces(self) -> None:
-        """Each goes to Redis while the next arrives."""
-        while len(self._unsent) >= PIECE_BYTES:
-            await self.wait_until_sent()
-            self._sending = asyncio.create_task(run_in_threadpool(self._send, self._next_piece()))
-
-    async def wait_until_sent(self) -> None:
-        if self._sending:
-            await self._sending
+    def send_whole_pieces(self) -> None:
+        while self.has_whole_piece:
+            self._send_piece()
 
     def finish(self) -> None:
-        self._send(self._next_piece())
+        self.send_whole_pieces()
+        self._send_piece()
         self.draft.flush()
 
-    def _next_piece(self) -> memoryview:
+    def _send_piece(self) -> None:
         piece, self._unsent = memoryview(self._unsent)[:PIECE_BYTES], self._unsent[PIECE_BYTES:]
-        return piece
-
-    def _send(self, piece: memoryview) -> None:
         if self.digest:
             self.digest.update(piece)
         self.draft.put_piece("file", self.draft.pieces, piece)
@@ -141,12 +135,10 @@ async def read_multipart(
             parser.write(data)
             if upload:
                 request.state.file_bytes = upload.size
-                await upload.send_whole_pieces()
+                if upload.has_whole_piece:
+                    await run_in_threadpool(upload.send_whole_pieces)
     except FormParserError:
         parts.complete = False
-    finally:
-        if upload:
-            await upload.wait_until_sent()
     if not parts.complete:
         raise BasketryError(
             "The multipart body is malformed or cut short. Let the client write it and its "

@@ -57,6 +57,15 @@ def submission(
     }
 
 
+def query_of(model: type[BaseModel]) -> dict[str, Any]:
+    """The `openapi_extra` of a route whose query parameters are the fields of `model`."""
+    parameters = [
+        {"name": name, "in": "query", "description": schema.pop("description"), "schema": schema}
+        for name, schema in _text_schema((model,))["properties"].items()
+    ]
+    return {"parameters": parameters}
+
+
 def _schema(models: tuple[type[BaseModel], ...]) -> Schema:
     schemas = [model.model_json_schema() for model in models]
     return {
@@ -67,14 +76,21 @@ def _schema(models: tuple[type[BaseModel], ...]) -> Schema:
     }
 
 
-def _form_schema(models: tuple[type[BaseModel], ...]) -> Schema:
+def _text_schema(models: tuple[type[BaseModel], ...]) -> Schema:
     schema = _schema(models)
     for field in schema["properties"].values():
-        # A form has no null, and a decimal is best shown as the number that it is.
+        # A form or query has no null, and a decimal is best shown as the number that it is.
         while "anyOf" in field:
             field.update(field.pop("anyOf")[0])
         if field.get("default") is None:
             field.pop("default", None)
+    return schema
+
+
+def _form_schema(models: tuple[type[BaseModel], ...]) -> Schema:
+    schema = _text_schema(models)
+    for field in schema["properties"].values():
+        if "default" not in field:
             # Swagger UI would fill the field with a value of its own making.
             field["examples"] = [""]
     return schema
@@ -104,7 +120,7 @@ def complete(app: FastAPI) -> None:
                 operation["responses"][str(status)] = described
             operation["responses"] = dict(sorted(operation["responses"].items()))
             app.state.query_parameters[operation["operationId"]] = {
-                parameter["name"]: _is_list(parameter["schema"])
+                parameter["name"]: parameter["schema"].get("type") == "array"
                 for parameter in operation.get("parameters", [])
                 if parameter["in"] == "query"
             }
@@ -121,7 +137,3 @@ def _statuses(path: str, operation: Schema) -> set[int]:
     if "202" in operation["responses"]:
         statuses |= {404, 409, 415, 429, 507}
     return statuses
-
-
-def _is_list(schema: Schema) -> bool:
-    return any(option.get("type") == "array" for option in schema.get("anyOf", [schema]))

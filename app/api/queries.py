@@ -9,15 +9,6 @@ from app.api import problems
 from app.api.bodies import validate
 
 
-def described(model: type[BaseModel]) -> dict[str, Any]:
-    """The `openapi_extra` of a route whose query is `parsed(model)`."""
-    parameters = [
-        {"name": name, "in": "query", "description": schema["description"], "schema": schema}
-        for name, schema in model.model_json_schema()["properties"].items()
-    ]
-    return {"parameters": parameters}
-
-
 def parsed(model: type[BaseModel]) -> Any:
     """FastAPI's `Query()` inspects every field on every request: 4 ms for the filters of rules."""
 

@@ -11,7 +11,7 @@ OUTAGES = (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError)
 class NotFoundError(BasketryError):
     status = 404
     code = "not_found"
-    title = "There is no such thing"
+    title = "It does not exist"
 
 
 class InUseError(BasketryError):

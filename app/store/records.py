@@ -39,7 +39,7 @@ def find(store: Store, kind: type[AnyRecord], record_id: str, owner: str) -> Any
 
 
 def newest(
-    store: Store, kind: type[AnyRecord], owner: str, limit: int, cursor: str | None
+    store: Store, kind: type[AnyRecord], owner: str, limit: int, cursor: str
 ) -> tuple[list[AnyRecord], int, str | None]:
     """A page of records from the newest down, the number of all, and the next page's cursor."""
     listing = keys.listing(owner, kind)

@@ -34,7 +34,7 @@ async def create_dataset(post: Submission) -> Response:
 
 @router.get("/v1/datasets")
 def list_datasets(
-    store: TheStore, owner: Owner, limit: Limit = 100, cursor: Cursor = None
+    store: TheStore, owner: Owner, limit: Limit = 100, cursor: Cursor = ""
 ) -> resources.DatasetList:
     """Your data sets, the newest first."""
     datasets, total, next_cursor = records.newest(store, Dataset, owner, limit, cursor)

@@ -64,7 +64,7 @@ async def create_job(post: Submission) -> Response:
 
 @router.get("/v1/jobs")
 def list_jobs(
-    store: TheStore, owner: Owner, limit: Limit = 100, cursor: Cursor = None
+    store: TheStore, owner: Owner, limit: Limit = 100, cursor: Cursor = ""
 ) -> resources.JobList:
     """Your jobs, the newest first."""
     jobs, total, next_cursor = records.newest(store, Job, owner, limit, cursor)

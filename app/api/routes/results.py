@@ -10,7 +10,8 @@ from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from app.api.dependencies import Itemsets, JobId, Rules
-from app.api.queries import described, parsed
+from app.api.openapi import query_of
+from app.api.queries import parsed
 from app.results.exports import FORMATS
 from app.results.exports.lines import json_array
 from app.results.exports.streams import Stream, gzipped
@@ -25,13 +26,16 @@ DOWNLOADS = {
     "itemsets": ("csv", "jsonl", "parquet", "xlsx", "txt"),
     "rules": ("csv", "jsonl", "parquet", "xlsx", "pmml"),
 }
+_Content = Generator[bytes | memoryview, None, None]
+# Streaming costs a change of thread for each part, which is most of a small download's time.
+_MOST_BYTES_UNSTREAMED = 2**18
 _ACCEPTS_GZIP = re.compile(r"(?:^|,)\s*gzip\s*(?:,|$|;\s*q=[0.]*[1-9])", re.IGNORECASE)
 
 
 @router.get(
     "/v1/jobs/{job_id}/itemsets",
     response_model=ItemsetPage,
-    openapi_extra=described(ItemsetPageQuery),
+    openapi_extra=query_of(ItemsetPageQuery),
 )
 def list_itemsets(
     itemsets: Itemsets, query: Annotated[ItemsetPageQuery, parsed(ItemsetPageQuery)]
@@ -41,7 +45,7 @@ def list_itemsets(
 
 
 @router.get(
-    "/v1/jobs/{job_id}/rules", response_model=RulePage, openapi_extra=described(RulePageQuery)
+    "/v1/jobs/{job_id}/rules", response_model=RulePage, openapi_extra=query_of(RulePageQuery)
 )
 def list_rules(rules: Rules, query: Annotated[RulePageQuery, parsed(RulePageQuery)]) -> Response:
     """A page of the job's rules, or of a comparison's, filtered and sorted without mining again."""
@@ -82,14 +86,20 @@ def _download(request: Request, job_id: str, selection: Selection) -> Response:
     if not is_compressed and _ACCEPTS_GZIP.search(request.headers.get("Accept-Encoding", "")):
         stream = gzipped(stream)
         headers["Content-Encoding"] = "gzip"
-    return _Download(stream, headers, media_type)
+    # Begin here, while a refusal can still be sent as a problem document.
+    start, size = [], 0
+    for part in stream:
+        start.append(part)
+        size += len(part)
+        if size > _MOST_BYTES_UNSTREAMED:
+            return _Download(_resumed(start, stream), headers, media_type)
+    return Response(b"".join(start), headers=headers, media_type=media_type)
 
 
 class _Download(StreamingResponse):
-    def __init__(self, stream: Stream, headers: dict[str, str], media_type: str) -> None:
-        # Begin here, while a refusal can still be sent as a problem document.
-        self._content = _resumed(next(stream, b""), stream)
-        super().__init__(self._content, headers=headers, media_type=media_type)
+    def __init__(self, content: _Content, headers: dict[str, str], media_type: str) -> None:
+        self._content = content
+        super().__init__(content, headers=headers, media_type=media_type)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
@@ -99,13 +109,13 @@ class _Download(StreamingResponse):
             self._content.close()
 
 
-def _resumed(first: bytes | memoryview, rest: Stream) -> Generator[bytes | memoryview, None, None]:
-    yield first
+def _resumed(start: list[bytes | memoryview], rest: Stream) -> _Content:
+    yield from start
     yield from rest
 
 
 def _add_downloads(rows: str, endpoint: Callable[..., Any], query: type[ItemsetQuery]) -> None:
-    parameters = described(query)
+    parameters = query_of(query)
     for extension in DOWNLOADS[rows]:
         _, media_type, description, _ = FORMATS[extension]
         router.add_api_route(
