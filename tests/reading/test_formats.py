@@ -145,6 +145,20 @@ def test_json_shapes(content, expected):
     assert baskets_of(content) == sets(expected)
 
 
+def test_quantities_are_not_taken_for_items():
+    assert "a list where an item" in refusal('[[["tea", 2], ["jam", 1]], [["tea", 1]]]').detail
+    structs = parquet({"items": [{"tea": 2, "jam": 1}, {"tea": 1, "jam": None}]})
+    assert {"layout": "onehot"} in refusal(structs).extra["choices"]
+
+
+def test_a_parquet_file_with_fewer_rows_than_it_states_is_refused():
+    content = parquet({"item": ["tea", "jam", "oat"]})
+    # In the footer, the row count comes before the list of row groups.
+    assert content.count(b"\x16\x06\x19\x1c\x19") == 1
+    damaged = content.replace(b"\x16\x06\x19\x1c\x19", b"\x16\x08\x19\x1c\x19")
+    assert "it states 4 rows, and has 3" in refusal(damaged).detail
+
+
 def test_an_object_of_equally_long_lists_is_asked_about():
     content = '{"ann": ["a", "b"], "bob": ["a", "c"]}'
     assert "header=false" in refusal(content).detail

@@ -46,6 +46,8 @@ ORDINARY = {
     "letters that say yes": ("a,b / x,y", "a b / x y"),
     "single quotes": ("'salt, fine','tea' / 'tea'", "salt,_fine tea / tea"),
     "padded with NA": ("tea,jam,oat / tea,NA,NA / oat,jam,NA", "tea jam oat / tea / oat jam"),
+    "padded with 0": ("tea,jam,oat / tea,0,0 / oat,jam,0", "tea jam oat / tea / oat jam"),
+    "wide commas": ("牛奶\uff0c面包 / 牛奶、茶 / 茶", "牛奶 面包 / 牛奶 茶 / 茶"),
     "padded by R": ('"V1","V2" / "tea","jam" / "tea",NA / "oat","jam"', THREE),
     "NA before an item": ("NA,jam,oat / tea,jam,NA", "NA jam oat / tea jam NA"),
     "long, Shopify": (
@@ -245,6 +247,11 @@ DOUBTFUL = {
         "tea,jam / 2,1 / 1, / 1,3",
         {"layout": "onehot"},
         "tea jam / tea / tea jam",
+    ),
+    "lists without quotes": (
+        "1,{a,b} / 2,{a}",
+        {"layout": "baskets", "header": False},
+        "1 {a b} / 2 {a}",
     ),
     "names or lists": ("whole milk / rye bread", {"delimiter": "comma"}, "whole_milk / rye_bread"),
     "a name or a list": ('"salt, fine" / tea', {"columns": ["1"]}, "salt,_fine / tea"),

@@ -4,15 +4,16 @@ import re
 from itertools import takewhile
 
 from workers.reading.detection.doubts import AS_BASKETS, Choice, ambiguous
-from workers.reading.detection.roles import numbered_columns, role_of
+from workers.reading.detection.roles import is_known, numbered_columns, role_of
 from workers.reading.detection.sample import Row, Sample, kind_of_most, stem
-from workers.reading.detection.survey import Survey
+from workers.reading.detection.survey import COUNTABLE, Survey
 from workers.reading.values import is_flag, kind_of
 
 # Fewer rows than this show no pattern.
 _FEWEST_ROWS = 4
 _NUMERIC = ("integer", "decimal")
 _LEADING_ID = re.compile(r"[A-Za-z#]*\d+(?=:? \S|:[^\d\s])")
+_OPENING = re.compile(r"[\[{]")
 
 
 def settle(survey: Survey) -> Choice:
@@ -118,8 +119,10 @@ def _are_named_items(survey: Survey, columns: list[int]) -> bool:
         return are_item_names or sample.is_packed or sample.shares_values
     is_ragged = sample.is_packed and not sample.is_rectangular
     # Numbers under names such as `tea,jam` may be quantities.
-    are_names = kind_of_most(sample.counts) in ("word", "code") or len(names) < len(columns)
-    return sample.shares_values and ((is_ragged and are_names) or are_item_names)
+    are_numbers = kind_of_most(sample.counts) in COUNTABLE and len(names) == len(columns)
+    if are_numbers and not all(map(is_known, names.values())):
+        return False
+    return sample.shares_values and (is_ragged or are_item_names)
 
 
 def _are_bare_items(survey: Survey, columns: list[int]) -> bool:
@@ -146,10 +149,13 @@ def _are_answers(sample: Sample) -> bool:
 
 
 def _check_row_ends(rows: list[Row]) -> None:
-    """An id in `T1: tea,jam`, or a sum after ragged items, is in no column that can be skipped."""
+    """No column can be skipped for the id in `T1: a,b`, the braces in `1,{a,b}` or a last sum."""
     if len(rows) < 2 or not all(rows):
         return
     firsts, lasts = [row[min(row)] for row in rows], [row[max(row)] for row in rows]
+    if all(text[-1] in "]}" for text in lasts) and not all(map(_OPENING.search, lasts)):
+        subject = f"Each row ends a list, as with {lasts[0]!r}. Put the lists in quotes"
+        raise ambiguous(subject, AS_BASKETS)
     if len(rows) < _FEWEST_ROWS and not all(":" in text for text in firsts):
         return
     inner = (text for row in rows for text in list(row.values())[1:-1])

@@ -54,9 +54,11 @@ def _tops_wider_rows(sample: Sample, at: int) -> bool:
 
 
 def without_fillers(table: Table, sample: Sample) -> Sample:
-    """Blanks the `NA` or `NaN` with which R and pandas pad baskets, and returns the new sample."""
-    last = sample.columns[max(sample.columns)] if sample.is_rectangular else ()
-    fillers = {text for text in last if text.lower() in MISSING}
+    """Blanks the `NA`, `NaN` or `0` with which R and pandas pad rows. Returns the new sample."""
+    if not sample.is_rectangular:
+        return sample
+    spellings = MISSING | {"0"} if sample.kind(min(sample.columns)) == "word" else MISSING
+    fillers = {text for text in sample.columns[max(sample.columns)] if text.lower() in spellings}
     if len(fillers) != 1:
         return sample
     after = {b for row in sample.rows for a, b in pairwise(row.values()) if a in fillers}

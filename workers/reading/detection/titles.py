@@ -13,7 +13,7 @@ from workers.reading.values import kind_of
 
 _TITLE_WORD = re.compile(
     r"(?i)\b(?:baskets?|transactions?|orders|purchases|sales|report|export|data(?:set)?|list"
-    r"|20\d\d)\b|:(?: |$)"
+    r"|20\d\d)\b|:$"
 )
 _MANY_ROWS = 50
 
@@ -73,7 +73,8 @@ def starts_with_title(table: Table, sample: Sample, reading: Reading) -> bool:
 def end_of_title(sample: Sample, start: int) -> int:
     """The row after a title's last line, which may be one like `Store: Leeds`."""
     for at, row in enumerate(sample.rows[start + 1 : -1], start + 1):
-        if len(row) != 1 or sample.has_seen(row) or not _TITLE_WORD.search(row[min(row)]):
+        line = " ".join(row.values())
+        if len(row) != 1 or sample.has_seen(row) or not (": " in line or _TITLE_WORD.search(line)):
             return at
     return len(sample.rows) - 1
 

@@ -17,6 +17,8 @@ _PARTED = re.compile(rb'[,;|\t"@\[{]| (?<=\S ) *\S')
 _SEPARATOR_LINE = re.compile(rb'"?sep=([^"\r\n\x80-\xff])"?[,;\t ]*(?:\r\n?|\n)', re.IGNORECASE)
 _QUOTED = re.compile(r'(?<![^,;|\t\r\n ])"[^"]*+(?:""[^"]*+)*+"')
 _SINGLE_QUOTED = re.compile(r"(?:'[^']*'[,;|\t ]*)+")
+# The commas that Chinese and Japanese keyboards type.
+_WIDE_COMMA = re.compile("\uff0c|\u3001".encode())
 
 
 def read_delimited(blocks: Iterator[bytes], reading: Reading) -> Table:
@@ -33,6 +35,12 @@ def read_delimited(blocks: Iterator[bytes], reading: Reading) -> Table:
         return tokenise(blocks, Dialect(ELEMENT_MARK, quotes=""), reading, first_line)
     delimiter = delimiter or find_delimiter(_without_comments(lines)) or ","
     reading.found["delimiter"] = delimiter
+    if (
+        delimiter == ","
+        and not any("," in line for line in lines)
+        and _WIDE_COMMA.search("".join(lines).encode())
+    ):
+        blocks = (_WIDE_COMMA.sub(b",", block) for block in blocks)
     quotes = "\"'" if lines and all(map(_SINGLE_QUOTED.fullmatch, lines)) else '"'
     return tokenise(blocks, Dialect(delimiter, quotes), reading, first_line)
 
