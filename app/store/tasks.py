@@ -159,10 +159,14 @@ def rerun(tx: Transaction, task_id: str, cause: str) -> None:
     if task.attempt < tx.settings.max_attempts:
         _replace(tx, task, record, {"attempt": task.attempt + 1})
         return
+    advice = (
+        "The file may be damaged, so save it again or as CSV; or the workers need more memory."
+        if isinstance(record, Dataset)
+        else "If the machine ran out of memory, raise the threshold or give the workers more."
+    )
     error = WorkerDiedError(
         f"The work was started {task.attempt} times, which is BASKETRY_MAX_ATTEMPTS, and its "
-        f"process died each time; the last time, {cause}. If the machine ran out of memory, "
-        "raise the threshold or give the workers more.",
+        f"process died each time; the last time, {cause}. {advice}",
         limit="BASKETRY_MAX_ATTEMPTS",
     )
     end(tx, record, "failed", Problem.of(error))

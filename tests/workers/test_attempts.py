@@ -1,7 +1,9 @@
 import psutil
 import pytest
 
-from tests.api.common import TEA, delete_everything, dense, keys_left, metric, start_endless
+from app.settings import Settings
+from app.store import Store, keys, tasks
+from tests.api.common import TEA, delete_everything, dense, keys_left, metric, queue, start_endless
 from tests.harness import Service, eventually
 
 
@@ -47,3 +49,13 @@ def test_an_attempt_that_wakes_after_its_rerun_publishes_nothing(wary):
     assert metric(wary, 'basketry_ended_total{kind="ladder",status="succeeded"}') == 1
     delete_everything(wary)
     eventually(lambda: not keys_left(wary))
+
+
+def test_a_file_that_keeps_killing_its_reader_is_not_blamed_on_a_threshold(start_service):
+    service = start_service(workers=0)
+    job = queue(service, TEA)
+    store = Store(Settings(redis_url=service.redis_url, max_attempts=1))
+    with store.redis:
+        [task_id] = store.redis.smembers(keys.TASKS)
+        tasks.rerun(store, task_id.decode(), "it got signal 6")
+    assert "The file may be damaged" in service.get(job)["error"]["detail"]
