@@ -66,6 +66,7 @@ ORDINARY = {
     "a coded id, no header": ("T100,tea,jam / T200,tea / T300,oat,jam", THREE),
     "a short header": ("id,items / 1,tea,jam / 2,tea / 3,oat,jam", THREE),
     "a header of one word": ("items / tea,jam / tea / oat,jam", THREE),
+    "that header twice": ("items / tea,jam / tea / items / oat,jam", THREE),
     "lists": ('id,items / 1,"tea,jam" / 2,tea / 3,"oat, jam"', THREE),
     "lists of another name": ('Nr,Inhalt / 1,"tea,jam" / 2,tea / 3,"oat,jam"', THREE),
     "lists with semicolons": ("id,products / 1,tea;jam / 2,tea / 3,oat;jam", THREE),

@@ -29,6 +29,9 @@ def without_margins(table: Table, sample: Sample, header: int | None, reading: R
     # One cell above wider rows names no column.
     if header is not None and _tops_wider_rows(sample, header):
         titles, header = end_of_title(sample, header), None
+        copies = (table.column(0) == table.column(0)[titles - 1]) & (table.widths() == 1)
+        copies[:titles] = False
+        table = reading.drop(table, copies, "repeated_headers")
     reading.report("title_rows", table.numbers[:titles])
     if header is None:
         return replace(table.take(slice(titles, None)), header=())
@@ -57,7 +60,8 @@ def without_fillers(table: Table, sample: Sample) -> Sample:
     """Blanks the `NA`, `NaN` or `0` with which R and pandas pad rows. Returns the new sample."""
     if not sample.is_rectangular:
         return sample
-    spellings = MISSING | {"0"} if sample.kind(min(sample.columns)) == "word" else MISSING
+    are_words = all(sample.kind(column) == "word" for column in list(sample.columns)[:2])
+    spellings = MISSING | {"0"} if are_words else MISSING
     fillers = {text for text in sample.columns[max(sample.columns)] if text.lower() in spellings}
     if len(fillers) != 1:
         return sample
