@@ -89,8 +89,8 @@ class _Work:
                 return self._ladder(job, parameters)
             case Job(parameters=ComparisonParameters() as parameters) as job, _:
                 return self._compare(job, parameters)
-            case Job(parameters=MiningParameters() as parameters) as job, "shard":
-                return self._search_shard(job, parameters)
+            case Job() as job, "shard":
+                return self._search_shard(job)
             case Job(parameters=MiningParameters() as parameters) as job, "merge":
                 return self._merge(job, parameters)
             case Job(parameters=MiningParameters() as parameters) as job, _:
@@ -134,9 +134,9 @@ class _Work:
             tables.put_npz(self._draft, str(shard), arrays)
         return Outcome()
 
-    def _search_shard(self, job: Job, parameters: MiningParameters) -> Outcome:
+    def _search_shard(self, job: Job) -> Outcome:
         shard = tables.get_npz(Bundle(self._store, job.id, "shards"), str(self._task.shard))
-        tables.put_npz(self._draft, "found", mining.search_shard(shard, parameters, self._run))
+        tables.put_npz(self._draft, "found", mining.search_shard(shard, self._run))
         return Outcome()
 
     def _merge(self, job: Job, parameters: MiningParameters) -> Outcome:

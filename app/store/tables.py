@@ -17,15 +17,22 @@ from app.store.bundles import Bundle, Draft
 
 Arrays = dict[str, NDArray[Any]]
 
+_SET_COLUMNS = ("items", "antecedent", "consequent")
 
-def _narrowed(numbers: NDArray[Any], largest: int) -> pa.Array:
-    return pa.array(numbers.astype(np.min_scalar_type(largest)))
+
+def _narrowed(numbers: NDArray[Any]) -> pa.Array:
+    return pa.array(numbers.astype(np.min_scalar_type(numbers.max(initial=0))))
+
+
+def _offsets(sizes: pa.Array, kind: type[np.integer]) -> NDArray[Any]:
+    offsets = np.zeros(len(sizes) + 1, kind)
+    offsets[1:] = sizes.to_numpy()
+    return offsets.cumsum(out=offsets)
 
 
 def put_baskets(draft: Draft, baskets: Baskets) -> None:
-    sizes = np.diff(baskets.offsets)
-    draft.put_array("sizes", _narrowed(sizes, sizes.max(initial=0)))
-    draft.put_array("items", _narrowed(baskets.items, len(baskets.names)))
+    draft.put_array("sizes", _narrowed(np.diff(baskets.offsets)))
+    draft.put_array("items", _narrowed(baskets.items))
     draft.put_array("item_counts", pa.array(baskets.item_counts))
     draft.put_array("names", baskets.names)
 
@@ -33,10 +40,8 @@ def put_baskets(draft: Draft, baskets: Baskets) -> None:
 def get_baskets(store: Store, dataset_id: str) -> Baskets:
     bundle = Bundle(store, dataset_id, "baskets")
     sizes, items, item_counts, names = bundle.get_arrays("sizes", "items", "item_counts", "names")
-    offsets = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes.to_numpy(), dtype=np.int64, out=offsets[1:])
     return Baskets(
-        offsets=offsets,
+        offsets=_offsets(sizes, np.int64),
         items=items.to_numpy().astype(np.int32),
         item_counts=item_counts.to_numpy().astype(np.int64),
         names=names,
@@ -62,8 +67,14 @@ def put_table(draft: Draft, kind: TableKind, chunks: Iterable[pa.RecordBatch]) -
     """Stores each column of each chunk apart. Returns the rows in each chunk."""
     rows: list[int] = []
     for chunk in chunks:
-        for column in chunk.column_names:
-            draft.put_array(f"{kind}/{len(rows)}/{column}", chunk[column])
+        for name, column in zip(chunk.column_names, chunk.columns, strict=True):
+            path = f"{kind}/{len(rows)}/{name}"
+            if name in _SET_COLUMNS:
+                draft.put_array(f"{path}_sizes", _narrowed(np.diff(column.offsets)))
+                draft.put_array(path, column.flatten())
+            else:
+                is_count = pa.types.is_integer(column.type)
+                draft.put_array(path, _narrowed(column.to_numpy()) if is_count else column)
         rows.append(chunk.num_rows)
     return rows
 
@@ -90,5 +101,14 @@ class Table:
         return self._bundle.get_arrays("unused_names")[0]
 
     def read(self, chunk: int, columns: Sequence[str]) -> pa.RecordBatch:
-        arrays = self._bundle.get_arrays(*(f"{self.kind}/{chunk}/{name}" for name in columns))
-        return pa.record_batch(arrays, names=list(columns))
+        names = [*columns, *(f"{name}_sizes" for name in columns if name in _SET_COLUMNS)]
+        arrays = self._bundle.get_arrays(*(f"{self.kind}/{chunk}/{name}" for name in names))
+        stored = dict(zip(names, arrays, strict=True))
+
+        def column(name: str) -> pa.Array:
+            array = stored[name]
+            if name in _SET_COLUMNS:
+                return pa.ListArray.from_arrays(_offsets(stored[f"{name}_sizes"], np.int32), array)
+            return array.cast(pa.int32(), safe=False) if pa.types.is_integer(array.type) else array
+
+        return pa.record_batch({name: column(name) for name in columns})

@@ -162,7 +162,7 @@ def test_shards_give_the_same_rows(target):
         request = {"target": target, "min_count": rng.randint(1, 4)} | random_limits(rng, baskets)
         parameters = MiningParameters(**request, shards=rng.choice([2, 5, 16]))
         shards = mining.split(encode(baskets), parameters, RUN)
-        found = [mining.search_shard(shard, parameters, RUN) for shard in shards]
+        found = [mining.search_shard(shard, RUN) for shard in shards]
         merged = mining.merge(encode(baskets), parameters, found, RUN)
         assert decode(merged.itemsets, merged.names) == itemset_rows(baskets, **request), seed
 

@@ -44,7 +44,7 @@ def test_shards_share_one_limit():
     for limit in (100, 1000):
         run = replace(RUN, max_itemsets=limit)
         shards = mining.split(baskets, parameters, run)
-        found = [mining.search_shard(shard, parameters, run) for shard in shards]
+        found = [mining.search_shard(shard, run) for shard in shards]
         with pytest.raises(LimitExceededError, match="BASKETRY_MAX_ITEMSETS"):
             mining.merge(baskets, parameters, found, run)
 

@@ -35,7 +35,7 @@ def build(columns, weights=None):
     rows = Rows(offsets[:-1], offsets[1:] - 1, np.concatenate(rows).astype(np.int32), weights)
     width = widest(len(weights), int(weights.sum()))
     arena, vectors = new_arena(5 * width, width), structs(Vector, 3)
-    build_whole(rows, weights @ holds, new_layout(width), arena, vectors)
+    build_whole(rows, weights @ holds, new_layout(width), arena, vectors, to_the_bit=True)
     return arena, vectors
 
 

@@ -74,7 +74,7 @@ def counters(baskets: Baskets | None, items: Int64s, known: Sets, threads: int) 
     dense = min(worth_a_vector, max(_VECTOR_WORDS, len(rows.items)) // width)
     arena = new_arena((dense + 1 + _SCRATCH_WIDTHS * threads) * width, width)
     vectors = structs(Vector, dense)
-    build_whole(rows, counts[:dense], new_layout(width), arena, vectors)
+    build_whole(rows, counts[:dense], new_layout(width), arena, vectors, to_the_bit=False)
     sparse = rows if dense < len(present) else some_rows(rows, slice(0))
     occurrences = find_occurrences(sparse, len(items), threads, whole_rows=False)
     shared = index_sets(known), np.argsort(by_rank), counts, vectors, occurrences, rows.items

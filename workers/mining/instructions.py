@@ -1,4 +1,4 @@
-"""Two machine operations that plain loops do not compile to."""
+"""Machine operations that plain Numba does not compile to."""
 
 from collections.abc import Callable
 from typing import Any, cast
@@ -8,6 +8,7 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
 
 LANES = 32
 
@@ -75,3 +76,22 @@ def _typed_prefetch(context: Any, array: Any, index: Any) -> Any:
 # to fetch than to work on, so a loop asks for the one that it will need AHEAD turns later.
 prefetch = cast(Callable[[np.ndarray, int], None], intrinsic(_typed_prefetch))
 AHEAD = 12
+
+
+def _typed_window(context: Any, array: Any, start: Any, stop: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        whole = context.make_array(array)(context, builder, args[0])
+        if context.enable_boundscheck:
+            limit = builder.add(whole.nitems, whole.nitems.type(1))
+            cgutils.do_boundscheck(context, builder, args[2], limit)
+        part = context.make_array(array)(context, builder)
+        data, length = builder.gep(whole.data, [args[1]]), builder.sub(args[2], args[1])
+        populate_array(part, data, [length], whole.strides, whole.itemsize, meminfo=None)
+        return part._getvalue()
+
+    return array(array, numba.int64, numba.int64), emit
+
+
+# `array[start:stop]` for bounds known to be in order and inside. Clamping them takes longer than
+# intersecting a short vector does.
+window = cast(Callable[[np.ndarray, int, int], np.ndarray], intrinsic(_typed_window))

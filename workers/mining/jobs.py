@@ -16,7 +16,7 @@ from app.domain.summaries import MiningSummary, Seconds
 from workers.mining.itemsets import Itemsets, Miner
 from workers.mining.rules.making import make_rules
 from workers.mining.run import Run
-from workers.mining.shards import Arrays, joined_tree, search_part, split_search
+from workers.mining.shards import Arrays, joined_tree, split_search
 from workers.mining.thresholds import threshold_that_fits
 from workers.mining.top_k import find_top
 from workers.mining.tree import Bounds, OverBudgetError
@@ -49,10 +49,6 @@ def can_split(parameters: MiningParameters) -> bool:
 def split(baskets: Baskets, parameters: MiningParameters, run: Run) -> Iterator[Arrays]:
     miner = Miner(baskets, parameters, run)
     return split_search(miner.search(_bounds(miner)), parameters.shards)
-
-
-def search_shard(shard: Arrays, parameters: MiningParameters, run: Run) -> Arrays:
-    return search_part(shard, run)
 
 
 def merge(

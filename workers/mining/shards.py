@@ -60,7 +60,7 @@ def _copy_items(source: Rows, target: Rows) -> None:
             target.items[target.starts[row] + offset] = item
 
 
-def search_part(shard: Arrays, run: Run) -> Arrays:
+def search_shard(shard: Arrays, run: Run) -> Arrays:
     """A shard that passes the limit says so, and leaves the advice to the merge."""
     shard = {name: np.require(array, requirements=["C", "W"]) for name, array in shard.items()}
     rows, bounds = Rows(*(shard[name] for name in Rows._fields)), Bounds(*shard["bounds"].tolist())

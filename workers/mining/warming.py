@@ -5,10 +5,11 @@ import pyarrow as pa
 
 from app.domain.baskets import Baskets
 from app.domain.parameters import LadderParameters, MiningParameters
-from workers.mining.jobs import merge, mine, search_shard, split
+from workers.mining.jobs import merge, mine, split
 from workers.mining.ordering import CODE_TYPES, Root, order
 from workers.mining.run import Run
 from workers.mining.sets import offsets_of
+from workers.mining.shards import search_shard
 from workers.mining.thresholds import ladder
 from workers.mining.tree import Tree, measured, new_nodes
 
@@ -31,7 +32,7 @@ def warm_up() -> None:
         list(mined.itemsets), list(mined.rules or ())
     parameters = MiningParameters(min_count=1, shards=2)
     shards = split(baskets, parameters, run)
-    merge(baskets, parameters, [search_shard(shard, parameters, run) for shard in shards], run)
+    merge(baskets, parameters, [search_shard(shard, run) for shard in shards], run)
     ladder(baskets, LadderParameters(max_length=1), run)
     empty = Tree(new_nodes(0), np.empty((0, 2), np.int64), measured(0, 0, 0))
     for kind in CODE_TYPES:

@@ -5,6 +5,7 @@ table of pieces, which Arrow does without holding the GIL.
 """
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -17,6 +18,9 @@ Texts: TypeAlias = pa.LargeStringArray
 
 _TEXT = pa.large_string()
 _FIXED = np.zeros(1, np.int32)  # The picks of text that is the same in every row.
+# A table of all pairs of labels pays once a batch has this many codes for each.
+_CODES_PER_PAIR = 16
+_SHORTEST_RUN = 16
 
 
 class Cells(NamedTuple):
@@ -44,19 +48,42 @@ class SetStyle:
 
     def cells(self, sets: pa.ListArray) -> Cells:
         codes, offsets = flatten(sets)
-        _, item_starts, text = pc.take(self._pieces, codes, boundscheck=False).buffers()
+        by_pairs = len(self._pieces) ** 2 * _CODES_PER_PAIR <= len(codes)
+        text, set_starts = (self._spell_by_pairs if by_pairs else self._spell)(codes, offsets)
         # Cut the same text anew: into each set, and the separator that trails it.
         cuts = np.empty(2 * len(sets) + 1, np.int64)
-        cuts[::2] = np.frombuffer(item_starts, np.int64).take(offsets)
+        cuts[::2] = set_starts
         np.subtract(cuts[2::2], self._separator_bytes, out=cuts[1::2])
         pieces = Texts.from_buffers(2 * len(sets), pa.py_buffer(cuts), text)
         return Cells(pieces, np.arange(0, len(pieces), 2, dtype=np.int32))
 
+    def _spell(self, codes: Numbers, places: Numbers) -> tuple[pa.Buffer, Numbers]:
+        """The codes' text end to end, and where in it the codes at these places start."""
+        return _gathered(self._pieces, codes, places)
+
+    def _spell_by_pairs(self, codes: Numbers, places: Numbers) -> tuple[pa.Buffer, Numbers]:
+        """The same in half the steps, for few enough labels."""
+        pairs = codes[::2].astype(np.int32) * len(self._pieces)
+        pairs[: len(codes) // 2] += codes[1::2]
+        text, starts = _gathered(self._pair_pieces, pairs, places >> 1)
+        first_bytes = self.label_bytes.take(codes.take(places - 1)) + self._separator_bytes
+        return text, starts + (places & 1) * first_bytes
+
+    @cached_property
+    def _pair_pieces(self) -> Texts:
+        first, second = np.divmod(np.arange(len(self._pieces) ** 2), len(self._pieces))
+        return _concatenate(self._pieces.take(first), self._pieces.take(second))
+
+
+def _gathered(pieces: Texts, picks: Numbers, places: Numbers) -> tuple[pa.Buffer, Numbers]:
+    _, starts, text = pc.take(pieces, picks, boundscheck=False).buffers()
+    return text, np.frombuffer(starts, np.int64).take(places)
+
 
 def number_cells(values: Numbers, style: NumberStyle) -> Cells:
     """Writes the shortest digits that read back as the same number."""
-    encoded = pa.array(values).dictionary_encode()
-    distinct, pieces = encoded.dictionary.to_numpy(), encoded.dictionary.cast(_TEXT)
+    encoded, picks = _distinct(values)
+    distinct, pieces = encoded.to_numpy(), encoded.cast(_TEXT)
     if values.dtype.kind == "f":
         # Without its `.0`, a column of whole measures would be read back as integers.
         whole = (distinct == np.trunc(distinct)) & (np.abs(distinct) < 1e10)
@@ -66,7 +93,21 @@ def number_cells(values: Numbers, style: NumberStyle) -> Cells:
     for is_special, word in ((np.isinf, style.infinite), (np.isnan, style.undefined)):
         if (special := is_special(distinct)).any():
             pieces = pc.if_else(special, _scalar(word), pieces)
-    return Cells(pieces, encoded.indices.to_numpy())
+    return Cells(pieces, picks)
+
+
+def _distinct(values: Numbers) -> tuple[pa.Array, Numbers]:
+    """The distinct values, and which of them each is."""
+    # In the default order equal counts are neighbours, and finding runs is quicker than hashing.
+    changes = values[1:] != values[:-1]
+    if _SHORTEST_RUN * np.count_nonzero(changes) < len(values):
+        starts = np.flatnonzero(np.append(True, changes))
+        picks = np.repeat(
+            np.arange(len(starts), dtype=np.int32), np.diff(starts, append=len(values))
+        )
+        return pa.array(values[starts]), picks
+    encoded = pa.array(values).dictionary_encode()
+    return encoded.dictionary, encoded.indices.to_numpy()
 
 
 def join_rows(parts: Sequence[str | Cells]) -> memoryview:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from workers.jit import Flags, Int32s, Int64s, Words, inlined, kernel, popcount, trailing_zeros
+from workers.mining.instructions import AHEAD, prefetch
 
 _ONE = np.uint64(1)
 # Late pruning looks at the table when the unread transactions are these shares of the threshold,
@@ -84,7 +85,12 @@ def position(table: Table, slot: int) -> int:
 
 @kernel
 def count_slots(table: Table, slots: Int64s, weights: Int32s) -> None:
+    last = len(slots) - 1
     for number, slot in enumerate(slots):
+        later_word = slots[min(number + 2 * AHEAD, last)] >> 6
+        prefetch(table.valid, later_word)
+        prefetch(table.directory, later_word)
+        prefetch(table.counters, position(table, slots[min(number + AHEAD, last)]))
         if table.valid[slot >> 6] & bit_of(slot):
             table.counters[position(table, slot)] += weights[number]
 

@@ -10,12 +10,13 @@ import numpy as np
 from workers.jit import Bytes, Int32s, Int64s, Words, inlined, kernel, popcount, trailing_zeros
 from workers.mining.dhp.candidates import Parts
 from workers.mining.dhp.levels import Ledger, Level, ancestry, preorder
-from workers.mining.dhp.table import Table, bit_of, checkpoints, position, pruned
+from workers.mining.dhp.table import Table, bit_of, checkpoints, count_slots, pruned
 from workers.mining.rows import Rows
 from workers.mining.tree import COUNT, ITEM, LENGTH
 from workers.threads import in_threads, threads_for
 
 _BLOCK = 64
+_MOST_WAITING = 1024
 _ONE = np.uint64(1)
 _NONE = np.uint64(0)
 
@@ -41,6 +42,9 @@ class _Block(NamedTuple):
     # By length: the rows that hold the current prefix, and its item.
     path_rows: Words
     path_items: Int32s
+    # Counts wait here, so that the table can fetch their scattered counters ahead.
+    slots: Int64s
+    counts: Int32s
 
 
 def scan_level(
@@ -87,6 +91,8 @@ def _new_block(items: int, length: int) -> _Block:
         planes=np.zeros(32, np.uint64),
         path_rows=np.full(length, ~_NONE),
         path_items=np.zeros(length, np.int32),
+        slots=np.empty(_MOST_WAITING + items, np.int64),
+        counts=np.empty(_MOST_WAITING + items, np.int32),
     )
 
 
@@ -100,7 +106,7 @@ def _scan_blocks(
     table: Table,
     block: _Block,
 ) -> None:
-    length = len(block.path_rows)
+    length, waiting = len(block.path_rows), 0
     for first in starts:
         size = min(_BLOCK, last - first)
         planes = block.planes[: _load(rows, first, size, parts, block)]
@@ -113,9 +119,13 @@ def _scan_blocks(
                 continue
             block.path_rows[node[LENGTH]], block.path_items[node[LENGTH]] = holders, node[ITEM]
             if node[LENGTH] == length - 1:
-                _count_part(parts, node[COUNT], table, block, planes)
+                waiting = _count_part(parts, node[COUNT], table, block, planes, waiting)
+            if waiting > _MOST_WAITING:
+                count_slots(table, block.slots[:waiting], block.counts)
+                waiting = 0
             at += 1
         _trim(rows, first, size, parts, block)
+    count_slots(table, block.slots[:waiting], block.counts)
 
 
 @inlined
@@ -140,7 +150,10 @@ def _load(rows: Rows, first: int, size: int, parts: Parts, block: _Block) -> int
 
 
 @inlined
-def _count_part(parts: Parts, part: int, table: Table, block: _Block, planes: Words) -> None:
+def _count_part(
+    parts: Parts, part: int, table: Table, block: _Block, planes: Words, waiting: int
+) -> int:
+    """Adds the part's counts to those waiting, and returns how many those are now."""
     prefix, prefix_rows = block.path_items[1:], block.path_rows[-1]
     present = block.present[
         _BLOCK if prefix_rows & (prefix_rows - _ONE) else trailing_zeros(prefix_rows)
@@ -160,11 +173,13 @@ def _count_part(parts: Parts, part: int, table: Table, block: _Block, planes: Wo
             count = 0
             for plane, lanes in enumerate(planes):
                 count += popcount(holders & lanes) << plane
-            table.counters[position(table, 64 * parts.starts[part] + number)] += count
+            block.slots[waiting], block.counts[waiting] = 64 * parts.starts[part] + number, count
+            waiting += 1
             _credit(block, last, holders)
             if holders & wanting:
                 for item in prefix:
                     _credit(block, item, holders)
+    return waiting
 
 
 @inlined

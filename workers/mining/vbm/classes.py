@@ -4,7 +4,7 @@ from workers.jit import inlined
 from workers.mining.rows import END
 from workers.mining.tree import CLOSED, GENERATORS, MAXIMAL
 from workers.mining.vbm.layout import build_vectors, count_items, lay_out
-from workers.mining.vbm.projection import find_frequent, project_rows
+from workers.mining.vbm.projection import find_frequent, project_rows, set_number
 from workers.mining.vbm.vectors import Vector, intersect, joint_count
 from workers.mining.vbm.workspace import Frame, Plan, Workspace, has_room
 
@@ -37,20 +37,22 @@ def project_class(plan: Plan, space: Workspace, rank: int, frame: Frame) -> bool
     )
 
     state.items = frame.stop = 0
+    is_closed = True
     for other in projection.ranks[:found]:
-        if other > rank and projection.counts[other] == frame.count:
-            projection.counts[:] = 0
-            projection.number_of[:] = -1
-            return False
-        if other != rank:
-            member = space.members[state.items]
-            member.item, member.count = state.items, projection.counts[other]
-            projection.ranks[state.items], projection.number_of[other] = other, state.items
-            state.items += 1
-            frame.stop += other < rank
-    rows, entries = project_rows(plan.items, occurrences, below, projection)
+        is_closed &= other <= rank or projection.counts[other] < frame.count
+        member = space.members[state.items]
+        member.item, member.count = state.items, projection.counts[other]
+        projection.ranks[state.items] = other
+        set_number(projection, other, -1 if other == rank else state.items)
+        state.items += other != rank
+        frame.stop += other < rank
+    rows = entries = 0
+    if is_closed and state.items:
+        rows, entries = project_rows(plan.items, occurrences, below, projection)
     for other in projection.ranks[: state.items]:
-        projection.number_of[other] = -1
+        set_number(projection, other, -1)
+    if not is_closed:
+        return False
 
     lay_out(projection.starts[:rows], projection.weights[:rows], space.layout, space.arena)
     width = space.arena.usage[0].width

@@ -95,9 +95,15 @@ def count_items(
 
 @kernel
 def build_whole(
-    rows: Rows, counts: Int64s, layout: Layout, arena: Arena, vectors: list[Vector]
+    rows: Rows,
+    counts: Int64s,
+    layout: Layout,
+    arena: Arena,
+    vectors: list[Vector],
+    to_the_bit: bool,
 ) -> None:
     """Make vectors over all the rows for the commonest items, which have these counts."""
+    arena.usage[0].to_the_bit = to_the_bit
     lay_out(rows.starts, rows.weights, layout, arena)
     build_vectors(rows.items, layout, arena, vectors[: len(counts)])
     for item, count in enumerate(counts):

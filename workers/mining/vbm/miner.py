@@ -139,7 +139,9 @@ class Search:
             tally=np.zeros((_DEEPEST_TALLY, (longest + 1) * plan.only_count), np.int64),
         )
         if self.as_published:
-            build_whole(rows, self.counts, space.layout, space.arena, space.members)
+            build_whole(
+                rows, self.counts, space.layout, space.arena, space.members, to_the_bit=True
+            )
         return space
 
     def _compression(self, spaces: list[Workspace]) -> Compression:

@@ -1,6 +1,6 @@
 """The depth-first search (V.C), for every target."""
 
-from workers.jit import fetch_add, inlined, kernel, leading_zeros
+from workers.jit import fetch_add, inlined, kernel
 from workers.mining.tree import FREQUENT, GENERATORS, MAXIMAL
 from workers.mining.vbm.classes import (
     count_with,
@@ -9,7 +9,7 @@ from workers.mining.vbm.classes import (
     project_class,
     walk_if_quicker,
 )
-from workers.mining.vbm.vectors import Vector, bit_span, intersect, joint_count
+from workers.mining.vbm.vectors import HEADER_BITS, intersect, joint_count, size_in_bits
 from workers.mining.vbm.workspace import (
     FOUND,
     HALT,
@@ -23,9 +23,6 @@ from workers.mining.vbm.workspace import (
     repeat_siblings,
     report,
 )
-
-# A vector's flag, rem and end, as they are kept.
-HEADER_BITS = 3 * 64
 
 
 @kernel
@@ -77,7 +74,7 @@ def _visit(plan: Plan, space: Workspace, depth: int, index: int) -> bool:
     else:
         member = space.members[index]
         add_to_path(space, frame, space.projection.ranks[member.item])
-        frame.count, bits = member.count, _size_in_bits(plan, space, member)
+        frame.count, bits = member.count, size_in_bits(space.arena, member)
 
     longest = frame.length + index - parent.first
     repeats = (
@@ -167,12 +164,3 @@ def _ends_in_one_set(plan: Plan, space: Workspace, frame: Frame) -> bool:
         add_to_path(space, frame, space.projection.ranks[member.item])
     report(plan, space, frame.length, whole.count)
     return True
-
-
-@inlined
-def _size_in_bits(plan: Plan, space: Workspace, vector: Vector) -> int:
-    if not plan.as_published:
-        return HEADER_BITS + 64 * (vector.end - vector.rem)
-    start, stop = bit_span(space.arena, vector, 0)
-    rem_bits = 64 - leading_zeros(space.arena.usage[0].transactions)
-    return 1 + rem_bits + stop - start

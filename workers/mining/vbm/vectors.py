@@ -5,10 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from workers.jit import Words, inlined, leading_zeros, popcount, slicer, trailing_zeros
+from workers.mining.instructions import window
 from workers.mining.structs import structs
 
 ORIGINAL, COMPLEMENT = 0, 1
 NO_BITS = np.uint64(0)
+# A vector's flag, rem and end, as they are kept.
+HEADER_BITS = 3 * 64
 
 
 class Vector:
@@ -33,6 +36,8 @@ class Usage:
     # The words in an uncompressed vector, and the transactions that it covers.
     width: int
     transactions: int
+    # Whether a form is chosen, and a size counted, by bits and not by words.
+    to_the_bit: int
     # The arena's first free word.
     top: int
     # What has been done so far.
@@ -68,7 +73,7 @@ def new_arena(words: int, width: int) -> Arena:
 
 @slicer
 def _data(arena: Arena, vector: Vector, start: int, stop: int) -> Words:
-    return arena.words[vector.at + start - vector.rem : vector.at + stop - vector.rem]
+    return window(arena.words, vector.at + start - vector.rem, vector.at + stop - vector.rem)
 
 
 @inlined
@@ -94,7 +99,7 @@ def joint_count(arena: Arena, left: Vector, right: Vector) -> int:
     """The count of the intersection. In every case it follows from where the data overlap."""
     start, stop = _overlap(left, right)
     ours, theirs = _data(arena, left, start, stop), _data(arena, right, start, stop)
-    shifts = arena.shifts[start:stop]
+    shifts = window(arena.shifts, start, stop)
     overlap = 0
     for word in range(stop - start):
         overlap += popcount(ours[word] & theirs[word]) << shifts[word]
@@ -190,7 +195,7 @@ def _trim(arena: Arena, vector: Vector) -> None:
 
 
 @inlined
-def bit_span(arena: Arena, vector: Vector, flip: int) -> tuple[int, int]:
+def _bit_span(arena: Arena, vector: Vector, flip: int) -> tuple[int, int]:
     """From the first set bit to just past the last, as stored or in the other form."""
     start, stop = (0, arena.usage[0].width) if flip else (vector.rem, vector.end)
     while start < stop and flipped_word(arena, vector, start, flip) == 0:
@@ -209,17 +214,23 @@ def bit_span(arena: Arena, vector: Vector, flip: int) -> tuple[int, int]:
 @inlined
 def _better_flipped(arena: Arena, vector: Vector) -> bool:
     """Whether the other form cuts more. On a tie the paper takes the complement."""
-    if vector.rem > 0 and vector.end < arena.usage[0].width:
+    usage = arena.usage[0]
+    if vector.rem > 0 and vector.end < usage.width:
         return False
-    start, stop = bit_span(arena, vector, 0)
-    other_start, other_stop = bit_span(arena, vector, 1)
+    saves_no_word = flipped_word(arena, vector, 0, 1) and flipped_word(
+        arena, vector, usage.width - 1, 1
+    )
+    if saves_no_word and not usage.to_the_bit:
+        return False
+    start, stop = _bit_span(arena, vector, 0)
+    other_start, other_stop = _bit_span(arena, vector, 1)
     return other_stop - other_start + vector.flag <= stop - start
 
 
 @inlined
 def _move(arena: Arena, vector: Vector, at: int, flip: int) -> None:
     """Rewrite the data, trimmed, at a place that does not overlap it."""
-    start, stop = bit_span(arena, vector, flip)
+    start, stop = _bit_span(arena, vector, flip)
     rem, end = start // 64, (stop + 63) // 64
     for word in range(rem, end):
         arena.words[at + word - rem] = flipped_word(arena, vector, word, flip)
@@ -233,3 +244,13 @@ def compress(arena: Arena, plain_at: int, vector: Vector) -> None:
     _trim(arena, vector)
     _move(arena, vector, arena.usage[0].top, _better_flipped(arena, vector))
     _claim(arena, vector)
+
+
+@inlined
+def size_in_bits(arena: Arena, vector: Vector) -> int:
+    usage = arena.usage[0]
+    if not usage.to_the_bit:
+        return HEADER_BITS + 64 * (vector.end - vector.rem)
+    start, stop = _bit_span(arena, vector, 0)
+    rem_bits = 64 - leading_zeros(usage.transactions)
+    return 1 + rem_bits + stop - start
