@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 from tests.mining.support import as_counts, itemset_rows, mine
+from workers.mining.memory import structs
 from workers.mining.rows import END, Rows
-from workers.mining.structs import structs
 from workers.mining.vbm.layout import build_whole, new_layout, widest
 from workers.mining.vbm.vectors import Vector, intersect, joint_count, new_arena
 

@@ -5,6 +5,7 @@ import numpy as np
 from app.domain.baskets import Baskets
 from workers.jit import Flags, Int32s, Int64s, kernel
 from workers.mining.counting import count_sets, counters, no_sets
+from workers.mining.memory import own_array
 from workers.mining.ordering import OrderedSets
 from workers.mining.sets import NOT_FOUND, SetIndex, find, index_sets, items_of, offsets_of, without
 from workers.mining.tree import GENERATORS, MAXIMAL
@@ -22,7 +23,7 @@ def condensed(found: OrderedSets, target: int, is_required: Flags, threads: int)
     longest = int(found.lengths.max(initial=0))
     threads = threads_for(8 * len(index.sets.items), threads)
     in_threads(
-        lambda span: _strike(index, target, is_required, keep, np.empty(longest, np.int32), *span),
+        lambda span: _strike(index, target, is_required, keep, own_array(longest, np.int32), *span),
         spans(len(keep), 4 * threads),
         threads,
     )

@@ -6,6 +6,7 @@ import numpy as np
 
 from app.domain.baskets import Baskets
 from workers.jit import Flags, Int32s, Int64s, inlined, kernel
+from workers.mining.memory import own_array, structs
 from workers.mining.rows import encode_rows, some_rows
 from workers.mining.sets import (
     NOT_FOUND,
@@ -17,7 +18,6 @@ from workers.mining.sets import (
     items_of,
     slot_for,
 )
-from workers.mining.structs import structs
 from workers.mining.vbm.layout import build_whole, new_layout, widest
 from workers.mining.vbm.occurrences import (
     ROW_START,
@@ -80,12 +80,13 @@ def counters(baskets: Baskets | None, items: Int64s, known: Sets, threads: int) 
     shared = index_sets(known), np.argsort(by_rank), counts, vectors, occurrences, rows.items
 
     def own_arena(thread: int) -> Arena:
-        usage = cast(np.ndarray, arena.usage).copy()
-        usage["top"] = (dense + 1 + _SCRATCH_WIDTHS * thread) * width
-        return arena._replace(usage=cast(list[Usage], usage))
+        usage = structs(Usage, 1)
+        usage[0] = arena.usage[0]
+        cast(np.ndarray, usage)["top"] = (dense + 1 + _SCRATCH_WIDTHS * thread) * width
+        return arena._replace(usage=usage)
 
     return [
-        Counter(*shared, own_arena(thread), structs(Vector, 2), np.zeros(len(items), np.bool_))
+        Counter(*shared, own_arena(thread), structs(Vector, 2), own_array(len(items), np.bool_))
         for thread in range(threads)
     ]
 

@@ -14,6 +14,7 @@ import pyarrow as pa
 from app.domain.tables import CHUNK_ROWS
 from workers.jit import Flags, Int32s, Int64s, inlined, kernel
 from workers.mining.instructions import LANES, insert_in_lanes, prefetch
+from workers.mining.memory import own_array
 from workers.mining.rows import BLOCK, sort_into
 from workers.mining.sets import Sets, list_column, offsets_of
 from workers.mining.tree import COUNT, ITEM, LENGTH, Tree
@@ -133,8 +134,8 @@ class _Path(NamedTuple):
 
 def _path(root: Root, code_of: np.ndarray) -> _Path:
     length = len(root.codes)
-    codes = np.empty(length + len(code_of) + BLOCK, np.int32)
-    ancestors = np.zeros((length + LANES + 1) * LANES, code_of.dtype)
+    codes = own_array(length + len(code_of) + BLOCK, np.int32)
+    ancestors = own_array((length + LANES + 1) * LANES, code_of.dtype)
     codes[:length] = ancestors[length * LANES :][:length] = root.codes
     return _Path(length, codes, ancestors)
 

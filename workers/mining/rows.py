@@ -7,6 +7,7 @@ import numpy as np
 from app.domain.baskets import Baskets
 from workers.jit import Flags, Int32s, Int64s, Words, inlined, kernel, leading_zeros, popcount
 from workers.mining.instructions import AHEAD, prefetch
+from workers.mining.memory import own_array
 from workers.threads import in_threads, spans, threads_for
 
 # A row's key has a bit for each of the commonest items, from the top bit down. The lowest bit
@@ -62,7 +63,7 @@ def encode_rows(baskets: Baskets, ranked: Int64s, threads: int, *, merge: bool =
     rows = Rows(starts[:-1], np.empty(len(keys), np.int64), items, weights)
 
     def fill(span: tuple[int, int]) -> None:
-        tail = np.empty(len(ranked) + BLOCK, np.int32)
+        tail = own_array(len(ranked) + BLOCK, np.int32)
         _fill(baskets.offsets, baskets.items, rank_of, keys, sources, rows, span, tail)
 
     threads = threads_for(4 * len(items), threads)
@@ -90,7 +91,7 @@ def _merged(keys: Words, weights: Int64s, sources: Int64s) -> tuple[Words, Int64
 
 
 def merge_table(rows: int) -> Int32s:
-    return np.empty(4 * rows + 4, np.int32)
+    return own_array(4 * rows + 4, np.int32)
 
 
 @inlined

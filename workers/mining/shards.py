@@ -10,7 +10,16 @@ from workers.jit import Flags, Int32s, Int64s, kernel
 from workers.mining.rows import BLOCK, END, Rows, some_rows
 from workers.mining.run import Run
 from workers.mining.sets import offsets_of
-from workers.mining.tree import CLOSED, COUNT, MAXIMAL, Bounds, OverBudgetError, Tree, measured
+from workers.mining.tree import (
+    CLOSED,
+    COUNT,
+    MAXIMAL,
+    NODE_COLUMNS,
+    Bounds,
+    OverBudgetError,
+    Tree,
+    measured,
+)
 from workers.mining.vbm.miner import Search
 
 Arrays: TypeAlias = dict[str, np.ndarray]
@@ -84,7 +93,7 @@ def joined_tree(parts: Sequence[Arrays], budget: int) -> Tree:
     nodes, sizes, tasks = (
         np.concatenate([part[name] for part in parts]) for name in ("nodes", "sizes", "tasks")
     )
-    nodes, offsets = nodes.reshape(-1, 3), offsets_of(sizes)
+    nodes, offsets = nodes.reshape(-1, NODE_COLUMNS), offsets_of(sizes)
     if np.count_nonzero(nodes[:, COUNT]) > budget:
         raise OverBudgetError
     branches = np.column_stack((offsets[:-1], offsets[1:]))[np.argsort(tasks)]

@@ -12,7 +12,8 @@ FREQUENT, CLOSED, MAXIMAL, GENERATORS = range(4)
 TARGETS = {"frequent": FREQUENT, "closed": CLOSED, "maximal": MAXIMAL, "generators": GENERATORS}
 
 # The columns of a node.
-LENGTH, ITEM, COUNT = range(3)
+NODE_COLUMNS = 3
+LENGTH, ITEM, COUNT = range(NODE_COLUMNS)
 
 
 class Bounds(NamedTuple):
@@ -47,7 +48,7 @@ class Tree:
 
 
 def new_nodes(length: int) -> Int32s:
-    return np.empty((length, 3), np.int32)
+    return np.empty((length, NODE_COLUMNS), np.int32)
 
 
 def measured(uncompressed: int, compressed: int, peak: int, **details: Any) -> Compression:

@@ -19,6 +19,7 @@ from workers.mining.dhp.table import (
     slots_in_use,
     with_slots,
 )
+from workers.mining.memory import own_array
 from workers.mining.rows import Rows, longest_row, some_rows
 from workers.threads import in_threads
 
@@ -44,7 +45,7 @@ class Part:
         length = self.ledger.length
         most = self.choose[length, rows.stops - rows.starts].sum()
         slots, weights = np.empty(most, np.int64), np.empty(most, np.int32)
-        work = np.empty(2 * length, np.int32)
+        work = own_array(2 * length, np.int32)
         slots = slots[: hash_subsets(rows, self.choose, self.firsts, slots, weights, work)]
         slots -= self.base
         if self.is_open:

@@ -11,6 +11,7 @@ from workers.jit import Bytes, Int32s, Int64s, Words, inlined, kernel, popcount,
 from workers.mining.dhp.candidates import Parts
 from workers.mining.dhp.levels import Ledger, Level, ancestry, preorder
 from workers.mining.dhp.table import Table, bit_of, checkpoints, count_slots, pruned
+from workers.mining.memory import own_array
 from workers.mining.rows import Rows
 from workers.mining.tree import COUNT, ITEM, LENGTH
 from workers.threads import in_threads, threads_for
@@ -84,15 +85,15 @@ def scan_level(
 
 def _new_block(items: int, length: int) -> _Block:
     return _Block(
-        holders=np.zeros(items, np.uint64),
-        wanting=np.zeros(items, np.uint64),
+        holders=own_array(items, np.uint64),
+        wanting=own_array(items, np.uint64),
         hits=np.zeros((items, _BLOCK), np.uint8),
         present=np.zeros((_BLOCK + 1, items // 64 + 1), np.uint64),
-        planes=np.zeros(32, np.uint64),
-        path_rows=np.full(length, ~_NONE),
-        path_items=np.zeros(length, np.int32),
-        slots=np.empty(_MOST_WAITING + items, np.int64),
-        counts=np.empty(_MOST_WAITING + items, np.int32),
+        planes=own_array(32, np.uint64),
+        path_rows=own_array(length, np.uint64),
+        path_items=own_array(length, np.int32),
+        slots=own_array(_MOST_WAITING + items, np.int64),
+        counts=own_array(_MOST_WAITING + items, np.int32),
     )
 
 
@@ -106,7 +107,7 @@ def _scan_blocks(
     table: Table,
     block: _Block,
 ) -> None:
-    length, waiting = len(block.path_rows), 0
+    length, waiting, block.path_rows[0] = len(block.path_rows), 0, ~_NONE
     for first in starts:
         size = min(_BLOCK, last - first)
         planes = block.planes[: _load(rows, first, size, parts, block)]

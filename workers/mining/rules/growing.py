@@ -10,7 +10,8 @@ from workers.mining.counting import Counter, count_of
 from workers.mining.sets import Sets, items_of
 
 # The columns of a rule.
-ITEMSET, ANTECEDENT_COUNT, CONSEQUENT_COUNT, CONSEQUENT_LENGTH = range(4)
+RULE_COLUMNS = 4
+ITEMSET, ANTECEDENT_COUNT, CONSEQUENT_COUNT, CONSEQUENT_LENGTH = range(RULE_COLUMNS)
 NO_RULES_LEFT, NO_CODES_LEFT = -1, -2
 
 

@@ -13,9 +13,17 @@ from workers.jit import Flags, Int64s
 from workers.mining.counting import Counter, counters
 from workers.mining.database import items_named
 from workers.mining.itemsets import Itemsets
+from workers.mining.memory import own_array
 from workers.mining.ordering import OrderedSets
 from workers.mining.rows import END
-from workers.mining.rules.growing import NO_CODES_LEFT, Criteria, RuleBuffer, Scratch, grow_rules
+from workers.mining.rules.growing import (
+    NO_CODES_LEFT,
+    RULE_COLUMNS,
+    Criteria,
+    RuleBuffer,
+    Scratch,
+    grow_rules,
+)
 from workers.mining.rules.table import Rules
 from workers.mining.run import Run
 from workers.mining.sets import Sets
@@ -70,11 +78,13 @@ def _grow_block(
     sets: Sets, span: tuple[int, int], criteria: Criteria, counter: Counter, longest: int, room: int
 ) -> RuleBuffer | None:
     """None if the rules are more than there is room for."""
-    scratch = Scratch(*np.empty((4, longest + 1), np.int32))
+    scratch = Scratch(*(own_array(longest + 1, np.int32) for _ in Scratch._fields))
     rows, codes_per_rule = min(room, 1 << 20), _RESERVED_CODES
     while True:
-        codes = np.empty(rows * min(longest, codes_per_rule), np.int32)
-        buffer = RuleBuffer(np.empty((rows, 4), np.int32), codes)
+        codes = own_array(rows * min(longest, codes_per_rule), np.int32)
+        buffer = RuleBuffer(
+            own_array(rows * RULE_COLUMNS, np.int32).reshape(-1, RULE_COLUMNS), codes
+        )
         made, used = grow_rules(sets, *span, criteria, counter, scratch, buffer)
         if made >= 0:
             return RuleBuffer(buffer.rules[:made].copy(), codes[:used].copy())

@@ -13,6 +13,7 @@ from workers.mining.rules.growing import (
     CONSEQUENT_COUNT,
     CONSEQUENT_LENGTH,
     ITEMSET,
+    RULE_COLUMNS,
     RuleBuffer,
 )
 from workers.mining.sets import Sets, items_of, list_column, offsets_of
@@ -43,7 +44,7 @@ class Rules:
         return Rules(self.sets, blocks)
 
     def chunks(self, code_type: np.dtype) -> Iterator[pa.RecordBatch]:
-        pending = RuleBuffer(np.empty((0, 4), np.int32), np.empty(0, np.int32))
+        pending = RuleBuffer(np.empty((0, RULE_COLUMNS), np.int32), np.empty(0, np.int32))
         for block in self.blocks:
             pending = RuleBuffer(*map(np.concatenate, zip(pending, block, strict=True)))
             while len(pending.rules) >= CHUNK_ROWS:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from workers.jit import Int32s, Int64s, inlined, kernel, popcount, trailing_zeros
+from workers.mining.memory import own_array
 from workers.mining.rows import Rows
 from workers.mining.vbm.vectors import Arena, Vector, compress, flipped_word
 
@@ -30,7 +31,7 @@ def widest(rows: int, transactions: int) -> int:
 
 
 def new_layout(width: int) -> Layout:
-    return Layout(np.empty(64 * width, np.int64), np.empty(_PLANES, np.int64))
+    return Layout(own_array(64 * width, np.int64), own_array(_PLANES, np.int64))
 
 
 @inlined

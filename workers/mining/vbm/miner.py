@@ -9,10 +9,18 @@ import numpy as np
 
 from app.domain.summaries import Compression, IntersectionCases, VectorForms
 from workers.jit import Int32s, Int64s
+from workers.mining.memory import own_array, reserve, structs, summed
 from workers.mining.rows import Rows, longest_row
 from workers.mining.run import Run
-from workers.mining.structs import structs, summed
-from workers.mining.tree import CLOSED, MAXIMAL, Bounds, OverBudgetError, Tree, measured, new_nodes
+from workers.mining.tree import (
+    CLOSED,
+    MAXIMAL,
+    NODE_COLUMNS,
+    Bounds,
+    OverBudgetError,
+    Tree,
+    measured,
+)
 from workers.mining.vbm.layout import build_whole, new_layout, widest
 from workers.mining.vbm.occurrences import find_occurrences
 from workers.mining.vbm.projection import new_projection
@@ -108,7 +116,7 @@ class Search:
         longest = longest_row(self.rows)
         most_nodes = (self.bounds.budget + 2) * max(2, longest)
         share = 0 if plan.only_count else min(most_nodes, growth * _NODES // threads)
-        nodes = new_nodes(share * threads)
+        nodes = reserve(threads, share * NODE_COLUMNS, np.int32).reshape(-1, NODE_COLUMNS)
 
         def work(thread: int) -> Workspace:
             space = self._workspace(plan, longest, growth, nodes[thread * share :][:share])
@@ -133,8 +141,8 @@ class Search:
             members=structs(Vector, (items + 2) * min(longest + 2, growth * _MEMBERS_PER_ITEM)),
             frames=structs(Frame, longest + 2),
             state=structs(State, 1),
-            path=np.empty(longest + 1, np.int32),
-            walked=np.empty(items, np.int32),
+            path=own_array(longest + 1, np.int32),
+            walked=own_array(items, np.int32),
             nodes=nodes,
             tally=np.zeros((_DEEPEST_TALLY, (longest + 1) * plan.only_count), np.int64),
         )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from workers.jit import Int32s, Int64s, UInt32s, Words, inlined
+from workers.mining.memory import own_array
 from workers.mining.rows import BLOCK, END, key_bit, merge_equal, merge_table, sort_into
 from workers.mining.vbm.occurrences import ROW_START, WEIGHT, prefetch_row
 
@@ -32,15 +33,15 @@ class Projection(NamedTuple):
 
 def new_projection(items: int, rows: int, entries: int) -> Projection:
     return Projection(
-        counts=np.zeros(items, np.int32),
+        counts=own_array(items, np.int32),
         number_of=np.full(items, -1, np.int32),
-        bit_of=np.zeros(items, np.uint64),
+        bit_of=own_array(items, np.uint64),
         ranks=np.arange(items, dtype=np.int32),
-        unsorted=np.empty(items + BLOCK, np.int32),
-        items=np.empty(entries + 1, np.int32),
-        starts=np.empty(rows, np.int64),
-        weights=np.empty(rows, np.int64),
-        keys=np.empty(rows, np.uint64),
+        unsorted=own_array(items + BLOCK, np.int32),
+        items=own_array(entries + 1, np.int32),
+        starts=own_array(rows, np.int64),
+        weights=own_array(rows, np.int64),
+        keys=own_array(rows, np.uint64),
         table=merge_table(rows),
     )
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from workers.jit import Words, inlined, leading_zeros, popcount, slicer, trailing_zeros
 from workers.mining.instructions import window
-from workers.mining.structs import structs
+from workers.mining.memory import own_array, structs
 
 ORIGINAL, COMPLEMENT = 0, 1
 NO_BITS = np.uint64(0)
@@ -64,9 +64,9 @@ class Arena(NamedTuple):
 
 def new_arena(words: int, width: int) -> Arena:
     return Arena(
-        np.empty(words, np.uint64),
-        np.empty(width, np.uint64),
-        np.empty(width, np.uint64),
+        own_array(words, np.uint64),
+        own_array(width, np.uint64),
+        own_array(width, np.uint64),
         structs(Usage, 1),
     )
 
