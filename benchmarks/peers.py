@@ -11,6 +11,7 @@ import signal
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import NamedTuple
@@ -157,47 +158,44 @@ _PROCESSES.set_forkserver_preload([__name__])
 
 
 def race(peer, task, seconds, repeats):
-    """A list of trials for each set-up that finished. The winners' are repeated."""
+    """A list of trials for each set-up that finished."""
     methods, other_forms = SET_UPS[peer]
     trials = {}
 
     def enter(set_up):
         # One that falls far behind the best is stopped.
         limit = min([seconds, *(2 * runs[0].total + 0.2 for runs in trials.values())])
-        if trial := _run(set_up, task, limit):
-            trials[set_up] = [trial]
-
-    def best(figure):
-        return min(trials, key=lambda set_up: getattr(trials[set_up][0], figure))
+        if runs := _run(set_up, task, limit, repeats):
+            trials[set_up] = runs
 
     for set_up in methods:
         enter(set_up)
-    if not trials:
-        return []
-    for form in other_forms:
-        enter(replace(best("mine"), form=form))
-    for set_up in {best("mine"), best("total")}:
-        trials[set_up] += filter(None, (_run(set_up, task, seconds) for _ in range(repeats - 1)))
+    for form in other_forms if trials else ():
+        best = min(trials, key=lambda set_up: median(run.mine for run in trials[set_up]))
+        enter(replace(best, form=form))
     return list(trials.values())
 
 
-def _run(set_up, task, seconds):
-    """One trial, or None if it ran out of time or memory."""
+def _run(set_up, task, seconds, repeats):
+    """The trials that did not run out of time or memory. They share a process, as our jobs do."""
     receiver, sender = _PROCESSES.Pipe(duplex=False)
+    trials = []
     with TemporaryDirectory() as folder, receiver:
-        arguments = (set_up, task, seconds, Path(folder), sender)
+        arguments = (set_up, task, seconds, repeats, Path(folder), sender)
         process = _PROCESSES.Process(target=_in_child, args=arguments)
         process.start()
         sender.close()
-        process.join()
-        if process.exitcode == 1:
-            raise RuntimeError(f"{set_up} failed on {task}")
         with suppress(EOFError):
-            return receiver.recv()
-    return None
+            while True:
+                trials.append(receiver.recv())
+        process.join()
+    if process.exitcode == 1:
+        raise RuntimeError(f"{set_up} failed on {task}")
+    # A later trial starts with the memory that the first one left.
+    return [trial._replace(peak_bytes=trials[0].peak_bytes) for trial in trials]
 
 
-def _in_child(set_up, task, seconds, folder, sender):
+def _in_child(set_up, task, seconds, repeats, folder, sender):
     resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES, _MOST_BYTES))
     gc.disable()
     tiny = folder / "tiny.dat"
@@ -205,7 +203,8 @@ def _in_child(set_up, task, seconds, folder, sender):
     first_call = replace(task, path=tiny, min_count=1)
     with suppress(MemoryError):
         _script(set_up, first_call, folder / "first.csv", seconds=10)
-        sender.send(_script(set_up, task, folder / "result.csv", seconds))
+        for repeat in range(repeats):
+            sender.send(_script(set_up, task, folder / f"{repeat}.csv", seconds))
 
 
 def _script(set_up, task, output, seconds):

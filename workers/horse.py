@@ -25,6 +25,7 @@ from workers.tasks import Bench
 
 _FORK = multiprocessing.get_context("fork")
 _STAGES: tuple[Stage, ...] = get_args(Stage)
+_NICENESS = 5
 _MOST_GROWTH_KEPT = 128 * MIB
 
 
@@ -91,6 +92,8 @@ class Horse:
         # The worker decides what becomes of running work when it is asked to stop.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        # Where they share cores, the API and Redis answer ahead of a search.
+        os.nice(_NICENESS)
         self.pipe.close()
         try:
             store = Store(settings, patient=True)

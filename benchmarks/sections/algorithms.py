@@ -20,7 +20,7 @@ def run(bench):
         top_k.append({"Data": workload.data} | _top_k(bench, workload))
     yield Table("Algorithms: mining", algorithms)
     yield Table("Threads: mining", threads)
-    yield Table(f"top_k={TOP_K}: mining", top_k)
+    yield Table(f"top_k={TOP_K}", top_k)
 
 
 def _algorithms(bench, workload, auto):
@@ -54,5 +54,6 @@ def _top_k(bench, workload):
         "Min count": workload.min_count,
         "top_k (ms)": top.mine,
         "Given that count (ms)": given.mine,
-        "Cost (x)": ratio(top.mine, given.mine),
+        "Cost in mining (x)": ratio(top.mine, given.mine),
+        "Cost from upload to CSV (x)": ratio(top.total, given.total),
     }

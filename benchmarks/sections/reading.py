@@ -1,5 +1,6 @@
 """From upload to a ready data set: against pandas and `split`, and in every format."""
 
+from functools import partial
 from statistics import median
 from timeit import timeit
 
@@ -17,7 +18,15 @@ def run(bench):
     invoices = {size: formats.invoices(rows, bench.seed) for size, rows in INVOICE_ROWS.items()}
     path = bench.folder / "upload"
     formats.write_csv(invoices["large"], path)
-    rows = [_race(bench, "Invoices, against pandas", path, _pandas, **formats.INVOICE_OPTIONS)]
+    rows = [
+        _race(bench, f"Invoices, against {name}", path, peer, **formats.INVOICE_OPTIONS)
+        for name, peer in {
+            "pandas": _pandas,
+            "pandas with pyarrow and usecols": partial(
+                _pandas, engine="pyarrow", usecols=list(formats.INVOICE_OPTIONS.values())
+            ),
+        }.items()
+    ]
     for case in bench.chosen(BASKET_FILES):
         rows.append(_race(bench, f"{case.data}, against split", bench.file(case.data), _split))
     yield Table("Reading", rows)
@@ -33,10 +42,9 @@ def run(bench):
     yield Table("Every format", rows)
 
 
-def _pandas(path):
-    """The fastest of pandas' parsers, on only the columns that are needed."""
+def _pandas(path, **options):
     key, item = formats.INVOICE_OPTIONS.values()
-    table = pd.read_csv(path, usecols=[key, item], engine="pyarrow").astype({item: object})
+    table = pd.read_csv(path, **options).astype({item: object})
     return table.groupby(key, sort=False)[item].agg(list)
 
 
