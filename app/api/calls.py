@@ -55,22 +55,29 @@ def answer(record: Job | Dataset, status: int = 200) -> Response:
     return response
 
 
-async def once_ended(request: Request, record: _Record, seconds: float) -> _Record:
+async def once_ended(
+    request: Request,
+    kind: type[_Record],
+    record_id: str,
+    owner: str,
+    seconds: float,
+    known: _Record | None = None,
+) -> _Record:
     """The record when it ends, or as last seen when the time is up. Waiting holds no thread."""
-    if record.ended or not seconds:
-        return record
-    store = request.app.state.store
     endings: Endings = request.app.state.endings
-    look = partial(find, store, type(record), record.id, record.owner)
+    look = partial(find, request.app.state.store, kind, record_id, owner)
     clock = asyncio.get_running_loop().time
     deadline = clock() + seconds
-    with endings.watch(record.id) as news:
+    with endings.watch(record_id) as news:
         while True:
             news.clear()
-            with suppress(*OUTAGES):
-                record = await run_in_threadpool(look)
-            if record.ended or clock() >= deadline:
-                return record
+            try:
+                known = await run_in_threadpool(look)
+            except OUTAGES:
+                if known is None:
+                    raise
+            if known.ended or clock() >= deadline:
+                return known
             with suppress(TimeoutError):
                 async with asyncio.timeout(min(_SECONDS_BETWEEN_LOOKS, deadline - clock())):
                     await news.wait()
@@ -108,7 +115,11 @@ class _Submission:
 
     async def accept(self, asked: Job | Dataset, fields: Fields) -> Response:
         record = await run_in_threadpool(self._submit, asked, fields)
-        return answer(await once_ended(self.request, record, self._wait), 202)
+        if self._wait and not record.ended:
+            record = await once_ended(
+                self.request, type(record), record.id, self.owner, self._wait, known=record
+            )
+        return answer(record, 202)
 
     def _submit(self, asked: Job | Dataset, fields: Fields) -> Job | Dataset:
         require_room(self.store)

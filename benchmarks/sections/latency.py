@@ -15,7 +15,8 @@ MILLION_RULES = {"min_count": 4850, "min_confidence": 0.5}
 HUNDRED_THOUSAND_RULES = {"min_count": 31, "min_confidence": 0.5}
 LONG_JOB = {"min_count": 300, "target": "maximal"}
 CLIENTS = 200
-POLL_SECONDS = 5
+POLL_SECONDS = 10
+JOINING_SECONDS = 2
 # Four times as often as Retry-After asks.
 POLL_INTERVAL = 0.25
 
@@ -75,7 +76,9 @@ def polls(bench):
     """Half of the clients hold a `wait` and half poll, while the worker is kept busy."""
     with bench.private_service() as service:
         dataset = service.upload(bench.file("dense"))
-        jobs = [service.submit(dataset, wait=0, **LONG_JOB).json() for _ in range(20)]
+        # A report is the last thing that a new API process loads.
+        service.download(service.mine(dataset), "report")
+        jobs = [service.submit(dataset, wait=0, **LONG_JOB).json() for _ in range(40)]
         times = asyncio.run(_crowd(service.port, f"/v1/jobs/{jobs[-1]['id']}"))
         assert service.get(jobs[-1])["status"] in ("queued", "running"), "the worker was idle"
     yield f"A poll among {CLIENTS} clients, median of {len(times):,}", median(times)
@@ -87,7 +90,7 @@ async def _crowd(port, path):
     end = perf_counter() + POLL_SECONDS
 
     async def client(query):
-        await asyncio.sleep(random.random() * POLL_INTERVAL)
+        await asyncio.sleep(random.random() * JOINING_SECONDS)
         reader, writer = await asyncio.open_connection("127.0.0.1", port)
         times = []
         while (started := perf_counter()) < end:

@@ -190,3 +190,15 @@ def test_a_search_that_outgrows_its_workspace_starts_again(reservation, target, 
     for mode in MODES[:2]:
         rows = itemset_rows(baskets, **request, **mode)
         assert as_counts(rows) == oracle.itemsets(baskets, **request)
+
+
+@pytest.mark.parametrize("target", ["closed", "maximal"])
+def test_condensed_sets_over_long_vectors(target):
+    rng = random.Random(7)
+    shares = dict(zip("abcdefgh", [0.99, 0.9, 0.9, 0.7, 0.5, 0.5, 0.3, 0.1], strict=True))
+    baskets = [[item for item in shares if rng.random() < shares[item]] for _ in range(6000)]
+    baskets = [[*basket, "x"] if {"b", "e"} <= set(basket) else basket for basket in baskets]
+    baskets = [basket if "h" in basket else [*basket, "y"] for basket in sorted(baskets)]
+    request = {"target": target, "min_count": 40}
+    rows = itemset_rows(baskets, **request, **MODES[1])
+    assert as_counts(rows) == oracle.itemsets(baskets, **request)

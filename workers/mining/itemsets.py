@@ -27,13 +27,20 @@ class Itemsets:
     compression: Compression
 
 
+def _algorithm_for(parameters: MiningParameters) -> Algorithm:
+    if parameters.algorithm != "auto":
+        return parameters.algorithm
+    # Single items need no vectors. From pairs on, VBM is the faster on all data measured.
+    only_items = parameters.max_length == 1 and parameters.target == "frequent"
+    return "dhp" if only_items and parameters.shards == 1 else "vbm"
+
+
 class Miner:
     def __init__(self, baskets: Baskets, parameters: MiningParameters, run: Run) -> None:
         self.baskets, self.parameters, self.run = baskets, parameters, run
         self.database: Database = narrowed_database(baskets, parameters)
         self.target = TARGETS[parameters.target]
-        # No request has been measured on which DHP is the faster by more than noise.
-        self.algorithm: Algorithm = "dhp" if parameters.algorithm == "dhp" else "vbm"
+        self.algorithm = _algorithm_for(parameters)
 
     @property
     def _is_condensed_afterwards(self) -> bool:

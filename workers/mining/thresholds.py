@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from fractions import Fraction
 from itertools import chain, count
 from math import ceil
@@ -46,10 +45,14 @@ def threshold_that_fits(miner: Miner, failed: int) -> int | None:
     low, high, fits = failed, int(miner.database.counts.max(initial=0)) + 1, None
     while high - low > max(1, high // 100) and time.monotonic() < deadline:
         middle = max(low + 1, int((low * high) ** 0.5))
-        low, lower = middle, low
-        with suppress(OverBudgetError):
-            if _count(miner, middle, limit, deadline) + len(miner.database.required) <= limit:
-                low, high, fits = lower, middle, middle
+        try:
+            itemsets = _count(miner, middle, limit, deadline) + bool(len(miner.database.required))
+        except OverBudgetError:
+            itemsets = limit + 1
+        if itemsets <= limit:
+            high = fits = middle
+        else:
+            low = middle
     return fits
 
 

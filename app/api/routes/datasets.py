@@ -3,7 +3,6 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Request, Response
-from fastapi.concurrency import run_in_threadpool
 
 from app.api import resources
 from app.api.access import Owner
@@ -44,11 +43,10 @@ def list_datasets(
 
 @router.get("/v1/datasets/{dataset_id}", response_model=resources.Dataset)
 async def get_dataset(
-    request: Request, store: TheStore, owner: Owner, dataset_id: DatasetId, wait: Wait = 0
+    request: Request, owner: Owner, dataset_id: DatasetId, wait: Wait = 0
 ) -> Response:
     """How the file was read, its first baskets and most frequent items, and what was dropped."""
-    dataset = await run_in_threadpool(records.find, store, Dataset, dataset_id, owner)
-    return answer(await once_ended(request, dataset, wait))
+    return answer(await once_ended(request, Dataset, dataset_id, owner, wait))
 
 
 @router.delete("/v1/datasets/{dataset_id}", status_code=204, response_class=Response)

@@ -3,7 +3,6 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
 from app.api import resources
@@ -73,12 +72,9 @@ def list_jobs(
 
 
 @router.get("/v1/jobs/{job_id}", response_model=resources.Job)
-async def get_job(
-    request: Request, store: TheStore, owner: Owner, job_id: JobId, wait: Wait = 0
-) -> Response:
+async def get_job(request: Request, owner: Owner, job_id: JobId, wait: Wait = 0) -> Response:
     """A job's status, progress and summary. It has a `Retry-After` header until it has ended."""
-    job = await run_in_threadpool(records.find, store, Job, job_id, owner)
-    return answer(await once_ended(request, job, wait))
+    return answer(await once_ended(request, Job, job_id, owner, wait))
 
 
 @router.post("/v1/jobs/{job_id}/cancel", response_model=resources.Job)

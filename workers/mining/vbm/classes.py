@@ -5,13 +5,14 @@ from workers.mining.rows import END
 from workers.mining.tree import CLOSED, GENERATORS, MAXIMAL
 from workers.mining.vbm.layout import build_vectors, count_items, lay_out
 from workers.mining.vbm.projection import find_frequent, project_rows, set_number
-from workers.mining.vbm.vectors import Vector, intersect, joint_count
+from workers.mining.vbm.vectors import Vector, intersect, is_within, joint_count
 from workers.mining.vbm.workspace import Frame, Plan, Workspace, has_room
 
 # Rough costs, where visiting an item of a row costs 1.
 _ROW_COST = 8
 _INTERSECTION_COST = 12
 _WORDS_PER_COST = 4
+_LONG_VECTOR = 64
 
 
 @inlined
@@ -104,10 +105,15 @@ def intersect_class(plan: Plan, space: Workspace, parent: Frame, index: int, fra
     frame.first_witness = top
     for witness in range(witnesses):
         at = index + 1 + witness if witness < passed else parent.first_witness + witness - passed
-        count = count_with(space, member, members[at], walked)
-        if count == member.count:
+        # A closed set asks only whether a witness covers it, which a long vector shows early on.
+        if plan.bounds.target == CLOSED and usage.width > _LONG_VECTOR and not walked:
+            covers, stays = is_within(space.arena, member, members[at]), True
+        else:
+            count = count_with(space, member, members[at], walked)
+            covers, stays = count == member.count, count >= least
+        if covers:
             return False
-        if count >= least:
+        if stays:
             members[top] = members[at]
             top += 1
     frame.witness_stop = frame.first = top

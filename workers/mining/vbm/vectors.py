@@ -12,6 +12,7 @@ ORIGINAL, COMPLEMENT = 0, 1
 NO_BITS = np.uint64(0)
 # A vector's flag, rem and end, as they are kept.
 HEADER_BITS = 3 * 64
+_STRIDE = 32
 
 
 class Vector:
@@ -111,6 +112,21 @@ def joint_count(arena: Arena, left: Vector, right: Vector) -> int:
     if left.flag == right.flag:
         return overlap + left.flag * (left.count + right.count - usage.transactions)
     return (right.count if left.flag else left.count) - overlap
+
+
+@inlined
+def is_within(arena: Arena, inner: Vector, outer: Vector) -> bool:
+    """Whether every row of one vector is in the other. Mostly a few words settle it."""
+    start, stop = (outer.rem, outer.end) if outer.flag else (0, arena.usage[0].width)
+    if inner.flag == ORIGINAL:
+        start, stop = max(start, inner.rem), min(stop, inner.end)
+    # In strides, since sorted rows are much like their neighbours.
+    for first in range(start, start + _STRIDE):
+        for word in range(first, stop, _STRIDE):
+            lacking = flipped_word(arena, outer, word, 1 - outer.flag)
+            if lacking & flipped_word(arena, inner, word, inner.flag):
+                return False
+    return True
 
 
 @inlined
