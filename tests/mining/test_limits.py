@@ -71,6 +71,14 @@ def test_top_k_of_long_ties():
     assert [(len(items), count) for items, count in rows] == 5 * [(20, 2)]
 
 
+def test_dhp_gives_up_on_too_many_pairs_part_by_part(monkeypatch):
+    monkeypatch.setattr("workers.mining.dhp.single_scan._PART_SLOTS", 1000)
+    run = replace(RUN, max_itemsets=2000)
+    with pytest.raises(LimitExceededError, match="BASKETRY_MAX_ITEMSETS"):
+        mine(twice(500), run, min_count=2, algorithm="dhp", min_length=3)
+    assert len(itemset_rows(twice(500), run, top_k=100, algorithm="dhp")) == 100
+
+
 def test_a_ladder_counts_perfect_extensions_by_arithmetic():
     ladder = mining.ladder(encode(twice(100)), LadderParameters(), RUN)
     assert [rung.itemsets for rung in ladder.rungs] == 2 * [2**100 - 1]

@@ -64,7 +64,7 @@ def _level_by_level(
         return
 
     ledger = Ledger(2, items)
-    pairs = count_pairs(rows, ledger, _least_count(bounds, 2), run.threads)
+    pairs = count_pairs(rows, ledger, _least_count(bounds, 2), run)
     subsets = np.column_stack((pairs.items, pairs.parents))
     frontier = Frontier(pairs, subsets, pairs.counts < counts[pairs.parents])
     while True:

@@ -21,12 +21,14 @@ from workers.mining.dhp.table import (
 )
 from workers.mining.memory import own_array
 from workers.mining.rows import Rows, longest_row, some_rows
+from workers.mining.run import Run
+from workers.mining.tree import OverBudgetError
 from workers.threads import in_threads
 
 MOST_SUBSETS = 1 << 27
 MOST_SLOTS = 1 << 31
 _BATCH_SUBSETS = 1 << 22
-_PART_SLOTS = 1 << 28
+_PART_SLOTS = 1 << 26
 
 
 class Part:
@@ -81,9 +83,9 @@ def _frequent(part: Part) -> tuple[Int64s, Int32s]:
     return slots_in_use(part.table) + part.base, part.table.counters
 
 
-def count_pairs(rows: Rows, ledger: Ledger, min_count: int, threads: int) -> Level:
+def count_pairs(rows: Rows, ledger: Ledger, min_count: int, run: Run) -> Level:
     """The frequent pairs. A large table is divided by first item, and done a few parts at once."""
-    items = ledger.items
+    items, threads = ledger.items, run.threads
     pieces = max(threads, comb(items, 2) // _PART_SLOTS + 1)
     cuts = np.round(items * (1 - np.sqrt(np.linspace(1, 0, pieces + 1)))).astype(int).tolist()
     ranges = list(pairwise(cuts))
@@ -91,6 +93,9 @@ def count_pairs(rows: Rows, ledger: Ledger, min_count: int, threads: int) -> Lev
     for group in range(0, pieces, threads):
         parts = [Part(ledger, firsts) for firsts in ranges[group : group + threads]]
         _scan(rows, parts, min_count, threads)
+        ledger.frequent += sum(len(part.table.counters) for part in parts)
+        if ledger.frequent > run.max_itemsets:
+            raise OverBudgetError
         found += map(_frequent, parts)
     slots, counts = map(np.concatenate, zip(*found, strict=True))
     pairs = unhash(slots, binomials(items, 2))
