@@ -39,25 +39,17 @@ def items_named(names: pa.LargeStringArray, wanted: Sequence[str]) -> Int64s:
     return np.flatnonzero(is_wanted.to_numpy(zero_copy_only=False))
 
 
-def ranked_database(baskets: Baskets, required: Int64s, excluded: Int64s) -> Database:
-    counts = baskets.item_counts.copy()
-    counts[required] = counts[excluded] = 0
-    items = np.flatnonzero(counts)
-    ranked = np.sort(-counts[items] << 32 | items) & 0xFFFFFFFF
-    return Database(baskets, required, ranked, counts[ranked])
-
-
-def whole_database(baskets: Baskets) -> Database:
-    nothing = np.empty(0, np.int64)
-    return ranked_database(baskets, nothing, nothing)
-
-
 def narrowed_database(baskets: Baskets, parameters: MiningParameters) -> Database:
     for parameter in _ITEM_PARAMETERS:
         _check_names(baskets.names, parameter, getattr(parameters, parameter))
     required = items_named(baskets.names, parameters.must_contain)
     excluded = items_named(baskets.names, parameters.exclude_items)
-    return ranked_database(_holding(baskets, required), required, excluded)
+    holding = _holding(baskets, required)
+    counts = holding.item_counts.copy()
+    counts[required] = counts[excluded] = 0
+    items = np.flatnonzero(counts)
+    ranked = np.sort(-counts[items] << 32 | items) & 0xFFFFFFFF
+    return Database(holding, required, ranked, counts[ranked])
 
 
 def _check_names(names: pa.LargeStringArray, parameter: str, wanted: Sequence[str]) -> None:

@@ -12,7 +12,7 @@ from workers.mining.condense import condensed, needing_every_required
 from workers.mining.database import Database, narrowed_database
 from workers.mining.dhp.miner import dhp_tree
 from workers.mining.ordering import OrderedSets, Root, code_type, order
-from workers.mining.rows import END, encode_rows
+from workers.mining.rows import END, Rows, encode_rows
 from workers.mining.run import Run
 from workers.mining.tree import CLOSED, FREQUENT, GENERATORS, MAXIMAL, TARGETS, Bounds, Tree
 from workers.mining.vbm.miner import Search
@@ -63,21 +63,23 @@ class Miner:
         return self.finish(self._tree(bounds), bounds)
 
     def search(self, bounds: Bounds) -> Search:
-        database, as_published = self.database, self.parameters.as_published
-        frequent = database.frequent(bounds.min_count)
-        ranked = database.ranked[:frequent]
-        rows = encode_rows(database.baskets, ranked, self.run.threads, merge=not as_published)
-        counts, tasks = database.counts[:frequent], np.arange(frequent)
-        return Search(rows, counts, len(database.baskets), bounds, tasks, as_published)
+        frequent = self.database.frequent(bounds.min_count)
+        rows, counts = self._rows(frequent)
+        transactions, as_published = len(self.database.baskets), self.parameters.as_published
+        return Search(rows, counts, transactions, bounds, np.arange(frequent), as_published)
 
     def _tree(self, bounds: Bounds) -> Tree:
         if self.algorithm == "vbm":
             return self.search(bounds).tree(self.run)
         database, as_published = self.database, self.parameters.as_published
         items = len(database.ranked) if as_published else database.frequent(bounds.min_count)
-        ranked = database.ranked[:items]
-        rows = encode_rows(database.baskets, ranked, self.run.threads, merge=not as_published)
-        return dhp_tree(rows, database.counts[:items], bounds, self.run, as_published=as_published)
+        return dhp_tree(*self._rows(items), bounds, self.run, as_published=as_published)
+
+    def _rows(self, items: int) -> tuple[Rows, Int64s]:
+        """The rows in this many of the commonest items, and those items' counts."""
+        database, merge = self.database, not self.parameters.as_published
+        rows = encode_rows(database.baskets, database.ranked[:items], self.run.threads, merge=merge)
+        return rows, database.counts[:items]
 
     def finish(self, tree: Tree, bounds: Bounds) -> Itemsets:
         database, threads = self.database, self.run.threads

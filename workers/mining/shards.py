@@ -10,16 +10,7 @@ from workers.jit import Flags, Int32s, Int64s, kernel
 from workers.mining.rows import BLOCK, END, Rows, some_rows
 from workers.mining.run import Run
 from workers.mining.sets import offsets_of
-from workers.mining.tree import (
-    CLOSED,
-    COUNT,
-    MAXIMAL,
-    NODE_COLUMNS,
-    Bounds,
-    OverBudgetError,
-    Tree,
-    measured,
-)
+from workers.mining.tree import COUNT, NODE_COLUMNS, Bounds, OverBudgetError, Tree, measured
 from workers.mining.vbm.miner import Search
 
 Arrays: TypeAlias = dict[str, np.ndarray]
@@ -31,7 +22,7 @@ def split_search(search: Search, shards: int) -> Iterator[Arrays]:
     owners = np.minimum(turn, 2 * shards - 1 - turn)
     for shard in range(shards):
         is_task = owners == shard
-        rows = _rows_for(search.rows, is_task, search.bounds.target in (CLOSED, MAXIMAL))
+        rows = _rows_for(search.rows, is_task, search.needs_whole_rows)
         yield rows._asdict() | {
             "counts": search.counts,
             "tasks": np.flatnonzero(is_task),

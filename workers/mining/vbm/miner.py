@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import comb, inf
+from math import comb
 
 import numpy as np
 
@@ -58,6 +58,11 @@ class Search:
     tasks: Int64s
     as_published: bool = False
 
+    @property
+    def needs_whole_rows(self) -> bool:
+        """Whether a task also looks at the items that are rarer than its own."""
+        return self.bounds.target in (CLOSED, MAXIMAL)
+
     def tree(self, run: Run) -> Tree:
         def report(plan: Plan) -> None:
             run.report("mine", min(1, plan.shared[NEXT_TASK] / (len(self.tasks) + run.threads)))
@@ -65,7 +70,7 @@ class Search:
         plan, spaces, nodes = self._run(run.threads, report, only_count=False)
         return Tree(nodes, plan.branches, self._compression(spaces))
 
-    def count(self, threads: int, deadline: float = inf) -> int:
+    def count(self, threads: int, deadline: float) -> int:
         """The number of frequent itemsets. Gives up at `deadline`, on the monotonic clock."""
 
         def watch_clock(plan: Plan) -> None:
@@ -88,14 +93,15 @@ class Search:
     def _run(
         self, threads: int, meanwhile: Callable[[Plan], None], *, only_count: bool
     ) -> tuple[Plan, list[Workspace], Int32s]:
-        whole_rows = self.bounds.target in (CLOSED, MAXIMAL)
         plan = Plan(
             self.bounds,
             self.as_published,
             only_count,
             self.rows.items,
             self.counts,
-            find_occurrences(self.rows, len(self.counts), threads, whole_rows=whole_rows),
+            find_occurrences(
+                self.rows, len(self.counts), threads, whole_rows=self.needs_whole_rows
+            ),
             self.tasks,
             branches=np.zeros((len(self.tasks), 2), np.int64),
             shared=np.zeros(3, np.int64),
