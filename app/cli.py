@@ -10,7 +10,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 from pydantic import ValidationError
 
-from app.launch.errors import LaunchError
+from app.domain.errors import LaunchError
 from app.launch.supervisor import WORKER_COMMAND, serve
 from app.settings import Settings, is_loopback
 

@@ -9,17 +9,16 @@ from argparse import ArgumentDefaultsHelpFormatter, ArgumentParser
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
+from pkgutil import iter_modules
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
 import psutil
 
+from benchmarks import sections
 from benchmarks.bench import Bench
 
-SECTIONS = [
-    "mining", "avx2", "rules", "condensed", "algorithms", "memory", "savings", "reading",
-    "features", "latency", "scale", "shards",
-]  # fmt: skip
+SECTIONS = [module.name for module in iter_modules(sections.__path__)]
 
 
 def parse_flags():

@@ -15,8 +15,9 @@ from unittest.mock import patch
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from benchmarks import data, peers
-from tests.harness import Service
+from benchmarks import peers
+from harness import data
+from harness.service import Service
 
 
 class Reply(NamedTuple):

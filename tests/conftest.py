@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.harness import ROOT, Service
+from harness.service import ROOT, Service
 
 _NEEDS_SERVICE = {"service", "start_service"}
 _QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]

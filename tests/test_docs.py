@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from app.domain.measures import FURTHER_MEASURES, USUAL_MEASURES
-from tests.harness import EXAMPLES, ROOT
+from harness.service import EXAMPLES, ROOT
 from tests.results.readers import read_xlsx
 
 

@@ -10,10 +10,9 @@ from redis import RedisError
 from rq.job import Job
 
 from app import logs
-from app.domain.errors import LimitExceededError
+from app.domain.errors import LimitExceededError, SupersededError
 from app.store import Store, tasks
 from app.store.bundles import Draft
-from app.store.errors import SupersededError
 from workers.cores import fair_threads
 from workers.horse import Horse
 

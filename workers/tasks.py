@@ -7,13 +7,12 @@ from dataclasses import dataclass
 
 from app import logs
 from app.domain.baskets import Baskets
-from app.domain.errors import BasketryError, LimitExceededError
+from app.domain.errors import BasketryError, InternalError, LimitExceededError, SupersededError
 from app.domain.parameters import LadderParameters, MiningParameters
 from app.domain.records import ComparisonParameters, ComparisonSummary, Dataset, Job
 from app.domain.summaries import Seconds
-from app.store import Store, tables, tasks
+from app.store import Store, arrays, datasets, results, tasks
 from app.store.bundles import Bundle, Draft
-from app.store.errors import InternalError, SupersededError
 from app.store.records import find
 from app.store.tasks import Claim, Outcome
 from workers import mining
@@ -108,7 +107,7 @@ class _Work:
     def _load(self, job: Job) -> Baskets:
         if self._baskets is None:
             with self._stage("read"):
-                self._baskets = tables.get_baskets(self._store, job.dataset_id)
+                self._baskets = datasets.get_baskets(self._store, job.dataset_id)
         self._bench.report("mine", 0)
         return self._baskets
 
@@ -123,25 +122,25 @@ class _Work:
         upload = Bundle(self._store, dataset.id, "upload").open("file", dataset.upload_bytes)
         with self._stage("read"), upload:
             self._baskets, profile = read_baskets(upload, dataset.options, limits)
-            tables.put_baskets(self._draft, self._baskets)
+            datasets.put_baskets(self._draft, self._baskets)
         return Outcome(profile=profile)
 
     def _mine(self, job: Job, parameters: MiningParameters) -> Outcome:
         baskets = self._load(job)
         if not mining.can_split(parameters):
             return self._store_mined(mining.mine(baskets, parameters, self._run))
-        for shard, arrays in enumerate(mining.split(baskets, parameters, self._run)):
-            tables.put_npz(self._draft, str(shard), arrays)
+        for shard, part in enumerate(mining.split(baskets, parameters, self._run)):
+            arrays.put_npz(self._draft, str(shard), part)
         return Outcome()
 
     def _search_shard(self, job: Job) -> Outcome:
-        shard = tables.get_npz(Bundle(self._store, job.id, "shards"), str(self._task.shard))
-        tables.put_npz(self._draft, "found", mining.search_shard(shard, self._run))
+        shard = arrays.get_npz(Bundle(self._store, job.id, "shards"), str(self._task.shard))
+        arrays.put_npz(self._draft, "found", mining.search_shard(shard, self._run))
         return Outcome()
 
     def _merge(self, job: Job, parameters: MiningParameters) -> Outcome:
         found = [
-            tables.get_npz(Bundle(self._store, job.id, tasks.found_bundle(shard)), "found")
+            arrays.get_npz(Bundle(self._store, job.id, tasks.found_bundle(shard)), "found")
             for shard in range(parameters.shards)
         ]
         mined = mining.merge(self._load(job), parameters, found, self._run)
@@ -151,10 +150,10 @@ class _Work:
     def _store_mined(self, mined: mining.Mined) -> Outcome:
         outcome = Outcome(result=mined.summary)
         with self._stage("store"):
-            tables.put_names(self._draft, mined.names, mined.unused_names)
-            outcome.tables["itemsets"] = tables.put_table(self._draft, "itemsets", mined.itemsets)
+            results.put_names(self._draft, mined.names, mined.unused_names)
+            outcome.tables["itemsets"] = results.put_table(self._draft, "itemsets", mined.itemsets)
             if mined.rules is not None:
-                outcome.tables["rules"] = tables.put_table(self._draft, "rules", mined.rules)
+                outcome.tables["rules"] = results.put_table(self._draft, "rules", mined.rules)
             self._draft.flush()
         mined.summary.seconds.read = self._seconds.read
         mined.summary.seconds.store = self._seconds.store
@@ -168,12 +167,12 @@ class _Work:
     def _compare(self, job: Job, parameters: ComparisonParameters) -> Outcome:
         assert job.source_job_id
         source = find(self._store, Job, job.source_job_id, job.owner)
-        rules = tables.Table(self._store, source, "rules")
+        rules = results.ResultTable(self._store, source, "rules")
         other = self._load(job)
         with self._stage("rules"):
-            tables.put_names(self._draft, rules.names, rules.unused_names())
+            results.put_names(self._draft, rules.names, rules.unused_names())
             chunks = mining.compare(rules, other, parameters.p_adjust, self._run)
-            rows = tables.put_table(self._draft, "comparison", chunks)
+            rows = results.put_table(self._draft, "comparison", chunks)
         summary = ComparisonSummary(
             transactions=rules.transactions,
             other_transactions=len(other),

@@ -13,8 +13,8 @@ from rq.serializers import JSONSerializer
 from rq.worker import BaseWorker, WorkerStatus
 
 from app import logs
+from app.domain.errors import SupersededError
 from app.store import Store, tasks, upkeep
-from app.store.errors import SupersededError
 from workers.cores import machine
 from workers.stable import Stable, unless_overtaken
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from app.domain.errors import BasketryError
+from app.domain.errors import ForeignRequestError, UnauthorizedError
 from app.settings import Settings, is_loopback
 
 _KEYLESS_OWNER = "local"
@@ -17,18 +17,6 @@ _BEARER = HTTPBearer(
     description="One of BASKETRY_API_KEYS. Not needed where none are set.",
     auto_error=False,
 )
-
-
-class UnauthorizedError(BasketryError):
-    status = 401
-    code = "unauthorized"
-    title = "An API key is needed"
-
-
-class ForeignRequestError(BasketryError):
-    status = 403
-    code = "foreign_request"
-    title = "Only this machine may call"
 
 
 def _owner_of(key: str) -> str:

@@ -20,7 +20,7 @@ from app.api.middleware import Envelope
 from app.api.routes import datasets, health, jobs, recommendations, reports, results
 from app.settings import Settings
 from app.store import Store
-from app.store.endings import Endings
+from app.store.notifications import Notifications
 
 _DESCRIPTION = """
 Frequent itemsets and association rules.
@@ -44,7 +44,7 @@ def _warm_up() -> None:
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    listening = asyncio.create_task(app.state.endings.listen())
+    listening = asyncio.create_task(app.state.notifications.listen())
     warming = asyncio.create_task(run_in_threadpool(_warm_up))
     yield
     listening.cancel()
@@ -66,7 +66,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
     )
     app.state.store = Store(settings)
-    app.state.endings = Endings(settings)
+    app.state.notifications = Notifications(settings)
     app.state.owners = access.owners(settings)
     app.add_middleware(Envelope)
     # All other errors reach the envelope, which answers them in the same way.

@@ -16,22 +16,10 @@ from python_multipart.multipart import parse_options_header
 from app.api import problems
 from app.api.middleware import MOST_BYTES_BESIDES_FILE
 from app.api.multipart import Upload, read_multipart
-from app.domain.errors import BasketryError, InvalidParameterError
+from app.domain.errors import InvalidParameterError, UnsupportedBodyError
 
 Fields = dict[str, Any]
 _Model = TypeVar("_Model", bound=BaseModel)
-
-
-class UnsupportedBodyError(BasketryError):
-    status = 415
-    code = "unsupported_media_type"
-    title = "The body is not a form or JSON"
-
-    def __init__(self) -> None:
-        super().__init__(
-            "Send a form or JSON. A file goes in a multipart form, as with "
-            "curl -F file=@baskets.csv."
-        )
 
 
 async def read_fields(

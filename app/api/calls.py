@@ -18,10 +18,9 @@ from app.api.multipart import Upload
 from app.api.resources import path_of, show_dataset, show_job
 from app.domain.reading import ReadOptions
 from app.domain.records import Dataset, Idempotency, Job
-from app.store import lifecycle
+from app.store import OUTAGES, lifecycle
 from app.store.capacity import require_room
-from app.store.endings import Endings
-from app.store.errors import OUTAGES
+from app.store.notifications import Notifications
 from app.store.records import find
 
 _SECONDS_BETWEEN_LOOKS = 2
@@ -64,11 +63,11 @@ async def once_ended(
     known: _Record | None = None,
 ) -> _Record:
     """The record when it ends, or as last seen when the time is up. Waiting holds no thread."""
-    endings: Endings = request.app.state.endings
+    notifications: Notifications = request.app.state.notifications
     look = partial(find, request.app.state.store, kind, record_id, owner)
     clock = asyncio.get_running_loop().time
     deadline = clock() + seconds
-    with endings.watch(record_id) as news:
+    with notifications.watch(record_id) as news:
         while True:
             news.clear()
             try:

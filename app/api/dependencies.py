@@ -5,18 +5,12 @@ from typing import Annotated, cast
 from fastapi import Depends, Path, Request
 
 from app.api.access import Owner
-from app.domain.errors import BasketryError
+from app.domain.errors import ResultNotAvailableError
 from app.domain.records import Job
 from app.domain.tables import StoredTable
 from app.store import Store
 from app.store.records import find
-from app.store.tables import Table
-
-
-class ResultNotAvailableError(BasketryError):
-    status = 409
-    code = "result_not_available"
-    title = "The job has no such result"
+from app.store.results import ResultTable
 
 
 async def _store(request: Request) -> Store:
@@ -45,12 +39,12 @@ SucceededJob = Annotated[Job, Depends(_succeeded_job)]
 async def _itemsets(store: TheStore, job: SucceededJob) -> StoredTable:
     if "itemsets" not in job.tables:
         raise ResultNotAvailableError(f"A {job.kind} job has no itemsets; a mining job has.")
-    return Table(store, job, "itemsets")
+    return ResultTable(store, job, "itemsets")
 
 
 async def _rules_if_any(store: TheStore, job: SucceededJob) -> StoredTable | None:
     kind = next((kind for kind in job.tables if kind != "itemsets"), None)
-    return Table(store, job, kind) if kind else None
+    return ResultTable(store, job, kind) if kind else None
 
 
 Itemsets = Annotated[StoredTable, Depends(_itemsets)]

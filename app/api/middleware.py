@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app import logs
 from app.api import problems
 from app.api.access import require_local
+from app.domain.errors import TooLargeError
 from app.domain.records import new_id
 from app.settings import MIB
 
@@ -63,7 +64,7 @@ class _Exchange:
 
     async def _receive(self) -> Message:
         if self._body_bytes - self._request.state.file_bytes > MOST_BYTES_BESIDES_FILE:
-            raise problems.TooLargeError(
+            raise TooLargeError(
                 f"Apart from a file, a request may hold {MOST_BYTES_BESIDES_FILE:,} bytes. "
                 "Send it in several parts."
             )

@@ -7,8 +7,8 @@ from fastapi.concurrency import run_in_threadpool
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
-from app.api.problems import TooLargeError, repeated_parameter
-from app.domain.errors import BasketryError, InvalidParameterError
+from app.api.problems import repeated_parameter
+from app.domain.errors import BasketryError, InvalidParameterError, TooLargeError
 from app.domain.records import new_id
 from app.store import Store
 from app.store.bundles import PIECE_BYTES, Draft

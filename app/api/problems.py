@@ -11,9 +11,15 @@ from redis import OutOfMemoryError
 from starlette.exceptions import HTTPException
 
 from app import logs
-from app.domain.errors import BasketryError, InvalidParameterError
+from app.domain.errors import (
+    BasketryError,
+    InternalError,
+    InvalidParameterError,
+    StorageFullError,
+    UnavailableError,
+)
 from app.domain.records import Problem
-from app.store.errors import OUTAGES, InternalError, StorageFullError
+from app.store import OUTAGES
 
 MEDIA_TYPE = "application/problem+json"
 _MOST_FAULTS_TOLD = 5
@@ -23,18 +29,6 @@ _HEADERS = {
     429: {"Retry-After": "5"},
     503: {"Retry-After": "1"},
 }
-
-
-class UnavailableError(BasketryError):
-    status = 503
-    code = "unavailable"
-    title = "The service is not ready"
-
-
-class TooLargeError(BasketryError):
-    status = 413
-    code = "too_large"
-    title = "The request is too large"
 
 
 class _HttpError(BasketryError):

@@ -65,3 +65,124 @@ class LimitExceededError(BasketryError):
 
     def __init__(self, detail: str, *, limit: str, **extra: Any) -> None:
         super().__init__(detail, limit=limit, **extra)
+
+
+class InvalidCursorError(BasketryError):
+    code = "invalid_cursor"
+    title = "The cursor is not valid"
+
+
+class UnfitFormatError(BasketryError):
+    code = "unfit_format"
+    title = "The format cannot hold this result"
+
+
+class IdempotencyKeyReusedError(BasketryError):
+    code = "idempotency_key_reused"
+    title = "The Idempotency-Key belongs to another request"
+
+
+class UnauthorizedError(BasketryError):
+    status = 401
+    code = "unauthorized"
+    title = "An API key is needed"
+
+
+class ForeignRequestError(BasketryError):
+    status = 403
+    code = "foreign_request"
+    title = "Only this machine may call"
+
+
+class NotFoundError(BasketryError):
+    status = 404
+    code = "not_found"
+    title = "It does not exist"
+
+
+class ResultNotAvailableError(BasketryError):
+    status = 409
+    code = "result_not_available"
+    title = "The job has no such result"
+
+
+class InUseError(BasketryError):
+    status = 409
+    code = "in_use"
+    title = "An unfinished job needs it"
+
+
+class AlreadyEndedError(BasketryError):
+    status = 409
+    code = "already_ended"
+    title = "The job has already ended"
+
+
+class DatasetFailedError(BasketryError):
+    status = 409
+    code = "dataset_failed"
+    title = "The data set could not be read"
+
+
+class TooLargeError(BasketryError):
+    status = 413
+    code = "too_large"
+    title = "The request is too large"
+
+
+class UnsupportedBodyError(BasketryError):
+    status = 415
+    code = "unsupported_media_type"
+    title = "The body is not a form or JSON"
+
+    def __init__(self) -> None:
+        super().__init__(
+            "Send a form or JSON. A file goes in a multipart form, as with "
+            "curl -F file=@baskets.csv."
+        )
+
+
+class QueueFullError(BasketryError):
+    status = 429
+    code = "queue_full"
+    title = "The queue is full"
+
+
+class WorkerDiedError(BasketryError):
+    status = 500
+    code = "worker_died"
+    title = "The work kept ending its worker"
+
+
+class InternalError(BasketryError):
+    status = 500
+    code = "internal_error"
+    title = "Basketry has a fault"
+
+
+class UnavailableError(BasketryError):
+    status = 503
+    code = "unavailable"
+    title = "The service is not ready"
+
+
+class StorageFullError(BasketryError):
+    status = 507
+    code = "storage_full"
+    title = "Storage is full"
+
+    def __init__(self) -> None:
+        super().__init__(
+            "Redis has no room left within BASKETRY_MAX_STORAGE_BYTES. Delete jobs or data sets "
+            "that are no longer needed, ask for a smaller result, or raise the limit.",
+            limit="BASKETRY_MAX_STORAGE_BYTES",
+        )
+
+
+class LaunchError(BasketryError):
+    code = "cannot_start"
+    title = "The service cannot start"
+
+
+class SupersededError(Exception):
+    """The task was cancelled or handed to another worker, so its work is not wanted."""

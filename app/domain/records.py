@@ -4,7 +4,7 @@ import secrets
 from datetime import UTC, datetime
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
 from app.domain.errors import BasketryError
 from app.domain.parameters import Correction, LadderParameters, MiningParameters
@@ -120,7 +120,7 @@ class Record(BaseModel):
     # The names of the stored bundles that belong to it.
     bundles: list[str] = []
     # The unfinished jobs that need it.
-    users: list[str] = []
+    dependents: list[str] = Field(default=[], validation_alias=AliasChoices("dependents", "users"))
 
     @property
     def ended(self) -> bool:
@@ -128,7 +128,7 @@ class Record(BaseModel):
 
     @property
     def expired(self) -> bool:
-        return self.ended and not self.users and self.expires_at <= now()
+        return self.ended and not self.dependents and self.expires_at <= now()
 
 
 class Dataset(Record):

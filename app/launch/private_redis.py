@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from app.domain.errors import LaunchError
 from app.launch.children import Child
-from app.launch.errors import LaunchError
 
 # docker-compose.yml gives its Redis the same, and docs/operations.md explains them.
 STORAGE_OPTIONS = {

@@ -11,8 +11,8 @@ from http.client import HTTPConnection, HTTPException
 from ipaddress import ip_address
 from pathlib import Path
 
+from app.domain.errors import LaunchError
 from app.launch.children import Child, python_module, stop_all
-from app.launch.errors import LaunchError
 from app.launch.private_redis import private_redis
 from app.settings import Settings
 

@@ -1,4 +1,4 @@
-"""Pages of a selection.
+"""Pages of a view.
 
 A cursor holds the rank of the last row sent, so the server keeps nothing between pages, and a
 late page costs no more than the first.
@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from app.domain.errors import InvalidCursorError
 from app.domain.significance import Floats
-from app.results.errors import InvalidCursorError
-from app.results.selection import Selection
+from app.results.view import View
 
 _DIGEST_BYTES = 8
 
@@ -26,30 +26,30 @@ class Page(NamedTuple):
     next_cursor: str | None
 
 
-def find_page(selection: Selection, limit: int, cursor: str | None = None) -> Page:
-    total, last = _decode(selection, cursor) if cursor else (None, None)
-    if not selection.is_filtered:
-        total = selection.chunk_starts[-1]
+def find_page(view: View, limit: int, cursor: str | None = None) -> Page:
+    total, last = _decode(view, cursor) if cursor else (None, None)
+    if not view.is_filtered:
+        total = view.chunk_starts[-1]
     first_chunk = 0
-    if last is not None and not selection.is_sorted:
-        first_chunk = bisect_right(selection.chunk_starts, max(last[-1], 0)) - 1
+    if last is not None and not view.is_sorted:
+        first_chunk = bisect_right(view.chunk_starts, max(last[-1], 0)) - 1
 
     # One row more than is asked for tells whether there is a next page.
-    best = np.empty((selection.rank_size, 0))
+    best = np.empty((view.rank_size, 0))
     counted = 0
-    for chunk in selection.chunks[first_chunk:]:
-        ranks = selection.ranks(chunk)
+    for chunk in view.chunks[first_chunk:]:
+        ranks = view.ranks(chunk)
         counted += ranks.shape[1]
         if last is not None:
             ranks = ranks.compress(_after(ranks, last), axis=1)
         if best.shape[1] > limit:
             ranks = ranks.compress(~_after(ranks, best[:, -1]), axis=1)
         best = _first(np.hstack([best, ranks]), limit + 1)
-        if best.shape[1] > limit and total is not None and not selection.is_sorted:
+        if best.shape[1] > limit and total is not None and not view.is_sorted:
             break
 
     total = counted if total is None else total
-    next_cursor = _encode(selection, total, best[:, limit - 1]) if best.shape[1] > limit else None
+    next_cursor = _encode(view, total, best[:, limit - 1]) if best.shape[1] > limit else None
     return Page(best[-1, :limit].astype(np.int64), total, next_cursor)
 
 
@@ -66,18 +66,18 @@ def _first(ranks: Floats, count: int) -> Floats:
     return ranks[:, np.lexsort(ranks[::-1])[:count]]
 
 
-def _encode(selection: Selection, total: int, last: Floats) -> str:
+def _encode(view: View, total: int, last: Floats) -> str:
     position = total.to_bytes(4) + last.astype("<f8").tobytes()
-    return base64.urlsafe_b64encode(_digest(selection, position) + position).decode().rstrip("=")
+    return base64.urlsafe_b64encode(_digest(view, position) + position).decode().rstrip("=")
 
 
-def _decode(selection: Selection, cursor: str) -> tuple[int, Floats]:
+def _decode(view: View, cursor: str) -> tuple[int, Floats]:
     try:
         raw = base64.urlsafe_b64decode(cursor + "==")
     except ValueError:
         raw = b""
     digest, position = raw[:_DIGEST_BYTES], raw[_DIGEST_BYTES:]
-    if digest != _digest(selection, position) or len(position) != 4 + 8 * selection.rank_size:
+    if digest != _digest(view, position) or len(position) != 4 + 8 * view.rank_size:
         raise InvalidCursorError(
             "The cursor does not come from this result with these filters and this sort. Send "
             "next_cursor unchanged, with the parameters of the page before, or start without one."
@@ -85,6 +85,6 @@ def _decode(selection: Selection, cursor: str) -> tuple[int, Floats]:
     return int.from_bytes(position[:4]), np.frombuffer(position, "<f8", offset=4)
 
 
-def _digest(selection: Selection, position: bytes) -> bytes:
-    content = selection.signature.encode() + position
+def _digest(view: View, position: bytes) -> bytes:
+    content = view.signature.encode() + position
     return hashlib.blake2b(content, digest_size=_DIGEST_BYTES).digest()

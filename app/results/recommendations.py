@@ -19,11 +19,11 @@ from app.domain.errors import InvalidParameterError
 from app.domain.measures import FURTHER_MEASURES, USUAL_MEASURES
 from app.domain.significance import Floats
 from app.domain.tables import StoredTable
+from app.results.cache import held
 from app.results.columns import Column, Numbers, flatten
 from app.results.exports.lines import records
-from app.results.holding import held
 from app.results.query import RuleQuery
-from app.results.selection import Selection
+from app.results.view import View
 
 MOST_RECOMMENDATIONS = 250_000
 _GROUP = 64
@@ -102,18 +102,18 @@ def recommend(table: StoredTable, request: RecommendationRequest) -> list[list[d
             "lower limit, or send the baskets in several requests."
         )
     table = held(table)
-    selection = Selection(table, RuleQuery(measures=[request.measure]))
-    score = selection.columns.named(request.measure, "measure")
+    view = View(table, RuleQuery(measures=[request.measure]))
+    score = view.columns.named(request.measure, "measure")
     shortlists = [_Shortlist(request.limit) for _ in request.baskets]
     groups = _encode(request.baskets, table.names)
-    for chunk in selection.chunks:
-        rules = table.read(chunk, selection.columns.stored)
+    for chunk in view.chunks:
+        rules = table.read(chunk, view.columns.stored)
         for number, group in enumerate(groups):
             own = shortlists[number * _GROUP : (number + 1) * _GROUP]
-            _apply(rules, selection.chunk_starts[chunk], score, group.spread(len(table.names)), own)
+            _apply(rules, view.chunk_starts[chunk], score, group.spread(len(table.names)), own)
 
     rows = sorted({offer.row for shortlist in shortlists for offer in shortlist.offers})
-    rule = dict(zip(rows, records(selection, np.array(rows)), strict=True))
+    rule = dict(zip(rows, records(view, np.array(rows)), strict=True))
     return [
         [
             {

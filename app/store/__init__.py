@@ -2,7 +2,7 @@
 
 import threading
 
-from redis import Redis
+from redis import ConnectionError, ReadOnlyError, Redis, TimeoutError
 from redis.backoff import ConstantBackoff
 from redis.retry import Retry
 from rq import Queue
@@ -11,6 +11,8 @@ from rq.serializers import JSONSerializer
 from app.domain.records import Lane
 from app.settings import Settings
 
+# What redis-py raises while Redis is down, starting or failing over.
+OUTAGES = (ConnectionError, TimeoutError, ReadOnlyError)
 _LANES: tuple[Lane, ...] = ("quick", "long")
 _FOREVER = -1
 

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Self, cast
 
 import pyarrow as pa
 
+from app.domain.errors import NotFoundError
 from app.settings import MIB
 from app.store import Store, keys
 from app.store.capacity import require_room
-from app.store.errors import NotFoundError
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from rq.worker_registration import get_keys
 
+from app.domain.errors import StorageFullError
 from app.store import Store
-from app.store.errors import StorageFullError
 
 
 class Storage(NamedTuple):

@@ -3,16 +3,16 @@
 from datetime import timedelta
 from typing import cast
 
-from app.domain.records import Dataset, Job, Problem, Progress, Record, Status, Task, now
-from app.store import keys, metrics
-from app.store.bundles import Draft
-from app.store.errors import (
+from app.domain.errors import (
     AlreadyEndedError,
     DatasetFailedError,
     IdempotencyKeyReusedError,
     InUseError,
     QueueFullError,
 )
+from app.domain.records import Dataset, Job, Problem, Progress, Record, Status, Task, now
+from app.store import keys, metrics
+from app.store.bundles import Draft
 from app.store.records import AnyRecord, owned
 from app.store.transaction import Transaction, atomic
 
@@ -42,10 +42,10 @@ def submit(
     dataset = owned(tx.record(job.dataset_id), Dataset, job.owner)
     if dataset.error:
         raise DatasetFailedError(f"{dataset.error.detail} Upload the file again.")
-    dataset.users.append(job.id)
+    dataset.dependents.append(job.id)
     dataset.expires_at = max(dataset.expires_at, job.expires_at)
     if job.source_job_id:
-        owned(tx.record(job.source_job_id), Job, job.owner).users.append(job.id)
+        owned(tx.record(job.source_job_id), Job, job.owner).dependents.append(job.id)
     follow(tx, job, dataset)
     return job
 
@@ -63,10 +63,10 @@ def cancel(tx: Transaction, job_id: str, owner: str) -> Job:
 @atomic
 def delete(tx: Transaction, kind: type[AnyRecord], record_id: str, owner: str) -> None:
     record = owned(tx.record(record_id), kind, owner)
-    if record.users:
+    if record.dependents:
         raise InUseError(
-            f"Job {record.users[0]} needs it. Cancel that job, or wait for it to end.",
-            jobs=record.users,
+            f"Job {record.dependents[0]} needs it. Cancel that job, or wait for it to end.",
+            jobs=record.dependents,
         )
     if not record.ended:
         end(tx, record, "cancelled")
@@ -75,7 +75,9 @@ def delete(tx: Transaction, kind: type[AnyRecord], record_id: str, owner: str) -
 
 def _add(tx: Transaction, template: AnyRecord) -> AnyRecord:
     # A transaction may run again, so it leaves its arguments as they were.
-    record = cast(AnyRecord, template.model_copy(update={"tasks": {}, "bundles": [], "users": []}))
+    record = cast(
+        AnyRecord, template.model_copy(update={"tasks": {}, "bundles": [], "dependents": []})
+    )
     _retain(tx, record)
     tx.add(record)
     return record
@@ -113,7 +115,9 @@ def _require_place_in_queue(tx: Transaction) -> None:
 
 def waiting_jobs(tx: Transaction, record: Record) -> list[Job]:
     """The jobs that wait for a data set to be read."""
-    return [job for job in map(tx.record, record.users) if isinstance(job, Job) and not job.tasks]
+    return [
+        job for job in map(tx.record, record.dependents) if isinstance(job, Job) and not job.tasks
+    ]
 
 
 def follow(tx: Transaction, job: Job, dataset: Record) -> None:
@@ -148,7 +152,7 @@ def end(
     tx.drop_bundles(record, [name for name in record.bundles if name not in _LASTING_BUNDLES])
     if isinstance(record, Job):
         for needed in filter(None, map(tx.record, record.needs)):
-            needed.users.remove(record.id)
+            needed.dependents.remove(record.id)
             if isinstance(needed, Dataset):
                 needed.expires_at = max(needed.expires_at, record.expires_at)
     for job in waiting_jobs(tx, record):

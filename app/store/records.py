@@ -4,9 +4,9 @@ from typing import Annotated, TypeVar, cast
 
 from pydantic import Field, TypeAdapter
 
+from app.domain.errors import NotFoundError
 from app.domain.records import Dataset, Job, Record
 from app.store import Store, keys
-from app.store.errors import NotFoundError
 
 AnyRecord = TypeVar("AnyRecord", bound=Job | Dataset)
 

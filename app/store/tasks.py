@@ -7,14 +7,13 @@ what keeps two attempts from mixing their writes.
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from app.domain.errors import BasketryError
+from app.domain.errors import BasketryError, SupersededError, WorkerDiedError
 from app.domain.parameters import MiningParameters
 from app.domain.reading import Profile
 from app.domain.records import Dataset, Job, JobResult, Problem, Progress, Task, new_id
 from app.domain.tables import TableKind
 from app.store import keys
 from app.store.bundles import Draft
-from app.store.errors import SupersededError, WorkerDiedError
 from app.store.lifecycle import end, set_running, waiting_jobs
 from app.store.transaction import Transaction, atomic
 
@@ -98,7 +97,7 @@ def publish(
     for them: that is the claim returned.
     """
     task, record = claimed
-    related = record.needs if isinstance(record, Job) else record.users[:1]
+    related = record.needs if isinstance(record, Job) else record.dependents[:1]
     tx.read_ahead(keys.task(task.id), draft.key, *map(keys.record, [record.id, *related]))
     current, record = _current(tx, task.id)
     if current != task:

@@ -9,10 +9,10 @@ from redis import WatchError
 from redis.client import Pipeline
 from rq.job import Job as RQJob
 
+from app.domain.errors import NotFoundError
 from app.domain.records import Dataset, Job, Record, Task
 from app.store import Store, keys
 from app.store.bundles import Draft
-from app.store.errors import NotFoundError
 from app.store.records import listing_entry, parse
 
 _Arguments = ParamSpec("_Arguments")
@@ -122,12 +122,12 @@ class Transaction:
         if stored == self._strings.get(keys.record(record.id)):
             return
         self.writes.set(keys.record(record.id), stored)
-        if record.ended and not record.users:
+        if record.ended and not record.dependents:
             self.writes.zadd(keys.EXPIRY, {record.id: record.expires_at.timestamp()})
         else:
             self.writes.zrem(keys.EXPIRY, record.id)
         # A job that waits for its data set stands for both in the queue's length.
-        if record.status == "queued" and not record.users:
+        if record.status == "queued" and not record.dependents:
             self.writes.sadd(keys.QUEUED, record.id)
         else:
             self.writes.srem(keys.QUEUED, record.id)

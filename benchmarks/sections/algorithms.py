@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from benchmarks.data import EVERY_KIND
 from benchmarks.tables import Table, ratio
+from harness.data import EVERY_KIND
 
 TOP_K = 10_000
 

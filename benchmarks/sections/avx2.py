@@ -2,9 +2,9 @@
 
 import platform
 
-from benchmarks.data import EVERY_KIND
 from benchmarks.sections.mining import compare
 from benchmarks.tables import Table
+from harness.data import EVERY_KIND
 
 # Numba keeps the host's features unless they are cleared too.
 VARIABLES = {"NUMBA_CPU_NAME": "x86-64-v3", "NUMBA_CPU_FEATURES": ""}

@@ -1,7 +1,7 @@
 """Closed and maximal sets against pyfim's better miner."""
 
-from benchmarks.data import MAIN_SEVEN, workloads
 from benchmarks.tables import Table, ratio
+from harness.data import MAIN_SEVEN, workloads
 
 GENERATED = workloads(dense=[4000], sparse=[40], long=[300])
 WORKLOADS = {

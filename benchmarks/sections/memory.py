@@ -1,8 +1,8 @@
 """Memory above idle on results of over a million rows, from the file to the end of mining."""
 
-from benchmarks.data import Workload, workloads
 from benchmarks.memory import PeakMemory
 from benchmarks.tables import Table, ratio
+from harness.data import Workload, workloads
 
 WORKLOADS = workloads(chess=[1598], mushroom=[407], connect=[47290], dense=[2400])
 PEERS = ["pyfim", "rusket"]

@@ -2,8 +2,8 @@
 
 from matplotlib.figure import Figure
 
-from benchmarks.data import EVERY_KIND
 from benchmarks.tables import Table, ratio
+from harness.data import EVERY_KIND
 
 PEERS = ["pyfim", "rusket", "mlxtend"]
 TITLES = {"mine": "Mining", "total": "Upload to the last byte of the CSV"}

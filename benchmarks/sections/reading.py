@@ -6,9 +6,9 @@ from timeit import timeit
 
 import pandas as pd
 
-from benchmarks import formats
-from benchmarks.data import workloads
 from benchmarks.tables import Table, ratio
+from harness import formats
+from harness.data import workloads
 
 INVOICE_ROWS = {"small": 1_000, "large": 500_000}
 BASKET_FILES = workloads(connect=[1], retail=[1], T10=[1], sparse=[1], long=[1])

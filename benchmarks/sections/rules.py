@@ -1,7 +1,7 @@
 """Rules: all of them against rusket, and those with one consequent, which are all pyfim makes."""
 
-from benchmarks.data import Workload
 from benchmarks.tables import Table, ratio
+from harness.data import Workload
 
 MIN_CONFIDENCE = {
     Workload("chess", 2557): 0.8,

@@ -1,8 +1,8 @@
 """From upload to downloaded rules, as the file grows a hundredfold."""
 
-from benchmarks.data import GENERATED, workloads
 from benchmarks.memory import PeakMemory
 from benchmarks.tables import Table, ratio
+from harness.data import GENERATED, workloads
 
 WORKLOADS = workloads(**{"100k": [50], "1M": [500], "10M": [5000]})
 

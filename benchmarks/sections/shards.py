@@ -3,8 +3,8 @@
 import json
 from statistics import median
 
-from benchmarks.data import Workload
 from benchmarks.tables import Table, ratio
+from harness.data import Workload
 
 # A long search with a small result, which is what shards are for.
 WORKLOAD = Workload("long", 36)

@@ -2,7 +2,7 @@
 
 import random
 
-from tests.harness import eventually
+from harness.service import eventually
 
 TEA = "tea,jam\ntea,jam,oat\ntea\noat,jam\n"
 UNKNOWN_ID = "0" * 32

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from harness.service import Caller, Service, eventually
 from tests.api.common import TEA, problem
-from tests.harness import Caller, Service, eventually
 
 KEYS = ("first-secret", "second-secret")
 

@@ -6,7 +6,7 @@ import pytest
 from app.domain.errors import BasketryError
 from app.domain.parameters import LadderParameters, MiningParameters
 from app.settings import Settings
-from tests.harness import ROOT
+from harness.service import ROOT
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.harness import EXAMPLES
+from harness.service import EXAMPLES
 
 ODD_NAMES = [
     "<img src=x onerror=f()>",

@@ -8,8 +8,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from harness.service import Service
 from tests.api.common import TEA, queue
-from tests.harness import Service
 
 _CENTURY = 36_500 * 24 * 3600
 

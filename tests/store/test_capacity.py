@@ -5,8 +5,8 @@ import socket
 import pytest
 
 from app.settings import MIB
+from harness.service import Service, eventually
 from tests.api.common import TEA, cancel, delete_everything, keys_left, metric, problem, queue
-from tests.harness import Service, eventually
 
 _ROWS_IN_A_MIB = "1 2\n" * (MIB // 4)
 

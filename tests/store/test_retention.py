@@ -1,5 +1,5 @@
+from harness.service import eventually
 from tests.api.common import TEA, cancel, dense, keys_left, metric, problem, start_endless
-from tests.harness import eventually
 
 
 def test_everything_expires_but_a_data_set_outlives_its_jobs(start_service):

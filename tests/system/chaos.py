@@ -13,8 +13,8 @@ from tempfile import TemporaryDirectory
 import httpx
 import psutil
 
-from benchmarks import data
-from tests.harness import ENDED, EXAMPLES, eventually
+from harness import data
+from harness.service import ENDED, EXAMPLES, eventually
 from tests.system.serving import Served
 
 PATIENCE_SECONDS = 300

@@ -3,7 +3,7 @@
 import psutil
 
 from app.launch.children import Child, python_module
-from tests.harness import START_SECONDS, Caller, environment, eventually, free_port
+from harness.service import START_SECONDS, Caller, environment, eventually, free_port
 
 
 class Served(Caller):

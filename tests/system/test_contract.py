@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 
-from tests.harness import EXAMPLES
+from harness.service import EXAMPLES
 
 CHECKS = [
     "not_a_server_error",

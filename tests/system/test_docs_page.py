@@ -1,6 +1,6 @@
 import json
 
-from tests.harness import EXAMPLES
+from harness.service import EXAMPLES
 
 
 def execute(page, operation, file=None, **parameters):

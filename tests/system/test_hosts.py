@@ -5,7 +5,7 @@ import subprocess
 from contextlib import ExitStack, chdir
 
 from app.launch.children import Child, python_module
-from tests.harness import EXAMPLES, START_SECONDS, Caller, environment, eventually, free_port
+from harness.service import EXAMPLES, START_SECONDS, Caller, environment, eventually, free_port
 from workers.jit import cache_folder
 
 PARAMETERS = {"min_count": 2, "min_confidence": 0.5}

@@ -7,8 +7,8 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from benchmarks import data
-from tests.harness import ENDED, Service, eventually
+from harness import data
+from harness.service import ENDED, Service, eventually
 
 STAGES = ["queued", "read", "mine", "rules", "store"]
 PARAMETERS = {"min_count": 18, "min_confidence": 0.5}

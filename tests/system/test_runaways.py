@@ -4,7 +4,7 @@ import gzip
 
 import pytest
 
-from tests.harness import Service
+from harness.service import Service
 
 MIB = 2**20
 MEMORY_CAP = 1024 * MIB

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import environment, eventually, free_port
+from harness.service import environment, eventually, free_port
 from tests.system.serving import Served, is_alive
 
 BASKETS = ["ab", "ab", "a"]

@@ -2,9 +2,9 @@
 
 from itertools import product
 
-from benchmarks import formats
-from benchmarks.sections.features import JOBS
-from tests.harness import EXAMPLES
+from harness import formats
+from harness.jobs import JOBS
+from harness.service import EXAMPLES
 
 MODES = [
     {"algorithm": algorithm, "as_published": as_published}

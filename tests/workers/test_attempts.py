@@ -3,8 +3,8 @@ import pytest
 
 from app.settings import Settings
 from app.store import Store, keys, tasks
+from harness.service import Service, eventually
 from tests.api.common import TEA, delete_everything, dense, keys_left, metric, queue, start_endless
-from tests.harness import Service, eventually
 
 
 @pytest.fixture(scope="module")

@@ -1,8 +1,8 @@
 import pytest
 
 from app.settings import MIB
+from harness.service import eventually
 from tests.api.common import ENDLESS, TEA, delete_everything, dense, keys_left
-from tests.harness import eventually
 
 
 def _twice(items):

@@ -3,6 +3,7 @@
 import psutil
 import pytest
 
+from harness.service import Service, eventually
 from tests.api.common import (
     ENDLESS,
     TEA,
@@ -15,7 +16,6 @@ from tests.api.common import (
     queue,
     start_endless,
 )
-from tests.harness import Service, eventually
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from app.api.access import Owner
 from app.api.dependencies import TheStore
-from app.api.problems import UnavailableError
+from app.domain.errors import UnavailableError
 from app.store.capacity import live_workers
 from app.store.metrics import Collector
 

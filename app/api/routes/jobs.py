@@ -9,9 +9,9 @@ from app.api import resources
 from app.api.access import Owner
 from app.api.bodies import read_fields, validate
 from app.api.calls import Cursor, Limit, Submission, Wait, answer, once_ended
-from app.api.dependencies import JobId, ResultNotAvailableError, Rules, SucceededJob, TheStore
+from app.api.dependencies import JobId, Rules, SucceededJob, TheStore
 from app.api.openapi import submission
-from app.domain.errors import InvalidParameterError
+from app.domain.errors import InvalidParameterError, ResultNotAvailableError
 from app.domain.parameters import MiningParameters
 from app.domain.reading import ReadOptions
 from app.domain.records import ComparisonParameters, Job

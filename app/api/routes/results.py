@@ -18,7 +18,7 @@ from app.results.exports.streams import Stream, gzipped
 from app.results.paging import find_page
 from app.results.query import ItemsetPageQuery, ItemsetQuery, Paging, RulePageQuery, RuleQuery
 from app.results.rows import ItemsetPage, RulePage
-from app.results.selection import Selection
+from app.results.view import View
 
 router = APIRouter(tags=["results"])
 
@@ -41,7 +41,7 @@ def list_itemsets(
     itemsets: Itemsets, query: Annotated[ItemsetPageQuery, parsed(ItemsetPageQuery)]
 ) -> Response:
     """A page of the job's itemsets, filtered and sorted without mining again."""
-    return _page(Selection(itemsets, query), query)
+    return _page(View(itemsets, query), query)
 
 
 @router.get(
@@ -49,12 +49,12 @@ def list_itemsets(
 )
 def list_rules(rules: Rules, query: Annotated[RulePageQuery, parsed(RulePageQuery)]) -> Response:
     """A page of the job's rules, or of a comparison's, filtered and sorted without mining again."""
-    return _page(Selection(rules, query), query)
+    return _page(View(rules, query), query)
 
 
-def _page(selection: Selection, paging: Paging) -> Response:
-    rows, total, next_cursor = find_page(selection, paging.limit, paging.cursor)
-    members = json_array(selection, rows), total, json.dumps(next_cursor).encode()
+def _page(view: View, paging: Paging) -> Response:
+    rows, total, next_cursor = find_page(view, paging.limit, paging.cursor)
+    members = json_array(view, rows), total, json.dumps(next_cursor).encode()
     body = b'{"results":%b,"total":%d,"next_cursor":%b}' % members
     return Response(body, media_type="application/json")
 
@@ -65,20 +65,20 @@ def _download_itemsets(
     itemsets: Itemsets,
     query: Annotated[ItemsetQuery, parsed(ItemsetQuery)],
 ) -> Response:
-    return _download(request, job_id, Selection(itemsets, query))
+    return _download(request, job_id, View(itemsets, query))
 
 
 def _download_rules(
     request: Request, job_id: JobId, rules: Rules, query: Annotated[RuleQuery, parsed(RuleQuery)]
 ) -> Response:
-    return _download(request, job_id, Selection(rules, query))
+    return _download(request, job_id, View(rules, query))
 
 
-def _download(request: Request, job_id: str, selection: Selection) -> Response:
+def _download(request: Request, job_id: str, view: View) -> Response:
     extension = request.url.path.rpartition(".")[2]
     write, media_type, _, is_compressed = FORMATS[extension]
-    stream = write(selection)
-    file_name = f"{selection.table.kind}-{job_id}.{extension}"
+    stream = write(view)
+    file_name = f"{view.table.kind}-{job_id}.{extension}"
     headers = {
         "Content-Disposition": f'attachment; filename="{file_name}"',
         "Vary": "Accept-Encoding",

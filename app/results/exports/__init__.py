@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from app.results.exports import lines, parquet, pmml, xlsx
 from app.results.exports.streams import Stream
-from app.results.selection import Selection
+from app.results.view import View
 
 
 class Format(NamedTuple):
-    write: Callable[[Selection], Stream]
+    write: Callable[[View], Stream]
     media_type: str
     description: str
     is_compressed: bool = False

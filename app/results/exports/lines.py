@@ -23,7 +23,7 @@ from app.results.exports.text import (
     number_cells,
     numerals,
 )
-from app.results.selection import Selection
+from app.results.view import View
 
 Record = dict[str, Any]
 
@@ -47,9 +47,9 @@ class Field:
 
 @dataclass(frozen=True)
 class Line:
-    """How a selection's rows are written: fixed text, with fields in between."""
+    """How a view's rows are written: fixed text, with fields in between."""
 
-    selection: Selection
+    view: View
     template: Sequence[str | Field]
     sets: SetStyle
     numbers: NumberStyle = _PLAIN_NUMBERS
@@ -61,53 +61,53 @@ class Line:
 
     def stream(self) -> Stream:
         other_bytes = sum(len(p) if isinstance(p, str) else _NUMBER_BYTES for p in self.template)
-        parts = in_parts(self.selection.batches(), self.sets.label_bytes, other_bytes)
+        parts = in_parts(self.view.batches(), self.sets.label_bytes, other_bytes)
         return render_ahead(self.render, parts)
 
     def _cells(self, field: Field, batch: pa.RecordBatch) -> Cells:
-        if field.name in self.selection.columns.sets:
+        if field.name in self.view.columns.sets:
             return self.sets.cells(batch[field.name])
-        return number_cells(self.selection.shown[field.name].compute(batch), self.numbers)
+        return number_cells(self.view.shown[field.name].compute(batch), self.numbers)
 
 
-def csv(selection: Selection) -> Stream:
-    sets, numbers = selection.columns.sets, selection.shown
+def csv(view: View) -> Stream:
+    sets, numbers = view.columns.sets, view.shown
     fields = [
         *(('"{', Field(name), '}"') for name in sets),
         *((Field(name),) for name in numbers),
     ]
-    labels = escape(selection.table.names, SET_CELL_ESCAPES | {'"': '""'})
-    line = Line(selection, [*_separated(fields), "\n"], SetStyle(labels, ","))
+    labels = escape(view.table.names, SET_CELL_ESCAPES | {'"': '""'})
+    line = Line(view, [*_separated(fields), "\n"], SetStyle(labels, ","))
     return chain([f"{','.join([*sets, *numbers])}\n".encode()], line.stream())
 
 
-def json_lines(selection: Selection) -> Stream:
-    return _json_line(selection, selection.table.names, end="\n").stream()
+def json_lines(view: View) -> Stream:
+    return _json_line(view, view.table.names, end="\n").stream()
 
 
-def json_array(selection: Selection, rows: Numbers) -> bytes:
+def json_array(view: View, rows: Numbers) -> bytes:
     """Some rows, by number, written as in JSON Lines."""
     if not len(rows):
         return b"[]"
     batch, names = with_own_names(
-        selection.fetch(rows, selection.columns.stored),
-        selection.columns.sets,
-        selection.table.names,
+        view.fetch(rows, view.columns.stored),
+        view.columns.sets,
+        view.table.names,
     )
-    return b"[" + _json_line(selection, names, end=",").render(batch)[:-1] + b"]"
+    return b"[" + _json_line(view, names, end=",").render(batch)[:-1] + b"]"
 
 
-def records(selection: Selection, rows: Numbers) -> list[Record]:
+def records(view: View, rows: Numbers) -> list[Record]:
     """A few rows, by number, as a client would get them."""
-    parsed: list[Record] = json.loads(json_array(selection, rows))
+    parsed: list[Record] = json.loads(json_array(view, rows))
     return parsed
 
 
-def spmf(selection: Selection) -> Stream:
+def spmf(view: View) -> Stream:
     """Names that are not single words become numbers, which SPMF's `@ITEM` lines explain."""
-    labels, legend = selection.table.names, []
+    labels, legend = view.table.names, []
     if not pc.all(pc.match_substring_regex(labels, _SPMF_WORD), min_count=0).as_py():
-        unfit = refuse_names(selection, r"[\r\n]", "a line break, which SPMF text")
+        unfit = refuse_names(view, r"[\r\n]", "a line break, which SPMF text")
         names, labels = labels, numerals(np.arange(1, len(labels) + 1))
         codes = np.flatnonzero(~unfit)
         legend = [
@@ -115,16 +115,16 @@ def spmf(selection: Selection) -> Stream:
             join_rows(["@ITEM=", Cells(labels, codes), "=", Cells(names, codes), "\n"]),
         ]
     template: list[str | Field] = [Field("items"), " #SUP: ", Field("count"), "\n"]
-    return chain(legend, Line(selection, template, SetStyle(labels, " ")).stream())
+    return chain(legend, Line(view, template, SetStyle(labels, " ")).stream())
 
 
-def _json_line(selection: Selection, names: Texts, end: str) -> Line:
+def _json_line(view: View, names: Texts, end: str) -> Line:
     fields = [
-        *((f'"{name}":["', Field(name), '"]') for name in selection.columns.sets),
-        *((f'"{name}":', Field(name)) for name in selection.shown),
+        *((f'"{name}":["', Field(name), '"]') for name in view.columns.sets),
+        *((f'"{name}":', Field(name)) for name in view.shown),
     ]
     return Line(
-        selection,
+        view,
         ["{", *_separated(fields), "}", end],
         SetStyle(escape(names, _JSON_ESCAPES), '","'),
         NumberStyle(infinite="null", undefined="null"),

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from app.domain.errors import UnfitFormatError
 from app.results.columns import flatten
-from app.results.errors import UnfitFormatError
-from app.results.selection import Selection
+from app.results.view import View
 
 
 def with_own_names(
@@ -24,12 +24,12 @@ def with_own_names(
     return batch, names.take(used)
 
 
-def refuse_names(selection: Selection, pattern: str, obstacle: str) -> NDArray[np.bool_]:
+def refuse_names(view: View, pattern: str, obstacle: str) -> NDArray[np.bool_]:
     """Fail if a selected row holds a name with this pattern. Otherwise, tell which names do."""
-    names = selection.table.names
+    names = view.table.names
     unfit = np.asarray(pc.match_substring_regex(names, pattern), np.bool_)
-    for batch in selection.unsorted_batches() if unfit.any() else ():
-        for column in selection.columns.sets:
+    for batch in view.unsorted_batches() if unfit.any() else ():
+        for column in view.columns.sets:
             codes, _ = flatten(batch[column])
             if len(used := codes[unfit[codes]]):
                 raise UnfitFormatError(

@@ -9,35 +9,32 @@ import pyarrow.parquet as pq
 
 from app.results.columns import flatten
 from app.results.exports.streams import Outbox, Stream
-from app.results.selection import Selection
+from app.results.view import View
 
 # Names as codes into a dictionary, which Parquet stores without spelling them out.
 _SET = pa.list_(pa.dictionary(pa.int32(), pa.large_string()))
 
 
-def parquet(selection: Selection) -> Stream:
+def parquet(view: View) -> Stream:
     schema = pa.schema(
-        [(name, _SET) for name in selection.columns.sets]
-        + [
-            (name, pa.int64() if name.endswith("count") else pa.float64())
-            for name in selection.shown
-        ]
+        [(name, _SET) for name in view.columns.sets]
+        + [(name, pa.int64() if name.endswith("count") else pa.float64()) for name in view.shown]
     )
     outbox = Outbox()
     # Without Arrow's own schema in the file, every reader sees plain strings.
     with pq.ParquetWriter(outbox, schema, store_schema=False) as writer:
-        for batch in selection.batches():
-            writer.write_batch(pa.record_batch(list(_arrays(selection, batch)), schema=schema))
+        for batch in view.batches():
+            writer.write_batch(pa.record_batch(list(_arrays(view, batch)), schema=schema))
             yield outbox.collect()
     yield outbox.collect()
 
 
-def _arrays(selection: Selection, batch: pa.RecordBatch) -> Iterator[pa.Array]:
-    for name in selection.columns.sets:
+def _arrays(view: View, batch: pa.RecordBatch) -> Iterator[pa.Array]:
+    for name in view.columns.sets:
         codes, offsets = flatten(batch[name])
         used = pc.dictionary_encode(codes)
-        names = selection.table.names.take(used.dictionary)
+        names = view.table.names.take(used.dictionary)
         yield pa.ListArray.from_arrays(offsets, pa.DictionaryArray.from_arrays(used.indices, names))
-    for column in selection.shown.values():
+    for column in view.shown.values():
         values = column.compute(batch)
         yield pa.array(values, mask=np.isnan(values))

@@ -25,7 +25,7 @@ from app.results.exports.text import (
     numerals,
     wrap,
 )
-from app.results.selection import Selection
+from app.results.view import View
 
 _NOT_IN_XML = r"[\x00-\x08\x0B\x0C\x0E-\x1F\x{FFFE}\x{FFFF}]"
 _XML_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"} | {
@@ -74,28 +74,27 @@ class _Batch:
     """Of shape (2, rules): the position in `itemsets` of each antecedent and consequent."""
 
 
-def pmml(selection: Selection) -> Stream:
-    refuse_names(selection, _NOT_IN_XML, "a control character, which XML")
-    totals = _add_up(selection)
+def pmml(view: View) -> Stream:
+    refuse_names(view, _NOT_IN_XML, "a control character, which XML")
+    totals = _add_up(view)
     used = np.flatnonzero(totals.used_items)
     item_ids = numerals(np.arange(1, len(totals.used_items) + 1))
-    names = escape(selection.table.names, _XML_ESCAPES)
+    names = escape(view.table.names, _XML_ESCAPES)
 
-    head = _HEAD.format(transactions=selection.table.transactions, items=len(used), totals=totals)
+    head = _HEAD.format(transactions=view.table.transactions, items=len(used), totals=totals)
     yield head.encode()
     yield join_rows(['<Item id="', Cells(item_ids, used), '" value="', Cells(names, used), '"/>\n'])
     references = SetStyle(wrap('<ItemRef itemRef="', item_ids, '"/>'), "")
-    yield from (_itemsets(batch, references) for batch in _batches(selection))
-    yield from (_rules(batch, selection) for batch in _batches(selection))
+    yield from (_itemsets(batch, references) for batch in _batches(view))
+    yield from (_rules(batch, view) for batch in _batches(view))
     yield _TAIL
 
 
-def _add_up(selection: Selection) -> _Totals:
-    totals = _Totals(np.zeros(len(selection.table.names), np.bool_))
-    for batch in _batches(selection):
+def _add_up(view: View) -> _Totals:
+    totals = _Totals(np.zeros(len(view.table.names), np.bool_))
+    for batch in _batches(view):
         support, confidence = (
-            float(selection.shown[name].compute(batch.rules).min())
-            for name in ("support", "confidence")
+            float(view.shown[name].compute(batch.rules).min()) for name in ("support", "confidence")
         )
         totals.used_items[flatten(batch.itemsets)[0]] = True
         totals.itemsets += len(batch.itemsets)
@@ -105,9 +104,9 @@ def _add_up(selection: Selection) -> _Totals:
     return totals
 
 
-def _batches(selection: Selection) -> Iterator[_Batch]:
+def _batches(view: View) -> Iterator[_Batch]:
     next_id = 1
-    for rules in selection.batches():
+    for rules in view.batches():
         sides = pa.concat_arrays([rules[side] for side in SIDES])
         codes, offsets = flatten(sides)
         # Arrow finds equal byte strings, but not equal lists.
@@ -130,12 +129,12 @@ def _itemsets(batch: _Batch, references: SetStyle) -> memoryview:
     )
 
 
-def _rules(batch: _Batch, selection: Selection) -> memoryview:
+def _rules(batch: _Batch, view: View) -> memoryview:
     attributes: list[str | Cells] = []
     extensions: list[str | Cells] = []
     for side, positions in zip(SIDES, batch.sides, strict=True):
         attributes += [f' {side}="', Cells(batch.itemset_ids, positions), '"']
-    for name, column in selection.shown.items():
+    for name, column in view.shown.items():
         if name in COUNTS:
             continue
         cells = number_cells(column.compute(batch.rules), _NUMBERS)

@@ -13,13 +13,13 @@ import numpy as np
 import pyarrow.compute as pc
 from xlsxwriter import Workbook
 
+from app.domain.errors import UnfitFormatError
 from app.results.columns import flatten
-from app.results.errors import UnfitFormatError
 from app.results.exports.lines import SET_CELL_ESCAPES, Field, Line
 from app.results.exports.streams import Outbox, Stream
 from app.results.exports.text import NumberStyle, SetStyle, Texts, escape
 from app.results.paging import find_page
-from app.results.selection import Selection
+from app.results.view import View
 
 MOST_ROWS = 1_048_575  # A sheet's rows, less the header.
 MOST_CELL_CHARACTERS = 32_767
@@ -42,37 +42,37 @@ _NUMBERS = NumberStyle(
 )
 
 
-def xlsx(selection: Selection) -> Stream:
-    rows = find_page(selection, limit=1).total
+def xlsx(view: View) -> Stream:
+    rows = find_page(view, limit=1).total
     if rows > MOST_ROWS:
         raise UnfitFormatError(
             f"This download has {rows:,} rows, and a sheet holds {MOST_ROWS:,} below its header. "
             + _OTHER_FORMATS
         )
-    texts = escape(selection.table.names, SET_CELL_ESCAPES)
+    texts = escape(view.table.names, SET_CELL_ESCAPES)
     literal = pc.replace_substring_regex(texts, "_(x[0-9A-Fa-f]{4})", r"_x005F_\1")
     sets = SetStyle(escape(literal, _XML_ESCAPES), ",")
-    size = _check_cells(selection, texts, sets)
-    template = ["<row>", *_cell_templates(selection), "</row>"]
-    line = Line(selection, template, sets, _NUMBERS)
-    return _splice(_empty_workbook(selection, rows), line.stream(), size)
+    size = _check_cells(view, texts, sets)
+    template = ["<row>", *_cell_templates(view), "</row>"]
+    line = Line(view, template, sets, _NUMBERS)
+    return _splice(_empty_workbook(view, rows), line.stream(), size)
 
 
-def _cell_templates(selection: Selection) -> Iterator[str | Field]:
-    for name in selection.columns.sets:
+def _cell_templates(view: View) -> Iterator[str | Field]:
+    for name in view.columns.sets:
         yield from ('<c t="inlineStr"><is><t>{', Field(name), "}</t></is></c>")
-    yield from map(Field, selection.shown)
+    yield from map(Field, view.shown)
 
 
-def _check_cells(selection: Selection, texts: Texts, sets: SetStyle) -> int:
+def _check_cells(view: View, texts: Texts, sets: SetStyle) -> int:
     """Refuse a set that Excel would cut short. Returns a bound on the size of the rows' XML."""
     # Excel counts UTF-16 units. Each name brings a comma, or the closing brace.
     astral = pc.count_substring_regex(texts, r"[\x{10000}-\x{10FFFF}]")
     widths = pc.utf8_length(texts).to_numpy() + astral.to_numpy() + 1
     size = 0
-    for batch in selection.unsorted_batches():
-        size += len(batch) * (len(selection.shown) + 3) * _MOST_CELL_BYTES
-        for name in selection.columns.sets:
+    for batch in view.unsorted_batches():
+        size += len(batch) * (len(view.shown) + 3) * _MOST_CELL_BYTES
+        for name in view.columns.sets:
             codes, offsets = flatten(batch[name])
             size += int(sets.label_bytes[codes].sum()) + len(codes)
             longest = np.add.reduceat(widths[codes], offsets[:-1]).max() + 1
@@ -84,13 +84,13 @@ def _check_cells(selection: Selection, texts: Texts, sets: SetStyle) -> int:
     return size
 
 
-def _empty_workbook(selection: Selection, rows: int) -> ZipFile:
-    sets, header = selection.columns.sets, [*selection.columns.sets, *selection.shown]
+def _empty_workbook(view: View, rows: int) -> ZipFile:
+    sets, header = view.columns.sets, [*view.columns.sets, *view.shown]
     file = io.BytesIO()
     with Workbook(file, {"in_memory": True}) as workbook:
         # A fixed date, so that the same request gives the same bytes.
         workbook.set_properties({"created": datetime(1980, 1, 1)})
-        sheet = workbook.add_worksheet(selection.table.kind)
+        sheet = workbook.add_worksheet(view.table.kind)
         sheet.write_row(0, 0, header, workbook.add_format({"bold": True}))
         for position, name in enumerate(header):
             sheet.set_column(position, position, 40 if name in sets else max(len(name) + 4, 12))

@@ -16,7 +16,7 @@ from app.results.exports.lines import Record, records
 from app.results.paging import find_page
 from app.results.query import ItemsetQuery, RuleQuery
 from app.results.report import plots, wording
-from app.results.selection import Selection
+from app.results.view import View
 
 TOP_RULES = 200
 TOP_ITEMSETS = 20
@@ -50,12 +50,12 @@ def render(
     """`downloads` maps a file name, such as rules.csv, to its address."""
     top_rules, points, graphed = [], np.empty((len(_PLOTTED_MEASURES), 0)), {}
     if rules is not None and rules.chunk_rows:
-        selection = Selection(rules, RuleQuery(sort=["-lift", "-confidence"]))
-        top_rows = find_page(selection, TOP_RULES).rows
-        top_rules = records(selection, top_rows)
-        points = _sample(selection, also=top_rows)
+        view = View(rules, RuleQuery(sort=["-lift", "-confidence"]))
+        top_rows = find_page(view, TOP_RULES).rows
+        top_rules = records(view, top_rows)
+        points = _sample(view, also=top_rows)
         graphed = _for_graph(top_rules)
-    combinations = Selection(itemsets, ItemsetQuery(min_length=2))
+    combinations = View(itemsets, ItemsetQuery(min_length=2))
     top_itemsets = find_page(combinations, TOP_ITEMSETS)
     return _templates.get_template("report.html").render(
         job=job,
@@ -72,12 +72,12 @@ def render(
     )
 
 
-def _sample(selection: Selection, also: Numbers) -> Floats:
+def _sample(view: View, also: Numbers) -> Floats:
     """Support, confidence and lift of evenly spaced rules and these, of shape (3, rules)."""
-    total = selection.chunk_starts[-1]
+    total = view.chunk_starts[-1]
     rows = np.union1d(np.arange(0, total, -(-total // PLOTTED_RULES)), also)
-    counts = selection.fetch(rows, COUNTS)
-    return np.stack([selection.shown[name].compute(counts) for name in _PLOTTED_MEASURES])
+    counts = view.fetch(rows, COUNTS)
+    return np.stack([view.shown[name].compute(counts) for name in _PLOTTED_MEASURES])
 
 
 def _for_graph(top_rules: list[Record]) -> dict[int, Record]:

@@ -1,4 +1,4 @@
-"""A real service for tests: Redis, the API on loopback and warm workers, each its own process."""
+"""A real service: Redis, the API on loopback and warm workers, each its own process."""
 
 import json
 import os

@@ -11,7 +11,7 @@ import pyarrow.csv
 import pyarrow.parquet
 import xlsxwriter
 
-from benchmarks import data
+from harness import data
 
 INVOICE_OPTIONS = {"transaction_column": "InvoiceNo", "item_column": "Description"}
 _PLAIN = pyarrow.csv.WriteOptions(quoting_style="none", quoting_header="none")

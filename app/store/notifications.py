@@ -11,7 +11,7 @@ from app.settings import Settings
 from app.store import keys
 
 
-class Endings:
+class Notifications:
     def __init__(self, settings: Settings) -> None:
         self._url = settings.redis_url
         self._waiters: dict[str, set[asyncio.Event]] = {}

@@ -17,7 +17,7 @@ from app.results.query import ItemsetQuery, Paging
 from app.results.sorting import in_order, places_in_order
 
 
-class Selection:
+class View:
     """The rows that a query keeps. Making one raises whatever is wrong with the query."""
 
     def __init__(self, table: StoredTable, query: ItemsetQuery) -> None:
@@ -26,7 +26,7 @@ class Selection:
         self.columns = Columns(table)
         self.shown = self.columns.shown(_further_measures(asked.pop("measures", [])))
         self.signature = f"{table.key} {asked}"
-        """Equal for two selections of the same rows in the same order."""
+        """Equal for two views of the same rows in the same order."""
         self.chunk_starts = list(accumulate(table.chunk_rows, initial=0))
         self._keys = [self._sort_key(name) for name in asked.pop("sort", [])]
         self._filters = [

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from tests.harness import ROOT
+from harness.service import ROOT
 
 SHARED = ROOT.parent / "shared" / "data" / "fimi"
 _BASKETS_AT_ONCE = 500_000
