@@ -1,17 +1,14 @@
 """Result tables: Arrow record batches, in the default order, that refer to items by code.
 
 A code is a position in the result's `names`, held in the narrowest integer type that fits. Codes
-ascend within a set, and so do the names that they stand for. Every count is an int32.
+ascend within a set, and so do the names that they stand for.
 
-    itemsets     items: list<code>, count
-    rules        antecedent: list<code>, consequent: list<code>,
-                 count, antecedent_count, consequent_count
-    comparison   the columns of rules, the three counts again as other_count and so on,
-                 change_p_value and adjusted_change_p_value (float64)
+A column that is declared here is stored, shown in every page and download, and can be sorted and
+filtered by. Measures are not stored: they are computed from the counts when they are read.
 """
 
 from collections.abc import Sequence
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import pyarrow as pa
 
@@ -19,6 +16,66 @@ TableKind = Literal["itemsets", "rules", "comparison"]
 
 # Keeps a column of a chunk near 1 MiB, the size that Redis takes fastest.
 CHUNK_ROWS = 65_536
+
+SET = pa.list_(pa.int32())
+"""Item codes. A batch may hold them in a narrower type."""
+SEGMENT = pa.uint32()
+"""A position in the table's `segments`."""
+COUNT = pa.int32()
+NUMBER = pa.float64()
+FLAG = pa.bool_()
+
+
+class StoredColumn(NamedTuple):
+    type: pa.DataType
+    description: str
+    is_optional: bool = False
+
+
+def _optional(type: pa.DataType, description: str) -> StoredColumn:
+    return StoredColumn(type, description, is_optional=True)
+
+
+_COUNT = StoredColumn(COUNT, "The transactions that hold all the items.")
+_VALUE = _optional(NUMBER, "With money: what the items brought in those transactions.")
+_RULES = {
+    "antecedent": StoredColumn(SET, "The left side: if a transaction holds these items…"),
+    "consequent": StoredColumn(SET, "The right side: …it tends to hold these too."),
+    "count": _COUNT,
+    "antecedent_count": StoredColumn(COUNT, "The transactions that hold the left side."),
+    "consequent_count": StoredColumn(COUNT, "The transactions that hold the right side."),
+    "excess": _optional(NUMBER, "Of findings: the transactions beyond what chance gives."),
+    "p_value": _optional(NUMBER, "Replaces the measure of this name where another test was made."),
+    "value": _VALUE,
+    "consequent_value": _optional(NUMBER, "With money: the right side's part of `value`."),
+}
+TABLES: dict[TableKind, dict[str, StoredColumn]] = {
+    "itemsets": {
+        "items": StoredColumn(SET, "By name, or by value where all names are integers."),
+        "count": _COUNT,
+        "value": _VALUE,
+    },
+    "rules": _RULES,
+    "comparison": {
+        **_RULES,
+        "segment": _optional(SEGMENT, "With `segment_by`: the part that the row was recounted in."),
+        "other_transactions": _optional(COUNT, "With `segment_by`: the segment's transactions."),
+        "other_count": StoredColumn(COUNT, "`count` on the other side."),
+        "other_antecedent_count": StoredColumn(COUNT, "`antecedent_count` on the other side."),
+        "other_consequent_count": StoredColumn(COUNT, "`consequent_count` on the other side."),
+        "change_p_value": StoredColumn(NUMBER, "The test of a change in confidence."),
+        "adjusted_change_p_value": StoredColumn(NUMBER, "The same, corrected by `p_adjust`."),
+        "other_lacks_item": _optional(FLAG, "Whether an item is not on the other side at all."),
+    },
+}
+
+
+def stored_columns(kind: TableKind, optional: Sequence[str]) -> list[str]:
+    """The columns of a table that has these of the optional ones, in their declared order."""
+    declared = TABLES[kind]
+    if unknown := set(optional).difference(declared):
+        raise ValueError(f"A table of {kind} has no column {min(unknown)}.")
+    return [name for name in declared if name in optional or not declared[name].is_optional]
 
 
 class StoredTable(Protocol):
@@ -32,11 +89,19 @@ class StoredTable(Protocol):
     def kind(self) -> TableKind: ...
 
     @property
+    def columns(self) -> Sequence[str]:
+        """The stored columns that this table has."""
+
+    @property
     def transactions(self) -> int: ...
 
     @property
     def other_transactions(self) -> int | None:
-        """In a comparison, the size of the data set that the rules were recounted on."""
+        """In a comparison, the size of the other side. With segments, each row has its own."""
+
+    @property
+    def segments(self) -> Sequence[str]:
+        """The names of a comparison's segments, in the order that they sort in."""
 
     @property
     def chunk_rows(self) -> Sequence[int]:
@@ -44,6 +109,14 @@ class StoredTable(Protocol):
 
     @property
     def names(self) -> pa.LargeStringArray: ...
+
+    @property
+    def labels(self) -> pa.LargeStringArray | None:
+        """A label for each of `names`, if the data set has labels."""
+
+    @property
+    def has_exact_names(self) -> bool:
+        """Whether the data set was read with `names=exact`."""
 
     def unused_names(self) -> pa.LargeStringArray:
         """The data set's other items, which tell a rare item from a misspelt one."""

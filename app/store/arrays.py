@@ -13,6 +13,9 @@ Arrays = dict[str, NDArray[Any]]
 
 
 def narrowed(numbers: NDArray[Any]) -> pa.Array:
+    """Whole numbers in the narrowest unsigned type that holds them all."""
+    if numbers.min(initial=0) < 0:
+        raise ValueError("Only numbers from 0 up can be narrowed.")
     return pa.array(numbers.astype(np.min_scalar_type(numbers.max(initial=0))))
 
 

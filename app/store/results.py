@@ -2,72 +2,159 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import BaseModel
 
-from app.domain.records import ComparisonSummary, Job
-from app.domain.tables import TableKind
+from app.domain.records import Job
+from app.domain.tables import SET, TABLES, TableKind, stored_columns
 from app.store import Store
 from app.store.arrays import narrowed, offsets_from
 from app.store.bundles import Bundle, Draft
 
-_SET_COLUMNS = ("items", "antecedent", "consequent")
+
+class _AboutNames(BaseModel):
+    has_labels: bool = False
+    are_exact: bool = True
+    """Format 1, which has no such description, never folded names."""
 
 
-def put_names(draft: Draft, names: pa.LargeStringArray, unused: pa.LargeStringArray) -> None:
+class _AboutTable(BaseModel):
+    transactions: int
+    other_transactions: int | None = None
+    optional: Sequence[str] = ()
+
+
+def put_names(
+    draft: Draft,
+    names: pa.LargeStringArray,
+    unused: pa.LargeStringArray,
+    *,
+    labels: pa.LargeStringArray | None = None,
+    exact: bool = False,
+) -> None:
+    """The items of all a result's tables. An item whose label is blank is labelled by its name."""
     draft.put_array("names", names)
     draft.put_array("unused_names", unused)
+    if labels is not None:
+        is_blank = pc.equal(labels, "").fill_null(True)
+        draft.put_array("labels", pc.if_else(is_blank, names, labels))
+    _describe(draft, "names", _AboutNames(has_labels=labels is not None, are_exact=exact))
 
 
-def put_table(draft: Draft, kind: TableKind, chunks: Iterable[pa.RecordBatch]) -> list[int]:
-    """Stores each column of each chunk apart. Returns the rows in each chunk."""
+def put_table(
+    draft: Draft,
+    kind: TableKind,
+    chunks: Iterable[pa.RecordBatch],
+    *,
+    transactions: int | None = None,
+    other_transactions: int | None = None,
+    optional: Sequence[str] = (),
+    segments: Sequence[str] = (),
+) -> list[int]:
+    """Stores each column of each chunk apart. Returns the rows in each chunk.
+
+    `optional` names the optional columns that the chunks have, which an empty table has too.
+    """
+    columns = stored_columns(kind, optional)
     rows: list[int] = []
-    for chunk in chunks:
-        for name, column in zip(chunk.column_names, chunk.columns, strict=True):
-            path = f"{kind}/{len(rows)}/{name}"
-            if name in _SET_COLUMNS:
-                draft.put_array(f"{path}_sizes", narrowed(np.diff(column.offsets)))
-                draft.put_array(path, column.flatten())
-            else:
-                is_count = pa.types.is_integer(column.type)
-                draft.put_array(path, narrowed(column.to_numpy()) if is_count else column)
-        rows.append(chunk.num_rows)
+    for chunk in filter(len, chunks):
+        if set(chunk.column_names) != set(columns):
+            raise ValueError(f"A chunk of {kind} has {chunk.column_names}, not {columns}.")
+        for name in columns:
+            _put_column(draft, f"{kind}/{len(rows)}/{name}", chunk[name], TABLES[kind][name].type)
+        rows.append(len(chunk))
+    if "segment" in columns:
+        draft.put_array(f"{kind}/segments", pa.array(segments, pa.large_string()))
+    if transactions is not None:
+        about = _AboutTable(
+            transactions=transactions, other_transactions=other_transactions, optional=optional
+        )
+        _describe(draft, kind, about)
     return rows
 
 
+def _describe(draft: Draft, subject: str, about: BaseModel) -> None:
+    draft.put(f"{subject}/about", memoryview(about.model_dump_json().encode()))
+
+
+def _put_column(draft: Draft, path: str, column: pa.Array, declared: pa.DataType) -> None:
+    if declared == SET:
+        draft.put_array(f"{path}_sizes", narrowed(np.diff(column.offsets)))
+        draft.put_array(path, column.flatten())
+        return
+    column = column.cast(declared)  # Raises if a value does not fit.
+    draft.put_array(path, narrowed(column.to_numpy()) if pa.types.is_integer(declared) else column)
+
+
 class ResultTable:
-    """The StoredTable of a job that has succeeded."""
+    """The StoredTable of a job that has succeeded. Making one does not yet ask Redis."""
 
     def __init__(self, store: Store, job: Job, kind: TableKind) -> None:
-        assert job.result
+        self._store, self._job = store, job
         self._bundle = Bundle(store, job.id, "result")
         self.key = f"{job.id}/{kind}"
         self.kind = kind
         self.chunk_rows = job.tables[kind]
-        self.transactions = job.result.transactions
-        self.other_transactions = (
-            job.result.other_transactions if isinstance(job.result, ComparisonSummary) else None
+
+    @cached_property
+    def _about(self) -> tuple[_AboutNames, _AboutTable]:
+        fields = ["names/about/0", f"{self.kind}/about/0"]
+        names, table = cast(list[bytes | None], self._store.redis.hmget(self._bundle.key, fields))
+        # In format 1, only the job's summary has the numbers of transactions.
+        return (
+            _AboutNames.model_validate_json(names or "{}"),
+            _AboutTable.model_validate_json(table)
+            if table
+            else _AboutTable.model_validate(self._job.model_dump()["result"]),
         )
+
+    @cached_property
+    def columns(self) -> list[str]:
+        return stored_columns(self.kind, self._about[1].optional)
+
+    @property
+    def transactions(self) -> int:
+        return self._about[1].transactions
+
+    @property
+    def other_transactions(self) -> int | None:
+        return self._about[1].other_transactions
+
+    @cached_property
+    def segments(self) -> list[str]:
+        if "segment" not in self.columns:
+            return []
+        return cast(list[str], self._bundle.get_arrays(f"{self.kind}/segments")[0].to_pylist())
 
     @cached_property
     def names(self) -> pa.LargeStringArray:
         return self._bundle.get_arrays("names")[0]
 
+    @cached_property
+    def labels(self) -> pa.LargeStringArray | None:
+        return self._bundle.get_arrays("labels")[0] if self._about[0].has_labels else None
+
+    @property
+    def has_exact_names(self) -> bool:
+        return self._about[0].are_exact
+
     def unused_names(self) -> pa.LargeStringArray:
         return self._bundle.get_arrays("unused_names")[0]
 
     def read(self, chunk: int, columns: Sequence[str]) -> pa.RecordBatch:
-        names = [*columns, *(f"{name}_sizes" for name in columns if name in _SET_COLUMNS)]
+        types = {name: TABLES[self.kind][name].type for name in columns}
+        names = [*columns, *(f"{name}_sizes" for name in columns if types[name] == SET)]
         arrays = self._bundle.get_arrays(*(f"{self.kind}/{chunk}/{name}" for name in names))
         stored = dict(zip(names, arrays, strict=True))
 
         def column(name: str) -> pa.Array:
-            array = stored[name]
-            if name in _SET_COLUMNS:
-                return pa.ListArray.from_arrays(
-                    offsets_from(stored[f"{name}_sizes"], np.int32), array
-                )
-            return array.cast(pa.int32(), safe=False) if pa.types.is_integer(array.type) else array
+            if types[name] != SET:
+                return stored[name].cast(types[name])
+            offsets = offsets_from(stored[f"{name}_sizes"], np.int32)
+            return pa.ListArray.from_arrays(offsets, stored[name])
 
         return pa.record_batch({name: column(name) for name in columns})
