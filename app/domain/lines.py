@@ -1,14 +1,12 @@
-"""A data set's table: its baskets, the lines that they were made from, and its other columns."""
+"""A data set's table: the lines of its transactions, and its other columns."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-
-from app.domain.baskets import Baskets
 
 Codes = NDArray[np.integer[Any]]
 
@@ -27,18 +25,34 @@ class Column:
 
 @dataclass(frozen=True)
 class Lines:
-    """Transaction `i` is basket `i`, and has the lines from `offsets[i]` to `offsets[i + 1]`.
+    """Transaction `i` has the lines from `offsets[i]` to `offsets[i + 1]`, in the file's order.
 
-    A line is one item of `baskets.names`. Unlike a basket, a transaction's lines keep the file's
-    order and can repeat an item. Without a column that is per line, they are the baskets' own
-    arrays. `baskets` holds each transaction once, whatever its weight.
+    A line is one item: a position in `names`, which are ordered as those of Baskets are. Unlike a
+    basket, a transaction can repeat an item, if a column tells such lines apart.
     """
 
-    baskets: Baskets
     offsets: NDArray[np.int64]
-    items: NDArray[np.int32]
+    items: Codes
+    names: pa.LargeStringArray
+    # The transactions that hold each item, whatever their weights.
+    item_counts: NDArray[np.int64]
     # Where each transaction starts in the file, counted from 1.
     row_numbers: NDArray[np.int64]
     columns: Mapping[str, Column] = field(default_factory=dict)
+    # The columns that tell transactions apart.
+    key_columns: Sequence[str] = ()
     # How many times each transaction counts. None is once each.
     weights: NDArray[np.int64] | None = None
+    # Whether spellings of a name were kept apart.
+    exact_names: bool = False
+    # By item.
+    labels: pa.LargeStringArray | None = None
+    # The columns whose product is a line's money, each with the number that each text stands for.
+    money: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def has_repeats(self) -> bool:
+        return bool(self.item_counts.sum() < len(self.items))
