@@ -1,41 +1,38 @@
-"""Query strings, held to the OpenAPI document."""
+"""Refuses the query parameters that FastAPI would pass over in silence."""
 
-from typing import Any
+from typing import get_origin
 
-from fastapi import Depends, Request
-from pydantic import BaseModel
+from fastapi import Request, params
+from fastapi.dependencies.utils import get_flat_params
+from fastapi.routing import APIRoute
 
 from app.api import problems
-from app.api.bodies import validate
+
+_known: dict[str, dict[str, bool]] = {}
 
 
-def parsed(model: type[BaseModel]) -> Any:
-    """FastAPI's `Query()` inspects every field on every request: 4 ms for the filters of rules."""
-
-    async def parse(request: Request) -> BaseModel:
-        query, repeatable = request.query_params, _repeatable(request)
-        fields = {name: query.getlist(name) if repeatable[name] else query[name] for name in query}
-        return validate(model, fields)
-
-    return Depends(parse)
-
-
-def _repeatable(request: Request) -> dict[str, bool]:
+def _repeatable(route: APIRoute) -> dict[str, bool]:
     """The route's query parameters, and whether each may be repeated."""
-    routes: dict[str, dict[str, bool]] = request.app.state.query_parameters
-    return routes[request.scope["route"].name]
+    if route.unique_id not in _known:
+        _known[route.unique_id] = {
+            field.alias: get_origin(field.field_info.annotation) is list
+            for field in get_flat_params(route.dependant)
+            if not isinstance(field.field_info, params.Path | params.Header | params.Cookie)
+        }
+    return _known[route.unique_id]
 
 
 async def check(request: Request) -> None:
-    """Refuses what FastAPI would pass over in silence, such as a misspelt filter."""
-    if not request.scope["route"].include_in_schema:
+    """A misspelt filter, or a second value for one that takes a single value, is a 422."""
+    route, query = request.scope["route"], request.query_params
+    if not (query and route.include_in_schema):
         return
-    repeatable = _repeatable(request)
-    for name in request.query_params:
+    repeatable = _repeatable(route)
+    for name in query:
         if name not in repeatable:
             error = problems.unknown_parameter(name, repeatable, "query parameter")
             if request.method == "POST":
                 error.detail += " Fields go in the body."
             raise error
-        if not repeatable[name] and len(request.query_params.getlist(name)) > 1:
+        if not repeatable[name] and len(query.getlist(name)) > 1:
             raise problems.repeated_parameter(name)

@@ -83,7 +83,7 @@ class StoredTable(Protocol):
 
     @property
     def key(self) -> str:
-        """Identifies the content, which never changes: safe to cache by."""
+        """`JOB_ID/KIND`. The content never changes, so this is safe to cache by."""
 
     @property
     def kind(self) -> TableKind: ...

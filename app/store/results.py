@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import BaseModel
 
+from app.domain.abandonment import stop_if_abandoned
 from app.domain.records import Job
 from app.domain.tables import SET, TABLES, TableKind, stored_columns
 from app.store import Store
@@ -146,6 +147,7 @@ class ResultTable:
         return self._bundle.get_arrays("unused_names")[0]
 
     def read(self, chunk: int, columns: Sequence[str]) -> pa.RecordBatch:
+        stop_if_abandoned()
         types = {name: TABLES[self.kind][name].type for name in columns}
         names = [*columns, *(f"{name}_sizes" for name in columns if types[name] == SET)]
         arrays = self._bundle.get_arrays(*(f"{self.kind}/{chunk}/{name}" for name in names))

@@ -1,0 +1,103 @@
+"""Files that are made while they are sent."""
+
+import asyncio
+import re
+from collections.abc import Callable
+from typing import Any
+
+from fastapi import Response
+from starlette.requests import ClientDisconnect
+from starlette.types import Receive, Scope, Send
+
+from app.api.heavy import HeavyWork
+from app.results.exports.streams import Stream, gzipped
+
+STALL_SECONDS = 30
+# Up to this size, a download is made in one step and sent with its length.
+_MOST_BYTES_UNSTREAMED = 2**18
+_ACCEPTS_GZIP = re.compile(r"(?:^|,)\s*gzip\s*(?:,|$|;\s*q=[0.]*[1-9])", re.IGNORECASE)
+
+
+def described(media_type: str) -> dict[str, Any]:
+    """The arguments of a route that answers with a `Download`.
+
+    Generated clients take a file only as text or as `application/octet-stream`.
+    """
+    binary = {"schema": {"type": "string", "format": "binary"}}
+    content = (
+        {media_type: {"schema": {"type": "string"}}}
+        if media_type.startswith("text/")
+        else {"application/octet-stream": binary, media_type: binary}
+    )
+    return {
+        "response_class": Response,
+        "responses": {200: {"description": "The file.", "content": content}},
+    }
+
+
+class Download(Response):
+    """Each part is a step of heavy work, so a slow client holds no thread.
+
+    An error that `write` raises before its first bytes is answered as a problem document.
+    """
+
+    def __init__(
+        self,
+        heavy: HeavyWork,
+        write: Callable[[], Stream],
+        file_name: str,
+        media_type: str,
+        *,
+        is_compressed: bool = False,
+    ) -> None:
+        self._heavy, self._write = heavy, write
+        self._parts: Stream = iter(())
+        self.status_code, self.media_type, self.background = 200, media_type, None
+        disposition = f'attachment; filename="{file_name}"'
+        self.init_headers({"Content-Disposition": disposition, "Vary": "Accept-Encoding"})
+        accepted = heavy.request.headers.get("Accept-Encoding", "")
+        if not is_compressed and _ACCEPTS_GZIP.search(accepted):
+            self.headers["Content-Encoding"] = "gzip"
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        heavy = self._heavy
+        async with heavy.while_wanted(), heavy.capacity.downloads.taken_by(heavy.owner):
+            try:
+                start = await heavy.step(self._begin)
+                if is_whole := len(start) <= _MOST_BYTES_UNSTREAMED:
+                    self.headers["Content-Length"] = str(len(start))
+                await send(
+                    {"type": "http.response.start", "status": 200, "headers": self.raw_headers}
+                )
+                if not is_whole:
+                    await self._stream(start, send)
+            finally:
+                self._parts = iter(())  # Frees a sort's memory and temporary file at once.
+        await send({"type": "http.response.body", "body": start if is_whole else b""})
+
+    def _begin(self) -> bytes:
+        self._parts = self._write()
+        if "Content-Encoding" in self.headers:
+            self._parts = gzipped(self._parts)
+        start = []
+        for part in self._parts:
+            start.append(part)
+            if sum(map(len, start)) > _MOST_BYTES_UNSTREAMED:
+                break
+        return b"".join(start)
+
+    async def _stream(self, part: bytes | memoryview | None, send: Send) -> None:
+        """Sends each part while the next is made."""
+        heavy = self._heavy
+        while part is not None:
+            message = {"type": "http.response.body", "body": part, "more_body": True}
+            sending = asyncio.ensure_future(send(message))
+            try:
+                part = await heavy.step(lambda: next(self._parts, None))
+                while not sending.done():
+                    _, stalled = await asyncio.wait([sending], timeout=STALL_SECONDS)
+                    if stalled and heavy.capacity.downloads.are_wanted_from(heavy.owner):
+                        raise ClientDisconnect
+                sending.result()
+            finally:
+                sending.cancel()

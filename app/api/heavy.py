@@ -1,0 +1,129 @@
+"""Work that grows with the data: pages, sorts, downloads, reports and recommendations.
+
+It runs on a few threads of its own, which bounds its memory and leaves the other threads to polls
+and health checks. One key can take only half of them. The work stops when its client leaves.
+"""
+
+import asyncio
+import contextvars
+import sys
+import threading
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import cache
+from typing import Annotated, TypeVar
+
+from fastapi import Depends, FastAPI, Request
+from starlette.requests import ClientDisconnect
+
+from app.api.access import Owner
+from app.domain.abandonment import client_left
+from app.domain.errors import QueueFullError
+
+_Result = TypeVar("_Result")
+
+THREADS_PER_KEY = 2
+DOWNLOADS_PER_KEY = 8
+REQUESTS_PER_KEY = 256
+
+
+class Places:
+    """So many places, of which one key can hold or queue for only its share."""
+
+    def __init__(self, share: int, total: int) -> None:
+        self._all = asyncio.Semaphore(total)
+        self._own: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(share))
+        self._waiting: Counter[str] = Counter()
+
+    @asynccontextmanager
+    async def taken_by(self, owner: str) -> AsyncIterator[None]:
+        async with AsyncExitStack() as held:
+            self._waiting[owner] += 1
+            try:
+                await held.enter_async_context(self._own[owner])
+                await held.enter_async_context(self._all)
+            finally:
+                self._waiting[owner] -= 1
+            yield
+
+    def are_wanted_from(self, owner: str) -> bool:
+        """Whether a request waits for a place that this key could give up."""
+        return bool(self._waiting.total() if self._all.locked() else self._waiting[owner])
+
+
+@cache
+class _Capacity:
+    """What all the requests of one application share."""
+
+    def __init__(self, _: FastAPI) -> None:
+        self.pool = ThreadPoolExecutor(2 * THREADS_PER_KEY, "heavy")
+        self.threads = Places(THREADS_PER_KEY, 2 * THREADS_PER_KEY)
+        self.downloads = Places(DOWNLOADS_PER_KEY, 2 * DOWNLOADS_PER_KEY)
+        self.requests: Counter[str] = Counter()
+        # A poll waits for the GIL many times, and by default a busy thread keeps it for 5 ms.
+        sys.setswitchinterval(0.0005)
+
+
+class HeavyWork:
+    """One request's way to the threads. Use it only after the request's body has been read."""
+
+    def __init__(self, request: Request, owner: str) -> None:
+        self.request, self.owner = request, owner
+        self.capacity = _Capacity(request.app)
+        self._left = threading.Event()
+        self._context = contextvars.copy_context()
+        self._context.run(client_left.set, self._left)
+
+    async def run(self, work: Callable[[], _Result]) -> _Result:
+        async with self.while_wanted():
+            return await self.step(work)
+
+    @asynccontextmanager
+    async def while_wanted(self) -> AsyncIterator[None]:
+        """Counts the request against its key, and ends the block if its client leaves."""
+        requests = self.capacity.requests
+        if requests[self.owner] >= REQUESTS_PER_KEY:
+            raise QueueFullError(
+                f"You have {REQUESTS_PER_KEY} requests for rows under way, which is the most for "
+                "one key. Wait for some of their answers before you send more."
+            )
+        requests[self.owner] += 1
+        try:
+            async with asyncio.timeout(None) as deadline:
+                watching = asyncio.create_task(self._expire_on_disconnect(deadline))
+                try:
+                    yield
+                finally:
+                    watching.cancel()
+        except TimeoutError:
+            if deadline.expired():
+                raise ClientDisconnect from None
+            raise
+        finally:
+            requests[self.owner] -= 1
+
+    async def step(self, work: Callable[[], _Result]) -> _Result:
+        async with self.capacity.threads.taken_by(self.owner):
+            loop = asyncio.get_running_loop()
+            running = loop.run_in_executor(self.capacity.pool, self._context.run, work)
+            try:
+                return await asyncio.shield(running)
+            except asyncio.CancelledError:
+                # A thread cannot be cancelled, so it keeps its place until it has noticed.
+                self._left.set()
+                await asyncio.gather(running, return_exceptions=True)
+                raise
+
+    async def _expire_on_disconnect(self, deadline: asyncio.Timeout) -> None:
+        while (await self.request.receive())["type"] != "http.disconnect":
+            pass
+        deadline.reschedule(0)
+
+
+async def _heavy(request: Request, owner: Owner) -> HeavyWork:
+    return HeavyWork(request, owner)
+
+
+Heavy = Annotated[HeavyWork, Depends(_heavy)]
