@@ -9,10 +9,10 @@ from io import BytesIO
 from itertools import combinations
 
 from app.domain.errors import SupersededError
-from app.domain.parameters import MiningParameters
+from app.domain.kinds.mining import MiningParameters
 from app.domain.reading import ReadOptions
 from app.domain.records import Job, new_id
-from app.store import Store, datasets, records, results, tasks
+from app.store import Store, records, results, tasks
 from app.store.bundles import Draft
 from workers import mining
 from workers.reading import ReadLimits, read_baskets
@@ -30,7 +30,6 @@ def rehearse(store: Store) -> None:
     mined = mining.mine(baskets, parameters, mining.Run(1, max_itemsets=1000, max_rules=1000))
     # Too small to be sent without a flush.
     draft = Draft(store, new_id())
-    datasets.put_baskets(draft, baskets)
     results.put_table(draft, "itemsets", mined.itemsets)
     results.put_table(draft, "rules", mined.rules or ())
     job = Job(kind="mining", owner="", dataset_id="", parameters=parameters)

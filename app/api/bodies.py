@@ -15,7 +15,7 @@ from python_multipart.multipart import parse_options_header
 
 from app.api import problems
 from app.api.middleware import MOST_BYTES_BESIDES_FILE
-from app.api.multipart import Upload, read_multipart
+from app.api.multipart import FILE_FIELDS, Upload, read_multipart
 from app.domain.errors import InvalidParameterError, UnsupportedBodyError
 
 Fields = dict[str, Any]
@@ -93,16 +93,16 @@ def _gather(
     for name, value in pairs:
         # The docs page sends an empty string for each field left alone.
         absent = value in ("", None)
-        if name == "file" and takes_file:
+        if name in FILE_FIELDS and takes_file:
             if not absent:
                 raise InvalidParameterError(
-                    "file must be an uploaded file, not text. With curl, put @ before its name: "
-                    "-F file=@baskets.csv."
+                    f"{name} must be an uploaded file, not text. With curl, put @ before its name: "
+                    f"-F {name}=@baskets.csv."
                 )
         elif name == "wait":
             raise InvalidParameterError("wait goes in the URL, as in /v1/jobs?wait=30.")
         elif name not in repeatable:
-            known = ["file", *repeatable] if takes_file else repeatable
+            known = [*FILE_FIELDS, *repeatable] if takes_file else repeatable
             raise problems.unknown_parameter(name, known, "field")
         elif absent:
             continue

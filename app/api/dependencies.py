@@ -6,8 +6,9 @@ from fastapi import Depends, Path, Request
 
 from app.api.access import Owner
 from app.domain.errors import ResultNotAvailableError
+from app.domain.kinds import kinds
 from app.domain.records import Job
-from app.domain.tables import StoredTable
+from app.domain.tables import StoredTable, TableKind
 from app.store import Store
 from app.store.records import find
 from app.store.results import ResultTable
@@ -18,7 +19,8 @@ async def _store(request: Request) -> Store:
 
 
 TheStore = Annotated[Store, Depends(_store)]
-JobId = Annotated[str, Path(description="The job's `id`.")]
+JobId = Annotated[str, Path(description="The job's `id`, or a name of it.")]
+DatasetId = Annotated[str, Path(description="The data set's `id`, or a name of it.")]
 
 
 def _succeeded_job(store: TheStore, owner: Owner, job_id: JobId) -> Job:
@@ -36,27 +38,29 @@ def _succeeded_job(store: TheStore, owner: Owner, job_id: JobId) -> Job:
 SucceededJob = Annotated[Job, Depends(_succeeded_job)]
 
 
+def table_of(store: Store, job: Job, route: str) -> StoredTable | None:
+    """The table that a job has behind the route `itemsets` or `rules`."""
+    table = kinds()[job.kind].tables.get(route)
+    return ResultTable(store, job, cast(TableKind, table)) if table in job.tables else None
+
+
+def required_table(store: Store, job: Job, route: str) -> StoredTable:
+    if (table := table_of(store, job, route)) is not None:
+        return table
+    if route in kinds()[job.kind].tables:
+        raise ResultNotAvailableError(
+            f"This job was not asked for {route}. Mine its data set again with min_confidence."
+        )
+    raise ResultNotAvailableError(f"A job of the kind {job.kind} has no {route}; a mining job has.")
+
+
 async def _itemsets(store: TheStore, job: SucceededJob) -> StoredTable:
-    if "itemsets" not in job.tables:
-        raise ResultNotAvailableError(f"A {job.kind} job has no itemsets; a mining job has.")
-    return ResultTable(store, job, "itemsets")
+    return required_table(store, job, "itemsets")
 
 
-async def _rules_if_any(store: TheStore, job: SucceededJob) -> StoredTable | None:
-    kind = next((kind for kind in job.tables if kind != "itemsets"), None)
-    return ResultTable(store, job, kind) if kind else None
+async def _rules(store: TheStore, job: SucceededJob) -> StoredTable:
+    return required_table(store, job, "rules")
 
 
 Itemsets = Annotated[StoredTable, Depends(_itemsets)]
-RulesIfAny = Annotated[StoredTable | None, Depends(_rules_if_any)]
-
-
-async def _rules(rules: RulesIfAny) -> StoredTable:
-    if rules is None:
-        raise ResultNotAvailableError(
-            "This job was not asked for rules. Mine its data set again with min_confidence."
-        )
-    return rules
-
-
 Rules = Annotated[StoredTable, Depends(_rules)]

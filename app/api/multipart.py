@@ -1,4 +1,4 @@
-"""Reading a multipart body. Its file goes to Redis as it arrives, and never to disk."""
+"""Reading a multipart body. Its files go to Redis as they arrive, and never to disk."""
 
 import hashlib
 
@@ -9,61 +9,88 @@ from python_multipart.multipart import MultipartParser, parse_options_header
 
 from app.api.problems import repeated_parameter
 from app.domain.errors import BasketryError, InvalidParameterError, TooLargeError
-from app.domain.records import new_id
+from app.domain.records import UploadedFile, new_id
 from app.store import Store
 from app.store.bundles import PIECE_BYTES, Draft
 
 _MOST_FIELDS = 50_000
+_MOST_FILES = 5000
 _LONGEST_FILENAME = 255
+FILE_FIELDS = ("file", "catalog")
 
 
 class Upload:
-    """A request's `file`, on its way into a draft."""
+    """A request's files and catalogue, on their way into one draft."""
 
     def __init__(self, store: Store, *, with_digest: bool) -> None:
         self.draft = Draft(store, new_id())
-        self.filename: str | None = None
+        self.files: list[UploadedFile] = []
+        self.catalog: UploadedFile | None = None
         self.size = 0
         self.digest = hashlib.sha256() if with_digest else None
         self._most_bytes = store.settings.max_upload_bytes
-        self._unsent = bytearray()
+        self._piece = bytearray()
+        self._whole_pieces: list[tuple[str, int, bytearray]] = []
+        self._unsent_bytes = 0
 
     @property
-    def is_given(self) -> bool:
-        # A browser sends a part with no name and no content when no file was chosen.
-        return bool(self.filename or self.size)
-
-    @property
-    def has_whole_piece(self) -> bool:
-        return len(self._unsent) >= PIECE_BYTES
+    def has_enough_to_send(self) -> bool:
+        return self._unsent_bytes >= PIECE_BYTES
 
     def check_size(self, size: int) -> None:
         if size > self._most_bytes:
             raise TooLargeError(
-                f"The file is larger than {self._most_bytes:,} bytes, which is "
+                f"The upload is larger than {self._most_bytes:,} bytes, which is "
                 "BASKETRY_MAX_UPLOAD_BYTES. Send it gzipped or as Parquet, or raise the limit.",
                 limit="BASKETRY_MAX_UPLOAD_BYTES",
             )
 
-    def take(self, data: memoryview) -> None:
+    def begin(self, field: str, filename: str) -> UploadedFile:
+        if len(self.files) == _MOST_FILES:
+            raise TooLargeError(f"A request may have {_MOST_FILES:,} files. Send a zip of them.")
+        value = field if field == "catalog" else f"file-{len(self.files)}"
+        if self.digest and (self.size or field == "catalog"):
+            self.digest.update(value.encode())
+        return UploadedFile(value=value, filename=filename[:_LONGEST_FILENAME], size=0)
+
+    def take(self, file: UploadedFile, data: memoryview) -> None:
         self.size += len(data)
         self.check_size(self.size)
-        self._unsent += data
+        if self.digest:
+            self.digest.update(data)
+        while data:
+            room = PIECE_BYTES - len(self._piece)
+            self._piece += data[:room]
+            if len(self._piece) == PIECE_BYTES:
+                self._close_piece(file)
+            file.size += len(data[:room])
+            data = data[room:]
 
-    def send_whole_pieces(self) -> None:
-        while self.has_whole_piece:
-            self._send_piece()
+    def end(self, file: UploadedFile) -> None:
+        # A browser sends a part with no name and no content when no file was chosen.
+        if not (file.filename or file.size):
+            return
+        self._close_piece(file)
+        if file.value != "catalog":
+            self.files.append(file)
+        elif self.catalog:
+            raise repeated_parameter("catalog")
+        else:
+            self.catalog = file
+
+    def send(self) -> None:
+        for value, index, piece in self._whole_pieces:
+            self.draft.put_piece(value, index, memoryview(piece))
+        self._whole_pieces, self._unsent_bytes = [], 0
 
     def finish(self) -> None:
-        self.send_whole_pieces()
-        self._send_piece()
+        self.send()
         self.draft.flush()
 
-    def _send_piece(self) -> None:
-        piece, self._unsent = memoryview(self._unsent)[:PIECE_BYTES], self._unsent[PIECE_BYTES:]
-        if self.digest:
-            self.digest.update(piece)
-        self.draft.put_piece("file", self.draft.pieces, piece)
+    def _close_piece(self, file: UploadedFile) -> None:
+        self._whole_pieces.append((file.value, file.size // PIECE_BYTES, self._piece))
+        self._unsent_bytes += len(self._piece)
+        self._piece = bytearray()
 
 
 class _Parts:
@@ -75,7 +102,7 @@ class _Parts:
         self._upload = upload
         self._header = bytearray()
         self._options: dict[bytes, bytes] = {}
-        self._in_file: Upload | None = None
+        self._file: UploadedFile | None = None
 
     def on_header(self, data: bytes, start: int, end: int) -> None:
         self._header += data[start:end]
@@ -87,15 +114,14 @@ class _Parts:
 
     def on_headers_finished(self) -> None:
         name, filename = self._options.get(b"name", b""), self._options.get(b"filename")
-        self._options, self._in_file = {}, None
-        if self._upload and name == b"file" and filename is not None:
-            if self._upload.is_given:
-                raise repeated_parameter("file")
-            self._upload.filename = filename.decode(errors="replace")[:_LONGEST_FILENAME]
-            self._in_file = self._upload
+        field = name.decode(errors="replace")
+        self._options, self._file = {}, None
+        if self._upload and field in FILE_FIELDS and filename is not None:
+            self._file = self._upload.begin(field, filename.decode(errors="replace"))
         elif filename:
             raise InvalidParameterError(
-                "A file goes in the field named file, as with curl -F file=@baskets.csv."
+                "A file goes in the field named file, as with curl -F file=@baskets.csv, or in "
+                "catalog."
                 if self._upload
                 else "This route takes no file. POST /v1/datasets reads one."
             )
@@ -105,10 +131,14 @@ class _Parts:
             raise TooLargeError(f"A form may have {_MOST_FIELDS:,} fields. Send JSON instead.")
 
     def on_part_data(self, data: bytes, start: int, end: int) -> None:
-        if self._in_file:
-            self._in_file.take(memoryview(data)[start:end])
+        if self._upload and self._file:
+            self._upload.take(self._file, memoryview(data)[start:end])
         else:
             self.fields[-1][1].extend(data[start:end])
+
+    def on_part_end(self) -> None:
+        if self._upload and self._file:
+            self._upload.end(self._file)
 
     def on_end(self) -> None:
         self.complete = True
@@ -117,7 +147,7 @@ class _Parts:
 async def read_multipart(
     request: Request, boundary: bytes, upload: Upload | None
 ) -> list[tuple[str, str]]:
-    """Returns the text fields, and leaves the file in `upload`."""
+    """Returns the text fields, and leaves the files in `upload`."""
     parts = _Parts(upload)
     try:
         parser = MultipartParser(
@@ -128,6 +158,7 @@ async def read_multipart(
                 "on_header_end": parts.on_header_end,
                 "on_headers_finished": parts.on_headers_finished,
                 "on_part_data": parts.on_part_data,
+                "on_part_end": parts.on_part_end,
                 "on_end": parts.on_end,
             },
         )
@@ -135,8 +166,8 @@ async def read_multipart(
             parser.write(data)
             if upload:
                 request.state.file_bytes = upload.size
-                if upload.has_whole_piece:
-                    await run_in_threadpool(upload.send_whole_pieces)
+                if upload.has_enough_to_send:
+                    await run_in_threadpool(upload.send)
     except FormParserError:
         parts.complete = False
     if not parts.complete:

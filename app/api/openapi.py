@@ -10,36 +10,44 @@ from app.domain.records import Problem
 
 Schema = dict[str, Any]
 
-_FILE = {
-    "type": "string",
-    "format": "binary",
-    "description": "The transactions: delimited text, FIMI, SPMF, ARFF, Excel, Parquet, JSON or "
-    "JSON Lines. Text may be gzipped, or alone in a zip.",
+_FILES = {
+    "file": {
+        "type": "string",
+        "format": "binary",
+        "description": "The transactions, in any format that Basketry reads. Repeat it, or send a "
+        "zip, for several files.",
+    },
+    "catalog": {
+        "type": "string",
+        "format": "binary",
+        "description": "A table with a row for each item. Its columns can be named wherever the "
+        "file's can.",
+    },
 }
 _PROBLEMS = {
     400: "The body cannot be parsed.",
     401: "API keys are set, and none of them was sent.",
     403: "No API keys are set, and the request is not from this machine.",
     404: "You have no job or data set with this id.",
+    408: "The body stopped arriving.",
     409: "The job or data set is not in a state that allows this.",
     413: "The file or body is too large.",
     415: "The body is not a form or JSON.",
     422: "A parameter is unknown or not valid.",
-    429: "The queue is full. `Retry-After` tells when to try again.",
+    429: "Too much is waiting. `Retry-After` tells when to try again.",
     503: "Redis, or for `/readyz` a worker, is not there. `Retry-After` tells when to try again.",
     507: "Storage is full.",
 }
 
 
 def submission(
-    response: Any, *models: type[BaseModel], read_options: type[BaseModel] | None = None
+    response: Any, *models: type[BaseModel], with_files: tuple[type[BaseModel], ...] = ()
 ) -> dict[str, Any]:
-    """Describes a route whose body has the fields of `models`, and with read options a file."""
+    """Describes a route that takes the fields of `models`; beside files, those of `with_files`."""
     content = {}
-    if read_options:
-        with_file = _form_schema((*models, read_options))
-        with_file["properties"] = {"file": _FILE, **with_file["properties"]}
-        with_file["required"] = [] if models else ["file"]
+    if with_files:
+        with_file = _form_schema((*models, *with_files))
+        with_file["properties"] = {**_FILES, **with_file["properties"]}
         content["multipart/form-data"] = _form(with_file)
     if models:
         content["application/x-www-form-urlencoded"] = _form(_form_schema(models))
@@ -47,7 +55,7 @@ def submission(
         # Swagger UI's own example would set every parameter at once.
         example = {"dataset_id": "ID"} if "dataset_id" in schema["properties"] else {}
         content["application/json"] = {"schema": schema, "example": example}
-    required = bool(read_options or _schema(models)["required"])
+    required = bool(with_files or _schema(models)["required"])
     location = {"description": "Where to poll.", "schema": {"type": "string"}}
     return {
         "status_code": 202,
@@ -55,15 +63,6 @@ def submission(
         "responses": {202: {"description": "Accepted.", "headers": {"Location": location}}},
         "openapi_extra": {"requestBody": {"required": required, "content": content}},
     }
-
-
-def query_of(model: type[BaseModel]) -> dict[str, Any]:
-    """The `openapi_extra` of a route whose query parameters are the fields of `model`."""
-    parameters = [
-        {"name": name, "in": "query", "description": schema.pop("description"), "schema": schema}
-        for name, schema in _text_schema((model,))["properties"].items()
-    ]
-    return {"parameters": parameters}
 
 
 def _schema(models: tuple[type[BaseModel], ...]) -> Schema:
@@ -112,18 +111,12 @@ def complete(app: FastAPI) -> None:
     for unused in ("HTTPValidationError", "ValidationError"):
         schemas.pop(unused, None)
     content = {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
-    app.state.query_parameters = {}
     for path, operations in document["paths"].items():
         for operation in operations.values():
             for status in _statuses(path, operation):
                 described = {"description": _PROBLEMS[status], "content": content}
                 operation["responses"][str(status)] = described
             operation["responses"] = dict(sorted(operation["responses"].items()))
-            app.state.query_parameters[operation["operationId"]] = {
-                parameter["name"]: parameter["schema"].get("type") == "array"
-                for parameter in operation.get("parameters", [])
-                if parameter["in"] == "query"
-            }
 
 
 def _statuses(path: str, operation: Schema) -> set[int]:
@@ -131,9 +124,9 @@ def _statuses(path: str, operation: Schema) -> set[int]:
     if "security" in operation:
         statuses |= {401}
     if "{" in path:
-        statuses |= {404, 409}
+        statuses |= {404, 409, 429}
     if "requestBody" in operation:
-        statuses |= {400, 413}
+        statuses |= {400, 408, 413}
     if "202" in operation["responses"]:
         statuses |= {404, 409, 415, 429, 507}
     return statuses

@@ -19,6 +19,7 @@ from app.domain.errors import (
     UnavailableError,
 )
 from app.domain.records import Problem
+from app.results.query import RulePageQuery
 from app.store import OUTAGES
 
 MEDIA_TYPE = "application/problem+json"
@@ -61,7 +62,12 @@ def invalid(faults: Sequence[Mapping[str, Any]]) -> InvalidParameterError:
 
 def unknown_parameter(name: str, known: Iterable[str], where: str) -> InvalidParameterError:
     name, known = name[:_LONGEST_NAME_TOLD], list(known)
-    if nearest := get_close_matches(name, known, n=1):
+    # The opposite bound is spelt much like it, and would give the opposite answer.
+    opposite = {"min": "max", "max": "min"}.get(name[:3].lower())
+    alike = [other for other in known if other[:3] != opposite]
+    if where == "field" and name in RulePageQuery.model_fields:
+        advice = f"It is for a job's result, as in /v1/jobs/ID/rules?{name}=VALUE."
+    elif nearest := get_close_matches(name.lower(), alike, n=1, cutoff=0.7):
         advice = f"Did you mean {nearest[0]}?"
     else:
         advice = f"It takes {', '.join(known) or 'none'}."

@@ -2,13 +2,30 @@
 
 from datetime import datetime
 from decimal import Decimal
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Union
+from urllib.parse import urlencode
 
+from fastapi import Query, Response
 from pydantic import BaseModel, ConfigDict
 
 from app.domain import records
+from app.domain.kinds import kinds
+from app.domain.parameters import Selection
 from app.domain.reading import Profile
-from app.domain.records import JobKind, JobResult, Problem, Progress, Status
+from app.domain.records import Problem, Progress, Status
+from app.domain.summaries import Summary
+
+if TYPE_CHECKING:
+    JobKind = str
+    JobResult = Summary
+else:
+    JobKind = Literal[*kinds()]
+    JobResult = Union[*(kind.summary for kind in kinds().values())]
+
+Limit = Annotated[int, Query(ge=1, le=1000, description="The most entries on the page.")]
+Cursor = Annotated[
+    str, Query(pattern=r"^(\d{20}-[0-9a-f]{32})?$", description="A page's `next_cursor`.")
+]
 
 
 class _Resource(BaseModel):
@@ -30,7 +47,9 @@ class _Lifetime(BaseModel):
     finished_at: datetime | None
     """When it ended."""
     expires_at: datetime
-    """When it will be removed. This moves on when it ends, and with each job on a data set."""
+    """When it will be removed, unless it has a name. This moves on with each use."""
+    names: list[str]
+    """The names that it has been given, which work wherever its id does."""
     links: dict[str, str]
     """The paths of what can be fetched or done next."""
 
@@ -42,8 +61,10 @@ class _JobState(_Resource):
     """The last three are final."""
     dataset_id: str
     """The data set that it works on, which later jobs can name."""
+    filename: str
+    """The name that its data set's file was sent under."""
     source_job_id: str | None
-    """For a comparison, the job whose rules are recounted."""
+    """For a job that works on another's rules, that one."""
     parameters: dict[str, Any]
     """As they were sent, with the defaults filled in."""
     progress: Progress
@@ -62,9 +83,11 @@ class _Upload(_Resource):
     status: Literal["reading", "ready", "failed"]
     """The last two are final."""
     filename: str
-    """The name that the file was sent under."""
+    """The name that the file was sent under. Several are separated by commas."""
     upload_bytes: int
-    """The size of the file as it was sent."""
+    """The size of the files as they were sent."""
+    base_id: str | None
+    """The data set that it was built on."""
 
 
 class ReadyDataset(_Lifetime, Profile, _Upload):
@@ -112,27 +135,48 @@ def path_of(record: records.Job | records.Dataset) -> str:
 
 
 def show_job(job: records.Job) -> Job:
-    path = path_of(job)
-    links = {"self": path, "dataset": f"/v1/datasets/{job.dataset_id}"}
-    if not job.ended:
-        links["cancel"] = f"{path}/cancel"
-    for kind in job.tables:
-        table = "itemsets" if kind == "itemsets" else "rules"
-        links |= {table: f"{path}/{table}", f"{table}_csv": f"{path}/{table}.csv"}
-    if "itemsets" in job.tables:
-        links["report"] = f"{path}/report"
     parameters = {
         name: float(value) if isinstance(value, Decimal) else value
         for name, value in job.parameters
     }
-    shown = {"parameters": parameters, "dataset": job.profile, "links": links}
+    shown = {"parameters": parameters, "dataset": job.profile, "links": _job_links(job)}
     return Job.model_validate(dict(job) | shown)
 
 
+def _job_links(job: records.Job) -> dict[str, str]:
+    path, dataset, kind = path_of(job), f"/v1/datasets/{job.dataset_id}", kinds()[job.kind]
+    selection = job.parameters.model_dump(include=set(Selection.model_fields), exclude_none=True)
+    query = urlencode(selection, doseq=True)
+    links = {"self": path, "dataset": dataset}
+    for rows in ("items", "transactions"):
+        links[rows] = f"{dataset}/{rows}?{query}".rstrip("?")
+    if not job.ended:
+        links["cancel"] = f"{path}/cancel"
+    for route, table in kind.tables.items():
+        if table in job.tables:
+            links |= {route: f"{path}/{route}", f"{route}_csv": f"{path}/{route}.csv"}
+    if kind.has_report and job.result:
+        links["report"] = f"{path}/report"
+    return links
+
+
 def show_dataset(dataset: records.Dataset) -> Dataset:
-    shown = dict(dataset) | {"links": {"self": path_of(dataset)}}
-    if dataset.profile:
-        return ReadyDataset.model_validate(shown | dict(dataset.profile) | {"status": "ready"})
-    return UnreadDataset.model_validate(
-        shown | {"status": "failed" if dataset.ended else "reading"}
-    )
+    path = path_of(dataset)
+    files = filter(None, [*dataset.files, dataset.catalog])
+    links = {"self": path}
+    shown = dict(dataset) | {"links": links, "upload_bytes": sum(f.size for f in files)}
+    if not dataset.profile:
+        status = "failed" if dataset.ended else "reading"
+        return UnreadDataset.model_validate(shown | {"status": status})
+    links |= {rows: f"{path}/{rows}" for rows in ("items", "transactions")}
+    return ReadyDataset.model_validate(shown | dict(dataset.profile) | {"status": "ready"})
+
+
+def answer(record: records.Job | records.Dataset, status: int = 200) -> Response:
+    shown = show_job(record) if isinstance(record, records.Job) else show_dataset(record)
+    response = Response(shown.model_dump_json(), status, media_type="application/json")
+    if status == 202:
+        response.headers["Location"] = path_of(record)
+    if not record.ended:
+        response.headers["Retry-After"] = "1"
+    return response

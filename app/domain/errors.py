@@ -130,6 +130,12 @@ class TooLargeError(BasketryError):
     title = "The request is too large"
 
 
+class StalledError(BasketryError):
+    status = 408
+    code = "request_stalled"
+    title = "The request's body stopped arriving"
+
+
 class UnsupportedBodyError(BasketryError):
     status = 415
     code = "unsupported_media_type"
@@ -171,11 +177,14 @@ class StorageFullError(BasketryError):
     code = "storage_full"
     title = "Storage is full"
 
-    def __init__(self) -> None:
+    def __init__(self, detail: str | None = None) -> None:
+        """Without `detail`, the cause is the limit on what Redis holds."""
+        limit = "BASKETRY_MAX_STORAGE_BYTES"
         super().__init__(
-            "Redis has no room left within BASKETRY_MAX_STORAGE_BYTES. Delete jobs or data sets "
-            "that are no longer needed, ask for a smaller result, or raise the limit.",
-            limit="BASKETRY_MAX_STORAGE_BYTES",
+            detail
+            or f"Redis has no room left within {limit}. Delete jobs or data sets that are no "
+            "longer needed, ask for a smaller result, or raise the limit.",
+            **({} if detail else {"limit": limit}),
         )
 
 

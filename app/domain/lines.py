@@ -56,3 +56,9 @@ class Lines:
     @property
     def has_repeats(self) -> bool:
         return bool(self.item_counts.sum() < len(self.items))
+
+    def cells(self, column: Column, lines: Codes, transactions: Codes, counts: Codes) -> Codes:
+        """A column's codes for these lines, which are `counts` each of these transactions."""
+        if column.per == "transaction":
+            return np.repeat(column.codes.take(transactions), counts)
+        return column.codes.take(self.items.take(lines) if column.per == "item" else lines)

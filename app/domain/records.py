@@ -2,20 +2,28 @@
 
 import secrets
 from datetime import UTC, datetime
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationInfo, field_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SerializeAsAny,
+    ValidationInfo,
+    field_validator,
+)
 
 from app.domain.errors import BasketryError
-from app.domain.parameters import Correction, LadderParameters, MiningParameters
+from app.domain.kinds import kinds
+from app.domain.parameters import Selection
 from app.domain.reading import Profile, ReadOptions
-from app.domain.summaries import Ladder, MiningSummary, Seconds
-from app.domain.tables import TableKind
+from app.domain.summaries import Summary
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 Stage = Literal["queued", "read", "mine", "rules", "store"]
-JobKind = Literal["mining", "ladder", "comparison"]
-Step = Literal["read", "mining", "ladder", "comparison", "shard", "merge"]
+# The functions of a file in workers/kinds. `work` may leave parts to do, and `join` follows those.
+Step = Literal["work", "part", "join"]
 Lane = Literal["quick", "long"]
 
 
@@ -64,35 +72,6 @@ class Progress(BaseModel):
     """An estimate of how much of this stage is done, from 0 to 1."""
 
 
-class ComparisonParameters(BaseModel):
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
-
-    p_adjust: Correction = "holm"
-    """The correction for testing the change in many rules."""
-
-
-class ComparisonSummary(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
-
-    transactions: int
-    """The number of transactions that the rules were mined from."""
-    other_transactions: int
-    """The number of transactions that they were recounted on."""
-    rules: int
-    """The number of rules recounted."""
-    seconds: Seconds
-
-
-JobParameters = MiningParameters | LadderParameters | ComparisonParameters
-JobResult = MiningSummary | Ladder | ComparisonSummary
-
-_PARAMETERS: dict[JobKind, type[JobParameters]] = {
-    "mining": MiningParameters,
-    "ladder": LadderParameters,
-    "comparison": ComparisonParameters,
-}
-
-
 class Idempotency(BaseModel):
     """Digests of a request's Idempotency-Key and of what it asked for."""
 
@@ -101,61 +80,98 @@ class Idempotency(BaseModel):
 
 
 class Record(BaseModel):
-    format: Literal[1] = 1
+    # That of its bundles. app/store/upgrades.py brings an older record's fields up to date.
+    format: Literal[1, 2] = 2
     id: str = Field(default_factory=new_id)
     owner: str
     idempotency: Idempotency | None = None
     status: Status = "queued"
     progress: Progress = Progress()
     error: Problem | None = None
+    # These three describe the data set. A job has copies, since it can outlive that.
+    filename: str = ""
     profile: Profile | None = None
+    # The data set and those that it was built on, each with the number of its transactions, which
+    # are the first of this one's.
+    lineage: dict[str, int] = {}
     created_at: datetime = Field(default_factory=now)
     started_at: datetime | None = None
     finished_at: datetime | None = None
     expires_at: datetime = Field(default_factory=now)
     # Its queued and running tasks, each with the fraction that it has done.
     tasks: dict[str, float] = {}
+    # How many parts its work was divided into.
+    parts: int = 0
     # The time that its finished tasks took, which counts towards the time limit.
     seconds_spent: float = 0
     # The names of the stored bundles that belong to it.
     bundles: list[str] = []
-    # The unfinished jobs that need it.
-    dependents: list[str] = Field(default=[], validation_alias=AliasChoices("dependents", "users"))
+    # The unfinished jobs and data sets that need it.
+    dependents: list[str] = []
+    # The names that its owner has given it.
+    names: list[str] = []
 
     @property
     def ended(self) -> bool:
         return self.status not in ("queued", "running")
 
     @property
+    def can_expire(self) -> bool:
+        return self.ended and not self.dependents and not self.names
+
+    @property
     def expired(self) -> bool:
-        return self.ended and not self.dependents and self.expires_at <= now()
+        return self.can_expire and self.expires_at <= now()
+
+
+class UploadedFile(BaseModel):
+    # The value of the bundle `upload` that holds it.
+    value: str
+    filename: str
+    size: int
 
 
 class Dataset(Record):
     type: Literal["dataset"] = "dataset"
-    filename: str
-    upload_bytes: int
+    kind: Literal["dataset"] = "dataset"
+    files: list[UploadedFile]
+    catalog: UploadedFile | None = None
+    base_id: str | None = None
     options: ReadOptions
+    # Those that were sent, which overrule the base's even where they are the defaults.
+    sent_options: list[str] = []
+
+    @property
+    def needs(self) -> list[str]:
+        """The ids of the records that its work reads. The first is a data set, to wait for."""
+        return [self.base_id] if self.base_id else []
 
 
 class Job(Record):
     type: Literal["job"] = "job"
-    kind: JobKind
+    kind: str
     dataset_id: str
     source_job_id: str | None = None
-    parameters: JobParameters
-    result: JobResult | None = None
+    parameters: SerializeAsAny[Selection]
+    result: SerializeAsAny[Summary] | None = None
     # The rows in each chunk of each result table.
-    tables: dict[TableKind, list[int]] = {}
+    tables: dict[str, list[int]] = {}
 
-    @field_validator("parameters", mode="before")
+    @field_validator("parameters", "result", mode="before")
     @classmethod
-    def _of_its_kind(cls, parameters: object, info: ValidationInfo) -> JobParameters:
-        return _PARAMETERS[info.data["kind"]].model_validate(parameters)
+    def _of_its_kind(cls, value: Any, info: ValidationInfo) -> BaseModel | None:
+        kind = kinds()[info.data["kind"]]
+        model = kind.parameters if info.field_name == "parameters" else kind.summary
+        return None if value is None else model.model_validate(value)
 
     @property
     def needs(self) -> list[str]:
         return [self.dataset_id, *filter(None, [self.source_job_id])]
+
+
+def _upgraded(step: str) -> str:
+    """Format 1 named a step after its job's kind. Its split jobs start again."""
+    return step if step in ("part", "join") else "work"
 
 
 class Task(BaseModel):
@@ -163,8 +179,8 @@ class Task(BaseModel):
 
     id: str = Field(default_factory=new_id)
     record_id: str
-    step: Step
-    shard: int = 0
+    step: Annotated[Step, BeforeValidator(_upgraded)] = "work"
+    part: int = 0
     lane: Lane = "quick"
     attempt: int = 1
     claimed: bool = False

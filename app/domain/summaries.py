@@ -1,22 +1,20 @@
-"""What a finished search tells about itself."""
+"""What a finished job tells about itself."""
 
-from pydantic import BaseModel, ConfigDict
-
-from app.domain.parameters import Algorithm
+from pydantic import BaseModel, ConfigDict, Field
 
 
-class _Documented(BaseModel):
+class Documented(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True)
 
 
-class VectorForms(_Documented):
+class VectorForms(Documented):
     original: int
     """Vectors built that keep the transactions holding the itemset."""
     complement: int
     """Vectors built that keep the transactions lacking it."""
 
 
-class IntersectionCases(_Documented):
+class IntersectionCases(Documented):
     both_original: int
     """Case 1: AND."""
     mixed: int
@@ -25,7 +23,7 @@ class IntersectionCases(_Documented):
     """Case 3: OR, by De Morgan's law."""
 
 
-class HashLevel(_Documented):
+class HashLevel(Documented):
     length: int
     """The length of this level's itemsets."""
     slots: int
@@ -40,7 +38,7 @@ class HashLevel(_Documented):
     """The transactions that trimming left for the next level."""
 
 
-class Compression(_Documented):
+class Compression(Documented):
     uncompressed_bytes: int
     """VBM: a plain bit vector for each frequent itemset reached. DHP: a counter for every
     possible itemset of each level."""
@@ -58,7 +56,7 @@ class Compression(_Documented):
     """DHP only."""
 
 
-class Seconds(_Documented):
+class Seconds(Documented):
     read: float = 0
     """Parsing the file, or loading the data set."""
     mine: float = 0
@@ -69,40 +67,11 @@ class Seconds(_Documented):
     """Writing to Redis."""
 
 
-class MiningSummary(_Documented):
+class Summary(Documented):
+    """What every kind's `result` has."""
+
     transactions: int
-    """The number of transactions in the data set."""
-    min_count: int
-    """The threshold as a count. With `top_k`, the count of the last itemset."""
-    algorithm: Algorithm
-    """The algorithm that ran."""
-    itemsets: int
-    """The number of itemsets found."""
-    rules: int | None
-    """The number of rules made, or null if none were asked for."""
-    seconds: Seconds
-    compression: Compression
-    shards: int = 1
-    """The number of parts that the search ran in."""
+    """The number of transactions in the job's selection."""
+    seconds: Seconds = Field(default_factory=Seconds)
     hints: list[str] = []
-    """Why a result is empty, or why the search was not split."""
-
-
-class Rung(_Documented):
-    min_support: float
-    """The threshold as a share of the transactions."""
-    min_count: int
-    """The threshold as a count."""
-    itemsets: int
-    """The exact number of frequent itemsets at this threshold."""
-
-
-class Ladder(_Documented):
-    transactions: int
-    """The number of transactions in the data set."""
-    rungs: list[Rung]
-    """From the highest support down."""
-    stopped_at_min_count: int | None
-    """The first threshold that the time budget did not cover, or null if it reached a count
-    of 1."""
-    seconds: Seconds
+    """What is worth knowing of the result, such as why it is empty."""

@@ -1,27 +1,117 @@
-"""A data set's baskets and columns, as the values of a bundle."""
+"""A data set's lines and columns, as the values of a bundle."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, cast
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
+from pydantic import BaseModel
 
-from app.domain.baskets import Baskets
+from app.domain.lines import Column, Lines
 from app.store import Store
 from app.store.arrays import narrowed, offsets_from
 from app.store.bundles import Bundle, Draft
 
-
-def put_baskets(draft: Draft, baskets: Baskets) -> None:
-    draft.put_array("sizes", narrowed(np.diff(baskets.offsets)))
-    draft.put_array("items", narrowed(baskets.items))
-    draft.put_array("item_counts", pa.array(baskets.item_counts))
-    draft.put_array("names", baskets.names)
+BUNDLE = "baskets"
 
 
-def get_baskets(store: Store, dataset_id: str) -> Baskets:
-    bundle = Bundle(store, dataset_id, "baskets")
-    sizes, items, item_counts, names = bundle.get_arrays("sizes", "items", "item_counts", "names")
-    return Baskets(
-        offsets=offsets_from(sizes, np.int64),
-        items=items.to_numpy().astype(np.int32),
-        item_counts=item_counts.to_numpy().astype(np.int64),
-        names=names,
+class _About(BaseModel):
+    """The defaults are format 1, which kept only which item was in which basket."""
+
+    columns: dict[str, Literal["transaction", "line", "item"]] = {}
+    key_columns: Sequence[str] = ()
+    money_columns: Sequence[str] = ()
+    exact_names: bool = True
+    # The values that not every data set has.
+    optional: Sequence[str] = ()
+
+
+def put_lines(draft: Draft, lines: Lines) -> None:
+    optional = {"labels": lines.labels}
+    if lines.weights is not None:
+        optional["weights"] = narrowed(lines.weights)
+    if not lines.key_columns:
+        # Rows mostly follow each other, so only the jumps are kept.
+        steps = np.diff(lines.row_numbers, prepend=0)
+        jumps = np.flatnonzero(steps != 1)
+        optional |= {"jumps": narrowed(jumps), "jump_sizes": pa.array(steps[jumps])}
+    optional = {name: array for name, array in optional.items() if array is not None and len(array)}
+    arrays = {
+        "sizes": narrowed(np.diff(lines.offsets)),
+        "items": narrowed(lines.items),
+        "item_counts": pa.array(lines.item_counts),
+        "names": lines.names,
+        **optional,
+        **{f"money/{n}": pa.array(numbers) for n, numbers in enumerate(lines.money.values())},
+    }
+    for name, array in arrays.items():
+        draft.put_array(name, array)
+    for number, column in enumerate(lines.columns.values()):
+        draft.put_array(f"columns/{number}/texts", column.texts)
+        draft.put_array(f"columns/{number}/codes", narrowed(column.codes))
+    about = _About(
+        columns={name: column.per for name, column in lines.columns.items()},
+        key_columns=lines.key_columns,
+        money_columns=list(lines.money),
+        exact_names=lines.exact_names,
+        optional=list(optional),
     )
+    draft.put("about", memoryview(about.model_dump_json().encode()))
+
+
+def get_lines(store: Store, dataset_id: str) -> Lines:
+    """Each column is fetched when it is first used."""
+    bundle = Bundle(store, dataset_id, BUNDLE)
+    is_described = store.redis.hexists(bundle.key, "about/0")
+    about = _About.model_validate_json(bundle.get("about")[0]) if is_described else _About()
+    money = {column: f"money/{number}" for number, column in enumerate(about.money_columns)}
+    names = ["sizes", "items", "item_counts", "names", *about.optional, *money.values()]
+    arrays = dict(zip(names, bundle.get_arrays(*names), strict=True))
+    return Lines(
+        offsets=offsets_from(arrays["sizes"], np.int64),
+        items=arrays["items"].to_numpy(),
+        names=arrays["names"],
+        item_counts=_integers(arrays["item_counts"]),
+        row_numbers=_row_numbers(arrays),
+        columns=_StoredColumns(bundle, about),
+        key_columns=about.key_columns,
+        weights=_integers(arrays["weights"]) if "weights" in arrays else None,
+        exact_names=about.exact_names,
+        labels=arrays.get("labels"),
+        money={column: arrays[name].to_numpy() for column, name in money.items()},
+    )
+
+
+def _integers(array: pa.Array) -> NDArray[np.int64]:
+    return cast(NDArray[np.int64], array.to_numpy().astype(np.int64))
+
+
+def _row_numbers(arrays: Mapping[str, pa.Array]) -> NDArray[np.int64]:
+    steps = np.ones(len(arrays["sizes"]), np.int64)
+    if "jumps" in arrays:
+        steps[arrays["jumps"].to_numpy()] = arrays["jump_sizes"].to_numpy()
+    return steps.cumsum(out=steps)
+
+
+class _StoredColumns(Mapping[str, Column]):
+    def __init__(self, bundle: Bundle, about: _About) -> None:
+        self._bundle, self._per = bundle, about.columns
+        self._numbers = {name: number for number, name in enumerate(about.columns)}
+        self._fetched: dict[str, Column] = {}
+
+    def __getitem__(self, name: str) -> Column:
+        if name not in self._fetched:
+            path = f"columns/{self._numbers[name]}"
+            texts, codes = self._bundle.get_arrays(f"{path}/texts", f"{path}/codes")
+            self._fetched[name] = Column(self._per[name], texts, codes.to_numpy())
+        return self._fetched[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._per
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._per)
+
+    def __len__(self) -> int:
+        return len(self._per)

@@ -31,5 +31,9 @@ def listing(owner: str, kind: type) -> str:
     return f"basketry:listing:{owner}:{kind.__name__.lower()}"
 
 
+def names(owner: str) -> str:
+    return f"basketry:names:{owner}"
+
+
 def idempotency(owner: str, digest: str) -> str:
     return f"basketry:idempotency:{owner}:{digest}"

@@ -1,6 +1,5 @@
 """How data sets and jobs begin and end: what users ask for, and what follows from it."""
 
-from datetime import timedelta
 from typing import cast
 
 from app.domain.errors import (
@@ -13,7 +12,7 @@ from app.domain.errors import (
 from app.domain.records import Dataset, Job, Problem, Progress, Record, Status, Task, now
 from app.store import keys, metrics
 from app.store.bundles import Draft
-from app.store.records import AnyRecord, owned
+from app.store.records import AnyRecord
 from app.store.transaction import Transaction, atomic
 
 _LASTING_BUNDLES = ("baskets", "result")
@@ -33,26 +32,37 @@ def submit(
     _require_place_in_queue(tx)
     if upload:
         dataset = _add(tx, upload[0])
-        tx.attach(dataset, "upload", upload[1])
-        tx.enqueue(dataset, Task(record_id=dataset.id, step="read"))
+        if upload[1].pieces:
+            tx.attach(dataset, "upload", upload[1])
+        if dataset.base_id:
+            dataset.base_id = _build_on(tx, dataset, dataset.base_id)
+        else:
+            tx.enqueue(dataset, Task(record_id=dataset.id))
     if isinstance(asked, Dataset):
         return dataset
 
     job = _add(tx, asked)
-    dataset = owned(tx.record(job.dataset_id), Dataset, job.owner)
+    if job.source_job_id:
+        tx.find(Job, job.source_job_id, job.owner).dependents.append(job.id)
+    job.dataset_id = _build_on(tx, job, job.dataset_id)
+    return job
+
+
+def _build_on(tx: Transaction, record: Job | Dataset, reference: str) -> str:
+    """Makes a record depend on a data set, and returns the id of that."""
+    dataset = tx.find(Dataset, reference, record.owner)
     if dataset.error:
         raise DatasetFailedError(f"{dataset.error.detail} Upload the file again.")
-    dataset.dependents.append(job.id)
-    dataset.expires_at = max(dataset.expires_at, job.expires_at)
-    if job.source_job_id:
-        owned(tx.record(job.source_job_id), Job, job.owner).dependents.append(job.id)
-    follow(tx, job, dataset)
-    return job
+    dataset.dependents.append(record.id)
+    dataset.expires_at = max(dataset.expires_at, record.expires_at)
+    record.filename = record.filename or dataset.filename
+    follow(tx, record, dataset)
+    return dataset.id
 
 
 @atomic
 def cancel(tx: Transaction, job_id: str, owner: str) -> Job:
-    job = owned(tx.record(job_id), Job, owner)
+    job = tx.find(Job, job_id, owner)
     if not job.ended:
         end(tx, job, "cancelled")
     elif job.status != "cancelled":
@@ -62,11 +72,18 @@ def cancel(tx: Transaction, job_id: str, owner: str) -> Job:
 
 @atomic
 def delete(tx: Transaction, kind: type[AnyRecord], record_id: str, owner: str) -> None:
-    record = owned(tx.record(record_id), kind, owner)
+    record = tx.find(kind, record_id, owner)
     if record.dependents:
         raise InUseError(
-            f"Job {record.dependents[0]} needs it. Cancel that job, or wait for it to end.",
+            f"The unfinished job or data set {record.dependents[0]} needs it. Wait for that to "
+            "end, or delete it first.",
             jobs=record.dependents,
+        )
+    if record.names:
+        raise InUseError(
+            f"It has the name {record.names[0]!r}, which callers may be using. Move the name or "
+            f"DELETE /v1/names/{record.names[0]} first.",
+            names=record.names,
         )
     if not record.ended:
         end(tx, record, "cancelled")
@@ -75,16 +92,11 @@ def delete(tx: Transaction, kind: type[AnyRecord], record_id: str, owner: str) -
 
 def _add(tx: Transaction, template: AnyRecord) -> AnyRecord:
     # A transaction may run again, so it leaves its arguments as they were.
-    record = cast(
-        AnyRecord, template.model_copy(update={"tasks": {}, "bundles": [], "dependents": []})
-    )
-    _retain(tx, record)
+    own: dict[str, object] = {"tasks": {}, "bundles": [], "dependents": []}
+    record = cast(AnyRecord, template.model_copy(update=own))
+    tx.retain(record)
     tx.add(record)
     return record
-
-
-def _retain(tx: Transaction, record: Record) -> None:
-    record.expires_at = now() + timedelta(seconds=tx.settings.retention_seconds)
 
 
 def _earlier_answer(tx: Transaction, asked: Record) -> Job | Dataset | None:
@@ -113,23 +125,27 @@ def _require_place_in_queue(tx: Transaction) -> None:
         )
 
 
-def waiting_jobs(tx: Transaction, record: Record) -> list[Job]:
-    """The jobs that wait for a data set to be read."""
-    return [
-        job for job in map(tx.record, record.dependents) if isinstance(job, Job) and not job.tasks
-    ]
+def waiting_for(tx: Transaction, record: Record) -> list[Job | Dataset]:
+    """The jobs and data sets that wait for a data set to be read."""
+    return [each for each in map(tx.record, record.dependents) if each and not each.tasks]
 
 
-def follow(tx: Transaction, job: Job, dataset: Record) -> None:
-    """Until its data set is ready, a job shares that data set's state."""
+def follow(tx: Transaction, record: Job | Dataset, dataset: Record) -> None:
+    """Until the data set that it needs is ready, a record shares that data set's state."""
     if dataset.status == "succeeded":
-        job.profile = dataset.profile
-        set_running(tx, job, running=False)
-        tx.enqueue(job, Task(record_id=job.id, step=job.kind))
+        inherit(record, dataset)
+        set_running(tx, record, running=False)
+        tx.enqueue(record, Task(record_id=record.id))
     elif dataset.ended:
-        end(tx, job, "failed", dataset.error)
+        end(tx, record, "failed", dataset.error)
     else:
-        set_running(tx, job, running=dataset.status == "running")
+        set_running(tx, record, running=dataset.status == "running")
+
+
+def inherit(record: Job | Dataset, dataset: Record) -> None:
+    record.lineage = dataset.lineage
+    if isinstance(record, Job):
+        record.profile = dataset.profile
 
 
 def set_running(tx: Transaction, record: Record, *, running: bool) -> None:
@@ -137,8 +153,15 @@ def set_running(tx: Transaction, record: Record, *, running: bool) -> None:
     record.progress = Progress(stage="read" if running else "queued")
     if running:
         record.started_at = record.started_at or now()
-    for job in waiting_jobs(tx, record):
-        follow(tx, job, record)
+    for waiting in waiting_for(tx, record):
+        follow(tx, waiting, record)
+
+
+def drop_unfinished_work(tx: Transaction, record: Record, *kept: str) -> None:
+    for task_id in list(record.tasks):
+        tx.drop_task(record, task_id)
+    kept += _LASTING_BUNDLES
+    tx.drop_bundles(record, [name for name in record.bundles if name not in kept])
 
 
 def end(
@@ -146,16 +169,13 @@ def end(
 ) -> None:
     """The one place where a record ends: its tasks and scratch data go, and waiters wake."""
     record.status, record.error, record.finished_at = status, error, now()
-    _retain(tx, record)
-    for task_id in list(record.tasks):
-        tx.drop_task(record, task_id)
-    tx.drop_bundles(record, [name for name in record.bundles if name not in _LASTING_BUNDLES])
-    if isinstance(record, Job):
-        for needed in filter(None, map(tx.record, record.needs)):
-            needed.dependents.remove(record.id)
-            if isinstance(needed, Dataset):
-                needed.expires_at = max(needed.expires_at, record.expires_at)
-    for job in waiting_jobs(tx, record):
-        follow(tx, job, record)
+    tx.retain(record)
+    drop_unfinished_work(tx, record)
+    for needed in filter(None, map(tx.record, record.needs)):
+        needed.dependents.remove(record.id)
+        if isinstance(needed, Dataset):
+            needed.expires_at = max(needed.expires_at, record.expires_at)
+    for waiting in waiting_for(tx, record):
+        follow(tx, waiting, record)
     metrics.count_ending(tx.writes, record)
     tx.writes.publish(keys.ENDINGS_CHANNEL, record.id)

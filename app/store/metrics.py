@@ -1,7 +1,7 @@
 """Prometheus metrics. They are kept in Redis, so every API process tells the same."""
 
 from collections.abc import Iterator
-from typing import cast, get_args
+from typing import cast
 
 from prometheus_client.core import (
     CounterMetricFamily,
@@ -11,15 +11,15 @@ from prometheus_client.core import (
 )
 from redis.client import Pipeline
 
-from app.domain.records import Dataset, Job, JobKind
+from app.domain.kinds import kinds
+from app.domain.records import Dataset, Job
 from app.domain.summaries import Seconds
 from app.store import Store, keys
 from app.store.capacity import live_workers, storage
 
 
 def count_ending(writes: Pipeline, record: Job | Dataset) -> None:
-    kind = record.kind if isinstance(record, Job) else "dataset"
-    writes.hincrby(keys.METRICS, f"{kind}:{record.status}")
+    writes.hincrby(keys.METRICS, f"{record.kind}:{record.status}")
     if isinstance(record, Job) and record.result:
         for stage, seconds in record.result.seconds:
             writes.hincrbyfloat(keys.METRICS, stage, seconds)
@@ -54,12 +54,12 @@ class Collector:
         ended = CounterMetricFamily(
             "basketry_ended", "Jobs and data sets that have ended.", labels=["kind", "status"]
         )
-        for kind in ("dataset", *get_args(JobKind)):
+        for kind in ("dataset", *kinds()):
             for status in ("succeeded", "failed", "cancelled"):
                 ended.add_metric([kind, status], totals.get(f"{kind}:{status}", 0))
         yield ended
 
-        succeeded = sum(totals.get(f"{kind}:succeeded", 0) for kind in get_args(JobKind))
+        succeeded = sum(totals.get(f"{kind}:succeeded", 0) for kind in kinds())
         stages = SummaryMetricFamily(
             "basketry_stage_seconds", "Time per stage of the jobs that succeeded.", labels=["stage"]
         )

@@ -8,16 +8,15 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from app.domain.errors import BasketryError, SupersededError, WorkerDiedError
-from app.domain.parameters import MiningParameters
 from app.domain.reading import Profile
-from app.domain.records import Dataset, Job, JobResult, Problem, Progress, Task, new_id
-from app.domain.tables import TableKind
+from app.domain.records import Dataset, Job, Problem, Progress, Task, new_id
+from app.domain.summaries import Summary
 from app.store import keys
 from app.store.bundles import Draft
-from app.store.lifecycle import end, set_running, waiting_jobs
+from app.store.lifecycle import drop_unfinished_work, end, inherit, set_running, waiting_for
 from app.store.transaction import Transaction, atomic
 
-_LATER_STEPS = ("shard", "merge")
+PART_INPUTS = "parts"
 
 
 class Claim(NamedTuple):
@@ -27,15 +26,17 @@ class Claim(NamedTuple):
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a task made, besides its draft. Splitting and searching a shard make nothing else."""
+    """What a task made besides its draft: a data set, a result or parts to do. A part, nothing."""
 
     profile: Profile | None = None
-    result: JobResult | None = None
-    tables: dict[TableKind, list[int]] = field(default_factory=dict)
+    transactions: int = 0
+    result: Summary | None = None
+    tables: dict[str, list[int]] = field(default_factory=dict)
+    parts: int = 0
 
 
-def found_bundle(shard: int) -> str:
-    return f"found-{shard}"
+def part_output(part: int) -> str:
+    return f"part-{part}"
 
 
 def _current(tx: Transaction, task_id: str) -> Claim:
@@ -49,12 +50,6 @@ def _lease(tx: Transaction, task: Task) -> None:
     tx.writes.set(keys.lease(task.id), "", ex=tx.settings.lease_seconds)
 
 
-def _shards(record: Job | Dataset) -> int:
-    assert isinstance(record, Job)
-    assert isinstance(record.parameters, MiningParameters)
-    return record.parameters.shards
-
-
 @atomic
 def claim(tx: Transaction, task_id: str) -> Claim:
     task, record = _current(tx, task_id)
@@ -63,7 +58,7 @@ def claim(tx: Transaction, task_id: str) -> Claim:
     task.claimed = True
     tx.save_task(task)
     _lease(tx, task)
-    if task.step not in _LATER_STEPS:
+    if task.step == "work":
         set_running(tx, record, running=True)
     return Claim(task, record)
 
@@ -73,18 +68,18 @@ def renew(tx: Transaction, task_id: str, progress: Progress) -> Job | Dataset:
     """Tells that the task is alive, and how far it is."""
     task, record = _current(tx, task_id)
     _lease(tx, task)
-    if task.step == "shard":
-        # Coarse, since all the shards write to the one record.
+    if task.step == "part":
+        # Coarse, since all the parts write to the one record.
         record.tasks[task.id] = round(progress.fraction, 1) if progress.stage == "mine" else 0
-        _add_up_shards(record)
-    elif task.claimed and (task.step != "merge" or progress.stage in ("rules", "store")):
+        _add_up_parts(record)
+    elif task.claimed and (task.step != "join" or progress.stage in ("rules", "store")):
         record.progress = progress
     return record
 
 
-def _add_up_shards(record: Job | Dataset) -> None:
+def _add_up_parts(record: Job | Dataset) -> None:
     left = sum(1 - fraction for fraction in record.tasks.values())
-    record.progress = Progress(stage="mine", fraction=round(1 - left / _shards(record), 3))
+    record.progress = Progress(stage="mine", fraction=round(1 - left / record.parts, 3))
 
 
 @atomic
@@ -97,7 +92,7 @@ def publish(
     for them: that is the claim returned.
     """
     task, record = claimed
-    related = record.needs if isinstance(record, Job) else record.dependents[:1]
+    related = [*record.needs, *record.dependents[:1]]
     tx.read_ahead(keys.task(task.id), draft.key, *map(keys.record, [record.id, *related]))
     current, record = _current(tx, task.id)
     if current != task:
@@ -105,35 +100,40 @@ def publish(
     record.seconds_spent += seconds
     if isinstance(record, Dataset):
         tx.attach(record, "baskets", draft)
-        record.profile = outcome.profile
+        record.format, record.profile = 2, outcome.profile
+        record.lineage = record.lineage | {record.id: outcome.transactions}
         return _end_reading(tx, task, record)
 
     if outcome.result:
         if draft.pieces:
             tx.attach(record, "result", draft)
-        record.result, record.tables = outcome.result, outcome.tables
+        record.format, record.result, record.tables = 2, outcome.result, outcome.tables
         record.progress = Progress(stage="store", fraction=1)
         end(tx, record, "succeeded")
         return None
 
-    tx.attach(record, found_bundle(task.shard) if task.step == "shard" else "shards", draft)
-    tx.drop_task(record, task.id)
-    if task.step != "shard":
-        for shard in range(_shards(record)):
-            tx.enqueue(record, Task(record_id=record.id, step="shard", shard=shard, lane="long"))
-    _add_up_shards(record)
-    # RQ's own dependents would stay deferred for ever if a shard were cancelled.
+    if outcome.parts:
+        tx.attach(record, PART_INPUTS, draft)
+        drop_unfinished_work(tx, record, PART_INPUTS)
+        record.parts = outcome.parts
+        for part in range(record.parts):
+            tx.enqueue(record, Task(record_id=record.id, step="part", part=part, lane=task.lane))
+    else:
+        tx.attach(record, part_output(task.part), draft)
+        tx.drop_task(record, task.id)
+    _add_up_parts(record)
+    # RQ's own dependents would stay deferred for ever if a part were cancelled.
     if not record.tasks:
-        tx.enqueue(record, Task(record_id=record.id, step="merge", lane="long"), at_front=True)
+        tx.enqueue(record, Task(record_id=record.id, step="join", lane=task.lane), at_front=True)
     return None
 
 
 def _end_reading(tx: Transaction, task: Task, dataset: Dataset) -> Claim | None:
     handed_over = None
-    for job in waiting_jobs(tx, dataset)[:1]:
-        job.profile = dataset.profile
+    if job := next((each for each in waiting_for(tx, dataset) if isinstance(each, Job)), None):
+        inherit(job, dataset)
         job.tasks[task.id] = dataset.tasks.pop(task.id)
-        handed_over = Claim(task.model_copy(update={"record_id": job.id, "step": job.kind}), job)
+        handed_over = Claim(task.model_copy(update={"record_id": job.id}), job)
         tx.save_task(handed_over.task)
     end(tx, dataset, "succeeded")
     return handed_over
@@ -178,5 +178,5 @@ def _replace(
     tx.drop_task(record, task.id)
     # It keeps its turn, unless it joins another queue.
     tx.enqueue(record, successor, at_front=successor.lane == task.lane)
-    if task.step not in _LATER_STEPS:
+    if task.step == "work":
         set_running(tx, record, running=False)

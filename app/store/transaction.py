@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
+from datetime import timedelta
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
@@ -10,10 +11,10 @@ from redis.client import Pipeline
 from rq.job import Job as RQJob
 
 from app.domain.errors import NotFoundError
-from app.domain.records import Dataset, Job, Record, Task
+from app.domain.records import Dataset, Job, Record, Task, now
 from app.store import Store, keys
 from app.store.bundles import Draft
-from app.store.records import listing_entry, parse
+from app.store.records import ID, AnyRecord, listing_entry, owned, parse
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -55,6 +56,19 @@ class Transaction:
         if record_id not in self._records:
             self._records[record_id] = parse(self.get(keys.record(record_id)))
         return self._records[record_id]
+
+    def id_of(self, reference: str, owner: str) -> str:
+        """The id that an id or a name stands for. Empty if it is no name of this owner's."""
+        if ID.fullmatch(reference):
+            return reference
+        named = self.watching(keys.names(owner)).hget(keys.names(owner), reference)
+        return cast(bytes, named or b"").decode()
+
+    def find(self, kind: type[AnyRecord], reference: str, owner: str) -> AnyRecord:
+        return owned(self.record(self.id_of(reference, owner)), kind, owner)
+
+    def retain(self, record: Record) -> None:
+        record.expires_at = now() + timedelta(seconds=self.settings.retention_seconds)
 
     def add(self, record: Job | Dataset) -> None:
         self._records[record.id] = record
@@ -122,7 +136,7 @@ class Transaction:
         if stored == self._strings.get(keys.record(record.id)):
             return
         self.writes.set(keys.record(record.id), stored)
-        if record.ended and not record.dependents:
+        if record.can_expire:
             self.writes.zadd(keys.EXPIRY, {record.id: record.expires_at.timestamp()})
         else:
             self.writes.zrem(keys.EXPIRY, record.id)

@@ -3,8 +3,9 @@ from importlib import import_module
 
 import pytest
 
-from app.domain.errors import BasketryError
-from app.domain.parameters import LadderParameters, MiningParameters
+from app.domain.errors import BasketryError, LaunchError
+from app.domain.kinds.ladder import LadderParameters
+from app.domain.kinds.mining import MiningParameters
 from app.settings import Settings
 from harness.service import ROOT
 
@@ -48,7 +49,7 @@ def test_the_docs_list_exactly_the_settings():
 
 def test_the_docs_list_every_parameter_and_error_code():
     import_module("app.api.application")
-    errors = [error for error in BasketryError.__subclasses__() if "launch" not in error.__module__]
+    errors = [error for error in BasketryError.__subclasses__() if error is not LaunchError]
     names = [*MiningParameters.model_fields, *LadderParameters.model_fields]
     page = (ROOT / "docs/api.md").read_text()
     assert [name for name in (*names, *(e.code for e in errors)) if f"`{name}`" not in page] == []

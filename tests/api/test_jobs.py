@@ -126,7 +126,7 @@ def test_a_ladder_is_a_job(service, client, body):
     response = client.post(f"/v1/datasets/{dataset['id']}/ladder?wait=60", **{body: {"seconds": 5}})
     job = response.json()
     assert (response.status_code, job["kind"], job["status"]) == (202, "ladder", "succeeded")
-    assert job["parameters"] == {"seconds": 5, "max_length": None}
+    assert (job["parameters"]["seconds"], job["parameters"]["max_length"]) == (5, None)
     assert job["result"]["rungs"][-1] == {"min_support": 0.25, "min_count": 1, "itemsets": 7}
     problem(client.get(f"/v1/jobs/{job['id']}/itemsets"), 409, "result_not_available")
 

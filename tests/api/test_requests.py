@@ -31,7 +31,7 @@ def test_bad_fields_are_named(service, fields, told):
     ("request_", "told"),
     [
         ({}, "either a file"),
-        ({"files": [FILE, FILE]}, "more than once"),
+        ({"files": [FILE, ("catalog", FILE[1]), ("catalog", FILE[1])]}, "more than once"),
         ({"files": {"file": (None, "tea.csv")}}, "put @"),
         ({"files": {"upload": FILE[1]}}, "field named file"),
         ({"files": [FILE, ("must_contain", (None, b"\xff"))]}, "UTF-8"),

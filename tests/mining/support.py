@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from app.domain.baskets import Baskets
-from app.domain.parameters import MiningParameters
+from app.domain.kinds.mining import MiningParameters
 from workers import mining
 
 RUN = mining.Run(threads=2, max_itemsets=1_000_000, max_rules=1_000_000)

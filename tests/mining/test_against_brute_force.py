@@ -6,7 +6,8 @@ from fractions import Fraction
 
 import pytest
 
-from app.domain.parameters import LadderParameters, MiningParameters
+from app.domain.kinds.ladder import LadderParameters
+from app.domain.kinds.mining import MiningParameters
 from tests import oracle
 from tests.mining.support import (
     MODES,

@@ -6,7 +6,8 @@ from math import comb
 import pytest
 
 from app.domain.errors import LimitExceededError
-from app.domain.parameters import LadderParameters, MiningParameters
+from app.domain.kinds.ladder import LadderParameters
+from app.domain.kinds.mining import MiningParameters
 from tests.mining.support import RUN, encode, itemset_rows, mine, sparse_baskets
 from workers import mining
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from app.domain.baskets import Baskets
 from app.domain.errors import UnknownItemError
-from app.domain.parameters import MiningParameters
+from app.domain.kinds.mining import MiningParameters
 from workers.jit import Int64s
 from workers.mining.sets import offsets_of
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.domain.baskets import Baskets
-from app.domain.parameters import Algorithm, MiningParameters
+from app.domain.kinds.mining import Algorithm, MiningParameters
 from app.domain.summaries import Compression
 from workers.jit import Int64s
 from workers.mining.condense import condensed, needing_every_required

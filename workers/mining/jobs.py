@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from fractions import Fraction
 from math import ceil
 
-import numpy as np
 import pyarrow as pa
 
 from app.domain.baskets import Baskets
 from app.domain.errors import LimitExceededError
-from app.domain.parameters import MiningParameters
-from app.domain.summaries import MiningSummary, Seconds
+from app.domain.kinds.mining import MiningParameters, MiningSummary
+from app.domain.summaries import Seconds
+from workers.jit import Int64s
 from workers.mining.itemsets import Itemsets, Miner
 from workers.mining.rules.making import make_rules
 from workers.mining.run import Run
@@ -25,8 +25,8 @@ from workers.mining.tree import Bounds, OverBudgetError
 @dataclass(frozen=True)
 class Mined:
     summary: MiningSummary
-    names: pa.LargeStringArray
-    unused_names: pa.LargeStringArray
+    # The item behind each code.
+    items: Int64s
     itemsets: Iterator[pa.RecordBatch]
     rules: Iterator[pa.RecordBatch] | None
 
@@ -112,8 +112,7 @@ def _complete(
     summary.hints = list(_hints(miner, summary))
     return Mined(
         summary,
-        baskets.names.take(found.items),
-        baskets.names.take(np.delete(np.arange(len(baskets.names)), found.items)),
+        found.items,
         found.sets.chunks(),
         None if rules is None else rules.chunks(found.sets.codes.dtype),
     )

@@ -7,8 +7,9 @@ from itertools import chain, count
 from math import ceil
 
 from app.domain.baskets import Baskets
-from app.domain.parameters import LadderParameters, MiningParameters
-from app.domain.summaries import Ladder, Rung, Seconds
+from app.domain.kinds.ladder import Ladder, LadderParameters, Rung
+from app.domain.kinds.mining import MiningParameters
+from app.domain.summaries import Seconds
 from workers.mining.itemsets import Miner
 from workers.mining.run import Run
 from workers.mining.tree import FREQUENT, OverBudgetError

@@ -4,7 +4,8 @@ import numpy as np
 import pyarrow as pa
 
 from app.domain.baskets import Baskets
-from app.domain.parameters import LadderParameters, MiningParameters
+from app.domain.kinds.ladder import LadderParameters
+from app.domain.kinds.mining import MiningParameters
 from workers.mining.jobs import merge, mine, split
 from workers.mining.ordering import CODE_TYPES, Root, order
 from workers.mining.run import Run

@@ -1,42 +1,49 @@
 """Uploading a file once, to mine it many times."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Path, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from app.api import resources
 from app.api.access import Owner
-from app.api.bodies import read_fields, validate
-from app.api.calls import Cursor, Limit, Submission, Wait, answer, once_ended
-from app.api.dependencies import TheStore
+from app.api.bodies import read_fields
+from app.api.dependencies import DatasetId, TheStore
 from app.api.openapi import submission
-from app.domain.errors import InvalidParameterError
-from app.domain.parameters import LadderParameters
+from app.api.resources import Cursor, Limit, answer
+from app.api.submitting import Base, Submission
+from app.api.waiting import Wait, once_ended
 from app.domain.reading import ReadOptions
-from app.domain.records import Dataset, Job
+from app.domain.records import Dataset
 from app.store import lifecycle, records
 
 router = APIRouter(tags=["data sets"])
 
-DatasetId = Annotated[str, Path(description="The data set's `id`.")]
+_STORED_STATUSES = {"reading": ["queued", "running"], "ready": ["succeeded"], "failed": ["failed"]}
 
 
-@router.post("/v1/datasets", **submission(resources.Dataset, read_options=ReadOptions))
+@router.post("/v1/datasets", **submission(resources.Dataset, with_files=(ReadOptions, Base)))
 async def create_dataset(post: Submission) -> Response:
-    """Upload a file, and see how it is read. An ordinary file needs no options."""
-    async with post.receiving_file() as upload:
-        fields = await read_fields(post.request, ReadOptions, upload=upload)
-        if not upload.is_given:
-            raise InvalidParameterError("Send a file, as with curl -F file=@baskets.csv.")
+    """Upload a file, or several, and see how it is read. An ordinary file needs no options."""
+    async with post.receiving_files() as upload:
+        fields = await read_fields(post.request, ReadOptions, Base, upload=upload)
         return await post.accept(post.new_dataset(upload, fields), fields)
 
 
 @router.get("/v1/datasets")
 def list_datasets(
-    store: TheStore, owner: Owner, limit: Limit = 100, cursor: Cursor = ""
+    store: TheStore,
+    owner: Owner,
+    status: Annotated[
+        list[Literal["reading", "ready", "failed"]],
+        Query(default_factory=list, description="Only in these states."),
+    ],
+    limit: Limit = 100,
+    cursor: Cursor = "",
 ) -> resources.DatasetList:
     """Your data sets, the newest first."""
-    datasets, total, next_cursor = records.newest(store, Dataset, owner, limit, cursor)
+    stored = [each for shown in status for each in _STORED_STATUSES[shown]]
+    wanted = {"status": stored} if stored else {}
+    datasets, total, next_cursor = records.newest(store, Dataset, owner, limit, cursor, wanted)
     shown = [resources.show_dataset(dataset) for dataset in datasets]
     return resources.DatasetList(results=shown, total=total, next_cursor=next_cursor)
 
@@ -53,15 +60,3 @@ async def get_dataset(
 def delete_dataset(store: TheStore, owner: Owner, dataset_id: DatasetId) -> None:
     """Remove a data set that no unfinished job needs. Finished jobs keep their results."""
     lifecycle.delete(store, Dataset, dataset_id, owner)
-
-
-@router.post("/v1/datasets/{dataset_id}/ladder", **submission(resources.Job, LadderParameters))
-async def create_ladder(post: Submission, dataset_id: DatasetId) -> Response:
-    """Count the itemsets at a ladder of supports, to choose a threshold before mining.
-
-    This makes a job, whose `result` has the counts.
-    """
-    fields = await read_fields(post.request, LadderParameters)
-    parameters = validate(LadderParameters, fields)
-    job = Job(kind="ladder", owner=post.owner, dataset_id=dataset_id, parameters=parameters)
-    return await post.accept(job, fields)

@@ -7,7 +7,7 @@ import numpy as np
 
 from app.domain.baskets import Baskets
 from app.domain.errors import LimitExceededError
-from app.domain.parameters import MiningParameters
+from app.domain.kinds.mining import MiningParameters
 from app.domain.significance import adjust, fisher_p_value
 from workers.jit import Flags, Int64s
 from workers.mining.counting import Counter, counters

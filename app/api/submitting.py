@@ -1,0 +1,117 @@
+"""A POST that makes a job or a data set."""
+
+import hashlib
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Annotated
+
+from fastapi import Depends, Header, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel, Field
+
+from app.api.access import Owner
+from app.api.bodies import Fields, validate
+from app.api.dependencies import TheStore
+from app.api.multipart import Upload
+from app.api.resources import answer
+from app.api.waiting import Wait, once_ended
+from app.domain.errors import InvalidParameterError
+from app.domain.reading import ReadOptions
+from app.domain.records import Dataset, Idempotency, Job
+from app.store import lifecycle
+from app.store.capacity import require_room
+
+_NAMED_FILES = 3
+
+Reference = Annotated[str, Field(max_length=100)]
+_IdempotencyKey = Annotated[
+    str,
+    Header(
+        alias="Idempotency-Key",
+        max_length=255,
+        description="Repeating a request with the same key gives the first one's job or data set.",
+    ),
+]
+
+
+class Base(BaseModel):
+    base_id: Reference | None = Field(
+        default=None,
+        description="A data set to build on. The new one has its lines and those of the files, "
+        "which are read as its own were. With no file, it can add a `catalog`, labels or money.",
+    )
+
+
+class _Submission:
+    def __init__(
+        self, request: Request, store: TheStore, owner: str, key: str, wait: float
+    ) -> None:
+        self.request, self.store, self.owner = request, store, owner
+        self._key, self._wait = key, wait
+        self._upload: tuple[Dataset, Upload] | None = None
+
+    @asynccontextmanager
+    async def receiving_files(self) -> AsyncIterator[Upload]:
+        upload = Upload(self.store, with_digest=bool(self._key))
+        try:
+            yield upload
+        except Exception:
+            if upload.draft.pieces:
+                await run_in_threadpool(upload.draft.discard)
+            raise
+
+    def new_dataset(self, upload: Upload, fields: Fields) -> Dataset:
+        base_id = validate(Base, fields).base_id
+        if not (upload.files or base_id):
+            raise InvalidParameterError("Send a file, as with curl -F file=@baskets.csv.")
+        names = [file.filename for file in upload.files]
+        if len(names) > _NAMED_FILES:
+            names = [f"{names[0]} and {len(names) - 1} more"]
+        dataset = Dataset(
+            owner=self.owner,
+            filename=", ".join(names),
+            files=upload.files,
+            catalog=upload.catalog,
+            base_id=base_id,
+            options=validate(ReadOptions, fields),
+            sent_options=[name for name in fields if name in ReadOptions.model_fields],
+        )
+        self._upload = dataset, upload
+        return dataset
+
+    async def accept(self, asked: Job | Dataset, fields: Fields) -> Response:
+        record = await run_in_threadpool(self._submit, asked, fields)
+        if self._wait and not record.ended:
+            record = await once_ended(
+                self.request, type(record), record.id, self.owner, self._wait, known=record
+            )
+        return answer(record, 202)
+
+    def _submit(self, asked: Job | Dataset, fields: Fields) -> Job | Dataset:
+        require_room(self.store)
+        files, files_digest = None, None
+        if self._upload:
+            dataset, upload = self._upload
+            upload.finish()
+            files, files_digest = (
+                (dataset, upload.draft),
+                upload.digest and upload.digest.hexdigest(),
+            )
+        if self._key:
+            whole = json.dumps([self.request.scope["path"], fields, files_digest], sort_keys=True)
+            asked.idempotency = Idempotency(key=_digest(self._key), request=_digest(whole))
+        return lifecycle.submit(self.store, asked, files)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+async def _submission(
+    request: Request, store: TheStore, owner: Owner, wait: Wait = 0, key: _IdempotencyKey = ""
+) -> _Submission:
+    return _Submission(request, store, owner, key, wait)
+
+
+Submission = Annotated[_Submission, Depends(_submission)]

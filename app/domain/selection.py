@@ -1,0 +1,213 @@
+"""A selection of a data set's lines, as baskets. Jobs and the routes that list rows share it."""
+
+from collections.abc import Iterator
+from functools import cached_property, reduce
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from app.domain.baskets import Baskets
+from app.domain.errors import InvalidParameterError
+from app.domain.lines import Codes, Column, Lines
+from app.domain.outsized import outsized_hints
+from app.domain.parameters import Selection
+
+Integers = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+# Small enough for the processor's cache, and for the API's memory whatever the data set's size.
+_BLOCK_LINES = 1 << 17
+
+
+class Block(NamedTuple):
+    """Neighbouring selected transactions, each once whatever its weight."""
+
+    # Positions among the data set's transactions.
+    transactions: Integers
+    sizes: Integers
+    # Each basket's items, as positions in `Selected.item_names`, and what they cost.
+    items: Codes
+    money: Floats | None
+    # The selected lines, and how many of them each transaction has.
+    lines: Integers
+    line_counts: Integers
+
+
+class Selected:
+    def __init__(self, lines: Lines, selection: Selection) -> None:
+        self.lines, self._selection = lines, selection
+        self._filters: list[tuple[Column, NDArray[np.bool_]]] = []
+        self._filter_hints: list[str] = []
+        self._level: Column | None = None
+        self.item_names, self.item_labels = lines.names, lines.labels
+        # How many baskets of each size there were before `max_basket_size`.
+        self._sizes_before = np.zeros(0, np.int64)
+        if selection.where or selection.level:
+            raise InvalidParameterError("This data set has no columns to select by.")
+
+    def blocks(self, *, with_money: bool = False) -> Iterator[Block]:
+        offsets = self.lines.offsets
+        cuts = np.searchsorted(offsets, range(_BLOCK_LINES, offsets[-1], _BLOCK_LINES))
+        self._sizes_before = np.zeros(0, np.int64)
+        for first, last in pairwise(np.unique([0, *cuts, len(self.lines)]).tolist()):
+            yield self._block(first, last, with_money=with_money and bool(self.lines.money))
+
+    def _block(self, first: int, last: int, *, with_money: bool) -> Block:
+        transactions, lines, counts = self._passing(first, last)
+        owners = np.repeat(np.arange(len(counts)), counts)
+
+        def cells(column: Column) -> Codes:
+            return self.lines.cells(column, lines, transactions, counts)
+
+        items = cells(self._level) - 1 if self._level else self.lines.items[lines]
+        money = None
+        if with_money:
+            factors = self.lines.money.items()
+            money = reduce(np.multiply, (n.take(cells(self.lines.columns[c])) for c, n in factors))
+        sizes = counts
+        if self._level or self._has_repeats:
+            owners, items, money = _without_repeats(owners, items, money)
+            sizes = np.bincount(owners, minlength=len(counts))
+        block = Block(transactions, sizes, items, money, lines, counts)
+        return self._small_enough(block) if self._selection.max_basket_size else block
+
+    def _passing(self, first: int, last: int) -> tuple[Integers, Integers, Integers]:
+        """Of these transactions: those that are selected, their lines, and how many each has."""
+        offsets = self.lines.offsets[first : last + 1]
+        transactions, counts = np.arange(first, last), np.diff(offsets)
+        lines = np.arange(offsets[0], offsets[-1])
+        for column, passes in self._filters:
+            if column.per == "transaction":
+                stays = passes.take(column.codes[transactions])
+                lines = lines[np.repeat(stays, counts)]
+            else:
+                kept = passes.take(self.lines.cells(column, lines, transactions, counts))
+                left = np.diff(offsets_of(kept)[offsets_of(counts)])
+                # A transaction that was empty in the file has lost nothing.
+                stays, lines, counts = (left > 0) | (counts == 0), lines[kept], left
+            transactions, counts = transactions[stays], counts[stays]
+        return transactions, lines, counts
+
+    def _small_enough(self, block: Block) -> Block:
+        weights = None if self.lines.weights is None else self.lines.weights[block.transactions]
+        seen = np.bincount(block.sizes, weights, len(self._sizes_before)).astype(np.int64)
+        seen[: len(self._sizes_before)] += self._sizes_before
+        self._sizes_before = seen
+        stays = block.sizes <= (self._selection.max_basket_size or 0)
+        kept = np.repeat(stays, block.sizes)
+        return Block(
+            block.transactions[stays],
+            block.sizes[stays],
+            block.items[kept],
+            None if block.money is None else block.money[kept],
+            block.lines[np.repeat(stays, block.line_counts)],
+            block.line_counts[stays],
+        )
+
+    @cached_property
+    def _has_repeats(self) -> bool:
+        return self.lines.has_repeats
+
+    @cached_property
+    def _whole(self) -> "_Whole":
+        lines = self.lines
+        is_plain = not (self._filters or self._selection.max_basket_size or self._has_repeats)
+        if is_plain and not lines.money and lines.weights is None:
+            items = np.require(lines.items, np.int32, ["C", "W"])
+            baskets = Baskets(lines.offsets, items, lines.item_counts, lines.names)
+            return _Whole(baskets, np.arange(len(lines.names)), None, None)
+
+        parts: list[tuple[Any, ...]] = [block[:4] for block in self.blocks(with_money=True)]
+        transactions, sizes, items = (np.concatenate([p[n] for p in parts]) for n in range(3))
+        money = np.concatenate([part[3] for part in parts]) if lines.money else None
+        del parts
+        if lines.weights is not None:
+            copies = np.repeat(np.arange(len(sizes)), lines.weights[transactions])
+            entries = ranges(offsets_of(sizes)[copies], sizes[copies])
+            transactions, sizes, items = transactions[copies], sizes[copies], items[entries]
+            money = None if money is None else money[entries]
+        counts = np.bincount(items, minlength=len(self.item_names))
+        present = np.flatnonzero(counts)
+        codes = (np.cumsum(counts > 0) - 1).astype(np.int32).take(items)
+        baskets = Baskets(offsets_of(sizes), codes, counts[present], self.item_names.take(present))
+        return _Whole(baskets, present, transactions, money)
+
+    @property
+    def baskets(self) -> Baskets:
+        """A transaction stands as many times as its weight. Items that none holds are left out."""
+        return self._whole.baskets
+
+    def require_baskets(self) -> None:
+        if not len(self.baskets.names):
+            sent = self._selection.model_dump(include=set(Selection.model_fields))
+            names = " and ".join(name for name, value in sent.items() if value)
+            raise InvalidParameterError(
+                f"No item is left after {names}. Check the values against the data set's."
+            )
+
+    @property
+    def transactions(self) -> Integers:
+        """Each basket's position among the data set's transactions."""
+        chosen = self._whole.transactions
+        return np.arange(len(self.lines)) if chosen is None else chosen
+
+    @property
+    def money(self) -> Floats | None:
+        """For each entry of `baskets.items`, the sum of that item's lines in that basket."""
+        return self._whole.money
+
+    @property
+    def labels(self) -> pa.LargeStringArray | None:
+        """By item of `baskets`."""
+        return None if self.item_labels is None else self.item_labels.take(self._whole.items)
+
+    @property
+    def absent_names(self) -> pa.LargeStringArray:
+        """The data set's items that the selection lacks."""
+        return self.item_names.take(np.delete(np.arange(len(self.item_names)), self._whole.items))
+
+    @property
+    def hints(self) -> list[str]:
+        offsets, most = self.baskets.offsets, self._selection.max_basket_size
+        sizes = self._sizes_before if most else np.bincount(np.diff(offsets))
+        return [*self._filter_hints, *outsized_hints(sizes, most)]
+
+
+class _Whole(NamedTuple):
+    baskets: Baskets
+    # The position in `item_names` of each of the baskets' items.
+    items: Integers
+    transactions: Integers | None
+    money: Floats | None
+
+
+def offsets_of(sizes: Codes | NDArray[np.bool_]) -> Integers:
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=offsets[1:])
+    return offsets
+
+
+def ranges(starts: Integers, sizes: Integers) -> Integers:
+    """The ranges of these starts and sizes, end to end."""
+    return np.arange(sizes.sum()) + np.repeat(starts - offsets_of(sizes)[:-1], sizes)
+
+
+def _without_repeats(
+    owners: Integers, items: Codes, money: Floats | None
+) -> tuple[Integers, Codes, Floats | None]:
+    """Each transaction's distinct items, with the money of an item's lines added up."""
+    keys = owners << 32 | items
+    if money is None:
+        keys.sort()
+    else:
+        order = np.argsort(keys)
+        keys, money = keys[order], money[order]
+    is_new = np.ones(len(keys), np.bool_)
+    np.not_equal(keys[1:], keys[:-1], out=is_new[1:])
+    if money is not None:
+        money = np.bincount(np.cumsum(is_new), money)[1:].astype(np.float64, copy=False)
+    keys = keys[is_new]
+    return keys >> 32, keys.astype(np.int32), money

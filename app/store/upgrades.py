@@ -1,0 +1,17 @@
+"""Records of an earlier stored format, as today's models read them."""
+
+from typing import Any
+
+
+def from_format_1(record: dict[str, Any]) -> dict[str, Any]:
+    """Only fills in what is missing: a record that is saved again keeps its bundles' format."""
+    record.setdefault("dependents", record.pop("users", []))
+    if profile := record["profile"]:
+        # Format 1 neither folded names nor dropped returns.
+        profile["read_as"] = {"names": "exact", "keep_returns": True} | profile["read_as"]
+        dataset_id = record.get("dataset_id", record["id"])
+        record.setdefault("lineage", {dataset_id: profile["transactions"]})
+    if "upload_bytes" in record:
+        file = {"value": "file", "filename": record["filename"], "size": record["upload_bytes"]}
+        record["files"] = [file]
+    return record

@@ -1,0 +1,131 @@
+"""What a task is lent: its record, its selection, its limits and a place for what it makes."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from app.domain.errors import NotFoundError
+from app.domain.lines import Lines
+from app.domain.records import Dataset, Job, Stage
+from app.domain.selection import Selected
+from app.domain.summaries import Seconds
+from app.domain.tables import TableKind
+from app.store import Store, arrays, datasets, results, tasks
+from app.store.bundles import Bundle, Draft
+from app.store.records import find
+from workers.mining.run import Run
+
+
+class Parts(NamedTuple):
+    """Work that is left to do, as the input of each part."""
+
+    inputs: Iterable[arrays.Arrays]
+
+
+class TaskContext:
+    def __init__(
+        self, store: Store, claim: tasks.Claim, threads: int, report: Callable[[str, float], None]
+    ) -> None:
+        self.store, self.claim, self.record = store, claim, claim.record
+        self.threads, self.report = threads, report
+        self.run = Run(threads, store.settings.max_itemsets, store.settings.max_rules, report)
+        self.draft = Draft(store, claim.task.id)
+        self.seconds = Seconds()
+        self.tables: dict[str, list[int]] = {}
+        # For the summary, after the kind's own.
+        self.hints: list[str] = []
+        # The data sets that this process holds, by id.
+        self.loaded: dict[str, Lines] = {}
+
+    @property
+    def job(self) -> Job:
+        assert isinstance(self.record, Job)
+        return self.record
+
+    @property
+    def dataset(self) -> Dataset:
+        assert isinstance(self.record, Dataset)
+        return self.record
+
+    @contextmanager
+    def stage(self, stage: Stage) -> Iterator[None]:
+        """Shows as the job's progress, and adds to its summary's `seconds`."""
+        self.report(stage, 0)
+        started = time.perf_counter()
+        yield
+        setattr(self.seconds, stage, getattr(self.seconds, stage) + time.perf_counter() - started)
+
+    def lines(self, dataset_id: str) -> Lines:
+        if dataset_id not in self.loaded:
+            self.loaded[dataset_id] = datasets.get_lines(self.store, dataset_id)
+        return self.loaded[dataset_id]
+
+    @cached_property
+    def selected(self) -> Selected:
+        """The job's own selection of its data set, with its baskets made."""
+        with self.stage("read"):
+            selected = Selected(self.lines(self.job.dataset_id), self.job.parameters)
+            selected.require_baskets()
+            self.hints += selected.hints
+        self.report("mine", 0)
+        return selected
+
+    @cached_property
+    def source(self) -> Job:
+        """The job whose rules this one was made from."""
+        return find(self.store, Job, self.job.source_job_id or "", self.job.owner)
+
+    def source_rules(self) -> results.ResultTable:
+        return results.ResultTable(self.store, self.source, "rules")
+
+    def seen_by_source(self, selected: Selected) -> NDArray[np.bool_]:
+        """Which baskets of a selection of this job's data set went into the source job."""
+        source, lineage = self.source, self.job.lineage
+        shared = max(
+            (n for ancestor, n in source.lineage.items() if ancestor in lineage), default=0
+        )
+        seen = np.zeros(len(selected.lines), np.bool_)
+        if shared:
+            # Where the source's data set has gone, this one has the same first transactions.
+            lines = selected.lines
+            with suppress(NotFoundError):
+                lines = self.lines(source.dataset_id)
+            mined = Selected(lines, source.parameters).transactions
+            seen[mined[mined < shared]] = True
+        return seen[selected.transactions]
+
+    def put_items(self, items: NDArray[np.integer[Any]]) -> None:
+        """Stores the names and labels of these items of the selection, as the tables' codes."""
+        selected, labels = self.selected, self.selected.labels
+        names = selected.baskets.names
+        others = names.take(np.delete(np.arange(len(names)), items))
+        results.put_names(
+            self.draft,
+            names.take(items),
+            pa.concat_arrays([others, selected.absent_names]),
+            labels=None if labels is None else labels.take(items),
+            exact=selected.lines.exact_names,
+        )
+
+    def put_table(self, table: TableKind, chunks: Iterable[pa.RecordBatch], **about: Any) -> None:
+        """`about` is as for `results.put_table`. `transactions` is by default the selection's."""
+        if "transactions" not in about:
+            about["transactions"] = len(self.selected.baskets)
+        with self.stage("store"):
+            self.tables[table] = results.put_table(self.draft, table, chunks, **about)
+
+    def part_input(self) -> arrays.Arrays:
+        bundle = Bundle(self.store, self.record.id, tasks.PART_INPUTS)
+        return arrays.get_npz(bundle, str(self.claim.task.part))
+
+    def part_outputs(self) -> list[arrays.Arrays]:
+        return [
+            arrays.get_npz(Bundle(self.store, self.record.id, tasks.part_output(part)), "output")
+            for part in range(self.record.parts)
+        ]
