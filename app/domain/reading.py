@@ -1,8 +1,7 @@
 """How a file is to be read, and what reading it found."""
 
 import codecs
-import re
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -14,6 +13,8 @@ from pydantic import (
     model_validator,
 )
 
+from app.domain.conditions import Condition
+
 Layout = Literal["baskets", "long", "onehot", "attributes"]
 Format = Literal["text", "spmf", "arff", "json", "jsonl", "parquet", "excel"]
 DropReason = Literal[
@@ -23,41 +24,32 @@ DropReason = Literal[
     "repeated_headers",
     "footer_rows",
     "filtered_rows",
+    "returns",
+    "zero_weights",
     "blank_keys",
     "blank_items",
+    "padding",
     "missing_values",
     "repeated_items",
 ]
 
+# The column that holds the weights of an ARFF file's rows.
+ARFF_WEIGHT = "{weight}"
+LONGEST_NAME = 1000
 DELIMITER_NAMES = {"tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
-_CONDITION = re.compile(r"\s*([^=!<>]*[^=!<>\s])\s*(!=|>=|<=|==?|>|<)(?![=<>])(.*)", re.DOTALL)
+_OF_ONE_FILE = {"delimiter", "encoding", "sheet", "fill_down", "overlap"}
 _LAYOUT_OF_OPTION: dict[str, Layout] = {
     "transaction_column": "long",
     "item_column": "long",
     "items_column": "baskets",
+    "fill_down": "long",
     "bins": "attributes",
 }
 
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_NAME)
+]
 Names = Annotated[list[Name], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
-
-
-class Condition(NamedTuple):
-    """One `where` filter."""
-
-    column: str
-    operator: str
-    value: str
-
-    @classmethod
-    def parse(cls, text: str) -> Self:
-        if not (match := _CONDITION.fullmatch(text)):
-            raise ValueError(
-                f"{text!r} is not a filter; write a column, one of = != > >= < <=, and a value, "
-                "as in Quantity>0"
-            )
-        column, operator, value = match.groups()
-        return cls(column, operator.replace("==", "="), value.strip())
 
 
 class ReadOptions(BaseModel):
@@ -90,10 +82,36 @@ class ReadOptions(BaseModel):
     skip_columns: Names = []
     """Take no items from these columns. Repeatable."""
     where: Names = []
-    """Keep only the rows that pass: a column, one of `=` `!=` `>` `>=` `<` `<=`, and a value, as
-    in `Quantity>0` or `Date>=2024-01-31`. Repeatable."""
+    """Keep only the rows that pass: a column, one of `=` `!=` `>` `>=` `<` `<=` `~` `!~`, and a
+    value, as in `Date>=2024-01-31` or `Country~France|Germany`. Repeatable."""
     bins: Annotated[int, Field(ge=2, le=1000)] | None = None
     """For `attributes`: cut each numeric column into this many ranges of about equal frequency."""
+    names: Literal["folded", "exact"] = "folded"
+    """`folded`: spellings that differ only in letter case, spaces, invisible characters or Unicode
+    form are one item. Case still counts in a code: one word with a digit in it."""
+    quantity_column: Name | None = None
+    """A line whose quantity here is 0 or less is a return, and is dropped. Found by its name by
+    default."""
+    keep_returns: bool = False
+    """Keep the lines whose quantity is 0 or less."""
+    fill_down: bool | None = None
+    """For `long`: whether a blank key belongs to the transaction above, as with merged cells.
+    Found from the file by default."""
+    weight_column: Name | None = None
+    """A whole number: the transaction counts that many times."""
+    label_column: Name | None = None
+    """An item's commonest value here is its label."""
+    value_column: Name | None = None
+    """A line's money. Never guessed."""
+    price_column: Name | None = None
+    """A line's money is this times its quantity. Never guessed."""
+    discard_columns: Names = []
+    """Columns not to store, such as addresses. Repeatable."""
+    overlap: Literal["refuse", "replace", "merge"] = "refuse"
+    """What a key found in two files, or in the base and a file, means: a refusal, that the later
+    transaction replaces the earlier, or that they are one."""
+    catalog_key: Name | None = None
+    """The catalogue's column that names the item. Found from the items by default."""
 
     @property
     def column_names(self) -> list[str]:
@@ -101,6 +119,16 @@ class ReadOptions(BaseModel):
         single = [name for name in (self.item_column, self.items_column) if name]
         filtered = [Condition.parse(text).column for text in self.where]
         return [*self.transaction_column, *single, *self.columns, *self.skip_columns, *filtered]
+
+    def for_another_file(self, sent: Self) -> Self:
+        """Options that read a further file as this `read_as` read its own.
+
+        What belongs to one file is found again, and whatever was `sent` with the new one holds.
+        """
+        options = self.model_dump(exclude=_OF_ONE_FILE)
+        if self.weight_column == ARFF_WEIGHT:
+            del options["weight_column"]
+        return self.model_validate(options | sent.model_dump(exclude_defaults=True))
 
     @field_validator("delimiter")
     @classmethod
@@ -137,7 +165,9 @@ class ReadOptions(BaseModel):
         return filters
 
     @model_validator(mode="after")
-    def _one_layout(self) -> Self:
+    def _options_agree(self) -> Self:
+        if self.value_column and self.price_column:
+            raise ValueError("value_column and price_column each give the money; send only one")
         chosen_by = "layout"
         for option, layout in _LAYOUT_OF_OPTION.items():
             if not getattr(self, option):
@@ -166,6 +196,11 @@ class ItemCount(BaseModel):
     count: int
 
 
+class MergedName(BaseModel):
+    item: str
+    spellings: list[str]
+
+
 class BasketSizes(BaseModel):
     min: int
     median: float
@@ -186,8 +221,12 @@ class Profile(BaseModel):
     column_names: list[str]
     """The first hundred names in the header, if the file has one."""
     dropped: dict[DropReason, Dropped]
-    """What was left out, by reason. `missing_values` and `repeated_items` count cells, and the
-    others count rows."""
+    """What was left out, by reason. `padding`, `missing_values` and `repeated_items` count
+    cells, and the others count rows."""
+    merged_names: list[MergedName] = []
+    """The first hundred items that the file spells in several ways, with their other spellings."""
+    hints: list[str] = []
+    """What may be a mistake in the request, such as a filter that removes no row."""
     first_baskets: list[list[str]]
     """The first five baskets, each cut at fifty items."""
     top_items: list[ItemCount]

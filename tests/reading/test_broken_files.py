@@ -15,7 +15,7 @@ import xlsxwriter
 from app.domain.errors import BasketryError
 from tests.reading.reader import LIMITS, lines, parquet, read, refusal, workbook, zipped
 from tests.reading.test_layouts import DOUBTFUL, ORDINARY
-from workers.reading.specimens import specimens
+from workers.reading.warmup import sample_files
 
 LONG = "order,item,qty\n" + "".join(f"{n // 2},item {n % 7},1\n" for n in range(40))
 ARFF = "@relation r / @attribute a {t} / @attribute b {t}"
@@ -141,7 +141,9 @@ FRAGMENTS = [
 def fuzz(seed, rounds):
     rng = random.Random(seed)
     files = [lines(case[0]).encode() for case in [*ORDINARY.values(), *DOUBTFUL.values()]]
-    files += [upload.getvalue() for upload, _ in specimens() if len(upload.getvalue()) < 9000] * 2
+    files += [
+        upload.getvalue() for upload, _ in sample_files() if len(upload.getvalue()) < 9000
+    ] * 2
     files += [b'{"a": {"0": [1], "1": {"b": 2}}, "columns": ["x"], "data": [[1], [2]]}'] * 4
     files += [b'{"id": 1, "items": [{"sku": "a"}]}\n{"id": 2, "items": ["b"]}'] * 4
     for _ in range(rounds):

@@ -276,8 +276,14 @@ def test_rows_may_straddle_blocks(monkeypatch, threads, line_end):
     rows = [rng.sample(names, rng.randint(1, 5)) for _ in range(1500)]
     limits = replace(LIMITS, threads=threads)
     content = text(rows, lineterminator=line_end, quoting=csv.QUOTE_ALL)
-    options = {"delimiter": ",", "encoding": "utf-8", "header": False, "layout": "baskets"}
+    options = {
+        "delimiter": ",",
+        "encoding": "utf-8",
+        "header": False,
+        "layout": "baskets",
+        "names": "exact",
+    }
     baskets, profile = read(content + line_end, limits, **options)
     assert baskets == [set(row) for row in rows]
     assert profile.dropped["blank_rows"].rows == [len(content.splitlines()) + 1]
-    assert read(json.dumps(rows), limits)[0] == baskets
+    assert read(json.dumps(rows), limits, names="exact")[0] == baskets

@@ -351,6 +351,8 @@ def test_the_profile_shows_the_reading():
             "blank_items": {"count": 1, "rows": [8]},
             "filtered_rows": {"count": 1, "rows": [9]},
         },
+        "merged_names": [],
+        "hints": [],
         "first_baskets": [["jam", "tea"], ["tea"]],
         "top_items": [{"item": "tea", "count": 2}, {"item": "jam", "count": 1}],
         "basket_sizes": {"min": 1, "median": 1.5, "mean": 1.5, "max": 2},

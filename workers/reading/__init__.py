@@ -1,35 +1,67 @@
-"""An uploaded file to baskets: bytes, then a table, then transactions."""
+"""An uploaded file to lines: bytes, then a table, then transactions."""
 
-from typing import BinaryIO
+from collections.abc import Sequence
+from typing import IO
 
 from app.domain.baskets import Baskets
 from app.domain.errors import UnreadableFileError
+from app.domain.lines import Column, Lines
 from app.domain.reading import Profile, ReadOptions
+from workers.reading.columns import named_columns
 from workers.reading.context import Reading, ReadLimits
 from workers.reading.detection import settle_options
-from workers.reading.filters import apply_filters
-from workers.reading.formats import read_table
-from workers.reading.layouts import to_baskets
-from workers.reading.profile import describe
-from workers.reading.specimens import specimens
+from workers.reading.formats import members, read_table
+from workers.reading.layouts import to_lines
+from workers.reading.layouts.assembly import without_repeats
+from workers.reading.profile import describe, figures
+from workers.reading.table import Table
 
-__all__ = ["ReadLimits", "read_baskets", "warm_up"]
+__all__ = ["ReadLimits", "figures", "members", "read_catalog", "read_lines", "warm_up"]
+
+
+def read_lines(
+    upload: IO[bytes],
+    options: ReadOptions,
+    limits: ReadLimits,
+    *,
+    catalog_columns: Sequence[str] = (),
+    may_be_empty: bool = False,
+) -> tuple[Lines, Profile]:
+    """A `where` or `discard_columns` that names one of `catalog_columns`, and no column of the
+    file, is left to the caller. With `may_be_empty`, it is no error if every row is dropped."""
+    reading = Reading(options, limits, catalog_columns)
+    table = settle_options(_table(upload, reading), reading)
+    lines = to_lines(table, reading)
+    if not len(lines) and not may_be_empty:
+        raise UnreadableFileError(f"No row is left after {reading.emptied_by}.")
+    return lines, describe(lines, table.header or (), reading)
 
 
 def read_baskets(
-    upload: BinaryIO, options: ReadOptions, limits: ReadLimits
+    upload: IO[bytes], options: ReadOptions, limits: ReadLimits
 ) -> tuple[Baskets, Profile]:
-    reading = Reading(options, limits)
+    lines, profile = read_lines(upload, options, limits)
+    offsets, items = without_repeats(lines)
+    return Baskets(offsets, items, lines.item_counts, lines.names), profile
+
+
+def read_catalog(upload: IO[bytes], limits: ReadLimits) -> dict[str, Column]:
+    """A table's columns by name, with a cell for each of its rows."""
+    reading = Reading(ReadOptions(layout="attributes"), limits)
+    table = settle_options(_table(upload, reading), reading)
+    columns = list(range(table.width()))
+    limits.check_unpacked(len(columns) * len(table))
+    return named_columns(table, columns, table.each_column(columns), per_line=True)
+
+
+def _table(upload: IO[bytes], reading: Reading) -> Table:
     table = read_table(upload, reading)
     if not len(table) or len(table.texts) == 1:
         raise UnreadableFileError("The file is empty: it has no row with anything in it.")
-    table = settle_options(table, reading)
-    baskets = to_baskets(apply_filters(table, reading), reading)
-    return baskets, describe(baskets, table.header or (), reading)
+    return table
 
 
 def warm_up() -> None:
-    """Call every kernel and load every library, so that no job has to."""
-    limits = ReadLimits(1 << 30, max_nesting=8, max_line_bytes=1 << 20, threads=1)
-    for upload, options in specimens():
-        read_baskets(upload, options, limits)
+    from workers.reading import warmup
+
+    warmup.warm_up()

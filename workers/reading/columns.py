@@ -1,16 +1,24 @@
-"""Columns by name and by position, and errors that point at them."""
+"""A table's columns by name and by position, and errors that point at them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
+from app.domain import conditions
 from app.domain.errors import BasketryError, UnreadableFileError
-from app.domain.reading import ReadOptions
-from workers.jit import Flags
-from workers.reading.table import Table
+from app.domain.lines import Column
+from app.domain.reading import LONGEST_NAME, ReadOptions
+from workers.jit import Flags, Int32s
+from workers.reading.context import Reading
+from workers.reading.table import ELEMENT_MARK, Table
 
-_LISTED_COLUMNS = 30
+_OF_THE_FILE = (
+    *("transaction_column", "item_column", "items_column", "columns", "skip_columns"),
+    *("quantity_column", "weight_column"),
+)
+_OF_FILE_OR_CATALOG = ("label_column", "value_column", "price_column")
 
 
 def folded(name: str) -> str:
@@ -23,44 +31,62 @@ def labels(header: Sequence[str], width: int) -> list[str]:
         return [str(column + 1) for column in range(width)]
     counts = Counter(header)
     names = [*header, *[""] * (width - len(header))]
-    return [name if name and counts[name] == 1 else f"#{at + 1}" for at, name in enumerate(names)]
+    return [
+        name if 0 < len(name) <= LONGEST_NAME and counts[name] == 1 else f"#{at + 1}"
+        for at, name in enumerate(names)
+    ]
 
 
-def listing(names: Sequence[str]) -> str:
-    shown = ", ".join(repr(name[:60]) for name in names[:_LISTED_COLUMNS])
-    return shown + ", …" * (len(names) > _LISTED_COLUMNS)
+def label(table: Table, column: int) -> str:
+    return labels(table.header or (), column + 1)[column]
 
 
 def find_column(table: Table, name: str, option: str) -> int:
-    header = table.header or ()
-    matches = [column for column, known in enumerate(header) if known == name] or [
-        column for column, known in enumerate(header) if folded(known) == folded(name)
-    ]
-    if len(matches) == 1:
-        return matches[0]
-    if matches:
-        positions = " or ".join(f"{option}=#{column + 1}" for column in matches[:5])
-        raise UnreadableFileError(f"Several columns are named {name!r}. Send {positions}.")
-    position = name.removeprefix("#")
-    column = int(position) - 1 if position.isascii() and position.isdigit() else -1
-    if 0 <= column < len(header) or 0 <= column < table.widths().max():
-        return column
-    known = (
-        f"Its columns are {listing(header)}."
-        if header
-        else f"No header was found, so its columns are 1 to {table.widths().max()}; the first row "
-        f"is {listing(list(table.take(slice(1)).rows()[0].values()))}."
-    )
-    raise UnreadableFileError(
-        f"{option} names {name!r}, which is not a column of the file. {known}",
-        columns=list(header[:_LISTED_COLUMNS]),
-    )
+    header = list(table.header or ())
+    if name not in header:
+        header += labels(header, table.width())[len(header) :]
+    return conditions.find_column(header, name, option, UnreadableFileError)
+
+
+def own_column(table: Table, name: str) -> int | None:
+    """The column, where a name may also be a catalogue's."""
+    try:
+        return find_column(table, name, "")
+    except UnreadableFileError:
+        return None
+
+
+def is_in_catalog(table: Table, name: str, reading: Reading) -> bool:
+    catalog = reading.catalog_columns
+    return bool(conditions.columns_named(catalog, name)) and own_column(table, name) is None
+
+
+def as_labels(table: Table, options: ReadOptions) -> dict[str, Any]:
+    """The options that name columns, with each spelt as the file does."""
+    spelt: dict[str, Any] = {}
+    for option in _OF_THE_FILE:
+        if isinstance(names := getattr(options, option), str):
+            spelt[option] = label(table, find_column(table, names, option))
+        elif names:
+            columns = [find_column(table, name, option) for name in names]
+            known = labels(table.header or (), max(columns) + 1)
+            spelt[option] = [known[column] for column in dict.fromkeys(columns)]
+    for option in _OF_FILE_OR_CATALOG:
+        if (name := getattr(options, option)) and (column := own_column(table, name)) is not None:
+            spelt[option] = label(table, column)
+    return spelt
 
 
 def chosen_columns(table: Table, options: ReadOptions) -> Flags:
     """Which columns give items. The last entry holds for all further columns."""
     wanted = [find_column(table, name, "columns") for name in options.columns]
     skipped = [find_column(table, name, "skip_columns") for name in options.skip_columns]
+    for option in "quantity_column", "weight_column", *_OF_FILE_OR_CATALOG:
+        if (name := getattr(options, option)) and (column := own_column(table, name)) is not None:
+            skipped.append(column)
+    # A column that is not to be stored must not come back as items.
+    discarded = (own_column(table, name) for name in options.discard_columns)
+    skipped += [column for column in discarded if column is not None and column not in wanted]
     width = max([len(table.header or ()) - 1, *wanted, *skipped]) + 1
     chosen = np.full(width + 1, not wanted)
     chosen[wanted] = True
@@ -71,8 +97,33 @@ def chosen_columns(table: Table, options: ReadOptions) -> Flags:
 def each_chosen(table: Table, options: ReadOptions) -> Flags:
     """Like `chosen_columns`, with an entry for each column that the table has."""
     chosen = chosen_columns(table, options)
-    width = max(len(table.header or ()), int(table.widths().max()))
-    return chosen[np.minimum(np.arange(width), len(chosen) - 1)]
+    return chosen[np.minimum(np.arange(table.width()), len(chosen) - 1)]
+
+
+def columns_to_keep(table: Table, columns: Iterable[int], reading: Reading) -> list[int]:
+    """These columns, but for the ones that `discard_columns` names."""
+    discarded = {
+        find_column(table, name, "discard_columns")
+        for name in reading.options.discard_columns
+        if not is_in_catalog(table, name, reading)
+    }
+    kept = [column for column in columns if column not in discarded]
+    reading.limits.check_unpacked(len(kept) * len(table))
+    return kept
+
+
+def named_columns(
+    table: Table, columns: Sequence[int], cells: Iterable[Int32s], *, per_line: bool
+) -> dict[str, Column]:
+    """Columns as a data set keeps them. One with neither a name nor a cell is left out."""
+    header, named = table.header or (), {}
+    names = labels(header, max(columns, default=0) + 1)
+    for column, codes in zip(columns, cells, strict=True):
+        texts, positions = table.distinct(codes)
+        if len(texts) > 1 or any(header[column : column + 1]):
+            narrow = positions.astype(np.min_scalar_type(-len(texts)), copy=False)
+            named[names[column]] = Column("line" if per_line else "transaction", texts, narrow)
+    return named
 
 
 def cell_error(
@@ -85,10 +136,10 @@ def cell_error(
     """An error about the first of these rows' cells in a column."""
     row = int(rows.argmax())
     text = table.texts[table.take(slice(row, row + 1)).column(column)[0]].as_py()
-    label = labels(table.header or (), column + 1)[column]
-    number = int(table.numbers[row])
+    text = text.replace(ELEMENT_MARK, ", ").removeprefix(", ")
+    name, number = label(table, column), int(table.numbers[row])
     return kind(
-        f"Row {number} has {text[:80]!r} in the column {label!r}, {problem}.",
+        f"Row {number} has {text[:80]!r} in the column {name!r}, {problem}.",
         row=number,
-        column=label,
+        column=name,
     )

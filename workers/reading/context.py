@@ -1,12 +1,13 @@
 """What every step of one reading shares: the request, and the account given back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from app.domain.errors import LimitExceededError
-from app.domain.reading import Dropped, DropReason, Format, ReadOptions
+from app.domain.reading import Dropped, DropReason, Format, MergedName, ReadOptions
 from workers.jit import Flags, Int64s
 from workers.reading.table import Table, blank_rows
 
@@ -47,14 +48,22 @@ class ReadLimits:
 
 @dataclass
 class Reading:
-    """`options` are as the user sent them, and `found` fills in the ones left out."""
+    """`options` are as the user sent them, and `found` fills in the ones left out.
+
+    `catalog_columns` may be named by options although the file lacks them.
+    """
 
     options: ReadOptions
     limits: ReadLimits
+    catalog_columns: Sequence[str] = ()
     format: Format = "text"
     ends_midline: bool = False
     found: dict[str, Any] = field(default_factory=dict)
     dropped: dict[DropReason, Dropped] = field(default_factory=dict)
+    merged_names: list[MergedName] = field(default_factory=list)
+    hints: list[str] = field(default_factory=list)
+    # The step that removed the last row, if one did.
+    emptied_by: str = ""
 
     @property
     def read_as(self) -> ReadOptions:

@@ -1,95 +1,99 @@
-"""`where`: each filter is judged once for each distinct value of its column."""
+"""The rows that count, and how many times: `where`, returns and weights."""
 
-import operator
-import re
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from app.domain.errors import AmbiguousFileError, InvalidParameterError, UnreadableFileError
-from app.domain.reading import Condition
-from workers.jit import Flags
-from workers.reading.columns import cell_error, find_column
+from app.domain.conditions import Condition, UnjudgedCellsError
+from app.domain.errors import AmbiguousFileError, LimitExceededError, UnreadableFileError
+from app.domain.reading import DropReason
+from app.domain.values import numbers
+from workers.jit import Flags, Int32s, Int64s
+from workers.reading.columns import cell_error, find_column, is_in_catalog
 from workers.reading.context import Reading
 from workers.reading.table import Table
-from workers.reading.values import DAY, MISSING, Floats, among, moments, numbers
 
-_COMPARISONS: dict[str, Callable[[Any, Any], Flags]] = {
-    "=": operator.eq,
-    "!=": operator.ne,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "<": operator.lt,
-    "<=": operator.le,
-}
-_ISO_MOMENT = re.compile(r"\d{4}-\d\d?-\d\d?(?:[T ]\d.*)?|\d\d?:\d\d(?::\d\d)?")
-# Leading zeros make a code, and a float would round a long one.
-_CODE = re.compile(r"0\d+|\d{16,}")
+# Counts are 32-bit integers.
+_MOST_TRANSACTIONS = 2**31 - 1
 
 
-def apply_filters(table: Table, reading: Reading) -> Table:
-    if not reading.options.where:
-        return table
-    passes = np.ones(len(table), np.bool_)
-    for text in reading.options.where:
-        passes &= _passing_rows(table, Condition.parse(text))
-        if not passes.any():
-            raise UnreadableFileError(
-                f"No row is left after where={text}. Check the value against the file's."
+class RowFilter:
+    """Which of a table's rows are `kept`, after the steps that every layout shares.
+
+    `cells` gives a column's codes, which a layout may have filled in.
+    """
+
+    def __init__(self, table: Table, reading: Reading, cells: Callable[[int], Int32s]) -> None:
+        self._table, self._reading, self._cells = table, reading, cells
+        self.kept = np.ones(len(table), np.bool_)
+        options = reading.read_as
+        for condition in map(Condition.parse, options.where):
+            if not is_in_catalog(table, condition.column, reading):
+                cause = f"where={condition}. Check the value against the file's"
+                self.drop(self._failing(condition), "filtered_rows", cause)
+        if options.quantity_column and not options.keep_returns:
+            cause = "dropping returns, whose quantity is 0 or less. Send keep_returns=true"
+            self.drop(self._returns(options.quantity_column), "returns", cause)
+
+    def drop(self, rows: Flags, reason: DropReason, cause: str) -> None:
+        if (rows := rows & self.kept).any():
+            self._reading.report(reason, self._table.numbers[rows])
+            self.kept &= ~rows
+            if not self.kept.any():
+                self._reading.emptied_by = cause
+
+    def weights(self) -> Int64s | None:
+        """Each row's weight. The rows that weigh nothing are dropped."""
+        if not (name := self._reading.read_as.weight_column):
+            return None
+        column = find_column(self._table, name, "weight_column")
+        texts, positions = self._table.distinct(self._cells(column))
+        readings = np.array(numbers(texts))[:, positions]
+        is_whole = (readings >= 0) & (readings == np.floor(readings))
+        # 1,234 is a thousand and more, since a weight has no decimals. 1.000 could be either.
+        whole = readings[(is_whole | ~self.kept).all(axis=1)]
+        if not len(whole):
+            problem = (
+                f"which is no whole number of times. Correct it, or send skip_columns={name} and "
+                "no weight_column"
             )
-    return reading.drop(table, np.logical_not(passes), "filtered_rows")
+            raise cell_error(self._table, column, self.kept & ~is_whole[0], problem)
+        if (unclear := self.kept & (whole[0] != whole[-1])).any():
+            problem = "in which the mark may be for decimals or for thousands. Remove it"
+            raise cell_error(self._table, column, unclear, problem)
+        weights = np.where(self.kept, whole[0], 1).clip(max=_MOST_TRANSACTIONS + 1)
+        self.drop(weights == 0, "zero_weights", "dropping weights of 0. Check weight_column")
+        return weights.astype(np.int64)
+
+    def _failing(self, condition: Condition) -> Flags:
+        table, options = self._table, self._reading.read_as
+        column = find_column(table, condition.column, "where")
+        texts, positions = table.distinct(self._cells(column))
+        item = options.item_column and find_column(table, options.item_column, "item_column")
+        try:
+            are_folded_names = options.names == "folded" and column == item
+            passing = condition.passing(texts, are_folded_names=are_folded_names)[positions]
+        except UnjudgedCellsError as error:
+            kind = AmbiguousFileError if error.ambiguous else UnreadableFileError
+            raise cell_error(table, column, error.texts[positions], error.problem, kind) from None
+        if passing.all():
+            self._reading.hints.append(condition.idle_hint(texts))
+        return np.logical_not(passing)
+
+    def _returns(self, name: str) -> Flags:
+        column = find_column(self._table, name, "quantity_column")
+        texts, positions = self._table.distinct(self._cells(column))
+        quantities = numbers(texts)[0]
+        if len(texts) > 1 and np.isnan(quantities).all():
+            problem = "and no row has a number there. Check quantity_column"
+            raise cell_error(self._table, column, positions > 0, problem)
+        return (quantities <= 0)[positions]
 
 
-def _passing_rows(table: Table, condition: Condition) -> Flags:
-    column = find_column(table, condition.column, "where")
-    texts, positions = table.values(column)
-    is_equality = condition.operator in ("=", "!=")
-    pairs = _comparable(texts, condition.value)
-    if not pairs and not is_equality:
-        raise InvalidParameterError(
-            f"where compares {condition.column!r} with {condition.value!r} by size, which needs a "
-            "number, or a date written as 2024-01-31."
+def check_total_weight(weights: Int64s | None) -> None:
+    if weights is not None and weights.sum() > _MOST_TRANSACTIONS:
+        raise LimitExceededError(
+            f"The weights add up to more than {_MOST_TRANSACTIONS:,} transactions. Divide them by "
+            "a common factor, or check that weight_column holds counts.",
+            limit="weight_column",
         )
-    unread = ~among(texts, MISSING) & (np.isnan(pairs[0][0]) if pairs else True)
-    if is_equality and (not pairs or unread.any() or _CODE.fullmatch(condition.value)):
-        equal: Flags = _same_text(texts, condition.value)[positions]
-        return equal if condition.operator == "=" else np.logical_not(equal)
-    if unread.any():
-        problem = (
-            f"which where cannot compare with {condition.value}. Correct it, or drop the filter"
-        )
-        raise cell_error(table, column, unread[positions], problem)
-    verdicts = [_COMPARISONS[condition.operator](values, bound) for values, bound in pairs]
-    undecided = np.any(verdicts, axis=0) != np.all(verdicts, axis=0)
-    if undecided.any():
-        problem = (
-            f"whose comparison with {condition.value} depends on how they are read. Write numbers "
-            "without thousands separators, and dates as 2024-01-31"
-        )
-        raise cell_error(table, column, undecided[positions], problem, AmbiguousFileError)
-    return verdicts[0][positions]
-
-
-def _comparable(texts: pa.Array, value: str) -> list[tuple[Floats, float]]:
-    """Each plausible reading of the texts, beside each of the value."""
-    spelt = pa.array([value])
-    if _ISO_MOMENT.fullmatch(value):
-        bound, readings = moments(spelt)[0][0], moments(texts)
-        if bound < DAY:
-            readings = [values % DAY for values in readings]
-        elif ":" not in value:
-            readings = [values - values % DAY for values in readings]
-        return [] if np.isnan(bound) else [(values, bound) for values in readings]
-    bounds = [bound for (bound,) in numbers(spelt) if not np.isnan(bound)]
-    if "," not in value:
-        bounds = bounds[:1]
-    return [(values, bound) for bound in bounds for values in numbers(texts)]
-
-
-def _same_text(texts: pa.Array, value: str) -> Flags:
-    """Where no cell is the value exactly, its quotes and its letter case are let go."""
-    equal = np.asarray(pc.equal(texts, value))
-    return equal if equal.any() else among(texts, frozenset([value.strip("'\"").lower()]))

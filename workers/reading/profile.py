@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
-from app.domain.baskets import Baskets
+from app.domain.lines import Codes, Lines
 from app.domain.reading import BasketSizes, ItemCount, Profile
+from workers.jit import Int64s
 from workers.reading.context import Reading
+from workers.reading.layouts.assembly import without_repeats
 
 _FIRST_BASKETS = 5
 _ITEMS_OF_A_BASKET = 50
@@ -15,38 +18,64 @@ _TOP_ITEMS = 20
 _COLUMN_NAMES = 100
 
 
-def describe(baskets: Baskets, header: Sequence[str], reading: Reading) -> Profile:
+def describe(lines: Lines, header: Sequence[str], reading: Reading) -> Profile:
     return Profile(
-        transactions=len(baskets),
-        items=len(baskets.names),
         format=reading.format,
         read_as=reading.read_as,
         column_names=list(header[:_COLUMN_NAMES]),
         dropped=reading.dropped,
-        first_baskets=[
-            baskets.names.take(np.sort(baskets.items[start:stop])[:_ITEMS_OF_A_BASKET]).to_pylist()
-            for start, stop in pairwise(baskets.offsets[: _FIRST_BASKETS + 1])
-        ],
-        top_items=_top_items(baskets),
-        basket_sizes=_sizes(baskets),
+        merged_names=reading.merged_names,
+        hints=reading.hints,
+        **figures(lines),
     )
 
 
-def _top_items(baskets: Baskets) -> list[ItemCount]:
-    counts = baskets.item_counts
-    least = np.sort(counts)[-_TOP_ITEMS:][0]
-    frequent = np.flatnonzero(counts >= least)
+def figures(lines: Lines) -> dict[str, Any]:
+    """The fields of a profile that follow from the lines alone. They count weights."""
+    weights, counts = lines.weights, lines.item_counts
+    sizes, items = _distinct_items(lines)
+    if weights is not None:
+        counts = np.bincount(items, np.repeat(weights, sizes), len(counts)).astype(np.int64)
+    baskets_by_size = np.bincount(sizes, weights).astype(np.int64)
+    return {
+        "transactions": int(baskets_by_size.sum()),
+        "items": len(lines.names),
+        "first_baskets": first_baskets(lines),
+        "top_items": _top_items(lines, counts),
+        "basket_sizes": _sizes(baskets_by_size),
+    }
+
+
+def first_baskets(lines: Lines) -> list[list[str]]:
+    listed = [
+        lines.names.take(np.unique(lines.items[start:stop])[:_ITEMS_OF_A_BASKET]).to_pylist()
+        for start, stop in pairwise(lines.offsets[: _FIRST_BASKETS + 1])
+    ]
+    if lines.weights is not None:
+        times = lines.weights[:_FIRST_BASKETS].clip(max=_FIRST_BASKETS)
+        listed = [listed[at] for at in np.repeat(np.arange(len(listed)), times)]
+    return listed[:_FIRST_BASKETS]
+
+
+def _distinct_items(lines: Lines) -> tuple[Int64s, Codes]:
+    """Each transaction's number of distinct items, and those items."""
+    if not lines.has_repeats:
+        return np.diff(lines.offsets), lines.items
+    offsets, items = without_repeats(lines)
+    return np.diff(offsets), items
+
+
+def _top_items(lines: Lines, counts: Int64s) -> list[ItemCount]:
+    frequent = np.flatnonzero(counts >= np.sort(counts)[-_TOP_ITEMS:][:1])
     top = frequent[np.argsort(-counts[frequent], kind="stable")[:_TOP_ITEMS]]
-    pairs = zip(baskets.names.take(top).to_pylist(), counts[top].tolist(), strict=True)
+    pairs = zip(lines.names.take(top).to_pylist(), counts[top].tolist(), strict=True)
     return [ItemCount(item=item, count=count) for item, count in pairs]
 
 
-def _sizes(baskets: Baskets) -> BasketSizes:
-    total = len(baskets)
-    up_to_size = np.cumsum(np.bincount(np.diff(baskets.offsets)))
+def _sizes(baskets_by_size: Int64s) -> BasketSizes:
+    total = int(baskets_by_size.sum())
     least, lower, upper, most = np.searchsorted(
-        up_to_size, [0, (total - 1) // 2, total // 2, total - 1], side="right"
+        np.cumsum(baskets_by_size), [0, (total - 1) // 2, total // 2, total - 1], side="right"
     ).tolist()
-    return BasketSizes(
-        min=least, median=(lower + upper) / 2, mean=len(baskets.items) / total, max=most
-    )
+    mean = int(baskets_by_size @ np.arange(len(baskets_by_size))) / max(1, total)
+    return BasketSizes(min=least, median=(lower + upper) / 2, mean=mean, max=most)

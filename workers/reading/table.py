@@ -13,11 +13,13 @@ from workers.jit import Flags, Int32s, Int64s, kernel
 
 _Element = TypeVar("_Element", bound=np.generic)
 
-_GROWTH = 1 << 25
+_GROWTH = _CELLS_A_PASS = 1 << 25
 BLANK = 0
 # A list that a JSON or Parquet cell holds is kept as text, with this before each element.
 ELEMENT_MARK = "\x1f"
-PADDING = " \t\r\n\v\f\x1a\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
+PADDING = (
+    " \t\r\n\v\f\x1a\xa0\u2002\u2003\u2007\u2009\u202f\u3000" + "\xad\u200b\u200e\u200f\u2060\ufeff"
+)
 
 
 @dataclass(frozen=True)
@@ -46,23 +48,35 @@ class Table:
 
     def column(self, column: int) -> Int32s:
         """Each row's cell in this column."""
-        codes = np.zeros(len(self), np.int32)
-        _pick_column(self.starts, self.stops, self.cells, column, codes)
-        return codes
+        return next(self.each_column([column]))
+
+    def each_column(self, columns: Sequence[int]) -> Iterator[Int32s]:
+        """Each of these columns' cells. Several are picked in one pass over the rows."""
+        step = max(1, _CELLS_A_PASS // max(1, len(self)))
+        for first in range(0, len(columns), step):
+            batch = columns[first : first + step]
+            places = np.full(max(batch) + 1, -1, np.int32)
+            places[batch] = np.arange(len(batch))
+            codes = np.zeros((len(batch), len(self)), np.int32)
+            _pick_columns(self.starts, self.stops, self.cells, places, codes)
+            yield from (codes[places[column]] for column in batch)
 
     def values(self, column: int) -> tuple[pa.LargeStringArray, Int32s]:
-        """The distinct texts of a column, and each row's position among them."""
+        """The distinct texts of a column, from the blank, and each row's position among them."""
         return self.distinct(self.column(column))
 
     def distinct(self, codes: Int32s) -> tuple[pa.LargeStringArray, Int32s]:
-        encoded = pc.dictionary_encode(codes)
-        return self.texts.take(encoded.dictionary), encoded.indices.to_numpy().copy()
+        positions, firsts = renumbered(codes, len(self.texts))
+        return self.texts.take(firsts), positions
 
     def widths(self) -> Int32s:
         """How many columns each row spans, up to its last cell that is not blank."""
         widths = np.empty(len(self), np.int32)
         _measure_rows(self.starts, self.stops, self.cells, widths)
         return widths
+
+    def width(self) -> int:
+        return max(len(self.header or ()), int(self.widths().max(initial=0)))
 
     def first_column_with(self, texts: Flags, columns: Flags) -> int:
         """Where one of these texts first stands in one of these columns, or -1."""
@@ -176,6 +190,24 @@ def group(groups: Int32s, least_groups: int = 0) -> tuple[Int64s, Int64s]:
     return offsets, order
 
 
+def renumbered(codes: Int32s, limit: int) -> tuple[Int32s, Int32s]:
+    """Codes below `limit` counted from 1 as they first come, and each number's code. 0 stays."""
+    numbers, firsts = np.empty(len(codes), np.int32), np.zeros(min(limit, len(codes)) + 1, np.int32)
+    count = _renumber(codes, np.zeros(limit, np.int32), numbers, firsts)
+    return numbers, firsts[: count + 1]
+
+
+@kernel
+def _renumber(codes: Int32s, number_of: Int32s, numbers: Int32s, firsts: Int32s) -> int:
+    count = 0
+    for at, code in enumerate(codes):
+        if code and not number_of[np.uint32(code)]:
+            count += 1
+            number_of[code], firsts[count] = count, code
+        numbers[at] = number_of[np.uint32(code)]
+    return count
+
+
 @kernel
 def _order_by_group(groups: Int32s, next_places: Int64s, order: Int64s) -> None:
     for at, number in enumerate(groups):
@@ -191,13 +223,17 @@ def recode(cells: Int32s, codes: Int32s) -> None:
 
 
 @kernel
-def _pick_column(starts: Int64s, stops: Int64s, cells: Int32s, wanted: int, codes: Int32s) -> None:
+def _pick_columns(
+    starts: Int64s, stops: Int64s, cells: Int32s, places: Int32s, codes: Int32s
+) -> None:
+    """Column `c` goes to `codes[places[c]]`, unless that place is -1."""
     for row in range(len(starts)):
         column = 0
         for cell in cells[starts[row] : stops[row]]:
-            if column >= wanted:
-                codes[row] = max(cell, BLANK) if column == wanted else BLANK
+            if column >= len(places):
                 break
+            if cell > BLANK and places[np.uint64(column)] >= 0:
+                codes[np.uint32(places[np.uint64(column)]), row] = cell
             column += 1 - min(cell, BLANK)
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
+from app.domain.conditions import listing
 from app.domain.errors import AmbiguousFileError
-from workers.reading.columns import listing
 
 # Values for read options, by name.
 Choice: TypeAlias = dict[str, str | bool | list[str]]

@@ -30,7 +30,11 @@ def settle(survey: Survey) -> Choice:
         _check_key(survey, keys[0])
     if not survey.options.item_column and not _are_alike(survey, items):
         raise doubt(survey, "It is not clear which column names the item")
-    return {"layout": "long", **choice(survey, keys[:1], items[:1])}
+    found: Choice = {"layout": "long", **choice(survey, keys[:1], items[:1])}
+    named = [name for name in survey.header if name.lower() in ("quantity", "qty")]
+    if len(named) == 1 and not survey.options.quantity_column:
+        found["quantity_column"] = named[0]
+    return found
 
 
 def choice(survey: Survey, key: list[int], item: list[int]) -> Choice:

@@ -8,13 +8,14 @@ import numpy as np
 import pyarrow.compute as pc
 
 from app.domain.errors import UnreadableFileError
+from app.domain.values import MISSING
 from workers.reading.context import Reading
 from workers.reading.detection.headers import aligned
 from workers.reading.detection.roles import TOTAL, numbered_columns
 from workers.reading.detection.sample import Row, Sample, most
 from workers.reading.detection.titles import count_titles, end_of_title, starts_with_title
 from workers.reading.table import BLANK, Table, recode
-from workers.reading.values import MISSING, kind_of
+from workers.reading.values import kind_of
 
 _MOST_FOOTERS = 5
 _RULE = re.compile(r"[-=_+: ]+|[\[(](?:[a-z]{1,3}|[$€£%#-]|EUR|USD|GBP)[\])]")

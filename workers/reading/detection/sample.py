@@ -8,8 +8,9 @@ from itertools import chain, groupby, islice
 
 import numpy as np
 
+from app.domain.values import MISSING
 from workers.reading.table import Table
-from workers.reading.values import MISSING, Kind, is_flag, kind_of
+from workers.reading.values import Kind, is_flag, kind_of
 
 Row = dict[int, str]
 

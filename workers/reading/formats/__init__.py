@@ -1,10 +1,11 @@
 """Bytes to a table. The format is told from the content, never from a file name."""
 
+from collections.abc import Iterator
 from itertools import chain
 from typing import IO
 
 from app.domain.errors import UnreadableFileError
-from workers.reading.context import Reading
+from workers.reading.context import Reading, ReadLimits
 from workers.reading.formats import archives, arff, decoding, delimited, excel, json, parquet
 from workers.reading.table import Table
 
@@ -15,6 +16,23 @@ def read_table(upload: IO[bytes], reading: Reading) -> Table:
     """The file's rows, without the blank ones."""
     with archives.damage_reported():
         return _read(upload, reading, is_unpacked=False)
+
+
+def members(upload: IO[bytes], limits: ReadLimits) -> Iterator[tuple[str, IO[bytes]]]:
+    """The files of a zip, in the order of their names; or else the upload, without a name.
+
+    A file must be read before the next is asked for.
+    """
+    is_zip = upload.read(4).startswith(_ZIP)
+    upload.seek(0)
+    with archives.damage_reported():
+        archive = archives.open_zip(upload, limits) if is_zip else None
+        if archive is None or excel.is_workbook(archive) or not archives.data_files(archive):
+            upload.seek(0)
+            yield "", upload
+            return
+        for member in sorted(archives.data_files(archive), key=lambda member: member.filename):
+            yield member.filename, archive.open(member)
 
 
 def _read(stream: IO[bytes], reading: Reading, *, is_unpacked: bool) -> Table:

@@ -1,11 +1,11 @@
 """Gzip and zip, opened only once it is known that they are whole and within the limit."""
 
 import gzip
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import PurePosixPath
 from typing import IO, cast
 
 from app.domain.errors import UnreadableFileError
@@ -13,6 +13,11 @@ from workers.reading.context import ReadLimits
 
 _STEP_BYTES = 1 << 18
 _BEST_DEFLATE_RATIO = 1032
+# What macOS, Windows and Office leave in folders, and the notes that come with data.
+_CLUTTER = re.compile(
+    r"(?i)(?:^|/)(?:__MACOSX/|\.[^./]|\._|~\$|(?:thumbs\.db|desktop\.ini)$"
+    r"|(?:readme|licen[cs]e)(?:\.(?:txt|md))?$)"
+)
 _DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError)
 
 
@@ -62,13 +67,16 @@ def open_zip(upload: IO[bytes], limits: ReadLimits) -> zipfile.ZipFile:
     return archive
 
 
-def only_member(archive: zipfile.ZipFile) -> IO[bytes]:
-    members = [
+def data_files(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    return [
         member
         for member in archive.infolist()
-        # macOS adds hidden files to every zip.
-        if member.file_size and not PurePosixPath(member.filename).name.startswith(".")
+        if member.file_size and not _CLUTTER.search(member.filename)
     ]
+
+
+def only_member(archive: zipfile.ZipFile) -> IO[bytes]:
+    members = data_files(archive)
     if len(members) != 1:
         names = "".join(f", {member.filename!r}" for member in members[:10])
         raise UnreadableFileError(

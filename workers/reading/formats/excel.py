@@ -7,8 +7,9 @@ from typing import IO
 import fastexcel
 import numpy as np
 
+from app.domain.conditions import listing
 from app.domain.errors import AmbiguousFileError, UnreadableFileError
-from workers.reading.columns import folded, listing
+from workers.reading.columns import folded
 from workers.reading.context import Reading, ReadLimits
 from workers.reading.formats.columnar import add_columns
 from workers.reading.table import Table, TableBuilder

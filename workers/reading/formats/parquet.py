@@ -32,16 +32,16 @@ def _read(source: pa.BufferReader, limits: ReadLimits) -> Table:
     metadata = pq.read_metadata(source)
     leaves = [metadata.schema.column(column) for column in range(metadata.num_columns)]
     limits.check_nesting(max((leaf.max_definition_level for leaf in leaves), default=0))
+    # Read as dictionaries, a long text that every row repeats is held once.
+    file = pq.ParquetFile(source, metadata=metadata, read_dictionary=[leaf.path for leaf in leaves])
     groups = [metadata.row_group(group) for group in range(metadata.num_row_groups)]
-    chunks = [group.column(column) for group in groups for column in range(group.num_columns)]
-    cells = sum(chunk.num_values for chunk in chunks)
     rows = sum(group.num_rows for group in groups)
-    pages = sum(chunk.total_uncompressed_size for chunk in chunks)
+    has_lists = any(leaf.max_repetition_level for leaf in leaves)
+    cells = _stated_cells(file) if has_lists else rows * len(leaves)
+    pages = sum(group.total_byte_size for group in groups)
     size = max(pages, cells * _CELL_BYTES + rows * _ROW_BYTES)
     limits.check_unpacked(size)
 
-    # Read as dictionaries, a long text that every row repeats is held once.
-    file = pq.ParquetFile(source, metadata=metadata, read_dictionary=[leaf.path for leaf in leaves])
     builder, header = TableBuilder(), list[str]()
     batch_rows = max(1, _CELLS_A_BATCH * rows // max(1, cells))
     for group in range(len(groups)):
@@ -61,3 +61,13 @@ def _read(source: pa.BufferReader, limits: ReadLimits) -> Table:
     if len(builder) != metadata.num_rows:
         raise pa.ArrowInvalid(f"it states {metadata.num_rows:,} rows, and has {len(builder):,}")
     return builder.build(header)
+
+
+def _stated_cells(file: pq.ParquetFile) -> int:
+    cells = 0
+    for number in range(file.num_row_groups):
+        # A look at damaged column metadata aborts the process, where reading a row only raises.
+        if next(file.iter_batches(1, [number], use_threads=False), None) is not None:
+            group = file.metadata.row_group(number)
+            cells += sum(group.column(column).num_values for column in range(group.num_columns))
+    return cells

@@ -4,15 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from app.domain.baskets import Baskets
 from app.domain.errors import UnreadableFileError
+from app.domain.lines import Lines
+from app.domain.names import Merged, merge_spellings
+from app.domain.reading import MergedName
 from workers.jit import Int32s, Int64s, kernel
 from workers.reading.context import REPORTED_ROWS, Reading
 from workers.reading.table import BLANK, Table
 
 NO_ITEM = -(1 << 30)
+_LISTED = 100
 
 
 class Meaning(NamedTuple):
@@ -44,52 +46,79 @@ def texts_as_items(table: Table, of_column: Int32s | None = None) -> Meaning:
 def assemble(
     table: Table,
     meaning: Meaning,
-    names: pa.LargeStringArray,
+    spellings: pa.LargeStringArray,
     reading: Reading,
     cell_numbers: Int64s | None = None,
-) -> Baskets:
-    """A basket for each row. The table's cells are overwritten, to save their memory.
+) -> tuple[Lines, Int32s]:
+    """A basket for each row, and each spelling's item. The table's cells may be overwritten.
 
     `cell_numbers` gives each cell's row in the file, where the table's rows are not the file's.
     """
+    gathered, repeats = _gathered(table, meaning, len(spellings))
+    rows, positions = gathered.repeats[:, :repeats]
+    numbers = table.numbers[rows] if cell_numbers is None else cell_numbers[positions]
+    reading.report("repeated_items", numbers, repeats)
+    used = np.flatnonzero(gathered.counts)
+    if len(table) and not len(used):
+        raise UnreadableFileError("No row holds an item. Check the file, and the columns chosen.")
+    spelt, counts = spellings.take(used), gathered.counts[used]
+    exact = reading.options.names == "exact"
+    merged = merge_spellings(spelt, counts, exact=exact)
+    item_of = np.zeros(len(spellings), np.int32)
+    item_of[used] = merged.codes
+    offsets, items = gathered.offsets, gathered.items[: gathered.offsets[-1]]
+    if len(merged.variants):
+        # A basket may hold two spellings of one item.
+        reading.merged_names = merged_names(spelt, merged)
+        table = Table(offsets[:-1], offsets[1:], table.numbers, items + 1, table.texts)
+        as_merged = Meaning(np.insert(item_of, 0, 0), np.zeros(1, np.int32))
+        gathered, repeats = _gathered(table, as_merged, len(merged.names))
+        reading.report("repeated_items", table.numbers[gathered.repeats[0, :repeats]], repeats)
+        offsets, items = gathered.offsets, gathered.items[: gathered.offsets[-1]]
+        item_counts = gathered.counts
+    else:
+        _renumber(items, item_of)
+        item_counts = np.empty_like(counts)
+        item_counts[merged.codes] = counts
+    if 2 * len(items) < len(gathered.items):
+        items = items.copy()
+    return Lines(
+        offsets, items, merged.names, item_counts, table.numbers, exact_names=exact
+    ), item_of
+
+
+def merged_names(spellings: pa.LargeStringArray, merged: Merged) -> list[MergedName]:
+    """The first items that have other spellings, for a profile."""
+    items = merged.codes[merged.variants]
+    return [
+        MergedName(
+            item=merged.names[item].as_py(),
+            spellings=spellings.take(merged.variants[items == item][:_LISTED]).to_pylist(),
+        )
+        for item in np.unique(items)[:_LISTED]
+    ]
+
+
+def without_repeats(lines: Lines) -> tuple[Int64s, Int32s]:
+    """The offsets and items of the lines' baskets."""
+    cells = np.add(lines.items, 1, dtype=np.int32)
+    offsets = lines.offsets.copy()
+    rows = Table(offsets[:-1], offsets[1:], lines.row_numbers, cells, lines.names)
+    same = Meaning(np.arange(-1, len(lines.names), dtype=np.int32), np.zeros(1, np.int32))
+    gathered, _ = _gathered(rows, same, len(lines.names))
+    return gathered.offsets, gathered.items[: gathered.offsets[-1]]
+
+
+def _gathered(table: Table, meaning: Meaning, item_count: int) -> tuple[_Gathered, int]:
     in_order = (table.starts[1:] >= table.stops[:-1]).all()
     gathered = _Gathered(
         offsets=np.zeros(len(table) + 1, np.int64),
         items=table.cells if in_order else np.empty((table.stops - table.starts).sum(), np.int32),
-        counts=np.zeros(len(names), np.int64),
-        last_rows=np.full(len(names), -1, np.int32),
+        counts=np.zeros(item_count, np.int64),
+        last_rows=np.full(item_count, -1, np.int32),
         repeats=np.zeros((2, REPORTED_ROWS), np.int64),
     )
-    repeats = _gather(table.starts, table.stops, table.cells, meaning, gathered)
-    rows, positions = gathered.repeats[:, :repeats]
-    numbers = table.numbers[rows] if cell_numbers is None else cell_numbers[positions]
-    reading.report("repeated_items", numbers, repeats)
-
-    used = np.flatnonzero(gathered.counts)
-    if not len(used):
-        raise UnreadableFileError("No row holds an item. Check the file, and the columns chosen.")
-    used = used[_name_order(names.take(used))]
-    ranks = np.zeros(len(names), np.int32)
-    ranks[used] = np.arange(len(used))
-    items = gathered.items[: gathered.offsets[-1]]
-    _renumber(items, ranks)
-    if 2 * len(items) < len(gathered.items):
-        items = items.copy()
-    return Baskets(gathered.offsets, items, gathered.counts[used], names.take(used))
-
-
-def _name_order(names: pa.LargeStringArray) -> Int64s:
-    """By value where all are integers, and else by code point."""
-    unsigned = pc.ascii_ltrim(names, "-")
-    if pc.ascii_is_decimal(unsigned).false_count or pc.starts_with(names, "--").true_count:
-        return np.asarray(pc.sort_indices(names))
-    values = np.asarray(names.cast(pa.float64()))
-    order = np.argsort(values)
-    if (values[order[1:]] > values[order[:-1]]).all():
-        return order
-    # 7 and 007 tie, as do integers too long for a float.
-    keys = pa.table({"value": values, "name": names})
-    return np.asarray(pc.sort_indices(keys, [("value", "ascending"), ("name", "ascending")]))
+    return gathered, _gather(table.starts, table.stops, table.cells, meaning, gathered)
 
 
 @kernel

@@ -6,19 +6,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from app.domain.baskets import Baskets
 from app.domain.errors import AmbiguousFileError
+from app.domain.lines import Lines
+from app.domain.values import MISSING, among, numbers
 from workers.jit import Int32s
 from workers.reading.columns import cell_error, each_chosen, labels
 from workers.reading.context import REPORTED_ROWS, Reading
 from workers.reading.layouts.assembly import assemble, texts_as_items
 from workers.reading.table import ELEMENT_MARK, Table, group
-from workers.reading.values import MISSING, among, numbers
 
 _UNKNOWN = frozenset(["", "?"])
 
 
-def read(table: Table, reading: Reading) -> Baskets:
+def read(table: Table, reading: Reading) -> Lines:
     options = reading.read_as
     chosen = each_chosen(table, options)
     columns, column_names = np.flatnonzero(chosen).tolist(), labels(table.header or (), len(chosen))
@@ -46,7 +46,7 @@ def read(table: Table, reading: Reading) -> Baskets:
     offsets, order = group(rows, len(table))
     cells = encoded.indices.to_numpy()[items[order]]
     records = Table(offsets[:-1], offsets[1:], table.numbers, cells, encoded.dictionary)
-    return assemble(records, texts_as_items(records), records.texts, reading)
+    return assemble(records, texts_as_items(records), records.texts, reading)[0]
 
 
 def _binned(

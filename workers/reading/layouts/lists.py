@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from app.domain.baskets import Baskets
+from app.domain.lines import Lines
 from workers.reading.columns import cell_error, find_column
 from workers.reading.context import Reading
 from workers.reading.delimiters import BRACKETED, are_bracketed, list_delimiter
@@ -22,10 +22,10 @@ _JUDGED_LISTS = 500
 _SINGLE_QUOTED = re.compile(r"(?:^|[,;])\s*'[^']*'")
 
 
-def read(table: Table, reading: Reading) -> Baskets:
+def read(table: Table, reading: Reading) -> Lines:
     column = find_column(table, reading.read_as.items_column or "", "items_column")
     table = split(table, column, reading)
-    return assemble(table, texts_as_items(table), table.texts, reading)
+    return assemble(table, texts_as_items(table), table.texts, reading)[0]
 
 
 def split(table: Table, column: int, reading: Reading) -> Table:

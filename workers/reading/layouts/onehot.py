@@ -4,16 +4,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from app.domain.baskets import Baskets
 from app.domain.errors import UnreadableFileError
+from app.domain.lines import Lines
+from app.domain.values import MISSING, among, numbers
 from workers.reading.columns import cell_error, each_chosen, labels
 from workers.reading.context import Reading
 from workers.reading.layouts.assembly import NO_ITEM, Meaning, assemble
 from workers.reading.table import Table
-from workers.reading.values import FALSE, MISSING, TRUE, among, numbers
+from workers.reading.values import FALSE, TRUE
 
 
-def read(table: Table, reading: Reading) -> Baskets:
+def read(table: Table, reading: Reading) -> Lines:
     """A cell that is true, or above 0, puts its column's name in the basket."""
     chosen = each_chosen(table, reading.read_as)
     column_labels = labels(table.header or (), len(chosen))
@@ -38,4 +39,4 @@ def read(table: Table, reading: Reading) -> Baskets:
         of_text=np.where(present, 0, NO_ITEM).astype(np.int32),
         of_column=np.where(chosen, encoded.indices.to_numpy(), NO_ITEM).astype(np.int32),
     )
-    return assemble(table, meaning, encoded.dictionary, reading)
+    return assemble(table, meaning, encoded.dictionary, reading)[0]

@@ -10,15 +10,24 @@ import pyarrow.parquet as pq
 import xlsxwriter
 
 from app.domain.reading import ReadOptions
+from workers.reading import ReadLimits, read_lines
 
 _INVOICES = "order,date,item,price\n1,2024-01-31,crème,1\n1,2024-01-31,tea,2\n2,2024-02-01,tea,3\n"
 
 
-def specimens() -> Iterator[tuple[BytesIO, ReadOptions]]:
+def warm_up() -> None:
+    """Call every kernel and load every library, so that no job has to."""
+    limits = ReadLimits(1 << 30, max_nesting=8, max_line_bytes=1 << 20, threads=1)
+    for upload, options in sample_files():
+        read_lines(upload, options, limits)
+
+
+def sample_files() -> Iterator[tuple[BytesIO, ReadOptions]]:
     plain = ReadOptions()
     for content, options in [
         (b"@ITEM=1=tea\n" + " ".join(map(str, range(3000))).encode(), plain),
         (b"1 2\n2\n", plain),
+        (b"id,item,note\n1,a,x\n,A,\n2,b,\n1,c,\n", ReadOptions(fill_down=True)),
         (b"tea,jam\ntea\n", plain),
         (b"a,b\n1,0\n1,1\n", plain),
         (b"id,items\n1,\"['a', 'b\\n']\"\n", plain),

@@ -1,0 +1,200 @@
+"""Columns by name, and `where`: a condition is judged once for each distinct text of its column."""
+
+import operator
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from rapidfuzz import fuzz, process
+
+from app.domain.errors import BasketryError, InvalidParameterError
+from app.domain.names import caseless, folded
+from app.domain.values import CODE_OF_DIGITS, MISSING, among, moments, numbers
+
+_Flags = NDArray[np.bool_]
+
+_CONDITION = re.compile(
+    r"\s*([^=!<>~]*[^=!<>~\s])\s*(!?~|(?:!=|>=|<=|==?|>|<)(?![=<>]))(.*)", re.DOTALL
+)
+_COMPARISONS: dict[str, Callable[[Any, Any], _Flags]] = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "<": operator.lt,
+    "<=": operator.le,
+}
+_ISO_DATE = re.compile(r"\d{4}-\d\d?-\d\d?(?:[T ]\d.*)?")
+_TIME = re.compile(r"\d\d?:\d\d(?::\d\d)?")
+_ALTERNATIVE = re.compile(r"(?:^|\|)((?:\\.?|[^\\|])*)", re.DOTALL)
+_PIECE = re.compile(r"\\?.", re.DOTALL)
+_LISTED_NAMES = 30
+
+
+def listing(names: Sequence[str]) -> str:
+    shown = ", ".join(repr(name[:60]) for name in names[:_LISTED_NAMES])
+    return shown + ", …" * (len(names) > _LISTED_NAMES)
+
+
+def columns_named(columns: Sequence[str], name: str) -> list[int]:
+    """The columns that have this name: as spelt, or else in any letter case and spacing."""
+    if exact := [at for at, column in enumerate(columns) if column == name]:
+        return exact
+    *keys, key = caseless(_as_array([*columns, name])).to_pylist()
+    return [at for at, known in enumerate(keys) if known == key]
+
+
+def find_column(
+    columns: Sequence[str],
+    name: str,
+    parameter: str,
+    error: type[BasketryError] = InvalidParameterError,
+) -> int:
+    """The one column with this name, or at this position from 1, written `3` or `#3`."""
+    matches = columns_named(columns, name)
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        positions = " or ".join(f"#{column + 1}" for column in matches[:5])
+        raise error(f"Several columns are named {name!r}. In {parameter}, write {positions}.")
+    if re.fullmatch("#?[0-9]{1,9}", name) and 0 < int(name.lstrip("#")) <= len(columns):
+        return int(name.lstrip("#")) - 1
+    raise error(
+        f"{parameter} names {name!r}, which is not a column. The columns are {listing(columns)}.",
+        columns=list(columns[:_LISTED_NAMES]),
+    )
+
+
+class UnjudgedCellsError(InvalidParameterError):
+    """A condition cannot be judged on the flagged `texts`, which may be `ambiguous`."""
+
+    def __init__(
+        self, column: str, example: str, problem: str, texts: _Flags, *, ambiguous: bool
+    ) -> None:
+        super().__init__(f"The column {column!r} has {example[:80]!r}, {problem}.", column=column)
+        self.problem, self.texts, self.ambiguous = problem, texts, ambiguous
+
+
+class Condition(NamedTuple):
+    """One `where` filter."""
+
+    column: str
+    operator: str
+    value: str
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        if not (match := _CONDITION.fullmatch(text)):
+            raise ValueError(
+                f"{text!r} is not a filter; write a column, one of = != > >= < <= ~ !~, and a "
+                "value, as in Quantity>0"
+            )
+        column, operator, value = match.groups()
+        return cls(column, operator.replace("==", "="), value.strip())
+
+    def __str__(self) -> str:
+        return "".join(self)
+
+    def passing(self, texts: pa.Array, *, are_folded_names: bool = False) -> _Flags:
+        """Which of a column's distinct texts pass.
+
+        In a column of items whose names are folded, `=` and `!=` take in all of a name's spellings.
+        """
+        if self.operator.endswith("~"):
+            return self._signed(_matching(texts, self.value))
+        is_equality = self.operator in ("=", "!=")
+        pairs = _comparable(texts, self.value)
+        if not pairs and not is_equality:
+            raise InvalidParameterError(
+                f"where compares {self.column!r} with {self.value!r} by size, which needs a "
+                "number, or a date written as 2024-01-31."
+            )
+        unread = np.isnan(pairs[0][0]) & ~among(texts, MISSING) if pairs else np.True_
+        if is_equality and (unread.any() or re.fullmatch(CODE_OF_DIGITS, self.value)):
+            return self._signed(_same_text(texts, self.value, are_folded_names))
+        problem = f"which where cannot compare with {self.value}. Correct it, or drop the filter"
+        self._refuse(texts, np.asarray(unread), problem, ambiguous=False)
+        verdicts = [_COMPARISONS[self.operator](values, bound) for values, bound in pairs]
+        problem = (
+            f"whose comparison with {self.value} depends on how they are read. Write numbers "
+            "without thousands separators, and dates as 2024-01-31"
+        )
+        undecided = np.any(verdicts, axis=0) != np.all(verdicts, axis=0)
+        self._refuse(texts, undecided, problem, ambiguous=True)
+        return verdicts[0]
+
+    def idle_hint(self, texts: pa.Array) -> str:
+        """What to say of a condition that removed no row, given its column's distinct texts."""
+        hint = f"where={self} removes no row."
+        if self.operator not in ("!=", "!~"):
+            return hint
+        known = [text for text in texts.to_pylist() if text]
+        wanted = self.value.split("|")[:5] if self.operator == "!~" else [self.value]
+        matches = (
+            process.extractOne(
+                value.strip("* "),
+                known,
+                scorer=fuzz.WRatio,
+                processor=str.casefold,
+                score_cutoff=65,
+            )
+            for value in wanted
+        )
+        nearest = list(dict.fromkeys(match[0] for match in matches if match))
+        return f"{hint} Did you mean {listing(nearest)}?" if nearest else hint
+
+    def _signed(self, matches: _Flags) -> _Flags:
+        return ~matches if self.operator.startswith("!") else matches
+
+    def _refuse(self, texts: pa.Array, faulty: _Flags, problem: str, *, ambiguous: bool) -> None:
+        if faulty.any():
+            example = texts[int(faulty.argmax())].as_py()
+            raise UnjudgedCellsError(self.column, example, problem, faulty, ambiguous=ambiguous)
+
+
+def _as_array(texts: Sequence[str]) -> pa.Array:
+    # JSON can carry half of a surrogate pair, which Arrow refuses.
+    return pa.array([text.encode(errors="replace") for text in texts], pa.large_string())
+
+
+def _comparable(texts: pa.Array, value: str) -> list[tuple[NDArray[Any], Any]]:
+    """Each plausible reading of the texts, beside each of the value."""
+    spelt = _as_array([value])
+    if _ISO_DATE.fullmatch(value) or _TIME.fullmatch(value):
+        bound = moments(spelt)[0]
+        readings: list[NDArray[Any]] = [bound, *moments(texts)]
+        if _TIME.fullmatch(value):
+            readings = [values - values.astype("datetime64[D]") for values in readings]
+        elif ":" not in value:
+            readings = [values.astype("datetime64[D]") for values in readings]
+        return [] if np.isnat(bound[0]) else [(values, readings[0][0]) for values in readings[1:]]
+    bounds = [bound for (bound,) in numbers(spelt) if not np.isnan(bound)]
+    if "," not in value:
+        bounds = bounds[:1]
+    return [(values, bound) for bound in bounds for values in numbers(texts)]
+
+
+def _same_text(texts: pa.Array, value: str, are_folded_names: bool) -> _Flags:
+    """Where no cell is the value itself, its quotes, spacing and letter case are let go."""
+    spelt = _as_array([value])
+    cells, wanted = (folded(texts), folded(spelt)) if are_folded_names else (texts, spelt)
+    if not (equal := pc.equal(cells, wanted[0])).true_count:
+        equal = pc.equal(caseless(texts), caseless(pc.utf8_trim(spelt, "'\""))[0])
+    return np.asarray(equal)
+
+
+def _matching(texts: pa.Array, pattern: str) -> _Flags:
+    """In a pattern, `*` is any text, `|` separates alternatives, and a backslash escapes."""
+    alternatives = caseless(_as_array(_ALTERNATIVE.findall(pattern))).to_pylist()
+    expression = "|".join(
+        "".join(
+            ".*" if piece == "*" else f"\\x{{{ord(piece[-1]):x}}}"
+            for piece in _PIECE.findall(alternative)
+        )
+        for alternative in alternatives
+    )
+    return np.asarray(pc.match_substring_regex(caseless(texts), f"^(?:{expression})$"))

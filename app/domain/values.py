@@ -1,0 +1,130 @@
+"""What a column's texts mean as numbers and dates, however they are spelt.
+
+`1,234` and `01/02/2024` can each be read in two ways. The column as a whole mostly rules one out,
+so a function here returns the readings that are left: one array, or two.
+"""
+
+from typing import Any, Literal, TypeAlias, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+ColumnKind = Literal["text", "number", "date"]
+Floats: TypeAlias = NDArray[np.float64]
+Moments: TypeAlias = NDArray[np.datetime64]
+_Values = TypeVar("_Values", bound=NDArray[Any])
+
+MISSING = frozenset(["", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"])
+MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+# Leading zeros make a code, and a float would round a long one.
+CODE_OF_DIGITS = r"0\d+|\d{16,}"
+# A time without a date is on this day.
+NO_DATE = np.datetime64("1900-01-01", "s")
+
+# G and D stand for the marks of groups and of decimals.
+_NUMBER = r"^[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:G\d{2,3})*G\d{3})(?:D\d*)?|D\d+)(?:[eE][-+]?\d+)?$"
+_ORNAMENTS = "[$€£¥₹%' \xa0\u2009\u2019\u202f]|EUR|USD|GBP|CHF"
+_DATE_AND_TIME = (
+    r"^(?P<date>.*?)(?:[t, ]*(?P<time>\d\d?:\d\d(?::\d\d)?)(?:[.,]\d+)? ?(?P<half>[ap]m)?"
+    r" ?(?:z|utc|[-+]\d\d(?::?\d\d)?)?)?$"
+)
+# `%Y` would also take two digits, so the forms with `%y` come first.
+_CLEAR_DATES = ("y%Y-%m-%d", "y%Y-%b-%d", "%d-%b-%y", "%d-%b-%Y", "%b-%d-%y", "%b-%d-%Y")
+_DAY_FIRST, _MONTH_FIRST = ("%d-%m-%y", "%d-%m-%Y"), ("%m-%d-%y", "%m-%d-%Y")
+_TIMES = ("%H:%M:%S", "%H:%M", "%I:%M:%S%p", "%I:%M%p")
+_GLANCE = 32
+
+
+def among(texts: pa.Array, words: frozenset[str]) -> NDArray[np.bool_]:
+    """Which texts are, in any letter case, one of these lower-case words."""
+    return np.asarray(pc.is_in(pc.utf8_lower(texts), pa.array(words, texts.type)))
+
+
+def column_kind(texts: pa.Array) -> ColumnKind:
+    """What all of a column's distinct texts are, leaving aside the blank and the likes of NA."""
+    # Most columns of text show it at once.
+    if len(texts) > 2 * _GLANCE and column_kind(texts[:_GLANCE]) == "text":
+        return "text"
+    texts = texts.filter(~among(texts, MISSING))
+    if not len(texts):
+        return "text"
+    if not np.isnan(numbers(texts)[0]).any():
+        return (
+            "text"
+            if pc.match_substring_regex(texts, f"^(?:{CODE_OF_DIGITS})$").true_count
+            else "number"
+        )
+    return "text" if np.isnat(moments(texts)[0]).any() else "date"
+
+
+def numbers(texts: pa.Array) -> list[Floats]:
+    """The texts' values, or NaN: once, or twice if `1,234` may hold either kind of comma."""
+    filled = pc.if_else(pc.equal(texts, ""), None, texts)
+    if not pc.ascii_is_decimal(filled).false_count:
+        return [np.asarray(filled.cast(pa.float64()))]
+    bare = pc.replace_substring(pc.replace_substring_regex(texts, _ORNAMENTS, ""), "\u2212", "-")
+    bare = pc.replace_substring_regex(bare, r"^\((.+)\)$|^(.+)-$", r"-\1\2")
+    readings = []
+    for group, decimal in (",.", ".,"):
+        pattern = _NUMBER.replace("G", f"[{group}]").replace("D", f"[{decimal}]")
+        valid = pc.if_else(pc.match_substring_regex(bare, pattern), bare, None)
+        plain = pc.replace_substring(pc.replace_substring(valid, group, ""), decimal, ".")
+        readings.append(np.asarray(plain.cast(pa.float64())))
+    return _plausible(*readings)
+
+
+def moments(texts: pa.Array) -> list[Moments]:
+    """The texts as `datetime64[s]`, or NaT: once, or twice if day and month may be either way.
+
+    Time zones are ignored, so a moment is what the shop's clock showed.
+    """
+    parts = pc.extract_regex(pc.ascii_lower(texts).cast(pa.string()), _DATE_AND_TIME)
+    dates, times, halves = parts.flatten()
+    times = pc.dictionary_encode(pc.binary_join_element_wise(times, halves, "").fill_null(""))
+    since_midnight = _parsed(times.dictionary, _TIMES) - NO_DATE
+    since_midnight[np.asarray(pc.equal(times.dictionary, ""))] = np.timedelta64(0, "s")
+
+    dates = pc.dictionary_encode(dates.fill_null("?"))
+    spelt = _with_dashes(dates.dictionary)
+    readings = []
+    for order in _DAY_FIRST, _MONTH_FIRST:
+        days = _parsed(spelt, (*_CLEAR_DATES, *order))
+        days[np.asarray(pc.equal(dates.dictionary, ""))] = NO_DATE
+        values = days[np.asarray(dates.indices)] + since_midnight[np.asarray(times.indices)]
+        values[np.asarray(pc.equal(texts, ""))] = np.datetime64("NaT", "s")
+        readings.append(values)
+    return _plausible(*readings)
+
+
+def _with_dashes(dates: pa.Array) -> pa.Array:
+    """Dates with dashes between their parts, and a `y` before a leading year."""
+    for pattern, replacement in (
+        (f"({MONTH})[a-z]*", r"\1"),
+        (r"日$", ""),
+        (r"[-/., 年月]+", "-"),
+        (r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3"),
+        (r"^(\d{4}-)", r"y\1"),
+    ):
+        dates = pc.replace_substring_regex(dates, pattern, replacement)
+    return dates
+
+
+def _parsed(texts: pa.Array, formats: tuple[str, ...]) -> Moments:
+    attempts = [pc.strptime(texts, form, "s", error_is_null=True) for form in formats]
+    return np.asarray(pc.coalesce(*attempts)).copy()
+
+
+def _plausible(one: _Values, other: _Values) -> list[_Values]:
+    """Of two conventions, those that the texts do not rule out. Mixed texts rule out neither."""
+    lacks_one, lacks_other = np.isnan(one), np.isnan(other)
+    one_is_whole, other_is_whole = (
+        (lacks_one <= lacks_other).all(),
+        (lacks_other <= lacks_one).all(),
+    )
+    if one_is_whole != other_is_whole:
+        return [one if one_is_whole else other]
+    one, other = one.copy(), other.copy()
+    one[lacks_one], other[lacks_other] = other[lacks_one], one[lacks_other]
+    return [one] if np.array_equal(one, other, equal_nan=True) else [one, other]
