@@ -5,12 +5,12 @@ A request still looks its job up first, so a deleted result, or another caller's
 
 import threading
 from collections.abc import Sequence
+from typing import Any
 
 import pyarrow as pa
 from cachetools import TTLCache, cached
 
 from app.domain.tables import StoredTable
-from app.results.columns import Columns
 
 _MOST_BYTES = 64 * 2**20
 _MOST_SECONDS = 600
@@ -25,12 +25,10 @@ def held(table: StoredTable) -> StoredTable:
 class _HeldTable:
     def __init__(self, table: StoredTable) -> None:
         self._table = table
-        self.key, self.kind, self.chunk_rows = table.key, table.kind, table.chunk_rows
-        self.transactions, self.other_transactions = table.transactions, table.other_transactions
         self.names = _kept(table, None)
 
-    def unused_names(self) -> pa.LargeStringArray:
-        return self._table.unused_names()
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._table, name)
 
     def read(self, chunk: int, columns: Sequence[str]) -> pa.RecordBatch:
         return _kept(self._table, chunk).select(columns)
@@ -43,4 +41,4 @@ class _HeldTable:
 )
 def _kept(table: StoredTable, chunk: int | None) -> pa.RecordBatch | pa.LargeStringArray:
     """A chunk with all its columns; for None, the table's names."""
-    return table.names if chunk is None else table.read(chunk, Columns(table).stored)
+    return table.names if chunk is None else table.read(chunk, table.columns)
