@@ -1,11 +1,15 @@
 """A tree of itemsets put in the result's order: count descending, then shorter first.
 
 It is a counting sort, which writes each itemset's items straight to their final place.
+
+A node with a negated count is a perfect extension: below it, the subtrees of all its earlier
+siblings stand again. They are counted without being visited, and walked again only to be written.
 """
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from math import comb
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +25,11 @@ from workers.mining.tree import COUNT, ITEM, LENGTH, Tree
 from workers.threads import in_threads, threads_for
 
 CODE_TYPES = (np.uint8, np.uint16, np.int32)
+# Each perfect extension doubles a node's itemsets, so no result has this many over one node.
+_MOST_EXTENSIONS = 63
+_BINOMIALS = np.array(
+    [[comb(n, k) for k in range(_MOST_EXTENSIONS)] for n in range(_MOST_EXTENSIONS)]
+)
 
 
 def code_type(names: int) -> type[np.integer]:
@@ -55,10 +64,12 @@ class OrderedSets:
     def chunks(self) -> Iterator[pa.RecordBatch]:
         run_starts, used = offsets_of(self.sizes), 0
         for start in range(0, run_starts[-1], CHUNK_ROWS):
-            sizes = np.diff(run_starts.clip(start, start + CHUNK_ROWS))
-            offsets = offsets_of(np.repeat(self.lengths, sizes))
+            first, stop = np.searchsorted(run_starts[1:], [start, start + CHUNK_ROWS])
+            runs = slice(first, stop + 1)
+            sizes = np.diff(run_starts[first : stop + 2].clip(start, start + CHUNK_ROWS))
+            offsets = offsets_of(np.repeat(self.lengths[runs], sizes))
             items = list_column(offsets, self.codes[used : used + offsets[-1]])
-            yield pa.record_batch({"items": items, "count": np.repeat(self.counts, sizes)})
+            yield pa.record_batch({"items": items, "count": np.repeat(self.counts[runs], sizes)})
             used += offsets[-1]
 
 
@@ -85,7 +96,7 @@ def order(tree: Tree, root: Root, code_of: np.ndarray, counts: range, threads: i
         in_threads(work, range(len(parts)), threads)
 
     longest = np.zeros((len(parts), len(counts) + 1), np.int32)
-    for_each_part(lambda part: _find_longest(tree.nodes, parts[part], top, longest[part]))
+    for_each_part(lambda part: _find_longest(tree.nodes, parts[part], top, longest[part], _stack()))
     lengths_by_count = longest.max(axis=0)
     present = np.flatnonzero(lengths_by_count)
     widths = lengths_by_count[present]
@@ -98,7 +109,9 @@ def order(tree: Tree, root: Root, code_of: np.ndarray, counts: range, threads: i
 
     sizes = np.zeros((len(parts), len(lengths)), np.int64)
     sizes[0, 0] = root.total > 0
-    for_each_part(lambda part: _count_buckets(tree.nodes, parts[part], buckets, sizes[part]))
+    for_each_part(
+        lambda part: _count_buckets(tree.nodes, parts[part], buckets, sizes[part], _stack())
+    )
     total_sizes = sizes.sum(axis=0)
     starts = offsets_of(total_sizes * lengths)
     stops = starts[:-1] + sizes.cumsum(axis=0) * lengths
@@ -112,6 +125,14 @@ def order(tree: Tree, root: Root, code_of: np.ndarray, counts: range, threads: i
     )
     used = np.flatnonzero(total_sizes)
     return OrderedSets(bucket_counts[used], lengths[used], total_sizes[used], codes)
+
+
+def count_itemsets(nodes: Int32s, branches: Int64s) -> int:
+    return _count_itemsets(nodes, branches, _stack())
+
+
+def _stack() -> Int64s:
+    return own_array(_MOST_EXTENSIONS, np.int64)
 
 
 def _share_out(branches: Int64s, threads: int) -> list[Int64s]:
@@ -130,6 +151,10 @@ class _Path(NamedTuple):
     codes: Int32s
     # The ancestor of length k is at `k * LANES`.
     ancestors: np.ndarray
+    # By length in the tree: where the siblings of the current node of that length begin.
+    first_siblings: Int64s
+    # Where each walk ends that was left for the siblings of a perfect extension.
+    stops: Int64s
 
 
 def _path(root: Root, code_of: np.ndarray) -> _Path:
@@ -137,28 +162,61 @@ def _path(root: Root, code_of: np.ndarray) -> _Path:
     codes = own_array(length + len(code_of) + BLOCK, np.int32)
     ancestors = own_array((length + LANES + 1) * LANES, code_of.dtype)
     codes[:length] = ancestors[length * LANES :][:length] = root.codes
-    return _Path(length, codes, ancestors)
-
-
-@kernel
-def _find_longest(nodes: Int32s, branches: Int64s, top: int, longest: Int32s) -> None:
-    for branch in range(len(branches)):
-        for node in nodes[branches[branch, 0] : branches[branch, 1]]:
-            if node[COUNT] and node[LENGTH] > longest[np.uint64(top - node[COUNT])]:
-                longest[top - node[COUNT]] = node[LENGTH]
+    return _Path(length, codes, ancestors, own_array(len(code_of) + 2, np.int64), _stack())
 
 
 @inlined
-def _bucket(buckets: _Buckets, node: Int32s) -> np.uint64:
-    return np.uint64(buckets.first[np.uint64(buckets.top - node[COUNT])] + node[LENGTH])
+def _extensions_over(node: Int32s, lengths: Int64s, held: int) -> tuple[int, int]:
+    """How many perfect extensions repeat a node, in a backward walk that stacks their lengths.
+
+    Also returns how many are held after it.
+    """
+    while held and lengths[held - 1] > node[LENGTH]:
+        held -= 1
+    lengths[held] = node[LENGTH]
+    return held, held + (node[COUNT] < 0)
 
 
 @kernel
-def _count_buckets(nodes: Int32s, branches: Int64s, buckets: _Buckets, sizes: Int64s) -> None:
+def _count_itemsets(nodes: Int32s, branches: Int64s, stack: Int64s) -> int:
+    itemsets = 0
     for branch in range(len(branches)):
-        for node in nodes[branches[branch, 0] : branches[branch, 1]]:
+        held = 0
+        for node in nodes[branches[branch, 0] : branches[branch, 1]][::-1]:
+            extensions, held = _extensions_over(node, stack, held)
+            itemsets += (node[COUNT] != 0) << extensions
+    return itemsets
+
+
+@kernel
+def _find_longest(
+    nodes: Int32s, branches: Int64s, top: int, longest: Int32s, stack: Int64s
+) -> None:
+    for branch in range(len(branches)):
+        held = 0
+        for node in nodes[branches[branch, 0] : branches[branch, 1]][::-1]:
+            extensions, held = _extensions_over(node, stack, held)
             if node[COUNT]:
-                sizes[_bucket(buckets, node)] += 1
+                place = np.uint64(top - abs(node[COUNT]))
+                longest[place] = max(longest[place], node[LENGTH] + extensions)
+
+
+@inlined
+def _bucket(buckets: _Buckets, count: int, length: int) -> np.uint64:
+    return np.uint64(buckets.first[np.uint64(buckets.top - abs(count))] + length)
+
+
+@kernel
+def _count_buckets(
+    nodes: Int32s, branches: Int64s, buckets: _Buckets, sizes: Int64s, stack: Int64s
+) -> None:
+    for branch in range(len(branches)):
+        held = 0
+        for node in nodes[branches[branch, 0] : branches[branch, 1]][::-1]:
+            extensions, held = _extensions_over(node, stack, held)
+            for taken in range(extensions + 1 if node[COUNT] else 0):
+                bucket = _bucket(buckets, node[COUNT], node[LENGTH] + taken)
+                sizes[bucket] += _BINOMIALS[extensions, taken]
 
 
 @kernel
@@ -172,27 +230,45 @@ def _write_sets(
     path: _Path,
 ) -> None:
     for branch in range(len(branches)):
-        for node in nodes[branches[branch, 0] : branches[branch, 1]]:
-            code = code_of[np.uint32(node[ITEM])]
-            before = path.root_length + node[LENGTH] - 1
-            parent, path.codes[np.uint64(before)] = before * LANES, code
-            if before < LANES:
-                insert_in_lanes(
-                    path.ancestors, parent, before, code, path.ancestors, parent + LANES
-                )
-            if not node[COUNT]:
+        index, stop, extensions = branches[branch, 0], branches[branch, 1], 0
+        while index < stop or extensions:
+            if index == stop:
+                extensions -= 1
+                index, stop = stop + 1, path.stops[extensions]
                 continue
-            cursor = cursors[_bucket(buckets, node)]
-            at, stop = cursor[0], cursor[1]
-            cursor[0] += before + 1
-            prefetch(codes, at + 2 * LANES + before)
-            if before >= LANES:
-                sort_into(path.codes, before + 1, codes[at:])
-            elif at + LANES <= stop:
-                # What spills over is overwritten by the bucket's next sets.
-                insert_in_lanes(path.ancestors, parent, before, code, codes, at)
+            node = nodes[np.uint64(index)]
+            length, code = node[LENGTH] + extensions, code_of[np.uint32(node[ITEM])]
+            before = path.root_length + length - 1
+            _extend(path, before, code)
+            if node[COUNT]:
+                _write(path, before, code, cursors[_bucket(buckets, node[COUNT], length)], codes)
+            if node[COUNT] < 0:
+                path.stops[extensions] = stop
+                index, stop = path.first_siblings[node[LENGTH]], index
+                extensions += 1
             else:
-                for position, sorted_code in enumerate(
-                    path.ancestors[parent + LANES :][: before + 1]
-                ):
-                    codes[at + position] = sorted_code
+                index += 1
+                path.first_siblings[np.uint32(node[LENGTH] + 1)] = index
+
+
+@inlined
+def _extend(path: _Path, before: int, code: int) -> None:
+    path.codes[np.uint64(before)] = code
+    if before < LANES:
+        parent = before * LANES
+        insert_in_lanes(path.ancestors, parent, before, code, path.ancestors, parent + LANES)
+
+
+@inlined
+def _write(path: _Path, before: int, code: int, cursor: Int64s, codes: np.ndarray) -> None:
+    at, stop, parent = cursor[0], cursor[1], before * LANES
+    cursor[0] += before + 1
+    prefetch(codes, at + 2 * LANES + before)
+    if before >= LANES:
+        sort_into(path.codes, before + 1, codes[at:])
+    elif at + LANES <= stop:
+        # What spills over is overwritten by the bucket's next sets.
+        insert_in_lanes(path.ancestors, parent, before, code, codes, at)
+    else:
+        for position, sorted_code in enumerate(path.ancestors[parent + LANES :][: before + 1]):
+            codes[at + position] = sorted_code

@@ -7,10 +7,11 @@ import numpy as np
 
 from app.domain.summaries import Compression
 from workers.jit import Flags, Int32s, Int64s, kernel
+from workers.mining.ordering import count_itemsets
 from workers.mining.rows import BLOCK, END, Rows, some_rows
 from workers.mining.run import Run
 from workers.mining.sets import offsets_of
-from workers.mining.tree import COUNT, NODE_COLUMNS, Bounds, OverBudgetError, Tree, measured
+from workers.mining.tree import NODE_COLUMNS, Bounds, OverBudgetError, Tree, measured
 from workers.mining.vbm.miner import Search
 
 Arrays: TypeAlias = dict[str, np.ndarray]
@@ -85,9 +86,9 @@ def joined_tree(parts: Sequence[Arrays], budget: int) -> Tree:
         np.concatenate([part[name] for part in parts]) for name in ("nodes", "sizes", "tasks")
     )
     nodes, offsets = nodes.reshape(-1, NODE_COLUMNS), offsets_of(sizes)
-    if np.count_nonzero(nodes[:, COUNT]) > budget:
-        raise OverBudgetError
     branches = np.column_stack((offsets[:-1], offsets[1:]))[np.argsort(tasks)]
+    if count_itemsets(nodes, branches) > budget:
+        raise OverBudgetError
     each = [Compression.model_validate_json(part["compression"].tobytes()) for part in parts]
     total = _added([compression.model_dump(exclude_none=True) for compression in each])
     peak = max(compression.peak_bytes for compression in each)
