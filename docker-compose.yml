@@ -11,19 +11,22 @@ x-basketry: &basketry
   env_file:
     - path: .env
       required: false
-  depends_on:
-    redis:
-      condition: service_healthy
+  # Only to see how full Redis's disk is. Its files are readable by Redis alone.
+  volumes: ["data:/redis:ro"]
 
-x-redis-url: &redis-url redis://:${REDIS_PASSWORD:?}@redis:6379
+x-redis: &redis
+  BASKETRY_REDIS_URL: redis://:${REDIS_PASSWORD:?}@redis:6379
+  BASKETRY_REDIS_FOLDER: /redis
 
 services:
   api:
     <<: *basketry
     command: [api, --host, 0.0.0.0]
     environment:
-      BASKETRY_REDIS_URL: *redis-url
+      <<: *redis
       BASKETRY_API_KEYS: ${BASKETRY_API_KEYS:?set it in .env, as docs/operations.md shows}
+    # So that it stops first, and nothing is deleted after the workers have gone.
+    depends_on: [worker]
     ports: ["127.0.0.1:8000:8000"]
     networks: [default, store]
     healthcheck:
@@ -38,8 +41,12 @@ services:
   worker:
     <<: *basketry
     command: [worker]
-    environment:
-      BASKETRY_REDIS_URL: *redis-url
+    environment: *redis
+    depends_on:
+      redis:
+        condition: service_healthy
+    # A worker that stops waits for Redis to drop deleted data from its file.
+    stop_grace_period: 2m
     networks: [store]
     healthcheck:
       # A worker is registered with RQ only while it is warm and its heartbeat lasts.
@@ -65,6 +72,8 @@ services:
       - --appendonly
       - "yes"
       - --appendfsync
+      - always
+      - --aof-use-rdb-preamble
       - "no"
       - --auto-aof-rewrite-min-size
       - 512mb
@@ -74,6 +83,10 @@ services:
       - ""
       - --maxmemory-policy
       - noeviction
+      # Redis does not see its container's limit, and the storage budget follows maxmemory.
+      - --maxmemory
+      - ${REDIS_MEMORY:-0}
+    mem_limit: ${REDIS_MEMORY:-0}
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD:?}
     volumes: ["data:/data"]

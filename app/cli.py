@@ -4,20 +4,24 @@ import os
 import sys
 from argparse import ArgumentDefaultsHelpFormatter, ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
 from platformdirs import user_data_path
 from pydantic import ValidationError
 
-from app.domain.errors import LaunchError
-from app.launch.supervisor import WORKER_COMMAND, serve
+from app import logs
+from app.domain.errors import BasketryError, LaunchError
+from app.launch.serve import WORKER_COMMAND, serve
 from app.settings import Settings, is_loopback
+from app.store import OUTAGES, Store, server
 
 # An open download would otherwise hold up a stop for as long as it lasts.
 _SHUTDOWN_SECONDS = 2
 # Longer than a proxy's usual 60 s, so that the proxy closes an idle connection first.
 _KEEP_ALIVE_SECONDS = 75
+_SHORTEST_KEY = 16
 
 
 def main() -> None:
@@ -25,16 +29,32 @@ def main() -> None:
     run = flags.pop("run")
     try:
         settings = _read_settings()
-        if "host" in flags and not (is_loopback(flags["host"]) or settings.api_keys):
-            raise LaunchError(
-                f"Listening on {flags['host']!r} lets other machines in, so it needs API keys. "
-                "Set BASKETRY_API_KEYS, for example to the output of `openssl rand -hex 32`."
-            )
+        if "host" in flags and not is_loopback(flags["host"]):
+            _require_strong_keys(settings, flags["host"])
+        if run is not serve or "redis_url" in settings.model_fields_set:
+            _require_durable_redis(settings)
+        logs.configure(settings.log_level)
         run(settings, **flags)
-    except LaunchError as error:
+    except BasketryError as error:
         sys.exit(f"basketry: {error.detail}")
     except OSError as error:
         sys.exit(f"basketry: {error}")
+
+
+def _require_strong_keys(settings: Settings, host: str) -> None:
+    if min(map(len, settings.api_keys), default=0) < _SHORTEST_KEY:
+        raise LaunchError(
+            f"Listening on {host!r} lets other machines in, so it needs API keys, each of at least "
+            f"{_SHORTEST_KEY} characters. Set BASKETRY_API_KEYS, for example to the output of "
+            "`openssl rand -hex 32`."
+        )
+
+
+def _require_durable_redis(settings: Settings) -> None:
+    """A Redis that is not up yet is checked when work arrives."""
+    store = Store(settings)
+    with store.redis, suppress(*OUTAGES):
+        server.require_durable(store, server.status(store))
 
 
 def _run_api(settings: Settings, host: str, port: int) -> None:

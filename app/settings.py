@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import psutil
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, field_validator
+from pydantic import DirectoryPath, Field, PositiveFloat, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 MIB = 2**20
@@ -14,12 +14,19 @@ GIB = 2**30
 _DAY = 24 * 3600
 
 
-def usable_memory(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
-    """The host's memory, or this container's limit (cgroup v2 or v1) if that is less."""
-    limits = [psutil.virtual_memory().total]
-    for name in ("memory.max", "memory/memory.limit_in_bytes"):
-        with suppress(OSError, ValueError):
-            limits.append(int((cgroup / name).read_text()))
+def usable_memory(root: Path = Path("/")) -> int:
+    """The host's memory, or the least limit on a cgroup (v2 or v1) around this process."""
+    limits, groups = [psutil.virtual_memory().total], {Path()}
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, group = line.split(":", 2)
+            if controllers in ("", "memory"):
+                own = Path(group.lstrip("/"))
+                groups |= {own, *own.parents}
+    for each in groups:
+        for name in (each / "memory.max", "memory" / each / "memory.limit_in_bytes"):
+            with suppress(OSError, ValueError):
+                limits.append(int((root / "sys/fs/cgroup" / name).read_text()))
     return min(limits)
 
 
@@ -29,9 +36,13 @@ class Settings(BaseSettings):
     )
 
     redis_url: str = Field(default="redis://127.0.0.1:6379", repr=False)
+    redis_folder: DirectoryPath | None = None
+    allow_data_loss: bool = False
     api_keys: Annotated[list[SecretStr], NoDecode] = []
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
     retention_seconds: Annotated[float, Field(gt=0, le=36_500 * _DAY)] = 7 * _DAY
+    erase_seconds: PositiveFloat = 1200
+    stall_seconds: PositiveFloat = 20
 
     threads: PositiveInt | None = None
     quick_seconds: PositiveFloat = 1

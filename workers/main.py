@@ -7,12 +7,11 @@ import multiprocessing
 import sys
 import time
 
-from redis import RedisError
 from rq.worker import DequeueStrategy
 
 from app import logs
 from app.settings import Settings
-from app.store import Store
+from app.store import Store, unless_redis_fails
 from workers import mining, reading
 from workers.jit import cache_folder
 from workers.worker import Worker
@@ -36,12 +35,10 @@ def warm_up() -> None:
 
 def _wait_for_redis(store: Store) -> None:
     while True:
-        try:
+        with unless_redis_fails():
             store.redis.ping()
             return
-        except RedisError as error:
-            logs.warning("waiting for Redis", error=type(error).__name__)
-            time.sleep(1)
+        time.sleep(1)
 
 
 def main() -> None:

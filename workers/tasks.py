@@ -48,7 +48,7 @@ def _finish(task: TaskContext) -> Claim | None:
     try:
         with task.draft:
             outcome = _outcome(task, getattr(_WORK[record.kind], attempt.step)(task))
-            task.draft.flush()
+            task.draft.require_room()
             seconds = time.perf_counter() - started
             handed_over = tasks.publish(task.store, task.claim, task.draft, outcome, seconds)
     except SupersededError:
@@ -79,8 +79,6 @@ def _outcome(task: TaskContext, made: Profile | Summary | Parts | arrays.Arrays)
         case Profile():
             return Outcome(profile=made, transactions=len(task.lines(task.record.id)))
         case Summary():
-            with task.stage("store"):
-                task.draft.flush()
             for stage, seconds in task.seconds:
                 setattr(made.seconds, stage, getattr(made.seconds, stage) + seconds)
             made.hints = [*made.hints, *task.hints]

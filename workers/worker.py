@@ -14,7 +14,7 @@ from rq.worker import BaseWorker, WorkerStatus
 
 from app import logs
 from app.domain.errors import SupersededError
-from app.store import Store, tasks, upkeep
+from app.store import Store, erasure, retention, tasks, upkeep
 from workers.cores import machine
 from workers.stable import Stable, unless_overtaken
 
@@ -71,7 +71,8 @@ class Worker(BaseWorker):
         with unless_overtaken():
             self._announce()
             self._recover_lost_tasks()
-            upkeep.remove_expired(self._store)
+            retention.remove_expired(self._store)
+            erasure.erase_when_due(self._store)
             for queue in self.queues:
                 worker_registration.clean_worker_registry(queue)
 

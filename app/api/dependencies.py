@@ -12,6 +12,7 @@ from app.domain.tables import StoredTable, TableKind
 from app.store import Store
 from app.store.records import find
 from app.store.results import ResultTable
+from app.store.retention import note_use
 
 
 async def _store(request: Request) -> Store:
@@ -32,6 +33,7 @@ def _succeeded_job(store: TheStore, owner: Owner, job_id: JobId) -> Job:
     if job.status != "succeeded":
         why = f"failed: {job.error.detail}" if job.error else "was cancelled. Submit it again."
         raise ResultNotAvailableError(f"The job has no results, because it {why}")
+    note_use(store, job)
     return job
 
 

@@ -89,7 +89,6 @@ class _Submission:
         return answer(record, 202)
 
     def _submit(self, asked: Job | Dataset, fields: Fields) -> Job | Dataset:
-        require_room(self.store)
         files, files_digest = None, None
         if self._upload:
             dataset, upload = self._upload
@@ -98,6 +97,7 @@ class _Submission:
                 (dataset, upload.draft),
                 upload.digest and upload.digest.hexdigest(),
             )
+        require_room(self.store, files[1].unsent_bytes if files else 0)
         if self._key:
             whole = json.dumps([self.request.scope["path"], fields, files_digest], sort_keys=True)
             asked.idempotency = Idempotency(key=_digest(self._key), request=_digest(whole))

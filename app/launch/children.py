@@ -1,11 +1,12 @@
 """Child processes that never outlive the one that started them."""
 
 import ctypes
+import os
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import IO
@@ -13,6 +14,14 @@ from typing import IO
 STOP_SECONDS = 15
 _PR_SET_PDEATHSIG = 1
 _LIBC = ctypes.CDLL(None)
+# Only Linux's kernel does this. Elsewhere a shell waits for process $1 to lose its parent, $2.
+_WATCHER = """
+trap '' INT
+while parent=$(ps -o ppid= -p "$1"); do
+    [ $parent = "$2" ] || { kill -KILL "$1"; exit; }
+    sleep 0.5
+done
+"""
 
 
 def python_module(name: str, *arguments: str) -> list[str]:
@@ -21,9 +30,12 @@ def python_module(name: str, *arguments: str) -> list[str]:
 
 
 def die_with_parent() -> None:
-    """Have the kernel kill this process when the thread that started it ends. Linux only."""
+    """Have this process killed when the one that started it ends, however that ends."""
     if sys.platform == "linux":
         _LIBC.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    else:
+        arguments = ["sh", "-c", _WATCHER, "watcher", str(os.getpid()), str(os.getppid())]
+        os.posix_spawn("/bin/sh", arguments, {"PATH": os.defpath})
 
 
 @dataclass
@@ -35,9 +47,11 @@ class Child:
     environment: Mapping[str, str] | None = None
     output: IO[bytes] | None = None
     inherits: Sequence[int] = ()
+    before_start: Callable[[], None] = lambda: None
     process: subprocess.Popen[bytes] = field(init=False)
 
     def start(self) -> None:
+        self.before_start()
         # In a session of its own, a child gets Ctrl-C only through us, in the order we choose.
         self.process = subprocess.Popen(
             self.command,
@@ -46,6 +60,7 @@ class Child:
             stdout=self.output,
             stderr=self.output,
             pass_fds=self.inherits,
+            umask=0o077,
             start_new_session=True,
             preexec_fn=die_with_parent,
         )

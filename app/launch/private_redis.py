@@ -1,22 +1,22 @@
 """A Redis server that keeps its data in one folder and listens only on a Unix socket."""
 
-import fcntl
 import shutil
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from app.domain.errors import LaunchError
+from app.launch import data_folder
 from app.launch.children import Child
 
 # docker-compose.yml gives its Redis the same, and docs/operations.md explains them.
 STORAGE_OPTIONS = {
     "appendonly": "yes",
-    # Each write reaches the file before it is acknowledged, so a killed server loses nothing.
-    # `everysec` holds writes back in memory while a sync is slow, as it is after a large result.
-    "appendfsync": "no",
+    "appendfsync": "always",
+    # Plain commands, which every Redis and Valkey can load. Their snapshot formats differ.
+    "aof-use-rdb-preamble": "no",
     "auto-aof-rewrite-min-size": "512mb",
     "rdbcompression": "no",
     "save": "",
@@ -31,7 +31,6 @@ _INSTALL_LINES = {
     "apk": "sudo apk add redis",
     "brew": "brew install redis",
 }
-_LOCK_SECONDS = 2
 
 
 @contextmanager
@@ -39,9 +38,7 @@ def private_redis(folder: Path) -> Iterator[tuple[Child, str]]:
     """A server for this folder, not yet started, and its URL."""
     executable = _find_server()
     folder = folder.expanduser().absolute()
-    with _locked(folder) as lock, _socket_path(folder) as socket:
-        for unfinished_rewrite in folder.glob("temp-rewriteaof-*.aof"):
-            unfinished_rewrite.unlink()
+    with data_folder.locked(folder) as lock, _socket_path(folder) as socket:
         options = STORAGE_OPTIONS | {
             "dir": str(folder),
             "port": "0",
@@ -54,7 +51,9 @@ def private_redis(folder: Path) -> Iterator[tuple[Child, str]]:
         }
         arguments = [word for name, value in options.items() for word in (f"--{name}", value)]
         # The server holds the lock too, so that two can never write to one file.
-        yield Child("Redis", [executable, *arguments], inherits=[lock]), f"unix://{socket}"
+        prepare = partial(data_folder.prepare, folder)
+        server = Child("Redis", [executable, *arguments], inherits=[lock], before_start=prepare)
+        yield server, f"unix://{socket}"
 
 
 def _find_server() -> str:
@@ -68,30 +67,6 @@ def _find_server() -> str:
         f"No redis-server is on PATH. Install one with\n\n    {line}\n\n"
         "or set BASKETRY_REDIS_URL to a Redis that is already running."
     )
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[int]:
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with (folder / "basketry.lock").open("w") as lock:
-        # The Redis of a service that was just killed takes a moment to let go.
-        deadline = time.monotonic() + _LOCK_SECONDS
-        while not _try_lock(lock.fileno()):
-            if time.monotonic() > deadline:
-                raise LaunchError(
-                    f"The data folder {folder} is in use by another Basketry. "
-                    "Stop that one, or choose another folder with --data-dir."
-                )
-            time.sleep(0.05)
-        yield lock.fileno()
-
-
-def _try_lock(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
 
 
 @contextmanager

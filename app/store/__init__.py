@@ -1,30 +1,53 @@
-"""The only code that speaks to Redis and to RQ's queues."""
+"""The only code that reads and writes Basketry's data in Redis."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import ClassVar
 
-from redis import ConnectionError, ReadOnlyError, Redis, TimeoutError
+from redis import ConnectionError, OutOfMemoryError, Redis, RedisError, TimeoutError
 from redis.backoff import ConstantBackoff
+from redis.connection import DefaultParser
 from redis.retry import Retry
 from rq import Queue
 from rq.serializers import JSONSerializer
 
+from app import logs
 from app.domain.records import Lane
 from app.settings import Settings
 
 # What redis-py raises while Redis is down, starting or failing over.
-OUTAGES = (ConnectionError, TimeoutError, ReadOnlyError)
+OUTAGES = (ConnectionError, TimeoutError)
+RETRY_SECONDS = 0.25
 _LANES: tuple[Lane, ...] = ("quick", "long")
 _FOREVER = -1
+
+
+class _CannotSaveError(OutOfMemoryError, ConnectionError):
+    """Redis cannot write its files. To a caller storage is full, and to a worker Redis is away."""
+
+
+class _Parser(DefaultParser):  # type: ignore[misc, valid-type]
+    """Takes a demoted primary's refusals for a broken connection, which redis-py then replaces."""
+
+    EXCEPTION_CLASSES: ClassVar = DefaultParser.EXCEPTION_CLASSES | {
+        "READONLY": ConnectionError,
+        "UNBLOCKED": ConnectionError,
+        "MASTERDOWN": ConnectionError,
+        "NOREPLICAS": ConnectionError,
+        "MISCONF": _CannotSaveError,
+    }
 
 
 class Store:
     """A connection to Redis. A `patient` one waits out an outage; any other raises at once."""
 
     def __init__(self, settings: Settings, *, patient: bool = False) -> None:
-        self.settings = settings
+        self.settings, self.patient = settings, patient
         self.redis = Redis.from_url(
             settings.redis_url,
-            retry=Retry(ConstantBackoff(0.25), _FOREVER if patient else 0),
+            parser_class=_Parser,
+            retry=Retry(ConstantBackoff(RETRY_SECONDS), _FOREVER if patient else 0),
             socket_connect_timeout=2,
             socket_timeout=15,
             socket_read_size=2**18,
@@ -34,3 +57,12 @@ class Store:
             lane: Queue(f"basketry-{lane}", self.redis, serializer=JSONSerializer)
             for lane in _LANES
         }
+
+
+@contextmanager
+def unless_redis_fails() -> Iterator[None]:
+    """For work that is done again later anyway, so that a failure need only be logged."""
+    try:
+        yield
+    except RedisError as error:
+        logs.warning("a call to Redis failed", error=type(error).__name__)

@@ -13,6 +13,7 @@ from app.domain.errors import NotFoundError
 from app.settings import MIB
 from app.store import Store, keys
 from app.store.capacity import require_room
+from app.store.erasure import note_deletion
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -33,9 +34,10 @@ class Draft:
         self.key = keys.draft(draft_id)
         self.pieces = 0
         self._store = store
-        self._unsent: dict[Any, memoryview] = {}
-        self._unsent_bytes = 0
-        self._room_checked_for = _BYTES_BEFORE_ROOM_CHECK
+        # The last pieces are left for the transaction that makes the bundle, which saves a write.
+        self.unsent: dict[Any, memoryview] = {}
+        self.unsent_bytes = 0
+        self._room_checked_for: float = _BYTES_BEFORE_ROOM_CHECK
 
     def __enter__(self) -> Self:
         return self
@@ -45,11 +47,11 @@ class Draft:
             self.discard()
 
     def put_piece(self, name: str, index: int, piece: memoryview) -> None:
-        self._unsent[f"{name}/{index}"] = piece
-        self._unsent_bytes += len(piece)
+        self.unsent[f"{name}/{index}"] = piece
+        self.unsent_bytes += len(piece)
         self.pieces += 1
-        if self._unsent_bytes >= PIECE_BYTES:
-            self.flush()
+        if self.unsent_bytes >= PIECE_BYTES:
+            self._flush()
 
     def put(self, name: str, value: memoryview) -> None:
         for index, start in enumerate(range(0, len(value) + 1, PIECE_BYTES)):
@@ -62,21 +64,24 @@ class Draft:
             writer.write_batch(batch)
         self.put(name, memoryview(sink.getvalue()))
 
-    def flush(self) -> None:
-        if not self._unsent:
-            return
-        if self._unsent_bytes >= self._room_checked_for:
-            require_room(self._store, self._unsent_bytes)
-            self._room_checked_for = _BYTES_BETWEEN_ROOM_CHECKS
+    def require_room(self) -> None:
+        """For the unsent pieces. The less room is left, the sooner Redis is asked again."""
+        if self.unsent_bytes >= self._room_checked_for:
+            left = require_room(self._store, self.unsent_bytes)
+            self._room_checked_for = min(_BYTES_BETWEEN_ROOM_CHECKS, left / 8)
+
+    def _flush(self) -> None:
+        self.require_room()
         with self._store.redis.pipeline() as pipeline:
-            pipeline.hset(self.key, mapping=self._unsent)
+            pipeline.hset(self.key, mapping=self.unsent)
             pipeline.expire(self.key, _DRAFT_SECONDS)
             pipeline.execute()
-        self._room_checked_for -= self._unsent_bytes
-        self._unsent, self._unsent_bytes = {}, 0
+        self._room_checked_for -= self.unsent_bytes
+        self.unsent, self.unsent_bytes = {}, 0
 
     def discard(self) -> None:
-        self._store.redis.unlink(self.key)
+        if self._store.redis.unlink(self.key):
+            note_deletion(self._store.redis)
 
 
 class Bundle:

@@ -1,16 +1,30 @@
-"""How much Redis may hold, and which workers there are."""
+"""How much more Redis may hold, in memory and on disk, and which workers there are."""
 
+import math
+import shutil
 from typing import NamedTuple
 
 from rq.worker_registration import get_keys
 
 from app.domain.errors import StorageFullError
-from app.store import Store
+from app.settings import MIB, usable_memory
+from app.store import Store, server
+
+# Left free on Redis's disk, or an eighth of a small one, for deleting and for ending jobs.
+_SPARE_DISK_BYTES = 128 * MIB
+_OUR_MEMORY = usable_memory()
 
 
 class Storage(NamedTuple):
     used_bytes: int
     budget_bytes: int
+    # What would be free on disk if Redis copied its data, as it must to drop what was deleted.
+    disk_bytes_beside_copy: float
+    spare_disk_bytes: int
+
+    @property
+    def disk_room(self) -> float:
+        return self.disk_bytes_beside_copy - self.spare_disk_bytes
 
 
 class WorkerState(NamedTuple):
@@ -18,19 +32,36 @@ class WorkerState(NamedTuple):
     busy: bool
 
 
-def storage(store: Store) -> Storage:
-    memory = store.redis.info("memory")
-    budget = store.settings.max_storage_bytes or memory.get("total_system_memory", 2**63) // 2
-    # At its own limit Redis would evict, or refuse even the write that ends a job.
-    if maxmemory := memory.get("maxmemory"):
+def storage(store: Store, status: server.Status) -> Storage:
+    memory = status.get("total_system_memory", 2**63)
+    if server.is_on_this_machine(store):
+        # Redis tells its host's memory, even inside a container.
+        memory = min(memory, _OUR_MEMORY)
+    used, budget = status["used_memory"], store.settings.max_storage_bytes or memory // 2
+    # At its own limit Redis would refuse even the write that ends a job.
+    if maxmemory := status.get("maxmemory"):
         budget = min(budget, maxmemory * 4 // 5)
-    return Storage(memory["used_memory"], budget)
+    if not (folder := server.folder(store)):
+        return Storage(used, budget, math.inf, 0)
+    disk = shutil.disk_usage(folder)
+    return Storage(used, budget, disk.free - used, min(_SPARE_DISK_BYTES, disk.total // 8))
 
 
-def require_room(store: Store, more_bytes: int = 0) -> None:
-    used, budget = storage(store)
-    if used + more_bytes > budget:
+def require_room(store: Store, more_bytes: int = 0) -> float:
+    """Returns how many bytes would still fit after these."""
+    status = server.status(store)
+    server.require_durable(store, status)
+    now = storage(store, status)
+    in_memory = now.budget_bytes - now.used_bytes - more_bytes
+    if in_memory < 0:
         raise StorageFullError
+    # New data takes room in Redis's file and again in its copy.
+    if (on_disk := now.disk_room / 2 - more_bytes) < 0:
+        raise StorageFullError(
+            "The disk that Redis writes to is nearly full. Delete jobs or data sets that are no "
+            "longer needed, or free some space on that disk."
+        )
+    return min(in_memory, on_disk)
 
 
 def live_workers(store: Store) -> list[WorkerState]:

@@ -23,7 +23,7 @@ def submit(
     tx: Transaction, asked: Job | Dataset, upload: tuple[Dataset, Draft] | None = None
 ) -> Job | Dataset:
     """Accepts a job, a data set and its upload, or both. A repeated request gets the first's."""
-    tx.read_ahead(keys.record(asked.id), keys.QUEUED, *([upload[1].key] if upload else []))
+    tx.ask(("GET", keys.record(asked.id)), ("SCARD", keys.QUEUED))
     # The record itself is there if the connection broke just as Redis had accepted it.
     if earlier := tx.record(asked.id) or _earlier_answer(tx, asked):
         if upload:
@@ -117,7 +117,7 @@ def _earlier_answer(tx: Transaction, asked: Record) -> Job | Dataset | None:
 
 def _require_place_in_queue(tx: Transaction) -> None:
     most = tx.settings.max_queue_length
-    if tx.watching(keys.QUEUED).scard(keys.QUEUED) >= most:
+    if tx.ask(("SCARD", keys.QUEUED))[0] >= most:
         raise QueueFullError(
             f"{most:,} jobs and data sets are waiting, which is BASKETRY_MAX_QUEUE_LENGTH. "
             "Try again later, add workers, or raise the limit.",

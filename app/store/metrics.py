@@ -14,7 +14,7 @@ from redis.client import Pipeline
 from app.domain.kinds import kinds
 from app.domain.records import Dataset, Job
 from app.domain.summaries import Seconds
-from app.store import Store, keys
+from app.store import Store, keys, server
 from app.store.capacity import live_workers, storage
 
 
@@ -43,7 +43,7 @@ class Collector:
         workers.add_metric(["idle"], busy.count(False))
         yield workers
 
-        used, budget = storage(self._store)
+        used, budget, *_ = storage(self._store, server.status(self._store))
         yield GaugeMetricFamily("basketry_storage_used_bytes", "Redis memory in use.", used)
         yield GaugeMetricFamily("basketry_storage_budget_bytes", "The most it may use.", budget)
 

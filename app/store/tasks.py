@@ -93,7 +93,8 @@ def publish(
     """
     task, record = claimed
     related = [*record.needs, *record.dependents[:1]]
-    tx.read_ahead(keys.task(task.id), draft.key, *map(keys.record, [record.id, *related]))
+    needed = [keys.task(task.id), *map(keys.record, [record.id, *related])]
+    tx.ask(("HLEN", draft.key), *(("GET", key) for key in needed))
     current, record = _current(tx, task.id)
     if current != task:
         raise SupersededError

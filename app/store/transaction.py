@@ -1,19 +1,20 @@
 """Changes to records and tasks that take effect together or not at all."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext, suppress
+import time
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from datetime import timedelta
 from functools import wraps
-from typing import Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
-from redis import WatchError
-from redis.client import Pipeline
+from redis import RedisError, WatchError
 from rq.job import Job as RQJob
 
 from app.domain.errors import NotFoundError
 from app.domain.records import Dataset, Job, Record, Task, now
-from app.store import Store, keys
+from app.store import OUTAGES, RETRY_SECONDS, Store, keys
 from app.store.bundles import Draft
+from app.store.erasure import note_deletion
 from app.store.records import ID, AnyRecord, listing_entry, owned, parse
 
 _Arguments = ParamSpec("_Arguments")
@@ -26,31 +27,27 @@ class Transaction:
     Records are saved, with the indexes that follow from them, if they were changed.
     """
 
-    def __init__(self, store: Store, reads: Pipeline) -> None:
+    def __init__(self, store: Store) -> None:
         self.store = store
         self.settings = store.settings
         self.writes = store.redis.pipeline()
         self.writes.multi()
-        self._reads = reads
+        self._connection: Any = store.redis.connection_pool.get_connection()
         self._records: dict[str, Job | Dataset | None] = {}
-        self._watched: set[str] = set()
-        self._strings: dict[str, bytes | None] = {}
+        self._answers: dict[tuple[str, ...], Any] = {}
 
-    def watching(self, *names: str) -> Pipeline:
-        if new := set(names) - self._watched:
-            self._reads.watch(*new)  # type: ignore[no-untyped-call]
-            self._watched |= new
-        return self._reads
+    def ask(self, *reads: tuple[str, ...]) -> list[Any]:
+        """The answers to reading commands, such as `("GET", key)`.
 
-    def read_ahead(self, *names: str) -> None:
-        """Watches keys, and gets those that are strings, in two round trips for all."""
-        values = cast(list[bytes | None], self.watching(*names).mget(names))
-        self._strings = dict(zip(names, values, strict=True)) | self._strings
+        They are remembered, so asking early for all that will be needed takes one round trip.
+        """
+        if new := [read for read in reads if read not in self._answers]:
+            _, *answers = self._send([("WATCH", *(read[1] for read in new)), *new])
+            self._answers.update(zip(new, answers, strict=True))
+        return [self._answers[read] for read in reads]
 
     def get(self, key: str) -> bytes | None:
-        if key not in self._strings:
-            self.read_ahead(key)
-        return self._strings[key]
+        return cast(bytes | None, self.ask(("GET", key))[0])
 
     def record(self, record_id: str) -> Job | Dataset | None:
         if record_id not in self._records:
@@ -61,7 +58,7 @@ class Transaction:
         """The id that an id or a name stands for. Empty if it is no name of this owner's."""
         if ID.fullmatch(reference):
             return reference
-        named = self.watching(keys.names(owner)).hget(keys.names(owner), reference)
+        [named] = self.ask(("HGET", keys.names(owner), reference))
         return cast(bytes, named or b"").decode()
 
     def find(self, kind: type[AnyRecord], reference: str, owner: str) -> AnyRecord:
@@ -88,17 +85,21 @@ class Transaction:
             self.writes.delete(keys.idempotency(record.owner, record.idempotency.key))
 
     def attach(self, record: Record, name: str, draft: Draft) -> None:
-        """Makes a flushed draft into a bundle of the record."""
-        if self.watching(draft.key).hlen(draft.key) != draft.pieces:
-            raise NotFoundError("The data expired before all of it was written. Send it again.")
+        """Makes a draft into a bundle of the record."""
         bundle = keys.bundle(record.id, name)
-        self.writes.rename(draft.key, bundle)
-        self.writes.persist(bundle)
+        if sent := draft.pieces - len(draft.unsent):
+            if self.ask(("HLEN", draft.key)) != [sent]:
+                raise NotFoundError("The data expired before all of it was written. Send it again.")
+            self.writes.rename(draft.key, bundle)
+            self.writes.persist(bundle)
+        if draft.unsent:
+            self.writes.hset(bundle, mapping=draft.unsent)
         record.bundles.append(name)
 
     def drop_bundles(self, record: Record, names: list[str]) -> None:
         for name in names:
             self.writes.unlink(keys.bundle(record.id, name))
+        note_deletion(self.writes)
         record.bundles = [name for name in record.bundles if name not in names]
 
     def task(self, task_id: str) -> Task | None:
@@ -133,7 +134,7 @@ class Transaction:
 
     def _save(self, record: Record) -> None:
         stored = record.model_dump_json().encode()
-        if stored == self._strings.get(keys.record(record.id)):
+        if stored == self._answers.get(("GET", keys.record(record.id))):
             return
         self.writes.set(keys.record(record.id), stored)
         if record.can_expire:
@@ -146,12 +147,41 @@ class Transaction:
         else:
             self.writes.srem(keys.QUEUED, record.id)
 
-    def commit(self) -> None:
-        for record in filter(None, self._records.values()):
-            self._save(record)
-        self._reads.multi()
-        self._reads.command_stack = self.writes.command_stack
-        self._reads.execute()
+    def run(self, change: Callable[["Transaction"], _Result]) -> _Result:
+        """Raises WatchError if something that `change` read has changed."""
+        try:
+            result = change(self)
+            for record in filter(None, self._records.values()):
+                self._save(record)
+        except OUTAGES:
+            self._connection.disconnect()
+            raise
+        except Exception:
+            # Reads from two moments can contradict each other. The error counts only if none did.
+            self._commit([])
+            raise
+        else:
+            self._commit([command for command, _ in self.writes.command_stack])
+            return result
+        finally:
+            self.store.redis.connection_pool.release(self._connection)
+
+    def _commit(self, commands: Sequence[Sequence[object]]) -> None:
+        *_, outcomes = self._send([("MULTI",), *commands, ("EXEC",)])
+        if outcomes is None:
+            raise WatchError
+        for outcome in outcomes:
+            if isinstance(outcome, RedisError):
+                raise outcome
+
+    def _send(self, commands: Sequence[Sequence[object]]) -> list[Any]:
+        """redis-py's pipeline would take a round trip for WATCH, and one for each read after it."""
+        try:
+            self._connection.send_packed_command(self._connection.pack_commands(commands))
+            return [self._connection.read_response() for _ in commands]
+        except RedisError:
+            self._connection.disconnect()
+            raise
 
 
 def atomic(
@@ -163,12 +193,18 @@ def atomic(
     def run(store: Store, /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
         # After a conflict a process's threads take turns, or most of their tries would be lost.
         turn: AbstractContextManager[object] = nullcontext()
+        may_reconnect = True
         while True:
-            with turn, store.redis.pipeline() as reads, suppress(WatchError):
-                transaction = Transaction(store, reads)
-                result = change(transaction, *args, **kwargs)
-                transaction.commit()
-                return result
-            turn = store.turn
+            try:
+                with turn:
+                    return Transaction(store).run(lambda tx: change(tx, *args, **kwargs))
+            except WatchError:
+                turn = store.turn
+            except OUTAGES:
+                if store.patient:
+                    time.sleep(RETRY_SECONDS)
+                elif not may_reconnect:
+                    raise
+                may_reconnect = False
 
     return run

@@ -4,7 +4,8 @@ import socket
 
 import pytest
 
-from app.settings import MIB
+from app.settings import MIB, Settings
+from app.store import Store, capacity, server
 from harness.service import Service, eventually
 from tests.api.common import TEA, cancel, delete_everything, keys_left, metric, problem, queue
 
@@ -56,6 +57,13 @@ def test_the_budget_stays_below_the_limit_of_redis_itself(idle):
     budget = metric(idle, "basketry_storage_budget_bytes")
     idle.redis.config_set("maxmemory", 0)
     assert budget == 8 * MIB
+
+
+def test_the_budget_follows_the_memory_of_the_container_that_redis_shares(idle, monkeypatch):
+    monkeypatch.setattr(capacity, "_OUR_MEMORY", 512 * MIB)
+    store = Store(Settings(redis_url=idle.redis_url))
+    with store.redis:
+        assert capacity.storage(store, server.status(store)).budget_bytes == 256 * MIB
 
 
 def test_a_refused_upload_is_not_kept(idle):

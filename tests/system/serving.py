@@ -1,5 +1,9 @@
 """`basketry serve`, run as a user runs it."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import psutil
 
 from app.launch.children import Child, python_module
@@ -9,9 +13,9 @@ from harness.service import START_SECONDS, Caller, environment, eventually, free
 class Served(Caller):
     """A context manager. The service is started on entering, and can be started again."""
 
-    def __init__(self, folder, *flags, **settings):
+    def __init__(self, folder, *flags, data=None, **settings):
         super().__init__(free_port(), key=settings.get("api_keys"))
-        self.data = folder / "data"
+        self.data = data or folder / "data"
         self._log = folder / f"log-{self.port}"
         command = python_module(
             "app.cli", "serve", f"--port={self.port}", f"--data-dir={self.data}", *flags
@@ -48,6 +52,16 @@ class Served(Caller):
             elif "serve" not in command:
                 roles["api" if "api" in command else "redis"].append(child)
         return roles
+
+
+def refusal(*arguments, variables=(), **settings):
+    """What the installed command says as it gives up."""
+    command = [Path(sys.executable).with_name("basketry"), *map(str, arguments)]
+    env = environment(**settings) | dict(variables)
+    ended = subprocess.run(command, env=env, capture_output=True, text=True, timeout=30)
+    assert ended.returncode != 0
+    assert "Traceback" not in ended.stderr
+    return ended.stderr
 
 
 def is_alive(process):

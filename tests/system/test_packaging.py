@@ -88,8 +88,11 @@ def test_compose_publishes_only_the_api_on_loopback_and_demands_secrets():
 def test_the_redis_of_compose_keeps_data_as_the_private_one_does():
     _, *words = SERVICES["redis"]["command"]
     options = dict(zip((word.removeprefix("--") for word in words[::2]), words[1::2], strict=True))
-    assert options == STORAGE_OPTIONS | {"requirepass": "${REDIS_PASSWORD:?}"}
+    own = {"requirepass": "${REDIS_PASSWORD:?}", "maxmemory": SERVICES["redis"]["mem_limit"]}
+    assert options == STORAGE_OPTIONS | own
     assert SERVICES["redis"]["volumes"] == ["data:/data"]
+    for role in (SERVICES["api"], SERVICES["worker"]):
+        assert role["volumes"] == [f"data:{role['environment']['BASKETRY_REDIS_FOLDER']}:ro"]
 
 
 @pytest.mark.parametrize("role", ["api", "worker"])

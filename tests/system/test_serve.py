@@ -5,25 +5,15 @@ import socket
 import subprocess
 import sys
 from itertools import chain
-from pathlib import Path
 
+import psutil
 import pytest
 
-from harness.service import environment, eventually, free_port
-from tests.system.serving import Served, is_alive
+from harness.service import eventually, free_port
+from tests.system.serving import Served, is_alive, refusal
 
 BASKETS = ["ab", "ab", "a"]
 ITEMSETS = {frozenset("a"): 3, frozenset("b"): 2, frozenset("ab"): 2}
-
-
-def refusal(*arguments, variables=(), **settings):
-    """What the installed command says as it gives up."""
-    command = [Path(sys.executable).with_name("basketry"), *map(str, arguments)]
-    env = environment(**settings) | dict(variables)
-    ended = subprocess.run(command, env=env, capture_output=True, text=True, timeout=30)
-    assert ended.returncode != 0
-    assert "Traceback" not in ended.stderr
-    return ended.stderr
 
 
 @pytest.fixture(scope="module")
@@ -115,9 +105,27 @@ def test_uses_a_given_redis_in_place_of_its_own(service, tmp_path):
     assert not served.data.exists()
 
 
+@pytest.mark.parametrize("keys", ["", "k", "a-key-that-is-long-enough,k"])
 @pytest.mark.parametrize("command", ["serve", "api"])
-def test_refuses_to_listen_beyond_loopback_without_keys(command):
-    assert "BASKETRY_API_KEYS" in refusal(command, "--host", "0.0.0.0")
+def test_refuses_to_listen_beyond_loopback_without_strong_keys(command, keys):
+    # An address for documentation, which no machine has.
+    assert "BASKETRY_API_KEYS" in refusal(command, "--host", "192.0.2.1", api_keys=keys)
+
+
+def test_a_child_ends_with_a_killed_parent_where_the_kernel_does_not_see_to_it():
+    script = """
+import sys
+from app.launch.children import Child
+sys.platform = "darwin"
+(child := Child("sleeper", ["sleep", "60"])).start()
+print(child.pid, flush=True)
+child.process.wait()
+"""
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
+        child = psutil.Process(int(parent.stdout.readline()))
+        [watcher] = child.children()
+        parent.kill()
+    eventually(lambda: not is_alive(child) and not is_alive(watcher))
 
 
 def test_refuses_a_port_in_use(tmp_path):

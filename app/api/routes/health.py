@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from app.api.access import Owner
 from app.api.dependencies import TheStore
 from app.domain.errors import UnavailableError
+from app.store import server
 from app.store.capacity import live_workers
 from app.store.metrics import Collector
 
@@ -38,7 +39,8 @@ async def check_health() -> Alive:
 
 @router.get("/readyz")
 def check_readiness(store: TheStore) -> Ready:
-    """Redis answers, and at least one warm worker is there."""
+    """Redis answers as a primary that keeps its data, and at least one warm worker is there."""
+    server.require_durable(store, server.status(store))
     if not (workers := len(live_workers(store))):
         raise UnavailableError(
             "No worker is warm yet. Wait for one to load its kernels, or run `basketry worker`."

@@ -6,15 +6,18 @@ import socket
 import sys
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from http.client import HTTPConnection, HTTPException
 from ipaddress import ip_address
 from pathlib import Path
+from typing import TextIO
 
 from app.domain.errors import LaunchError
+from app.launch import data_folder
 from app.launch.children import Child, python_module, stop_all
 from app.launch.private_redis import private_redis
 from app.settings import Settings
+from app.store import Store, erasure, unless_redis_fails
 
 WORKER_COMMAND = python_module("workers.main")
 
@@ -37,30 +40,40 @@ def serve(settings: Settings, host: str, port: int, workers: int, data_dir: Path
     servers: list[Child] = []
     with ExitStack() as cleanup:
         if "redis_url" not in settings.model_fields_set:
-            server, environment["BASKETRY_REDIS_URL"] = cleanup.enter_context(
-                private_redis(data_dir)
-            )
+            server, url = cleanup.enter_context(private_redis(data_dir))
+            environment["BASKETRY_REDIS_URL"] = url
             _say(f"Starting Basketry, with its data in {data_dir}")
-            servers.append(server)
+            servers = _start(cleanup, [server])
+            cleanup.callback(_erase_deleted_data, settings.model_copy(update={"redis_url": url}))
+        # They stop in the reverse order, so that the workers can hand their jobs back to Redis.
         api = python_module("app.cli", "api", f"--host={host}", f"--port={port}")
         roles = [Child("The API", api, environment)]
         roles += [Child("A worker", WORKER_COMMAND, environment) for _ in range(workers)]
-        # Redis stops last, so that the workers can hand their jobs back.
-        for group in (servers, roles):
-            for child in group:
-                child.start()
-            cleanup.callback(stop_all, group)
+        _start(cleanup, roles)
 
         while not stopping() and not _is_ready(local_host, port):
             if failed := next((child for child in servers + roles if not child.running), None):
-                log = data_dir / "redis.log" if failed in servers else "the lines above"
-                raise LaunchError(f"{_ending(failed)} while starting. See {log}.")
+                advice = data_folder.advice(data_dir) if failed in servers else "See above."
+                raise LaunchError(f"{_ending(failed)} while starting. {advice}")
             time.sleep(_POLL_SECONDS)
         if not stopping():
             _welcome(local_host, port, needs_key=bool(settings.api_keys))
         while not stopping():
             _restart_the_dead(servers + roles)
             time.sleep(_RESTART_SECONDS)
+
+
+def _start(cleanup: ExitStack, children: list[Child]) -> list[Child]:
+    for child in children:
+        child.start()
+    cleanup.callback(stop_all, children)
+    return children
+
+
+def _erase_deleted_data(settings: Settings) -> None:
+    store = Store(settings)
+    with store.redis, unless_redis_fails():
+        erasure.erase_now(store)
 
 
 def _catch_stop_signals() -> Callable[[], bool]:
@@ -112,8 +125,10 @@ def _ending(child: Child) -> str:
 def _welcome(host: str, port: int, *, needs_key: bool) -> None:
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     key = '-H "Authorization: Bearer $KEY" ' if needs_key else ""
-    print(_WELCOME.format(url=url, key=key), flush=True)
+    _say(_WELCOME.format(url=url, key=key), sys.stdout)
 
 
-def _say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+def _say(message: str, output: TextIO = sys.stderr) -> None:
+    # The output may go to a disk that is full.
+    with suppress(OSError):
+        print(message, file=output, flush=True)

@@ -1,0 +1,55 @@
+"""What the Redis server says of itself, and whether it can be trusted with data."""
+
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from redis import ConnectionError, ResponseError
+
+from app.domain.errors import UnavailableError
+from app.settings import is_loopback
+from app.store import Store
+
+Status = dict[str, Any]
+
+
+def status(store: Store) -> Status:
+    """Redis's INFO, from the primary."""
+    for _ in range(2):
+        found: Status = store.redis.info("memory", "persistence", "replication")
+        if found["role"] == "master":
+            return found
+        # After a failover, the open connections still lead to the old primary.
+        store.redis.connection_pool.disconnect(inuse_connections=False)
+    raise ConnectionError("Redis is a replica")
+
+
+def require_durable(store: Store, status: Status) -> None:
+    faults = []
+    if not status["aof_enabled"]:
+        faults.append("forgets its data when it restarts, so set `appendonly yes`")
+    if status["maxmemory_policy"] != "noeviction":
+        faults.append("evicts keys, so set `maxmemory-policy noeviction`")
+    if faults and not store.settings.allow_data_loss:
+        raise UnavailableError(
+            f"The Redis at BASKETRY_REDIS_URL {'; and it '.join(faults)}. "
+            "If losing jobs and results is fine, set BASKETRY_ALLOW_DATA_LOSS=true."
+        )
+
+
+def is_on_this_machine(store: Store) -> bool:
+    address = store.redis.get_connection_kwargs()
+    return "path" in address or is_loopback(address.get("host", "localhost"))
+
+
+@cache
+def folder(store: Store) -> Path | None:
+    """A folder on the disk that Redis writes to, if this machine has one."""
+    if store.settings.redis_folder or not is_on_this_machine(store):
+        return store.settings.redis_folder
+    # A hosted Redis may refuse CONFIG, and one in a container has folders of its own.
+    with suppress(ResponseError, OSError):
+        if (path := Path(str(store.redis.config_get("dir").get("dir")))).is_absolute():
+            return path if path.exists() else None
+    return None
