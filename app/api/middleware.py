@@ -1,5 +1,6 @@
-"""What happens around every request: its id, the keyless guard, a cap on its body, and its log."""
+"""What happens around every request: its id, the keyless guard, limits on its body, and its log."""
 
+import asyncio
 import re
 import time
 
@@ -11,11 +12,13 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app import logs
 from app.api import problems
 from app.api.access import require_local
-from app.domain.errors import TooLargeError
+from app.domain.errors import StalledError, TooLargeError
 from app.domain.records import new_id
 from app.settings import MIB
 
 MOST_BYTES_BESIDES_FILE = 16 * MIB
+# A body has stalled if BASKETRY_STALL_SECONDS pass without this much more of it.
+_LEAST_PROGRESS_BYTES = 16 * 1024
 _REQUEST_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 _RECORD_IN_PATH = re.compile(r"/v1/(job|dataset)s/([0-9a-f]{32})")
 _PROBES = ("/healthz", "/readyz", "/metrics")
@@ -42,6 +45,8 @@ class _Exchange:
         # A route that streams an upload to Redis counts the file's bytes here.
         self._request.state.file_bytes = 0
         self._body_bytes = 0
+        self._has_whole_body = False
+        self._seconds_without_progress = 0.0
         self._status: int | None = None
         self._location = ""
 
@@ -68,8 +73,25 @@ class _Exchange:
                 f"Apart from a file, a request may hold {MOST_BYTES_BESIDES_FILE:,} bytes. "
                 "Send it in several parts."
             )
-        message = await self._next_message()
+        return await (self._next_message() if self._has_whole_body else self._more_body())
+
+    async def _more_body(self) -> Message:
+        seconds, started = self._request.app.state.store.settings.stall_seconds, time.monotonic()
+        try:
+            async with asyncio.timeout(seconds - self._seconds_without_progress):
+                message = await self._next_message()
+        except TimeoutError:
+            raise StalledError(
+                f"Less than {_LEAST_PROGRESS_BYTES:,} bytes arrived in {seconds:g} s, which is "
+                "BASKETRY_STALL_SECONDS. Nothing was kept. Send the request again.",
+                limit="BASKETRY_STALL_SECONDS",
+            ) from None
+        self._seconds_without_progress += time.monotonic() - started
+        before = self._body_bytes // _LEAST_PROGRESS_BYTES
         self._body_bytes += len(message.get("body", b""))
+        if self._body_bytes // _LEAST_PROGRESS_BYTES > before:
+            self._seconds_without_progress = 0
+        self._has_whole_body = not message.get("more_body")
         return message
 
     async def _send(self, message: Message) -> None:
@@ -77,6 +99,8 @@ class _Exchange:
             headers = MutableHeaders(scope=message)
             headers["X-Request-Id"] = self._id
             headers["X-Content-Type-Options"] = "nosniff"
+            if message["status"] == StalledError.status:
+                headers["Connection"] = "close"
             self._status, self._location = message["status"], headers.get("location", "")
         await self._send_message(message)
 

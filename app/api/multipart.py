@@ -83,10 +83,6 @@ class Upload:
             self.draft.put_piece(value, index, memoryview(piece))
         self._whole_pieces, self._unsent_bytes = [], 0
 
-    def finish(self) -> None:
-        self.send()
-        self.draft.flush()
-
     def _close_piece(self, file: UploadedFile) -> None:
         self._whole_pieces.append((file.value, file.size // PIECE_BYTES, self._piece))
         self._unsent_bytes += len(self._piece)

@@ -92,7 +92,7 @@ class _Submission:
         files, files_digest = None, None
         if self._upload:
             dataset, upload = self._upload
-            upload.finish()
+            upload.send()
             files, files_digest = (
                 (dataset, upload.draft),
                 upload.digest and upload.digest.hexdigest(),

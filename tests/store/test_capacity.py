@@ -1,6 +1,7 @@
 """Limits on what the API accepts. No worker runs here, so all that is accepted stays queued."""
 
 import socket
+from select import select
 
 import pytest
 
@@ -15,7 +16,7 @@ _ROWS_IN_A_MIB = "1 2\n" * (MIB // 4)
 @pytest.fixture(scope="module")
 def _idle(tmp_path_factory):
     limits = {"max_queue_length": 5, "max_upload_bytes": 6 * MIB, "max_storage_bytes": 20 * MIB}
-    with Service(tmp_path_factory.mktemp("idle"), workers=0, **limits) as service:
+    with Service(tmp_path_factory.mktemp("idle"), workers=0, stall_seconds=1, **limits) as service:
         yield service
 
 
@@ -72,15 +73,29 @@ def test_a_refused_upload_is_not_kept(idle):
     assert keys_left(idle) == []
 
 
+def _begin_upload(service):
+    connection = socket.create_connection(("127.0.0.1", service.port), timeout=30)
+    connection.sendall(
+        b"POST /v1/jobs HTTP/1.1\r\nHost: localhost\r\nContent-Length: 5000000\r\n"
+        b"Content-Type: multipart/form-data; boundary=x\r\n\r\n"
+        b'--x\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\n'
+        + _ROWS_IN_A_MIB.encode()
+        * 2
+    )
+    return connection
+
+
+@pytest.mark.parametrize("trickle", [b"", b"1"])
+def test_a_stalled_upload_is_refused_and_not_kept(idle, trickle):
+    with _begin_upload(idle) as connection:
+        eventually(lambda: keys_left(idle))
+        eventually(lambda: select([connection], [], [], 0)[0] or connection.sendall(trickle))
+        assert connection.recv(12) == b"HTTP/1.1 408"
+    assert keys_left(idle) == []
+
+
 def test_an_abandoned_upload_is_not_kept(idle):
-    with socket.create_connection(("127.0.0.1", idle.port)) as connection:
-        connection.sendall(
-            b"POST /v1/jobs HTTP/1.1\r\nHost: localhost\r\nContent-Length: 5000000\r\n"
-            b"Content-Type: multipart/form-data; boundary=x\r\n\r\n"
-            b'--x\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\n'
-            + _ROWS_IN_A_MIB.encode()
-            * 2
-        )
+    with _begin_upload(idle):
         [draft] = eventually(lambda: keys_left(idle))
         # This is what removes it if the API is killed now.
         assert idle.redis.ttl(draft) > 0
