@@ -46,6 +46,7 @@ _RULES = {
     "consequent_count": StoredColumn(COUNT, "The transactions that hold the right side."),
     "excess": _optional(NUMBER, "Of findings: the transactions beyond what chance gives."),
     "p_value": _optional(NUMBER, "Replaces the measure of this name where another test was made."),
+    "weight": _optional(NUMBER, "Of a recommender: what the rule adds to its consequent's score."),
     "value": _VALUE,
     "consequent_value": _optional(NUMBER, "With money: the right side's part of `value`."),
 }
@@ -120,5 +121,10 @@ class StoredTable(Protocol):
 
     def unused_names(self) -> pa.LargeStringArray:
         """The data set's other items, which tell a rare item from a misspelt one."""
+
+    def unused_labels(self) -> pa.LargeStringArray | None: ...
+
+    def item_counts(self) -> pa.Array | None:
+        """The count of each of `names`, then of each unused one. Format 1 has none."""
 
     def read(self, chunk: int, columns: Sequence[str]) -> pa.RecordBatch: ...

@@ -7,6 +7,7 @@ from typing import cast
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from app.domain.abandonment import stop_if_abandoned
@@ -19,6 +20,7 @@ from app.store.bundles import Bundle, Draft
 
 class _AboutNames(BaseModel):
     has_labels: bool = False
+    has_counts: bool = False
     are_exact: bool = True
     """Format 1, which has no such description, never folded names."""
 
@@ -35,15 +37,26 @@ def put_names(
     unused: pa.LargeStringArray,
     *,
     labels: pa.LargeStringArray | None = None,
+    unused_labels: pa.LargeStringArray | None = None,
+    counts: NDArray[np.integer] | None = None,
     exact: bool = False,
 ) -> None:
-    """The items of all a result's tables. An item whose label is blank is labelled by its name."""
-    draft.put_array("names", names)
-    draft.put_array("unused_names", unused)
-    if labels is not None:
-        is_blank = pc.equal(labels, "").fill_null(True)
-        draft.put_array("labels", pc.if_else(is_blank, names, labels))
-    _describe(draft, "names", _AboutNames(has_labels=labels is not None, are_exact=exact))
+    """The items of all a result's tables. An item with no label is labelled by its name.
+
+    `counts` has those of `names`, and then those of `unused`.
+    """
+    for prefix, own_names, own_labels in (("", names, labels), ("unused_", unused, unused_labels)):
+        draft.put_array(f"{prefix}names", own_names)
+        if labels is not None:
+            given = own_names if own_labels is None else own_labels
+            is_blank = pc.equal(given, "").fill_null(True)
+            draft.put_array(f"{prefix}labels", pc.if_else(is_blank, own_names, given))
+    if counts is not None:
+        draft.put_array("item_counts", narrowed(np.asarray(counts)))
+    about = _AboutNames(
+        has_labels=labels is not None, has_counts=counts is not None, are_exact=exact
+    )
+    _describe(draft, "names", about)
 
 
 def put_table(
@@ -145,6 +158,12 @@ class ResultTable:
 
     def unused_names(self) -> pa.LargeStringArray:
         return self._bundle.get_arrays("unused_names")[0]
+
+    def unused_labels(self) -> pa.LargeStringArray | None:
+        return self._bundle.get_arrays("unused_labels")[0] if self._about[0].has_labels else None
+
+    def item_counts(self) -> pa.Array | None:
+        return self._bundle.get_arrays("item_counts")[0] if self._about[0].has_counts else None
 
     def read(self, chunk: int, columns: Sequence[str]) -> pa.RecordBatch:
         stop_if_abandoned()

@@ -1,0 +1,1 @@
+"""How all kernels are compiled, and those that store and read results. Arrays in, arrays out."""
