@@ -75,7 +75,6 @@ class _Submission:
             catalog=upload.catalog,
             base_id=base_id,
             options=validate(ReadOptions, fields),
-            sent_options=[name for name in fields if name in ReadOptions.model_fields],
         )
         self._upload = dataset, upload
         return dataset

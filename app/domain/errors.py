@@ -57,6 +57,16 @@ class AmbiguousFileError(BasketryError):
     title = "The file can be read in more than one way"
 
 
+class MismatchedFilesError(BasketryError):
+    code = "mismatched_files"
+    title = "The files do not make one table"
+
+
+class OverlappingKeysError(BasketryError):
+    code = "overlapping_keys"
+    title = "A transaction is in two files"
+
+
 class LimitExceededError(BasketryError):
     """`limit` is the setting that was passed, such as BASKETRY_MAX_ITEMSETS."""
 

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 Codes = NDArray[np.integer[Any]]
@@ -24,6 +25,16 @@ class Column:
 
 
 @dataclass(frozen=True)
+class Catalog:
+    """A table with a row for each item, kept whole for the items that later files will bring."""
+
+    columns: Mapping[str, Column]
+    key: str
+    # The column of the lines that the key names, if not the items themselves.
+    joins_on: str | None = None
+
+
+@dataclass(frozen=True)
 class Lines:
     """Transaction `i` has the lines from `offsets[i]` to `offsets[i + 1]`, in the file's order.
 
@@ -38,9 +49,12 @@ class Lines:
     item_counts: NDArray[np.int64]
     # Where each transaction starts in the file, counted from 1.
     row_numbers: NDArray[np.int64]
+    # The file's, and then those joined from a catalogue.
     columns: Mapping[str, Column] = field(default_factory=dict)
     # The columns that tell transactions apart.
     key_columns: Sequence[str] = ()
+    # The column that names the items, if there is one.
+    item_column: str | None = None
     # How many times each transaction counts. None is once each.
     weights: NDArray[np.int64] | None = None
     # Whether spellings of a name were kept apart.
@@ -56,6 +70,15 @@ class Lines:
     @property
     def has_repeats(self) -> bool:
         return bool(self.item_counts.sum() < len(self.items))
+
+    def keys(self, transactions: Codes) -> pa.Array:
+        """These transactions' keys, the cells of several columns joined; or else their rows."""
+        if not self.key_columns:
+            return pa.array(self.row_numbers[transactions])
+        firsts, once = self.offsets[transactions], np.ones(len(transactions), np.int64)
+        columns = [self.columns[name] for name in self.key_columns]
+        cells = [each.texts.take(self.cells(each, firsts, transactions, once)) for each in columns]
+        return pc.binary_join_element_wise(*cells, pa.scalar(" | ", pa.large_string()))
 
     def cells(self, column: Column, lines: Codes, transactions: Codes, counts: Codes) -> Codes:
         """A column's codes for these lines, which are `counts` each of these transactions."""

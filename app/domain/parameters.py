@@ -4,8 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
+from app.domain.conditions import Condition
 from app.domain.errors import InvalidParameterError
-from app.domain.reading import Condition, Name, Names
+from app.domain.reading import Name, Names
 
 Correction = Literal["holm", "bonferroni", "fdr", "none"]
 Count = Annotated[int, Field(ge=1, le=2**31 - 1)]

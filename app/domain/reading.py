@@ -14,6 +14,7 @@ from pydantic import (
 )
 
 from app.domain.conditions import Condition
+from app.domain.values import ColumnKind
 
 Layout = Literal["baskets", "long", "onehot", "attributes"]
 Format = Literal["text", "spmf", "arff", "json", "jsonl", "parquet", "excel"]
@@ -193,12 +194,24 @@ class Dropped(BaseModel):
 
 class ItemCount(BaseModel):
     item: str
+    label: str | None = Field(default=None, exclude_if=lambda label: label is None)
     count: int
 
 
 class MergedName(BaseModel):
     item: str
     spellings: list[str]
+
+
+class ColumnSummary(BaseModel):
+    name: str
+    kind: ColumnKind
+    distinct: int = Field(description="The number of its values, not counting the blank.")
+
+
+class CatalogUse(BaseModel):
+    rows: int
+    missing_items: int = Field(description="The data set's items that the catalogue lacks.")
 
 
 class BasketSizes(BaseModel):
@@ -220,6 +233,10 @@ class Profile(BaseModel):
     """The options that were sent or found. Sending them back gives the same reading."""
     column_names: list[str]
     """The first hundred names in the header, if the file has one."""
+    columns: list[ColumnSummary] = []
+    """The columns that are kept to select by, the catalogue's among them. At most a thousand."""
+    catalog: CatalogUse | None = None
+    """How well the catalogue, if one was sent, covers the items."""
     dropped: dict[DropReason, Dropped]
     """What was left out, by reason. `padding`, `missing_values` and `repeated_items` count
     cells, and the others count rows."""

@@ -138,8 +138,6 @@ class Dataset(Record):
     catalog: UploadedFile | None = None
     base_id: str | None = None
     options: ReadOptions
-    # Those that were sent, which overrule the base's even where they are the defaults.
-    sent_options: list[str] = []
 
     @property
     def needs(self) -> list[str]:

@@ -9,7 +9,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from app.domain import grouping
+from app.domain.abandonment import stop_if_abandoned
 from app.domain.baskets import Baskets
+from app.domain.conditions import Condition
 from app.domain.errors import InvalidParameterError
 from app.domain.lines import Codes, Column, Lines
 from app.domain.outsized import outsized_hints
@@ -39,36 +42,53 @@ class Block(NamedTuple):
 class Selected:
     def __init__(self, lines: Lines, selection: Selection) -> None:
         self.lines, self._selection = lines, selection
-        self._filters: list[tuple[Column, NDArray[np.bool_]]] = []
-        self._filter_hints: list[str] = []
-        self._level: Column | None = None
+        self.filter_hints: list[str] = []
+        self._filters = [self._filter(Condition.parse(text)) for text in selection.where]
+        level = selection.level
+        self._level = grouping.as_items(lines, level, "level") if level else None
         self.item_names, self.item_labels = lines.names, lines.labels
+        if self._level:
+            self.item_names, self.item_labels = self._level.names, None
+            self._filters.append((self._level.column, self._level.of_text != grouping.BLANK))
+        # Whole transactions are the quickest to leave out.
+        self._filters.sort(key=lambda each: each[0].per != "transaction")
         # How many baskets of each size there were before `max_basket_size`.
         self._sizes_before = np.zeros(0, np.int64)
-        if selection.where or selection.level:
-            raise InvalidParameterError("This data set has no columns to select by.")
+
+    def _filter(self, condition: Condition) -> tuple[Column, NDArray[np.bool_]]:
+        """A column, and which of its texts pass."""
+        name = grouping.column_name(self.lines, condition.column, "where")
+        column = self.lines.columns[name]
+        are_folded_names = name == self.lines.item_column and not self.lines.exact_names
+        passes = condition.passing(column.texts, are_folded_names=are_folded_names)
+        # Only the blank is among the texts without being in a cell.
+        if passes[1:].all() and (passes[0] or column.codes.all()):
+            self.filter_hints.append(condition.idle_hint(column.texts))
+        return column, passes
 
     def blocks(self, *, with_money: bool = False) -> Iterator[Block]:
         offsets = self.lines.offsets
         cuts = np.searchsorted(offsets, range(_BLOCK_LINES, offsets[-1], _BLOCK_LINES))
         self._sizes_before = np.zeros(0, np.int64)
         for first, last in pairwise(np.unique([0, *cuts, len(self.lines)]).tolist()):
+            stop_if_abandoned()
             yield self._block(first, last, with_money=with_money and bool(self.lines.money))
 
     def _block(self, first: int, last: int, *, with_money: bool) -> Block:
         transactions, lines, counts = self._passing(first, last)
-        owners = np.repeat(np.arange(len(counts)), counts)
 
         def cells(column: Column) -> Codes:
             return self.lines.cells(column, lines, transactions, counts)
 
-        items = cells(self._level) - 1 if self._level else self.lines.items[lines]
+        level = self._level
+        items = level.of_text.take(cells(level.column)) if level else self.lines.items.take(lines)
         money = None
         if with_money:
             factors = self.lines.money.items()
             money = reduce(np.multiply, (n.take(cells(self.lines.columns[c])) for c, n in factors))
         sizes = counts
         if self._level or self._has_repeats:
+            owners = np.repeat(np.arange(len(counts)), counts)
             owners, items, money = _without_repeats(owners, items, money)
             sizes = np.bincount(owners, minlength=len(counts))
         block = Block(transactions, sizes, items, money, lines, counts)
@@ -169,11 +189,44 @@ class Selected:
         """The data set's items that the selection lacks."""
         return self.item_names.take(np.delete(np.arange(len(self.item_names)), self._whole.items))
 
+    def item_groups(self, name: str, parameter: str = "across") -> NDArray[np.int32]:
+        """By item of `baskets`, its lines' commonest value in a column, as a number. -1 is none."""
+        groups = grouping.as_items(self.lines, name, parameter)
+        if groups.column.per == "item" and not self._level:
+            return groups.of_text.take(groups.column.codes).take(self._whole.items)
+        items, values = [], []
+        for block in self.blocks():
+            values.append(self._groups_of(groups, block))
+            own = self._groups_of(self._level, block) if self._level else None
+            items.append(self.lines.items.take(block.lines) if own is None else own)
+        found = grouping.commonest(*map(np.concatenate, (items, values)), len(self.item_names))
+        return found.take(self._whole.items)
+
+    def segments(self, request: str) -> tuple[list[str], NDArray[np.int32]]:
+        """The segments that have baskets, in order, and each basket's: that of its first line."""
+        groups = grouping.as_segments(self.lines, request)
+        if groups.column.per == "transaction":
+            of_transaction = groups.of_text.take(groups.column.codes)
+        else:
+            of_transaction = np.full(len(self.lines), groups.of_text[0])
+            for block in self.blocks():
+                filled = block.line_counts > 0
+                firsts = offsets_of(block.line_counts)[:-1][filled]
+                of_transaction[block.transactions[filled]] = self._groups_of(groups, block)[firsts]
+        of_basket = of_transaction.take(self.transactions)
+        is_present = np.bincount(of_basket, minlength=len(groups.names)) > 0
+        renumbered = (np.cumsum(is_present) - 1).astype(np.int32)
+        return groups.names.filter(is_present).to_pylist(), renumbered.take(of_basket)
+
+    def _groups_of(self, groups: grouping.Groups, block: Block) -> NDArray[np.int32]:
+        cells = self.lines.cells(groups.column, block.lines, block.transactions, block.line_counts)
+        return groups.of_text.take(cells)
+
     @property
     def hints(self) -> list[str]:
         offsets, most = self.baskets.offsets, self._selection.max_basket_size
         sizes = self._sizes_before if most else np.bincount(np.diff(offsets))
-        return [*self._filter_hints, *outsized_hints(sizes, most)]
+        return [*self.filter_hints, *outsized_hints(sizes, most)]
 
 
 class _Whole(NamedTuple):

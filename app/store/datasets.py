@@ -8,26 +8,36 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from app.domain.lines import Column, Lines
+from app.domain.lines import Catalog, Column, Lines
 from app.store import Store
 from app.store.arrays import narrowed, offsets_from
 from app.store.bundles import Bundle, Draft
 
 BUNDLE = "baskets"
+# What each column has a cell for.
+_Units = dict[str, Literal["transaction", "line", "item"]]
+
+
+class _AboutCatalog(BaseModel):
+    columns: _Units
+    key: str
+    joins_on: str | None
 
 
 class _About(BaseModel):
     """The defaults are format 1, which kept only which item was in which basket."""
 
-    columns: dict[str, Literal["transaction", "line", "item"]] = {}
+    columns: _Units = {}
     key_columns: Sequence[str] = ()
+    item_column: str | None = None
     money_columns: Sequence[str] = ()
     exact_names: bool = True
     # The values that not every data set has.
     optional: Sequence[str] = ()
+    catalog: _AboutCatalog | None = None
 
 
-def put_lines(draft: Draft, lines: Lines) -> None:
+def put_lines(draft: Draft, lines: Lines, catalog: Catalog | None) -> None:
     optional = {"labels": lines.labels}
     if lines.weights is not None:
         optional["weights"] = narrowed(lines.weights)
@@ -47,24 +57,44 @@ def put_lines(draft: Draft, lines: Lines) -> None:
     }
     for name, array in arrays.items():
         draft.put_array(name, array)
-    for number, column in enumerate(lines.columns.values()):
-        draft.put_array(f"columns/{number}/texts", column.texts)
-        draft.put_array(f"columns/{number}/codes", narrowed(column.codes))
     about = _About(
-        columns={name: column.per for name, column in lines.columns.items()},
+        columns=_put_columns(draft, "columns", lines.columns),
+        item_column=lines.item_column,
         key_columns=lines.key_columns,
         money_columns=list(lines.money),
         exact_names=lines.exact_names,
         optional=list(optional),
     )
+    if catalog:
+        units = _put_columns(draft, "catalog", catalog.columns)
+        about.catalog = _AboutCatalog(columns=units, key=catalog.key, joins_on=catalog.joins_on)
     draft.put("about", memoryview(about.model_dump_json().encode()))
+
+
+def _put_columns(draft: Draft, folder: str, columns: Mapping[str, Column]) -> _Units:
+    for number, column in enumerate(columns.values()):
+        draft.put_array(f"{folder}/{number}/texts", column.texts)
+        draft.put_array(f"{folder}/{number}/codes", narrowed(column.codes))
+    return {name: column.per for name, column in columns.items()}
+
+
+def _open(store: Store, dataset_id: str) -> tuple[Bundle, _About]:
+    bundle = Bundle(store, dataset_id, BUNDLE)
+    is_described = store.redis.hexists(bundle.key, "about/0")
+    return bundle, _About.model_validate_json(bundle.get("about")[0]) if is_described else _About()
+
+
+def get_catalog(store: Store, dataset_id: str) -> Catalog | None:
+    bundle, about = _open(store, dataset_id)
+    if not (catalog := about.catalog):
+        return None
+    columns = _StoredColumns(bundle, "catalog", catalog.columns)
+    return Catalog(columns, catalog.key, catalog.joins_on)
 
 
 def get_lines(store: Store, dataset_id: str) -> Lines:
     """Each column is fetched when it is first used."""
-    bundle = Bundle(store, dataset_id, BUNDLE)
-    is_described = store.redis.hexists(bundle.key, "about/0")
-    about = _About.model_validate_json(bundle.get("about")[0]) if is_described else _About()
+    bundle, about = _open(store, dataset_id)
     money = {column: f"money/{number}" for number, column in enumerate(about.money_columns)}
     names = ["sizes", "items", "item_counts", "names", *about.optional, *money.values()]
     arrays = dict(zip(names, bundle.get_arrays(*names), strict=True))
@@ -74,7 +104,8 @@ def get_lines(store: Store, dataset_id: str) -> Lines:
         names=arrays["names"],
         item_counts=_integers(arrays["item_counts"]),
         row_numbers=_row_numbers(arrays),
-        columns=_StoredColumns(bundle, about),
+        columns=_StoredColumns(bundle, "columns", about.columns),
+        item_column=about.item_column,
         key_columns=about.key_columns,
         weights=_integers(arrays["weights"]) if "weights" in arrays else None,
         exact_names=about.exact_names,
@@ -95,14 +126,14 @@ def _row_numbers(arrays: Mapping[str, pa.Array]) -> NDArray[np.int64]:
 
 
 class _StoredColumns(Mapping[str, Column]):
-    def __init__(self, bundle: Bundle, about: _About) -> None:
-        self._bundle, self._per = bundle, about.columns
-        self._numbers = {name: number for number, name in enumerate(about.columns)}
+    def __init__(self, bundle: Bundle, folder: str, units: _Units) -> None:
+        self._bundle, self._per = bundle, units
+        self._paths = {name: f"{folder}/{number}" for number, name in enumerate(units)}
         self._fetched: dict[str, Column] = {}
 
     def __getitem__(self, name: str) -> Column:
         if name not in self._fetched:
-            path = f"columns/{self._numbers[name]}"
+            path = self._paths[name]
             texts, codes = self._bundle.get_arrays(f"{path}/texts", f"{path}/codes")
             self._fetched[name] = Column(self._per[name], texts, codes.to_numpy())
         return self._fetched[name]

@@ -2,6 +2,11 @@
 
 from typing import Any
 
+_NO_COLUMNS = (
+    "This data set has no columns to select by, since an earlier release stored it. Upload its "
+    "file again to have them."
+)
+
 
 def from_format_1(record: dict[str, Any]) -> dict[str, Any]:
     """Only fills in what is missing: a record that is saved again keeps its bundles' format."""
@@ -9,6 +14,7 @@ def from_format_1(record: dict[str, Any]) -> dict[str, Any]:
     if profile := record["profile"]:
         # Format 1 neither folded names nor dropped returns.
         profile["read_as"] = {"names": "exact", "keep_returns": True} | profile["read_as"]
+        profile.setdefault("hints", [_NO_COLUMNS])
         dataset_id = record.get("dataset_id", record["id"])
         record.setdefault("lineage", {dataset_id: profile["transactions"]})
     if "upload_bytes" in record:

@@ -1,13 +1,16 @@
-"""Reading a data set's files into the lines that it keeps."""
+"""Reading a data set's files into the table that it keeps."""
 
-import numpy as np
+from contextlib import ExitStack
+from typing import IO
 
-from app.domain.lines import Lines
 from app.domain.reading import Profile
+from app.domain.records import Dataset, UploadedFile
 from app.store import datasets
 from app.store.bundles import Bundle
+from app.store.records import find
+from workers.datasets.building import Built, build
 from workers.kinds.context import TaskContext
-from workers.reading import ReadLimits, read_baskets
+from workers.reading import ReadLimits
 
 
 def work(task: TaskContext) -> Profile:
@@ -18,12 +21,24 @@ def work(task: TaskContext) -> Profile:
         max_line_bytes=settings.max_line_bytes,
         threads=task.threads,
     )
-    [file] = dataset.files
-    upload = Bundle(task.store, dataset.id, "upload").open(file.value, file.size)
-    with task.stage("read"), upload:
-        baskets, profile = read_baskets(upload, dataset.options, limits)
-        rows = np.arange(1, len(baskets) + 1)
-        lines = Lines(baskets.offsets, baskets.items, baskets.names, baskets.item_counts, rows)
-        datasets.put_lines(task.draft, lines)
-    task.loaded[dataset.id] = lines
-    return profile
+    with task.stage("read"), ExitStack() as open_files:
+
+        def opened(file: UploadedFile) -> IO[bytes]:
+            upload = Bundle(task.store, dataset.id, "upload")
+            return open_files.enter_context(upload.open(file.value, file.size))
+
+        files = [(file.filename, opened(file)) for file in dataset.files]
+        catalog = opened(dataset.catalog) if dataset.catalog else None
+        built = build(files, dataset.options, limits, catalog, _base(task))
+        datasets.put_lines(task.draft, built.lines, built.catalog)
+    task.loaded[dataset.id] = built.lines
+    return built.profile
+
+
+def _base(task: TaskContext) -> Built | None:
+    if not task.dataset.base_id:
+        return None
+    base = find(task.store, Dataset, task.dataset.base_id, task.dataset.owner)
+    assert base.profile
+    lines = datasets.get_lines(task.store, base.id)
+    return Built(lines, base.profile, datasets.get_catalog(task.store, base.id))

@@ -1,0 +1,67 @@
+"""The items and transactions of a data set, or of any selection of it."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from pydantic_core import to_json
+
+from app.api.dependencies import ReadyDataset, TheStore
+from app.api.downloads import Download, described
+from app.api.heavy import Heavy
+from app.domain.parameters import Selection
+from app.domain.records import Dataset
+from app.domain.selection import Selected
+from app.results import baskets
+from app.results.baskets import ItemQuery, TransactionPageQuery, TransactionQuery
+from app.store import Store
+from app.store.datasets import get_lines
+
+router = APIRouter(tags=["data sets"])
+
+
+@router.get("/v1/datasets/{dataset_id}/items", response_model=baskets.ItemPage)
+async def list_items(
+    store: TheStore, dataset: ReadyDataset, query: Annotated[ItemQuery, Query()], heavy: Heavy
+) -> Response:
+    """A page of a selection's items, the commonest first."""
+    return await heavy.run(lambda: _json(baskets.item_page(_select(store, dataset, query), query)))
+
+
+@router.get("/v1/datasets/{dataset_id}/transactions", response_model=baskets.TransactionPage)
+async def list_transactions(
+    store: TheStore,
+    dataset: ReadyDataset,
+    query: Annotated[TransactionPageQuery, Query()],
+    heavy: Heavy,
+) -> Response:
+    """A page of a selection's transactions, in the file's order.
+
+    With a rule's items in `contains`, they are the receipts behind that rule.
+    """
+    return await heavy.run(
+        lambda: _json(baskets.transaction_page(_select(store, dataset, query), query))
+    )
+
+
+@router.get("/v1/datasets/{dataset_id}/transactions.csv", **described("text/csv"))
+async def download_transactions_csv(
+    store: TheStore,
+    dataset: ReadyDataset,
+    query: Annotated[TransactionQuery, Query()],
+    heavy: Heavy,
+) -> Response:
+    """All of a selection's transactions that pass the filters, streamed."""
+    return Download(
+        heavy,
+        lambda: baskets.transactions_csv(_select(store, dataset, query), query),
+        f"transactions-{dataset.id}.csv",
+        "text/csv",
+    )
+
+
+def _select(store: Store, dataset: Dataset, selection: Selection) -> Selected:
+    return Selected(get_lines(store, dataset.id), selection)
+
+
+def _json(page: object) -> Response:
+    return Response(to_json(page), media_type="application/json")

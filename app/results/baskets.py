@@ -1,0 +1,206 @@
+"""A selection's items and transactions as rows: the receipts behind any rule."""
+
+import io
+from collections.abc import Iterator
+from typing import Annotated
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+from pydantic import Field
+
+from app.domain.errors import UnknownItemError
+from app.domain.names import NameIndex, caseless
+from app.domain.parameters import ItemName, Selection
+from app.domain.selection import Block, Integers, Selected, offsets_of, ranges
+from app.domain.summaries import Documented
+
+MOST_PAGE_ROWS = 10_000
+# Enough for any currency, and few enough to round a float's error away.
+_MONEY_DIGITS = 4
+_ROWS_AT_ONCE = 65_536
+
+
+class _Paging(Documented):
+    limit: Annotated[int, Field(ge=1, le=MOST_PAGE_ROWS)] = 100
+    """The most rows on a page."""
+    cursor: Annotated[str, Field(pattern=r"^[0-9]{0,10}$")] = ""
+    """The `next_cursor` of the page before. Send the same other parameters with it."""
+
+    @property
+    def start(self) -> int:
+        return int(self.cursor or 0)
+
+
+class ItemQuery(_Paging, Selection):
+    search: Annotated[str, Field(max_length=1000)] = ""
+    """Keep the items whose name or label holds all these words, whatever the case or accents."""
+
+
+class TransactionQuery(Selection):
+    contains: list[ItemName] = []
+    """Keep the transactions that hold all of these items. Repeatable."""
+    excludes: list[ItemName] = []
+    """Keep the transactions that hold none of these items. Repeatable."""
+
+
+class TransactionPageQuery(_Paging, TransactionQuery):
+    pass
+
+
+class Item(Documented):
+    item: str
+    label: str | None
+    """Null if the data set has no labels, and at a `level`."""
+    count: int
+    """The selection's transactions that hold it."""
+    value: float | None = None
+    """With money: the sum of its lines."""
+
+
+class Transaction(Documented):
+    id: str | int
+    """The key, with ` | ` between the cells of several columns; or else the row's number."""
+    items: list[str]
+    labels: list[str] | None = None
+    """With labels: those of the items."""
+    value: float | None = None
+    """With money: the sum of the transaction's selected lines."""
+
+
+class _Page(Documented):
+    total: int
+    """The rows on all pages together."""
+    next_cursor: str | None
+    """Send it as `cursor` for the next page. Null on the last."""
+    hints: list[str]
+    """What may be a mistake in the request, such as a filter that removes no row."""
+
+
+class ItemPage(_Page):
+    results: list[Item]
+
+
+class TransactionPage(_Page):
+    results: list[Transaction]
+
+
+def item_page(selected: Selected, query: ItemQuery) -> dict[str, object]:
+    names, labels = selected.item_names, _labels(selected)
+    counts, money = np.zeros((2, len(names)))
+    for block in selected.blocks(with_money=True):
+        times = np.repeat(_weights(selected, block), block.sizes)
+        counts += np.bincount(block.items, times, len(names))
+        if block.money is not None:
+            money += np.bincount(block.items, times * block.money, len(names))
+    is_listed = counts > 0
+    if words := _searchable(pa.array([query.search], pa.large_string()))[0].as_py().split():
+        texts = [_searchable(each) for each in (names, labels) if each is not None]
+        for word in set(words):
+            is_listed &= np.any([pc.match_substring(each, word) for each in texts], axis=0)
+    listed = np.flatnonzero(is_listed)
+    shown = listed[np.argsort(-counts[listed], kind="stable")][query.start :][: query.limit]
+    rows = {
+        "item": names.take(shown),
+        "label": pa.nulls(len(shown)) if labels is None else labels.take(shown),
+        "count": counts[shown].astype(np.int64),
+    }
+    if selected.lines.money:
+        rows["value"] = money[shown].round(_MONEY_DIGITS)
+    return _page(selected, pa.record_batch(rows).to_pylist(), len(listed), query)
+
+
+def transaction_page(selected: Selected, query: TransactionPageQuery) -> dict[str, object]:
+    rows, total = [], 0
+    for block, times in _matching(selected, query):
+        stops = total + np.cumsum(times)
+        if len(stops):
+            wanted = np.arange(max(total, query.start), min(stops[-1], query.start + query.limit))
+            if len(wanted):
+                rows += _rows(selected, block, stops.searchsorted(wanted, "right")).to_pylist()
+            total = int(stops[-1])
+    return _page(selected, rows, total, query)
+
+
+def transactions_csv(selected: Selected, query: TransactionQuery) -> Iterator[bytes]:
+    has_labels, has_money = selected.item_labels is not None, bool(selected.lines.money)
+    yield b"id,items" + b",labels" * has_labels + b",value" * has_money + b"\n"
+    for block, times in _matching(selected, query):
+        stops = np.cumsum(times)
+        for start in range(0, int(times.sum()), _ROWS_AT_ONCE):
+            wanted = np.arange(start, min(stops[-1], start + _ROWS_AT_ONCE))
+            rows = _rows(selected, block, stops.searchsorted(wanted, "right"))
+            cells = pa.record_batch([_as_cells(each) for each in rows.columns], rows.column_names)
+            file = io.BytesIO()
+            pyarrow.csv.write_csv(cells, file, pyarrow.csv.WriteOptions(include_header=False))
+            yield file.getvalue()
+
+
+def _page(selected: Selected, rows: object, total: int, paging: _Paging) -> dict[str, object]:
+    following = paging.start + paging.limit
+    return {
+        "results": rows,
+        "total": total,
+        "next_cursor": str(following) if following < total else None,
+        "hints": selected.filter_hints,
+    }
+
+
+def _matching(selected: Selected, query: TransactionQuery) -> Iterator[tuple[Block, Integers]]:
+    """Each block, and how many rows each of its transactions is: its weight, or 0."""
+    index = NameIndex(selected.item_names, exact=selected.lines.exact_names)
+    # A transaction passes if its items' scores add up to the number of items wanted.
+    scores = np.zeros(len(selected.item_names), np.int32)
+    wanted = 0
+    for parameter, score in ("contains", 1), ("excludes", -1):
+        names = getattr(query, parameter)
+        items = index.find(names)
+        if -1 in items:
+            known = selected.item_names.to_pylist()
+            raise UnknownItemError(parameter, names[items.index(-1)], known)
+        scores[items] = score
+        wanted += len(set(items)) if score > 0 else 0
+    for block in selected.blocks(with_money=True):
+        sums = np.diff(offsets_of(scores.take(block.items))[offsets_of(block.sizes)])
+        yield block, _weights(selected, block) * (sums == wanted)
+
+
+def _rows(selected: Selected, block: Block, chosen: Integers) -> pa.RecordBatch:
+    sizes = block.sizes[chosen]
+    entries = ranges(offsets_of(block.sizes)[chosen], sizes)
+    owners = np.repeat(np.arange(len(chosen)), sizes)
+    items = np.sort(owners << 32 | block.items[entries]).astype(np.int32)
+    rows = {"id": selected.lines.keys(block.transactions[chosen])}
+    for name, texts in {"items": selected.item_names, "labels": _labels(selected)}.items():
+        if texts is not None:
+            rows[name] = pa.LargeListArray.from_arrays(offsets_of(sizes), texts.take(items))
+    if block.money is not None:
+        rows["value"] = np.bincount(owners, block.money[entries], len(chosen)).round(_MONEY_DIGITS)
+    return pa.record_batch(rows)
+
+
+def _as_cells(column: pa.Array) -> pa.Array:
+    """Sets are written as in a result's CSV, and no text is left for a spreadsheet to run."""
+    if column.type == pa.large_string():
+        return pc.replace_substring_regex(column, r"^[=+\-@\t\r]", r"'\0")
+    if not pa.types.is_large_list(column.type):
+        return column
+    escaped = pc.replace_substring(pc.replace_substring(column.values, "\\", "\\\\"), ",", "\\,")
+    left, comma, right, nothing = pa.array(["{", ",", "}", ""], pa.large_string())
+    joined = pc.binary_join(pa.LargeListArray.from_arrays(column.offsets, escaped), comma)
+    return pc.binary_join_element_wise(left, joined, right, nothing)
+
+
+def _weights(selected: Selected, block: Block) -> Integers:
+    weights = selected.lines.weights
+    return np.ones_like(block.sizes) if weights is None else weights[block.transactions]
+
+
+def _labels(selected: Selected) -> pa.Array | None:
+    labels = selected.item_labels
+    return None if labels is None else pc.if_else(pc.equal(labels, ""), selected.item_names, labels)
+
+
+def _searchable(texts: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(pc.utf8_normalize(caseless(texts), "NFKD"), r"\p{Mn}", "")

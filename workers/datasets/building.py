@@ -1,0 +1,175 @@
+"""A data set from its base, its files and its catalogue."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import IO, NamedTuple
+
+from app.domain.conditions import Condition, columns_named
+from app.domain.errors import BasketryError, InvalidParameterError, UnreadableFileError
+from app.domain.lines import Catalog, Column, Lines
+from app.domain.parameters import Selection
+from app.domain.reading import Dropped, Profile, ReadOptions
+from app.domain.selection import Selected
+from workers.datasets import catalogs, describing, meanings
+from workers.datasets.combining import Source, combined
+from workers.datasets.reshaping import compacted, filtered
+from workers.reading import ReadLimits, members, read_catalog, read_lines
+
+# These are about the whole data set, so they can be changed without a file.
+_OF_THE_WHOLE = (*meanings.MEANINGS, "quantity_column", "catalog_key", "discard_columns", "overlap")
+
+
+class Built(NamedTuple):
+    lines: Lines
+    profile: Profile
+    catalog: Catalog | None = None
+
+
+class _Part(NamedTuple):
+    name: str
+    lines: Lines
+    profile: Profile
+
+
+def build(
+    files: Sequence[tuple[str, IO[bytes]]],
+    sent: ReadOptions,
+    limits: ReadLimits,
+    catalog_file: IO[bytes] | None = None,
+    base: Built | None = None,
+) -> Built:
+    """`files` are pairs of a name and its content."""
+    catalog = base.catalog if base else None
+    catalog_columns = dict(catalog.columns) if catalog else {}
+    if catalog_file:
+        with _naming("the catalogue"):
+            catalog_columns = read_catalog(catalog_file, limits)
+    if sent.catalog_key and not catalog_columns:
+        raise InvalidParameterError("catalog_key goes with a catalog: -F catalog=@products.csv.")
+
+    earlier = [_base_part(base, sent, has_files=bool(files))] if base else []
+    nameable = [prefix + name for name in catalog_columns for prefix in ("", "catalog.")]
+    parts = list(_read_files(files, sent, limits, nameable, earlier))
+    options = (earlier + parts)[0].profile.read_as
+
+    if catalog_file or sent.catalog_key:
+        largest = max((part.lines for part in earlier + parts), key=lambda lines: len(lines.names))
+        catalog = catalogs.keyed_catalog(catalog_columns, sent.catalog_key, largest)
+    if catalog:
+        parts = [_filtered_by_catalog(part, catalog) for part in parts]
+        catalog = replace(catalog, columns=_kept(dict(catalog.columns), options, catalog.key))
+        options = options.model_copy(update={"catalog_key": catalog.key})
+
+    lines, merged = combined([Source(*part[:2]) for part in earlier + parts], options)
+    if not len(lines.names):
+        raise UnreadableFileError("No row is left in any of the files. Check the filters.")
+    lines = compacted(replace(lines, item_column=options.item_column))
+    lines = catalogs.joined(catalog, lines) if catalog else lines
+    options = meanings.with_columns_found(lines, options)
+    lines = meanings.with_meanings(lines, options)
+
+    of_base, of_files = ([part.profile for part in each] for each in (earlier, parts))
+    profile = describing.whole(of_base, of_files, lines, options, catalog)
+    profile.merged_names = describing.all_merged([*profile.merged_names, *merged], lines)
+    if base and files and not any(len(part.lines) for part in parts):
+        profile.hints.append("The files add no line to the base: all their rows were dropped.")
+    return Built(lines, profile, catalog)
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except BasketryError as error:
+        error.detail = f"In {name}: {error.detail}" if name else error.detail
+        raise
+
+
+def _base_part(base: Built, sent: ReadOptions, *, has_files: bool) -> _Part:
+    """The base's own lines, with the options of the whole that were sent in place of its own."""
+    changed, read_as = sent.model_dump(exclude_defaults=True), base.profile.read_as
+    for option, value in changed.items():
+        is_fixed = option == "names" or not (has_files or option in _OF_THE_WHOLE)
+        if is_fixed and value != getattr(read_as, option):
+            raise InvalidParameterError(
+                f"{option} cannot change how the base was read. Upload its files again with that "
+                "option. A job takes where without a new data set."
+            )
+    update = {option: changed[option] for option in _OF_THE_WHOLE if option in changed}
+    if sent.value_column or sent.price_column:
+        update = {"value_column": None, "price_column": None} | update
+    discarded = list(dict.fromkeys([*read_as.discard_columns, *sent.discard_columns]))
+    read_as = read_as.model_copy(
+        update=update | {"discard_columns": discarded, "overlap": sent.overlap}
+    )
+    joined = len(base.catalog.columns) - 1 if base.catalog else 0
+    own = _kept(dict(list(base.lines.columns.items())[: len(base.lines.columns) - joined]), read_as)
+    keys = base.lines.key_columns if own.keys() >= set(base.lines.key_columns) else ()
+    lines = replace(base.lines, columns=own, key_columns=keys, labels=None, money={})
+    profile = base.profile.model_copy(update={"read_as": read_as})
+    return _Part("the base", lines, profile)
+
+
+def _kept(columns: dict[str, Column], options: ReadOptions, key: str = "") -> dict[str, Column]:
+    return {
+        name: column
+        for name, column in columns.items()
+        if name == key or not columns_named(options.discard_columns, name)
+    }
+
+
+def _read_files(
+    files: Sequence[tuple[str, IO[bytes]]],
+    sent: ReadOptions,
+    limits: ReadLimits,
+    catalog_columns: Sequence[str],
+    earlier: Sequence[_Part],
+) -> Iterable[_Part]:
+    """The base, or else the first file, sets how the others are read."""
+    model = earlier[0].profile.read_as if earlier else None
+    for number, (filename, file) in enumerate(files, 1):
+        for member, content in members(file, limits):
+            is_alone = not (earlier or member or len(files) > 1)
+            name = repr(member or filename) if member or filename else f"file {number}"
+            with _naming("" if is_alone else name):
+                lines, profile = read_lines(
+                    content,
+                    _as_for(model, sent) if model else sent,
+                    limits,
+                    catalog_columns=catalog_columns,
+                    may_be_empty=not is_alone,
+                )
+            model = model or profile.read_as
+            yield _Part(name, lines, profile)
+
+
+def _as_for(model: ReadOptions, sent: ReadOptions) -> ReadOptions:
+    """A filter that is sent replaces only the model's filters on the same column."""
+    columns = [Condition.parse(text).column for text in sent.where]
+    kept = [
+        text for text in model.where if not columns_named(columns, Condition.parse(text).column)
+    ]
+    of_the_whole = {
+        option: getattr(model, option) for option in (*meanings.MEANINGS, "discard_columns")
+    }
+    return model.for_another_file(
+        sent.model_copy(update=of_the_whole | {"where": kept + sent.where})
+    )
+
+
+def _filtered_by_catalog(part: _Part, catalog: Catalog) -> _Part:
+    """Applies the filters that reading left, since they name a column of the catalogue."""
+    lines = catalogs.joined(catalog, part.lines)
+    added = [name for name in lines.columns if name not in part.lines.columns]
+    where = part.profile.read_as.where
+    where = [text for text in where if columns_named(added, Condition.parse(text).column)]
+    if not where or not len(lines):
+        return part
+    selected = Selected(lines, Selection(where=where))
+    left = filtered(selected)
+    if lost := len(lines.items) - len(left.items):
+        part.profile.dropped.setdefault("filtered_rows", Dropped(count=0, rows=[])).count += lost
+    part.profile.hints += selected.filter_hints
+    own = {name: left.columns[name] for name in part.lines.columns}
+    return part._replace(lines=replace(left, columns=own))

@@ -1,0 +1,117 @@
+"""A catalogue: finding the column that names the items, and joining the others to the lines."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from app.domain.conditions import columns_named, find_column, listing
+from app.domain.errors import AmbiguousFileError, UnreadableFileError
+from app.domain.lines import Catalog, Codes, Column, Lines
+from app.domain.names import folded
+from workers.datasets.meanings import value_by_item
+from workers.datasets.reshaping import without_unused_texts
+
+_PREVIEWED = 5
+
+
+def keyed_catalog(columns: Mapping[str, Column], key: str | None, lines: Lines) -> Catalog:
+    """Its key names the items or else, such as their codes do, a column that stands for them."""
+    names = list(columns)
+    candidates = [names[find_column(names, key, "catalog_key")]] if key else names
+    stand_ins = [
+        name for name, each in lines.columns.items() if len(each.texts) > len(lines.names) / 2
+    ]
+    for joins_on in [None, *stand_ins]:
+        wanted = _keys(
+            lines.names if joins_on is None else lines.columns[joins_on].texts[1:], lines
+        )
+        found = {
+            name: pc.is_in(wanted, _keys(columns[name].texts[1:], lines)).true_count
+            for name in candidates
+        }
+        best = max(found.values())
+        # A few items can be named as a category is, or numbered as a price is.
+        plausible = [
+            name
+            for name in candidates
+            if 2 * found[name] > best
+            and 2 * found[name] >= min(len(wanted), len(columns[name].codes))
+        ]
+        if key and best and (joins_on is None or plausible):
+            plausible = candidates
+        if len(plausible) == 1:
+            return _checked(Catalog(columns, plausible[0], joins_on), lines)
+        if plausible:
+            raise _which_key(columns, plausible)
+    where = f"The catalogue's column {candidates[0]!r} does not name" if key else None
+    raise UnreadableFileError(
+        f"{where or 'No column of the catalogue plainly names'} the items, such as "
+        f"{listing(lines.names[:3].to_pylist())}. Its columns are {listing(names)}. "
+        "Send the one that does as catalog_key.",
+        columns=names[:100],
+    )
+
+
+def _keys(texts: pa.Array, lines: Lines) -> pa.Array:
+    return texts if lines.exact_names else folded(texts)
+
+
+def _row_keys(catalog: Catalog, lines: Lines) -> pa.Array:
+    column = catalog.columns[catalog.key]
+    return _keys(column.texts, lines).take(column.codes)
+
+
+def _which_key(columns: Mapping[str, Column], names: list[str]) -> AmbiguousFileError:
+    return AmbiguousFileError(
+        f"The catalogue's columns {listing(names)} could each name the items. Send one of them as "
+        "catalog_key.",
+        choices=[{"catalog_key": name} for name in names],
+        previews=[
+            {
+                "description": f"The catalogue's column {name!r} names the items.",
+                "first_baskets": [
+                    [text] for text in columns[name].texts[1:][:_PREVIEWED].to_pylist()
+                ],
+            }
+            for name in names
+        ],
+    )
+
+
+def _checked(catalog: Catalog, lines: Lines) -> Catalog:
+    keys, key_column = _row_keys(catalog, lines), catalog.columns[catalog.key]
+    first_rows = pc.index_in(keys, keys).to_numpy()
+    for name, column in catalog.columns.items():
+        differs = (column.codes != column.codes[first_rows]) & (key_column.codes != 0)
+        if name != catalog.key and differs.any():
+            row = int(differs.argmax())
+            item = key_column.texts[key_column.codes[row]].as_py()
+            one, other = column.texts.take(column.codes[[first_rows[row], row]]).to_pylist()
+            raise UnreadableFileError(
+                f"Two rows of the catalogue disagree about {item[:80]!r}: its {name!r} is both "
+                f"{one[:80]!r} and {other[:80]!r}. Keep one row for each item."
+            )
+    return catalog
+
+
+def rows_of_items(catalog: Catalog, lines: Lines) -> Codes:
+    """The catalogue's row for each item, or -1."""
+    names = lines.names if catalog.joins_on is None else value_by_item(lines, catalog.joins_on)
+    rows = pc.index_in(_keys(names, lines), _row_keys(catalog, lines))
+    return np.asarray(pc.if_else(pc.equal(names, ""), None, rows).fill_null(-1))
+
+
+def joined(catalog: Catalog, lines: Lines) -> Lines:
+    """A column that the file has too is called `catalog.NAME`."""
+    rows, own = rows_of_items(catalog, lines), list(lines.columns)
+    columns = {
+        f"catalog.{name}" if columns_named(own, name) else name: without_unused_texts(
+            Column("item", column.texts, np.append(column.codes, 0)[rows])
+        )
+        for name, column in catalog.columns.items()
+        if name != catalog.key
+    }
+    return replace(lines, columns={**lines.columns, **columns})

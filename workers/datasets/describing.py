@@ -1,0 +1,89 @@
+"""The profile of a whole data set, from those of its files."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from app.domain.conditions import listing
+from app.domain.lines import Catalog, Lines
+from app.domain.names import NameIndex
+from app.domain.reading import (
+    CatalogUse,
+    ColumnSummary,
+    Dropped,
+    DropReason,
+    MergedName,
+    Profile,
+    ReadOptions,
+)
+from app.domain.values import column_kind
+from workers.datasets.catalogs import rows_of_items
+from workers.datasets.meanings import money_hints
+from workers.reading import figures
+
+_LISTED = 100
+_LISTED_COLUMNS = 1000
+
+
+def whole(
+    base: Sequence[Profile],
+    files: Sequence[Profile],
+    lines: Lines,
+    options: ReadOptions,
+    catalog: Catalog | None,
+) -> Profile:
+    profiles = [*base, *files]
+    profile = profiles[0].model_copy(update={"read_as": options, "dropped": _dropped(profiles)})
+    if len(profiles) > 1 or catalog:
+        profile = profile.model_copy(update=figures(lines))
+    profile.merged_names = [merged for each in profiles for merged in each.merged_names]
+    # A filter is idle only if it removes no row of any file.
+    profile.hints = [hint for last in files[-1:] for hint in last.hints]
+    profile.hints = [hint for hint in profile.hints if all(hint in each.hints for each in files)]
+    profile.hints += money_hints(lines, options)
+    profile.columns = [
+        ColumnSummary(name=name, kind=column_kind(column.texts), distinct=len(column.texts) - 1)
+        for name, column in list(lines.columns.items())[:_LISTED_COLUMNS]
+    ]
+    if lines.labels is not None:
+        top = NameIndex(lines.names, exact=True).find([each.item for each in profile.top_items])
+        profile.top_items = [
+            each.model_copy(update={"label": lines.labels[item].as_py() or each.item})
+            for each, item in zip(profile.top_items, top, strict=True)
+        ]
+    if catalog:
+        missing = lines.names.take(np.flatnonzero(rows_of_items(catalog, lines) < 0))
+        rows = len(catalog.columns[catalog.key].codes)
+        profile.catalog = CatalogUse(rows=rows, missing_items=len(missing))
+        if len(missing):
+            profile.hints.append(
+                f"The catalogue lacks {len(missing):,} of the {len(lines.names):,} items, such as "
+                f"{listing(missing[:3].to_pylist())}. Their cells in its columns are blank."
+            )
+    return profile
+
+
+def _dropped(profiles: Sequence[Profile]) -> dict[DropReason, Dropped]:
+    """The counts are those of all files, and the rows those of the last that had any."""
+    total: dict[DropReason, Dropped] = {}
+    for profile in profiles:
+        for reason, dropped in profile.dropped.items():
+            before = total[reason].count if reason in total else 0
+            total[reason] = Dropped(count=before + dropped.count, rows=dropped.rows)
+    return total
+
+
+def all_merged(merged: Sequence[MergedName], lines: Lines) -> list[MergedName]:
+    """One entry for each item, under the spelling that the whole data set shows."""
+    if not merged:
+        return []
+    spellings: dict[str, dict[str, None]] = {}
+    items = NameIndex(lines.names, exact=False).find([each.item for each in merged])
+    for each, item in zip(merged, items, strict=True):
+        if item >= 0:
+            known = spellings.setdefault(lines.names[item].as_py(), {})
+            known |= dict.fromkeys([each.item, *each.spellings])
+    return [
+        MergedName(item=item, spellings=[other for other in known if other != item])
+        for item, known in list(spellings.items())[:_LISTED]
+    ]
