@@ -17,7 +17,18 @@ from starlette.exceptions import HTTPException
 from app import logs
 from app.api import access, openapi, problems, queries
 from app.api.middleware import Envelope
-from app.api.routes import datasets, health, jobs, kinds, recommendations, reports, results
+from app.api.routes import (
+    baskets,
+    datasets,
+    health,
+    jobs,
+    kinds,
+    recommendations,
+    reports,
+    results,
+    session,
+    workbench,
+)
 from app.settings import Settings
 from app.store import Store
 from app.store.notifications import Notifications
@@ -72,7 +83,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     # All other errors reach the envelope, which answers them in the same way.
     app.add_exception_handler(HTTPException, problems.respond)
     app.add_exception_handler(RequestValidationError, problems.respond)
-    for routes in (kinds, jobs, results, recommendations, reports, datasets, health):
+    of_jobs = kinds, jobs, recommendations, results, reports
+    for routes in (*of_jobs, datasets, baskets, session, workbench, health):
         app.include_router(routes.router)
     openapi.complete(app)
     return app

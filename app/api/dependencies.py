@@ -5,9 +5,9 @@ from typing import Annotated, cast
 from fastapi import Depends, Path, Request
 
 from app.api.access import Owner
-from app.domain.errors import ResultNotAvailableError
+from app.domain.errors import DatasetFailedError, ResultNotAvailableError
 from app.domain.kinds import kinds
-from app.domain.records import Job
+from app.domain.records import Dataset, Job
 from app.domain.tables import StoredTable, TableKind
 from app.store import Store
 from app.store.records import find
@@ -38,6 +38,22 @@ def _succeeded_job(store: TheStore, owner: Owner, job_id: JobId) -> Job:
 
 
 SucceededJob = Annotated[Job, Depends(_succeeded_job)]
+
+
+def _ready_dataset(store: TheStore, owner: Owner, dataset_id: DatasetId) -> Dataset:
+    dataset = find(store, Dataset, dataset_id, owner)
+    if dataset.error:
+        raise DatasetFailedError(f"{dataset.error.detail} Upload the file again.")
+    if not dataset.ended:
+        raise ResultNotAvailableError(
+            f"The data set is still being read. GET /v1/datasets/{dataset.id}?wait=60 answers "
+            "when it is ready."
+        )
+    note_use(store, dataset)
+    return dataset
+
+
+ReadyDataset = Annotated[Dataset, Depends(_ready_dataset)]
 
 
 def table_of(store: Store, job: Job, route: str) -> StoredTable | None:

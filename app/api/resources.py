@@ -10,7 +10,6 @@ from pydantic import BaseModel, ConfigDict
 
 from app.domain import records
 from app.domain.kinds import kinds
-from app.domain.parameters import Selection
 from app.domain.reading import Profile
 from app.domain.records import Problem, Progress, Status
 from app.domain.summaries import Summary
@@ -145,8 +144,7 @@ def show_job(job: records.Job) -> Job:
 
 def _job_links(job: records.Job) -> dict[str, str]:
     path, dataset, kind = path_of(job), f"/v1/datasets/{job.dataset_id}", kinds()[job.kind]
-    selection = job.parameters.model_dump(include=set(Selection.model_fields), exclude_none=True)
-    query = urlencode(selection, doseq=True)
+    query = urlencode(job.parameters.selection, doseq=True)
     links = {"self": path, "dataset": dataset}
     for rows in ("items", "transactions"):
         links[rows] = f"{dataset}/{rows}?{query}".rstrip("?")

@@ -1,6 +1,6 @@
 """The parameters that every kind of job shares."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
@@ -25,6 +25,11 @@ class Selection(BaseModel):
     """Take this column's values as the items, such as a category."""
     max_basket_size: Count | None = None
     """Leave out the baskets with more distinct items than this."""
+
+    @property
+    def selection(self) -> dict[str, Any]:
+        """Those of the three that were sent, without a kind's other parameters."""
+        return self.model_dump(include=set(Selection.model_fields), exclude_defaults=True)
 
     def following(self, source: "Selection", *, names_data: bool) -> Self:
         """These parameters, for a job on the rules of a job with those.

@@ -1,6 +1,7 @@
 """How a file is to be read, and what reading it found."""
 
 import codecs
+from datetime import date
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -192,9 +193,13 @@ class Dropped(BaseModel):
     records of JSON and Parquet."""
 
 
+def _is_none(value: object) -> bool:
+    return value is None
+
+
 class ItemCount(BaseModel):
     item: str
-    label: str | None = Field(default=None, exclude_if=lambda label: label is None)
+    label: str | None = Field(default=None, exclude_if=_is_none)
     count: int
 
 
@@ -207,6 +212,8 @@ class ColumnSummary(BaseModel):
     name: str
     kind: ColumnKind
     distinct: int = Field(description="The number of its values, not counting the blank.")
+    first: date | None = Field(default=None, exclude_if=_is_none)
+    last: date | None = Field(default=None, exclude_if=_is_none, description="For dates.")
 
 
 class CatalogUse(BaseModel):

@@ -162,8 +162,7 @@ class Selected:
 
     def require_baskets(self) -> None:
         if not len(self.baskets.names):
-            sent = self._selection.model_dump(include=set(Selection.model_fields))
-            names = " and ".join(name for name, value in sent.items() if value)
+            names = " and ".join(self._selection.selection)
             raise InvalidParameterError(
                 f"No item is left after {names}. Check the values against the data set's."
             )
@@ -173,6 +172,11 @@ class Selected:
         """Each basket's position among the data set's transactions."""
         chosen = self._whole.transactions
         return np.arange(len(self.lines)) if chosen is None else chosen
+
+    @property
+    def item_positions(self) -> Integers:
+        """Each item of `baskets`, as a position in `item_names`."""
+        return self._whole.items
 
     @property
     def money(self) -> Floats | None:
@@ -199,7 +203,8 @@ class Selected:
             values.append(self._groups_of(groups, block))
             own = self._groups_of(self._level, block) if self._level else None
             items.append(self.lines.items.take(block.lines) if own is None else own)
-        found = grouping.commonest(*map(np.concatenate, (items, values)), len(self.item_names))
+        count = len(self.item_names)
+        found = grouping.commonest(np.concatenate(items), np.concatenate(values), count)
         return found.take(self._whole.items)
 
     def segments(self, request: str) -> tuple[list[str], NDArray[np.int32]]:
@@ -231,7 +236,6 @@ class Selected:
 
 class _Whole(NamedTuple):
     baskets: Baskets
-    # The position in `item_names` of each of the baskets' items.
     items: Integers
     transactions: Integers | None
     money: Floats | None

@@ -1,11 +1,12 @@
 """The profile of a whole data set, from those of its files."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
 from app.domain.conditions import listing
-from app.domain.lines import Catalog, Lines
+from app.domain.lines import Catalog, Column, Lines
 from app.domain.names import NameIndex
 from app.domain.reading import (
     CatalogUse,
@@ -16,7 +17,7 @@ from app.domain.reading import (
     Profile,
     ReadOptions,
 )
-from app.domain.values import column_kind
+from app.domain.values import NO_DATE, column_kind, moments
 from workers.datasets.catalogs import rows_of_items
 from workers.datasets.meanings import money_hints
 from workers.reading import figures
@@ -42,8 +43,7 @@ def whole(
     profile.hints = [hint for hint in profile.hints if all(hint in each.hints for each in files)]
     profile.hints += money_hints(lines, options)
     profile.columns = [
-        ColumnSummary(name=name, kind=column_kind(column.texts), distinct=len(column.texts) - 1)
-        for name, column in list(lines.columns.items())[:_LISTED_COLUMNS]
+        _summary(name, column) for name, column in islice(lines.columns.items(), _LISTED_COLUMNS)
     ]
     if lines.labels is not None:
         top = NameIndex(lines.names, exact=True).find([each.item for each in profile.top_items])
@@ -61,6 +61,16 @@ def whole(
                 f"{listing(missing[:3].to_pylist())}. Their cells in its columns are blank."
             )
     return profile
+
+
+def _summary(name: str, column: Column) -> ColumnSummary:
+    texts = column.texts
+    summary = ColumnSummary(name=name, kind=column_kind(texts), distinct=len(texts) - 1)
+    if summary.kind == "date" and len(readings := moments(texts)) == 1:
+        days = readings[0][readings[0] >= NO_DATE + np.timedelta64(1, "D")].astype("datetime64[D]")
+        if len(days):
+            summary.first, summary.last = days.min().item(), days.max().item()
+    return summary
 
 
 def _dropped(profiles: Sequence[Profile]) -> dict[DropReason, Dropped]:

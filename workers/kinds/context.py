@@ -1,10 +1,10 @@
 """What a task is lent: its record, its selection, its limits and a place for what it makes."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from app.domain.errors import NotFoundError
 from app.domain.lines import Lines
-from app.domain.records import Dataset, Job, Stage
+from app.domain.records import Dataset, Job, Stage, UploadedFile
 from app.domain.selection import Selected
 from app.domain.summaries import Seconds
 from app.domain.tables import TableKind
@@ -61,6 +61,9 @@ class TaskContext:
         yield
         setattr(self.seconds, stage, getattr(self.seconds, stage) + time.perf_counter() - started)
 
+    def upload(self, file: UploadedFile) -> IO[bytes]:
+        return Bundle(self.store, self.record.id, "upload").open(file.value, file.size)
+
     def lines(self, dataset_id: str) -> Lines:
         if dataset_id not in self.loaded:
             self.loaded[dataset_id] = datasets.get_lines(self.store, dataset_id)
@@ -84,32 +87,50 @@ class TaskContext:
     def source_rules(self) -> results.ResultTable:
         return results.ResultTable(self.store, self.source, "rules")
 
+    @cached_property
+    def shared_with_source(self) -> tuple[Selected, int] | None:
+        """The source job's selection, and how many first transactions the two data sets share."""
+        source, own = self.source, self.job
+        shared = max((n for base, n in source.lineage.items() if base in own.lineage), default=0)
+        if not shared:
+            return None
+        if (source.dataset_id, source.parameters.selection) == (
+            own.dataset_id,
+            own.parameters.selection,
+        ):
+            return self.selected, shared
+        # Where the source's data set has gone, this one has the same first transactions.
+        lines = self.lines(own.dataset_id)
+        with suppress(NotFoundError):
+            lines = self.lines(source.dataset_id)
+        return Selected(lines, source.parameters), shared
+
     def seen_by_source(self, selected: Selected) -> NDArray[np.bool_]:
         """Which baskets of a selection of this job's data set went into the source job."""
-        source, lineage = self.source, self.job.lineage
-        shared = max(
-            (n for ancestor, n in source.lineage.items() if ancestor in lineage), default=0
-        )
         seen = np.zeros(len(selected.lines), np.bool_)
-        if shared:
-            # Where the source's data set has gone, this one has the same first transactions.
-            lines = selected.lines
-            with suppress(NotFoundError):
-                lines = self.lines(source.dataset_id)
-            mined = Selected(lines, source.parameters).transactions
-            seen[mined[mined < shared]] = True
+        if self.shared_with_source:
+            mined, shared = self.shared_with_source
+            seen[mined.transactions[mined.transactions < shared]] = True
         return seen[selected.transactions]
 
-    def put_items(self, items: NDArray[np.integer[Any]]) -> None:
-        """Stores the names and labels of these items of the selection, as the tables' codes."""
-        selected, labels = self.selected, self.selected.labels
-        names = selected.baskets.names
-        others = names.take(np.delete(np.arange(len(names)), items))
+    def put_items(self, items: NDArray[np.integer[Any]], excluded: Sequence[int] = ()) -> None:
+        """Stores these items of the selection as the tables' codes, and the others beside them.
+
+        Those that were `excluded` get a count of 0, so that they are never offered as popular.
+        """
+        selected, labels = self.selected, self.selected.item_labels
+        own = selected.item_positions[items]
+        others = np.delete(np.arange(len(selected.item_names)), own)
+        counts = np.zeros(len(selected.item_names), np.int64)
+        counts[selected.item_positions] = selected.baskets.item_counts
+        counts[selected.item_positions[list(excluded)]] = 0
         results.put_names(
             self.draft,
-            names.take(items),
-            pa.concat_arrays([others, selected.absent_names]),
-            labels=None if labels is None else labels.take(items),
+            selected.item_names.take(own),
+            selected.item_names.take(others),
+            labels=None if labels is None else labels.take(own),
+            unused_labels=None if labels is None else labels.take(others),
+            counts=counts[np.concatenate([own, others])],
             exact=selected.lines.exact_names,
         )
 

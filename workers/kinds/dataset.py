@@ -1,12 +1,8 @@
 """Reading a data set's files into the table that it keeps."""
 
-from contextlib import ExitStack
-from typing import IO
-
 from app.domain.reading import Profile
-from app.domain.records import Dataset, UploadedFile
+from app.domain.records import Dataset
 from app.store import datasets
-from app.store.bundles import Bundle
 from app.store.records import find
 from workers.datasets.building import Built, build
 from workers.kinds.context import TaskContext
@@ -21,14 +17,9 @@ def work(task: TaskContext) -> Profile:
         max_line_bytes=settings.max_line_bytes,
         threads=task.threads,
     )
-    with task.stage("read"), ExitStack() as open_files:
-
-        def opened(file: UploadedFile) -> IO[bytes]:
-            upload = Bundle(task.store, dataset.id, "upload")
-            return open_files.enter_context(upload.open(file.value, file.size))
-
-        files = [(file.filename, opened(file)) for file in dataset.files]
-        catalog = opened(dataset.catalog) if dataset.catalog else None
+    with task.stage("read"):
+        files = [(file.filename, task.upload(file)) for file in dataset.files]
+        catalog = task.upload(dataset.catalog) if dataset.catalog else None
         built = build(files, dataset.options, limits, catalog, _base(task))
         datasets.put_lines(task.draft, built.lines, built.catalog)
     task.loaded[dataset.id] = built.lines

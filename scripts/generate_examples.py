@@ -1,6 +1,7 @@
 """Writes the example files: made-up sales of a small grocer, with habits planted in them.
 
 In April the nachos go on offer with guacamole, and fewer of those who buy them take salsa.
+In the Station store, coffee is sold beside the chocolate.
 """
 
 import csv
@@ -8,7 +9,7 @@ import random
 from datetime import date
 from pathlib import Path
 
-FOLDER = Path(__file__).parent
+FOLDER = Path(__file__).parent.parent / "app" / "examples"
 
 # name: (unit price, the share of baskets that hold it for no other reason)
 PRODUCTS = {
@@ -46,7 +47,34 @@ HABITS = {
 }
 APRIL_HABITS = HABITS | {(("nachos",), "salsa"): 0.30, (("nachos",), "guacamole"): 0.65}
 
-COLUMNS = ["InvoiceNo", "InvoiceDate", "CustomerID", "Description", "Quantity", "UnitPrice"]
+# store: (its share of the invoices, the habits of its own)
+STORES = {
+    "High Street": (0.45, {}),
+    "Harbour": (0.30, {}),
+    "Station": (0.25, {(("coffee",), "chocolate"): 0.80}),
+}
+
+DEPARTMENTS = {
+    "Fresh": {
+        "Fruit": ["apples", "bananas", "grapes", "lemons"],
+        "Vegetables": ["basil", "carrots", "onions", "tomatoes"],
+        "Dips": ["guacamole", "salsa"],
+    },
+    "Dairy": {
+        "Cheese": ["cheddar", "mozzarella", "parmesan"],
+        "Milk and eggs": ["butter", "crème fraîche", "eggs", "milk", "yoghurt"],
+    },
+    "Bakery": {"Bread and cakes": ["bread", "scones"]},
+    "Pantry": {
+        "Baking": ["flour", "sugar"],
+        "Breakfast": ["cereal", "jam"],
+        "Cooking": ["olive oil", "pasta", "tomato sauce"],
+        "Snacks": ["chocolate", "crackers", "nachos"],
+    },
+    "Drinks": {"Beer and wine": ["beer", "red wine"], "Hot drinks": ["coffee", "tea"]},
+}
+CODES = {name: f"P{101 + number}" for number, name in enumerate(PRODUCTS)}
+COLUMNS = ["InvoiceNo", "InvoiceDate", "Store", "StockCode", "Description", "Quantity", "UnitPrice"]
 
 
 def shop(dice, habits):
@@ -60,20 +88,32 @@ def shop(dice, habits):
     return basket
 
 
+def line(dice, name, quantity):
+    """Now and then a cashier marks a product down, and the till changes its description."""
+    price = PRODUCTS[name][0]
+    if dice.random() < 0.02:
+        return [CODES[name], f"{name} (reduced)", quantity, f"{price / 2:.2f}"]
+    return [CODES[name], name, quantity, f"{price:.2f}"]
+
+
+def catalog_rows():
+    yield ["StockCode", "Department", "Aisle"]
+    for department, aisles in DEPARTMENTS.items():
+        for aisle, names in aisles.items():
+            yield from ([CODES[name], department, aisle] for name in names)
+
+
 def invoice_rows(dice, habits, month, invoices):
     yield COLUMNS
     for index in range(invoices):
         number = month * 10_000 + index
         day = date(2026, month, 1 + index * 30 // invoices)
-        customer = dice.randrange(1000, 1400) if dice.random() < 0.8 else ""
-        basket = shop(dice, habits)
+        [store] = dice.choices(list(STORES), [share for share, _ in STORES.values()])
+        basket = shop(dice, habits | STORES[store][1])
         for name in basket:
-            quantity = dice.choice([1, 1, 1, 2, 2, 3])
-            yield [number, day, customer, name, quantity, f"{PRODUCTS[name][0]:.2f}"]
+            yield [number, day, store, *line(dice, name, dice.choice([1, 1, 1, 2, 2, 3]))]
         if dice.random() < 0.03:
-            yield [f"R{number}", day, customer, basket[0], -1, f"{PRODUCTS[basket[0]][0]:.2f}"]
-        if dice.random() < 0.01:
-            yield [number, day, customer, "", 1, "0.00"]
+            yield [f"R{number}", day, store, *line(dice, basket[0], -1)]
         if dice.random() < 0.01:
             yield [""] * len(COLUMNS)
 
@@ -86,5 +126,6 @@ def write(name, rows):
 if __name__ == "__main__":
     dice = random.Random(1)
     write("baskets.csv", (shop(dice, HABITS) for _ in range(1000)))
+    write("catalog.csv", catalog_rows())
     write("invoices-march.csv", invoice_rows(dice, HABITS, month=3, invoices=900))
     write("invoices-april.csv", invoice_rows(dice, APRIL_HABITS, month=4, invoices=900))
