@@ -10,6 +10,7 @@ filtered by. Measures are not stored: they are computed from the counts when the
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Protocol
 
+import numpy as np
 import pyarrow as pa
 
 TableKind = Literal["itemsets", "rules", "comparison"]
@@ -17,8 +18,10 @@ TableKind = Literal["itemsets", "rules", "comparison"]
 # Keeps a column of a chunk near 1 MiB, the size that Redis takes fastest.
 CHUNK_ROWS = 65_536
 
+CODE_TYPES = (np.uint8, np.uint16, np.int32)
+
 SET = pa.list_(pa.int32())
-"""Item codes. A batch may hold them in a narrower type."""
+"""Item codes, in any of CODE_TYPES."""
 SEGMENT = pa.uint32()
 """A position in the table's `segments`."""
 COUNT = pa.int32()
@@ -37,7 +40,9 @@ def _optional(type: pa.DataType, description: str) -> StoredColumn:
 
 
 _COUNT = StoredColumn(COUNT, "The transactions that hold all the items.")
-_VALUE = _optional(NUMBER, "With money: what the items brought in those transactions.")
+_VALUE = _optional(
+    NUMBER, "With a `value_column` or `price_column`: the items' money in those transactions."
+)
 _RULES = {
     "antecedent": StoredColumn(SET, "The left side: if a transaction holds these items…"),
     "consequent": StoredColumn(SET, "The right side: …it tends to hold these too."),
@@ -45,10 +50,11 @@ _RULES = {
     "antecedent_count": StoredColumn(COUNT, "The transactions that hold the left side."),
     "consequent_count": StoredColumn(COUNT, "The transactions that hold the right side."),
     "excess": _optional(NUMBER, "Of findings: the transactions beyond what chance gives."),
-    "p_value": _optional(NUMBER, "Replaces the measure of this name where another test was made."),
+    # Only where another test was made than the measure of this name makes.
+    "p_value": _optional(NUMBER, "Fisher's exact test, if it is among the `measures`."),
     "weight": _optional(NUMBER, "Of a recommender: what the rule adds to its consequent's score."),
     "value": _VALUE,
-    "consequent_value": _optional(NUMBER, "With money: the right side's part of `value`."),
+    "consequent_value": _optional(NUMBER, "With `value`: the right side's part of it."),
 }
 TABLES: dict[TableKind, dict[str, StoredColumn]] = {
     "itemsets": {
@@ -64,6 +70,8 @@ TABLES: dict[TableKind, dict[str, StoredColumn]] = {
         "other_count": StoredColumn(COUNT, "`count` on the other side."),
         "other_antecedent_count": StoredColumn(COUNT, "`antecedent_count` on the other side."),
         "other_consequent_count": StoredColumn(COUNT, "`consequent_count` on the other side."),
+        "other_value": _optional(NUMBER, "`value` on the other side, if that has money."),
+        "other_consequent_value": _optional(NUMBER, "With `other_value`: the right side's part."),
         "change_p_value": StoredColumn(NUMBER, "The test of a change in confidence."),
         "adjusted_change_p_value": StoredColumn(NUMBER, "The same, corrected by `p_adjust`."),
         "other_lacks_item": _optional(FLAG, "Whether an item is not on the other side at all."),

@@ -1,9 +1,9 @@
-"""The numbers that a row has, by name. Filters, sorting and every export take them from here."""
+"""The values that a row has, by name. Filters, sorting and every export take them from here."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,14 +12,15 @@ from numpy.typing import NDArray
 from app.domain import measures
 from app.domain.errors import InvalidParameterError
 from app.domain.measures import FURTHER_MEASURES, USUAL_MEASURES, Counts, Measure
-from app.domain.tables import StoredTable
+from app.domain.tables import COUNT, NUMBER, SET, TABLES, StoredTable
 
 Numbers = NDArray[Any]
 
 SIDES = ("antecedent", "consequent")
 COUNTS = ("count", "antecedent_count", "consequent_count")
 OTHER = "other_"
-CHANGE_TESTS = ("change_p_value", "adjusted_change_p_value")
+_MOST_CHOICES_TOLD = 60
+_OPTIONAL = {name: column for name, column in TABLES["comparison"].items() if column.is_optional}
 
 
 @dataclass(frozen=True)
@@ -27,37 +28,50 @@ class Column:
     needs: tuple[str, ...]
     """The stored columns that it is computed from."""
     compute: Callable[[pa.RecordBatch], Numbers]
+    type: pa.DataType = NUMBER
 
 
 class Columns:
-    """The columns of one table: sets of items, and numbers."""
+    """The columns of one table: sets of items, their labels, and single values."""
 
     def __init__(self, table: StoredTable) -> None:
-        self.sets: tuple[str, ...] = ("items",) if table.kind == "itemsets" else SIDES
+        self.stored = list(table.columns)
+        declared = TABLES[table.kind]
+        self.sets = tuple(name for name in self.stored if declared[name].type == SET)
         self._lengths = {"length": _length(self.sets)}
-        if table.kind == "itemsets":
-            self._values = {"count": _stored("count"), "support": _support("", table.transactions)}
-        else:
+        if self.sets == SIDES:
             self._lengths |= {f"{side}_length": _length((side,)) for side in SIDES}
-            self._values = _rule_columns("", table.transactions)
-        if table.other_transactions is not None:
-            self._values |= _comparison_columns(table.transactions, table.other_transactions)
-        self.stored = needs(self._values.values(), self.sets)
+        # Each computed column follows the last of the stored ones that it needs.
+        self._values: dict[str, Column] = {}
+        for name in self.stored:
+            if name not in self.sets:
+                self._values[name] = _stored(name, declared[name].type)
+                self._values |= _computed_after(name, table)
 
     def named(self, name: str, parameter: str) -> Column:
         columns = self._values | self._lengths
-        if name not in columns:
-            raise unknown_name(parameter, name, columns)
-        return columns[name]
+        if name in columns:
+            return columns[name]
+        if name in _OPTIONAL:
+            raise InvalidParameterError(
+                f"{parameter} needs the column {name}, which these rows do not have. "
+                + _OPTIONAL[name].description.replace("`", "")
+            )
+        raise unknown_name(parameter, name, columns)
 
     def shown(self, further_measures: Iterable[str]) -> dict[str, Column]:
-        """The usual numbers and these measures, in the order that every export has them."""
+        """The usual values and these measures, in the order that every export has them."""
         hidden = FURTHER_MEASURES.keys() - further_measures
         return {
             name: column
             for name, column in self._values.items()
             if name.removeprefix(OTHER) not in hidden
         }
+
+
+def labels_of(sets: str) -> str:
+    """The name of the column that has the labels of this one's items."""
+    return f"{sets}_labels" if sets in SIDES else "labels"
 
 
 def needs(columns: Iterable[Column], also: Iterable[str] = ()) -> list[str]:
@@ -67,9 +81,9 @@ def needs(columns: Iterable[Column], also: Iterable[str] = ()) -> list[str]:
 def unknown_name(parameter: str, name: str, known: Iterable[str]) -> InvalidParameterError:
     choices = list(known)
     guess = "".join(f" Did you mean {near}?" for near in get_close_matches(name, choices, n=1))
+    told = ", ".join(choices[:_MOST_CHOICES_TOLD]) + ", …" * (len(choices) > _MOST_CHOICES_TOLD)
     return InvalidParameterError(
-        f"{parameter} names {name!r}, which these rows do not have.{guess} "
-        f"The choices are {', '.join(choices)}."
+        f"{parameter} names {name!r}, which these rows do not have.{guess} The choices are {told}."
     )
 
 
@@ -79,48 +93,63 @@ def flatten(sets: pa.ListArray) -> tuple[Numbers, Numbers]:
     return sets.values.to_numpy()[offsets[0] : offsets[-1]], offsets - offsets[0]
 
 
-def _stored(name: str) -> Column:
-    return Column((name,), lambda batch: batch[name].to_numpy())
+def _stored(name: str, type: pa.DataType) -> Column:
+    return Column((name,), lambda batch: batch[name].to_numpy(zero_copy_only=False), type)
 
 
 def _length(sets: tuple[str, ...]) -> Column:
     def compute(batch: pa.RecordBatch) -> Numbers:
         return np.diff(sum(batch[name].offsets.to_numpy() for name in sets))
 
-    return Column(sets, compute)
+    return Column(sets, compute, COUNT)
 
 
-def _support(prefix: str, transactions: int) -> Column:
-    count = f"{prefix}count"
-    return Column((count,), lambda batch: measures.support(batch[count].to_numpy(), transactions))
+class _Side(NamedTuple):
+    """The transactions that a rule was counted in: the job's own, or a comparison's other side."""
+
+    prefix: str
+    transactions: int | None
+    """None if each row has its own."""
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        own = ("transactions",) if self.transactions is None else ()
+        return tuple(self.prefix + name for name in (*COUNTS, *own))
+
+    def counts(self, batch: pa.RecordBatch) -> Counts:
+        both, left, right, *own = (batch[name].to_numpy().astype(np.int64) for name in self.needs)
+        return Counts(both, left, right, own[0] if self.transactions is None else self.transactions)
+
+    def measures(self) -> dict[str, Column]:
+        def measured(measure: Measure) -> Column:
+            return Column(self.needs, lambda batch: measure(self.counts(batch)))
+
+        every = {"support": _support, **USUAL_MEASURES, **FURTHER_MEASURES}
+        return {self.prefix + name: measured(measure) for name, measure in every.items()}
 
 
-def _counts(batch: pa.RecordBatch, prefix: str, transactions: int) -> Counts:
-    both, left, right = (batch[prefix + name].to_numpy().astype(np.int64) for name in COUNTS)
-    return Counts(both, left, right, transactions)
+def _support(counts: Counts) -> Numbers:
+    return measures.support(counts.both, counts.transactions)
 
 
-def _rule_columns(prefix: str, transactions: int) -> dict[str, Column]:
-    counts = tuple(prefix + name for name in COUNTS)
+def _computed_after(name: str, table: StoredTable) -> dict[str, Column]:
+    transactions = table.transactions
+    own = _Side("", transactions)
+    if table.kind == "itemsets" and name == "count":
+        return {
+            "support": Column(
+                (name,), lambda batch: measures.support(batch[name].to_numpy(), transactions)
+            )
+        }
+    if name == "consequent_count":
+        return own.measures()
+    if name != "other_consequent_count":
+        return {}
+    other = _Side(
+        OTHER, None if "other_transactions" in table.columns else table.other_transactions
+    )
 
-    def measured(measure: Measure) -> Column:
-        return Column(counts, lambda batch: measure(_counts(batch, prefix, transactions)))
-
-    return {
-        **{name: _stored(name) for name in counts},
-        f"{prefix}support": _support(prefix, transactions),
-        **{prefix + name: measured(m) for name, m in (USUAL_MEASURES | FURTHER_MEASURES).items()},
-    }
-
-
-def _comparison_columns(transactions: int, other_transactions: int) -> dict[str, Column]:
     def change(batch: pa.RecordBatch) -> Numbers:
-        return measures.confidence_change(
-            _counts(batch, "", transactions), _counts(batch, OTHER, other_transactions)
-        )
+        return measures.confidence_change(own.counts(batch), other.counts(batch))
 
-    return {
-        **_rule_columns(OTHER, other_transactions),
-        "confidence_change": Column((*COUNTS, *(OTHER + name for name in COUNTS)), change),
-        **{name: _stored(name) for name in CHANGE_TESTS},
-    }
+    return other.measures() | {"confidence_change": Column(own.needs + other.needs, change)}

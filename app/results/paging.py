@@ -53,6 +53,14 @@ def find_page(view: View, limit: int, cursor: str | None = None) -> Page:
     return Page(best[-1, :limit].astype(np.int64), total, next_cursor)
 
 
+def sample(view: View, limit: int) -> Page:
+    """Rows spread evenly over the default order, and then put in the view's."""
+    kept = np.concatenate([np.empty(0, np.int32), *map(view.kept_rows, view.chunks)])
+    size = min(limit, len(kept))
+    rows = kept[np.arange(size) * len(kept) // max(size, 1)].astype(np.int64)
+    return Page(view.in_order(rows), len(kept), None)
+
+
 def _after(ranks: Floats, rank: Floats) -> NDArray[np.bool_]:
     later = np.zeros(ranks.shape[1], np.bool_)
     for values, value in zip(ranks[::-1], rank[::-1], strict=True):

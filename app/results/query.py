@@ -3,16 +3,20 @@
 A field named `min_X` or `max_X` bounds the column X, and one named `X_contains` the set X.
 """
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model
 
 from app.domain.measures import FURTHER_MEASURES, USUAL_MEASURES
+from app.domain.numbers import AS_WRITTEN, Number
 from app.domain.parameters import ItemName
-from app.results.columns import CHANGE_TESTS, COUNTS, OTHER
+from app.domain.tables import COUNT, NUMBER, TABLES, TableKind
+from app.results.columns import OTHER, SIDES
 
 DEFAULT_PAGE_ROWS = 100
 MOST_PAGE_ROWS = 10_000
+_MOST_WHOLE = 2**31 - 1
 
 
 def _split_at_commas(values: list[str]) -> list[str]:
@@ -21,29 +25,30 @@ def _split_at_commas(values: list[str]) -> list[str]:
 
 
 Names = Annotated[list[str], AfterValidator(_split_at_commas)]
-Whole = Annotated[int, Field(ge=0, le=2**31 - 1)]
-Share = Annotated[float, Field(ge=0, le=1)]
+Whole = Annotated[int, Field(ge=0, le=_MOST_WHOLE)]
+Share = Annotated[float, Field(ge=0, le=1), AS_WRITTEN]
 
 
-class ItemsetQuery(BaseModel):
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
+class _Query(BaseModel):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
     sort: Names = []
     """Columns to sort by, separated by commas; `-` before one sorts descending, as in `-lift` or
-    `-length,count`. Ties keep the default order: count descending, then shorter first."""
+    `-length,count`. Ties keep the default order."""
     contains: list[ItemName] = []
     """Keep the rows that hold all of these items (a rule, on either side). Repeatable."""
+    excludes: list[ItemName] = []
+    """Keep the rows that hold none of these items. Repeatable."""
+    max_per_item: Annotated[int, Field(ge=1, le=_MOST_WHOLE)] | None = None
+    """Applied last, in the sort's order: keep a row only if none of its items is in this many
+    kept rows already."""
     min_length: Whole | None = None
     """The fewest items (in a rule, on both sides together)."""
     max_length: Whole | None = None
     """The most items (in a rule, on both sides together)."""
-    min_count: Whole | None = None
-    """The least number of transactions that hold all the items."""
-    min_support: Share | None = None
-    """The least share of transactions that hold all the items, from 0 to 1."""
 
 
-class _RuleQuery(ItemsetQuery):
+class _RuleQuery(_Query):
     measures: Names = Field(
         [],
         description="Further measures to show, separated by commas: "
@@ -53,48 +58,66 @@ class _RuleQuery(ItemsetQuery):
     """Keep the rules with all of these items on the left. Repeatable."""
     consequent_contains: list[ItemName] = []
     """Keep the rules with all of these items on the right. Repeatable."""
-    min_antecedent_length: Whole | None = None
-    """The fewest items on the left."""
-    max_antecedent_length: Whole | None = None
-    """The most items on the left."""
-    min_consequent_length: Whole | None = None
-    """The fewest items on the right."""
-    max_consequent_length: Whole | None = None
-    """The most items on the right."""
+    segment: list[str] = []
+    """Of a comparison with `segment_by`: keep the rows of any of these segments. Repeatable."""
+    other_lacks_item: bool | None = None
+    """Of a comparison: keep the rows for which this is so."""
 
 
-def _bound_fields() -> dict[str, Any]:
-    rule_columns = [*COUNTS, "support", *USUAL_MEASURES, *FURTHER_MEASURES]
-    compared = [*(OTHER + name for name in rule_columns), "confidence_change", *CHANGE_TESTS]
-    lower = [("min", name) for name in (*rule_columns, *compared)]
-    upper = [("max", name) for name in ("lift", "p_value", "confidence_change", *CHANGE_TESTS)]
-
-    def field(end: str, name: str) -> Any:
-        is_share = name.endswith(("support", "confidence", "p_value"))
-        description = f"The {'least' if end == 'min' else 'greatest'} `{name}`."
-        scope = " Only for a comparison." if name in compared else ""
-        return (Share if is_share else float) | None, Field(None, description=description + scope)
-
+def _bounds(kind: TableKind, computed: Iterable[str]) -> dict[str, Any]:
+    """A `min_` and a `max_` field for each number that rows of this kind can have."""
+    stored = [name for name, column in TABLES[kind].items() if column.type in (COUNT, NUMBER)]
+    names = sorted(dict.fromkeys([*stored, *computed]), key=_is_of_comparisons)
     return {
-        f"{end}_{name}": field(end, name)
-        for end, name in sorted(lower + upper, key=lambda bound: bound[1] in compared)
-        if f"{end}_{name}" not in _RuleQuery.model_fields
+        f"{end}_{name}": (
+            _type_of(name) | None,
+            Field(None, description=f"The {word} `{name}`{_scope_of(name)}."),
+        )
+        for name in names
+        for end, word in (("min", "least"), ("max", "greatest"))
     }
 
 
+def _is_of_comparisons(name: str) -> bool:
+    return name.startswith(OTHER) or "change" in name
+
+
+def _scope_of(name: str) -> str:
+    return ", in a comparison" if _is_of_comparisons(name) else ""
+
+
+def _type_of(name: str) -> Any:
+    if name == "count" or name.endswith("length"):
+        return Whole
+    return Share if name.endswith(("support", "confidence", "p_value")) else Number
+
+
+_MEASURES = ["support", *USUAL_MEASURES, *FURTHER_MEASURES]
+_OF_RULES = [
+    *(f"{side}_length" for side in SIDES),
+    *_MEASURES,
+    *(OTHER + name for name in _MEASURES),
+    "confidence_change",
+]
+
 if TYPE_CHECKING:
+    ItemsetQuery = _Query
     RuleQuery = _RuleQuery
 else:
-    RuleQuery = create_model("RuleQuery", __base__=_RuleQuery, **_bound_fields())
+    ItemsetQuery = create_model("ItemsetQuery", __base__=_Query, **_bounds("itemsets", ["support"]))
+    RuleQuery = create_model("RuleQuery", __base__=_RuleQuery, **_bounds("comparison", _OF_RULES))
 
 
 class Paging(BaseModel):
-    model_config = ItemsetQuery.model_config
+    model_config = _Query.model_config
 
     limit: Annotated[int, Field(ge=1, le=MOST_PAGE_ROWS)] = DEFAULT_PAGE_ROWS
     """The most rows on a page."""
     cursor: str | None = None
     """The `next_cursor` of the page before. Send the same filters and `sort` with it."""
+    sample: bool = False
+    """In place of the first rows, give `limit` rows spread evenly over all that pass the filters,
+    as for a plot. There is then no next page."""
 
 
 class ItemsetPageQuery(ItemsetQuery, Paging):

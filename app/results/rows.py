@@ -1,45 +1,71 @@
 """The shapes of JSON answers, for the OpenAPI document. The rows themselves are written in bulk."""
 
-from pydantic import BaseModel, ConfigDict
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+from pydantic import BaseModel, ConfigDict, Field, create_model
+
+from app.domain.tables import COUNT, FLAG, NUMBER, SEGMENT, SET, TABLES, TableKind, stored_columns
+from app.results.columns import labels_of
 
 
 class _Documented(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True)
 
 
-class Itemset(_Documented):
-    items: list[str]
-    """By name, or by value where all names are integers."""
-    count: int
-    """The transactions that hold all the items."""
+class _Itemset(_Documented):
     support: float
     """`count` as a share of all transactions."""
 
 
-class Rule(_Documented):
-    """Further members are the `measures` asked for and, in a comparison, each count and measure
-    again as `other_…`, `confidence_change`, `change_p_value` and `adjusted_change_p_value`. An
-    infinite or undefined one is null."""
-
+class _Rule(_Documented):
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, float | None]
 
-    antecedent: list[str]
-    """The left side: if a transaction holds these items…"""
-    consequent: list[str]
-    """The right side: …it tends to hold these too."""
-    count: int
-    """The transactions that hold both sides."""
-    antecedent_count: int
-    """The transactions that hold the left side."""
-    consequent_count: int
-    """The transactions that hold the right side."""
     support: float
     """`count` as a share of all transactions."""
     confidence: float
     """`count` as a share of `antecedent_count`."""
     lift: float
     """How many times as often the sides meet as they would by chance."""
+
+
+_TYPES: dict[pa.DataType, Any] = {
+    SET: list[str],
+    SEGMENT: str,
+    COUNT: int,
+    NUMBER: float,
+    FLAG: bool,
+}
+
+
+def _members(kind: TableKind, always_of: TableKind) -> dict[str, Any]:
+    """The stored columns of this kind, of which every row has those that `always_of` requires."""
+    always = stored_columns(always_of, optional=())
+    members: dict[str, Any] = {}
+    for name, (type, description, _) in TABLES[kind].items():
+        if name in always:
+            members[name] = _TYPES[type], Field(description=description)
+        else:
+            members[name] = _TYPES[type] | None, Field(None, description=description)
+        if type == SET:
+            about = f"If the data set has labels: those of `{name}`, in the same order."
+            members[labels_of(name)] = list[str] | None, Field(None, description=about)
+    return members
+
+
+if TYPE_CHECKING:
+    Itemset = _Itemset
+    Rule = _Rule
+else:
+    Itemset = create_model("Itemset", __base__=_Itemset, **_members("itemsets", "itemsets"))
+    Rule = create_model(
+        "Rule",
+        __base__=_Rule,
+        __doc__="Further members are the `measures` asked for and, in a comparison, each measure "
+        "again as `other_…`, and `confidence_change`. An infinite or undefined one is null.",
+        **_members("comparison", "rules"),
+    )
 
 
 class _Page(_Documented):

@@ -12,23 +12,38 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from app.domain.abandonment import stop_if_abandoned
 from app.domain.significance import Floats
 from app.domain.tables import CHUNK_ROWS
 
-PILE_ROWS = 4 * CHUNK_ROWS
-_SPILL_BYTES = 32 * 2**20
+PILE_ROWS = 2 * CHUNK_ROWS
+_SPILL_BYTES = 4 * 2**20
 
 
 def places_in_order(keys_by_chunk: Iterable[Floats]) -> NDArray[np.int32]:
     """Where each row goes, given keys of shape (keys, rows). Ties keep their order."""
     chunks = list(keys_by_chunk)
-    if not chunks:
-        return np.empty(0, np.int32)
-    keys = np.hstack(chunks)
-    del chunks
-    order = np.lexsort(keys[::-1])
-    del keys
+    order = np.arange(sum(keys.shape[1] for keys in chunks), dtype=np.int32)
+    for key in reversed(range(len(chunks[0]) if chunks else 0)):
+        stop_if_abandoned()
+        order = order[_stable_order(np.concatenate([keys[key] for keys in chunks])[order])]
     return _inverse(order)
+
+
+def _stable_order(values: Floats) -> NDArray[np.int64]:
+    """NumPy's two unstable sorts are vectorised, and take a third of the time of its stable one."""
+    order = np.argsort(values)
+    values = values[order]
+    is_greater = values[1:] != values[:-1]
+    # The values are no longer needed, and their memory holds each one's rank among them.
+    ranks = values.view(np.int64)
+    ranks[:1] = 0
+    np.cumsum(is_greater, out=ranks[1:])
+    ranks <<= 32
+    order |= ranks
+    order.sort()
+    order &= 2**32 - 1
+    return order
 
 
 def in_order(
@@ -39,7 +54,9 @@ def in_order(
         for pile, part in _deal(batches, places):
             schema = part.schema
             extents[pile].append((file.tell(), file.write(part.serialize())))
+        del places
         for pile in sorted(extents):
+            stop_if_abandoned()
             parts = []
             for start, size in extents[pile]:
                 file.seek(start)

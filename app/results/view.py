@@ -1,27 +1,32 @@
 """A query, checked against one table and applied to it a chunk at a time."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from app.domain.errors import UnknownItemError
 from app.domain.measures import FURTHER_MEASURES, USUAL_MEASURES
 from app.domain.significance import Floats
 from app.domain.tables import StoredTable
-from app.results.columns import Column, Columns, Numbers, flatten, needs, unknown_name
-from app.results.query import ItemsetQuery, Paging
+from app.kernels.sets import within_quota
+from app.results.columns import Column, Columns, Numbers, needs, unknown_name
+from app.results.filters import condition
+from app.results.query import ItemsetQuery, RuleQuery
 from app.results.sorting import in_order, places_in_order
+
+# A query may be of a subclass with further fields, such as a page's.
+_FIELDS = {*ItemsetQuery.model_fields, *RuleQuery.model_fields}
+_ROW = "row"
 
 
 class View:
     """The rows that a query keeps. Making one raises whatever is wrong with the query."""
 
-    def __init__(self, table: StoredTable, query: ItemsetQuery) -> None:
-        asked = query.model_dump(exclude_defaults=True, exclude=set(Paging.model_fields))
+    def __init__(self, table: StoredTable, query: ItemsetQuery | RuleQuery) -> None:
+        asked = query.model_dump(include=_FIELDS & query.model_fields_set, exclude_defaults=True)
         self.table = table
         self.columns = Columns(table)
         self.shown = self.columns.shown(_further_measures(asked.pop("measures", [])))
@@ -29,43 +34,36 @@ class View:
         """Equal for two views of the same rows in the same order."""
         self.chunk_starts = list(accumulate(table.chunk_rows, initial=0))
         self._keys = [self._sort_key(name) for name in asked.pop("sort", [])]
-        self._filters = [
-            self._contains(name, value) if name.endswith("contains") else self._bound(name, value)
-            for name, value in asked.items()
-        ]
-        self.is_sorted, self.is_filtered = bool(self._keys), bool(self._filters)
+        self.is_sorted, self.is_filtered = bool(self._keys), bool(asked)
+        self._most_per_item = asked.pop("max_per_item", None)
+        self._filters = [condition(table, self.columns, *field) for field in asked.items()]
+        self._query = query
         self.rank_size = len(self._keys) + 1
 
     @property
     def chunks(self) -> range:
         return range(len(self.chunk_starts) - 1)
 
+    def kept_rows(self, chunk: int) -> NDArray[np.int32]:
+        """The numbers in the table of a chunk's kept rows."""
+        rows: NDArray[np.int32] = self._read(chunk, [_ROW])[_ROW].to_numpy()
+        return rows
+
     def ranks(self, chunk: int) -> Floats:
         """What orders a chunk's kept rows, shape (rank_size, rows): sort keys, then row number."""
-        rows = np.arange(*self.chunk_starts[chunk : chunk + 2], dtype=np.float64)
-        if not (self.is_sorted or self.is_filtered):
-            return rows[np.newaxis]
-        batch = self.table.read(chunk, needs([*self._filters, *self._keys]))
-        if self.is_filtered:
-            kept = self._kept(batch)
-            batch, rows = batch.select(needs(self._keys)).filter(kept), rows[kept]
-        return np.stack([*(key.compute(batch) for key in self._keys), rows])
+        batch = self._read(chunk, needs(self._keys, [_ROW]))
+        keys = (key.compute(batch) for key in self._keys)
+        return np.stack([*keys, batch[_ROW].to_numpy()], dtype=np.float64)
 
-    def unsorted_batches(self) -> Iterator[pa.RecordBatch]:
-        for chunk in self.chunks:
-            batch = self.table.read(chunk, self.columns.stored)
-            if self.is_filtered:
-                batch = batch.filter(self._kept(batch))
-            if len(batch):
-                yield batch
+    def unsorted_batches(self, columns: Sequence[str] = ()) -> Iterator[pa.RecordBatch]:
+        return filter(len, (self._read(c, columns or self.columns.stored) for c in self.chunks))
 
-    def batches(self) -> Iterator[pa.RecordBatch]:
-        """Every kept row, in order, with all its stored columns. No batch is empty."""
-        if self.is_sorted:
-            places = places_in_order(self.ranks(chunk)[:-1].copy() for chunk in self.chunks)
-            yield from in_order(self.unsorted_batches(), places)
-        else:
-            yield from self.unsorted_batches()
+    def batches(self, columns: Sequence[str] = ()) -> Iterator[pa.RecordBatch]:
+        """Every kept row, in order, with these stored columns or all. No batch is empty."""
+        if not self.is_sorted:
+            return self.unsorted_batches(columns)
+        keys = (self.ranks(chunk)[:-1].copy() for chunk in self.chunks)
+        return in_order(self.unsorted_batches(columns), places_in_order(keys))
 
     def fetch(self, rows: Numbers, columns: Sequence[str]) -> pa.RecordBatch:
         """These stored columns of one or more rows, given by number, in the order given."""
@@ -76,11 +74,41 @@ class View:
         ]
         return pa.concat_batches(parts).take(np.argsort(np.argsort(chunks, kind="stable")))
 
-    def _kept(self, batch: pa.RecordBatch) -> NDArray[np.bool_]:
-        kept = np.ones(len(batch), np.bool_)
-        for condition in self._filters:
-            kept &= condition.compute(batch)
-        return kept
+    def in_order(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Some ascending row numbers, in the view's order."""
+        if not (self.is_sorted and len(rows)):
+            return rows
+        batch = self.fetch(rows, needs(self._keys))
+        return rows[np.lexsort([key.compute(batch) for key in reversed(self._keys)])]
+
+    def _read(self, chunk: int, columns: Sequence[str]) -> pa.RecordBatch:
+        """A chunk's kept rows, in these stored columns and perhaps their numbers."""
+        start, stop = self.chunk_starts[chunk : chunk + 2]
+        filters = [] if self._most_per_item else self._filters
+        stored = needs(filters, (name for name in columns if name != _ROW))
+        batch = self.table.read(chunk, stored) if stored else None
+        if _ROW in columns:
+            rows = pa.array(np.arange(start, stop, dtype=np.int32))
+            batch = batch.append_column(_ROW, rows) if batch else pa.record_batch({_ROW: rows})
+        assert batch is not None
+        if self._most_per_item:
+            first, last = np.searchsorted(self._within_quota, [start, stop])
+            return batch.take(self._within_quota[first:last] - start)
+        if not filters:
+            return batch
+        kept = np.logical_and.reduce([test.compute(batch) for test in filters])
+        return batch.select(columns).filter(kept)
+
+    @cached_property
+    def _within_quota(self) -> NDArray[np.int32]:
+        """The rows that pass the other filters and then `max_per_item`, ascending."""
+        candidates = View(self.table, self._query.model_copy(update={"max_per_item": None}))
+        sets, quotas = self.columns.sets, np.full(len(self.table.names), self._most_per_item)
+        rows = [
+            batch[_ROW].to_numpy()[within_quota([batch[name] for name in sets], quotas)]
+            for batch in candidates.batches([*sets, _ROW])
+        ]
+        return np.sort(np.concatenate([np.empty(0, np.int32), *rows]))
 
     def _sort_key(self, name: str) -> Column:
         column = self.columns.named(name.lstrip("+-"), "sort")
@@ -91,34 +119,6 @@ class View:
             return np.nan_to_num(sign * column.compute(batch), copy=False, nan=np.inf)
 
         return Column(column.needs, compute)
-
-    def _bound(self, parameter: str, bound: float) -> Column:
-        end, name = parameter.split("_", 1)
-        column = self.columns.named(name, parameter)
-        within = np.greater_equal if end == "min" else np.less_equal
-        return Column(column.needs, lambda batch: within(column.compute(batch), bound))
-
-    def _contains(self, parameter: str, names: list[str]) -> Column:
-        side = parameter.removesuffix("_contains")
-        sets = (side,) if side in self.columns.sets else self.columns.sets
-        self._require_known(parameter, names)
-        # An item that is too rare to be in the result has no code, so no row reaches the count.
-        is_wanted = np.asarray(pc.is_in(self.table.names, pa.array(names)), np.int32)
-
-        def compute(batch: pa.RecordBatch) -> Numbers:
-            found = sum(
-                np.add.reduceat(is_wanted.take(codes), offsets[:-1])
-                for codes, offsets in (flatten(batch[name]) for name in sets)
-            )
-            return np.asarray(found == len(set(names)))
-
-        return Column(sets, compute)
-
-    def _require_known(self, parameter: str, names: list[str]) -> None:
-        known = pa.concat_arrays([self.table.names, self.table.unused_names()])
-        found = known.filter(pc.is_in(known, pa.array(names))).to_pylist()
-        if unknown := set(names).difference(found):
-            raise UnknownItemError(parameter, min(unknown), known.to_pylist())
 
 
 def _further_measures(names: list[str]) -> list[str]:

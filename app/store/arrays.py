@@ -11,6 +11,8 @@ from app.store.bundles import Bundle, Draft
 
 Arrays = dict[str, NDArray[Any]]
 
+_SHORTEST_MEAN_RUN = 8
+
 
 def narrowed(numbers: NDArray[Any]) -> pa.Array:
     """Whole numbers in the narrowest unsigned type that holds them all."""
@@ -19,9 +21,26 @@ def narrowed(numbers: NDArray[Any]) -> pa.Array:
     return pa.array(numbers.astype(np.min_scalar_type(numbers.max(initial=0))))
 
 
+def compacted(numbers: NDArray[Any]) -> pa.Array:
+    """Whole numbers, narrowed; as runs of equal ones where that is far smaller."""
+    changes = numbers[1:] != numbers[:-1]
+    if _SHORTEST_MEAN_RUN * (np.count_nonzero(changes) + 1) > len(numbers):
+        return narrowed(numbers)
+    ends = np.flatnonzero(np.append(changes, True))
+    run_ends = pa.array(ends + 1, pa.int32())
+    return pa.RunEndEncodedArray.from_arrays(run_ends, narrowed(numbers[ends]))
+
+
+def expanded(array: pa.Array, kind: type[np.integer]) -> NDArray[Any]:
+    """The numbers that were narrowed or compacted, in a type that holds them."""
+    if not pa.types.is_run_end_encoded(array.type):
+        return np.asarray(array, kind)
+    return np.repeat(np.asarray(array.values, kind), np.diff(array.run_ends, prepend=0))
+
+
 def offsets_from(sizes: pa.Array, kind: type[np.integer]) -> NDArray[Any]:
     offsets = np.zeros(len(sizes) + 1, kind)
-    offsets[1:] = sizes.to_numpy()
+    offsets[1:] = expanded(sizes, kind)
     return offsets.cumsum(out=offsets)
 
 

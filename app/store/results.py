@@ -12,10 +12,14 @@ from pydantic import BaseModel
 
 from app.domain.abandonment import stop_if_abandoned
 from app.domain.records import Job
-from app.domain.tables import SET, TABLES, TableKind, stored_columns
+from app.domain.tables import CODE_TYPES, SET, TABLES, TableKind, stored_columns
+from app.kernels.packing import pack, unpack
+from app.kernels.sets import sets_of
 from app.store import Store
-from app.store.arrays import narrowed, offsets_from
+from app.store.arrays import compacted, expanded, narrowed, offsets_from
 from app.store.bundles import Bundle, Draft
+
+_SET_TYPES = [pa.list_(pa.from_numpy_dtype(kind)) for kind in CODE_TYPES]
 
 
 class _AboutNames(BaseModel):
@@ -64,7 +68,7 @@ def put_table(
     kind: TableKind,
     chunks: Iterable[pa.RecordBatch],
     *,
-    transactions: int | None = None,
+    transactions: int = 0,
     other_transactions: int | None = None,
     optional: Sequence[str] = (),
     segments: Sequence[str] = (),
@@ -83,11 +87,10 @@ def put_table(
         rows.append(len(chunk))
     if "segment" in columns:
         draft.put_array(f"{kind}/segments", pa.array(segments, pa.large_string()))
-    if transactions is not None:
-        about = _AboutTable(
-            transactions=transactions, other_transactions=other_transactions, optional=optional
-        )
-        _describe(draft, kind, about)
+    about = _AboutTable(
+        transactions=transactions, other_transactions=other_transactions, optional=optional
+    )
+    _describe(draft, kind, about)
     return rows
 
 
@@ -96,12 +99,30 @@ def _describe(draft: Draft, subject: str, about: BaseModel) -> None:
 
 
 def _put_column(draft: Draft, path: str, column: pa.Array, declared: pa.DataType) -> None:
-    if declared == SET:
-        draft.put_array(f"{path}_sizes", narrowed(np.diff(column.offsets)))
-        draft.put_array(path, column.flatten())
+    # Each cast raises if a value does not fit.
+    if declared != SET:
+        column = column.cast(declared)
+        is_whole = pa.types.is_integer(declared)
+        draft.put_array(path, compacted(column.to_numpy()) if is_whole else column)
         return
-    column = column.cast(declared)  # Raises if a value does not fit.
-    draft.put_array(path, narrowed(column.to_numpy()) if pa.types.is_integer(declared) else column)
+    if column.type not in _SET_TYPES:
+        column = column.cast(SET)
+    sets = sets_of(column)
+    draft.put_array(f"{path}_sizes", compacted(np.diff(sets.offsets)))
+    draft.put_array(path, pack(sets) or column.flatten())
+
+
+def _column(stored: dict[str, pa.Array], name: str, declared: pa.DataType) -> pa.Array:
+    values = stored[name]
+    if declared == SET:
+        offsets = offsets_from(stored[f"{name}_sizes"], np.int32)
+        is_packed = pa.types.is_binary(values.type)
+        return pa.ListArray.from_arrays(
+            offsets, unpack(values, offsets[-1]) if is_packed else values
+        )
+    if pa.types.is_integer(declared):
+        return pa.array(expanded(values, np.int32)).view(declared)
+    return values
 
 
 class ResultTable:
@@ -171,11 +192,4 @@ class ResultTable:
         names = [*columns, *(f"{name}_sizes" for name in columns if types[name] == SET)]
         arrays = self._bundle.get_arrays(*(f"{self.kind}/{chunk}/{name}" for name in names))
         stored = dict(zip(names, arrays, strict=True))
-
-        def column(name: str) -> pa.Array:
-            if types[name] != SET:
-                return stored[name].cast(types[name])
-            offsets = offsets_from(stored[f"{name}_sizes"], np.int32)
-            return pa.ListArray.from_arrays(offsets, stored[name])
-
-        return pa.record_batch({name: column(name) for name in columns})
+        return pa.record_batch({name: _column(stored, name, types[name]) for name in columns})

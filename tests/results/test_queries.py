@@ -2,6 +2,7 @@ import io
 import json
 import math
 import random
+from collections import Counter
 
 import pandas as pd
 import pytest
@@ -22,7 +23,16 @@ def value(rule, name):
     return math.inf if rule[name] is None else rule[name]
 
 
-@pytest.mark.parametrize("seed", range(25))
+def at_most_per_item(rows, most, items_of=items):
+    kept, uses = [], Counter()
+    for row in rows:
+        if all(uses[item] < most for item in items_of(row)):
+            kept.append(row)
+            uses.update(items_of(row))
+    return kept
+
+
+@pytest.mark.parametrize("seed", range(30))
 def test_filters_and_sorting_match_plain_python(service, small_job, seed):
     rng = random.Random(seed)
     expected = service.rows(small_job, "rules", measures="all")
@@ -31,17 +41,23 @@ def test_filters_and_sorting_match_plain_python(service, small_job, seed):
     for name in rng.sample(NUMBERS + LENGTHS, rng.randint(0, 2)):
         bound = query[f"min_{name}"] = min(value(model, name), 1000)
         expected = [rule for rule in expected if value(rule, name) >= bound]
-    for name in rng.sample([*LENGTHS, "p_value"], rng.randint(0, 1)):
+    for name in rng.sample([*NUMBERS[:-1], *LENGTHS, "p_value"], rng.randint(0, 2)):
         bound = query[f"max_{name}"] = value(model, name)
         expected = [rule for rule in expected if value(rule, name) <= bound]
     for side in rng.sample(["", "antecedent", "consequent"], rng.randint(0, 1)):
         wanted = query[f"{side}_contains".lstrip("_")] = items(model, side)[-2:]
         expected = [rule for rule in expected if set(wanted) <= set(items(rule, side))]
+    others = sorted(set("abcdefg").difference(items(model)))
+    unwanted = query["excludes"] = rng.sample(others, min(len(others), rng.randint(0, 2)))
+    expected = [rule for rule in expected if set(unwanted).isdisjoint(items(rule))]
     keys = [rng.choice(["", "-"]) + name for name in rng.sample(NUMBERS + LENGTHS, seed % 3)]
     for key in reversed(keys):
         expected.sort(key=lambda rule: value(rule, key.lstrip("-")), reverse=key[0] == "-")
 
     assert model in expected
+    if seed % 2:
+        query["max_per_item"] = rng.randint(1, 6)
+        expected = at_most_per_item(expected, query["max_per_item"])
     assert service.rows(small_job, "rules", **query, sort=keys) == expected
     limit = len(expected) // rng.randint(1, 5) + rng.randint(0, 1) or 1
     assert read_pages(service, small_job, "rules", **query, sort=keys, limit=limit) == expected
@@ -54,6 +70,9 @@ def test_itemsets_are_filtered_and_sorted(service, small_job):
     query = {"contains": "b", "min_length": 2, "max_length": 3, "sort": "-length,count"}
     assert len(expected) > 10
     assert read_pages(service, small_job, "itemsets", **query, limit=4) == expected
+    assert service.rows(small_job, **query, max_per_item=5) == at_most_per_item(
+        expected, 5, lambda row: row["items"]
+    )
 
 
 def test_a_large_result_is_sorted_across_chunks_with_ties_in_the_default_order(service, large_job):
@@ -77,6 +96,46 @@ def test_pages_cross_chunks(service, large_job, sort):
     assert read_pages(service, large_job, "rules", **query, limit=4000) == expected
 
 
+@pytest.mark.parametrize("sort", ["", "-lift,length"])
+def test_max_per_item_counts_across_chunks(service, large_job, sort):
+    query = {"max_consequent_length": 1, "sort": sort}
+    expected = at_most_per_item(service.rows(large_job, "rules", **query), 9000)
+    assert 9000 < len(expected) < 24_000
+    pages = read_pages(service, large_job, "rules", **query, max_per_item=9000, limit=10_000)
+    assert pages == expected
+
+
+def test_a_sample_is_spread_evenly_over_the_filtered_rows(service, large_job):
+    query = {"max_consequent_length": 1, "contains": "a"}
+    rows = service.rows(large_job, "rules", **query)
+    expected = [rows[step * len(rows) // 50] for step in range(50)]
+    query |= {"sample": True, "limit": 50}
+    page = json.loads(service.download(large_job, "rules", **query))
+    assert page == {"results": expected, "total": len(rows), "next_cursor": None}
+    page = json.loads(service.download(large_job, "rules", **query, sort="-lift"))
+    assert page["results"] == sorted(expected, key=lambda rule: -rule["lift"])
+    for few in (1, 10**6):
+        query = {"max_length": 2, "min_count": few}
+        assert read_pages(service, large_job, "rules", **query, sample=True, limit=500) == (
+            service.rows(large_job, "rules", **query)
+        )
+
+
+def test_every_least_has_its_greatest(client):
+    for table in ("itemsets", "rules"):
+        route = client.get("/openapi.json").json()["paths"][f"/v1/jobs/{{job_id}}/{table}"]["get"]
+        names = {parameter["name"] for parameter in route["parameters"]} - {"max_per_item"}
+        least, greatest = ({n[4:] for n in names if n.startswith(end)} for end in ("min_", "max_"))
+        assert least == greatest > {"count", "value", "length"}
+
+
+def test_a_share_can_be_written_as_a_percentage(service, small_job):
+    rules = service.rows(small_job, "rules", min_confidence=0.75)
+    assert 0 < len(rules) < small_job["result"]["rules"]
+    for written in ("75%", "0,75"):
+        assert service.rows(small_job, "rules", min_confidence=written) == rules
+
+
 def test_bounds_hold_exactly_on_the_boundary(service):
     # In floating point, 0.07 * 100 > 7, and supports divided by one another miss 0.7 and 3.5.
     baskets = ["ab"] * 7 + ["a"] * 3 + ["b"] * 13 + ["c"] * 77
@@ -98,7 +157,7 @@ def test_no_rule_is_lost_from_the_download_or_the_pages(service):
 def test_a_rare_item_gives_no_rows_and_a_misspelt_one_the_nearest_names(service):
     job = service.mine([["green tea"], ["green tea", "saffron"]], min_count=2)
     assert read_pages(service, job, "itemsets", contains="saffron") == []
-    for name, nearest in (("Green Tea", "green tea"), ("safron", "saffron")):
+    for name, nearest in (("gren tea", "green tea"), ("safron", "saffron")):
         error = problem(service, job, "itemsets.csv", contains=name)
         assert (error["code"], error["nearest"]) == ("unknown_item", [nearest])
 
@@ -114,6 +173,13 @@ def test_a_rare_item_gives_no_rows_and_a_misspelt_one_the_nearest_names(service)
         ("rules", {"min_confidence": 50}, "min_confidence"),
         ("rules", {"min_lift": "nan"}, "min_lift"),
         ("rules", {"limit": 0}, "limit"),
+        ("rules", {"min_lift": [1, 2]}, "more than once"),
+        ("rules.csv", {"limit": 5}, "'limit' is not a query parameter"),
+        ("rules", {"sort": "-value"}, "value_column"),
+        ("rules", {"segment": "France"}, "segment_by"),
+        ("itemsets", {"excludes": "teapot"}, "teapot"),
+        ("itemsets", {"max_per_item": 0}, "max_per_item"),
+        ("itemsets", {"sample": True, "cursor": "abc"}, "sample"),
         ("rules", {"cursor": "é?"}, "next_cursor"),
     ],
 )

@@ -9,10 +9,11 @@ from fastapi import APIRouter, Query, Response
 from app.api.dependencies import Itemsets, Rules
 from app.api.downloads import Download, described
 from app.api.heavy import Heavy, HeavyWork
+from app.domain.errors import InvalidParameterError
 from app.domain.tables import StoredTable
 from app.results.exports import FORMATS
 from app.results.exports.lines import json_array
-from app.results.paging import find_page
+from app.results.paging import find_page, sample
 from app.results.query import ItemsetPageQuery, ItemsetQuery, RulePageQuery, RuleQuery
 from app.results.rows import ItemsetPage, RulePage
 from app.results.view import View
@@ -42,8 +43,11 @@ async def list_rules(
 
 
 def _page(table: StoredTable, query: ItemsetPageQuery | RulePageQuery) -> Response:
+    if query.sample and query.cursor:
+        raise InvalidParameterError("A sample has no further pages. Leave out cursor or sample.")
     view = View(table, query)
-    rows, total, next_cursor = find_page(view, query.limit, query.cursor)
+    page = sample(view, query.limit) if query.sample else find_page(view, query.limit, query.cursor)
+    rows, total, next_cursor = page
     members = json_array(view, rows), total, json.dumps(next_cursor).encode()
     body = b'{"results":%b,"total":%d,"next_cursor":%b}' % members
     return Response(body, media_type="application/json")
@@ -61,7 +65,7 @@ async def _download_rules(
     return _download(rules, query, heavy)
 
 
-def _download(table: StoredTable, query: ItemsetQuery, heavy: HeavyWork) -> Response:
+def _download(table: StoredTable, query: ItemsetQuery | RuleQuery, heavy: HeavyWork) -> Response:
     extension = heavy.request.url.path.rpartition(".")[2]
     write, media_type, _, is_compressed = FORMATS[extension]
     job_id = table.key.partition("/")[0]

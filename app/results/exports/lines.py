@@ -1,28 +1,19 @@
 """The formats that give each row a line: CSV, JSON Lines and SPMF's text."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import chain
+from functools import partial
 from typing import Any
 
 import numpy as np
+import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.results.columns import Numbers
-from app.results.exports.names import refuse_names, with_own_names
-from app.results.exports.streams import Stream, in_parts, render_ahead
-from app.results.exports.text import (
-    Cells,
-    NumberStyle,
-    SetStyle,
-    Texts,
-    escape,
-    join_rows,
-    number_cells,
-    numerals,
-)
+from app.results.exports.fields import Part, Style, fields, lines, separated
+from app.results.exports.names import refuse_names, with_own_items
+from app.results.exports.streams import Stream
+from app.results.exports.text import Cells, NumberStyle, Texts, escape, numerals, spelt, wrap
 from app.results.view import View
 
 Record = dict[str, Any]
@@ -34,102 +25,75 @@ _JSON_ESCAPES = {
     for character in ("\\", '"', *map(chr, range(32)), "\x85", "\u2028", "\u2029")
 }
 _PLAIN_NUMBERS = NumberStyle(infinite="inf", undefined="")
-_NUMBER_BYTES = 12  # On average.
 _SPMF_WORD = r"^[\pL\pN_][^\pZ\pC#]*$"
+_LINE_BREAK = r"[\r\n]"
 
 
-@dataclass(frozen=True)
-class Field:
-    """The place of a column in a line."""
+def csv_texts(texts: Texts) -> Texts:
+    """Quoted cells. One that a spreadsheet would run as a formula gets an apostrophe first."""
+    is_formula = pc.match_substring_regex(texts, r"^\s*[=+@-]")
+    is_number = pc.match_substring_regex(texts, r"^[+-]\d+(\.\d+)?$")
+    inert = pc.if_else(pc.and_not(is_formula, is_number), wrap("'", texts, ""), texts)
+    return wrap('"', escape(inert, {'"': '""'}), '"')
 
-    name: str
 
-
-@dataclass(frozen=True)
-class Line:
-    """How a view's rows are written: fixed text, with fields in between."""
-
-    view: View
-    template: Sequence[str | Field]
-    sets: SetStyle
-    numbers: NumberStyle = _PLAIN_NUMBERS
-
-    def render(self, batch: pa.RecordBatch) -> memoryview:
-        return join_rows(
-            [part if isinstance(part, str) else self._cells(part, batch) for part in self.template]
-        )
-
-    def stream(self) -> Stream:
-        other_bytes = sum(len(p) if isinstance(p, str) else _NUMBER_BYTES for p in self.template)
-        parts = in_parts(self.view.batches(), self.sets.label_bytes, other_bytes)
-        return render_ahead(self.render, parts)
-
-    def _cells(self, field: Field, batch: pa.RecordBatch) -> Cells:
-        if field.name in self.view.columns.sets:
-            return self.sets.cells(batch[field.name])
-        return number_cells(self.view.shown[field.name].compute(batch), self.numbers)
+_CSV = Style(
+    item=partial(escape, replacements=SET_CELL_ESCAPES | {'"': '""'}),
+    around_sets=('"{', ",", '}"'),
+    text=csv_texts,
+    numbers=_PLAIN_NUMBERS,
+)
+_JSON = Style(
+    item=partial(escape, replacements=_JSON_ESCAPES),
+    around_sets=('["', '","', '"]'),
+    text=lambda texts: wrap('"', escape(texts, _JSON_ESCAPES), '"'),
+    numbers=NumberStyle(infinite="null", undefined="null"),
+)
 
 
 def csv(view: View) -> Stream:
-    sets, numbers = view.columns.sets, view.shown
-    fields = [
-        *(('"{', Field(name), '}"') for name in sets),
-        *((Field(name),) for name in numbers),
-    ]
-    labels = escape(view.table.names, SET_CELL_ESCAPES | {'"': '""'})
-    line = Line(view, [*_separated(fields), "\n"], SetStyle(labels, ","))
-    return chain([f"{','.join([*sets, *numbers])}\n".encode()], line.stream())
+    columns = fields(view, _CSV)
+    yield f"{','.join(columns)}\n".encode()
+    yield from lines([*separated(columns.values()), "\n"], view.batches())
 
 
 def json_lines(view: View) -> Stream:
-    return _json_line(view, view.table.names, end="\n").stream()
+    return lines([*_json_object(view), "\n"], view.batches())
 
 
 def json_array(view: View, rows: Numbers) -> bytes:
     """Some rows, by number, written as in JSON Lines."""
     if not len(rows):
         return b"[]"
-    batch, names = with_own_names(
-        view.fetch(rows, view.columns.stored),
-        view.columns.sets,
-        view.table.names,
-    )
-    return b"[" + _json_line(view, names, end=",").render(batch)[:-1] + b"]"
+    batch, items = with_own_items(view.fetch(rows, view.columns.stored), view.columns.sets)
+    return b"[%b]" % b"".join(lines([",", *_json_object(view, items)], [batch]))[1:]
 
 
 def records(view: View, rows: Numbers) -> list[Record]:
     """A few rows, by number, as a client would get them."""
-    parsed: list[Record] = json.loads(json_array(view, rows))
+    parsed: list[Record] = orjson.loads(json_array(view, rows))
     return parsed
+
+
+def _json_object(view: View, items: pa.Array | None = None) -> list[Part]:
+    members = ([f'"{name}":', *field] for name, field in fields(view, _JSON, items).items())
+    return ["{", *separated(members), "}"]
 
 
 def spmf(view: View) -> Stream:
     """Names that are not single words become numbers, which SPMF's `@ITEM` lines explain."""
-    labels, legend = view.table.names, []
-    if not pc.all(pc.match_substring_regex(labels, _SPMF_WORD), min_count=0).as_py():
-        unfit = refuse_names(view, r"[\r\n]", "a line break, which SPMF text")
-        names, labels = labels, numerals(np.arange(1, len(labels) + 1))
-        codes = np.flatnonzero(~unfit)
-        legend = [
-            memoryview(b"@CONVERTED_FROM_TEXT\n"),
-            join_rows(["@ITEM=", Cells(labels, codes), "=", Cells(names, codes), "\n"]),
-        ]
-    template: list[str | Field] = [Field("items"), " #SUP: ", Field("count"), "\n"]
-    return chain(legend, Line(view, template, SetStyle(labels, " ")).stream())
-
-
-def _json_line(view: View, names: Texts, end: str) -> Line:
-    fields = [
-        *((f'"{name}":["', Field(name), '"]') for name in view.columns.sets),
-        *((f'"{name}":', Field(name)) for name in view.shown),
-    ]
-    return Line(
-        view,
-        ["{", *_separated(fields), "}", end],
-        SetStyle(escape(names, _JSON_ESCAPES), '","'),
-        NumberStyle(infinite="null", undefined="null"),
-    )
-
-
-def _separated(fields: Sequence[Sequence[str | Field]]) -> list[str | Field]:
-    return [part for field in fields for part in (",", *field)][1:]
+    words = names = view.table.names
+    listed = np.arange(len(names))
+    if not pc.all(pc.match_substring_regex(names, _SPMF_WORD), min_count=0).as_py():
+        listed = np.flatnonzero(~refuse_names(view, _LINE_BREAK, "a line break, which SPMF text"))
+        words = numerals(np.arange(1, len(names) + 1))
+        yield b"@CONVERTED_FROM_TEXT\n"
+        yield from spelt(["@ITEM=", Cells(words, listed), "=", Cells(names, listed), "\n"])
+    if view.table.labels is not None:
+        labels = pc.replace_substring_regex(view.table.labels, _LINE_BREAK, " ")
+        yield from spelt(["@LABEL=", Cells(words, listed), "=", Cells(labels, listed), "\n"])
+    columns = fields(view, Style(lambda _: words, ("", " ", ""), csv_texts, _PLAIN_NUMBERS))
+    # SPMF calls an itemset's money its utility.
+    utility = [" #UTIL: ", *columns["value"]] if "value" in columns else []
+    template = [*columns["items"], " #SUP: ", *columns["count"], *utility, "\n"]
+    yield from lines(template, view.batches())

@@ -13,16 +13,17 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from app.results.columns import COUNTS, SIDES, Numbers, flatten
+from app.results.exports.fields import Style, value_field
 from app.results.exports.names import refuse_names
 from app.results.exports.streams import Stream
 from app.results.exports.text import (
     Cells,
     NumberStyle,
-    SetStyle,
+    Texts,
     escape,
-    join_rows,
     number_cells,
     numerals,
+    spelt,
     wrap,
 )
 from app.results.view import View
@@ -31,8 +32,7 @@ _NOT_IN_XML = r"[\x00-\x08\x0B\x0C\x0E-\x1F\x{FFFE}\x{FFFF}]"
 _XML_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"} | {
     space: f"&#{ord(space)};" for space in "\t\n\r"
 }
-_NUMBERS = NumberStyle(infinite="INF", undefined="NaN")
-# The measures that PMML has attributes for. The others are written as extensions.
+# The measures that PMML has attributes for. Other columns are written as extensions.
 _ATTRIBUTES = {name: name for name in ("support", "confidence", "lift", "leverage")} | {
     "jaccard": "affinity"
 }
@@ -53,6 +53,14 @@ numberOfItems="{items}" numberOfItemsets="{totals.itemsets}" numberOfRules="{tot
 </MiningSchema>
 """
 _TAIL = b"</AssociationModel>\n</PMML>\n"
+
+
+def _as_xml(texts: Texts) -> Texts:
+    """Only a name is refused for a character that XML lacks. In other text it is replaced."""
+    return escape(pc.replace_substring_regex(texts, _NOT_IN_XML, "\ufffd"), _XML_ESCAPES)
+
+
+_STYLE = Style(_as_xml, ("", "", ""), _as_xml, NumberStyle(infinite="INF", undefined="NaN"))
 
 
 @dataclass
@@ -79,14 +87,19 @@ def pmml(view: View) -> Stream:
     totals = _add_up(view)
     used = np.flatnonzero(totals.used_items)
     item_ids = numerals(np.arange(1, len(totals.used_items) + 1))
-    names = escape(view.table.names, _XML_ESCAPES)
+    item: list[str | Cells] = ['<Item id="', Cells(item_ids, used)]
+    for attribute, texts in (("value", view.table.names), ("mappedValue", view.table.labels)):
+        if texts is not None:
+            item += [f'" {attribute}="', Cells(_as_xml(texts), used)]
 
     head = _HEAD.format(transactions=view.table.transactions, items=len(used), totals=totals)
     yield head.encode()
-    yield join_rows(['<Item id="', Cells(item_ids, used), '" value="', Cells(names, used), '"/>\n'])
-    references = SetStyle(wrap('<ItemRef itemRef="', item_ids, '"/>'), "")
-    yield from (_itemsets(batch, references) for batch in _batches(view))
-    yield from (_rules(batch, view) for batch in _batches(view))
+    yield from spelt([*item, '"/>\n'])
+    references = wrap('<ItemRef itemRef="', item_ids, '"/>')
+    for batch in _batches(view):
+        yield from _itemsets(batch, references)
+    for batch in _batches(view):
+        yield from _rules(batch, view)
     yield _TAIL
 
 
@@ -120,16 +133,14 @@ def _batches(view: View) -> Iterator[_Batch]:
         next_id += len(examples)
 
 
-def _itemsets(batch: _Batch, references: SetStyle) -> memoryview:
+def _itemsets(batch: _Batch, references: Texts) -> Stream:
     ids = Cells(batch.itemset_ids, np.arange(len(batch.itemsets)))
-    sizes = number_cells(batch.itemsets.value_lengths().to_numpy(), _NUMBERS)
-    items = references.cells(batch.itemsets)
-    return join_rows(
-        ['<Itemset id="', ids, '" numberOfItems="', sizes, '">', items, "</Itemset>\n"]
-    )
+    sizes = number_cells(batch.itemsets.value_lengths().to_numpy(), _STYLE.numbers)
+    items = Cells(references, batch.itemsets)
+    return spelt(['<Itemset id="', ids, '" numberOfItems="', sizes, '">', items, "</Itemset>\n"])
 
 
-def _rules(batch: _Batch, view: View) -> memoryview:
+def _rules(batch: _Batch, view: View) -> Stream:
     attributes: list[str | Cells] = []
     extensions: list[str | Cells] = []
     for side, positions in zip(SIDES, batch.sides, strict=True):
@@ -137,10 +148,10 @@ def _rules(batch: _Batch, view: View) -> memoryview:
     for name, column in view.shown.items():
         if name in COUNTS:
             continue
-        cells = number_cells(column.compute(batch.rules), _NUMBERS)
+        cells = value_field(view, column, _STYLE)(batch.rules)
         if name in _ATTRIBUTES:
             attributes += [f' {_ATTRIBUTES[name]}="', cells, '"']
         else:
             extensions += [f'<Extension name="{name}" value="', cells, '"/>']
     content = [">", *extensions, "</AssociationRule>\n"] if extensions else ["/>\n"]
-    return join_rows(["<AssociationRule", *attributes, *content])
+    return spelt(["<AssociationRule", *attributes, *content])

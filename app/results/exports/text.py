@@ -1,33 +1,42 @@
 """Rows as text, without a Python object per row.
 
-Each distinct value is written once, as a piece. The text of a batch is then one gather from the
-table of pieces, which Arrow does without holding the GIL.
+A column is a table of pieces and the piece that each row picks. A kernel copies them together.
 """
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from app.results.columns import Numbers, flatten
+from app.domain.tables import SET
+from app.kernels.jit import Int64s
+from app.kernels.sets import sets_of
+from app.kernels.spelling import FIXED, LEFT, PICKED, spell
+from app.kernels.unaligned import BLOCK_BYTES
+from app.results.columns import Numbers
 
 Texts: TypeAlias = pa.LargeStringArray
 
+# Large enough to be worth a change of thread, and small enough to stay in the processor's cache.
+_PART_BYTES = 2**21
 _TEXT = pa.large_string()
-_FIXED = np.zeros(1, np.int32)  # The picks of text that is the same in every row.
-# A table of all pairs of labels pays once a batch has this many codes for each.
-_CODES_PER_PAIR = 16
-_SHORTEST_RUN = 16
+_NO_SETS = pa.array([], SET)
+_PADDING = pa.array([" " * BLOCK_BYTES], _TEXT)
+_SHORTEST_MEAN_RUN = 4
 
 
 class Cells(NamedTuple):
-    """A column of text: row `i` reads `pieces[picks[i]]`."""
+    """A column of text: row `i` reads `pieces[picks[i]]`, less its last `trim` bytes.
+
+    `picks` may be a column of sets of codes. A row then reads the pieces of its set, end to end.
+    """
 
     pieces: Texts
-    picks: Numbers
+    picks: Numbers | pa.ListArray
+    trim: int = 0
 
 
 class NumberStyle(NamedTuple):
@@ -38,114 +47,104 @@ class NumberStyle(NamedTuple):
     after: str = ""
 
 
-class SetStyle:
-    """Writes a set as its items' labels with a separator between them."""
-
-    def __init__(self, labels: Texts, separator: str) -> None:
-        self.label_bytes = pc.binary_length(labels).to_numpy()
-        self._pieces = wrap("", labels, separator)
-        self._separator_bytes = len(separator.encode())
-
-    def cells(self, sets: pa.ListArray) -> Cells:
-        codes, offsets = flatten(sets)
-        by_pairs = len(self._pieces) ** 2 * _CODES_PER_PAIR <= len(codes)
-        text, set_starts = (self._spell_by_pairs if by_pairs else self._spell)(codes, offsets)
-        # Cut the same text anew: into each set, and the separator that trails it.
-        cuts = np.empty(2 * len(sets) + 1, np.int64)
-        cuts[::2] = set_starts
-        np.subtract(cuts[2::2], self._separator_bytes, out=cuts[1::2])
-        pieces = Texts.from_buffers(2 * len(sets), pa.py_buffer(cuts), text)
-        return Cells(pieces, np.arange(0, len(pieces), 2, dtype=np.int32))
-
-    def _spell(self, codes: Numbers, places: Numbers) -> tuple[pa.Buffer, Numbers]:
-        """The codes' text end to end, and where in it the codes at these places start."""
-        return _gathered(self._pieces, codes, places)
-
-    def _spell_by_pairs(self, codes: Numbers, places: Numbers) -> tuple[pa.Buffer, Numbers]:
-        """The same in half the steps, for few enough labels."""
-        pairs = codes[::2].astype(np.int32) * len(self._pieces)
-        pairs[: len(codes) // 2] += codes[1::2]
-        text, starts = _gathered(self._pair_pieces, pairs, places >> 1)
-        first_bytes = self.label_bytes.take(codes.take(places - 1)) + self._separator_bytes
-        return text, starts + (places & 1) * first_bytes
-
-    @cached_property
-    def _pair_pieces(self) -> Texts:
-        first, second = np.divmod(np.arange(len(self._pieces) ** 2), len(self._pieces))
-        return _concatenate(self._pieces.take(first), self._pieces.take(second))
-
-
-def _gathered(pieces: Texts, picks: Numbers, places: Numbers) -> tuple[pa.Buffer, Numbers]:
-    _, starts, text = pc.take(pieces, picks, boundscheck=False).buffers()
-    return text, np.frombuffer(starts, np.int64).take(places)
-
-
 def number_cells(values: Numbers, style: NumberStyle) -> Cells:
     """Writes the shortest digits that read back as the same number."""
-    encoded, picks = _distinct(values)
-    distinct, pieces = encoded.to_numpy(), encoded.cast(_TEXT)
-    if values.dtype.kind == "f":
-        # Without its `.0`, a column of whole measures would be read back as integers.
-        whole = (distinct == np.trunc(distinct)) & (np.abs(distinct) < 1e10)
-        if whole.any():
-            pieces = pc.replace_with_mask(pieces, whole, wrap("", pieces.filter(whole), ".0"))
-    pieces = wrap(style.before, pieces, style.after)
-    for is_special, word in ((np.isinf, style.infinite), (np.isnan, style.undefined)):
-        if (special := is_special(distinct)).any():
-            pieces = pc.if_else(special, _scalar(word), pieces)
-    return Cells(pieces, picks)
+    values, picks = _runs(values)
+    # orjson is the quickest writer of floats at hand. Each piece keeps the comma that follows it.
+    text = orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
+    before, after = style.before.encode(), style.after.encode()
+    if before or after:
+        text = before + text.replace(b",", b"%b,%b" % (after, before)) + after
+    text += f",{style.infinite},{style.undefined},".encode()
+    starts = np.append(0, np.flatnonzero(np.frombuffer(text, np.uint8) == ord(",")) + 1)
+    if not np.isfinite(values).all():
+        own = np.where(np.isinf(values), len(values), np.arange(len(values)))
+        picks = np.where(np.isnan(values), len(values) + 1, own)[picks]
+    pieces = Texts.from_buffers(len(starts) - 1, pa.py_buffer(starts), pa.py_buffer(text))
+    return Cells(pieces, picks, trim=1)
 
 
-def _distinct(values: Numbers) -> tuple[pa.Array, Numbers]:
-    """The distinct values, and which of them each is."""
-    # In the default order equal counts are neighbours, and finding runs is quicker than hashing.
+def _runs(values: Numbers) -> tuple[Numbers, Numbers]:
+    """The values, and which of them each row has. A long run, as of counts, is written once."""
     changes = values[1:] != values[:-1]
-    if _SHORTEST_RUN * np.count_nonzero(changes) < len(values):
-        starts = np.flatnonzero(np.append(True, changes))
-        picks = np.repeat(
-            np.arange(len(starts), dtype=np.int32), np.diff(starts, append=len(values))
-        )
-        return pa.array(values[starts]), picks
-    encoded = pa.array(values).dictionary_encode()
-    return encoded.dictionary, encoded.indices.to_numpy()
+    if _SHORTEST_MEAN_RUN * np.count_nonzero(changes) >= len(values):
+        return np.ascontiguousarray(values), np.arange(len(values), dtype=np.int32)
+    starts = np.flatnonzero(np.append(True, changes))
+    lengths = np.diff(starts, append=len(values))
+    return values[starts], np.repeat(np.arange(len(starts), dtype=np.int32), lengths)
 
 
-def join_rows(parts: Sequence[str | Cells]) -> memoryview:
-    """For each row in turn, all its parts: its cells, and the fixed text between them."""
+def spelt(parts: Sequence[str | Cells]) -> Iterator[memoryview]:
+    """For each row in turn, all its parts: its cells, and the fixed text between them.
+
+    The cells may pick by at most two different columns of sets.
+    """
     rows = next(len(part.picks) for part in parts if isinstance(part, Cells))
-    columns: list[Cells] = []
-    for part in parts:
-        cells = part if isinstance(part, Cells) else Cells(pa.array([part], _TEXT), _FIXED)
-        if columns and (merged := _merge(columns[-1], cells, most_pieces=rows // 16)):
-            columns[-1] = merged
+    steps, tables, picked, sides = _plan(parts)
+    picks = np.empty((len(picked), rows), np.int32)
+    for target, column in zip(picks, picked, strict=True):
+        target[:] = column
+    _, starts, pieces = pa.concat_arrays([*tables, _PADDING]).buffers()
+    table = _read_only(pieces, np.uint8), _read_only(starts, np.uint64)
+    left, right = sides[0], sides[-1]
+    if left.type != right.type:
+        left, right = left.cast(SET), right.cast(SET)
+    script = steps, *table, picks, sets_of(left), sets_of(right)
+    row, room = 0, _PART_BYTES
+    while row < rows:
+        # Arrow's allocator reuses its pages, which saves as much time as the spelling takes.
+        text = memoryview(pa.allocate_buffer(room)).cast("B")
+        following, size = spell(*script, row, np.frombuffer(text, np.uint8))
+        if following == row:
+            room *= 2
         else:
-            columns.append(cells)
-
-    picks = np.empty((rows, len(columns)), np.int32)
-    first_piece = 0
-    for position, column in enumerate(columns):
-        np.add(column.picks, first_piece, out=picks[:, position])
-        first_piece += len(column.pieces)
-    pieces = pa.concat_arrays([column.pieces for column in columns])
-    return utf8(pc.take(pieces, picks.ravel(), boundscheck=False))
+            row = following
+            yield text[:size]
 
 
-def _merge(left: Cells, right: Cells, most_pieces: int) -> Cells | None:
-    """Two columns as one, where that is cheaper than gathering both: as for count and support."""
-    if max(len(left.pieces), len(right.pieces)) > most_pieces:
-        return None
-    if left.picks is _FIXED:
-        return Cells(_concatenate(left.pieces[0], right.pieces), right.picks)
-    if right.picks is _FIXED:
-        return Cells(_concatenate(left.pieces, right.pieces[0]), left.picks)
-    if len(left.pieces) == len(right.pieces) and np.array_equal(left.picks, right.picks):
-        return Cells(_concatenate(left.pieces, right.pieces), left.picks)
-    return None
+def join_rows(parts: Sequence[str | Cells]) -> bytes:
+    return b"".join(spelt(parts))
+
+
+def _plan(
+    parts: Sequence[str | Cells],
+) -> tuple[Int64s, list[Texts], list[Numbers], list[pa.ListArray]]:
+    """The kernel's steps, and the tables of pieces, the picks and the sets that they refer to."""
+    steps, tables, first_piece = [], [], 0
+    picked: list[Numbers] = []
+    sides: dict[int, pa.ListArray] = {}
+    for part in _with_fixed_text_joined(parts):
+        if isinstance(part, str):
+            steps.append((FIXED, 0, first_piece, 0))
+        elif isinstance(part.picks, pa.ListArray):
+            sides[id(part.picks)] = part.picks
+            steps.append((LEFT + list(sides).index(id(part.picks)), 0, first_piece, part.trim))
+        else:
+            steps.append((PICKED, len(picked), first_piece, part.trim))
+            picked.append(part.picks)
+        tables.append(pa.array([part], _TEXT) if isinstance(part, str) else part.pieces)
+        first_piece += len(tables[-1])
+    return np.array(steps), tables, picked, list(sides.values()) or [_NO_SETS]
+
+
+def _with_fixed_text_joined(parts: Sequence[str | Cells]) -> list[str | Cells]:
+    joined: list[str | Cells] = []
+    for part in filter(None, parts):
+        if isinstance(part, str) and joined and isinstance(joined[-1], str):
+            joined[-1] += part
+        else:
+            joined.append(part)
+    return joined
+
+
+def _read_only(buffer: pa.Buffer, kind: type[np.integer]) -> Numbers:
+    """A writable array would be another signature, for Numba to compile."""
+    return np.frombuffer(memoryview(buffer).toreadonly(), kind)
 
 
 def escape(names: Texts, replacements: Mapping[str, str]) -> Texts:
     """Make each replacement in turn."""
-    everything = bytes(utf8(names))
+    everything = names.buffers()[2].to_pybytes() if len(names) else b""
     for old, new in replacements.items():
         if old.encode() in everything:
             names = pc.replace_substring(names, old, new)
@@ -155,25 +154,9 @@ def escape(names: Texts, replacements: Mapping[str, str]) -> Texts:
 def wrap(before: str, texts: Texts, after: str) -> Texts:
     if not (before or after):
         return texts
-    return _concatenate(_scalar(before), texts, _scalar(after))
+    before, after, nothing = (pa.scalar(text, _TEXT) for text in (before, after, ""))
+    return pc.binary_join_element_wise(before, texts, after, nothing)
 
 
 def numerals(numbers: Numbers) -> Texts:
     return pa.array(numbers).cast(_TEXT)
-
-
-def utf8(texts: Texts) -> memoryview:
-    """The texts end to end."""
-    if not len(texts):
-        return memoryview(b"")
-    _, starts, data = texts.buffers()
-    offsets = np.frombuffer(starts, np.int64)[texts.offset :]
-    return memoryview(data).cast("B")[offsets[0] : offsets[len(texts)]]
-
-
-def _concatenate(*texts: Texts | pa.Scalar) -> Texts:
-    return pc.binary_join_element_wise(*texts, _scalar(""))
-
-
-def _scalar(text: str) -> pa.Scalar:
-    return pa.scalar(text, _TEXT)

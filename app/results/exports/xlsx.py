@@ -5,19 +5,20 @@ a call for each cell would hold the GIL for over a minute on a full sheet.
 """
 
 import io
-from collections.abc import Iterator
 from datetime import datetime
+from itertools import chain
 from zipfile import ZIP64_LIMIT, ZIP_DEFLATED, ZipFile
 
-import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from xlsxwriter import Workbook
 
 from app.domain.errors import UnfitFormatError
-from app.results.columns import flatten
-from app.results.exports.lines import SET_CELL_ESCAPES, Field, Line
+from app.kernels.sets import summed
+from app.results.exports.fields import Style, fields, lines
+from app.results.exports.lines import SET_CELL_ESCAPES
 from app.results.exports.streams import Outbox, Stream
-from app.results.exports.text import NumberStyle, SetStyle, Texts, escape
+from app.results.exports.text import NumberStyle, Texts, escape, wrap
 from app.results.paging import find_page
 from app.results.view import View
 
@@ -34,11 +35,20 @@ _XML_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"} | {
     for code in (*range(32), 0xFFFE, 0xFFFF)
     if chr(code) not in "\t\n\r"
 }
-_NUMBERS = NumberStyle(
-    infinite='<c t="inlineStr"><is><t>inf</t></is></c>',
-    undefined="<c/>",
-    before="<c><v>",
-    after="</v></c>",
+_OPEN_TEXT, _CLOSE_TEXT = '<c t="inlineStr"><is><t>', "</t></is></c>"
+
+
+def _as_xml(texts: Texts) -> Texts:
+    literal = pc.replace_substring_regex(texts, "_(x[0-9A-Fa-f]{4})", r"_x005F_\1")
+    return escape(literal, _XML_ESCAPES)
+
+
+_STYLE = Style(
+    item=lambda texts: _as_xml(escape(texts, SET_CELL_ESCAPES)),
+    around_sets=(_OPEN_TEXT + "{", ",", "}" + _CLOSE_TEXT),
+    text=lambda texts: wrap(_OPEN_TEXT, _as_xml(texts), _CLOSE_TEXT),
+    numbers=NumberStyle(f"{_OPEN_TEXT}inf{_CLOSE_TEXT}", "<c/>", "<c><v>", "</v></c>"),
+    flags=('<c t="b"><v>0</v></c>', '<c t="b"><v>1</v></c>'),
 )
 
 
@@ -49,43 +59,37 @@ def xlsx(view: View) -> Stream:
             f"This download has {rows:,} rows, and a sheet holds {MOST_ROWS:,} below its header. "
             + _OTHER_FORMATS
         )
-    texts = escape(view.table.names, SET_CELL_ESCAPES)
-    literal = pc.replace_substring_regex(texts, "_(x[0-9A-Fa-f]{4})", r"_x005F_\1")
-    sets = SetStyle(escape(literal, _XML_ESCAPES), ",")
-    size = _check_cells(view, texts, sets)
-    template = ["<row>", *_cell_templates(view), "</row>"]
-    line = Line(view, template, sets, _NUMBERS)
-    return _splice(_empty_workbook(view, rows), line.stream(), size)
+    columns = fields(view, _STYLE)
+    segments = _as_xml(pa.array(view.table.segments, pa.large_string()))
+    longest_segment = pc.binary_length(segments).to_numpy().max(initial=0)
+    size = rows * ((len(columns) + 1) * _MOST_CELL_BYTES + int(longest_segment))
+    for texts in filter(None, (view.table.names, view.table.labels)):
+        size += _check_sets(view, texts)
+    template = ["<row>", *chain(*columns.values()), "</row>"]
+    workbook = _empty_workbook(view, list(columns), rows)
+    return _splice(workbook, lines(template, view.batches()), size)
 
 
-def _cell_templates(view: View) -> Iterator[str | Field]:
-    for name in view.columns.sets:
-        yield from ('<c t="inlineStr"><is><t>{', Field(name), "}</t></is></c>")
-    yield from map(Field, view.shown)
-
-
-def _check_cells(view: View, texts: Texts, sets: SetStyle) -> int:
-    """Refuse a set that Excel would cut short. Returns a bound on the size of the rows' XML."""
+def _check_sets(view: View, texts: Texts) -> int:
+    """Refuse a set that Excel would cut short. Returns the size of the sets' XML."""
     # Excel counts UTF-16 units. Each name brings a comma, or the closing brace.
-    astral = pc.count_substring_regex(texts, r"[\x{10000}-\x{10FFFF}]")
-    widths = pc.utf8_length(texts).to_numpy() + astral.to_numpy() + 1
+    shown = escape(texts, SET_CELL_ESCAPES)
+    astral = pc.count_substring_regex(shown, r"[\x{10000}-\x{10FFFF}]")
+    widths = pc.utf8_length(shown).to_numpy() + astral.to_numpy() + 1
+    sizes = pc.binary_length(_STYLE.item(texts)).to_numpy() + 1
     size = 0
-    for batch in view.unsorted_batches():
-        size += len(batch) * (len(view.shown) + 3) * _MOST_CELL_BYTES
-        for name in view.columns.sets:
-            codes, offsets = flatten(batch[name])
-            size += int(sets.label_bytes[codes].sum()) + len(codes)
-            longest = np.add.reduceat(widths[codes], offsets[:-1]).max() + 1
-            if longest > MOST_CELL_CHARACTERS:
-                raise UnfitFormatError(
-                    f"A set in this download takes {longest:,} characters, and a cell holds "
-                    f"{MOST_CELL_CHARACTERS:,}. {_OTHER_FORMATS}"
-                )
+    for batch in view.unsorted_batches(view.columns.sets):
+        size += int(summed(batch.columns, sizes).sum())
+        longest = max(summed([sets], widths).max() for sets in batch.columns) + 1
+        if longest > MOST_CELL_CHARACTERS:
+            raise UnfitFormatError(
+                f"A set in this download takes {longest:,} characters, and a cell holds "
+                f"{MOST_CELL_CHARACTERS:,}. {_OTHER_FORMATS}"
+            )
     return size
 
 
-def _empty_workbook(view: View, rows: int) -> ZipFile:
-    sets, header = view.columns.sets, [*view.columns.sets, *view.shown]
+def _empty_workbook(view: View, header: list[str], rows: int) -> ZipFile:
     file = io.BytesIO()
     with Workbook(file, {"in_memory": True}) as workbook:
         # A fixed date, so that the same request gives the same bytes.
@@ -93,7 +97,9 @@ def _empty_workbook(view: View, rows: int) -> ZipFile:
         sheet = workbook.add_worksheet(view.table.kind)
         sheet.write_row(0, 0, header, workbook.add_format({"bold": True}))
         for position, name in enumerate(header):
-            sheet.set_column(position, position, 40 if name in sets else max(len(name) + 4, 12))
+            sheet.set_column(
+                position, position, max(len(name) + 4, 12) if name in view.shown else 40
+            )
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, rows, len(header) - 1)
         sheet.dim_rowmax = rows  # Some readers stop where the sheet says that it ends.

@@ -1,0 +1,70 @@
+"""The compact forms that results are stored in."""
+
+import random
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from app.domain.tables import CODE_TYPES
+from app.kernels.packing import SLOTS, pack, unpack
+from app.kernels.sets import sets_of
+from app.settings import Settings
+from app.store import Store, keys
+from app.store.bundles import Draft
+from app.store.results import put_table
+
+
+def drifting_sets(rng, items, window):
+    """Sets over a few items at a time, so that a block's slots run out every so often."""
+    near, sets = rng.sample(range(items), window), []
+    for _ in range(4000):
+        if rng.random() < 0.02 and (new := rng.randrange(items)) not in near:
+            near[rng.randrange(window)] = new
+        sets.append(sorted(rng.sample(near, rng.randint(window // 2, window))))
+    return sets
+
+
+@pytest.mark.parametrize("kind", CODE_TYPES)
+@pytest.mark.parametrize("window", [20, 40, SLOTS - 4])
+def test_packed_sets_come_back_the_same(kind, window):
+    sets = drifting_sets(random.Random(window), min(np.iinfo(kind).max + 1, 100_000), window)
+    column = pa.array(sets, pa.list_(pa.from_numpy_dtype(kind)))[7:]
+    codes = column.flatten().to_numpy()
+    unpacked = unpack(pack(sets_of(column)), len(codes))
+    assert unpacked.dtype == kind
+    assert np.array_equal(unpacked, codes)
+
+
+@pytest.mark.parametrize(
+    "sets",
+    [
+        [sorted(random.Random(row).sample(range(5000), 6)) for row in range(5000)],
+        [range(SLOTS)] * 500 + [range(SLOTS + 1)],
+    ],
+    ids=["sparse", "one set is too long"],
+)
+def test_sets_that_do_not_pack_are_left_as_they_are(sets):
+    assert pack(sets_of(pa.array(map(list, sets), pa.list_(pa.uint16())))) is None
+
+
+def test_a_dense_result_takes_a_third_of_its_items_and_counts(service, shared_data):
+    job = service.mine(shared_data / "fimi" / "chess.dat", min_count=1598)
+    stored = service.redis.hvals(keys.bundle(job["id"], "result"))
+    table = pq.read_table(pa.BufferReader(service.download(job, "itemsets.parquet")))
+    # A byte for each item and for each set's size, and two for its count.
+    spelt_out = len(table["items"].combine_chunks().flatten()) + 3 * len(table)
+    assert len(table) == 1_272_932
+    assert sum(map(len, stored)) < spelt_out / 3
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [{"count": [2**31]}, {"count": [-1]}, {"count": [1.5]}, {"count": [1], "value": [2.0]}],
+)
+def test_a_column_that_is_not_as_declared_is_not_stored(service, columns):
+    draft = Draft(Store(Settings(redis_url=service.redis_url)), "unsent")
+    chunk = pa.record_batch({"items": [[1]], **columns})
+    with pytest.raises(ValueError, match=r"2147483648|from 0 up|truncated|value"):
+        put_table(draft, "itemsets", [chunk], transactions=1)
