@@ -1,8 +1,13 @@
+import io
+
+import pyarrow.parquet as pq
 import pytest
 from scipy import stats
 
+from tests.datasets.common import LONG, SALES, ready
+from tests.results.comparing import ask_to_compare, compared
 from tests.results.conftest import random_baskets
-from tests.results.readers import DOWNLOADS, assert_download_holds, problem, read_pages
+from tests.results.readers import DOWNLOADS, assert_download_holds, read_pages
 
 BEFORE = random_baskets(3, 80, "abcde")
 AFTER = random_baskets(4, 50, "abcdx")  # No e, so some confidences are undefined.
@@ -11,10 +16,7 @@ AFTER = random_baskets(4, 50, "abcdx")  # No e, so some confidences are undefine
 @pytest.fixture(scope="module")
 def comparison(service):
     job = service.mine(BEFORE, min_count=3, min_confidence=0.3)
-    request = {"dataset_id": service.upload(AFTER)["id"], "p_adjust": "bonferroni"}
-    return service.wait(
-        service.client.post(f"/v1/jobs/{job['id']}/comparisons", json=request).json()
-    )
+    return compared(service, job, dataset_id=service.upload(AFTER)["id"], p_adjust="bonferroni")
 
 
 def count(baskets, items):
@@ -58,5 +60,79 @@ def test_a_comparison_has_every_download(service, comparison, name):
     assert_download_holds(service, comparison, name, expected, measures="all")
 
 
-def test_a_comparison_has_no_report(service, comparison):
-    assert "mining job" in problem(service, comparison, "report", status=409)["detail"]
+def test_missing_items_are_counted_and_marked(service, comparison):
+    assert comparison["result"]["missing_items"] == 1
+    assert "lacks 1 of the rules' 5 items: 'e'" in comparison["result"]["hints"][0]
+    for rule in service.rows(comparison, "rules"):
+        assert rule["other_lacks_item"] == ("e" in rule["antecedent"] + rule["consequent"])
+
+
+def test_a_side_that_shares_no_item_fails(service, small_job):
+    other = service.upload([["tea", "jam"], ["tea"]])
+    detail = compared(service, small_job, "failed", dataset_id=other["id"])["error"]["detail"]
+    assert "shares no item" in detail
+    assert "'tea', 'jam'" in detail
+
+
+@pytest.mark.parametrize(("names", "counts"), [("folded", [1, 1, 2]), ("exact", [0, 0, 0])])
+def test_names_match_as_the_other_side_was_read(service, names, counts):
+    baskets = [["Tea", "jam"], ["tea ", "jam"], ["Tea", "tea"]]
+    job = service.mine(baskets, names="exact", min_count=1, min_confidence=0)
+    other = service.upload([["TEA", "jam"], ["TEA"], ["jam"]], names=names)
+    rules = service.rules(compared(service, job, dataset_id=other["id"]))
+    sides = [("Tea", "jam"), ("tea", "jam"), ("Tea", "tea")]
+    assert [rules[frozenset([a]), frozenset([b])]["other_count"] for a, b in sides] == counts
+
+
+def test_some_rules_can_be_recounted_alone(service, small_job):
+    other = {"dataset_id": service.upload(AFTER)["id"], "p_adjust": "none"}
+    every = compared(service, small_job, **other)
+    some = service.rows(
+        compared(service, small_job, contains=["A", "b"], max_length=3, **other), "rules"
+    )
+    assert [] != some == service.rows(every, "rules", contains=["a", "b"], max_length=3)
+
+    none = compared(service, small_job, max_length=1, **other)["result"]
+    assert (none["rules"], len(none["hints"])) == (0, 1)
+    unknown = compared(service, small_job, "failed", contains=["z"], **other)
+    assert unknown["error"]["code"] == "unknown_item"
+
+
+def test_many_rules_keep_their_order_and_counts(service, large_job):
+    comparison = compared(service, large_job, dataset_id=large_job["dataset_id"])
+    own = pq.read_table(io.BytesIO(service.download(large_job, "rules.parquet")))
+    both = pq.read_table(io.BytesIO(service.download(comparison, "rules.parquet")))
+    assert both.select(own.column_names).equals(own)
+    for name in ("count", "antecedent_count", "consequent_count"):
+        assert both[f"other_{name}"].equals(own[name])
+    assert both["change_p_value"].null_count == len(own)
+    assert "none is left to test" in comparison["result"]["hints"][0]
+
+
+def test_a_request_says_what_to_compare_with(service):
+    dataset = ready(service, SALES, **LONG)
+    job = service.mine(dataset, min_count=1, min_confidence=0)
+    assert "segment_by" in ask_to_compare(service, job).json()["detail"]
+    for segment_by, cause in (("shops", "shop"), ("shop:month", "date"), ("day:week", "weekday")):
+        assert cause in compared(service, job, "failed", segment_by=segment_by)["error"]["detail"]
+
+    narrow = service.mine(dataset, where="shop=York", min_count=1, min_confidence=0)
+    whole = compared(service, narrow)["result"]
+    assert whole["other_transactions"] == 3
+    assert any("shop=York" in hint for hint in whole["hints"])
+
+
+def test_too_many_segments_or_rows_are_refused(service):
+    def orders(count, items):
+        lines = (f"{n},{item}\n" for n in range(count) for item in (items if n == 0 else "a"))
+        return ready(service, "order,code\n" + "".join(lines), **LONG)
+
+    job = service.mine(orders(10_001, "ab"), min_count=1, min_confidence=0)
+    error = compared(service, job, "failed", segment_by="order")["error"]
+    assert (error["code"], error["limit"]) == ("limit_exceeded", "segments")
+    assert "segment_by=order makes 10,001 segments" in error["detail"]
+
+    job = service.mine(orders(5000, "abcdefgh"), min_count=1, min_confidence=0)
+    error = compared(service, job, "failed", segment_by="order")["error"]
+    assert error["limit"] == "BASKETRY_MAX_RULES"
+    assert "6,050 rules in 5,000 segments" in error["detail"]

@@ -1,66 +1,94 @@
-"""A job's rules, counted again on another data set."""
+"""Rules counted again on other baskets: a row for each rule and segment, with a test of change."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from app.domain.baskets import Baskets
 from app.domain.parameters import Correction
 from app.domain.significance import adjust, change_p_value
-from app.domain.tables import StoredTable
-from workers.jit import Int32s, Int64s
-from workers.mining.counting import Counter, count_sets, counters, no_sets
+from app.domain.tables import CHUNK_ROWS
+from workers.mining.item_lists import ItemLists, concatenated, distinct, item_lists, merged
 from workers.mining.run import Run
-from workers.mining.sets import offsets_of
+from workers.mining.tallies import Side, tally
+from workers.mining.values import VALUE_COLUMNS, rule_values
 
-_COUNTS = ("count", "antecedent_count", "consequent_count")
-_COLUMNS = ("antecedent", "consequent", *_COUNTS)
+# Each batch passes over the baskets once.
+_BATCH_ROWS = 1 << 20
+
+
+def added_columns(other: Side) -> list[str]:
+    """The optional columns that a comparison has beside those of its rules."""
+    segments = [] if other.segment_of is None else ["segment", "other_transactions"]
+    money = () if other.money is None else VALUE_COLUMNS["rules"]
+    return [*segments, *(f"other_{name}" for name in money), "other_lacks_item"]
 
 
 def compare(
-    rules: StoredTable, other: Baskets, p_adjust: Correction, run: Run
+    rules: pa.Table, other: Side, shared: Side | None, p_adjust: Correction, run: Run
 ) -> Iterator[pa.RecordBatch]:
-    """The chunks of a comparison. Items match by name; one that `other` lacks counts 0."""
-    items = pc.index_in(rules.names, value_set=other.names).fill_null(-1).to_numpy()
-    data = counters(other, items.astype(np.int64), no_sets(), run.threads)
-    recounted = []
-    for chunk in range(len(rules.chunk_rows)):
-        recounted.append(_recount(rules.read(chunk, _COLUMNS), data))
-        run.report("rules", len(recounted) / len(rules.chunk_rows))
-    if not recounted:
-        return
+    """The chunks of a comparison, rule after rule. They are counted before this returns.
 
-    p_values = np.concatenate([chunk["change_p_value"] for chunk in recounted])
-    adjusted = np.split(adjust(p_values, p_adjust), np.cumsum(rules.chunk_rows))
-    for chunk, columns in enumerate(recounted):
-        batch = rules.read(chunk, _COLUMNS)
-        yield pa.record_batch(
-            {name: batch[name] for name in _COLUMNS}
-            | columns
-            | {"adjusted_change_p_value": adjusted[chunk]}
-        )
+    `shared` has those of the rules' own baskets that are on the other side too, each in its segment
+    there. The test takes them out of the rules' counts. It may be `other` itself.
+    """
+    step, batches = max(1, _BATCH_ROWS // other.segments), []
+    for first in range(0, len(rules), step):
+        batches.append(_recounted(rules.slice(first, step), other, shared, run.threads))
+        run.report("rules", min(1, (first + step) / len(rules)))
+    if not batches:
+        return iter(())
+    columns = {name: np.concatenate([b.pop(name) for b in batches]) for name in list(batches[0])}
+    columns["adjusted_change_p_value"] = adjust(columns["change_p_value"], p_adjust)
+    return _chunks(rules, columns, other)
 
 
-def _recount(rules: pa.RecordBatch, data: list[Counter]) -> dict[str, np.ndarray]:
-    antecedent, consequent = _sets(rules["antecedent"]), _sets(rules["consequent"])
-    whole = _joined(antecedent, consequent)
-    counts = [count_sets(data, *sets) for sets in (whole, antecedent, consequent)]
-    before = (rules[name].to_numpy() for name in _COUNTS[:2])
-    columns = {f"other_{name}": column for name, column in zip(_COUNTS, counts, strict=True)}
-    return columns | {"change_p_value": change_p_value(*before, *counts[:2])}
+def _recounted(
+    rules: pa.Table, other: Side, shared: Side | None, threads: int
+) -> dict[str, np.ndarray]:
+    antecedents, consequents = item_lists(rules["antecedent"]), item_lists(rules["consequent"])
+    wholes = merged(antecedents, consequents)
+    items = np.flatnonzero(np.bincount(wholes.codes)).astype(np.int32)
+    singles = ItemLists(np.arange(len(items) + 1), items)
+    sets, numbers = distinct(concatenated([wholes, antecedents, consequents, singles]))
+    whole, antecedent, consequent, single = np.split(numbers, len(rules) * np.arange(1, 4))
 
-
-def _sets(column: pa.ListArray) -> tuple[Int64s, Int32s]:
-    return offsets_of(column.value_lengths().to_numpy()), column.flatten().to_numpy().astype(
-        np.int32
+    counts = tally(other._replace(money=None), sets, threads).counts
+    inside = np.zeros_like(counts)
+    if shared is not None:
+        inside = counts if shared is other else tally(shared, sets, threads).counts
+    tested = (
+        rules["count"].to_numpy()[:, np.newaxis] - inside[whole],
+        rules["antecedent_count"].to_numpy()[:, np.newaxis] - inside[antecedent],
+        counts[whole],
+        counts[antecedent],
     )
+    is_absent = counts[single] == 0
+    columns: dict[str, np.ndarray] = {
+        "other_count": tested[2],
+        "other_antecedent_count": tested[3],
+        "other_consequent_count": counts[consequent],
+        "change_p_value": change_p_value(*map(np.ravel, tested)),
+        "other_lacks_item": np.logical_or.reduceat(
+            is_absent[np.searchsorted(items, wholes.codes)], wholes.offsets[:-1]
+        ),
+    }
+    if other.money is not None:
+        values = rule_values(other, wholes, consequents, threads)
+        columns |= {f"other_{name}": column for name, column in values.items()}
+    return {name: column.ravel() for name, column in columns.items()}
 
 
-def _joined(left: tuple[Int64s, Int32s], right: tuple[Int64s, Int32s]) -> tuple[Int64s, Int32s]:
-    keyed = [
-        np.repeat(np.arange(len(offsets) - 1) << 32, np.diff(offsets)) | codes
-        for offsets, codes in (left, right)
-    ]
-    return left[0] + right[0], np.sort(np.concatenate(keyed)).astype(np.int32)
+def _chunks(
+    rules: pa.Table, columns: dict[str, np.ndarray], other: Side
+) -> Iterator[pa.RecordBatch]:
+    total = len(rules) * other.segments
+    sizes = None if other.segment_of is None else np.bincount(other.segment_of)
+    for first in range(0, total, CHUNK_ROWS):
+        rows = slice(first, min(first + CHUNK_ROWS, total))
+        rule, segment = np.divmod(np.arange(rows.start, rows.stop), other.segments)
+        taken = rules.slice(rule[0], rule[-1] + 1 - rule[0]).take(rule - rule[0])
+        chunk = {name: taken[name].combine_chunks() for name in rules.column_names}
+        if sizes is not None:
+            chunk |= {"segment": segment, "other_transactions": sizes[segment]}
+        yield pa.record_batch(chunk | {name: column[rows] for name, column in columns.items()})

@@ -24,6 +24,7 @@ from workers.jit import (
     trailing_zeros,
 )
 from workers.mining.instructions import AHEAD, prefetch, window
+from workers.mining.item_lists import ItemLists
 from workers.mining.memory import own_array
 from workers.mining.sets import offsets_of
 from workers.threads import in_threads, threads_for
@@ -51,13 +52,6 @@ class Side(NamedTuple):
     # Each basket's segment, or -1 to leave it out. None puts all in one.
     segment_of: Int32s | None = None
     segments: int = 1
-
-
-class ItemLists(NamedTuple):
-    """Set `i` is `codes[offsets[i]:offsets[i + 1]]`, and is not empty."""
-
-    offsets: Int64s
-    codes: Int32s
 
 
 class Tally(NamedTuple):
@@ -106,19 +100,20 @@ def tally(side: Side, sets: ItemLists, threads: int, *, by_entry: bool = False) 
     counts = np.zeros((total, side.segments), np.int32)
     found = Tally(counts, np.zeros((sums, side.segments), np.int64), _scale(side.money))
 
-    item_counts = np.append(side.baskets.item_counts, 0)[side.items]
-    codes = np.argsort(-item_counts, kind="stable")
-    groups, is_partner = _grouped(sets, np.argsort(codes).astype(np.int32))
+    # Two codes can be one item, where the baskets fold names that the sets keep apart.
+    items, item_of = np.unique(side.items, return_inverse=True)
+    by_rank = np.argsort(-np.append(side.baskets.item_counts, 0)[items], kind="stable")
+    groups, is_partner = _grouped(sets, np.argsort(by_rank).astype(np.int32)[item_of])
     is_needed = is_partner.copy()
     is_needed[groups.anchors[groups.numbers[groups.starts[:-1]]]] = True
     segment_of = side.segment_of
     if segment_of is None:
         segment_of = np.zeros(len(side.baskets), np.int32)
-    ranked = np.where(is_needed, side.items[codes], -1)
+    ranked = np.where(is_needed, items[by_rank], -1)
     by_item, by_basket = _listed(side, segment_of, ranked, is_partner, found.scale)
 
     def work(_: int) -> None:
-        block = _new_block(len(codes), int(is_partner.sum()))
+        block = _new_block(len(items), int(is_partner.sum()))
         _tally_groups(groups, by_item, by_basket, segment_of, block, found, by_entry)
 
     threads = threads_for(8 * (len(sets.codes) + len(by_basket.members)), threads)
@@ -141,8 +136,8 @@ def _grouped(sets: ItemLists, rank_of: Int32s) -> tuple[_Groups, Flags]:
     """Also tells which items are a *partner*: in some set, but not as its anchor."""
     total = len(sets.offsets) - 1
     ranked = ItemLists(sets.offsets, np.empty_like(sets.codes))
-    anchors, is_partner = np.empty(total, np.int32), np.zeros(len(rank_of), np.bool_)
-    sizes = np.zeros(len(rank_of), np.int64)
+    sizes = np.zeros(rank_of.max() + 1, np.int64)
+    anchors, is_partner = np.empty(total, np.int32), np.zeros(len(sizes), np.bool_)
     _find_anchors(sets, rank_of, ranked.codes, anchors, sizes, is_partner)
     firsts, numbers = offsets_of(sizes), np.empty(total, np.int32)
     starts = np.union1d(firsts, np.arange(0, total, _GROUP_SETS))
