@@ -29,6 +29,7 @@ from app.api.routes import (
     session,
     workbench,
 )
+from app.kernels import warmup
 from app.settings import Settings
 from app.store import Store
 from app.store.notifications import Notifications
@@ -49,6 +50,7 @@ def _warm_up() -> None:
     # pyarrow's first array imports pandas, where that is installed.
     pa.array([])
     import_module("app.results.report")
+    warmup.warm_up()
     # A full collection over all the imported libraries would stall every request under way.
     gc.freeze()
 

@@ -24,7 +24,7 @@ JobId = Annotated[str, Path(description="The job's `id`, or a name of it.")]
 DatasetId = Annotated[str, Path(description="The data set's `id`, or a name of it.")]
 
 
-def _succeeded_job(store: TheStore, owner: Owner, job_id: JobId) -> Job:
+def succeeded_job(store: TheStore, owner: Owner, job_id: JobId) -> Job:
     job = find(store, Job, job_id, owner)
     if not job.ended:
         raise ResultNotAvailableError(
@@ -37,7 +37,7 @@ def _succeeded_job(store: TheStore, owner: Owner, job_id: JobId) -> Job:
     return job
 
 
-SucceededJob = Annotated[Job, Depends(_succeeded_job)]
+SucceededJob = Annotated[Job, Depends(succeeded_job)]
 
 
 def _ready_dataset(store: TheStore, owner: Owner, dataset_id: DatasetId) -> Dataset:

@@ -4,6 +4,7 @@
 so a function here returns the readings that are left: one array, or two.
 """
 
+from contextlib import suppress
 from typing import Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
@@ -80,6 +81,11 @@ def moments(texts: pa.Array) -> list[Moments]:
 
     Time zones are ignored, so a moment is what the shop's clock showed.
     """
+    # Most exports write ISO dates, which Arrow reads twenty times as fast by itself.
+    with suppress(pa.ArrowInvalid):
+        filled = pc.if_else(pc.equal(texts, ""), None, texts)
+        filled[:_GLANCE].cast(pa.timestamp("s"))  # Failing on every text would be slow.
+        return [np.asarray(filled.cast(pa.timestamp("s")))]
     parts = pc.extract_regex(pc.ascii_lower(texts).cast(pa.string()), _DATE_AND_TIME)
     dates, times, halves = parts.flatten()
     times = pc.dictionary_encode(pc.binary_join_element_wise(times, halves, "").fill_null(""))

@@ -1,20 +1,21 @@
 """A selection's items and transactions as rows: the receipts behind any rule."""
 
-import io
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 from pydantic import Field
 
 from app.domain.errors import UnknownItemError
 from app.domain.names import NameIndex, caseless
 from app.domain.parameters import ItemName, Selection
-from app.domain.selection import Block, Integers, Selected, offsets_of, ranges
+from app.domain.selection import Block, Floats, Integers, Selected, offsets_of, ranges
 from app.domain.summaries import Documented
+from app.results.exports.lines import CSV
+from app.results.exports.streams import Stream
+from app.results.exports.text import Cells, number_cells, spelt, wrap
 
 MOST_PAGE_ROWS = 10_000
 # Enough for any currency, and few enough to round a float's error away.
@@ -118,23 +119,28 @@ def transaction_page(selected: Selected, query: TransactionPageQuery) -> dict[st
         if len(stops):
             wanted = np.arange(max(total, query.start), min(stops[-1], query.start + query.limit))
             if len(wanted):
-                rows += _rows(selected, block, stops.searchsorted(wanted, "right")).to_pylist()
+                rows += _as_json(
+                    selected, _rows(selected, block, stops.searchsorted(wanted, "right"))
+                )
             total = int(stops[-1])
     return _page(selected, rows, total, query)
 
 
-def transactions_csv(selected: Selected, query: TransactionQuery) -> Iterator[bytes]:
-    has_labels, has_money = selected.item_labels is not None, bool(selected.lines.money)
-    yield b"id,items" + b",labels" * has_labels + b",value" * has_money + b"\n"
+def transactions_csv(selected: Selected, query: TransactionQuery) -> Stream:
+    opening, separator, closing = CSV.around_sets
+    sets = {name: wrap("", CSV.item(texts), separator) for name, texts in _texts(selected).items()}
+    yield f"{','.join(['id', *sets, *['value'] * bool(selected.lines.money)])}\n".encode()
     for block, times in _matching(selected, query):
         stops = np.cumsum(times)
         for start in range(0, int(times.sum()), _ROWS_AT_ONCE):
             wanted = np.arange(start, min(stops[-1], start + _ROWS_AT_ONCE))
-            rows = _rows(selected, block, stops.searchsorted(wanted, "right"))
-            cells = pa.record_batch([_as_cells(each) for each in rows.columns], rows.column_names)
-            file = io.BytesIO()
-            pyarrow.csv.write_csv(cells, file, pyarrow.csv.WriteOptions(include_header=False))
-            yield file.getvalue()
+            ids, items, values = _rows(selected, block, stops.searchsorted(wanted, "right"))
+            line: list[str | Cells] = [Cells(CSV.text(ids.cast(pa.large_string())), wanted - start)]
+            for pieces in sets.values():
+                line += [f",{opening}", Cells(pieces, items, trim=len(separator)), closing]
+            if values is not None:
+                line += [",", number_cells(values, CSV.numbers)]
+            yield from spelt([*line, "\n"])
 
 
 def _page(selected: Selected, rows: object, total: int, paging: _Paging) -> dict[str, object]:
@@ -166,30 +172,38 @@ def _matching(selected: Selected, query: TransactionQuery) -> Iterator[tuple[Blo
         yield block, _weights(selected, block) * (sums == wanted)
 
 
-def _rows(selected: Selected, block: Block, chosen: Integers) -> pa.RecordBatch:
+class _Rows(NamedTuple):
+    ids: pa.Array
+    items: pa.ListArray
+    values: Floats | None
+
+
+def _rows(selected: Selected, block: Block, chosen: Integers) -> _Rows:
     sizes = block.sizes[chosen]
     entries = ranges(offsets_of(block.sizes)[chosen], sizes)
     owners = np.repeat(np.arange(len(chosen)), sizes)
     items = np.sort(owners << 32 | block.items[entries]).astype(np.int32)
-    rows = {"id": selected.lines.keys(block.transactions[chosen])}
-    for name, texts in {"items": selected.item_names, "labels": _labels(selected)}.items():
-        if texts is not None:
-            rows[name] = pa.LargeListArray.from_arrays(offsets_of(sizes), texts.take(items))
+    values: Floats | None = None
     if block.money is not None:
-        rows["value"] = np.bincount(owners, block.money[entries], len(chosen)).round(_MONEY_DIGITS)
-    return pa.record_batch(rows)
+        sums = np.bincount(owners, block.money[entries], len(chosen))
+        values = sums.astype(np.float64).round(_MONEY_DIGITS)
+    sets = pa.ListArray.from_arrays(offsets_of(sizes), items)
+    return _Rows(selected.lines.keys(block.transactions[chosen]), sets, values)
 
 
-def _as_cells(column: pa.Array) -> pa.Array:
-    """Sets are written as in a result's CSV, and no text is left for a spreadsheet to run."""
-    if column.type == pa.large_string():
-        return pc.replace_substring_regex(column, r"^[=+\-@\t\r]", r"'\0")
-    if not pa.types.is_large_list(column.type):
-        return column
-    escaped = pc.replace_substring(pc.replace_substring(column.values, "\\", "\\\\"), ",", "\\,")
-    left, comma, right, nothing = pa.array(["{", ",", "}", ""], pa.large_string())
-    joined = pc.binary_join(pa.LargeListArray.from_arrays(column.offsets, escaped), comma)
-    return pc.binary_join_element_wise(left, joined, right, nothing)
+def _as_json(selected: Selected, rows: _Rows) -> list[object]:
+    columns = {"id": rows.ids}
+    for name, texts in _texts(selected).items():
+        columns[name] = pa.ListArray.from_arrays(rows.items.offsets, texts.take(rows.items.values))
+    if rows.values is not None:
+        columns["value"] = rows.values
+    return list(pa.record_batch(columns).to_pylist())
+
+
+def _texts(selected: Selected) -> dict[str, pa.Array]:
+    """What each column of sets shows for an item."""
+    labels = _labels(selected)
+    return {"items": selected.item_names} | ({} if labels is None else {"labels": labels})
 
 
 def _weights(selected: Selected, block: Block) -> Integers:

@@ -16,7 +16,7 @@ def test_receipts_have_labels_and_money(service, sales):
         {"id": "1", "items": ["A1", "B2"], "labels": ["Tea", "Jam"], "value": 6.5}
     ]
     assert service.client.get(sales["links"]["transactions"] + ".csv?where=shop=York").text == (
-        'id,items,labels,value\n"2","{A1,C3}","{Tea,Crème}",1.3\n"3","{B2}","{Jam}",2\n'
+        'id,items,labels,value\n"2","{A1,C3}","{Tea,Crème}",1.3\n"3","{B2}","{Jam}",2.0\n'
     )
 
 
@@ -52,6 +52,8 @@ def test_a_basket_that_was_empty_stays_if_its_row_passes(service):
     file = "shop,a,b\nBath,1,1\nBath,0,0\nYork,0,0\n"
     dataset = ready(service, file, layout="onehot", skip_columns="shop")
     assert baskets(service, dataset, where="shop=Bath") == [(2, ["a", "b"]), (3, [])]
+    text = service.client.get(dataset["links"]["transactions"] + ".csv").text
+    assert text == 'id,items\n"2","{a,b}"\n"3","{}"\n"4","{}"\n'
 
 
 def test_no_key_is_left_for_a_spreadsheet_to_run(service):

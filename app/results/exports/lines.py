@@ -37,7 +37,7 @@ def csv_texts(texts: Texts) -> Texts:
     return wrap('"', escape(inert, {'"': '""'}), '"')
 
 
-_CSV = Style(
+CSV = Style(
     item=partial(escape, replacements=SET_CELL_ESCAPES | {'"': '""'}),
     around_sets=('"{', ",", '}"'),
     text=csv_texts,
@@ -52,7 +52,7 @@ _JSON = Style(
 
 
 def csv(view: View) -> Stream:
-    columns = fields(view, _CSV)
+    columns = fields(view, CSV)
     yield f"{','.join(columns)}\n".encode()
     yield from lines([*separated(columns.values()), "\n"], view.batches())
 
