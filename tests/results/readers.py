@@ -12,7 +12,7 @@ import duckdb
 import openpyxl
 from openpyxl.utils.escape import unescape
 
-SETS = ("items", "antecedent", "consequent")
+SETS = ("items", "antecedent", "consequent", "labels", "antecedent_labels", "consequent_labels")
 PMML = {"": "http://www.dmg.org/PMML-4_4"}
 
 
@@ -30,14 +30,18 @@ def _set(cell):
     return [re.sub(r"\\(.)", r"\1", name) for name in names]
 
 
-def _finite(value):
-    return float(value) if value not in ("", None) and math.isfinite(float(value)) else None
+def _value(name, cell):
+    if name == "segment" or isinstance(cell, bool):
+        return cell
+    if cell in ("true", "false"):
+        return cell == "true"
+    return float(cell) if cell not in ("", None) and math.isfinite(float(cell)) else None
 
 
 def _rows(header, lines, read_set):
     return [
         {
-            name: read_set(cell) if name in SETS else _finite(cell)
+            name: read_set(cell) if name in SETS else _value(name, cell)
             for name, cell in zip(header, line, strict=True)
         }
         for line in lines
@@ -66,12 +70,19 @@ def read_parquet(content):
 
 def read_txt(content):
     lines = content.decode().split("\n")[:-1]
-    names = dict(line.split("=", 2)[1:] for line in lines if line.startswith("@ITEM="))
-    found = (line.split(" #SUP: ") for line in lines if not line.startswith("@"))
-    return [
-        {"items": [names[word] if names else word for word in words.split()], "count": int(count)}
-        for words, count in found
-    ]
+    names, labels = (
+        dict(line.split("=", 2)[1:] for line in lines if line.startswith(start))
+        for start in ("@ITEM=", "@LABEL=")
+    )
+    rows = []
+    for line in (line for line in lines if not line.startswith("@")):
+        words, count, value = re.fullmatch(r"(.*) #SUP: (\d+)(?: #UTIL: (.*))?", line).groups()
+        rows.append(
+            {"items": [names[w] if names else w for w in words.split()], "count": int(count)}
+            | ({"value": float(value)} if value else {})
+            | ({"labels": [labels[word] for word in words.split()]} if labels else {})
+        )
+    return rows
 
 
 def read_pmml(content):
@@ -80,7 +91,7 @@ def read_pmml(content):
     tags = [child.tag.partition("}")[2] for child in model]
     assert tags == sorted(tags, key=order.index)
 
-    names = {item.get("id"): item.get("value") for item in model.findall("Item", PMML)}
+    names = {item.get("id"): item.attrib for item in model.findall("Item", PMML)}
     sets = {
         itemset.get("id"): [names[reference.get("itemRef")] for reference in itemset]
         for itemset in model.findall("Itemset", PMML)
@@ -89,7 +100,12 @@ def read_pmml(content):
     for rule in model.findall("AssociationRule", PMML):
         cells = rule.attrib | {more.get("name"): more.get("value") for more in rule}
         header = [name.replace("affinity", "jaccard") for name in cells]
-        rules += _rows(header, [cells.values()], sets.get)
+        rules += _rows(header, [cells.values()], lambda id: [item["value"] for item in sets[id]])
+        for side in ("antecedent", "consequent"):
+            if labels := [
+                item["mappedValue"] for item in sets[cells[side]] if "mappedValue" in item
+            ]:
+                rules[-1][f"{side}_labels"] = labels
     declared = [int(model.get(f"numberOf{what}")) for what in ("Items", "Itemsets", "Rules")]
     assert declared == [len(names), len(sets), len(rules)]
     return rules

@@ -1,0 +1,122 @@
+"""No caller can take all of the API, and work ends when its client leaves."""
+
+import asyncio
+import itertools
+import socket
+import threading
+import time
+from contextlib import ExitStack, closing
+
+import pytest
+from fastapi import FastAPI, Request
+from starlette.requests import ClientDisconnect
+
+from app.api import downloads
+from app.api.downloads import Download
+from app.api.heavy import DOWNLOADS_PER_KEY, REQUESTS_PER_KEY, THREADS_PER_KEY, HeavyWork
+from app.domain.abandonment import stop_if_abandoned
+from app.domain.errors import QueueFullError
+from harness.service import Caller, eventually
+
+
+class Client:
+    """One request, whose client stays until it is told to leave."""
+
+    def __init__(self, app, owner):
+        self.gone = asyncio.Event()
+        request = Request({"type": "http", "app": app, "headers": []}, self._receive)
+        self.heavy = HeavyWork(request, owner)
+
+    async def _receive(self):
+        await self.gone.wait()
+        return {"type": "http.disconnect"}
+
+
+def test_one_key_takes_only_its_share_and_its_work_ends_when_it_leaves():
+    started, running = [], threading.Semaphore(0)
+
+    def endless():
+        started.append(threading.get_ident())
+        running.release()
+        while True:
+            stop_if_abandoned()
+            time.sleep(0.001)
+
+    async def scenario():
+        app = FastAPI()
+        greedy = [Client(app, "greedy") for _ in range(REQUESTS_PER_KEY)]
+        requests = [asyncio.create_task(client.heavy.run(endless)) for client in greedy]
+        for _ in range(THREADS_PER_KEY):
+            await asyncio.to_thread(running.acquire)
+        assert await Client(app, "modest").heavy.run(lambda: "served") == "served"
+        with pytest.raises(QueueFullError):
+            await Client(app, "greedy").heavy.run(endless)
+
+        for client in greedy:
+            client.gone.set()
+        ends = await asyncio.gather(*requests, return_exceptions=True)
+        assert {type(end) for end in ends} == {ClientDisconnect}
+        assert len(started) == THREADS_PER_KEY
+        assert await Client(app, "greedy").heavy.run(lambda: "served") == "served"
+
+    asyncio.run(asyncio.wait_for(scenario(), 60))
+
+
+def test_a_stalled_download_gives_up_its_place_only_to_one_that_waits(monkeypatch):
+    monkeypatch.setattr(downloads, "STALL_SECONDS", 0.01)
+    sent = []
+
+    async def stall(message):
+        if message["type"] == "http.response.body":
+            await asyncio.Event().wait()
+
+    async def take(message):
+        sent.append(message.get("body"))
+
+    async def scenario():
+        app = FastAPI()
+
+        def download(parts, send):
+            response = Download(Client(app, "key").heavy, lambda: parts, "a.txt", "text/plain")
+            return asyncio.create_task(response({}, None, send))
+
+        stalled = [
+            download(itertools.repeat(bytes(2**19)), stall) for _ in range(DOWNLOADS_PER_KEY)
+        ]
+        ended, _ = await asyncio.wait(stalled, timeout=0.2)
+        assert not ended
+        await download(iter([b"tea"]), take)
+        assert sent[-1] == b"tea"
+        ends = [type(task.exception()) for task in stalled if task.done()]
+        assert set(ends) == {ClientDisconnect}
+
+    asyncio.run(asyncio.wait_for(scenario(), 60))
+
+
+def test_abandoned_sorts_do_not_run_and_another_key_is_served_meanwhile(start_service):
+    keys = "a" * 32, "b" * 32
+    service = start_service(api_keys=",".join(keys))
+    other = Caller(service.port, keys[1])
+    large = service.mine(["abcdefghijkl", "a"], min_count=1, min_confidence=0)
+    small = other.mine(["ab"], min_count=1)
+    path = f"/v1/jobs/{large['id']}/rules.csv?sort=-lift"
+
+    def reads():
+        return service.redis.info("commandstats")["cmdstat_hmget"]["calls"]
+
+    before = reads()
+    service.client.get(path).raise_for_status()
+    of_one, before = reads() - before, reads()
+    with ExitStack() as connections, closing(other.client):
+        for _ in range(40):
+            connection = connections.enter_context(
+                socket.create_connection(("127.0.0.1", service.port))
+            )
+            head = (
+                f"GET {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {keys[0]}\r\n\r\n"
+            )
+            connection.sendall(head.encode())
+        assert len(other.itemsets(small)) == 3
+    eventually(lambda: service.log().count("/rules.csv") == 41)
+    assert reads() - before <= (DOWNLOADS_PER_KEY + 1) * of_one
+    assert "Traceback" not in service.log()
