@@ -1,23 +1,51 @@
 """Names that an owner gives to jobs and data sets, so that callers need not follow their ids."""
 
+import re
 from typing import cast
 
-from app.domain.errors import NotFoundError, ResultNotAvailableError
+from app.domain.errors import InvalidParameterError, NotFoundError, ResultNotAvailableError
 from app.domain.records import Dataset, Job
 from app.store import Store, keys
-from app.store.records import parse
+from app.store.records import ID, parse
 from app.store.transaction import Transaction, atomic
+
+RULE = (
+    "A name is up to 64 of the characters A-Z, a-z, 0-9, `.`, `_` and `-`, and starts with a "
+    "letter or digit. It cannot be 32 hexadecimal digits, as an id is."
+)
+MOST_NAMES = 10_000
+_NAME = re.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
+_UNKNOWN = "You have no such name. GET /v1/names lists those there are."
+
+
+def check(name: str) -> None:
+    if not _NAME.fullmatch(name) or ID.fullmatch(name.lower()):
+        raise InvalidParameterError(f"This cannot be a name. {RULE}")
+
+
+def _nameable(tx: Transaction, reference: str, owner: str) -> Job | Dataset:
+    record = tx.record(tx.id_of(reference, owner))
+    if not record or record.owner != owner or record.expired:
+        raise NotFoundError("You have no job or data set with this id.")
+    if record.status != "succeeded":
+        raise ResultNotAvailableError(
+            "Only a succeeded job or a ready data set can be named, and this one "
+            + ("did not get that far." if record.ended else "is not there yet. Wait for it first.")
+        )
+    return record
+
+
+nameable = atomic(_nameable)
 
 
 @atomic
 def give(tx: Transaction, name: str, reference: str, owner: str) -> Job | Dataset:
     """Names a record. Whatever had the name loses it in the same moment."""
-    record = tx.record(tx.id_of(reference, owner))
-    if not record or record.owner != owner or record.expired:
-        raise NotFoundError("You have no job or data set with this id.")
-    if record.status != "succeeded":
-        raise ResultNotAvailableError("Only a succeeded job or a ready data set can be named.")
-    _release(tx, name, owner)
+    record = _nameable(tx, reference, owner)
+    if not _release(tx, name, owner) and tx.ask(("HLEN", keys.names(owner)))[0] >= MOST_NAMES:
+        raise InvalidParameterError(
+            f"You have {MOST_NAMES:,} names, which is the most for one key. Delete some first."
+        )
     record.names.append(name)
     tx.writes.hset(keys.names(owner), name, record.id)
     return record
@@ -26,27 +54,33 @@ def give(tx: Transaction, name: str, reference: str, owner: str) -> Job | Datase
 @atomic
 def remove(tx: Transaction, name: str, owner: str) -> None:
     if not _release(tx, name, owner):
-        raise NotFoundError("You have no such name. GET /v1/names lists those there are.")
+        raise NotFoundError(_UNKNOWN)
     tx.writes.hdel(keys.names(owner), name)
 
 
 def _release(tx: Transaction, name: str, owner: str) -> bool:
-    if record := tx.record(tx.id_of(name, owner)):
+    record = None if ID.fullmatch(name) else tx.record(tx.id_of(name, owner))
+    if record:
         record.names.remove(name)
         # It may be long past its time, and going back to it is the way to undo a mistake.
         tx.retain(record)
     return bool(record)
 
 
-def named(store: Store, owner: str, *names: str) -> dict[str, Job | Dataset]:
-    """The records of those of these names that exist; or with no names, of all the owner's."""
-    key = keys.names(owner)
-    names = names or tuple(
-        sorted(name.decode() for name in cast(list[bytes], store.redis.hkeys(key)))
-    )
-    ids = cast(list[bytes | None], store.redis.hmget(key, names)) if names else []
-    found = {
-        name: record_id.decode() for name, record_id in zip(names, ids, strict=True) if record_id
-    }
-    stored = cast(list[object], store.redis.mget(map(keys.record, found.values()))) if found else []
+def listed(store: Store, owner: str) -> list[str]:
+    return sorted(name.decode() for name in cast(list[bytes], store.redis.hkeys(keys.names(owner))))
+
+
+@atomic
+def named(tx: Transaction, owner: str, *names: str) -> dict[str, Job | Dataset]:
+    """The records of those of these names that exist, all as they were at one moment."""
+    ids = tx.ask(*(("HGET", keys.names(owner), name) for name in names))
+    found = {name: it.decode() for name, it in zip(names, ids, strict=True) if it}
+    stored = tx.ask(*(("GET", keys.record(record_id)) for record_id in found.values()))
     return {name: record for name, record in zip(found, map(parse, stored), strict=True) if record}
+
+
+def find(store: Store, owner: str, name: str) -> Job | Dataset:
+    if record := named(store, owner, name).get(name):
+        return record
+    raise NotFoundError(_UNKNOWN)

@@ -1,19 +1,89 @@
 """Items to suggest for baskets."""
 
-from fastapi import APIRouter, Response
-from pydantic_core import to_json
+import asyncio
+from concurrent.futures import Future
+from functools import cache
 
-from app.api.dependencies import Rules
-from app.results.recommendations import RecommendationRequest, recommend
-from app.results.rows import Recommendations
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import ValidationError
+
+from app.api import problems
+from app.api.access import Owner
+from app.api.dependencies import JobId, required_table, succeeded_job
+from app.api.heavy import HeavyWork
+from app.domain.errors import InvalidParameterError, NotFoundError
+from app.domain.recommending import RecommendationRequest
+from app.domain.records import Job
+from app.results.recommendations.answers import Answer, Recommendations
+from app.results.recommendations.cache import Recommenders
+from app.results.recommendations.recommender import Recommender
 
 router = APIRouter(tags=["results"])
 
+# Reading this much takes about as long as handing it to a thread would.
+_SMALL_BODY_BYTES = 8192
+_BODY = {"application/json": {"schema": RecommendationRequest.model_json_schema()}}
 
-@router.post("/v1/jobs/{job_id}/recommendations", response_model=Recommendations)
-def recommend_items(rules: Rules, request: RecommendationRequest) -> Response:
+
+@cache
+def recommenders_of(app: FastAPI) -> Recommenders:
+    return Recommenders(2**30)
+
+
+@router.post(
+    "/v1/jobs/{job_id}/recommendations",
+    response_model=Recommendations,
+    openapi_extra={"requestBody": {"required": True, "content": _BODY}},
+)
+async def recommend_items(request: Request, owner: Owner, job_id: JobId) -> Response:
     """For each basket, the best items that it lacks, from the rules whose antecedent it holds.
 
     Each item comes once, with its best rule.
     """
-    return Response(to_json({"results": recommend(rules, request)}), media_type="application/json")
+    store, body = request.app.state.store, await request.body()
+    gone = None
+    while True:
+        job = await run_in_threadpool(succeeded_job, store, owner, job_id)
+        try:
+            return Response(await _answer(request, job, body), media_type="application/json")
+        except NotFoundError:
+            # The job was deleted while it was being read. Its name may have a new job by now.
+            if job.id == gone:
+                raise
+            gone = job.id
+
+
+async def _answer(request: Request, job: Job, body: bytes) -> bytes:
+    """A shop's usual request is answered on the event loop, so it queues behind no download."""
+    rules = required_table(request.app.state.store, job, "rules")
+    recommenders = recommenders_of(request.app)
+    if len(body) > _SMALL_BODY_BYTES:
+
+        def work() -> bytes:
+            asked = _parsed(body)
+            return Answer(recommenders.get(job.owner, rules, asked.measure).result(), asked).json()
+
+        return await HeavyWork(request, job.owner).run(work)
+
+    asked = _parsed(body)
+    loading = recommenders.get(job.owner, rules, asked.measure)
+    answer = Answer(loading.result() if loading.done() else await loaded(loading), asked)
+    if answer.is_quick:
+        return answer.json()
+    return await HeavyWork(request, job.owner).run(answer.json)
+
+
+async def loaded(loading: Future[Recommender]) -> Recommender:
+    # Other requests wait for the same load, so this one must not cancel it.
+    return await asyncio.shield(asyncio.wrap_future(loading))
+
+
+def _parsed(body: bytes) -> RecommendationRequest:
+    """As JSON whatever its content type, since `curl -d` calls everything a form."""
+    if not body:
+        raise InvalidParameterError('The body is empty; send JSON, such as {"baskets": [["tea"]]}.')
+    try:
+        return RecommendationRequest.model_validate_json(body)
+    except ValidationError as error:
+        raise problems.invalid(error.errors(include_input=False)) from None

@@ -3,11 +3,16 @@ import random
 
 import pytest
 
+from app.domain.tables import CHUNK_ROWS
+from tests.recommending.common import ask, suggested
 from tests.results.conftest import random_baskets
+from tests.store.snapshot import restore
+from tests.store.test_format import SNAPSHOTS
 
 
-def ask(service, job, **request):
-    return service.client.post(f"/v1/jobs/{job['id']}/recommendations", json=request)
+@pytest.fixture(scope="module")
+def small_job(service):
+    return service.mine(random_baskets(1), min_count=3, min_confidence=0.3)
 
 
 def brute_force(rules, basket, measure, limit):
@@ -39,12 +44,16 @@ def test_recommendations_match_brute_force(service, count, measure):
         assert answer.json() == {"results": expected}
 
 
-def test_the_best_rule_may_be_in_any_chunk(service, large_job):
-    basket = list("abcdefghi")
+@pytest.mark.parametrize("room", [2**30, 2**20], ids=["held", "too many to hold"])
+def test_the_best_rule_may_be_in_any_chunk(start_service, room):
+    service, items = start_service(max_index_bytes=room), "abcdefghijk"
+    job = service.mine([items, *random_baskets(2, 400, items)], min_count=1, min_confidence=0)
+    assert job["result"]["rules"] > 2 * CHUNK_ROWS
+    baskets = [list("abcdefgh"), list("ak"), list("bcdefghij")]
     # A longer consequent never has the higher confidence, and comes later in a tie.
-    rules = service.rows(large_job, "rules", max_consequent_length=1)
-    answer = ask(service, large_job, baskets=[basket], limit=2)
-    assert answer.json() == {"results": [brute_force(rules, basket, "confidence", 2)]}
+    rules = service.rows(job, "rules", max_consequent_length=1)
+    expected = [brute_force(rules, basket, "confidence", 2) for basket in baskets]
+    assert ask(service, job, baskets=baskets, limit=2).json() == {"results": expected}
 
 
 def test_an_item_comes_once_and_never_from_the_basket(service):
@@ -78,7 +87,14 @@ def test_no_rules_or_no_baskets_give_no_recommendations(service, small_job):
 
 @pytest.mark.parametrize(
     "request_body",
-    [{"baskets": ["tea"]}, {"baskets": [], "measure": "p_value"}, {"baskets": [], "limit": 0}],
+    [
+        {"baskets": ["tea"]},
+        {"baskets": [], "measure": "p_value"},
+        {"baskets": [], "limit": 0},
+        {"baskets": [], "exclude": "tea"},
+        {"baskets": [], "fallback": "random"},
+        {"basket": ["tea"]},
+    ],
 )
 def test_a_bad_request_is_refused(service, small_job, request_body):
     assert ask(service, small_job, **request_body).status_code == 422
@@ -101,3 +117,46 @@ def test_a_missing_body_is_named(service):
     job = service.mine(["ab"], min_confidence=1)
     refused = service.client.post(f"/v1/jobs/{job['id']}/recommendations")
     assert "body is empty" in refused.json()["detail"]
+
+
+def test_names_are_matched_as_the_data_set_was_read(service):
+    baskets = [["Green Tea", "jam", "A1"]] * 2
+    folded = service.mine(baskets, min_confidence=1)
+    asked = ["green  tea", "GREEN TEA"], ["a1"]
+    assert suggested(service, folded, *asked, exclude=["JAM"]) == [["A1"], []]
+    exact = service.mine(baskets, min_confidence=1, names="exact")
+    assert suggested(service, exact, ["green tea"], ["Green Tea"]) == [[], ["A1", "jam"]]
+
+
+def test_others_take_the_places_of_excluded_items(service, small_job):
+    [every] = suggested(service, small_job, ["a"], limit=7)
+    out = [every[0], every[2], "a", "unknown"]
+    assert suggested(service, small_job, ["a"], limit=2, exclude=out) == [[every[1], every[3]]]
+
+
+def test_the_fallback_is_the_commonest_items_even_if_they_are_in_no_rule(service):
+    baskets = [*["ab"] * 4, *["z"] * 9, *["y"] * 3, *["x"] * 2, *["w"] * 2, "v"]
+    job = service.mine(baskets, min_count=4, min_confidence=0.5)
+    [found] = ask(service, job, baskets=[["a"]], limit=3, fallback="popular").json()["results"]
+    assert found[0]["rule"]["consequent"] == ["b"]
+    assert found[1:] == [{"item": item, "score": 0, "rule": None} for item in "zy"]
+    lists = suggested(service, job, [], ["y", "b"], limit=9, exclude=["z"], fallback="popular")
+    assert lists == [list("abywxv"), list("awxv")]
+
+
+def test_a_job_of_the_first_format_falls_back_on_the_items_in_its_rules(start_service):
+    service = start_service(workers=0)
+    restore(service.redis, SNAPSHOTS[0])
+    mined = service.client.get("/v1/jobs").json()["results"][-1]
+    assert suggested(service, mined, ["oat"], [], fallback="popular") == [["jam"], ["jam", "oat"]]
+
+
+def test_a_long_answer_is_that_of_its_baskets_asked_in_small_requests(service, small_job):
+    baskets = random_baskets(5, count=1500)
+    request = {"limit": 4, "fallback": "popular"}
+    parts = [
+        ask(service, small_job, baskets=baskets[start : start + 25], **request).json()["results"]
+        for start in range(0, len(baskets), 25)
+    ]
+    whole = ask(service, small_job, baskets=baskets, **request).json()["results"]
+    assert whole == [found for part in parts for found in part]

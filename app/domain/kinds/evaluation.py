@@ -1,0 +1,48 @@
+"""An evaluation: how often a job's recommendations find an item that was hidden from a basket."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from app.domain.kinds import Kind
+from app.domain.parameters import Selection
+from app.domain.recommending import Score
+from app.domain.summaries import Documented, Summary
+
+
+class EvaluationParameters(Selection):
+    limit: Annotated[int, Field(ge=1, le=10_000)] = 10
+    """The number of items to ask for, for each basket."""
+    measure: Score | None = None
+    """As in a request for recommendations."""
+
+
+class Accuracy(Documented):
+    baskets: int
+    """The number of baskets that an item was hidden in."""
+    hit_rate: float
+    """The share of them whose hidden item was suggested."""
+    mrr: float
+    """The mean of 1 / the hidden item's place in the list, a miss counting as 0."""
+    coverage: float
+    """The share of the job's items that were ever suggested."""
+
+
+class EvaluationSummary(Summary, Accuracy):
+    popular: Accuracy
+    """The same for suggesting the commonest items, with no rules."""
+    answered: float
+    """The share of the baskets for which a rule suggested something."""
+    left_out: int
+    """The transactions that were not tried because they had made the rules."""
+
+
+KIND = Kind(
+    EvaluationParameters,
+    EvaluationSummary,
+    made_from="rules",
+    path_ending="/evaluations",
+    description="Measure a job's recommendations on baskets that it has not seen, beside "
+    "popularity alone.\n\nThis makes a job, which hides one item in each basket and asks for "
+    "suggestions for the rest. Its `result` tells how often the hidden item was among them.",
+)

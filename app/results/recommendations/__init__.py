@@ -1,0 +1,1 @@
+"""The items that a job's rules suggest for baskets. The API and evaluations both ask here."""

@@ -1,0 +1,49 @@
+"""A job's items: those in its rules, then the rest of its data set's."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from app.domain.names import NameIndex
+from app.domain.tables import StoredTable
+from app.kernels.jit import Int64s
+from app.results.columns import SIDES, flatten
+
+# What Python needs for an item besides its text: its strings, and their places in dictionaries.
+_BYTES_PER_ITEM = 400
+
+
+class Items:
+    def __init__(self, table: StoredTable) -> None:
+        names = pa.concat_arrays([table.names, table.unused_names()])
+        self.names = names.to_numpy(zero_copy_only=False)
+        self.labels = None
+        self.nbytes = 3 * names.nbytes + _BYTES_PER_ITEM * len(names)
+        if table.labels is not None:
+            labels = pa.concat_arrays([table.labels, table.unused_labels()])
+            self.labels = labels.to_numpy(zero_copy_only=False)
+            self.nbytes += labels.nbytes
+        self._index = NameIndex(names, exact=table.has_exact_names)
+
+        stored = table.item_counts()
+        counts = _least_counts(table) if stored is None else stored.to_numpy().astype(np.int64)
+        order = np.argsort(-counts, kind="stable")
+        self.popular = order[: np.count_nonzero(counts)].astype(np.int32)
+        """The items of the job's baskets, the commonest first."""
+
+    def codes(self, names: Sequence[str]) -> Int64s:
+        """-1 for a name that is not known."""
+        return np.array(self._index.find(names), np.int64)
+
+
+def _least_counts(table: StoredTable) -> Int64s:
+    """What the rules tell of their items' counts, for a result that was stored without those."""
+    counts = np.zeros(len(table.names), np.int64)
+    for chunk in range(len(table.chunk_rows)):
+        for side in SIDES:
+            rules = table.read(chunk, [side, f"{side}_count"])
+            codes, offsets = flatten(rules[side])
+            of_sides = rules[f"{side}_count"].to_numpy().astype(np.int64)
+            np.maximum.at(counts, codes, np.repeat(of_sides, np.diff(offsets)))
+    return counts

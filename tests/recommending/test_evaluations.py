@@ -1,0 +1,99 @@
+import json
+from collections import Counter
+
+import pytest
+
+from tests.api.common import problem
+from tests.datasets.common import ready
+from tests.recommending.common import build, evaluate, shopping, suggested
+
+
+def puzzles(baskets, skipped=0):
+    """The rest of each basket and its hidden item, by the draw in docs/recommending.md."""
+    for number, basket in enumerate(map(sorted, baskets), 1):
+        if len(basket) > 1 and number > skipped:
+            hidden = basket.pop(number * 2654435769 % 2**32 * len(basket) // 2**32)
+            yield basket, hidden
+
+
+def accuracy(lists, hidden, items):
+    places = [found.index(it) + 1 for found, it in zip(lists, hidden, strict=True) if it in found]
+    return {
+        "baskets": len(hidden),
+        "hit_rate": len(places) / len(hidden),
+        "mrr": sum(1 / place for place in places) / len(hidden),
+        "coverage": len({item for found in lists for item in found}) / len(items),
+    }
+
+
+def as_lines(baskets, first=0):
+    """A long table, with a hundred baskets a day."""
+    rows = [(number, item) for number, basket in enumerate(baskets, first) for item in basket]
+    return "order,day,item\n" + "".join(f"{n},{n // 100},{item}\n" for n, item in rows)
+
+
+@pytest.mark.parametrize(
+    ("thresholds", "request_fields"),
+    [
+        (None, {}),
+        (None, {"limit": 3, "measure": "lift"}),
+        ({"min_count": 25, "min_confidence": 0.4}, {"limit": 4}),
+        ({"min_count": 3, "min_confidence": 0.1}, {"limit": 1, "measure": "leverage"}),
+    ],
+)
+def test_an_evaluation_is_a_plain_loop_over_recommendations(service, thresholds, request_fields):
+    earlier, later = shopping(1), shopping(2, count=120, items=30)
+    job = service.mine(earlier, **thresholds) if thresholds else build(service, earlier)
+    result = evaluate(service, job, dataset_id=service.upload(later)["id"], **request_fields)
+
+    request = {"limit": 10} | request_fields
+    rests, hidden = zip(*puzzles(later), strict=True)
+    lists = [suggested(service, job, rest, fallback="popular", **request)[0] for rest in rests]
+    counts = Counter(item for basket in earlier for item in basket)
+    expected = accuracy(lists, hidden, counts)
+    assert {name: result[name] for name in expected} == pytest.approx(expected)
+    assert 0 < result["hit_rate"] < 1
+
+    commonest = sorted(counts, key=lambda item: (-counts[item], item))
+    lists = [[item for item in commonest if item not in rest][: request["limit"]] for rest in rests]
+    assert result["popular"] == pytest.approx(accuracy(lists, hidden, counts))
+    answered = sum(map(bool, suggested(service, job, *rests, **request)))
+    assert result["answered"] == answered / len(rests)
+
+
+def test_the_baskets_that_made_the_rules_are_left_out(service):
+    baskets, options = (
+        shopping(3, count=400),
+        {"transaction_column": "order", "item_column": "item"},
+    )
+    base = ready(service, as_lines(baskets[:300]), **options)
+    whole = ready(service, as_lines(baskets[300:], 300), base=base)
+    on_base, on_a_part = build(service, base), build(service, whole, where=["day<3"])
+
+    results = [evaluate(service, on_base, dataset_id=whole["id"]), evaluate(service, on_a_part)]
+    rests, hidden = zip(*puzzles(baskets, skipped=300), strict=True)
+    lists = suggested(service, on_base, *rests, limit=10, fallback="popular")
+    for result in results:
+        assert (result["left_out"], result["baskets"]) == (300, len(hidden))
+        assert result["mrr"] == pytest.approx(accuracy(lists, hidden, "?")["mrr"])
+    overlapping = evaluate(service, on_a_part, where=["day>=2"])
+    assert (overlapping["left_out"], overlapping["baskets"]) == (100, len(hidden))
+
+
+def test_an_evaluation_with_nothing_to_try_says_why(service):
+    job = build(service, ["ab", "abc"])
+    assert "made the rules" in evaluate(service, job, "failed")["detail"]
+    for baskets, cause in [(["a", "b"], "holds two items"), (["xy"], "shares no item")]:
+        other = service.upload(baskets)["id"]
+        assert cause in evaluate(service, job, "failed", dataset_id=other)["detail"]
+    without_rules = service.mine(["ab"], min_count=1)
+    response = service.client.post(f"/v1/jobs/{without_rules['id']}/evaluations")
+    problem(response, 409, "result_not_available")
+
+
+def test_hints_tell_when_the_figures_should_not_be_trusted(service):
+    job = build(service, ["ab", *["c"] * 9, *["d"] * 9])
+    later = service.upload(json.dumps([["a", "c"], ["b", "d"], ["a", "new"]] * 20))
+    hints = " ".join(evaluate(service, job, dataset_id=later["id"], limit=1)["hints"])
+    for told in ("Only 60 baskets", "than popularity alone", "unknown to the job"):
+        assert told in hints

@@ -1,0 +1,93 @@
+"""An evaluation: the source job's recommendations, tried on this job's selection."""
+
+from typing import cast
+
+import numpy as np
+
+from app.domain.errors import InvalidParameterError
+from app.domain.kinds.evaluation import Accuracy, EvaluationParameters, EvaluationSummary
+from app.kernels.jit import Flags, Int64s
+from app.results.recommendations.recommender import Recommender
+from workers.kinds.context import TaskContext
+from workers.recommending.hiding import Tally, hide
+
+_SUGGESTIONS_AT_ONCE = 200_000
+# With fewer, chance alone can move a hit rate by more than 0.05.
+_ENOUGH_BASKETS = 400
+_NOTABLE_SHARE = 0.05
+
+
+def work(task: TaskContext) -> EvaluationSummary:
+    parameters = cast(EvaluationParameters, task.job.parameters)
+    baskets = task.selected.baskets
+    seen = task.seen_by_source(task.selected)
+    chosen = _baskets_to_try(np.diff(baskets.offsets), seen)
+    with task.stage("read"):
+        recommender = Recommender(task.source_rules(), parameters.measure)
+        codes = _known(recommender, baskets.names.to_pylist())
+
+    limit, items = parameters.limit, recommender.items
+    ours, popular = Tally(len(items.names), limit), Tally(len(items.names), limit)
+    answered = new = 0
+    step = _SUGGESTIONS_AT_ONCE // limit
+    with task.stage("mine"):
+        for start in range(0, len(chosen), step):
+            queries, hidden = hide(baskets, chosen[start : start + step], codes)
+            found = recommender.suggest(queries, limit, fill=True)
+            ours.add(found.items, hidden)
+            popular.add(
+                recommender.suggest(queries, limit, fill=True, by_rules=False).items, hidden
+            )
+            answered += int(np.count_nonzero(found.rows[:, 0] >= 0))
+            new += int(np.count_nonzero(hidden < 0))
+            task.report("mine", start / len(chosen))
+
+    accuracy, baseline = (tally.accuracy(len(items.popular)) for tally in (ours, popular))
+    return EvaluationSummary(
+        **dict(accuracy),
+        popular=baseline,
+        answered=answered / len(chosen),
+        left_out=int(seen.sum()),
+        transactions=len(baskets),
+        hints=_hints(accuracy, baseline, new),
+    )
+
+
+def _baskets_to_try(sizes: Int64s, seen: Flags) -> Int64s:
+    if seen.all():
+        raise InvalidParameterError(
+            "All these baskets made the rules, so they cannot test them. Send the dataset_id of "
+            "later baskets. Or keep some back: make the job with a filter such as "
+            "where=Date<2024-03-01, and evaluate it on the rest."
+        )
+    chosen = np.flatnonzero(~seen & (sizes > 1))
+    if not len(chosen):
+        raise InvalidParameterError(
+            "None of the baskets to try holds two items, so none can have one hidden. Select "
+            "other baskets, or check how the data set was read."
+        )
+    return chosen
+
+
+def _known(recommender: Recommender, names: list[str]) -> Int64s:
+    codes = recommender.items.codes(names)
+    if (codes < 0).all():
+        raise InvalidParameterError(
+            f"The data set shares no item with the job: it has {names[0]!r}, and the job "
+            f"{recommender.items.names[0]!r}. Read both with the same item_column."
+        )
+    return codes
+
+
+def _hints(ours: Accuracy, popular: Accuracy, new: int) -> list[str]:
+    hints = []
+    if ours.baskets < _ENOUGH_BASKETS:
+        hints.append(
+            f"Only {ours.baskets} baskets were tried, so the figures are rough. With "
+            f"{_ENOUGH_BASKETS}, a hit rate is good to about 0.05."
+        )
+    if ours.hit_rate < popular.hit_rate:
+        hints.append("The rules found fewer of the hidden items than popularity alone did.")
+    if new > _NOTABLE_SHARE * ours.baskets:
+        hints.append(f"{new:,} of the hidden items are unknown to the job, and count as misses.")
+    return hints

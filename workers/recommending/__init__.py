@@ -1,0 +1,1 @@
+"""Learning a recommender's rules, and measuring any job's recommendations."""

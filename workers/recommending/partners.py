@@ -1,0 +1,226 @@
+"""Each item's best partners, weighted so that the weights of a basket's items can be added up.
+
+Confidences cannot be added: ten items that all go with tea would each claim all of its sales. So
+each purchase of an item is shared out as credit among the others in its basket, in proportion to
+their weights. A rule's new weight is the credit that it earned for each chance that it had. This
+is expectation-maximisation, for a model in which one item of a basket leads to the next.
+
+Each consequent is learnt apart from the others, so no table of all pairs is ever held.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from app.domain.baskets import Baskets
+from app.domain.selection import Floats, offsets_of
+from app.domain.tables import CHUNK_ROWS
+from app.kernels.jit import Int32s, Int64s, fetch_add, inlined, kernel, slicer
+from workers.threads import in_threads, threads_for
+
+# Further rounds fit the baskets at hand better, and later baskets worse.
+_ROUNDS = 2
+# Every rule starts with this many chances that came to nothing, so a coincidence weighs little.
+_DOUBT = 20.0
+# Each thread keeps its own copy of the partners.
+_MOST_THREADS = 8
+
+
+class Partners(NamedTuple):
+    """Item `i` has the places `offsets[i]:offsets[i + 1]`, best first. An empty place weighs 0."""
+
+    offsets: Int64s
+    items: Int32s
+    counts: Int32s
+    weights: Floats
+    # By item, the weight in its last place. Most offers fail on this, and touch nothing else.
+    floors: Floats
+
+
+class _Data(NamedTuple):
+    offsets: Int64s
+    items: Int32s
+    # The baskets of two or more that hold item `i` are `holders[starts[i]:starts[i + 1]]`.
+    starts: Int64s
+    holders: Int32s
+
+
+class _Rules(NamedTuple):
+    """The rules for one consequent, by antecedent. `met` lists the antecedents that it has."""
+
+    met: Int32s
+    counts: Int32s
+    chances: Floats
+    credits: Floats
+    weights: Floats
+
+
+class Learner:
+    def __init__(self, baskets: Baskets) -> None:
+        self._baskets, items = baskets, len(baskets.names)
+        holders, meetings = np.zeros((2, items), np.int64)
+        _count_meetings(baskets.offsets, baskets.items, holders, meetings)
+        self._most_partners = np.minimum(meetings, items - 1)
+        starts = offsets_of(holders)
+        self._data = _Data(baskets.offsets, baskets.items, starts, np.empty(starts[-1], np.int32))
+        _list_holders(self._data, starts.copy())
+        # Common items are the likeliest partners. Taken first, they are seldom pushed out again.
+        self._order = np.argsort(-meetings, kind="stable")
+        self._steps = offsets_of(meetings[self._order])
+
+    def most_rules(self, per_item: int) -> int:
+        return int(np.minimum(self._most_partners, per_item).sum())
+
+    def learn(self, per_item: int, threads: int, report: Callable[[float], None]) -> Partners:
+        offsets = offsets_of(np.minimum(self._most_partners, per_item))
+        items, places = len(self._order), int(offsets[-1])
+        taken = np.zeros(1, np.int64)
+
+        def learn_some(_: int) -> Partners:
+            chosen, counts = np.zeros((2, places), np.int32)
+            partners = Partners(offsets, chosen, counts, np.zeros(places), np.zeros(items))
+            rules = _Rules(*np.zeros((2, items), np.int32), *np.zeros((3, items)))
+            _learn(self._data, self._order, taken, rules, partners)
+            return partners
+
+        def tell() -> None:
+            report(self._steps[min(taken[0], items)] / max(self._steps[-1], 1))
+
+        threads = threads_for(int(self._steps[-1]), min(threads, _MOST_THREADS))
+        partners, *others = in_threads(learn_some, range(threads), threads, tell)
+        for other in others:
+            merge(partners, other)
+        return partners
+
+
+def rule_chunks(partners: Partners, item_counts: Int64s) -> Iterator[pa.RecordBatch]:
+    """The rows of the rules table: by antecedent, and for each the heaviest first."""
+    filled = np.flatnonzero(partners.weights)
+    for start in range(0, len(filled), CHUNK_ROWS):
+        places = filled[start : start + CHUNK_ROWS]
+        antecedents = (np.searchsorted(partners.offsets, places, "right") - 1).astype(np.int32)
+        consequents = partners.items[places]
+        one_each = np.arange(len(places) + 1, dtype=np.int32)
+        yield pa.record_batch(
+            {
+                "antecedent": pa.ListArray.from_arrays(one_each, antecedents),
+                "consequent": pa.ListArray.from_arrays(one_each, consequents),
+                "count": partners.counts[places],
+                "antecedent_count": item_counts[antecedents],
+                "consequent_count": item_counts[consequents],
+                "weight": partners.weights[places],
+            }
+        )
+
+
+@kernel
+def _count_meetings(offsets: Int64s, items: Int32s, holders: Int64s, meetings: Int64s) -> None:
+    """For each item: the baskets that it shares with others, and how many others that makes."""
+    for basket in range(len(offsets) - 1):
+        others = offsets[basket + 1] - offsets[basket] - 1
+        for item in items[offsets[basket] : offsets[basket + 1]]:
+            holders[item] += others > 0
+            meetings[item] += others
+
+
+@kernel
+def _list_holders(data: _Data, next_place: Int64s) -> None:
+    for basket in range(len(data.offsets) - 1):
+        items = _items_in(data, basket)
+        if len(items) > 1:
+            for item in items:
+                data.holders[next_place[item]] = basket
+                next_place[item] += 1
+
+
+@kernel
+def _learn(data: _Data, order: Int64s, taken: Int64s, rules: _Rules, partners: Partners) -> None:
+    """Learns the consequents in `order` that no other thread has taken."""
+    while True:
+        turn = fetch_add(taken, 0, 1)
+        if turn >= len(order):
+            return
+        consequent = order[turn]
+        holders = data.holders[data.starts[consequent] : data.starts[consequent + 1]]
+        met = rules.met[: _meet(data, holders, rules)]
+        for item in met:
+            rules.weights[item] = rules.counts[item] / rules.chances[item]
+        # It is in all these baskets, and must take no credit for itself.
+        rules.weights[consequent] = 0
+        for _ in range(_ROUNDS):
+            _share_credit(data, holders, rules)
+            for item in met:
+                rules.weights[item] *= rules.credits[item] / rules.chances[item]
+                rules.credits[item] = 0
+        for item in met:
+            _offer(partners, item, consequent, rules.counts[item], rules.weights[item])
+            rules.counts[item] = 0
+
+
+@inlined
+def _meet(data: _Data, holders: Int32s, rules: _Rules) -> int:
+    """Lists the items of these baskets, with their counts and chances. Returns their number.
+
+    A basket that lacks the consequent was a whole chance to lead to it. One that holds it was only
+    a part of one: nothing leads to an item that the basket has already.
+    """
+    met = 0
+    for basket in holders:
+        items = _items_in(data, basket)
+        lost = 1 - 1 / (len(items) - 1)
+        for item in items:
+            if not rules.counts[item]:
+                rules.met[met] = item
+                rules.chances[item] = data.starts[item + 1] - data.starts[item] + _DOUBT
+                met += 1
+            rules.counts[item] += 1
+            rules.chances[item] -= lost
+    return met
+
+
+@inlined
+def _share_credit(data: _Data, holders: Int32s, rules: _Rules) -> None:
+    """Adds up each item's shares of these baskets, for each unit of its weight."""
+    for basket in holders:
+        items = _items_in(data, basket)
+        total = 0.0
+        for item in items:
+            total += rules.weights[item]
+        share = 1 / total
+        for item in items:
+            rules.credits[item] += share
+
+
+@inlined
+def _offer(partners: Partners, item: int, partner: int, count: int, weight: float) -> None:
+    """Gives the partner its place among the item's, if it earns one. Ties go by name."""
+    if not weight or weight < partners.floors[item]:
+        return
+    first, end = partners.offsets[item], partners.offsets[item + 1]
+    at = end
+    while at > first and (partners.weights[at - 1], partner) < (weight, partners.items[at - 1]):
+        at -= 1
+        if at + 1 < end:
+            _place(partners, at + 1, partners.items[at], partners.counts[at], partners.weights[at])
+    if at < end:
+        _place(partners, at, partner, count, weight)
+        partners.floors[item] = partners.weights[end - 1]
+
+
+@inlined
+def _place(partners: Partners, at: int, partner: int, count: int, weight: float) -> None:
+    partners.items[at], partners.counts[at], partners.weights[at] = partner, count, weight
+
+
+@kernel
+def merge(partners: Partners, other: Partners) -> None:
+    for item in range(len(partners.floors)):
+        for at in range(other.offsets[item], other.offsets[item + 1]):
+            _offer(partners, item, other.items[at], other.counts[at], other.weights[at])
+
+
+@slicer
+def _items_in(data: _Data, basket: int) -> Int32s:
+    return data.items[data.offsets[basket] : data.offsets[basket + 1]]
