@@ -10,8 +10,11 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
-from llvmlite.binding import get_host_cpu_name
+from llvmlite.binding import Linkage, get_host_cpu_name
 from numba.core.cgutils import false_bit
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.types import Integer
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
@@ -45,11 +48,49 @@ def cache_folder(package: str) -> Path:
     return _CACHE_ROOT / f"{package}-{digest.hexdigest()[:16]}"
 
 
-def _compile(function: _Function, **options: bool | str) -> _Function:
+class _StepLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """A step's code, left for its kernels to optimise and to turn into machine code.
+
+    Numba would do both for every step, and again for each caller up the chain.
+    """
+
+    _shared_module: Any
+
+    def _optimize_final_module(self) -> None:
+        self._shared_module = self._final_module.clone()
+        for module, linkage in (
+            (self._shared_module, "linkonce_odr"),
+            (self._final_module, "available_externally"),
+        ):
+            for function in module.functions:
+                if not function.is_declaration and function.linkage != Linkage.internal:
+                    function.linkage = linkage
+
+
+class _StepCompiler(Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        self.state.library = _StepLibrary(self.state.targetctx.codegen(), "step")
+        return super().define_pipelines()
+
+
+def _compile(function: _Function, **options: Any) -> _Function:
     numba.config.CACHE_DIR = str(cache_folder(function.__module__.split(".")[1]))
     # Without Numba's runtime, passing arrays costs no atomic reference counting.
     compiler = numba.njit(error_model="numpy", _nrt=False, no_cfunc_wrapper=True, **options)
-    return cast(_Function, compiler(function))
+    dispatcher = compiler(function)
+    resolve = dispatcher.get_call_template
+    is_int = [hint is int for name, hint in function.__annotations__.items() if name != "return"]
+
+    def resolve_widened(arguments: Any, keywords: Any) -> Any:
+        # Numba would compile again for each width of integer, and for each constant.
+        widened = [
+            numba.int64 if wanted and isinstance(kind, Integer) and cast(Any, kind).signed else kind
+            for kind, wanted in zip(arguments, is_int, strict=False)
+        ]
+        return resolve(widened, keywords)
+
+    dispatcher.get_call_template = resolve_widened
+    return cast(_Function, dispatcher)
 
 
 def kernel(function: _Function) -> _Function:
@@ -59,7 +100,14 @@ def kernel(function: _Function) -> _Function:
 
 def inlined(function: _Function) -> _Function:
     """Compile a step of a kernel into its callers. Python must not call it."""
-    return _compile(function, forceinline=True, no_cpython_wrapper=True)
+    return _compile(
+        function, forceinline=True, no_cpython_wrapper=True, pipeline_class=_StepCompiler
+    )
+
+
+def called(function: _Function) -> _Function:
+    """A step that stays a function, since it is long and has several callers. Not for Python."""
+    return _compile(function, no_cpython_wrapper=True, pipeline_class=_StepCompiler)
 
 
 def slicer(function: _Function) -> _Function:
