@@ -21,7 +21,7 @@ class Counts(NamedTuple):
     both: Integers
     antecedent: Integers
     consequent: Integers
-    transactions: int
+    transactions: int | Integers
 
     @property
     def excess(self) -> Integers:
@@ -29,7 +29,7 @@ class Counts(NamedTuple):
         return self.both * self.transactions - self.antecedent * self.consequent
 
 
-def support(count: Integers, transactions: int) -> Floats:
+def support(count: Integers, transactions: int | Integers) -> Floats:
     return _ratio(count, transactions)
 
 

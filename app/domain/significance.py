@@ -24,7 +24,10 @@ _SMALL_REMAINDERS = np.array([math.lgamma(n + 1) - n * math.log(n or 1) + n for 
 
 
 def fisher_p_value(
-    count: ArrayLike, antecedent_count: ArrayLike, consequent_count: ArrayLike, transactions: int
+    count: ArrayLike,
+    antecedent_count: ArrayLike,
+    consequent_count: ArrayLike,
+    transactions: int | NDArray[np.int64],
 ) -> Floats:
     """The chance of at least `count` transactions with both sides, were they independent."""
     both, left, right = np.array([count, antecedent_count, consequent_count], np.int64)
@@ -52,17 +55,34 @@ def change_p_value(
 def adjust(p_values: ArrayLike, method: Correction) -> Floats:
     """Correct for the number of tests. NaN stays NaN and is not counted as a test."""
     adjusted = np.array(p_values, np.float64)
-    tests = np.count_nonzero(~np.isnan(adjusted))
+    is_test = ~np.isnan(adjusted)
+    tests = int(is_test.sum())
+    adjusted[is_test] = adjust_in_family(adjusted[is_test], np.ones(tests), method, total=tests)
+    return adjusted
+
+
+def adjust_in_family(
+    p_values: Floats, weights: Floats, method: Correction, total: float = 1
+) -> Floats:
+    """Correct some tests of a family whose weights add up to `total`. The others are taken to fail.
+
+    With equal weights, these are Bonferroni's, Holm's and Benjamini and Hochberg's procedures.
+    """
+    if method == "none":
+        return p_values
+    adjusted = p_values / weights
     if method == "bonferroni":
-        adjusted *= tests
-    elif method != "none":
-        ascending = np.argsort(adjusted)[:tests]
-        ordered, ranks = adjusted[ascending], np.arange(1, tests + 1)
+        adjusted *= total
+    else:
+        ascending = np.argsort(adjusted)
+        ordered, weights = adjusted[ascending], weights[ascending]
         if method == "holm":
-            adjusted[ascending] = np.maximum.accumulate(ordered * ranks[::-1])
+            unspent = np.maximum(total - weights.cumsum(), 0) + weights
+            adjusted[ascending] = np.maximum.accumulate(ordered * unspent)
         else:
-            adjusted[ascending] = np.minimum.accumulate((ordered * tests / ranks)[::-1])[::-1]
-    return np.minimum(adjusted, 1.0)
+            ranks = np.arange(1, len(ordered) + 1)
+            adjusted[ascending] = np.minimum.accumulate((ordered * total / ranks)[::-1])[::-1]
+    return np.clip(adjusted, p_values, 1.0)
 
 
 def _by_block(test: Callable[[Tables], Floats], tables: Tables) -> Floats:

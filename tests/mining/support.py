@@ -2,12 +2,13 @@
 
 import random
 from string import ascii_lowercase
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from app.domain.baskets import Baskets
-from app.domain.kinds.mining import MiningParameters
+from app.domain.kinds.mining import MiningParameters, MiningSummary
 from workers import mining
 
 RUN = mining.Run(threads=2, max_itemsets=1_000_000, max_rules=1_000_000)
@@ -38,13 +39,40 @@ def decode(chunks, names):
     ]
 
 
-def mine(baskets, run=RUN, **parameters):
-    return mining.mine(encode(baskets), MiningParameters(**parameters), run)
+class Mined(NamedTuple):
+    summary: MiningSummary
+    itemsets: list[tuple]
+    rules: list[tuple]
+
+
+def decoded(mined, baskets):
+    names = baskets.names.take(mined.items)
+    return Mined(mined.summary, decode(mined.itemsets, names), decode(mined.rules or (), names))
+
+
+def mine(baskets, run=RUN, groups=None, **parameters):
+    """`groups` has the items' values in the column that `across` or `within` names."""
+    encoded = encode(baskets)
+    values = np.array(
+        [(groups or {}).get(name, -1) for name in encoded.names.to_pylist()], np.int32
+    )
+    facts = mining.ItemFacts(
+        **{name: values for name in ("across", "within") if name in parameters}
+    )
+    return decoded(mining.mine(encoded, MiningParameters(**parameters), run, facts), encoded)
 
 
 def itemset_rows(baskets, run=RUN, **parameters):
-    mined = mine(baskets, run, **parameters)
-    return decode(mined.itemsets, mined.names)
+    return mine(baskets, run, **parameters).itemsets
+
+
+def some(rng, baskets, most):
+    items = sorted({item for basket in baskets for item in basket})
+    return rng.sample(items, rng.randint(1, min(most, len(items))))
+
+
+def sometimes(rng, **choices):
+    return {name: value for name, value in choices.items() if rng.random() < 0.3}
 
 
 def as_counts(rows):
@@ -66,6 +94,11 @@ def random_baskets(seed, items=None):
         baskets.append(sorted(basket))
     baskets[0] = baskets[0] or [names[0]]
     return sorted(baskets) if seed % 2 else baskets
+
+
+def independent_baskets(seed, size, items, share):
+    holds = np.random.default_rng(seed).random((size, items)) < share
+    return [[f"i{item:03}" for item in row.nonzero()[0].tolist()] for row in holds]
 
 
 def sparse_baskets(seed, size=400, items=150):

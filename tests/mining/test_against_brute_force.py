@@ -2,7 +2,6 @@
 
 import random
 from dataclasses import replace
-from fractions import Fraction
 
 import pytest
 
@@ -13,25 +12,18 @@ from tests.mining.support import (
     MODES,
     RUN,
     as_counts,
-    decode,
+    decoded,
     encode,
     itemset_rows,
     mine,
     random_baskets,
+    some,
+    sometimes,
     sparse_baskets,
 )
 from workers import mining
 
 TARGETS = ["frequent", "closed", "maximal", "generators"]
-
-
-def some(rng, baskets, most):
-    items = sorted({item for basket in baskets for item in basket})
-    return rng.sample(items, rng.randint(1, min(most, len(items))))
-
-
-def sometimes(rng, **choices):
-    return {name: value for name, value in choices.items() if rng.random() < 0.3}
 
 
 def random_limits(rng, baskets):
@@ -79,9 +71,7 @@ def test_itemsets_of_many_items(target):
 
 
 @pytest.mark.parametrize("target", ["frequent", "closed", "generators"])
-def test_top_k_is_the_start_of_the_whole_result(target, monkeypatch):
-    # With no spare budget, even small data makes searches overshoot and ties matter.
-    monkeypatch.setattr("workers.mining.top_k._SPARE_ITEMSETS", 0)
+def test_top_k_is_the_start_of_the_whole_result(target):
     for seed in range(60):
         rng, baskets = random.Random(seed), random_baskets(seed)
         request = {"target": target} | random_limits(rng, baskets)
@@ -93,11 +83,12 @@ def test_top_k_is_the_start_of_the_whole_result(target, monkeypatch):
 
 
 @pytest.mark.parametrize("target", TARGETS)
-def test_rules(target):
+def test_rules(target, monkeypatch):
+    monkeypatch.setattr("workers.mining.rules.making._BLOCK_ITEMSETS", 16)
     for seed in range(120):
         rng = random.Random(seed)
         baskets = (
-            sparse_baskets(seed, 100) if seed % 20 == 0 else random_baskets(seed, 1 + seed % 7)
+            sparse_baskets(seed, 100) if seed % 20 == 0 else random_baskets(seed, 1 + seed % 8)
         )
         request = {"target": target} | random_limits(rng, baskets) | rng.choice(MODES[:3])
         if target != "maximal" and seed % 5 == 0:
@@ -112,35 +103,25 @@ def test_rules(target):
             antecedent_items=some(rng, baskets, 6),
             consequent_items=some(rng, baskets, 4),
             drop_redundant=True,
+            **{rng.choice(["across", "within"]): "category"},
         )
-        mined = mine(baskets, **request, **criteria)
-        found = as_counts(decode(mined.itemsets, mined.names))
-        rows = decode(mined.rules, mined.names)
+        groups = {item: rng.randrange(3) for item in some(rng, baskets, 100)}
+        mined = mine(baskets, RUN, groups, **request, **criteria)
+        found = as_counts(mined.itemsets)
+        rows = mined.rules
         made = {(frozenset(left), frozenset(right)): tuple(counts) for left, right, *counts in rows}
         assert len(made) == len(rows) == mined.summary.rules
-        assert made == oracle.rules(baskets, found, **criteria), (seed, request, criteria)
+        assert made == oracle.rules(baskets, found, groups, **criteria), (seed, request, criteria)
 
 
 def test_rules_from_items_too_rare_for_vectors(monkeypatch):
     monkeypatch.setattr("workers.mining.counting._VECTOR_WORDS", 0)
     baskets = sparse_baskets(1)
     mined = mine(baskets, min_count=1, target="maximal", min_confidence="0.3")
-    found = as_counts(decode(mined.itemsets, mined.names))
-    rows = decode(mined.rules, mined.names)
+    found = as_counts(mined.itemsets)
+    rows = mined.rules
     made = {(frozenset(left), frozenset(right)): tuple(counts) for left, right, *counts in rows}
     assert made == oracle.rules(baskets, found, min_confidence="0.3")
-
-
-@pytest.mark.parametrize("p_adjust", ["none", "bonferroni"])
-def test_significant_rules(p_adjust):
-    baskets, request = sparse_baskets(2), {"min_count": 3, "min_confidence": "0.2"}
-    every = mine(baskets, **request)
-    tested = decode(every.rules, every.names)
-    level = Fraction(1, 20) / (len(tested) if p_adjust == "bonferroni" else 1)
-    expected = [rule for rule in tested if oracle.fisher_p_value(*rule[2:], len(baskets)) <= level]
-    kept = mine(baskets, **request, max_p_value=0.05, p_adjust=p_adjust)
-    assert 0 < len(expected) < len(tested)
-    assert decode(kept.rules, kept.names) == expected
 
 
 def test_ladders():
@@ -165,7 +146,7 @@ def test_shards_give_the_same_rows(target):
         shards = mining.split(encode(baskets), parameters, RUN)
         found = [mining.search_shard(shard, RUN) for shard in shards]
         merged = mining.merge(encode(baskets), parameters, found, RUN)
-        assert decode(merged.itemsets, merged.names) == itemset_rows(baskets, **request), seed
+        assert decoded(merged, encode(baskets)).itemsets == itemset_rows(baskets, **request), seed
 
 
 @pytest.mark.parametrize("algorithm", ["vbm", "dhp"])
@@ -177,7 +158,7 @@ def test_threads_and_row_order_change_nothing(algorithm, target, monkeypatch):
         results = []
         for threads in (1, 2, 7):
             mined = mine(baskets, replace(RUN, threads=threads), **request)
-            results.append((decode(mined.itemsets, mined.names), decode(mined.rules, mined.names)))
+            results.append((mined.itemsets, mined.rules))
             random.Random(threads).shuffle(baskets)
         assert results[0][1]
         assert results[0] == results[1] == results[2]

@@ -1,7 +1,5 @@
 """Small inputs that other miners get wrong, through HTTP and with both algorithms."""
 
-from string import ascii_letters
-
 import pytest
 
 pytestmark = pytest.mark.parametrize("algorithm", ["vbm", "dhp"])
@@ -126,7 +124,7 @@ def test_redundancy_with_ties(service, algorithm):
 
 
 def test_redundancy_at_size(service, algorithm):
-    baskets = 2 * [ascii_letters[:15]]
+    baskets = 2 * [[f"i{item}" for item in range(15)]]
     request = {
         "algorithm": algorithm,
         "min_count": 2,
@@ -138,7 +136,8 @@ def test_redundancy_at_size(service, algorithm):
 
 
 def test_no_parameters_on_exploding_data_gives_the_shortest(service, algorithm):
-    found = service.itemsets(service.mine(2 * [ascii_letters[:40]], algorithm=algorithm))
+    baskets = 2 * [[f"i{item}" for item in range(40)]]
+    found = service.itemsets(service.mine(baskets, algorithm=algorithm))
     assert [sum(len(items) == length for items in found) for length in (1, 2, 3)] == [40, 780, 180]
 
 

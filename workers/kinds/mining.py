@@ -1,17 +1,23 @@
 """A mining job: its selection's itemsets and rules, found whole or in shards."""
 
+from collections.abc import Iterable
 from typing import cast
 
+import pyarrow as pa
+
 from app.domain.kinds.mining import MiningParameters, MiningSummary
+from app.domain.tables import TableKind
 from workers import mining
+from workers.jit import Int64s
 from workers.kinds.context import Parts, TaskContext
+from workers.mining.values import VALUE_COLUMNS, with_values
 
 
 def work(task: TaskContext) -> MiningSummary | Parts:
     baskets, parameters = task.selected.baskets, _parameters(task)
     if mining.can_split(parameters):
-        return Parts(mining.split(baskets, parameters, task.run))
-    return _stored(task, mining.mine(baskets, parameters, task.run))
+        return Parts(mining.split(baskets, parameters, task.run, _facts(task)))
+    return _stored(task, mining.mine(baskets, parameters, task.run, _facts(task)))
 
 
 def part(task: TaskContext) -> mining.Arrays:
@@ -19,7 +25,8 @@ def part(task: TaskContext) -> mining.Arrays:
 
 
 def join(task: TaskContext) -> MiningSummary:
-    mined = mining.merge(task.selected.baskets, _parameters(task), task.part_outputs(), task.run)
+    baskets, found = task.selected.baskets, task.part_outputs()
+    mined = mining.merge(baskets, _parameters(task), found, task.run, _facts(task))
     mined.summary.seconds.mine += task.job.seconds_spent
     return _stored(task, mined)
 
@@ -28,9 +35,30 @@ def _parameters(task: TaskContext) -> MiningParameters:
     return cast(MiningParameters, task.job.parameters)
 
 
+def _facts(task: TaskContext) -> mining.ItemFacts:
+    selected, parameters = task.selected, _parameters(task)
+    across = selected.item_groups(parameters.across, "across") if parameters.across else None
+    within = selected.item_groups(parameters.within, "within") if parameters.within else None
+    return mining.ItemFacts(selected.absent_names, selected.lines.exact_names, across, within)
+
+
 def _stored(task: TaskContext, mined: mining.Mined) -> MiningSummary:
-    task.put_items(mined.items)
-    task.put_table("itemsets", mined.itemsets)
+    task.put_items(mined.items, excluded=mined.excluded.tolist())
+    _put_table(task, "itemsets", mined.itemsets, mined.items, [])
     if mined.rules is not None:
-        task.put_table("rules", mined.rules)
+        _put_table(task, "rules", mined.rules, mined.items, mined.optional_rule_columns)
     return mined.summary
+
+
+def _put_table(
+    task: TaskContext,
+    table: TableKind,
+    chunks: Iterable[pa.RecordBatch],
+    items: Int64s,
+    optional: list[str],
+) -> None:
+    selected = task.selected
+    if selected.money is not None:
+        chunks = with_values(chunks, selected.baskets, selected.money, items, task.threads)
+        optional = [*optional, *VALUE_COLUMNS[table]]
+    task.put_table(table, chunks, optional=optional)

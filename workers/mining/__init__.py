@@ -1,18 +1,18 @@
 """Arrays in, arrays out. Knows nothing of Redis, RQ or HTTP."""
 
-from workers.mining.comparison import compare
+from workers.mining.database import ItemFacts
 from workers.mining.jobs import Mined, can_split, merge, mine, split
 from workers.mining.run import Run
 from workers.mining.shards import Arrays, search_shard
 from workers.mining.thresholds import ladder
-from workers.mining.warming import warm_up
+from workers.mining.warmup import warm_up
 
 __all__ = [
     "Arrays",
+    "ItemFacts",
     "Mined",
     "Run",
     "can_split",
-    "compare",
     "ladder",
     "merge",
     "mine",

@@ -5,7 +5,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from app.domain.baskets import Baskets
-from workers.jit import Flags, Int32s, Int64s, inlined, kernel
+from workers.jit import Flags, Int32s, Int64s, called, inlined, kernel
 from workers.mining.memory import own_array, structs
 from workers.mining.rows import encode_rows, some_rows
 from workers.mining.sets import (
@@ -126,7 +126,7 @@ def count_of(counter: Counter, codes: Int32s) -> int:
     return _count_in_data(counter, codes)
 
 
-@kernel
+@called
 def _count_in_data(counter: Counter, codes: Int32s) -> int:
     rarest = 0
     for code in codes:

@@ -1,19 +1,47 @@
-"""A data set narrowed by a job's item constraints, with its items ranked."""
+"""A job's baskets narrowed by its item constraints, with the items ranked."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from app.domain.baskets import Baskets
 from app.domain.errors import UnknownItemError
 from app.domain.kinds.mining import MiningParameters
-from workers.jit import Int64s
+from app.domain.names import NameIndex
+from workers.jit import Flags, Int32s, Int64s
 from workers.mining.sets import offsets_of
 
+NO_GROUP = -1
 _ITEM_PARAMETERS = ("must_contain", "exclude_items", "antecedent_items", "consequent_items")
+
+
+@dataclass(frozen=True)
+class ItemFacts:
+    """What a job knows of the items, beyond its baskets."""
+
+    # The data set's items that the selection lacks.
+    absent_names: pa.LargeStringArray | None = None
+    exact_names: bool = False
+    # By item: its value in the column that the parameter names, or NO_GROUP.
+    across: Int32s | None = None
+    within: Int32s | None = None
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """The parameters that concern items, by item."""
+
+    required: Int64s
+    # Whether the baskets lack an item of `must_contain`.
+    lacks_required: bool
+    is_excluded: Flags
+    may_precede: Flags
+    may_follow: Flags
+    # A rule's two sides share no `across` group, and its items have one `within` group.
+    across: Int64s
+    within: Int64s
+    hints: list[str]
 
 
 @dataclass(frozen=True)
@@ -31,40 +59,59 @@ class Database:
         return len(self.counts) - int(np.searchsorted(self.counts[::-1], min_count))
 
 
-def items_named(names: pa.LargeStringArray, wanted: Sequence[str]) -> Int64s:
-    """The positions of those of the wanted names that are there, ascending."""
-    if not wanted:
-        return np.empty(0, np.int64)
-    is_wanted = pc.is_in(names, value_set=pa.array(wanted, names.type))
-    return np.flatnonzero(is_wanted.to_numpy(zero_copy_only=False))
+def constraints_of(baskets: Baskets, parameters: MiningParameters, facts: ItemFacts) -> Constraints:
+    items = len(baskets.names)
+    absent = [] if facts.absent_names is None else [facts.absent_names]
+    names = pa.chunked_array([baskets.names, *absent])
+    named, hints = {parameter: np.zeros(len(names), np.bool_) for parameter in _ITEM_PARAMETERS}, []
+    if any(getattr(parameters, parameter) for parameter in named):
+        index = NameIndex(names.combine_chunks(), exact=facts.exact_names)
+        for parameter, is_named in named.items():
+            wanted = getattr(parameters, parameter)
+            for name, position in zip(wanted, index.find(wanted), strict=True):
+                if position >= items and parameter != "exclude_items":
+                    hints.append(f"{parameter} names {name!r}, which the selection lacks.")
+                if position >= 0:
+                    is_named[position] = True
+                    continue
+                unknown = UnknownItemError(parameter, name, names.to_pylist())
+                # A scheduled job may exclude an item that this day's data happens to lack.
+                if parameter != "exclude_items":
+                    raise unknown
+                hints.append(unknown.detail)
+
+    within = np.zeros(items, np.int64)
+    if facts.within is not None:
+        # An item without a value is in a group of its own.
+        within = np.where(facts.within == NO_GROUP, ~np.arange(items), facts.within)
+    is_required, is_excluded = named["must_contain"], named["exclude_items"]
+    return Constraints(
+        required=np.flatnonzero(is_required[:items]),
+        lacks_required=bool(is_required[items:].any() or (is_required & is_excluded).any()),
+        is_excluded=is_excluded[:items],
+        may_precede=named["antecedent_items"][:items] | (not parameters.antecedent_items),
+        may_follow=named["consequent_items"][:items] | (not parameters.consequent_items),
+        across=np.full(items, NO_GROUP) if facts.across is None else facts.across.astype(np.int64),
+        within=within,
+        hints=hints,
+    )
 
 
-def narrowed_database(baskets: Baskets, parameters: MiningParameters) -> Database:
-    for parameter in _ITEM_PARAMETERS:
-        _check_names(baskets.names, parameter, getattr(parameters, parameter))
-    required = items_named(baskets.names, parameters.must_contain)
-    excluded = items_named(baskets.names, parameters.exclude_items)
-    holding = _holding(baskets, required)
-    counts = holding.item_counts.copy()
-    counts[required] = counts[excluded] = 0
-    items = np.flatnonzero(counts)
+def narrowed_database(baskets: Baskets, constraints: Constraints) -> Database:
+    required = constraints.required
+    if len(required) or constraints.lacks_required:
+        baskets = _holding(baskets, required, len(required) + constraints.lacks_required)
+    counts = baskets.item_counts * ~constraints.is_excluded
+    counts[required] = 0
+    items = counts.nonzero()[0]
     ranked = np.sort(-counts[items] << 32 | items) & 0xFFFFFFFF
-    return Database(holding, required, ranked, counts[ranked])
+    return Database(baskets, required, ranked, counts[ranked])
 
 
-def _check_names(names: pa.LargeStringArray, parameter: str, wanted: Sequence[str]) -> None:
-    known = set(names.take(items_named(names, wanted)).to_pylist()) if wanted else set()
-    for name in wanted:
-        if name not in known:
-            raise UnknownItemError(parameter, name, names.to_pylist())
-
-
-def _holding(baskets: Baskets, required: Int64s) -> Baskets:
-    if not len(required):
-        return baskets
-    places = np.flatnonzero(np.isin(baskets.items, required))
+def _holding(baskets: Baskets, wanted: Int64s, how_many: int) -> Baskets:
+    places = np.flatnonzero(np.isin(baskets.items, wanted))
     holders = np.searchsorted(baskets.offsets, places, side="right") - 1
-    keep = np.bincount(holders, minlength=len(baskets)) == len(required)
+    keep = np.bincount(holders, minlength=len(baskets)) == how_many
     lengths = np.diff(baskets.offsets)
     items = baskets.items[np.repeat(keep, lengths)]
     counts = np.bincount(items, minlength=len(baskets.names))

@@ -1,6 +1,8 @@
 """A job's itemsets at one threshold: choose the bounds, search, order and condense."""
 
 from dataclasses import dataclass
+from fractions import Fraction
+from math import ceil
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from app.domain.kinds.mining import Algorithm, MiningParameters
 from app.domain.summaries import Compression
 from workers.jit import Int64s
 from workers.mining.condense import condensed, needing_every_required
-from workers.mining.database import Database, narrowed_database
+from workers.mining.database import Database, ItemFacts, constraints_of, narrowed_database
 from workers.mining.dhp.miner import dhp_tree
 from workers.mining.ordering import OrderedSets, Root, code_type, order
 from workers.mining.rows import END, Rows, encode_rows
@@ -36,17 +38,32 @@ def _algorithm_for(parameters: MiningParameters) -> Algorithm:
 
 
 class Miner:
-    def __init__(self, baskets: Baskets, parameters: MiningParameters, run: Run) -> None:
-        self.baskets, self.parameters, self.run = baskets, parameters, run
-        self.database: Database = narrowed_database(baskets, parameters)
+    def __init__(
+        self, baskets: Baskets, parameters: MiningParameters, run: Run, facts: ItemFacts
+    ) -> None:
+        self.baskets, self.parameters, self.run, self._facts = baskets, parameters, run, facts
+        self.constraints = constraints_of(baskets, parameters, facts)
+        self.database: Database = narrowed_database(baskets, self.constraints)
         self.target = TARGETS[parameters.target]
         self.algorithm = _algorithm_for(parameters)
+        # The items that need a code even if they are in no itemset.
+        self.further_items: Int64s = self.database.required
+
+    def varied(self, **parameters: object) -> "Miner":
+        changed = self.parameters.model_copy(update=parameters)
+        return Miner(self.baskets, changed, self.run, self._facts)
+
+    @property
+    def min_count(self) -> int:
+        """What `min_count` or `min_support` asks for, and else 1."""
+        by_support = ceil(Fraction(self.parameters.min_support or 0) * len(self.baskets))
+        return self.parameters.min_count or max(1, by_support)
 
     @property
     def _is_condensed_afterwards(self) -> bool:
         return self.target == GENERATORS or (self.target != FREQUENT and self.algorithm == "dhp")
 
-    def bounds(self, min_count: int, budget: int, tie_length: int = END) -> Bounds:
+    def bounds(self, min_count: int) -> Bounds:
         """The search's lengths leave out the required items, and let `condensed` see one more."""
         required = len(self.database.required)
         shortest = self.parameters.min_length - required
@@ -55,9 +72,7 @@ class Miner:
             shortest -= 1
         elif self._is_condensed_afterwards:
             longest += 1
-        quota = self.parameters.top_k if self.target == FREQUENT else None
-        ties = tie_length - required, quota or END
-        return Bounds(self.target, min_count, shortest, longest, *ties, budget)
+        return Bounds(self.target, min_count, shortest, longest, self.run.max_itemsets)
 
     def find(self, bounds: Bounds) -> Itemsets:
         return self.finish(self._tree(bounds), bounds)
@@ -84,12 +99,15 @@ class Miner:
     def finish(self, tree: Tree, bounds: Bounds) -> Itemsets:
         database, threads = self.database, self.run.threads
         frequent = database.frequent(bounds.min_count)
-        items = np.sort(np.append(database.ranked[:frequent], database.required))
+        items = np.union1d(database.ranked[:frequent], self.further_items)
         code_of = np.empty(len(self.baskets.names), code_type(len(items)))
         code_of[items] = np.arange(len(items))
         root = Root(code_of[database.required], self._root_count(bounds))
         counts = range(bounds.min_count, int(database.counts.max(initial=0)) + 1)
         sets = order(tree, root, code_of[database.ranked[:frequent]], counts, threads)
+        if bounds.top:
+            # Beyond these, the search has left gaps.
+            sets = sets.head(bounds.top)
         if self._is_condensed_afterwards:
             is_required = np.isin(items, database.required)
             sets = condensed(sets, self.target, is_required, threads)

@@ -23,7 +23,10 @@ def reserve(shares: int, length: int, kind: DTypeLike) -> NDArray[Any]:
     share_bytes = length * np.dtype(kind).itemsize
     if share_bytes < _LEAST_MAPPED_BYTES:
         return np.zeros((shares, length), kind)
-    memory = mmap.mmap(-1, shares * share_bytes, mmap.MAP_PRIVATE)
+    try:
+        memory = mmap.mmap(-1, shares * share_bytes, mmap.MAP_PRIVATE)
+    except OSError as refusal:
+        raise MemoryError from refusal
     if share_bytes > _SMALL_PAGE_BYTES:
         # Not every system has huge pages.
         with suppress(AttributeError, OSError):

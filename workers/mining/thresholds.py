@@ -10,6 +10,7 @@ from app.domain.baskets import Baskets
 from app.domain.kinds.ladder import Ladder, LadderParameters, Rung
 from app.domain.kinds.mining import MiningParameters
 from app.domain.summaries import Seconds
+from workers.mining.database import ItemFacts
 from workers.mining.itemsets import Miner
 from workers.mining.run import Run
 from workers.mining.tree import FREQUENT, OverBudgetError
@@ -22,7 +23,7 @@ _ADVICE_SECONDS = 1.5
 
 def ladder(baskets: Baskets, parameters: LadderParameters, run: Run) -> Ladder:
     started = time.monotonic()
-    miner = Miner(baskets, MiningParameters(max_length=parameters.max_length), run)
+    miner = Miner(baskets, MiningParameters(max_length=parameters.max_length), run, ItemFacts())
     rungs, stopped_at = [], None
     for support, min_count in _thresholds(len(baskets)):
         try:
@@ -40,20 +41,27 @@ def ladder(baskets: Baskets, parameters: LadderParameters, run: Run) -> Ladder:
     )
 
 
-def threshold_that_fits(miner: Miner, failed: int) -> int | None:
+def itemsets_if_few(miner: Miner, min_count: int, deadline: float | None = None) -> int | None:
+    """The number of frequent itemsets, if it is within the limit and is found quickly."""
+    limit, deadline = miner.run.max_itemsets, deadline or time.monotonic() + _ADVICE_SECONDS
+    try:
+        itemsets = _count(miner, min_count, limit, deadline) + bool(len(miner.database.required))
+    except OverBudgetError:
+        return None
+    return itemsets if itemsets <= limit else None
+
+
+def threshold_that_fits(miner: Miner) -> int | None:
     """A low `min_count` with no more frequent itemsets than the limit, if one is found quickly."""
-    deadline, limit = time.monotonic() + _ADVICE_SECONDS, miner.run.max_itemsets
+    deadline = time.monotonic() + _ADVICE_SECONDS
+    failed = 1 if miner.parameters.top_k else miner.min_count
     low, high, fits = failed, int(miner.database.counts.max(initial=0)) + 1, None
     while high - low > max(1, high // 100) and time.monotonic() < deadline:
         middle = max(low + 1, int((low * high) ** 0.5))
-        try:
-            itemsets = _count(miner, middle, limit, deadline) + bool(len(miner.database.required))
-        except OverBudgetError:
-            itemsets = limit + 1
-        if itemsets <= limit:
-            high = fits = middle
-        else:
+        if itemsets_if_few(miner, middle, deadline) is None:
             low = middle
+        else:
+            high = fits = middle
     return fits
 
 
@@ -76,7 +84,7 @@ def _count(miner: Miner, min_count: int, budget: int, deadline: float) -> int:
         return 0
     if time.monotonic() > deadline:
         raise OverBudgetError
-    bounds = miner.bounds(min_count, budget)._replace(target=FREQUENT, min_length=1)
+    bounds = miner.bounds(min_count)._replace(target=FREQUENT, min_length=1, budget=budget)
     itemsets = miner.search(bounds).count(miner.run.threads, deadline)
     if itemsets > _LARGEST_NUMBER:
         raise OverBudgetError

@@ -8,7 +8,7 @@ import numpy as np
 from app.domain.summaries import Compression
 from workers.jit import Int32s, Int64s
 
-FREQUENT, CLOSED, MAXIMAL, GENERATORS = range(4)
+FREQUENT, CLOSED, MAXIMAL, GENERATORS, FINDINGS, SUBSTITUTES = range(6)
 TARGETS = {"frequent": FREQUENT, "closed": CLOSED, "maximal": MAXIMAL, "generators": GENERATORS}
 
 # The columns of a node.
@@ -21,12 +21,22 @@ class Bounds(NamedTuple):
     min_count: int
     min_length: int
     max_length: int
-    # A tighter cap for the itemsets whose count is exactly `min_count`.
-    tie_length: int
-    # After this many such itemsets of just that length, the rest of a branch's may be left out.
-    tie_quota: int
     # The search gives up when it has found more itemsets than this.
     budget: int
+    # If not 0, only this many sets with the highest scores are wanted, though more may be found.
+    top: int = 0
+    # The least score of a set. With `top`, it rises as the search goes.
+    bar: int = 0
+
+
+def itemset_score(count: int, length: int) -> int:
+    """Higher for the more frequent itemset, and then for the shorter."""
+    return ((count + 1) << 31) - 1 - length
+
+
+def count_for_score(score: int, length: int) -> int:
+    """The least count that gives an itemset of this length such a score."""
+    return (score + length) >> 31
 
 
 class OverBudgetError(Exception):
@@ -38,13 +48,17 @@ class Tree:
     """Nodes in preorder. A node's itemset is its parent's and one commoner item.
 
     Children go from the commonest item to the rarest, which fixes the order of ties whichever
-    algorithm ran. A node with a count of 0 only leads to others. `branches` has the (start, stop)
-    in `nodes` of each child of the root, in order; what lies between them is unused.
+    algorithm ran. A node with a count of 0 only leads to others. One with a negated count is a
+    perfect extension: it stands for itself and, below it, its earlier siblings' subtrees again.
+    `branches` has the (start, stop) in `nodes` of each child of the root, in order; what lies
+    between them is unused.
     """
 
     nodes: Int32s
     branches: Int64s
     compression: Compression
+    # With `top`, the score of the last of the best sets, if there were that many.
+    last_score: int = 0
 
 
 def new_nodes(length: int) -> Int32s:

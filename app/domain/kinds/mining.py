@@ -3,54 +3,50 @@
 from decimal import Decimal
 from typing import Annotated, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    Field,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, field_validator, model_validator
 
 from app.domain.kinds import Kind
+from app.domain.numbers import AS_WRITTEN
 from app.domain.parameters import Correction, Count, ItemName, Selection
+from app.domain.reading import Name
 from app.domain.summaries import Compression, Summary
 
 DEFAULT_TOP_K = 1000
-_MOST_DIGITS = 400
+DEFAULT_TOP_RULES = 100
 
 Algorithm = Literal["vbm", "dhp"]
 Target = Literal["frequent", "closed", "maximal", "generators"]
 
-
-def _of_ordinary_size(number: Decimal) -> Decimal:
-    # Exact arithmetic on 1e-999999999 would never end.
-    if len(number.as_tuple().digits) + abs(number.adjusted()) > _MOST_DIGITS:
-        raise ValueError(f"write the number with at most {_MOST_DIGITS} digits")
-    return number
-
-
-_ORDINARY = AfterValidator(_of_ordinary_size)
-
-_RULE_PARAMETERS = (
+_OF_ALL_RULES = ("consequent_items", "across", "within", "max_p_value")
+_OF_THRESHOLD_RULES = (
     "min_lift",
     "max_antecedent_length",
     "max_consequent_length",
     "antecedent_items",
-    "consequent_items",
     "drop_redundant",
-    "max_p_value",
 )
 
 
 class MiningParameters(Selection):
-    min_support: Annotated[Decimal, _ORDINARY] | None = None
-    """The least share of transactions that an itemset is in: above 0 and at most 1, so 0.01 is
-    1%. Send at most one of `min_support`, `min_count` and `top_k`."""
+    top_rules: Count | None = None
+    """Make the rules this many *findings*: the strongest associations that chance does not explain,
+    with no threshold to choose. It is 100 when none of `min_support`, `min_count`, `top_k` and
+    `min_confidence` is sent."""
+    direction: Literal["positive", "negative"] = "positive"
+    """`negative` makes the findings *substitutes*: the pairs that avoid each other."""
+    best_effort: bool = False
+    """If the findings take more than a few seconds, succeed without them and say so. It is true
+    when `top_rules` was not sent."""
+    min_support: Annotated[Decimal, AS_WRITTEN] | None = None
+    """The least share of transactions that an itemset is in: above 0 and at most 1, as in 0.01 or
+    1%. Send at most one of `min_support`, `min_count` and `top_k`. With `top_rules`, the first two
+    are instead a floor for the findings."""
     min_count: Count | None = None
     """The least number of transactions that an itemset is in."""
     top_k: Count | None = None
     """Find this many of the most frequent itemsets; ties go to the shorter. With no threshold
     given it is 1000."""
-    min_confidence: Annotated[Decimal, Field(ge=0, le=1), _ORDINARY] | None = None
+    min_confidence: Annotated[Decimal, Field(ge=0, le=1), AS_WRITTEN] | None = None
     """Makes rules: every A → B where at least this share, from 0 to 1, of the transactions with
     A also hold B."""
     algorithm: Literal["auto", "vbm", "dhp"] = "auto"
@@ -69,7 +65,7 @@ class MiningParameters(Selection):
     """Every itemset holds all of these items. Repeatable."""
     exclude_items: list[ItemName] = []
     """Items to remove before the search. The number of transactions stays. Repeatable."""
-    min_lift: Annotated[Decimal, Field(ge=0), _ORDINARY] | None = None
+    min_lift: Annotated[Decimal, Field(ge=0), AS_WRITTEN] | None = None
     """The least lift of a rule."""
     max_antecedent_length: Count | None = None
     """The most items on the left of a rule."""
@@ -79,13 +75,17 @@ class MiningParameters(Selection):
     """The left of a rule may hold only these items. Repeatable."""
     consequent_items: list[ItemName] = []
     """The right of a rule may hold only these items. Repeatable."""
+    across: Name | None = None
+    """Only rules whose two sides share no value of this column, such as a category."""
+    within: Name | None = None
+    """Only rules whose items all have one value of this column."""
     drop_redundant: bool = False
     """Drop A → B when a non-empty proper subset of A gives B with at least that confidence."""
-    max_p_value: Annotated[float, Field(gt=0, le=1)] | None = None
+    max_p_value: Annotated[float, Field(gt=0, le=1), AS_WRITTEN] | None = None
     """Keep the rules whose one-sided Fisher's exact test, corrected by `p_adjust`, is at most
-    this."""
+    this. For findings, it replaces 0.05."""
     p_adjust: Correction = "holm"
-    """The correction for testing many rules, over those that meet every other parameter."""
+    """The correction for testing many rules, over all that the search could have made."""
     shards: Annotated[int, Field(ge=1, le=256)] = 1
     """Split the search into this many parts, which separate workers can take."""
 
@@ -103,15 +103,20 @@ class MiningParameters(Selection):
 
     @model_validator(mode="after")
     def _one_threshold(self) -> Self:
-        given = [name for name in ("min_support", "min_count", "top_k") if getattr(self, name)]
+        given = self.given("min_support", "min_count", "top_k")
+        if not (given or self.top_rules) and self.min_confidence is None:
+            self.top_rules, self.best_effort = DEFAULT_TOP_RULES, True
+        if self.top_rules:
+            self.top_k = self.top_k or DEFAULT_TOP_K
+            given = self.given("min_support", "min_count")
         if len(given) > 1:
             raise ValueError(f"send only one of {' and '.join(given)}")
         if not given:
-            self.top_k = DEFAULT_TOP_K
+            self.top_k = self.top_k or DEFAULT_TOP_K
         if self.top_k and self.target == "maximal":
             raise ValueError(
                 "target=maximal depends on a threshold, so top_k cannot choose one; "
-                "send min_support or min_count"
+                "send min_support or min_count, without top_k or top_rules"
             )
         return self
 
@@ -123,12 +128,35 @@ class MiningParameters(Selection):
             raise ValueError("min_length is above max_length; lower the one or raise the other")
         if both := sorted(set(self.must_contain) & set(self.exclude_items)):
             raise ValueError(f"{both[0]!r} is in must_contain and exclude_items; keep it in one")
-        unused = [name for name in _RULE_PARAMETERS if getattr(self, name)]
-        if unused and self.min_confidence is None:
+        return self
+
+    @model_validator(mode="after")
+    def _rules_of_one_kind(self) -> Self:
+        if self.top_rules:
+            if self.min_confidence is not None:
+                raise ValueError(
+                    "send only one of top_rules, for the strongest findings, and min_confidence, "
+                    "for every rule above thresholds"
+                )
+            if unused := self.given(*_OF_THRESHOLD_RULES, "p_adjust"):
+                raise ValueError(
+                    f"{unused[0]} does not apply to findings; send min_confidence too "
+                    "(0 keeps every rule), and no top_rules"
+                )
+        elif unused := self.given("direction", "best_effort"):
+            raise ValueError(f"{unused[0]} applies to findings; send top_rules too")
+        elif self.min_confidence is None and (
+            unused := self.given(*_OF_THRESHOLD_RULES, *_OF_ALL_RULES)
+        ):
             raise ValueError(
                 f"{unused[0]} applies to rules; send min_confidence too (0 keeps every rule)"
             )
         return self
+
+    def given(self, *names: str) -> list[str]:
+        """Those of these parameters that ask for something."""
+        fields = type(self).model_fields
+        return [name for name in names if getattr(self, name) not in (fields[name].default, 0)]
 
 
 class MiningSummary(Summary):
@@ -140,6 +168,12 @@ class MiningSummary(Summary):
     """The number of itemsets found."""
     rules: int | None
     """The number of rules made, or null if none were asked for."""
+    family_size: int | None = None
+    """With findings or a corrected `max_p_value`: how many sets or rules the search could have
+    tested, of the lengths in `critical_values`."""
+    critical_values: dict[int, float] | None = None
+    """For each length up to the longest found, the p-value that is then significant. `holm` and
+    `fdr` may pass somewhat more."""
     compression: Compression
     shards: int = 1
     """The number of parts that the search ran in."""
@@ -151,8 +185,9 @@ KIND = Kind(
     made_from="upload",
     path_ending="",
     description="Mine a `file`, or a data set that was sent before. Every parameter is optional."
-    "\n\nSend `min_confidence` to get rules, and `wait` to get the finished job in the same "
-    "request. A `file` becomes a data set too, which stays whatever becomes of the job.",
+    "\n\nWith none, the rules are the 100 strongest findings. Send `min_confidence` for every rule "
+    "above thresholds, and `wait` to get the finished job in the same request. A `file` becomes a "
+    "data set too, which stays whatever becomes of the job.",
     tables={"itemsets": "itemsets", "rules": "rules"},
     has_report=True,
 )

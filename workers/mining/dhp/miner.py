@@ -12,7 +12,15 @@ from workers.mining.dhp.table import new_table
 from workers.mining.dhp.trimming_scan import scan_level
 from workers.mining.rows import Rows, longest_row, some_rows
 from workers.mining.run import Run
-from workers.mining.tree import COUNT, GENERATORS, LENGTH, Bounds, OverBudgetError, Tree
+from workers.mining.tree import (
+    COUNT,
+    GENERATORS,
+    LENGTH,
+    Bounds,
+    OverBudgetError,
+    Tree,
+    count_for_score,
+)
 
 # Their positions must fit the directory's type.
 _MOST_CANDIDATES = 1 << 28
@@ -37,14 +45,13 @@ def dhp_tree(rows: Rows, counts: Int64s, bounds: Bounds, run: Run, *, as_publish
         run.report("mine", ledger.length / max(1, deepest))
 
     nodes, _ = preorder(levels)
-    tied = (nodes[:, COUNT] == bounds.min_count) & (nodes[:, LENGTH] > bounds.tie_length)
-    nodes[tied | (nodes[:, LENGTH] < bounds.min_length), COUNT] = 0
+    nodes[nodes[:, LENGTH] < bounds.min_length, COUNT] = 0
     starts = np.append(np.flatnonzero(nodes[:, LENGTH] == 1), len(nodes))
     return Tree(nodes, np.column_stack((starts[:-1], starts[1:])), compression(ledgers))
 
 
 def _least_count(bounds: Bounds, length: int) -> int:
-    return bounds.min_count + (length > bounds.tie_length)
+    return max(bounds.min_count, count_for_score(bounds.bar, length))
 
 
 def _level_by_level(

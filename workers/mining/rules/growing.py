@@ -5,8 +5,11 @@ Confidence only falls as the consequent grows, so only those that passed are gro
 
 from typing import NamedTuple
 
-from workers.jit import Flags, Int32s, Int64s, inlined, kernel, slicer
+from app.domain.significance import Floats
+from workers.jit import Flags, Int32s, Int64s, called, inlined, kernel, slicer
 from workers.mining.counting import Counter, count_of
+from workers.mining.database import NO_GROUP
+from workers.mining.fisher import is_significant
 from workers.mining.sets import Sets, items_of
 
 # The columns of a rule.
@@ -25,7 +28,13 @@ class Criteria(NamedTuple):
     # By code.
     may_precede: Flags
     may_follow: Flags
+    across: Int64s
+    within: Int64s
+    has_groups: bool
     drop_redundant: bool
+    transactions: int
+    # By length: the logarithm of a p-value above which no correction could pass a rule.
+    log_levels: Floats
 
 
 class RuleBuffer(NamedTuple):
@@ -48,6 +57,8 @@ class Scratch(NamedTuple):
 
 # An item's side. Looking for redundancy, items of the antecedent are left out in turn.
 _ANTECEDENT, _CONSEQUENT, _LEFT_OUT = 1, 2, 4
+# With so few items still to move, making their rules is quicker than asking if any can pass.
+_FEW_TO_MOVE = 4
 
 
 @slicer
@@ -78,7 +89,8 @@ def grow_rules(
     made = used = 0
     for number in range(first, last):
         items, count = items_of(sets, number), sets.counts[number]
-        if len(items) < 2 or count * count > criteria.most_product[number]:
+        # No rule has more lift, or a lower p-value, than one whose sides are never apart.
+        if len(items) < 2 or not _stands_out(criteria, number, len(items), count, count, count):
             continue
         fixed, movable = _place_items(items, number, criteria, counter, scratch)
         fewest = max(1, len(items) - criteria.max_antecedent_length)
@@ -87,15 +99,22 @@ def grow_rules(
         depth = following = 0
         while movable >= 0:
             length, grows = fixed + depth, fixed + depth < most
-            if 0 < length <= most:
+            looks_ahead = depth > 0 and movable - following > _FEW_TO_MOVE
+            if looks_ahead and _is_dead_end(criteria, counter, items, scratch, following, movable):
+                grows = False
+            elif 0 < length <= most:
                 antecedent = _count_sides(counter, items, scratch, _ANTECEDENT)
                 is_confident = antecedent <= criteria.most_antecedent_count[number]
                 grows &= is_confident
                 if is_confident and length >= fewest:
                     consequent = _count_sides(counter, items, scratch, _CONSEQUENT)
-                    if antecedent * consequent <= criteria.most_product[number] and not (
-                        criteria.drop_redundant
-                        and _is_redundant(counter, items, scratch, count, antecedent)
+                    if (
+                        _stands_out(criteria, number, len(items), count, antecedent, consequent)
+                        and not _shares_a_group(criteria, items, scratch)
+                        and not (
+                            criteria.drop_redundant
+                            and _is_redundant(counter, items, scratch, count, antecedent)
+                        )
                     ):
                         if made == len(buffer.rules):
                             return NO_RULES_LEFT, 0
@@ -117,13 +136,72 @@ def grow_rules(
 
 
 @inlined
+def _stands_out(
+    criteria: Criteria, number: int, length: int, count: int, antecedent: int, consequent: int
+) -> bool:
+    level = criteria.log_levels[length]
+    return antecedent * consequent <= criteria.most_product[number] and (
+        level >= 0 or is_significant(count, antecedent, consequent, criteria.transactions, level)
+    )
+
+
+@inlined
+def _shares_a_group(criteria: Criteria, items: Int32s, scratch: Scratch) -> bool:
+    for position, item in enumerate(items[: len(items) * criteria.has_groups]):
+        if scratch.sides[position] == _CONSEQUENT and criteria.across[item] != NO_GROUP:
+            for other in _on_sides(items, scratch, _ANTECEDENT):
+                if criteria.across[other] == criteria.across[item]:
+                    return True
+    return False
+
+
+@inlined
+def _is_dead_end(
+    criteria: Criteria,
+    counter: Counter,
+    items: Int32s,
+    scratch: Scratch,
+    following: int,
+    movable: int,
+) -> bool:
+    """Whether the items that can no longer move rule out this rule and all that grow from it."""
+    if not (criteria.has_groups or criteria.drop_redundant):
+        return False
+    undecided = scratch.movable[following:movable]
+    for position in undecided:
+        scratch.sides[position] = _LEFT_OUT
+    is_dead = _shares_a_group(criteria, items, scratch) or (
+        criteria.drop_redundant and _has_idle_item(counter, items, scratch)
+    )
+    for position in undecided:
+        scratch.sides[position] = _ANTECEDENT
+    return is_dead
+
+
+@called
+def _has_idle_item(counter: Counter, items: Int32s, scratch: Scratch) -> bool:
+    """Whether the antecedent has the same count, and so any larger one has, without some item."""
+    if len(_on_sides(items, scratch, _ANTECEDENT)) < 2:
+        return False
+    sides, found = scratch.sides[: len(items)], False
+    count = _count_sides(counter, items, scratch, _ANTECEDENT)
+    for position, side in enumerate(sides):
+        if side == _ANTECEDENT and not found:
+            sides[position] = _LEFT_OUT
+            found = _count_sides(counter, items, scratch, _ANTECEDENT) == count
+            sides[position] = _ANTECEDENT
+    return found
+
+
+@inlined
 def _place_items(
     items: Int32s, number: int, criteria: Criteria, counter: Counter, scratch: Scratch
 ) -> tuple[int, int]:
     """Returns how many items must be in the consequent, and how many more can; -1 if no rule."""
     fixed = movable = 0
     for position, item in enumerate(items):
-        if not (criteria.may_precede[item] or criteria.may_follow[item]):
+        is_allowed = criteria.may_precede[item] or criteria.may_follow[item]
+        if not is_allowed or criteria.within[item] != criteria.within[items[0]]:
             return 0, -1
         scratch.sides[position] = _ANTECEDENT if criteria.may_precede[item] else _CONSEQUENT
         fixed += not criteria.may_precede[item]
@@ -166,7 +244,7 @@ def _is_as_confident(
     return joint * antecedent >= count * shorter_count
 
 
-@kernel
+@called
 def _is_redundant(
     counter: Counter, items: Int32s, scratch: Scratch, count: int, antecedent: int
 ) -> bool:

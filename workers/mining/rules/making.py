@@ -1,18 +1,17 @@
 """A job's rules: its parameters as criteria, the work shared out, and the limit kept."""
 
+from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
 
-from app.domain.baskets import Baskets
 from app.domain.errors import LimitExceededError
-from app.domain.kinds.mining import MiningParameters
-from app.domain.significance import adjust, fisher_p_value
-from workers.jit import Flags, Int64s
+from app.domain.significance import Floats, adjust_in_family, fisher_p_value
+from workers.jit import Int64s
+from workers.mining import families
 from workers.mining.counting import Counter, counters
-from workers.mining.database import items_named
-from workers.mining.itemsets import Itemsets
+from workers.mining.itemsets import Itemsets, Miner
 from workers.mining.memory import own_array
 from workers.mining.ordering import OrderedSets
 from workers.mining.rows import END
@@ -25,7 +24,6 @@ from workers.mining.rules.growing import (
     grow_rules,
 )
 from workers.mining.rules.table import Rules
-from workers.mining.run import Run
 from workers.mining.sets import Sets
 from workers.threads import in_threads, spans, threads_for
 
@@ -34,10 +32,56 @@ _BLOCK_ITEMSETS = 2048
 _BLOCKS_PER_THREAD = 8
 # Reserved for each rule's consequent. Memory that is never touched costs nothing.
 _RESERVED_CODES = 16
+# Rules near their critical value are held until the correction can be made, beyond the limit.
+_UNDECIDED_RULES = 1 << 22
+_LOG_ROUNDING = 1e-4
 
 
-def make_rules(found: Itemsets, baskets: Baskets, parameters: MiningParameters, run: Run) -> Rules:
-    sets = found.sets.as_sets()
+@dataclass(frozen=True)
+class Made:
+    rules: Rules
+    family: families.Family | None = None
+
+
+def make_rules(found: Itemsets, miner: Miner) -> Made:
+    parameters, limit = miner.parameters, miner.run.max_rules
+    level, method = parameters.max_p_value, parameters.p_adjust
+    weights, family = np.ones(found.sets.lengths.max(initial=0) + 1), None
+    if level is None:
+        return Made(_grown(found, miner, np.zeros_like(weights), limit))
+    if method != "none":
+        # With top_k, the threshold itself depends on which items meet.
+        least = 1 if parameters.top_k else found.min_count
+        family, weights = families.of_rules(
+            miner.baskets, parameters, miner.constraints, least, len(weights) - 1
+        )
+    loosest = level * np.minimum(weights * _most_relief(found.sets, weights, miner), 1)
+    with np.errstate(divide="ignore"):
+        rules = _grown(found, miner, np.log(loosest) + _LOG_ROUNDING, limit + _UNDECIDED_RULES)
+    p_values = fisher_p_value(*rules.counts(), len(miner.baskets))
+    rules = rules.where(adjust_in_family(p_values, weights[rules.lengths()], method) <= level)
+    if len(rules) > limit:
+        raise too_many_rules(limit)
+    return Made(rules, family)
+
+
+def _most_relief(sets: OrderedSets, weights: Floats, miner: Miner) -> float:
+    """The most by which other significant rules could multiply a rule's critical value."""
+    if miner.parameters.p_adjust == "fdr":
+        return miner.run.max_rules + 1
+    if miner.parameters.p_adjust != "holm":
+        return 1
+    most_rules = sets.sizes * (2.0 ** np.minimum(sets.lengths, 900) - 2)
+    return 1 / max(1 - float(most_rules @ weights[sets.lengths]), 1e-300)
+
+
+def _grown(found: Itemsets, miner: Miner, log_levels: Floats, limit: int) -> Rules:
+    sets, baskets, parameters, run = (
+        found.sets.as_sets(),
+        miner.baskets,
+        miner.parameters,
+        miner.run,
+    )
     threads = threads_for(100 * len(sets.items), run.threads)
     holds_its_subsets = (
         parameters.target in ("frequent", "generators")
@@ -45,7 +89,7 @@ def make_rules(found: Itemsets, baskets: Baskets, parameters: MiningParameters, 
         and not parameters.must_contain
     )
     own_counters = counters(None if holds_its_subsets else baskets, found.items, sets, threads)
-    criteria = _criteria(found, baskets, parameters)
+    criteria = _criteria(found, miner, log_levels)
     longest = int(found.sets.lengths.max(initial=0))
     blocks = spans(
         len(sets.counts), len(sets.counts) // _BLOCK_ITEMSETS + _BLOCKS_PER_THREAD * threads
@@ -55,7 +99,7 @@ def make_rules(found: Itemsets, baskets: Baskets, parameters: MiningParameters, 
 
     def take_blocks(counter: Counter) -> None:
         for number, span in untaken:
-            room = run.max_rules - sum(sizes)
+            room = limit - sum(sizes)
             if room < 0:
                 return
             made[number] = block = _grow_block(sets, span, criteria, counter, longest, room)
@@ -65,13 +109,16 @@ def make_rules(found: Itemsets, baskets: Baskets, parameters: MiningParameters, 
         take_blocks, own_counters, threads, lambda: run.report("rules", len(made) / len(blocks))
     )
     whole: list[RuleBuffer] = []
-    room = run.max_rules
+    room = limit
     for number, (first, _) in enumerate(blocks):
         block = made.get(number)
         if block is None or (room := room - len(block.rules)) < 0:
-            raise _too_many_rules(sets, first, run.max_rules)
+            # Itemsets go by count, so those above this one are known to fit.
+            fits = int(sets.counts[first]) + 1
+            is_known = fits <= sets.counts[0] and limit == run.max_rules
+            raise too_many_rules(run.max_rules, fits if is_known else None)
         whole.append(block)
-    return _significant(Rules(sets, whole), len(baskets), parameters)
+    return Rules(sets, whole)
 
 
 def _grow_block(
@@ -96,18 +143,21 @@ def _grow_block(
             rows = min(room, 32 * rows)
 
 
-def _criteria(found: Itemsets, baskets: Baskets, parameters: MiningParameters) -> Criteria:
-    def allowed(names: list[str]) -> Flags:
-        return np.isin(found.items, items_named(baskets.names, names)) | (not names)
-
+def _criteria(found: Itemsets, miner: Miner, log_levels: Floats) -> Criteria:
+    parameters, constraints = miner.parameters, miner.constraints
     return Criteria(
         _greatest_divisors(found.sets, 1, parameters.min_confidence),
-        _greatest_divisors(found.sets, len(baskets), parameters.min_lift),
+        _greatest_divisors(found.sets, len(miner.baskets), parameters.min_lift),
         parameters.max_antecedent_length or END,
         parameters.max_consequent_length or END,
-        allowed(parameters.antecedent_items),
-        allowed(parameters.consequent_items),
+        constraints.may_precede[found.items],
+        constraints.may_follow[found.items],
+        constraints.across[found.items],
+        constraints.within[found.items],
+        parameters.across is not None,
         parameters.drop_redundant,
+        len(miner.baskets),
+        log_levels,
     )
 
 
@@ -120,22 +170,12 @@ def _greatest_divisors(sets: OrderedSets, factor: int, threshold: Decimal | None
     return np.repeat(np.array(by_run, np.int64), sets.sizes)
 
 
-def _significant(rules: Rules, transactions: int, parameters: MiningParameters) -> Rules:
-    if parameters.max_p_value is None:
-        return rules
-    p_values = adjust(fisher_p_value(*rules.counts(), transactions), parameters.p_adjust)
-    return rules.where(p_values <= parameters.max_p_value)
-
-
-def _too_many_rules(sets: Sets, first_unmade: int, limit: int) -> LimitExceededError:
-    """Itemsets go by count, so those with a count above the first unmade one's are known to fit."""
-    min_count = int(sets.counts[first_unmade]) + 1
-    fits = {"min_count_that_fits": min_count} if min_count <= sets.counts[0] else {}
-    advice = f"With min_count={min_count} they fit. Or raise" if fits else "Raise"
+def too_many_rules(limit: int, fits: int | None = None) -> LimitExceededError:
+    advice = f"With min_count={fits} they fit. Or raise" if fits else "Raise the threshold or"
     return LimitExceededError(
-        f"The {len(sets.counts):,} itemsets make more than {limit:,} rules, the limit set by "
-        f"BASKETRY_MAX_RULES. {advice} min_confidence, or send max_consequent_length=1, "
-        f"max_length or drop_redundant=true.",
+        f"The itemsets make more than {limit:,} rules, the limit set by BASKETRY_MAX_RULES. "
+        f"{advice} min_confidence, or send max_consequent_length=1, max_length or "
+        f"drop_redundant=true.",
         limit="BASKETRY_MAX_RULES",
-        **fits,
+        **({"min_count_that_fits": fits} if fits else {}),
     )

@@ -1,13 +1,14 @@
 """Rules as they are held in memory, and as chunks of the result."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
 
+from app.domain.significance import Floats
 from app.domain.tables import CHUNK_ROWS
-from workers.jit import Flags, Int32s, kernel
+from workers.jit import Flags, Int32s, Int64s, kernel
 from workers.mining.rules.growing import (
     ANTECEDENT_COUNT,
     CONSEQUENT_COUNT,
@@ -25,6 +26,8 @@ class Rules:
 
     sets: Sets
     blocks: list[RuleBuffer]
+    # Optional columns of the table, by name.
+    further: dict[str, Floats] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return sum(len(block.rules) for block in self.blocks)
@@ -35,6 +38,19 @@ class Rules:
         counts = self.sets.counts[rules[:, ITEMSET]]
         return counts, rules[:, ANTECEDENT_COUNT], rules[:, CONSEQUENT_COUNT]
 
+    def lengths(self) -> Int64s:
+        itemsets = np.concatenate([block.rules[:, ITEMSET] for block in self.blocks])
+        return np.diff(self.sets.offsets).take(itemsets)
+
+    def recoded(self, items: Int64s) -> "Rules":
+        """Rules of the baskets' items, with each item as its position among these."""
+
+        def codes(old: Int32s) -> Int32s:
+            return np.searchsorted(items, old).astype(np.int32)
+
+        blocks = [block._replace(consequents=codes(block.consequents)) for block in self.blocks]
+        return replace(self, sets=self.sets._replace(items=codes(self.sets.items)), blocks=blocks)
+
     def where(self, keep: Flags) -> "Rules":
         ends = np.cumsum([len(block.rules) for block in self.blocks])
         blocks = [
@@ -44,6 +60,12 @@ class Rules:
         return Rules(self.sets, blocks)
 
     def chunks(self, code_type: np.dtype) -> Iterator[pa.RecordBatch]:
+        for number, chunk in enumerate(self._chunks(code_type)):
+            for name, values in self.further.items():
+                chunk = chunk.append_column(name, values[number * CHUNK_ROWS :][:CHUNK_ROWS])
+            yield chunk
+
+    def _chunks(self, code_type: np.dtype) -> Iterator[pa.RecordBatch]:
         pending = RuleBuffer(np.empty((0, RULE_COLUMNS), np.int32), np.empty(0, np.int32))
         for block in self.blocks:
             pending = RuleBuffer(*map(np.concatenate, zip(pending, block, strict=True)))

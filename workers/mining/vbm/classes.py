@@ -2,11 +2,13 @@
 
 from workers.jit import inlined
 from workers.mining.rows import END
-from workers.mining.tree import CLOSED, GENERATORS, MAXIMAL
+from workers.mining.tree import CLOSED, FINDINGS, GENERATORS, MAXIMAL
+from workers.mining.vbm.findings import least_for_findings, weigh
 from workers.mining.vbm.layout import build_vectors, count_items, lay_out
-from workers.mining.vbm.projection import find_frequent, project_rows, set_number
+from workers.mining.vbm.occurrences import occurrences_of
+from workers.mining.vbm.projection import count_ranks, find_frequent, project_rows, set_number
 from workers.mining.vbm.vectors import Vector, intersect, is_within, joint_count
-from workers.mining.vbm.workspace import Frame, Plan, Workspace, has_room
+from workers.mining.vbm.workspace import Frame, Plan, Workspace, has_room, least_count
 
 # Rough costs, where visiting an item of a row costs 1.
 _ROW_COST = 8
@@ -23,30 +25,43 @@ def needs_witnesses(plan: Plan) -> bool:
 @inlined
 def _least_count(plan: Plan, space: Workspace, frame: Frame) -> int:
     """The count that an extension of this itemset needs."""
-    shortest = max(frame.length + 1, plan.bounds.min_length)
-    return plan.bounds.min_count + (shortest > space.state[0].tie_length)
+    if plan.bounds.target == FINDINGS:
+        return max(plan.bounds.min_count, least_for_findings(space, frame))
+    least = least_count(plan, space, frame.length + 1)
+    # A closed set must see its perfect extensions, even if they make it too long to be wanted.
+    return min(least, frame.count) if plan.bounds.target == CLOSED else least
+
+
+@inlined
+def _joins_class(
+    plan: Plan, space: Workspace, frame: Frame, rank: int, count: int, sibling: int
+) -> bool:
+    """Whether a frequent extension does. `sibling` is its count without the path's last item."""
+    if plan.bounds.target == FINDINGS:
+        return weigh(plan, space, frame, rank, count, sibling)
+    return plan.bounds.target != GENERATORS or count < min(frame.count, sibling)
 
 
 @inlined
 def project_class(plan: Plan, space: Workspace, rank: int, frame: Frame) -> bool:
     """Make the class of a first item. False if nothing is to be found from it."""
-    projection, state, index = space.projection, space.state[0], plan.occurrences
-    occurrences = index.entries[index.offsets[rank] : index.offsets[rank + 1]]
-    below = END if needs_witnesses(plan) else rank
-    found = find_frequent(
-        plan.items, occurrences, below, _least_count(plan, space, frame), projection
-    )
+    projection, state = space.projection, space.state[0]
+    occurrences = occurrences_of(plan.occurrences, rank)
+    below, least = END if needs_witnesses(plan) else rank, _least_count(plan, space, frame)
+    count_ranks(plan.items, plan.occurrences, rank, below, projection.counts)
+    found = find_frequent(plan.items, occurrences, below, least, projection)
 
     state.items = frame.stop = 0
     is_closed = True
     for other in projection.ranks[:found]:
-        is_closed &= other <= rank or projection.counts[other] < frame.count
-        member = space.members[state.items]
-        member.item, member.count = state.items, projection.counts[other]
+        member, count = space.members[state.items], int(projection.counts[other])
+        is_closed &= other <= rank or count < frame.count
+        stays = other != rank and _joins_class(plan, space, frame, other, count, plan.counts[other])
+        member.item, member.count = state.items, count
         projection.ranks[state.items] = other
-        set_number(projection, other, -1 if other == rank else state.items)
-        state.items += other != rank
-        frame.stop += other < rank
+        set_number(projection, other, state.items if stays else -1)
+        state.items += stays
+        frame.stop += stays and other < rank
     rows = entries = 0
     if is_closed and state.items:
         rows, entries = project_rows(plan.items, occurrences, below, projection)
@@ -124,12 +139,11 @@ def intersect_class(plan: Plan, space: Workspace, parent: Frame, index: int, fra
             count = min(member.count, sibling.count)
         else:
             count = count_with(space, member, sibling, walked)
-        if count < least:
+        rank = space.projection.ranks[sibling.item]
+        if count < least or not _joins_class(plan, space, frame, rank, count, sibling.count):
             continue
         if count < member.count and count < sibling.count:
             intersect(space.arena, member, sibling, members[top])
-        elif plan.bounds.target == GENERATORS:
-            continue
         else:
             members[top] = member if count == member.count else sibling
         members[top].item, members[top].count = sibling.item, count

@@ -1,7 +1,7 @@
 """Runs the search on threads, in workspaces large enough for it."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import comb
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from app.domain.summaries import Compression, IntersectionCases, VectorForms
 from workers.jit import Int32s, Int64s
+from workers.mining.judging import Judge, no_judge
 from workers.mining.memory import own_array, reserve, structs, summed
 from workers.mining.rows import Rows, longest_row
 from workers.mining.run import Run
@@ -31,6 +32,7 @@ from workers.mining.vbm.workspace import (
     NEXT_TASK,
     OUT_OF_SPACE,
     OUT_OF_TIME,
+    SHARED_PLACES,
     Frame,
     Plan,
     State,
@@ -43,6 +45,8 @@ _NODES = 1 << 26
 _ARENA_WORDS = 1 << 24
 _MEMBERS_PER_ITEM = 32
 _GROWTH = 4
+# The bar is raised whenever the spare room for scores is full.
+_SCORES_PER_SPARE = 8
 # A path of this many items, none a perfect extension, lies below more itemsets than can be visited.
 _DEEPEST_TALLY = 64
 
@@ -57,6 +61,8 @@ class Search:
     bounds: Bounds
     tasks: Int64s
     as_published: bool = False
+    # For findings and substitutes: one for each thread.
+    judges: Sequence[Judge] = ()
 
     @property
     def needs_whole_rows(self) -> bool:
@@ -68,7 +74,7 @@ class Search:
             run.report("mine", min(1, plan.shared[NEXT_TASK] / (len(self.tasks) + run.threads)))
 
         plan, spaces, nodes = self._run(run.threads, report, only_count=False)
-        return Tree(nodes, plan.branches, self._compression(spaces))
+        return Tree(nodes, plan.branches, self._compression(spaces), self._last_score(spaces))
 
     def count(self, threads: int, deadline: float) -> int:
         """The number of frequent itemsets. Gives up at `deadline`, on the monotonic clock."""
@@ -97,6 +103,7 @@ class Search:
             self.bounds,
             self.as_published,
             only_count,
+            self.transactions,
             self.rows.items,
             self.counts,
             find_occurrences(
@@ -104,7 +111,7 @@ class Search:
             ),
             self.tasks,
             branches=np.zeros((len(self.tasks), 2), np.int64),
-            shared=np.zeros(3, np.int64),
+            shared=np.zeros(SHARED_PLACES, np.int64),
         )
         growth = 1
         while True:
@@ -125,13 +132,16 @@ class Search:
         nodes = reserve(threads, share * NODE_COLUMNS, np.int32).reshape(-1, NODE_COLUMNS)
 
         def work(thread: int) -> Workspace:
-            space = self._workspace(plan, longest, growth, nodes[thread * share :][:share])
+            judge = self.judges[thread] if self.judges else no_judge()
+            space = self._workspace(plan, longest, growth, nodes[thread * share :][:share], judge)
             search_tasks(plan, space, thread * share)
             return space
 
         return in_threads(work, range(threads), threads, meanwhile), nodes
 
-    def _workspace(self, plan: Plan, longest: int, growth: int, nodes: Int32s) -> Workspace:
+    def _workspace(
+        self, plan: Plan, longest: int, growth: int, nodes: Int32s, judge: Judge
+    ) -> Workspace:
         items, rows = len(self.counts), self.rows
         most_rows = int(np.diff(plan.occurrences.offsets).max(initial=0))
         if self.as_published:
@@ -151,12 +161,21 @@ class Search:
             walked=own_array(items, np.int32),
             nodes=nodes,
             tally=np.zeros((_DEEPEST_TALLY, (longest + 1) * plan.only_count), np.int64),
+            scores=own_array(self.bounds.top + self.bounds.top // _SCORES_PER_SPARE + 1, np.int64),
+            judge=judge,
         )
         if self.as_published:
             build_whole(
                 rows, self.counts, space.layout, space.arena, space.members, to_the_bit=True
             )
         return space
+
+    def _last_score(self, spaces: list[Workspace]) -> int:
+        top = self.bounds.top
+        if not top:
+            return 0
+        scores = np.concatenate([space.scores[: summed([space.state]).scores] for space in spaces])
+        return int(np.partition(scores, -top)[-top]) if len(scores) >= top else 0
 
     def _compression(self, spaces: list[Workspace]) -> Compression:
         state = summed([space.state for space in spaces])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workers.jit import Int32s, Int64s, UInt32s, inlined, kernel
+from workers.jit import Int32s, Int64s, UInt32s, inlined, kernel, slicer
 from workers.mining.instructions import AHEAD, prefetch
 from workers.mining.rows import BLOCK, Rows, row_spans
 from workers.threads import in_threads, threads_for
@@ -39,6 +39,11 @@ def find_occurrences(rows: Rows, items: int, threads: int, *, whole_rows: bool) 
     entries = np.empty((offsets[-1], 2), np.uint32)
     walk(entries)
     return Occurrences(offsets, entries)
+
+
+@slicer
+def occurrences_of(index: Occurrences, item: int) -> UInt32s:
+    return index.entries[index.offsets[item] : index.offsets[item + 1]]
 
 
 @inlined

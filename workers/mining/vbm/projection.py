@@ -7,7 +7,13 @@ import numpy as np
 from workers.jit import Int32s, Int64s, UInt32s, Words, inlined
 from workers.mining.memory import own_array
 from workers.mining.rows import BLOCK, END, key_bit, merge_equal, merge_table, sort_into
-from workers.mining.vbm.occurrences import ROW_START, WEIGHT, prefetch_row
+from workers.mining.vbm.occurrences import (
+    ROW_START,
+    WEIGHT,
+    Occurrences,
+    occurrences_of,
+    prefetch_row,
+)
 
 # Looking through this many ranks takes about as long as looking at a row again.
 _RANKS_PER_ROW = 32
@@ -47,14 +53,9 @@ def new_projection(items: int, rows: int, entries: int) -> Projection:
 
 
 @inlined
-def find_frequent(
-    items: Int32s, occurrences: UInt32s, below: int, min_count: int, projection: Projection
-) -> int:
-    """List the frequent ranks `below` this one in `ranks`, and return how many there are.
-
-    Only their counts are left in `counts`.
-    """
-    counts = projection.counts[:below]
+def count_ranks(items: Int32s, index: Occurrences, first: int, below: int, counts: Int32s) -> None:
+    """Add to `counts` the ranks `below` this one, in the rows of a first item."""
+    occurrences = occurrences_of(index, first)
     for occurrence in range(len(occurrences)):
         prefetch_row(items, occurrences, occurrence)
         at, weight = np.uint64(occurrences[occurrence, ROW_START]), occurrences[occurrence, WEIGHT]
@@ -62,6 +63,16 @@ def find_frequent(
             counts[np.uint32(items[at])] += weight
             at += np.uint64(1)
 
+
+@inlined
+def find_frequent(
+    items: Int32s, occurrences: UInt32s, below: int, min_count: int, projection: Projection
+) -> int:
+    """List the frequent among the counted ranks in `ranks`, and return how many there are.
+
+    Only their counts are left in `counts`.
+    """
+    counts = projection.counts[:below]
     found = 0
     if len(counts) < _RANKS_PER_ROW * len(occurrences):
         for rank in range(len(counts)):

@@ -1,7 +1,7 @@
 """The depth-first search (V.C), for every target."""
 
 from workers.jit import fetch_add, inlined, kernel
-from workers.mining.tree import FREQUENT, GENERATORS, MAXIMAL
+from workers.mining.tree import FINDINGS, FREQUENT, GENERATORS, MAXIMAL, SUBSTITUTES
 from workers.mining.vbm.classes import (
     count_with,
     intersect_class,
@@ -9,8 +9,10 @@ from workers.mining.vbm.classes import (
     project_class,
     walk_if_quicker,
 )
+from workers.mining.vbm.findings import least_for_findings, note_item, weigh, weigh_substitutes
 from workers.mining.vbm.vectors import HEADER_BITS, intersect, joint_count, size_in_bits
 from workers.mining.vbm.workspace import (
+    BAR,
     FOUND,
     HALT,
     NEXT_TASK,
@@ -20,6 +22,7 @@ from workers.mining.vbm.workspace import (
     Workspace,
     add_to_path,
     count_found,
+    least_count,
     repeat_siblings,
     report,
 )
@@ -30,13 +33,19 @@ def search_tasks(plan: Plan, space: Workspace, node_offset: int) -> None:
     """Take tasks until none is left. Several threads can share a plan."""
     state, root = space.state[0], space.frames[0]
     # The root is the empty set. As published, its class is every item, over all the rows.
-    root.count, root.arena_top = space.arena.usage[0].transactions, space.arena.usage[0].top
+    root.count, root.arena_top = plan.transactions, space.arena.usage[0].top
     root.witness_stop = root.members_top = len(plan.counts)
+    state.bar = plan.bounds.bar
+    for position, code in enumerate(space.judge.required):
+        space.judge.codes[position] = code
+        root.commonest = max(root.commonest, space.judge.counts[code])
     while not plan.shared[HALT]:
-        # Backwards, since the commonest items have the least to search and so even out the end.
-        task = len(plan.tasks) - 1 - fetch_add(plan.shared, NEXT_TASK, 1)
-        if task < 0:
+        task = fetch_add(plan.shared, NEXT_TASK, 1)
+        if task >= len(plan.tasks):
             return
+        # The commonest items raise a bar soonest. Without one they go last: they have the least
+        # to search, and so even out the end.
+        task = task if plan.bounds.top else len(plan.tasks) - 1 - task
         plan.branches[task, 0], found = node_offset + state.nodes, state.found
         _search_from(plan, space, plan.tasks[task])
         plan.branches[task, 1], found = node_offset + state.nodes, state.found - found
@@ -46,8 +55,7 @@ def search_tasks(plan: Plan, space: Workspace, node_offset: int) -> None:
 
 @inlined
 def _search_from(plan: Plan, space: Workspace, rank: int) -> None:
-    root, state = space.frames[0], space.state[0]
-    state.tie_length, state.ties = plan.bounds.tie_length, 0
+    root = space.frames[0]
     root.cursor, root.stop, root.first_witness = rank, rank + 1, rank + 1
     depth = 0
     while depth >= 0 and not plan.shared[HALT]:
@@ -67,6 +75,11 @@ def _visit(plan: Plan, space: Workspace, depth: int, index: int) -> bool:
     parent, frame = space.frames[depth], space.frames[depth + 1]
     projects = depth == 0 and not plan.as_published
     frame.length, frame.first, frame.stop = parent.length, 0, 0
+    state.bar = max(state.bar, plan.shared[BAR])
+    if bounds.target == FINDINGS and depth == 0:
+        may_lead = weigh(plan, space, parent, index, plan.counts[index], parent.count)
+        if not may_lead or index < space.judge.first_follower:
+            return False
     if projects:
         # Over its own rows, a first item is the complement of nothing.
         add_to_path(space, frame, index)
@@ -75,6 +88,11 @@ def _visit(plan: Plan, space: Workspace, depth: int, index: int) -> bool:
         member = space.members[index]
         add_to_path(space, frame, space.projection.ranks[member.item])
         frame.count, bits = member.count, size_in_bits(space.arena, member)
+    if bounds.target == SUBSTITUTES:
+        weigh_substitutes(plan, space, frame, index)
+        return False
+    if bounds.top and _is_outdone(plan, space, parent, frame):
+        return False
 
     longest = frame.length + index - parent.first
     repeats = (
@@ -82,7 +100,8 @@ def _visit(plan: Plan, space: Workspace, depth: int, index: int) -> bool:
         and bounds.target == FREQUENT
         and depth > 0
         and bounds.min_length <= parent.length
-        and longest <= min(bounds.max_length, state.tie_length)
+        and longest <= bounds.max_length
+        and not bounds.top
     )
     if repeats:
         repeat_siblings(plan, space, parent, frame)
@@ -91,7 +110,11 @@ def _visit(plan: Plan, space: Workspace, depth: int, index: int) -> bool:
     if repeats or longest < bounds.min_length:
         return False
 
-    if needs_witnesses(plan) or (index > parent.first and depth + 1 < bounds.max_length):
+    # A generator's count is below its subsets', so one at the threshold has no extension.
+    extends = bounds.target != GENERATORS or frame.count > bounds.min_count
+    if needs_witnesses(plan) or (
+        extends and index > parent.first and depth + 1 < bounds.max_length
+    ):
         if projects:
             alive = project_class(plan, space, index, frame)
         else:
@@ -100,16 +123,27 @@ def _visit(plan: Plan, space: Workspace, depth: int, index: int) -> bool:
             return False
     descends = _conclude(plan, space, depth + 1, frame)
     frame.cursor, frame.arena_top = frame.first, space.arena.usage[0].top
-    frame.nodes_before, frame.reached_before = state.nodes, state.reached
+    frame.found_before, frame.reached_before = state.found, state.reached
     frame.bits_before = state.bits
     return descends and frame.first < frame.stop
+
+
+@inlined
+def _is_outdone(plan: Plan, space: Workspace, parent: Frame, frame: Frame) -> bool:
+    """Whether the bar has risen past this set and its supersets since its class was made."""
+    if plan.bounds.target == FINDINGS:
+        note_item(space, parent, frame)
+        return frame.count < least_for_findings(space, frame)
+    return frame.count < least_count(plan, space, frame.length)
 
 
 @inlined
 def _conclude(plan: Plan, space: Workspace, depth: int, frame: Frame) -> bool:
     """Report an itemset whose class is known, as the target has it. True if more can lie below."""
     bounds = plan.bounds
-    if bounds.target != FREQUENT or plan.only_count:
+    if bounds.target == FINDINGS:
+        return True
+    if needs_witnesses(plan) or plan.only_count:
         _remove_perfect_extensions(plan, space, frame)
     if plan.only_count:
         space.tally[depth, frame.length - depth] += 1
@@ -124,13 +158,13 @@ def _conclude(plan: Plan, space: Workspace, depth: int, frame: Frame) -> bool:
 
 @inlined
 def _remove_perfect_extensions(plan: Plan, space: Workspace, frame: Frame) -> None:
-    """An item in all of an itemset's transactions joins its closure, and is in no generator."""
+    """An item in all of an itemset's transactions joins its closure."""
     kept = frame.first
     for member in space.members[frame.first : frame.stop]:
         if member.count < frame.count:
             space.members[kept] = member
             kept += 1
-        elif plan.bounds.target != GENERATORS:
+        else:
             add_to_path(space, frame, space.projection.ranks[member.item])
     frame.stop = kept
 

@@ -2,17 +2,29 @@
 
 from typing import NamedTuple
 
-from workers.jit import Int32s, Int64s, inlined
-from workers.mining.tree import COUNT, ITEM, LENGTH, Bounds
+from workers.jit import Int32s, Int64s, called, inlined
+from workers.mining.judging import Judge
+from workers.mining.tree import (
+    COUNT,
+    FINDINGS,
+    ITEM,
+    LENGTH,
+    Bounds,
+    count_for_score,
+    itemset_score,
+)
 from workers.mining.vbm.layout import Layout
 from workers.mining.vbm.occurrences import Occurrences
 from workers.mining.vbm.projection import Projection
 from workers.mining.vbm.vectors import Arena, Vector
 
 # The places in `Plan.shared`.
-NEXT_TASK, FOUND, HALT = range(3)
+SHARED_PLACES = 4
+NEXT_TASK, FOUND, HALT, BAR = range(SHARED_PLACES)
 # The reasons to halt.
 OVER_BUDGET, OUT_OF_SPACE, OUT_OF_TIME = range(1, 4)
+
+_itemset_score, _count_for_score = inlined(itemset_score), inlined(count_for_score)
 
 
 class Plan(NamedTuple):
@@ -20,6 +32,7 @@ class Plan(NamedTuple):
     as_published: bool
     # Tally the itemsets instead of listing them.
     only_count: bool
+    transactions: int
     # The rows' items, each rank's count, and where it occurs.
     items: Int32s
     counts: Int64s
@@ -47,9 +60,12 @@ class Frame:
     members_top: int
     arena_top: int
     # Where things stood before its first child.
-    nodes_before: int
+    found_before: int
     reached_before: int
     bits_before: int
+    # For findings: the counts of the set's last item and of its commonest.
+    last_count: int
+    commonest: int
 
 
 class State:
@@ -61,9 +77,9 @@ class State:
     nodes: int
     written: int
     found: int
-    # The bounds' cap on ties, which drops by one when the task has found their quota.
-    tie_length: int
-    ties: int
+    # The least score that this thread still wants, and how many scores it holds.
+    bar: int
+    scores: int
     # The frequent itemsets reached, and the size of their vectors.
     reached: int
     bits: int
@@ -83,6 +99,9 @@ class Workspace(NamedTuple):
     nodes: Int32s
     # `tally[k, p]` counts the itemsets of k items that have p perfect extensions.
     tally: Int64s
+    # The thread's best scores, with room for some more.
+    scores: Int64s
+    judge: Judge
 
 
 @inlined
@@ -107,16 +126,26 @@ def count_found(plan: Plan, space: Workspace, itemsets: int) -> None:
 
 
 @inlined
+def least_count(plan: Plan, space: Workspace, length: int) -> int:
+    """The count that an itemset of this length, or a longer one, needs."""
+    shortest = max(length, plan.bounds.min_length)
+    return max(plan.bounds.min_count, _count_for_score(space.state[0].bar, shortest))
+
+
+@inlined
 def report(plan: Plan, space: Workspace, length: int, count: int) -> None:
-    """Write the path as an itemset, after any of its ancestors that are not written yet."""
-    bounds, state = plan.bounds, space.state[0]
-    if not bounds.min_length <= length <= bounds.max_length:
-        return
-    if count == bounds.min_count and length >= state.tie_length:
-        if length > state.tie_length:
-            return
-        state.ties += 1
-        state.tie_length -= state.ties == bounds.tie_quota
+    """Write the path as an itemset, if it is within the bounds."""
+    bounds, score = plan.bounds, _itemset_score(count, length)
+    if bounds.min_length <= length <= bounds.max_length and score >= space.state[0].bar:
+        write_path(plan, space, length, count)
+        if bounds.top:
+            enter_score(plan, space, score)
+
+
+@inlined
+def write_path(plan: Plan, space: Workspace, length: int, count: int) -> None:
+    """Write the path's last node, after any of its ancestors that are not written yet."""
+    state = space.state[0]
     if has_room(plan, state.nodes + length, len(space.nodes)):
         for position in range(state.written, length):
             node = space.nodes[state.nodes]
@@ -128,17 +157,41 @@ def report(plan: Plan, space: Workspace, length: int, count: int) -> None:
 
 
 @inlined
+def enter_score(plan: Plan, space: Workspace, score: int) -> None:
+    """Hold a reported set's score, and every so often raise the bar to the last of the best."""
+    state, top = space.state[0], plan.bounds.top
+    space.scores[state.scores] = score
+    state.scores += 1
+    if state.scores in (top, len(space.scores)):
+        last, state.scores = _keep_best(space.scores[: state.scores], top), top
+        plan.shared[BAR] = max(plan.shared[BAR], last)
+        # A thread meets itemsets in the order that breaks their ties, so an equal one is too late.
+        state.bar = max(state.bar, last + (plan.bounds.target < FINDINGS))
+
+
+@called
+def _keep_best(scores: Int64s, top: int) -> int:
+    """Move the `top` highest scores to the front, and return the least of them (Hoare's select)."""
+    first, last = 0, len(scores) - 1
+    while first < last:
+        pivot, left, right = scores[(first + last) // 2], first, last
+        while left <= right:
+            while scores[left] > pivot:
+                left += 1
+            while scores[right] < pivot:
+                right -= 1
+            if left <= right:
+                scores[left], scores[right] = scores[right], scores[left]
+                left, right = left + 1, right - 1
+        first, last = (left if right < top - 1 else first), (right if top - 1 < left else last)
+    return int(scores[top - 1])
+
+
+@inlined
 def repeat_siblings(plan: Plan, space: Workspace, parent: Frame, child: Frame) -> None:
     """Below a perfect extension, the tree of its earlier siblings stands again, one item longer."""
     state = space.state[0]
-    siblings = space.nodes[parent.nodes_before : state.nodes]
     state.reached += state.reached - parent.reached_before
     state.bits += state.bits - parent.bits_before
-    report(plan, space, child.length, child.count)
-    count_found(plan, space, len(siblings))
-    if not plan.shared[HALT] and has_room(plan, state.nodes + len(siblings), len(space.nodes)):
-        copies = space.nodes[state.nodes :]
-        for node in range(len(siblings)):
-            copies[node, LENGTH] = siblings[node, LENGTH] + 1
-            copies[node, ITEM], copies[node, COUNT] = siblings[node, ITEM], siblings[node, COUNT]
-        state.nodes += len(siblings)
+    count_found(plan, space, state.found - parent.found_before)
+    write_path(plan, space, child.length, -child.count)

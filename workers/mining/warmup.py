@@ -1,0 +1,63 @@
+"""Runs every kernel once, so that a forked task process has nothing to compile or load.
+
+The functions share few kernels, so a first start can compile them side by side.
+"""
+
+import numpy as np
+import pyarrow as pa
+
+from app.domain.baskets import Baskets
+from app.domain.kinds.ladder import LadderParameters
+from app.domain.kinds.mining import MiningParameters
+from workers.mining.jobs import merge, mine, split
+from workers.mining.ordering import CODE_TYPES, Root, order
+from workers.mining.run import Run
+from workers.mining.sets import offsets_of
+from workers.mining.shards import search_shard
+from workers.mining.thresholds import ladder
+from workers.mining.tree import Tree, measured, new_nodes
+from workers.mining.values import with_values
+
+_RUN = Run(threads=1, max_itemsets=100, max_rules=100)
+
+
+def _baskets() -> Baskets:
+    """Every subset of four items, so that each level has something to count."""
+    holds = np.arange(16)[:, np.newaxis] >> np.arange(4) & 1
+    items, names = holds.nonzero()[1].astype(np.int32), pa.array("abcd", pa.large_string())
+    return Baskets(offsets_of(holds.sum(axis=1)), items, holds.sum(axis=0), names)
+
+
+def _mine(**request: object) -> None:
+    mined = mine(_baskets(), MiningParameters.model_validate(request), _RUN)
+    list(mined.itemsets), list(mined.rules or ())
+
+
+def warm_vbm() -> None:
+    _mine(exclude_items=["d"])
+    _mine(direction="negative")
+    _mine(min_count=1, target="closed")
+    parameters = MiningParameters(min_count=1, shards=2)
+    shards = split(_baskets(), parameters, _RUN)
+    merge(_baskets(), parameters, [search_shard(shard, _RUN) for shard in shards], _RUN)
+    ladder(_baskets(), LadderParameters(max_length=1), _RUN)
+
+
+def warm_dhp_and_rules() -> None:
+    _mine(algorithm="dhp", min_count=1, min_confidence=0, max_p_value=1, p_adjust="none")
+    _mine(algorithm="dhp", min_count=1, as_published=True)
+    _mine(algorithm="dhp", min_support=0.1, target="generators", must_contain=["a"])
+    empty = Tree(new_nodes(0), np.empty((0, 2), np.int64), measured(0, 0, 0))
+    for kind in CODE_TYPES:
+        order(empty, Root(np.empty(0, kind), 0), np.empty(0, kind), range(1), threads=1)
+
+
+def warm_values() -> None:
+    rule, baskets = pa.record_batch({"antecedent": [[0]], "consequent": [[1]]}), _baskets()
+    list(with_values([rule], baskets, np.ones(len(baskets.items)), np.arange(2), threads=1))
+
+
+def warm_up() -> None:
+    warm_vbm()
+    warm_dhp_and_rules()
+    warm_values()
