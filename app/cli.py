@@ -5,6 +5,7 @@ import sys
 from argparse import ArgumentDefaultsHelpFormatter, ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 from contextlib import suppress
+from importlib.abc import MetaPathFinder
 from importlib.metadata import version
 from pathlib import Path
 
@@ -57,7 +58,16 @@ def _require_durable_redis(settings: Settings) -> None:
         server.require_durable(store, server.status(store))
 
 
+class _WithoutOptionalLibraries(MetaPathFinder):
+    """Arrow and Numba load these wherever they are installed, which would cost the API 70 MB."""
+
+    def find_spec(self, fullname: str, *_: object, **__: object) -> None:
+        if fullname in ("pandas", "scipy"):
+            raise ModuleNotFoundError(name=fullname)
+
+
 def _run_api(settings: Settings, host: str, port: int) -> None:
+    sys.meta_path.insert(0, _WithoutOptionalLibraries())
     # Imported here, so that the other commands start without the web stack.
     import uvicorn
 

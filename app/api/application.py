@@ -7,7 +7,6 @@ from contextlib import asynccontextmanager
 from importlib import import_module
 from importlib.metadata import version
 
-import pyarrow as pa
 from fastapi import Depends, FastAPI
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
@@ -47,8 +46,6 @@ Every error is a problem document, whose `detail` names the cause and the way ou
 
 def _warm_up() -> None:
     """Loads what a first request would wait for, while the API already answers."""
-    # pyarrow's first array imports pandas, where that is installed.
-    pa.array([])
     import_module("app.results.report")
     warmup.warm_up()
     # A full collection over all the imported libraries would stall every request under way.
