@@ -22,13 +22,13 @@ from app.api.routes import (
     health,
     jobs,
     kinds,
+    names,
     recommendations,
     reports,
     results,
     session,
     workbench,
 )
-from app.kernels import warmup
 from app.settings import Settings
 from app.store import Store
 from app.store.notifications import Notifications
@@ -47,7 +47,8 @@ Every error is a problem document, whose `detail` names the cause and the way ou
 def _warm_up() -> None:
     """Loads what a first request would wait for, while the API already answers."""
     import_module("app.results.report")
-    warmup.warm_up()
+    for package in ("app.kernels", "app.results.recommendations"):
+        import_module(f"{package}.warmup").warm_up()
     # A full collection over all the imported libraries would stall every request under way.
     gc.freeze()
 
@@ -83,7 +84,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.add_exception_handler(HTTPException, problems.respond)
     app.add_exception_handler(RequestValidationError, problems.respond)
     of_jobs = kinds, jobs, recommendations, results, reports
-    for routes in (*of_jobs, datasets, baskets, session, workbench, health):
+    for routes in (*of_jobs, datasets, baskets, names, session, workbench, health):
         app.include_router(routes.router)
     openapi.complete(app)
     return app

@@ -113,11 +113,13 @@ class Condition(NamedTuple):
                 f"where compares {self.column!r} with {self.value!r} by size, which needs a "
                 "number, or a date written as 2024-01-31."
             )
-        unread = np.isnan(pairs[0][0]) & ~among(texts, MISSING) if pairs else np.True_
+        unread = np.isnan(pairs[0][0]) if pairs else np.ones(len(texts), np.bool_)
+        if pairs:
+            unread[unread] = ~among(texts.filter(unread), MISSING)
         if is_equality and (unread.any() or re.fullmatch(CODE_OF_DIGITS, self.value)):
             return self._signed(_same_text(texts, self.value, are_folded_names))
         problem = f"which where cannot compare with {self.value}. Correct it, or drop the filter"
-        self._refuse(texts, np.asarray(unread), problem, ambiguous=False)
+        self._refuse(texts, unread, problem, ambiguous=False)
         verdicts = [_COMPARISONS[self.operator](values, bound) for values, bound in pairs]
         problem = (
             f"whose comparison with {self.value} depends on how they are read. Write numbers "

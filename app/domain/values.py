@@ -36,6 +36,7 @@ _CLEAR_DATES = ("y%Y-%m-%d", "y%Y-%b-%d", "%d-%b-%y", "%d-%b-%Y", "%b-%d-%y", "%
 _DAY_FIRST, _MONTH_FIRST = ("%d-%m-%y", "%d-%m-%Y"), ("%m-%d-%y", "%m-%d-%Y")
 _TIMES = ("%H:%M:%S", "%H:%M", "%I:%M:%S%p", "%I:%M%p")
 _GLANCE = 32
+_SLICE = 1 << 15
 
 
 def among(texts: pa.Array, words: frozenset[str]) -> NDArray[np.bool_]:
@@ -83,9 +84,15 @@ def moments(texts: pa.Array) -> list[Moments]:
     """
     # Most exports write ISO dates, which Arrow reads twenty times as fast by itself.
     with suppress(pa.ArrowInvalid):
-        filled = pc.if_else(pc.equal(texts, ""), None, texts)
-        filled[:_GLANCE].cast(pa.timestamp("s"))  # Failing on every text would be slow.
-        return [np.asarray(filled.cast(pa.timestamp("s")))]
+        # Failing on every text would be slow, so the first few are tried first.
+        slices = (
+            texts[:_GLANCE],
+            *(texts[at:][:_SLICE] for at in range(_GLANCE, len(texts), _SLICE)),
+        )
+        read = (
+            pc.if_else(pc.equal(each, ""), None, each).cast(pa.timestamp("s")) for each in slices
+        )
+        return [np.concatenate([np.asarray(each) for each in read])]
     parts = pc.extract_regex(pc.ascii_lower(texts).cast(pa.string()), _DATE_AND_TIME)
     dates, times, halves = parts.flatten()
     times = pc.dictionary_encode(pc.binary_join_element_wise(times, halves, "").fill_null(""))

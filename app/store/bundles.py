@@ -97,13 +97,19 @@ class Bundle:
             raise NotFoundError("The data was deleted, or expired, while it was being read.")
         return cast(list[bytes], pieces)
 
-    def get(self, *names: str) -> list[bytes]:
+    def get(self, *names: str) -> list[bytes | bytearray]:
         """Whole values. Small ones take one round trip together."""
-        values = [[piece] for piece in self.pieces(names, 0)]
-        for name, pieces in zip(names, values, strict=True):
-            while len(pieces[-1]) == PIECE_BYTES:
-                pieces += self.pieces([name], len(pieces))
-        return [b"".join(pieces) for pieces in values]
+        return [self._whole(*each) for each in zip(names, self.pieces(names, 0), strict=True)]
+
+    def _whole(self, name: str, piece: bytes) -> bytes | bytearray:
+        if len(piece) < PIECE_BYTES:
+            return piece
+        # Joining the pieces at the end would hold the value twice.
+        value = bytearray(piece)
+        while len(piece) == PIECE_BYTES:
+            [piece] = self.pieces([name], len(value) // PIECE_BYTES)
+            value += piece
+        return value
 
     def get_arrays(self, *names: str) -> list[pa.Array]:
         return [pa.ipc.open_stream(value).read_next_batch()[0] for value in self.get(*names)]

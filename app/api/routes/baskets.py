@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+import pyarrow as pa
 from fastapi import APIRouter, Query, Response
 from pydantic_core import to_json
 
@@ -60,6 +61,8 @@ async def download_transactions_csv(
 
 
 def _select(store: Store, dataset: Dataset, selection: Selection) -> Selected:
+    # Arrow would keep what earlier requests used, in each thread, beside what this one needs.
+    pa.default_memory_pool().release_unused()
     return Selected(get_lines(store, dataset.id), selection)
 
 
