@@ -218,6 +218,7 @@ class ColumnSummary(BaseModel):
 
 class CatalogUse(BaseModel):
     rows: int
+    columns: list[str] = Field(description="The data set's columns that come from it.")
     missing_items: int = Field(description="The data set's items that the catalogue lacks.")
 
 

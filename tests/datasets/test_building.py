@@ -27,7 +27,7 @@ def test_a_data_set_lists_its_columns_and_what_its_catalogue_lacks(sales):
         ("price", "number", 4),
         ("aisle", "text", 2),
     ]
-    assert sales["catalog"] == {"rows": 3, "missing_items": 1}
+    assert sales["catalog"] == {"rows": 3, "columns": ["aisle"], "missing_items": 1}
     assert sales["read_as"]["catalog_key"] == "sku"
     assert "'C3'" in sales["hints"][0]
     assert sales["top_items"][0] == {"item": "A1", "label": "Tea", "count": 2}

@@ -103,8 +103,10 @@ def _base_part(base: Built, sent: ReadOptions, *, has_files: bool) -> _Part:
     read_as = read_as.model_copy(
         update=update | {"discard_columns": discarded, "overlap": sent.overlap}
     )
-    joined = len(base.catalog.columns) - 1 if base.catalog else 0
-    own = _kept(dict(list(base.lines.columns.items())[: len(base.lines.columns) - joined]), read_as)
+    joined = base.catalog.joined_to(base.lines) if base.catalog else []
+    own = _kept(
+        {name: each for name, each in base.lines.columns.items() if name not in joined}, read_as
+    )
     keys = base.lines.key_columns if own.keys() >= set(base.lines.key_columns) else ()
     lines = replace(base.lines, columns=own, key_columns=keys, labels=None, money={})
     profile = base.profile.model_copy(update={"read_as": read_as})

@@ -53,8 +53,11 @@ def whole(
         ]
     if catalog:
         missing = lines.names.take(np.flatnonzero(rows_of_items(catalog, lines) < 0))
+        joined = catalog.joined_to(lines)
         rows = len(catalog.columns[catalog.key].codes)
-        profile.catalog = CatalogUse(rows=rows, missing_items=len(missing))
+        profile.catalog = CatalogUse(
+            rows=rows, columns=joined[:_LISTED_COLUMNS], missing_items=len(missing)
+        )
         if len(missing):
             profile.hints.append(
                 f"The catalogue lacks {len(missing):,} of the {len(lines.names):,} items, such as "
