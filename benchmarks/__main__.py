@@ -17,6 +17,7 @@ import psutil
 
 from benchmarks import sections
 from benchmarks.bench import Bench
+from benchmarks.repeats import MOST_RUNS
 
 SECTIONS = [module.name for module in iter_modules(sections.__path__)]
 
@@ -28,7 +29,7 @@ def parse_flags():
     add = parser.add_argument
     add("--sections", nargs="+", choices=SECTIONS, default=SECTIONS, help="the sections to run")
     add("--only", nargs="+", default=[], metavar="TEXT", help="only the cases so named")
-    add("--repeats", type=int, default=3, help="the runs behind each median")
+    add("--repeats", type=int, default=3, help="the fewest runs behind a median")
     add("--peer-seconds", type=float, default=10, help="when to give up on a peer's script")
     add("--seed", type=int, default=1, help="for the generated data")
     add("--chart", type=Path, metavar="PNG", help="where the mining section draws its chart")
@@ -43,8 +44,8 @@ def describe(bench):
         f"{psutil.virtual_memory().total / 2**30:.0f} GiB. Python {platform.python_version()}, "
         f"Redis {bench.service.redis.info()['redis_version']}, "
         f"{', '.join(f'{name} {version(name)}' for name in packages)}.\n"
-        f"Medians of {bench.repeats} (mlxtend: one run); seed {bench.seed}. A dash is a peer that "
-        f"ran out of memory or passed {bench.peer_seconds:g} s."
+        f"Medians of {bench.repeats} runs, or up to {MOST_RUNS} of quick ones (mlxtend: one); seed "
+        f"{bench.seed}. A dash is a peer that ran out of memory or passed {bench.peer_seconds:g} s."
     )
 
 

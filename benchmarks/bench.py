@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from benchmarks import peers
+from benchmarks.repeats import repeated
 from harness import data
 from harness.service import Service
 
@@ -87,7 +88,7 @@ class Bench:
         return path
 
     def median(self, measure):
-        return median(measure() for _ in range(self.repeats))
+        return median(repeated(measure, self.repeats))
 
     def curl(self, path, *flags, service=None):
         """One request. The time is curl's own, from connecting to the last byte on disk."""
@@ -119,24 +120,26 @@ class Bench:
         client.delete(f"/v1/datasets/{job['dataset_id']}").raise_for_status()
 
     def ours(self, workload, service=None, **fields):
-        """Upload, mine and download, each time anew."""
+        """Upload, mine and download, each time anew. The parts are those of the same runs."""
         if "top_k" not in fields:
             fields["min_count"] = workload.min_count
         table = "rules" if "min_confidence" in fields else "itemsets"
-        runs = []
-        for _ in range(self.repeats):
+
+        def run():
             with self.job(self.file(workload.data), service, **fields) as (seconds, job):
                 download = self.curl(f"/v1/jobs/{job['id']}/{table}.csv", service=service)
             stages = job["result"]["seconds"]
-            runs.append((stages["mine"], stages["rules"], seconds + download.seconds))
-        return Ours(*map(median, zip(*runs, strict=True)), _answer(download.body))
+            return stages["mine"], stages["rules"], seconds + download.seconds
+
+        runs = repeated(run, self.repeats)
+        return Ours(*map(median, zip(*runs, strict=True)), _answer(self.folder / "reply"))
 
     def theirs(self, peer, workload, answer, **options):
         """The peer's best figures. Its answer is checked against ours."""
         task = peers.Task(self.file(workload.data), workload.min_count, **options)
         if (peer, task) not in self._trials:
             # mlxtend is far behind, and there only for reference.
-            repeats = 1 if peer == "mlxtend" else self.repeats
+            repeats = None if peer == "mlxtend" else self.repeats
             self._trials[peer, task] = peers.race(peer, task, self.peer_seconds, repeats)
         trials = self._trials[peer, task]
         if not trials:

@@ -27,10 +27,13 @@ import pyarrow.csv
 import rusket
 import scipy.sparse
 
+from benchmarks.repeats import repeated
+
 _MOST_DENSE_CELLS = 2**29
 _MOST_BYTES = 8 * 2**30
 # Floats lose the sets and rules that are exactly on a threshold.
 _SLACK = 1e-9
+_FAR = 1.5
 
 
 @dataclass(frozen=True)
@@ -158,14 +161,15 @@ _PROCESSES.set_forkserver_preload([__name__])
 
 
 def race(peer, task, seconds, repeats):
-    """A list of trials for each set-up that finished."""
+    """A list of trials for each set-up that finished. With no `repeats`, each runs once."""
     methods, other_forms = SET_UPS[peer]
     trials = {}
 
     def enter(set_up):
         # One that falls far behind the best is stopped.
         limit = min([seconds, *(2 * runs[0].total + 0.2 for runs in trials.values())])
-        if runs := _run(set_up, task, limit, repeats):
+        rivals = [runs[0] for runs in trials.values()]
+        if runs := _run(set_up, task, limit, repeats, rivals):
             trials[set_up] = runs
 
     for set_up in methods:
@@ -176,12 +180,12 @@ def race(peer, task, seconds, repeats):
     return list(trials.values())
 
 
-def _run(set_up, task, seconds, repeats):
+def _run(set_up, task, seconds, repeats, rivals):
     """The trials that did not run out of time or memory. They share a process, as our jobs do."""
     receiver, sender = _PROCESSES.Pipe(duplex=False)
     trials = []
     with TemporaryDirectory() as folder, receiver:
-        arguments = (set_up, task, seconds, repeats, Path(folder), sender)
+        arguments = (set_up, task, seconds, repeats, rivals, Path(folder), sender)
         process = _PROCESSES.Process(target=_in_child, args=arguments)
         process.start()
         sender.close()
@@ -195,16 +199,29 @@ def _run(set_up, task, seconds, repeats):
     return [trial._replace(peak_bytes=trials[0].peak_bytes) for trial in trials]
 
 
-def _in_child(set_up, task, seconds, repeats, folder, sender):
+def _in_child(set_up, task, seconds, repeats, rivals, folder, sender):
     resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES, _MOST_BYTES))
     gc.disable()
     tiny = folder / "tiny.dat"
     tiny.write_text("1 2\n1 2\n1 2 3\n3\n")
     first_call = replace(task, path=tiny, min_count=1)
+
+    def run():
+        trial = _script(set_up, task, folder / "rows.csv", seconds)
+        (folder / "rows.csv").unlink()
+        sender.send(trial)
+        return trial
+
     with suppress(MemoryError):
         _script(set_up, first_call, folder / "first.csv", seconds=10)
-        for repeat in range(repeats):
-            sender.send(_script(set_up, task, folder / f"{repeat}.csv", seconds))
+        first = run()
+        if repeats and not any(_is_far_behind(first, rival) for rival in rivals):
+            repeated(run, repeats - 1)
+
+
+def _is_far_behind(trial, rival):
+    """Of two first trials. Repeats could not make this one the best by any figure."""
+    return trial.mine > _FAR * rival.mine and trial.total > _FAR * rival.total
 
 
 def _script(set_up, task, output, seconds):

@@ -81,17 +81,3 @@ class ItemsetPage(_Page):
 
 class RulePage(_Page):
     results: list[Rule]
-
-
-class Recommendation(_Documented):
-    item: str
-    """An item that is not in the basket."""
-    score: float | None
-    """The rule's value of the measure asked for. Null where that is infinite."""
-    rule: Rule
-    """The best rule that suggests the item."""
-
-
-class Recommendations(_Documented):
-    results: list[list[Recommendation]]
-    """For each basket, its suggestions, best first."""
