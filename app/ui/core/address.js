@@ -1,0 +1,63 @@
+// Addresses are fragments, such as #/jobs/ID/rules?sort=-lift, so the server never sees them.
+
+const PANELS = ["rule", "item"];
+
+/** @param {Fields} fields */
+export function toQuery(fields) {
+  const pairs = Object.entries(fields).flatMap(([name, values]) =>
+    [values ?? []].flat().map((value) => [name, String(value)]),
+  );
+  return new URLSearchParams(pairs.filter(([, value]) => value !== ""));
+}
+
+/**
+ * @param {URLSearchParams} query
+ * @returns {Record<string, string[]>}
+ */
+export const toFields = (query) =>
+  Object.fromEntries([...query.keys()].map((name) => [name, query.getAll(name)]));
+
+/**
+ * A path with these fields in its query, in place of any of the same name. Null removes one.
+ * @param {string} path
+ * @param {Fields} fields
+ */
+export function withQuery(path, fields) {
+  const [, bare = "", old = ""] = /^([^?]*)\??(.*)$/s.exec(path) ?? [];
+  const query = toQuery({ ...toFields(new URLSearchParams(old)), ...fields });
+  return query.size ? `${bare}?${query}` : bare;
+}
+
+/** The address that is showing. The panel over a view is no part of the view's own query. */
+export function current() {
+  const [path = "", ...rest] = location.hash.slice(1).split("?");
+  const query = new URLSearchParams(rest.join("?"));
+  const panel = { rule: query.get("rule"), item: query.get("item") };
+  for (const name of PANELS) query.delete(name);
+  return { path: path || "/", query, panel };
+}
+
+/**
+ * This view's address with these changes, and with no panel unless they name one.
+ * @param {Fields} changes
+ */
+export const here = (changes = {}) =>
+  withQuery(location.hash || "#/", { rule: null, item: null, ...changes });
+
+/** @param {string} address */
+export function go(address) {
+  location.hash = address;
+}
+
+/** Builds the view again, since what it shows has changed. */
+export const refresh = () => dispatchEvent(new Event("refresh"));
+
+/** @param {Pick<Job, "id">} job */
+export const jobAddress = (job) => `#/jobs/${job.id}`;
+/** @param {string} id */
+export const datasetAddress = (id) => `#/datasets/${id}`;
+/** @param {string} item */
+export const itemAddress = (item) => here({ item });
+/** @param {Row} rule */
+export const ruleAddress = (rule) =>
+  here({ rule: JSON.stringify([rule.antecedent, rule.consequent]) });

@@ -1,0 +1,122 @@
+// Calls to the public API. Every failure is thrown as a Refusal.
+
+import { refresh, toQuery, withQuery } from "./address.js";
+
+const PROOF = "basketry-session-proof";
+
+export class Refusal extends Error {
+  /** @param {Problem} problem */
+  constructor(problem) {
+    super(problem.detail);
+    this.problem = problem;
+  }
+}
+
+/**
+ * A mistake that the page sees for itself.
+ * @param {string} title
+ * @param {string} detail
+ */
+export const refusal = (title, detail) => new Refusal({ code: "page", title, detail });
+
+const unreachable = () =>
+  refusal("Basketry does not answer", "Check that it is running and that you can reach it.");
+
+export const hasSession = () => localStorage.getItem(PROOF) !== null;
+
+/** @returns {Record<string, string>} */
+function sessionHeaders() {
+  const proof = localStorage.getItem(PROOF);
+  return proof ? { "X-Session-Proof": proof } : {};
+}
+
+/**
+ * @param {number} status
+ * @param {string | null} type
+ * @param {string} body
+ */
+function refusalOf(status, type, body) {
+  if (type !== "application/problem+json") {
+    return refusal(`A server in front of Basketry answered ${status}`, "Try again in a moment.");
+  }
+  if (status === 401 && hasSession()) {
+    localStorage.removeItem(PROOF);
+    refresh();
+  }
+  return new Refusal(JSON.parse(body));
+}
+
+/**
+ * @param {string} path
+ * @param {RequestInit} options
+ */
+export async function request(path, options = {}) {
+  const headers = { ...sessionHeaders(), ...options.headers };
+  const response = await fetch(path, { ...options, headers }).catch((error) => {
+    throw options.signal?.aborted ? error : unreachable();
+  });
+  if (response.ok) return response;
+  throw refusalOf(response.status, response.headers.get("content-type"), await response.text());
+}
+
+/**
+ * @param {string} path
+ * @param {Fields} query
+ * @param {AbortSignal} [signal]
+ */
+export const get = async (path, query = {}, signal) =>
+  (await request(withQuery(path, query), { signal })).json();
+
+/**
+ * @param {"POST" | "PUT"} method
+ * @param {string} path
+ * @param {unknown} body
+ * @param {AbortSignal} [signal]
+ */
+export async function send(method, path, body, signal) {
+  const headers = { "Content-Type": "application/json" };
+  return (await request(path, { method, headers, body: JSON.stringify(body), signal })).json();
+}
+
+/** @param {string} path */
+export const remove = (path) => request(path, { method: "DELETE" });
+
+/**
+ * Posts files. This is not `fetch`, which cannot tell how much it has sent.
+ * @param {string} path
+ * @param {[field: string, file: File][]} files
+ * @param {Fields} fields
+ * @param {(share: number) => void} onProgress
+ * @param {AbortSignal} signal
+ * @returns {Promise<Job>}
+ */
+export function upload(path, files, fields, onProgress, signal) {
+  const body = new FormData();
+  for (const [name, value] of [...toQuery(fields), ...files]) body.append(name, value);
+  return new Promise((resolve, reject) => {
+    const call = new XMLHttpRequest();
+    call.open("POST", path);
+    for (const header of Object.entries(sessionHeaders())) call.setRequestHeader(...header);
+    call.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+    call.onerror = () => reject(unreachable());
+    call.onabort = () => reject(signal.reason);
+    call.onload = () =>
+      call.status === 202
+        ? resolve(JSON.parse(call.responseText))
+        : reject(refusalOf(call.status, call.getResponseHeader("content-type"), call.responseText));
+    signal.addEventListener("abort", () => call.abort());
+    call.send(body);
+  });
+}
+
+/** @param {string} key */
+export async function signIn(key) {
+  const headers = { Authorization: `Bearer ${key}` };
+  const { proof } = await (await request("/v1/session", { method: "POST", headers })).json();
+  if (proof) localStorage.setItem(PROOF, proof);
+}
+
+export async function signOut() {
+  await remove("/v1/session");
+  localStorage.removeItem(PROOF);
+}

@@ -1,0 +1,97 @@
+// Starting jobs, and following them to their end.
+
+import { go, jobAddress } from "./address.js";
+import { get, Refusal, refusal, remove, send } from "./api.js";
+
+// A job that ends within this many seconds shows no progress.
+export const BRIEFLY = 0.4;
+
+/** @param {Resource} resource */
+export const isUnfinished = (resource) =>
+  ["queued", "running", "reading"].includes(resource.status);
+
+/**
+ * Starts a job, and goes to it.
+ * @param {string} path
+ * @param {Fields} fields
+ */
+export async function start(path, fields) {
+  go(jobAddress(await send("POST", path, fields)));
+}
+
+/**
+ * @template {Resource} R
+ * @param {R} resource
+ * @param {AbortSignal} signal
+ * @param {(resource: R) => void} [onProgress]
+ */
+export async function untilEnded(resource, signal, onProgress) {
+  while (isUnfinished(resource)) {
+    onProgress?.(resource);
+    resource = await get(resource.links.self, { wait: onProgress ? BRIEFLY : 30 }, signal);
+  }
+  return resource;
+}
+
+/**
+ * Runs a job to its success. One that fails or is given up on is deleted.
+ * @param {string} path
+ * @param {Fields} fields
+ * @param {AbortSignal} signal
+ */
+export async function run(path, fields, signal) {
+  /** @type {Job} */
+  const accepted = await send("POST", path, fields);
+  try {
+    const job = await untilEnded(accepted, signal);
+    if (job.result) return job;
+    throw job.error ? new Refusal(job.error) : refusal("It was cancelled", "Ask again.");
+  } catch (error) {
+    await remove(accepted.links.self);
+    throw error;
+  }
+}
+
+/**
+ * Runs a job for one look at its result, and leaves nothing in the library.
+ * @param {string} path
+ * @param {Fields} fields
+ * @param {AbortSignal} signal
+ * @param {Fields} query Of its rules.
+ * @returns {Promise<{ job: Job, rules: Row[] }>}
+ */
+export async function peek(path, fields, signal, query = {}) {
+  const job = await run(path, fields, signal);
+  try {
+    return { job, rules: job.links.rules ? (await get(job.links.rules, query)).results : [] };
+  } finally {
+    await remove(job.links.self);
+  }
+}
+
+/**
+ * @param {Pick<Job, "parameters"> | undefined} job
+ * @returns {Fields}
+ */
+export function selectionOf(job) {
+  const { where, level, max_basket_size } = job?.parameters ?? {};
+  return { where, level, max_basket_size };
+}
+
+/**
+ * Every page of a list.
+ * @param {string} path
+ * @param {Fields} query
+ * @param {AbortSignal} signal
+ */
+export async function listAll(path, query, signal) {
+  const all = [];
+  let cursor = null;
+  do {
+    /** @type {Page<any>} */
+    const page = await get(path, { ...query, limit: 1000, cursor }, signal);
+    all.push(...page.results);
+    cursor = page.next_cursor;
+  } while (cursor);
+  return all;
+}

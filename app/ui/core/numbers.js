@@ -1,0 +1,52 @@
+// Numbers and dates, written in the reader's locale.
+
+/** @param {Intl.NumberFormatOptions} options */
+const format = (options) => new Intl.NumberFormat(undefined, options).format;
+
+export const whole = format({ maximumFractionDigits: 0 });
+export const signed = format({ maximumFractionDigits: 0, signDisplay: "exceptZero" });
+export const money = format({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
+export const brief = format({ maximumSignificantDigits: 3 });
+const roundPercent = format({ style: "percent", maximumFractionDigits: 0 });
+const finePercent = format({ style: "percent", maximumSignificantDigits: 2 });
+const tenths = format({ maximumFractionDigits: 1, minimumFractionDigits: 1 });
+
+/** @param {number} share */
+export function percent(share) {
+  // 100% would claim that there is no exception.
+  if (share > 0.99 && share < 1) return `>${roundPercent(0.99)}`;
+  return (share < 0.1 ? finePercent : roundPercent)(share);
+}
+
+/** @param {number} ratio */
+export const times = (ratio) => `${(ratio < 1 ? money : ratio < 100 ? tenths : whole)(ratio)}×`;
+
+/** @param {number} change A difference of two shares. */
+export const points = (change) => `${signed(100 * change)} points`;
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** @param {number} count */
+export function bytes(count) {
+  const power = Math.min(Math.floor(Math.log10(count || 1) / 3), 6);
+  return `${brief(count / 1000 ** power)} ${["bytes", "kB", "MB", "GB", "TB", "PB", "EB"][power]}`;
+}
+
+/** @param {number} seconds */
+export const duration = (seconds) =>
+  seconds < 1 ? `${brief(1000 * seconds)} ms` : `${brief(seconds)} s`;
+
+/** @param {string} time */
+export const moment = (time) =>
+  new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/**
+ * A number times a power of ten, without the noise that makes 0.07 × 100 into 7.000000000000001.
+ * @param {Scalar} number
+ * @param {number} factor
+ */
+export const scaled = (number, factor) => Number((Number(number) * factor).toPrecision(12));

@@ -1,0 +1,142 @@
+// The page's words for the API's names.
+
+import { counted, percent, whole } from "./numbers.js";
+
+/**
+ * What each field is called on its form, and so in messages about it.
+ * @type {Record<string, string>}
+ */
+export const FIELDS = {
+  across: "Across",
+  algorithm: "Algorithm",
+  as_published: "Run it as its paper has it",
+  catalog_key: "Catalogue’s item column",
+  consequent_items: "Leading to",
+  dataset_id: "Data set",
+  delimiter: "Separator",
+  drop_redundant: "Leave out rules that a shorter rule explains",
+  encoding: "Encoding",
+  exclude_items: "Without these items",
+  header: "First row",
+  item_column: "Item column",
+  items_column: "Column of whole baskets",
+  keep_returns: "Keep returned items",
+  label_column: "Label column",
+  layout: "Layout",
+  level: "Treat as an item",
+  max_basket_size: "Largest basket",
+  max_consequent_length: "Most items after the arrow",
+  max_length: "Most items together",
+  max_p_value: "Significance level",
+  min_confidence: "Least confidence",
+  min_count: "Fewest baskets",
+  min_lift: "Least lift",
+  min_support: "Least share of baskets",
+  must_contain: "Around these items",
+  overlap: "If a basket is in both",
+  price_column: "Unit price column",
+  quantity_column: "Quantity column",
+  segment_by: "Split by",
+  sheet: "Sheet",
+  target: "Which combinations",
+  top_k: "Number of commonest combinations",
+  top_rules: "How many",
+  transaction_column: "Basket column",
+  value_column: "Line total column",
+  weight_column: "Weight column",
+  where: "Conditions",
+  within: "Within",
+};
+
+/** The fields that the API takes as a share of 1, and the page as a percentage. */
+export const isShare = (/** @type {string} */ name) => /(support|confidence)$/.test(name);
+
+/** @type {Record<string, string>} */
+export const OPERATORS = {
+  "=": "is",
+  "!=": "is not",
+  ">=": "is at least",
+  ">": "is above",
+  "<=": "is at most",
+  "<": "is below",
+  "~": "matches",
+  "!~": "does not match",
+};
+
+/** @type {Record<string, string>} */
+export const DATE_OPERATORS = {
+  ...OPERATORS,
+  ">=": "is on or after",
+  ">": "is after",
+  "<=": "is on or before",
+  "<": "is before",
+};
+
+/**
+ * A `where` as its column, operator and value.
+ * @param {Scalar} condition
+ */
+export function conditionParts(condition) {
+  const [, column = "", operator = "=", value = ""] =
+    /^(.*?)\s*(!=|>=|<=|!~|[=<>~])=?\s*(.*)$/s.exec(String(condition)) ?? [];
+  return { column, operator, value };
+}
+
+/** @param {Fields[string]} values */
+export const listOf = (values) => [values ?? []].flat().map(String);
+
+/** @param {Scalar} condition */
+export function conditionWords(condition) {
+  const { column, operator, value } = conditionParts(condition);
+  const words = /^\d{4}-\d\d-\d\d/.test(value) ? DATE_OPERATORS : OPERATORS;
+  return `${column} ${words[operator]} ${value || "blank"}`;
+}
+
+/**
+ * A message of the API's, with the page's words for the fields that it names.
+ * @param {string} text
+ */
+export const plain = (text) =>
+  text.replace(/(?<!['\w])([a-z]+(?:_[a-z]+)+)(?:=(\d+(?:\.\d+)?))?/g, (all, name, value) => {
+    if (!FIELDS[name]) return all;
+    const amount = value && (isShare(name) ? ` ${Number((100 * value).toFixed(6))}%` : ` ${value}`);
+    return `“${FIELDS[name]}”${amount ?? ""}`;
+  });
+
+/**
+ * What a job is, in a few words.
+ * @param {Job} job
+ */
+export function jobTitle({ kind, parameters }) {
+  if (kind === "comparison") {
+    const segments = String(parameters.segment_by ?? "").replace(/(.*):(\w+)$/, "$2 of $1");
+    return segments ? `Comparison by ${segments}` : "Comparison";
+  }
+  if (kind !== "mining") return kind.replace(/^./, (first) => first.toUpperCase());
+  if (parameters.direction === "negative") return "Items that avoid each other";
+  if (parameters.top_rules) return "Strongest findings";
+  return parameters.min_confidence == null ? "Combinations" : "Rules above thresholds";
+}
+
+/**
+ * What sets a job apart from others of its title.
+ * @param {Job} job
+ */
+export function jobDetails({ parameters: p }) {
+  return [
+    ...listOf(p.where).map(conditionWords),
+    p.level && `by ${p.level}`,
+    p.max_basket_size && `baskets of up to ${counted(Number(p.max_basket_size), "item")}`,
+    p.min_count && `in ${whole(Number(p.min_count))} baskets or more`,
+    p.min_support && `in ${percent(Number(p.min_support))} of baskets or more`,
+    p.min_confidence && `confidence from ${percent(Number(p.min_confidence))}`,
+    p.target && p.target !== "frequent" && `${p.target} only`,
+    p.across && `across ${p.across}`,
+    p.within && `within ${p.within}`,
+    listOf(p.must_contain).length && `around ${listOf(p.must_contain).join(", ")}`,
+    listOf(p.exclude_items).length && `${counted(listOf(p.exclude_items).length, "item")} left out`,
+  ].flatMap((words) => (words ? [String(words)] : []));
+}
+
+/** @param {Resource} resource */
+export const nameOf = (resource) => resource.names[0] ?? resource.filename;

@@ -1,0 +1,105 @@
+// Downloads of what is on screen, and the same request as a curl line.
+
+import { toQuery, withQuery } from "../core/address.js";
+import { hasSession, request } from "../core/api.js";
+import { button, fill, h, note } from "../core/dom.js";
+import { field, textInput } from "./forms.js";
+import { errorBox } from "./messages.js";
+
+const TABLES = { xlsx: "Excel", csv: "CSV", parquet: "Parquet", jsonl: "JSON Lines" };
+const FORMATS = {
+  rules: { ...TABLES, pmml: "PMML" },
+  itemsets: { ...TABLES, txt: "SPMF text" },
+};
+
+/** @param {string} word */
+const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
+
+/**
+ * A command to copy.
+ * @param {string} path
+ * @param {Fields} [posted] Without them, it saves a download.
+ */
+export function curlLine(path, posted) {
+  const fields = [...toQuery(posted ?? {})].map(
+    ([name, value]) => `--data-urlencode ${quoted(`${name}=${value}`)}`,
+  );
+  const words = [
+    posted ? "curl" : "curl -OJ",
+    hasSession() && '-H "Authorization: Bearer $KEY"',
+    quoted(location.origin + path),
+    ...fields,
+  ];
+  const line = h("code", {}, words.filter(Boolean).join(" "));
+  const copy = button("Copy", async () => {
+    getSelection()?.selectAllChildren(line);
+    // A page that is not served over TLS has no clipboard, but the line is selected.
+    if (!navigator.clipboard) return;
+    await navigator.clipboard.writeText(line.textContent);
+    copy.textContent = "Copied";
+  });
+  return h("div", { class: "command" }, line, copy);
+}
+
+/**
+ * A link that the browser saves by itself, whatever the size. A browser would hide a refusal, so
+ * the download is first begun here, and dropped at its first byte.
+ * @param {string} text
+ * @param {string} href
+ * @param {HTMLElement} messages
+ */
+export function downloadLink(text, href, messages) {
+  /** @param {MouseEvent} event */
+  async function click(event) {
+    event.preventDefault();
+    const trial = new AbortController();
+    link.ariaBusy = "true";
+    try {
+      await request(href, { signal: trial.signal });
+      trial.abort();
+      fill(messages);
+      h("a", { href, download: true }).click();
+    } catch (error) {
+      fill(messages, errorBox(error));
+    }
+    link.ariaBusy = null;
+  }
+  const link = h("a", { class: "button", href, click }, text);
+  return link;
+}
+
+/**
+ * @param {Job} job
+ * @param {keyof typeof FORMATS} rows
+ * @param {Fields} query
+ */
+export function downloads(job, rows, query) {
+  const path = (/** @type {string} */ format) => withQuery(`${job.links[rows]}.${format}`, query);
+  const messages = h("div");
+  const links = Object.entries(FORMATS[rows]).map(([format, text]) =>
+    downloadLink(text, path(format), messages),
+  );
+  return [
+    h("h3", {}, "Every row that passes the filters, in this order"),
+    h("div", { class: "row" }, links),
+    messages,
+    rows === "rules" && job.links.report && reportLinks(withQuery(job.links.report, query)),
+    h("h3", {}, "From a script"),
+    curlLine(path("csv")),
+  ];
+}
+
+/** @param {string} path */
+function reportLinks(path) {
+  const open = h("a", { class: "button", href: path, target: "_blank" }, "Open the report");
+  const save = h("a", { class: "button", href: path, download: "report.html" }, "Save it");
+  const title = textInput("title", "", { placeholder: "Optional" });
+  title.addEventListener("input", () => {
+    open.href = save.href = withQuery(path, { title: title.value });
+  });
+  return [
+    h("h3", {}, "As a report"),
+    note("One page with these rules and their charts, to print or mail."),
+    h("div", { class: "row ends" }, field("title", title, { label: "Title" }), open, save),
+  ];
+}

@@ -1,0 +1,190 @@
+// Forms whose controls are named after the API's fields, so that a problem finds its control.
+
+import { toFields } from "../core/address.js";
+import { Refusal } from "../core/api.js";
+import { h, newId } from "../core/dom.js";
+import { scaled } from "../core/numbers.js";
+import { FIELDS, isShare } from "../core/words.js";
+import { errorBox, isAbandoned } from "./messages.js";
+
+/**
+ * A control under its label.
+ * @param {string} name
+ * @param {HTMLElement} control Or an element whose first input is the control.
+ * @param {{ label?: string, help?: string }} words
+ */
+export function field(name, control, { label = FIELDS[name], help } = {}) {
+  const input = control.querySelector("input:not([type=hidden])") ?? control;
+  input.id = newId();
+  if (help) input.setAttribute("aria-describedby", `${input.id}-help`);
+  return h(
+    "div",
+    { class: "field", "data-field": name },
+    h("label", { for: input.id }, label),
+    control,
+    help && h("small", { id: `${input.id}-help` }, help),
+  );
+}
+
+/**
+ * @param {string} name
+ * @param {Fields[string]} value
+ * @param {Parameters<typeof h>[1]} attributes
+ */
+export const textInput = (name, value, attributes = {}) =>
+  h("input", { name, value: String(value ?? ""), autocomplete: "off", ...attributes });
+
+/**
+ * A number. A share is typed as a percentage.
+ * @param {string} name
+ * @param {Fields[string]} value
+ * @param {{ label?: string, help?: string, placeholder?: string }} words
+ */
+export function numberField(name, value, { placeholder, ...words } = {}) {
+  const share = isShare(name);
+  const shown = share && value != null ? scaled(String(value), 100) : value;
+  const limits = { min: 0, max: share && 100, step: "any" };
+  const input = textInput(name, shown, { type: "number", placeholder, ...limits });
+  return field(name, share ? h("span", { class: "unit" }, input, "%") : input, words);
+}
+
+/**
+ * @param {string | null} name
+ * @param {[value: string, text: string][]} options
+ * @param {Fields[string]} chosen
+ * @param {Parameters<typeof h>[1]} attributes
+ */
+export const select = (name, options, chosen, attributes = {}) =>
+  h(
+    "select",
+    { name, ...attributes },
+    options.map(([value, text]) =>
+      h("option", { value, selected: value === String(chosen ?? "") }, text),
+    ),
+  );
+
+/**
+ * @param {string} name
+ * @param {[value: string, text: string][]} options
+ * @param {Fields[string]} chosen
+ * @param {{ label?: string, help?: string }} [words]
+ */
+export const selectField = (name, options, chosen, words) =>
+  field(name, select(name, options, chosen), words);
+
+/**
+ * @param {Pick<Column, "name">[]} columns
+ * @param {string} [none] The text of an option for no column.
+ * @returns {[string, string][]}
+ */
+export const columnOptions = (columns, none) => [
+  ...(none ? [/** @type {[string, string]} */ (["", none])] : []),
+  ...columns.map(({ name }) => /** @type {[string, string]} */ ([name, name])),
+];
+
+/**
+ * @param {string} name
+ * @param {Fields[string]} checked
+ */
+export const checkbox = (name, checked) =>
+  h(
+    "label",
+    { class: "check", "data-field": name },
+    h("input", { type: "checkbox", name, value: "true", checked: String(checked) === "true" }),
+    FIELDS[name],
+  );
+
+/** @param {...Child} fields */
+export const fieldGrid = (...fields) => h("div", { class: "fields" }, fields);
+
+/**
+ * Alternatives, each with controls that show and count only while it is chosen.
+ * @param {string} legend
+ * @param {({ title: string, help: string, controls: Child, chosen?: boolean } | false)[]} offered
+ */
+export function alternatives(legend, offered) {
+  const options = offered.filter((option) => option !== false);
+  const name = `_${newId()}`;
+  const parts = options.map(({ controls }) => h("fieldset", { class: "stack" }, controls));
+  const choose = (/** @type {number} */ chosen) => {
+    for (const [at, part] of parts.entries()) part.hidden = part.disabled = at !== chosen;
+  };
+  const first = Math.max(
+    options.findIndex(({ chosen }) => chosen),
+    0,
+  );
+  choose(first);
+  const radios = options.map(({ title, help }, at) =>
+    h(
+      "label",
+      {},
+      h("input", { type: "radio", name, checked: at === first, change: () => choose(at) }),
+      h("span", {}, h("strong", {}, title), h("small", {}, help)),
+    ),
+  );
+  return [h("div", { class: "choices", role: "radiogroup", "aria-label": legend }, radios), parts];
+}
+
+/**
+ * The text that a form holds, as the API takes it. A name that starts with _ is the page's own.
+ * @param {HTMLFormElement} element
+ * @returns {Fields}
+ */
+export function valuesOf(element) {
+  const query = new URLSearchParams();
+  for (const [name, value] of new FormData(element)) {
+    if (typeof value !== "string" || value === "" || name.startsWith("_")) continue;
+    query.append(name, isShare(name) ? String(scaled(value, 0.01)) : value);
+  }
+  const entries = Object.entries(toFields(query));
+  return Object.fromEntries(entries.map(([name, all]) => [name, all.length > 1 ? all : all[0]]));
+}
+
+/**
+ * @param {string} action The text of its button.
+ * @param {(values: Fields, element: HTMLFormElement) => unknown} onSubmit
+ * @param {...Child} children
+ */
+export function form(action, onSubmit, ...children) {
+  const actions = h(
+    "div",
+    { class: "row" },
+    h("button", { class: "primary", type: "submit" }, action),
+  );
+  const element = h("form", { class: "stack", submit }, children, actions);
+  /** @type {Element | undefined} */
+  let shown;
+
+  /** @param {SubmitEvent} event */
+  async function submit(event) {
+    event.preventDefault();
+    if (element.ariaBusy) return;
+    shown?.remove();
+    element.ariaBusy = "true";
+    try {
+      await onSubmit(valuesOf(element), element);
+    } catch (error) {
+      if (isAbandoned(error)) return;
+      shown = errorBox(error);
+      const cause = error instanceof Refusal && causeOf(error.problem, element);
+      if (cause) cause.after(shown);
+      else actions.before(shown);
+      shown.closest("details")?.setAttribute("open", "");
+      shown.scrollIntoView({ block: "nearest" });
+    } finally {
+      element.ariaBusy = null;
+    }
+  }
+  return element;
+}
+
+/**
+ * The field that a problem names first.
+ * @param {Problem} problem
+ * @param {HTMLFormElement} element
+ */
+function causeOf(problem, element) {
+  const words = problem.detail.match(/[a-z_]+/g) ?? [];
+  const fields = words.map((word) => element.querySelector(`[data-field=${word}]:not([hidden] *)`));
+  return fields.find(Boolean);
+}

@@ -1,0 +1,134 @@
+// Where to put a network's boxes: each family of joined boxes apart, and the families in rows.
+
+/** @typedef {{ x: number, y: number, width: number, height: number }} Box x and y are its middle. */
+/** @typedef {{ from: Box, to: Box }} Link */
+
+const STEP = 84;
+const GAP = 26;
+const ROUNDS = 150;
+const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
+
+/**
+ * Moves the boxes into a strip of this width, and gives its height.
+ * @param {Box[]} boxes
+ * @param {Link[]} links
+ * @param {number} width
+ */
+export function arrange(boxes, links, width) {
+  const hops = new Map(boxes.map((box) => [box, hopsFrom(box, links)]));
+  const families = boxes
+    .map((box) => boxes.filter((other) => hops.get(box)?.has(other)))
+    .filter((family, at) => family[0] === boxes[at])
+    .sort((a, b) => b.length - a.length);
+
+  /** @type {{ width: number, height: number, placed: Extent[] }[]} */
+  const rows = [];
+  for (const family of families) {
+    spread(family, hops, width);
+    const extent = extentOf(family);
+    const free = rows.find((row) => row.width + extent.width + GAP * row.placed.length <= width);
+    const row = free ?? { width: 0, height: 0, placed: [] };
+    if (!free) rows.push(row);
+    row.width += extent.width;
+    row.height = Math.max(row.height, extent.height);
+    row.placed.push(extent);
+  }
+
+  let top = GAP / 2;
+  for (const row of rows) {
+    const space = (width - row.width) / row.placed.length;
+    let left = space / 2;
+    for (const extent of row.placed) {
+      for (const box of extent.family) {
+        box.x += left - extent.left;
+        box.y += top + (row.height - extent.height) / 2 - extent.top;
+      }
+      left += extent.width + space;
+    }
+    top += row.height + 1.5 * GAP;
+  }
+  return top - GAP;
+}
+
+/**
+ * The fewest links from a box to each that it can reach.
+ * @param {Box} start
+ * @param {Link[]} links
+ */
+function hopsFrom(start, links) {
+  const hops = new Map([[start, 0]]);
+  // A Map's loop also visits what is added on the way, which makes this a breadth-first search.
+  for (const [box, count] of hops) {
+    for (const { from, to } of links) {
+      const next = from === box ? to : to === box ? from : undefined;
+      if (next && !hops.has(next)) hops.set(next, count + 1);
+    }
+  }
+  return hops;
+}
+
+/**
+ * Draws every two boxes towards a distance that fits their hops, ever more gently, and keeps them
+ * from overlapping. Boxes are wider than they are high, so distances are too.
+ * @param {Box[]} family
+ * @param {Map<Box, Map<Box, number>>} hops
+ * @param {number} width
+ */
+function spread(family, hops, width) {
+  const widest = Math.max(...family.map((box) => box.width));
+  const stretch = Math.max(1, (widest + 2 * GAP) / STEP);
+  const pairs = family.flatMap((a, at) => family.slice(at + 1).map((b) => ({ a, b })));
+  for (const [at, box] of family.entries()) {
+    box.x = STEP * Math.sqrt(at) * Math.sin(at * GOLDEN_ANGLE + 3.9);
+    box.y = STEP * Math.sqrt(at) * Math.cos(at * GOLDEN_ANGLE + 3.9);
+  }
+  for (let round = 0; round < 2 * ROUNDS; round++) {
+    const pull = round < ROUNDS ? 8 * 0.96 ** round : 0;
+    for (const { a, b } of pairs) {
+      const count = hops.get(a)?.get(b) ?? 1;
+      const [dx, dy] = [b.x - a.x, b.y - a.y];
+      const distance = Math.hypot(dx / stretch, dy) || 1;
+      const share = (Math.min(1, pull / count ** 2) * (count * STEP - distance)) / distance;
+      pushApart(a, b, share * dx, share * dy);
+      if (round > ROUNDS / 2) separate(a, b, width);
+    }
+    for (const box of family) {
+      const most = (width - box.width) / 2;
+      box.x = Math.max(-most, Math.min(most, box.x));
+    }
+  }
+}
+
+/**
+ * @param {Box} a
+ * @param {Box} b
+ * @param {number} width
+ */
+function separate(a, b, width) {
+  const [dx, dy] = [b.x - a.x, b.y - a.y];
+  const across = (a.width + b.width) / 2 + GAP - Math.abs(dx);
+  const down = (a.height + b.height) / 2 + GAP - Math.abs(dy);
+  if (across <= 0 || down <= 0) return;
+  const hasRoom = [a, b].every((box) => 2 * Math.abs(box.x) + box.width + across < width);
+  if (across < down && hasRoom) pushApart(a, b, (Math.sign(dx) || 1) * across, 0);
+  else pushApart(a, b, 0, (Math.sign(dy) || 1) * down);
+}
+
+/** @type {(a: Box, b: Box, dx: number, dy: number) => void} */
+function pushApart(a, b, dx, dy) {
+  a.x -= dx / 2;
+  a.y -= dy / 2;
+  b.x += dx / 2;
+  b.y += dy / 2;
+}
+
+/** @typedef {ReturnType<typeof extentOf>} Extent */
+
+/** @param {Box[]} family */
+function extentOf(family) {
+  const left = Math.min(...family.map((box) => box.x - box.width / 2));
+  const top = Math.min(...family.map((box) => box.y - box.height / 2));
+  const width = Math.max(...family.map((box) => box.x + box.width / 2)) - left;
+  const height = Math.max(...family.map((box) => box.y + box.height / 2)) - top;
+  return { family, left, top, width, height };
+}

@@ -1,0 +1,79 @@
+// Sending a file again, to be read another way.
+
+import { h, note } from "../core/dom.js";
+import { listOf } from "../core/words.js";
+import { checkbox, field, fieldGrid, form, selectField, textInput } from "./forms.js";
+import { sendFiles, sentFor } from "./sending.js";
+
+/** @type {[string, string][]} */
+export const LAYOUTS = [
+  ["long", "One item a row"],
+  ["baskets", "One basket a row"],
+  ["onehot", "One item a column"],
+  ["attributes", "Each cell is an attribute"],
+];
+
+/** @returns {Promise<[string, File][]>} */
+const chooseFiles = () =>
+  new Promise((resolve) => {
+    const change = () => resolve([...(input.files ?? [])].map((file) => ["file", file]));
+    const input = h("input", { type: "file", multiple: true });
+    for (const type of ["change", "cancel"]) input.addEventListener(type, change);
+    input.click();
+  });
+
+/**
+ * Sends a data set's files with other options. After a reload, the user has to choose them again.
+ * @param {Pick<Dataset, "id">} dataset
+ * @param {Fields} options
+ * @param {Element} beside
+ * @param {AbortSignal} signal
+ */
+export async function sendAgain({ id }, options, beside, signal) {
+  const files = sentFor(id) ?? (await chooseFiles());
+  if (!files.length) throw new DOMException("No file was chosen", "AbortError");
+  await sendFiles(files, options, beside, signal);
+}
+
+/**
+ * @param {Pick<Dataset, "id" | "filename">} dataset
+ */
+export const askedAgainNote = ({ id, filename }) =>
+  !sentFor(id) && note(`You will be asked to choose ${filename} again.`);
+
+/**
+ * The main read options. What is left blank is found from the file.
+ * @param {Pick<Dataset, "id" | "filename">} dataset
+ * @param {AbortSignal} signal
+ * @param {() => unknown} [onSent]
+ */
+export function readingForm(dataset, signal, onSent) {
+  const found = { placeholder: "Found from the file" };
+  /** @type {(name: string, help?: string) => Child} */
+  const text = (name, help) => field(name, textInput(name, "", found), { help });
+  /** @type {(name: string, options: [string, string][]) => Child} */
+  const choice = (name, options) => selectField(name, [["", found.placeholder], ...options], "");
+  return form(
+    "Read it again",
+    async (values, element) => {
+      const keys = listOf(values.transaction_column).flatMap((names) => names.split(" + "));
+      await sendAgain(dataset, { ...values, transaction_column: keys }, element, signal);
+      await onSent?.();
+    },
+    fieldGrid(
+      choice("layout", LAYOUTS),
+      text("transaction_column", "Such as InvoiceNo, or Customer + Date."),
+      text("item_column"),
+      text("items_column"),
+      choice("header", [
+        ["true", "Names the columns"],
+        ["false", "Is data"],
+      ]),
+      text("delimiter", "Such as comma, semicolon or tab."),
+      text("encoding", "Such as utf-8 or cp1252."),
+      text("sheet"),
+    ),
+    checkbox("keep_returns", false),
+    askedAgainNote(dataset),
+  );
+}

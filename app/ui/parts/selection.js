@@ -1,0 +1,158 @@
+// Choosing which of a data set's lines to work on.
+
+import { get } from "../core/api.js";
+import { button, fill, h, newId, note } from "../core/dom.js";
+import { conditionParts, DATE_OPERATORS, listOf, OPERATORS } from "../core/words.js";
+import { columnOptions, fieldGrid, numberField, select, selectField, textInput } from "./forms.js";
+
+const FEW_VALUES = 200;
+const DAY = /^(\d{4}-\d\d-\d\d)?$/;
+
+/**
+ * The columns that can group items or baskets, such as a category or a store.
+ * @param {Profile} profile
+ */
+export function groupingColumns({ columns, read_as: read }) {
+  const { transaction_column, item_column, quantity_column, price_column, value_column } = read;
+  const used = [transaction_column, item_column, quantity_column, price_column, value_column];
+  return columns.filter(({ name, distinct }) => distinct > 1 && !used.flat().includes(name));
+}
+
+/**
+ * The first date column, and the day on which this share of its span has passed.
+ * @param {Profile} profile
+ * @param {number} share
+ */
+export function dayWithin(profile, share) {
+  const column = profile.columns.find(({ kind }) => kind === "date");
+  if (!(column?.first && column.last)) return undefined;
+  const [first, last] = [column.first, column.last].map((day) => Date.parse(day.slice(0, 10)));
+  const time = Number(first) + share * (Number(last) - Number(first));
+  return { column: column.name, day: new Date(time).toISOString().slice(0, 10) };
+}
+
+/**
+ * Rows of a column, an operator and a value. Each is a `where` of its form.
+ * @param {Place} place
+ * @param {string[]} conditions
+ */
+export function conditionsField(place, conditions) {
+  const { columns } = place.profile;
+  if (!columns.length) return note("This data set has no columns to choose baskets by.");
+  const rows = h(
+    "div",
+    { class: "stack tight" },
+    conditions.map((condition) => conditionRow(place, condition)),
+  );
+  const first = groupingColumns(place.profile).toSorted((a, b) => a.distinct - b.distinct)[0];
+  const add = button("Add a condition", () => {
+    const row = conditionRow(place, `${(first ?? columns[0])?.name}=`);
+    rows.append(row);
+    row.querySelector("select")?.focus();
+  });
+  return h("div", { class: "stack tight", "data-field": "where" }, rows, h("div", {}, add));
+}
+
+/**
+ * @param {Place} place
+ * @param {string} condition
+ */
+function conditionRow(place, condition) {
+  const { columns } = place.profile;
+  const parts = conditionParts(condition);
+  const known = columns.some(({ name }) => name === parts.column);
+  const options = columnOptions(known ? columns : [{ name: parts.column }, ...columns]);
+  const column = select(null, options, parts.column, { "aria-label": "Column" });
+  const operator = h("select", { "aria-label": "Comparison" });
+  const offered = h("datalist", { id: newId() });
+  const value = textInput("_value", parts.value, { "aria-label": "Value", list: offered.id });
+  const where = h("input", { type: "hidden", name: "where" });
+  const drop = button("×", () => row.remove(), { "aria-label": "Remove the condition" });
+  const row = h("div", { class: "condition" }, column, operator, value, drop, offered, where);
+
+  /** @param {string} [chosen] The operator. */
+  function adapt(chosen) {
+    const { name, kind } = columns.find(({ name }) => name === column.value) ?? {};
+    const words = Object.entries(kind === "date" ? DATE_OPERATORS : OPERATORS);
+    fill(operator, [...select(null, words, null).options]);
+    operator.value = chosen ?? (kind === "date" ? ">=" : "=");
+    value.type = kind === "date" && DAY.test(value.value) ? "date" : "text";
+    fill(offered);
+    if (kind === "text") offer(name);
+  }
+
+  /** @param {string | undefined} level A column's values are its items, taken as the level. */
+  async function offer(level) {
+    const path = `/v1/datasets/${place.datasetId}/items`;
+    /** @type {Page<Item> | undefined} */
+    const page = await get(path, { level, limit: FEW_VALUES }).catch(() => undefined);
+    const values = page?.results.map(({ item }) => h("option", { value: item }));
+    if (level === column.value) fill(offered, values);
+  }
+
+  function write() {
+    where.value = column.value + operator.value + value.value;
+    const isPattern = operator.value.endsWith("~");
+    value.placeholder = isPattern ? "France|Germany, or C*" : "";
+    // Only "is not" goes well with a blank, to leave out the lines that lack a value.
+    value.required = operator.value !== "!=";
+  }
+
+  column.addEventListener("change", () => {
+    value.value = "";
+    adapt();
+  });
+  row.addEventListener("change", write);
+  row.addEventListener("input", write);
+  adapt(parts.operator);
+  write();
+  return row;
+}
+
+/**
+ * `where`, `level` and `max_basket_size`.
+ * @param {Place} place
+ * @param {Fields} values
+ */
+export function selectionFields(place, values) {
+  const levels = groupingColumns(place.profile).filter(({ kind }) => kind !== "date");
+  const largest = place.profile.basket_sizes.max;
+  return [
+    conditionsField(place, listOf(values.where)),
+    fieldGrid(
+      levels.length > 0 &&
+        selectField("level", columnOptions(levels, "Each product"), values.level, {
+          help: "Choose a category column to see how whole categories go together.",
+        }),
+      numberField("max_basket_size", values.max_basket_size, {
+        placeholder: "Any size",
+        help: `Leaves out bulk orders, which can drown the rest. The largest has ${largest} items.`,
+      }),
+    ),
+  ];
+}
+
+const PERIODS = ["month", "quarter", "year", "weekday", "hour"];
+
+/**
+ * The values of `segment_by`, those with the fewest segments first. A catalogue's columns describe
+ * items, so they split no baskets.
+ * @param {Profile} profile
+ * @returns {[string, string][]}
+ */
+export function segmentOptions(profile) {
+  const columns = groupingColumns(profile)
+    .filter(({ name }) => name !== profile.read_as.label_column)
+    .filter(({ name }) => !profile.catalog?.columns?.includes(name))
+    .sort((a, b) => a.distinct - b.distinct);
+  const [few, dates, many] = [
+    columns.filter(({ kind, distinct }) => kind !== "date" && distinct <= FEW_VALUES),
+    columns.filter(({ kind }) => kind === "date"),
+    columns.filter(({ kind, distinct }) => kind !== "date" && distinct > FEW_VALUES),
+  ];
+  /** @type {[string, string][]} */
+  const periods = dates.flatMap(({ name }) =>
+    PERIODS.map((period) => [`${name}:${period}`, `${name}, by ${period}`]),
+  );
+  return [...columnOptions(few), ...periods, ...columnOptions(many)];
+}

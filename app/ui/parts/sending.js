@@ -1,0 +1,66 @@
+// Sending files, and progress that can be cancelled.
+
+import { go, jobAddress } from "../core/address.js";
+import { upload } from "../core/api.js";
+import { button, h } from "../core/dom.js";
+
+/**
+ * The last files that were sent. The server keeps no file that it could not read, so another
+ * reading needs them again.
+ * @type {{ datasetId: string, files: [string, File][] } | undefined}
+ */
+let lastSent;
+
+/** @param {string} datasetId */
+export const sentFor = (datasetId) =>
+  lastSent?.datasetId === datasetId ? lastSent.files : undefined;
+
+/** @param {(() => unknown) | undefined} onCancel */
+export function progress(onCancel) {
+  const words = h("strong", { role: "status" });
+  const meter = h("progress", { "aria-label": "Progress" });
+  const cancel = onCancel && button("Cancel", onCancel);
+  return {
+    node: h("div", { class: "progress" }, words, meter, cancel),
+    /** @type {(text: string, share: number) => void} */
+    show(text, share) {
+      if (words.textContent !== text) words.textContent = text;
+      if (share) meter.value = share;
+      else meter.removeAttribute("value");
+    },
+  };
+}
+
+/**
+ * Sends files to be read and mined, and goes to that job.
+ * @param {[field: string, file: File][]} files
+ * @param {Fields} fields
+ * @param {Element} beside Where the progress shows.
+ * @param {AbortSignal} signal
+ */
+export async function sendFiles(files, fields, beside, signal) {
+  const cancelled = new AbortController();
+  const { node, show } = progress(() => cancelled.abort());
+  const text = files.length ? `Sending ${files.map(([, file]) => file.name).join(", ")}` : "Asking";
+  show(text, 0);
+  beside.append(node);
+  node.scrollIntoView({ block: "nearest" });
+  try {
+    const stop = AbortSignal.any([signal, cancelled.signal]);
+    const job = await upload("/v1/jobs", files, fields, (share) => show(text, share), stop);
+    if (!fields.base_id) lastSent = { datasetId: job.dataset_id, files };
+    go(jobAddress(job));
+  } finally {
+    node.remove();
+  }
+}
+
+/**
+ * The files chosen in a form, each under its input's name.
+ * @param {HTMLFormElement} form
+ * @returns {[string, File][]}
+ */
+export const filesOf = (form) =>
+  [...new FormData(form)].flatMap(([name, value]) =>
+    value instanceof File && value.name ? [[name, value]] : [],
+  );

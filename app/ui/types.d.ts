@@ -1,0 +1,170 @@
+// What the workbench reads of the API's answers. /openapi.json describes them in full.
+
+interface Problem {
+  code: string;
+  title: string;
+  detail: string;
+  choices?: Fields[];
+  previews?: { description: string; first_baskets: string[][] }[];
+}
+
+type Scalar = string | number | boolean;
+type Fields = Record<string, Scalar | Scalar[] | null | undefined>;
+
+interface Page<T> {
+  results: T[];
+  total: number;
+  next_cursor: string | null;
+}
+
+interface Column {
+  name: string;
+  kind: "text" | "number" | "date";
+  distinct: number;
+  first?: string | null;
+  last?: string | null;
+}
+
+interface Item {
+  item: string;
+  label?: string | null;
+  count?: number;
+}
+
+interface Profile {
+  transactions: number;
+  items: number;
+  format: string;
+  read_as: Fields;
+  columns: Column[];
+  catalog?: { columns: string[]; missing_items: number } | null;
+  dropped: Record<string, { count: number; rows: number[] }>;
+  merged_names: { item: string; spellings: string[] }[];
+  hints: string[];
+  basket_sizes: { min: number; median: number; max: number };
+}
+
+interface Resource {
+  id: string;
+  status: string;
+  filename: string;
+  names: string[];
+  error: Problem | null;
+  created_at: string;
+  expires_at: string;
+  links: { self: string } & Record<string, string>;
+}
+
+interface Dataset extends Resource, Profile {
+  base_id: string | null;
+}
+
+interface Job extends Resource {
+  kind: string;
+  dataset_id: string;
+  source_job_id: string | null;
+  parameters: Fields;
+  progress: { stage: string; fraction: number };
+  result: Summary | null;
+  dataset: Profile | null;
+}
+
+interface Scores {
+  hit_rate: number;
+  mrr: number;
+  coverage: number;
+}
+
+/** The members of every kind of job's `result`. */
+interface Summary extends Partial<Scores> {
+  transactions: number;
+  seconds: Record<string, number>;
+  hints: string[];
+  rules?: number | null;
+  itemsets?: number;
+  min_count?: number;
+  algorithm?: string;
+  compression?: Compression;
+  rungs?: Rung[];
+  other_transactions?: number;
+  segments?: number | null;
+  baskets?: number;
+  popular?: Scores;
+}
+
+interface Rung {
+  min_support: number;
+  min_count: number;
+  itemsets: number;
+}
+
+interface Compression {
+  uncompressed_bytes: number;
+  compressed_bytes: number;
+  percent_saved: number;
+  peak_bytes: number;
+  vectors: { original: number; complement: number } | null;
+  intersections: { both_original: number; mixed: number; both_complement: number } | null;
+  levels: { length: number; candidates: number; frequent: number }[] | null;
+}
+
+type Labels = (string | null)[];
+
+/** A rule or an itemset. */
+interface Row {
+  items?: string[];
+  labels?: Labels;
+  antecedent?: string[];
+  antecedent_labels?: Labels;
+  consequent?: string[];
+  consequent_labels?: Labels;
+  segment?: string;
+  other_lacks_item?: boolean;
+  count: number;
+  [column: string]: unknown;
+}
+
+interface Receipt {
+  id: string;
+  items: string[];
+  labels?: Labels;
+}
+
+interface Suggestion extends Item {
+  rule: Row | null;
+}
+
+// The workbench's own shapes.
+
+type Child = Node | string | false | null | undefined | Child[];
+
+/** What a view is given. `signal` fires when the user leaves it. */
+interface Visit {
+  query: URLSearchParams;
+  signal: AbortSignal;
+}
+
+/** A visit to a data set, or to a succeeded job on it. */
+interface Place extends Visit {
+  /** The address that its tabs are under. */
+  path: string;
+  datasetId: string;
+  profile: Profile;
+  /** The API's paths of its items and transactions, with its selection. */
+  items: string;
+  transactions: string;
+  job?: Job;
+}
+
+interface JobPlace extends Place {
+  job: Job;
+}
+
+interface View {
+  content: Child;
+  title?: string;
+  /** Follows a change of the address's query, without being built again. */
+  update?: (query: URLSearchParams) => Promise<void>;
+  /** Where the panel of a rule or an item takes its data from. */
+  place?: Place;
+}

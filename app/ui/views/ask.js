@@ -1,0 +1,166 @@
+// The form for another mining job on the same data.
+
+import { toFields, withQuery } from "../core/address.js";
+import { card, folded, h } from "../core/dom.js";
+import { selectionOf, start } from "../core/jobs.js";
+import { FIELDS, listOf } from "../core/words.js";
+import {
+  alternatives,
+  checkbox,
+  columnOptions,
+  fieldGrid,
+  form,
+  numberField,
+  selectField,
+} from "../parts/forms.js";
+import { itemsField } from "../parts/items.js";
+import { groupingColumns, selectionFields } from "../parts/selection.js";
+import { thresholdFields } from "./ladder.js";
+
+const USUAL_FINDINGS = 100;
+
+/** @type {[string, string][]} */
+const TARGETS = [
+  ["frequent", "All frequent ones"],
+  ["closed", "Closed: no larger one has the same baskets"],
+  ["maximal", "Maximal: no larger one is frequent"],
+  ["generators", "Generators: no smaller one has the same baskets"],
+];
+/** @type {[string, string][]} */
+const ALGORITHMS = [
+  ["auto", "Whichever is faster"],
+  ["vbm", "VBM: compressed bit vectors"],
+  ["dhp", "DHP: perfect hashing"],
+];
+
+/**
+ * @param {Place} place
+ * @param {Fields} changes To the job's own parameters.
+ */
+export const askAddress = (place, changes = {}) => withQuery(`${place.path}/ask`, changes);
+
+/**
+ * The settings that a hint names, as in "send min_confidence=0.4".
+ * @param {string} hint
+ */
+export function suggestedIn(hint) {
+  const named = [...hint.matchAll(/\b([a-z_]+)=(\d+(?:\.\d+)?)/g)].map(([, ...pair]) => pair);
+  const known = named.filter(([name = ""]) => name in FIELDS);
+  return known.length ? Object.fromEntries(known) : undefined;
+}
+
+/**
+ * The job's parameters, under those of the address.
+ * @param {Place} place
+ * @returns {Fields}
+ */
+function startingValues({ job, query }) {
+  const own = job?.kind === "mining" ? { ...job.parameters } : selectionOf(job);
+  if (own.top_rules) own.top_k = null;
+  if (["min_count", "min_support", "top_k"].some((name) => query.has(name))) {
+    own.min_count = own.min_support = own.top_k = null;
+  }
+  if (query.has("min_confidence") && !query.has("top_rules")) own.top_rules = null;
+  return { ...own, ...toFields(query) };
+}
+
+/**
+ * @param {Place} place
+ * @returns {View}
+ */
+export function ask(place) {
+  const values = startingValues(place);
+  const thresholds = ["min_count", "min_support", "top_k", "min_confidence"];
+  const hasThresholds = !values.top_rules && thresholds.some((name) => values[name] != null);
+  const howMany = () => fieldGrid(numberField("top_rules", values.top_rules ?? USUAL_FINDINGS));
+  const goals = alternatives("What to look for", [
+    {
+      title: "Strongest findings",
+      help: "What goes together most, beyond chance. Nothing to tune.",
+      controls: howMany(),
+    },
+    {
+      title: "Substitutes",
+      help: "Pairs that avoid each other, where one may replace the other.",
+      controls: [howMany(), h("input", { type: "hidden", name: "direction", value: "negative" })],
+      chosen: String(values.direction) === "negative",
+    },
+    {
+      title: "Everything above thresholds",
+      help: "Every combination and rule that is common and sure enough.",
+      controls: [
+        thresholdFields(place, hasThresholds ? values : {}),
+        ruleFields(values, hasThresholds),
+      ],
+      chosen: hasThresholds,
+    },
+  ]);
+  const content = form(
+    "Find them",
+    (chosen) => start("/v1/jobs", { ...chosen, dataset_id: place.datasetId }),
+    card("What to look for", goals),
+    card("In which baskets", selectionFields(place, values)),
+    card("Among which items", itemFields(place, values)),
+    folded("Method", methodFields(values)),
+  );
+  return { content };
+}
+
+/**
+ * @param {Fields} values
+ * @param {boolean} wasAsked
+ */
+const ruleFields = (values, wasAsked) => [
+  fieldGrid(
+    numberField("min_confidence", wasAsked ? values.min_confidence : 0.5, {
+      help: "How often a rule must hold. Leave it blank for combinations alone.",
+    }),
+    numberField("min_lift", values.min_lift, {
+      placeholder: "Any",
+      help: "2 means twice as often as by chance.",
+    }),
+    numberField("max_consequent_length", wasAsked ? values.max_consequent_length : null, {
+      placeholder: "Any",
+    }),
+    numberField("max_p_value", values.max_p_value, {
+      placeholder: "No test",
+      help: "0.05 keeps only rules that chance does not explain.",
+    }),
+  ),
+  checkbox("drop_redundant", values.drop_redundant),
+];
+
+/**
+ * @param {Place} place
+ * @param {Fields} values
+ */
+function itemFields(place, values) {
+  const groups = groupingColumns(place.profile).filter(({ kind }) => kind === "text");
+  /** @type {(name: string, help: string) => Child} */
+  const items = (name, help) => itemsField(place, name, listOf(values[name]), { help });
+  /** @type {(name: string, help: string) => Child} */
+  const group = (name, help) =>
+    groups.length > 0 &&
+    selectField(name, columnOptions(groups, "No matter"), values[name], { help });
+  return [
+    fieldGrid(
+      items("must_contain", "Every result holds them all."),
+      items("consequent_items", "Only these may follow the arrow."),
+      items("exclude_items", "Such as postage or bags."),
+    ),
+    fieldGrid(
+      group("across", "Only rules from one category to another."),
+      group("within", "Only rules inside one category."),
+      numberField("max_length", values.max_length, { placeholder: "Any" }),
+    ),
+  ];
+}
+
+/** @param {Fields} values */
+const methodFields = (values) => [
+  fieldGrid(
+    selectField("target", TARGETS, values.target),
+    selectField("algorithm", ALGORITHMS, values.algorithm, { help: "All give the same result." }),
+  ),
+  checkbox("as_published", values.as_published),
+];

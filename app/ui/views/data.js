@@ -1,0 +1,239 @@
+// How the files were read, and what can be added to them.
+
+import { get } from "../core/api.js";
+import { card, facts, folded, h, note } from "../core/dom.js";
+import { counted, whole } from "../core/numbers.js";
+import { conditionWords, FIELDS, listOf, plain } from "../core/words.js";
+import { columnOptions, field, fieldGrid, form, selectField } from "../parts/forms.js";
+import { chips } from "../parts/items.js";
+import { hint, later } from "../parts/messages.js";
+import { LAYOUTS, readingForm } from "../parts/reading.js";
+import { receipts } from "../parts/receipts.js";
+import { filesOf, sendFiles } from "../parts/sending.js";
+import { table } from "../parts/table.js";
+
+/** @type {Record<string, string>} */
+const DROPPED = {
+  blank_items: "Rows with no item",
+  blank_keys: "Rows with no basket",
+  comment_rows: "Comments",
+  filtered_rows: "Rows that a condition removed",
+  footer_rows: "Totals and footers",
+  missing_values: "Cells that mean “nothing”",
+  padding: "Cells that only fill a row",
+  repeated_items: "Repeats of an item in a basket",
+  returns: "Returns (a quantity of 0 or less)",
+  zero_weights: "Baskets with a weight of 0",
+};
+/** @type {Record<string, string>} */
+const SEPARATORS = { ",": "Comma", ";": "Semicolon", "\t": "Tab", " ": "Space" };
+const KINDS = { text: "Text", number: "Number", date: "Date" };
+
+/** @param {string} name */
+const spelt = (name) => name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
+
+/**
+ * @param {Place} place
+ * @returns {Promise<View>}
+ */
+export async function data(place) {
+  const { signal } = place;
+  /** @type {Dataset} */
+  const dataset = await get(`/v1/datasets/${place.datasetId}`, {}, signal);
+  const { median, max } = dataset.basket_sizes;
+  const everything = { ...place, transactions: String(dataset.links.transactions) };
+  const figures = facts(
+    [
+      ["Baskets", whole(dataset.transactions)],
+      ["Items", whole(dataset.items)],
+      ["Usual basket", counted(Math.round(median), "item")],
+      ["Largest basket", counted(max, "item")],
+    ],
+    "figures",
+  );
+  const content = [
+    dataset.hints.map((text) => hint(plain(text))),
+    h("section", { class: "card" }, figures),
+    h(
+      "div",
+      { class: "pair" },
+      h(
+        "div",
+        { class: "stack" },
+        card(
+          "First baskets",
+          later(signal, (signal) => receipts(everything, {}, signal)),
+        ),
+        card(
+          "How it was read",
+          readAs(dataset),
+          folded("Read it another way", readingForm(dataset, signal)),
+        ),
+        card("What was left out", dropped(dataset), merged(dataset)),
+        dataset.columns.length > 0 && card("Columns", columnTable(dataset)),
+      ),
+      h(
+        "div",
+        { class: "stack additions" },
+        dataset.columns.length > 0 && card("Labels and money", meaningForm(dataset, signal)),
+        card("Add a catalogue", catalogForm(dataset, signal)),
+        card("Add more sales", moreFilesForm(dataset, signal)),
+      ),
+    ),
+  ];
+  return { content };
+}
+
+/** @param {Dataset} dataset */
+function readAs({ read_as, filename }) {
+  /** @type {Record<string, (value: string) => string | undefined>} */
+  const words = {
+    layout: (value) => LAYOUTS.find(([layout]) => layout === value)?.[1],
+    delimiter: (value) => SEPARATORS[value],
+    header: (value) => (value === "true" ? "Names the columns" : "Is data"),
+    where: conditionWords,
+    names: () => "Exactly as spelt",
+  };
+  const usual = { names: "folded", overlap: "refuse" };
+  const told = Object.entries(read_as).filter(
+    ([name, value]) =>
+      (value || (name === "header" && value === false)) && value !== Reflect.get(usual, name),
+  );
+  /** @type {[string, string][]} */
+  const pairs = told.map(([name, value]) => [
+    FIELDS[name] ?? spelt(name),
+    listOf(value)
+      .map((each) => words[name]?.(each) ?? (each === "true" ? "Yes" : each))
+      .join(", "),
+  ]);
+  return facts([["File", filename], ...pairs]);
+}
+
+/** @param {Dataset} dataset */
+function dropped({ dropped }) {
+  /** @type {[string, Child][]} */
+  const reasons = Object.entries(dropped).map(([reason, { count, rows }]) => [
+    DROPPED[reason] ?? spelt(reason),
+    [whole(count), rows.length > 0 && h("small", {}, ` first at row ${rows[0]}`)],
+  ]);
+  return reasons.length ? facts(reasons) : note("Nothing: every row was used.");
+}
+
+/** @param {Dataset} dataset */
+const merged = ({ merged_names }) =>
+  merged_names.length > 0 &&
+  folded(
+    "Spellings taken as one item",
+    facts(merged_names.map(({ item, spellings }) => [item, chips(spellings)])),
+  );
+
+/** @param {Dataset} dataset */
+const columnTable = ({ columns }) =>
+  table(
+    [
+      { title: "Column", isText: true, cell: ({ name }) => name },
+      { title: "Holds", cell: ({ kind }) => KINDS[kind] },
+      { title: "Different values", cell: ({ distinct }) => whole(distinct) },
+    ],
+    columns,
+  );
+
+/**
+ * A form that makes a new data set from this one, and goes to its findings.
+ * @param {string} action
+ * @param {Dataset} dataset
+ * @param {AbortSignal} signal
+ * @param {...Child} children
+ */
+const addition = (action, dataset, signal, ...children) =>
+  form(
+    action,
+    (values, element) => {
+      const { money, meaning, ...options } = values;
+      const fields = {
+        ...options,
+        ...(meaning && { [String(meaning)]: money }),
+        base_id: dataset.id,
+      };
+      return sendFiles(filesOf(element), fields, element, signal);
+    },
+    children,
+  );
+
+/**
+ * @param {Dataset} dataset
+ * @param {AbortSignal} signal
+ */
+function meaningForm(dataset, signal) {
+  const { columns, read_as } = dataset;
+  const money = read_as.value_column ?? read_as.price_column;
+  const numbers = columns.filter(({ kind }) => kind === "number");
+  const texts = columns.filter(({ kind }) => kind === "text");
+  /** @type {[string, string][]} */
+  const meanings = [
+    ["price_column", "The price of one, to multiply by the quantity"],
+    ["value_column", "The total of the line"],
+  ];
+  return addition(
+    "Use these",
+    dataset,
+    signal,
+    note("Labels show in place of codes. With money, each rule shows what it is worth."),
+    fieldGrid(
+      selectField(
+        "label_column",
+        columnOptions(texts, read_as.label_column ? undefined : "None"),
+        read_as.label_column,
+      ),
+      numbers.length > 0 &&
+        selectField("money", columnOptions(numbers, money ? undefined : "None"), money, {
+          label: "Money column",
+        }),
+    ),
+    numbers.length > 0 &&
+      selectField("meaning", meanings, read_as.value_column && "value_column", {
+        label: "That money is",
+      }),
+  );
+}
+
+/**
+ * @param {Dataset} dataset
+ * @param {AbortSignal} signal
+ */
+function catalogForm(dataset, signal) {
+  const { catalog } = dataset;
+  const lacking = catalog && `The one in use lacks ${counted(catalog.missing_items, "item")}.`;
+  return addition(
+    "Add the catalogue",
+    dataset,
+    signal,
+    note("A table with a row for each item, and columns such as its category. ", lacking),
+    field("catalog", h("input", { type: "file", name: "catalog", required: true }), {
+      label: "Catalogue file",
+    }),
+    field("catalog_key", h("input", { name: "catalog_key", placeholder: "Found from the items" })),
+  );
+}
+
+/**
+ * @param {Dataset} dataset
+ * @param {AbortSignal} signal
+ */
+function moreFilesForm(dataset, signal) {
+  const input = h("input", { type: "file", name: "file", multiple: true, required: true });
+  /** @type {[string, string][]} */
+  const overlaps = [
+    ["refuse", "Stop, and tell me"],
+    ["replace", "Keep the new one"],
+    ["merge", "Join the two"],
+  ];
+  return addition(
+    "Add the files",
+    dataset,
+    signal,
+    note("Such as another month, with the same columns. This data set stays as it is."),
+    field("file", input, { label: "Sales files" }),
+    selectField("overlap", overlaps, "refuse"),
+  );
+}

@@ -1,0 +1,102 @@
+// Testing a job's suggestions on baskets that it has not seen.
+
+import { card, facts, h, note } from "../core/dom.js";
+import { run, start } from "../core/jobs.js";
+import { brief, counted, percent } from "../core/numbers.js";
+import { conditionWords, listOf, plain } from "../core/words.js";
+import { bars } from "../parts/charts.js";
+import { alternatives, field, fieldGrid, form } from "../parts/forms.js";
+import { hint } from "../parts/messages.js";
+import { otherDataset } from "../parts/others.js";
+import { conditionsField, dayWithin } from "../parts/selection.js";
+
+const SHARE_TO_LEARN_FROM = 0.8;
+
+/** @param {JobPlace} place */
+export async function evaluationForm(place) {
+  const { job, profile, datasetId, signal } = place;
+  const where = listOf(job.parameters.where);
+  const cut = dayWithin(profile, SHARE_TO_LEARN_FROM);
+  const day = h("input", { type: "date", name: "day", value: cut?.day, required: true });
+  const ways = alternatives("Test on", [
+    cut !== undefined && {
+      title: "The last baskets",
+      help: "Learn again without them, then test on them.",
+      controls: fieldGrid(field("day", day, { label: `Hold back ${cut.column} from` })),
+    },
+    where.length > 0 && {
+      title: "Other baskets",
+      help: "Those that this job left out.",
+      controls: conditionsField(place, []),
+    },
+    await otherDataset(place),
+  ]);
+
+  /** @param {Fields} values */
+  async function evaluate({ day, ...values }) {
+    if (!day) return start(`${job.links.self}/evaluations`, values);
+    const before = { ...job.parameters, where: [...where, `${cut?.column}<${day}`] };
+    const learnt = await (job.kind === "mining"
+      ? run("/v1/jobs", { ...before, dataset_id: datasetId }, signal)
+      : run(`/v1/datasets/${datasetId}/recommender`, before, signal));
+    await start(`${learnt.links.self}/evaluations`, {
+      where: [...where, `${cut?.column}>=${day}`],
+    });
+  }
+  const words = note("One item is hidden in each basket, to see whether the rest lead to it.");
+  return form("Evaluate", evaluate, words, ways);
+}
+
+/**
+ * @param {JobPlace} place
+ * @returns {Promise<View>}
+ */
+export async function evaluation({ job, signal }) {
+  const result = /** @type {Required<Summary>} */ (job.result);
+  const conditions = listOf(job.parameters.where).map(conditionWords).join(" and ");
+  const limit = job.parameters.limit;
+
+  /** @type {(score: keyof Scores, title: string, words: string, write: typeof brief) => Promise<Child>} */
+  async function picture(score, title, words, write) {
+    /** @type {[string, number][]} */
+    const amounts = [
+      ["These rules", result[score]],
+      ["Best sellers", result.popular[score]],
+    ];
+    return card(title, note(words), await bars(signal, amounts, write, 0));
+  }
+  const pictures = await Promise.all([
+    picture(
+      "hit_rate",
+      "Hit rate",
+      `How often the hidden item was among ${limit} suggestions.`,
+      percent,
+    ),
+    picture(
+      "mrr",
+      "Rank",
+      "1 if it always came first, 0.5 if second (mean reciprocal rank).",
+      brief,
+    ),
+    picture("coverage", "Coverage", "The share of the items that were ever suggested.", percent),
+  ]);
+  const content = [
+    card(
+      "Evaluation",
+      h(
+        "p",
+        { class: "lead" },
+        "The hidden item was suggested for ",
+        h("strong", {}, percent(result.hit_rate)),
+        ` of baskets, against ${percent(result.popular.hit_rate)} when suggesting best sellers.`,
+      ),
+      facts([
+        ["Tested on", `${counted(result.baskets, "basket")} of ${job.filename}`],
+        ["Where", conditions],
+      ]),
+    ),
+    result.hints.map((text) => hint(plain(text))),
+    h("div", { class: "pair" }, pictures),
+  ];
+  return { content };
+}

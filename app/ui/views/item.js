@@ -1,0 +1,89 @@
+// One item: what goes with it, and what replaces it.
+
+import { itemAddress, withQuery } from "../core/address.js";
+import { h, note } from "../core/dom.js";
+import { peek, selectionOf } from "../core/jobs.js";
+import { counted, percent } from "../core/numbers.js";
+import { measureColumn } from "../parts/columns.js";
+import { lookUp, sidesOf } from "../parts/items.js";
+import { later } from "../parts/messages.js";
+import { receipts } from "../parts/receipts.js";
+import { table } from "../parts/table.js";
+import { askAddress } from "./ask.js";
+import { section } from "./rule.js";
+
+const MOST_PARTNERS = 8;
+
+/**
+ * @param {Place} place
+ * @param {string} item
+ */
+export async function itemPanel(place, item) {
+  const { label, count } = await lookUp(place, item);
+  const baskets = place.job?.result?.transactions ?? place.profile.transactions;
+  const about = [
+    label && item,
+    count && `In ${counted(count, "basket")} (${percent(count / baskets)})`,
+  ];
+  const inRules = place.job?.links.rules && withQuery(`${place.path}/rules`, { contains: item });
+  return [
+    h("h2", {}, h("bdi", {}, label || item)),
+    note(about.filter(Boolean).join(" · ")),
+    h(
+      "div",
+      { class: "row" },
+      inRules && h("a", { class: "button", href: inRules }, "Its rules in this job"),
+      h("a", { class: "button", href: askAddress(place, { must_contain: item }) }, "Ask around it"),
+    ),
+    section("Goes with", partners(place, item, count, "positive")),
+    section("Bought in its place", partners(place, item, count, "negative")),
+    section(
+      "Receipts",
+      later(place.signal, (signal) => receipts(place, { contains: [item] }, signal)),
+    ),
+  ];
+}
+
+/**
+ * The item's strongest pairs, from all the selected baskets and not only from the job's rules.
+ * @param {Place} place
+ * @param {string} item
+ * @param {number | undefined} count
+ * @param {"positive" | "negative"} direction
+ */
+function partners(place, item, count, direction) {
+  const fields = {
+    ...selectionOf(place.job),
+    dataset_id: place.datasetId,
+    must_contain: item,
+    top_rules: MOST_PARTNERS,
+    top_k: 1,
+    max_length: 2,
+    direction,
+  };
+  /** @param {Row} rule */
+  function partner(rule) {
+    const at = rule.antecedent?.[0] === item ? 1 : 0;
+    const other = String([rule.antecedent, rule.consequent][at]?.[0]);
+    return h("a", { href: itemAddress(other) }, h("bdi", {}, sidesOf(rule)[at]));
+  }
+  /** @type {import("../parts/columns.js").RowColumn[]} */
+  const columns = [
+    { title: "Item", isText: true, cell: partner },
+    { title: "Together", cell: (rule) => counted(rule.count, "basket") },
+    { title: "Of its baskets", cell: (rule) => percent(rule.count / Number(count)) },
+    { ...measureColumn("lift"), term: undefined, sort: undefined },
+  ];
+  return later(
+    place.signal,
+    async (signal) => {
+      const { rules } = await peek("/v1/jobs", fields, signal);
+      const isPartner = direction === "positive";
+      if (!rules.length)
+        return note(`No item ${isPartner ? "goes with" : "avoids"} it by more than chance.`);
+      const why = note("These meet it less often than chance would have it, as substitutes do.");
+      return [!isPartner && why, table(columns, rules)];
+    },
+    "Counting…",
+  );
+}

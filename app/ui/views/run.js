@@ -1,0 +1,89 @@
+// How a mining job ran: its stage times and its compression, as pictures.
+
+import { card, facts, h, note } from "../core/dom.js";
+import { bytes, duration, percent, whole } from "../core/numbers.js";
+import { bars } from "../parts/charts.js";
+import { curlLine } from "../parts/downloads.js";
+
+const STAGES = { read: "Reading", mine: "Mining", rules: "Making rules", store: "Saving" };
+
+/**
+ * @param {JobPlace} place
+ * @returns {Promise<View>}
+ */
+export async function runDetails({ job, signal }) {
+  const result = /** @type {Required<Summary>} */ (job.result);
+  const { compression, seconds } = result;
+  const { vectors, intersections, levels } = compression;
+  /** @type {[string, number][]} */
+  const times = Object.entries(STAGES).map(([stage, title]) => [title, seconds[stage] ?? 0]);
+
+  /**
+   * @param {string} title
+   * @param {string} words
+   * @param {[string, number][]} amounts
+   * @param {(amount: number) => string} write
+   * @param {number} [stressed]
+   */
+  const picture = async (title, words, amounts, write = whole, stressed) =>
+    card(title, note(words), await bars(signal, amounts, write, stressed));
+
+  const plain = levels ? "A counter for every possible combination" : "A bit for every basket";
+  const pictures = await Promise.all([
+    picture("Time", "What each stage took in the worker.", times, duration),
+    picture(
+      "Compression",
+      `${plain}, against what was kept. At most ${bytes(compression.peak_bytes)} at once.`,
+      [
+        ["Plain", compression.uncompressed_bytes],
+        ["Compressed", compression.compressed_bytes],
+      ],
+      bytes,
+      1,
+    ),
+    vectors &&
+      picture("Vectors", "Each keeps the baskets with its items or, if fewer, those without.", [
+        ["With", vectors.original],
+        ["Without", vectors.complement],
+      ]),
+    intersections &&
+      picture("Intersections", "How two vectors were joined, by the forms that they had.", [
+        ["Both with", intersections.both_original],
+        ["One of each", intersections.mixed],
+        ["Both without", intersections.both_complement],
+      ]),
+    levels?.length &&
+      picture(
+        "Levels",
+        "The candidates that were given a counter, and those that proved frequent.",
+        levels.flatMap(({ length, candidates, frequent }) => [
+          [`Size ${length}, candidates`, candidates],
+          [`Size ${length}, frequent`, frequent],
+        ]),
+      ),
+  ]);
+  const figures = facts(
+    [
+      ["Algorithm", result.algorithm.toUpperCase()],
+      ["Time", duration(times.reduce((sum, [, time]) => sum + time, 0))],
+      ["Combinations", whole(result.itemsets)],
+      ["Rules", result.rules !== null && whole(result.rules)],
+      ["Memory saved", percent(Math.max(0, compression.percent_saved) / 100)],
+    ],
+    "figures",
+  );
+  const asked = Object.entries(job.parameters).filter(([, value]) => value !== false);
+  const content = [
+    h("section", { class: "card" }, figures),
+    h(
+      "div",
+      { class: "pair" },
+      pictures.map((each) => each || undefined),
+    ),
+    card(
+      "The same job from a script",
+      curlLine("/v1/jobs?wait=60", { dataset_id: job.dataset_id, ...Object.fromEntries(asked) }),
+    ),
+  ];
+  return { content };
+}

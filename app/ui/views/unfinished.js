@@ -1,0 +1,127 @@
+// A job or data set that has no result: it is under way, was cancelled, failed, or has a question.
+
+import { datasetAddress, refresh, withQuery } from "../core/address.js";
+import { get, remove, request } from "../core/api.js";
+import { button, card, fill, folded, h, note } from "../core/dom.js";
+import { untilEnded } from "../core/jobs.js";
+import { jobTitle } from "../core/words.js";
+import { errorBox, isAbandoned, problemBox } from "../parts/messages.js";
+import { askedAgainNote, readingForm, sendAgain } from "../parts/reading.js";
+import { basket } from "../parts/receipts.js";
+import { progress } from "../parts/sending.js";
+
+/** @type {Record<string, string>} */
+const STAGES = {
+  queued: "Waiting for a worker",
+  read: "Reading the baskets",
+  mine: "Counting what goes together",
+  rules: "Making the rules",
+  store: "Saving the result",
+};
+
+/**
+ * @param {Resource} resource
+ * @param {...Child} children
+ * @returns {View}
+ */
+const page = (resource, ...children) => ({
+  title: resource.filename,
+  content: h("div", { class: "narrow stack" }, h("h1", {}, resource.filename), children),
+});
+
+/**
+ * @param {Job | Dataset} resource
+ * @param {Visit} visit
+ */
+export function underWay(resource, { signal }) {
+  const messages = h("div");
+  /** @param {unknown} error */
+  function complain(error) {
+    if (!isAbandoned(error)) fill(messages, errorBox(error, button("Look again", refresh)));
+  }
+  const { cancel } = resource.links;
+  const stop = () => request(String(cancel), { method: "POST" }).then(refresh, complain);
+  const { node, show } = progress(cancel ? stop : undefined);
+  untilEnded(resource, signal, (now) => {
+    const { stage, fraction } = "progress" in now ? now.progress : { stage: "read", fraction: 0 };
+    show(STAGES[stage] ?? stage, fraction);
+  }).then(refresh, complain);
+  return page(
+    resource,
+    node,
+    note("You can leave this page. It will be in the library."),
+    messages,
+  );
+}
+
+/**
+ * @param {Job | Dataset} resource
+ * @param {Visit} visit
+ * @returns {Promise<View>}
+ */
+export async function failed(resource, { signal }) {
+  if (!("kind" in resource)) return unread(resource, [resource], signal);
+  /** @type {Dataset | undefined} */
+  const dataset = await get(String(resource.links.dataset), {}, signal).catch(() => undefined);
+  if (resource.error && dataset?.error) return unread(dataset, [resource, dataset], signal);
+
+  const source = resource.source_job_id;
+  const tab = resource.kind === "comparison" ? "compare" : "recommend";
+  const again = source
+    ? `#/jobs/${source}/${tab}`
+    : withQuery(`${datasetAddress(resource.dataset_id)}/ask`, resource.parameters);
+  const wayOut = h("a", { class: "button primary", href: again }, "Change it and ask again");
+  return page(
+    resource,
+    note(jobTitle(resource)),
+    resource.error
+      ? problemBox(resource.error, wayOut)
+      : card("Cancelled", note("The job was stopped. Its data is kept."), h("div", {}, wayOut)),
+  );
+}
+
+/**
+ * @param {Dataset} dataset
+ * @param {Resource[]} attempt What to delete once the file has been sent again.
+ * @param {AbortSignal} signal
+ */
+function unread(dataset, attempt, signal) {
+  const problem = /** @type {Problem} */ (dataset.error);
+  async function forget() {
+    for (const { links } of attempt) await remove(links.self).catch(() => undefined);
+  }
+  if (dataset.base_id) {
+    const back = h("a", { class: "button", href: datasetAddress(dataset.base_id) }, "Back to Data");
+    return page(dataset, problemBox(problem, back), note("The data that you had is unchanged."));
+  }
+  const byHand = readingForm(dataset, signal, forget);
+  if (!problem.choices?.length) {
+    const another = h("a", { class: "button", href: "#/" }, "Choose another file");
+    return page(dataset, problemBox(problem, another), card("Say how to read it", byHand));
+  }
+  const readings = problem.choices.map((choice, at) => {
+    const { description = "", first_baskets = [] } = problem.previews?.[at] ?? {};
+    const status = h("div");
+    const choose = () =>
+      sendAgain(dataset, choice, status, signal).then(forget, (error) => {
+        if (!isAbandoned(error)) fill(status, errorBox(error));
+      });
+    return card(
+      description,
+      h(
+        "ol",
+        { class: "preview" },
+        first_baskets.map((items) => h("li", {}, basket({ items }))),
+      ),
+      h("div", {}, button("These are my baskets", choose, { class: "primary" })),
+      status,
+    );
+  });
+  return page(
+    dataset,
+    h("p", { class: "lead" }, "This file can be read in more than one way. Which looks right?"),
+    askedAgainNote(dataset),
+    readings,
+    folded("None of these", problemBox(problem), byHand),
+  );
+}
