@@ -10,16 +10,19 @@ from app.domain.records import Problem
 
 Schema = dict[str, Any]
 
+# Without their empty examples, Swagger UI's Reset would fill these with the text "string".
 _FILES = {
     "file": {
         "type": "string",
         "format": "binary",
+        "examples": [""],
         "description": "The transactions, in any format that Basketry reads. Repeat it, or send a "
         "zip, for several files.",
     },
     "catalog": {
         "type": "string",
         "format": "binary",
+        "examples": [""],
         "description": "A table with a row for each item. Its columns can be named wherever the "
         "file's can.",
     },
@@ -28,7 +31,7 @@ _PROBLEMS = {
     400: "The body cannot be parsed.",
     401: "API keys are set, and none of them was sent.",
     403: "No API keys are set, and the request is not from this machine.",
-    404: "You have no job or data set with this id.",
+    404: "You have no job or data set with this id or name.",
     408: "The body stopped arriving.",
     409: "The job or data set is not in a state that allows this.",
     413: "The file or body is too large.",
@@ -126,7 +129,7 @@ def _statuses(path: str, operation: Schema) -> set[int]:
     if "{" in path:
         statuses |= {404, 409, 429}
     if "requestBody" in operation:
-        statuses |= {400, 408, 413}
+        statuses |= {400, 408, 413, 415}
     if "202" in operation["responses"]:
-        statuses |= {404, 409, 415, 429, 507}
+        statuses |= {404, 409, 429, 507}
     return statuses

@@ -2,6 +2,7 @@ import re
 from importlib import import_module
 
 import pytest
+from playwright.sync_api import expect
 
 from app.domain.errors import BasketryError, LaunchError
 from app.domain.kinds.ladder import LadderParameters
@@ -16,12 +17,28 @@ def operations(client):
     return [operation for methods in paths.values() for operation in methods.values()]
 
 
-def test_the_root_leads_to_a_page_that_needs_no_other_site(client):
-    page = client.get("/", follow_redirects=True)
-    assert page.url.path == "/docs"
-    addresses = re.findall(r'(?:src|href)="([^"]+)"', page.text)
+@pytest.mark.parametrize("path", ["/", "/docs"])
+def test_a_page_needs_no_other_site(client, path):
+    addresses = re.findall(r'(?:src|href)="([^"#]+)"', client.get(path).text)
     assert addresses
     assert all(address.startswith("/") and client.get(address).is_success for address in addresses)
+
+
+def test_after_reset_the_docs_page_sends_no_made_up_file(service, page):
+    dataset = service.upload([["tea", "jam"], ["tea"]])
+    page.goto(f"{service.url}/docs")
+    block = page.locator("[id$='-create_job'].opblock")
+    block.locator(".opblock-summary-control").click()
+    dataset_id = block.locator("[data-property-name=dataset_id] input[type=text]")
+    dataset_id.fill("a slip")
+    block.get_by_role("button", name="Reset").click()
+    expect(dataset_id).to_have_value("")
+    dataset_id.fill(dataset["id"])
+    # The page takes a field's text only after a pause.
+    page.wait_for_timeout(1000)
+    with page.expect_response("**/v1/jobs*") as answer:
+        block.get_by_role("button", name="Execute").click()
+    assert answer.value.status == 202, answer.value.text()
 
 
 def test_operations_have_readable_ids_and_problems(operations):
