@@ -12,6 +12,12 @@ const EXAMPLE = [
   ["file", "invoices-april.csv"],
   ["catalog", "catalog.csv"],
 ];
+const EXAMPLE_OPTIONS = {
+  transaction_column: "InvoiceNo",
+  item_column: "StockCode",
+  label_column: "Description",
+  price_column: "UnitPrice",
+};
 
 /** @returns {Promise<[string, File][]>} */
 const exampleFiles = () =>
@@ -53,9 +59,7 @@ export async function start({ signal }) {
   }
 
   const takeExample = () =>
-    attempt(async () =>
-      sendFiles(await exampleFiles(), { price_column: "UnitPrice" }, status, signal),
-    );
+    attempt(async () => sendFiles(await exampleFiles(), EXAMPLE_OPTIONS, status, signal));
   const input = h("input", { type: "file", multiple: true, hidden: true });
   input.addEventListener("change", () => take(input.files));
   const zone = h(
