@@ -58,7 +58,7 @@ def test_the_data_set_of_a_failed_job_can_be_mined_again(service):
 
 
 def test_rules_that_were_not_asked_for(service, client):
-    response = client.get(f"/v1/jobs/{service.mine(TEA)['id']}/rules")
+    response = client.get(f"/v1/jobs/{service.mine(TEA, min_count=1)['id']}/rules")
     assert "min_confidence" in problem(response, 409, "result_not_available")
 
 
@@ -143,7 +143,7 @@ def test_a_comparison_is_a_job_that_outlives_its_source(service, client):
     assert (job["result"]["rules"], job["result"]["other_transactions"]) == (1, 3)
     problem(compare(source, UNKNOWN_ID), 404, "not_found")
     problem(compare(job, other["id"]), 409, "result_not_available")
-    problem(compare(service.mine(TEA), other["id"]), 409, "result_not_available")
+    problem(compare(service.mine(TEA, min_count=1), other["id"]), 409, "result_not_available")
 
     assert client.delete(source["links"]["self"]).status_code == 204
     [row] = service.rows(job, "rules")
