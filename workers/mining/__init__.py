@@ -5,7 +5,6 @@ from workers.mining.jobs import Mined, can_split, merge, mine, split
 from workers.mining.run import Run
 from workers.mining.shards import Arrays, search_shard
 from workers.mining.thresholds import ladder
-from workers.mining.warmup import warm_up
 
 __all__ = [
     "Arrays",
@@ -18,5 +17,4 @@ __all__ = [
     "mine",
     "search_shard",
     "split",
-    "warm_up",
 ]

@@ -55,9 +55,3 @@ def warm_dhp_and_rules() -> None:
 def warm_values() -> None:
     rule, baskets = pa.record_batch({"antecedent": [[0]], "consequent": [[1]]}), _baskets()
     list(with_values([rule], baskets, np.ones(len(baskets.items)), np.arange(2), threads=1))
-
-
-def warm_up() -> None:
-    warm_vbm()
-    warm_dhp_and_rules()
-    warm_values()
