@@ -6,24 +6,28 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from app.domain.errors import InvalidParameterError, LimitExceededError, UnknownItemError
+from app.domain.errors import InvalidParameterError, LimitExceededError
 from app.domain.kinds.comparison import MOST_SEGMENTS, ComparisonParameters, ComparisonSummary
 from app.domain.names import NameIndex
 from app.domain.selection import Selected
 from app.domain.tables import TABLES, StoredTable
+from app.results.columns import SIDES
+from app.results.query import RuleQuery
+from app.results.view import View
 from app.store import results
 from workers.jit import Int64s
 from workers.kinds.context import TaskContext
 from workers.mining.comparison import added_columns, compare
 from workers.mining.tallies import Side
 
-_SIDES = ("antecedent", "consequent")
 _EXAMPLES = 3
 
 
 def work(task: TaskContext) -> ComparisonSummary:
     parameters = cast(ComparisonParameters, task.job.parameters)
     source, selected = task.source_rules(), task.selected
+    # The advice on outsized baskets is for the mining: following it here would skew one side.
+    task.hints = selected.filter_hints
     with task.stage("rules"):
         other, segments = _side(selected, source), list[str]()
         if parameters.segment_by:
@@ -31,7 +35,7 @@ def work(task: TaskContext) -> ComparisonSummary:
             other = other._replace(segment_of=segment_of, segments=len(segments))
         rules = _chosen_rules(source, parameters)
         _require_room(len(rules), other.segments, parameters, task.run.max_rules)
-        missing, hints = _missing_items(rules, source.names, other.items, selected)
+        missing, hints = _missing_items(rules, source, other.items, selected)
         shared = _shared(task, source, other)
         chunks = compare(rules, other, shared, parameters.p_adjust, task.run)
 
@@ -95,31 +99,9 @@ def _size(side: Side) -> int:
 
 
 def _chosen_rules(source: StoredTable, parameters: ComparisonParameters) -> pa.Table:
-    wanted = _codes_of(parameters.contains, source)
-    chunks = []
-    for number in range(len(source.chunk_rows)):
-        chunk = source.read(number, source.columns)
-        sides, keep = [chunk[side] for side in _SIDES], np.ones(len(chunk), np.bool_)
-        if parameters.max_length:
-            keep &= sum(np.diff(side.offsets) for side in sides) <= parameters.max_length
-        for code in wanted:
-            holds = np.zeros_like(keep)
-            for side in sides:
-                holds[side.value_parent_indices().to_numpy()[side.flatten().to_numpy() == code]] = 1
-            keep &= holds
-        chunks.append(chunk if keep.all() else chunk.filter(keep))
+    query = RuleQuery(contains=parameters.contains, max_length=parameters.max_length)
+    chunks = list(View(source, query).batches())
     return pa.Table.from_batches(chunks) if chunks else pa.table({})
-
-
-def _codes_of(names: list[str], source: StoredTable) -> list[int]:
-    """An item that is in no rule gets a code that no rule has."""
-    if not names:
-        return []
-    known = pa.concat_arrays([source.names, source.unused_names()])
-    codes = NameIndex(known, exact=source.has_exact_names).find(names)
-    if -1 in codes:
-        raise UnknownItemError("contains", names[codes.index(-1)], known.to_pylist())
-    return sorted(set(codes))
 
 
 def _require_room(rules: int, segments: int, parameters: ComparisonParameters, most: int) -> None:
@@ -140,32 +122,37 @@ def _require_room(rules: int, segments: int, parameters: ComparisonParameters, m
 
 
 def _missing_items(
-    rules: pa.Table, names: pa.Array, items: Int64s, other: Selected
+    rules: pa.Table, source: StoredTable, items: Int64s, other: Selected
 ) -> tuple[int, list[str]]:
     """How many of the rules' items the other side lacks, and a hint if any. It may not lack all."""
     is_used = np.zeros(len(items), np.bool_)
-    for side in _SIDES if len(rules) else ():
+    for side in SIDES if len(rules) else ():
         is_used[pc.unique(pc.list_flatten(rules[side])).to_numpy()] = True
-    used, missing = int(is_used.sum()), names.filter(is_used & (items < 0))
+    used, missing = int(is_used.sum()), np.flatnonzero(is_used & (items < 0))
     if not len(missing):
         return 0, []
+    examples = _examples(missing, source.names, source.labels)
     if len(missing) == used:
-        commonest = np.argsort(-other.baskets.item_counts, kind="stable")[:_EXAMPLES]
+        commonest = np.argsort(-other.baskets.item_counts, kind="stable")
         raise InvalidParameterError(
-            f"The other side shares no item with the rules, so there is nothing to compare. Their "
-            f"items are such as {_examples(missing)}, and its items such as "
-            f"{_examples(other.baskets.names.take(commonest))}. Check dataset_id and where, and "
-            "that both files were read with the same item_column."
+            "The other side shares no item with the rules, so there is nothing to compare. Theirs "
+            f"include {examples}, and its own "
+            f"{_examples(commonest, other.baskets.names, other.labels)}. Check dataset_id and "
+            "where, and that both files were read with the same item_column."
         )
     return len(missing), [
         f"The other side lacks {len(missing):,} of the rules' {used:,} items"
-        f"{', such as' if len(missing) > _EXAMPLES else ':'} {_examples(missing)}. "
+        f"{', such as' if len(missing) > _EXAMPLES else ':'} {examples}. "
         "A rule with such an item counts 0 there, and its other_lacks_item is true."
     ]
 
 
-def _examples(names: pa.Array) -> str:
-    return ", ".join(repr(name[:100]) for name in names[:_EXAMPLES].to_pylist())
+def _examples(items: Int64s, names: pa.Array, labels: pa.Array | None) -> str:
+    def told(item: int) -> str:
+        name, label = names[item].as_py(), labels and labels[item].as_py()
+        return f"{name[:100]!r} ({label[:100]})" if label and label != name else repr(name[:100])
+
+    return ", ".join(map(told, items[:_EXAMPLES]))
 
 
 def _hints(

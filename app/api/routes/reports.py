@@ -1,24 +1,36 @@
 """A job's report."""
 
-from fastapi import APIRouter, Request
+from typing import Annotated
+
+from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
 
-from app.api.dependencies import Itemsets, SucceededJob, TheStore, table_of
+from app.api.dependencies import SucceededJob, TheStore, required_table, table_of
+from app.api.heavy import Heavy
 from app.api.routes.results import DOWNLOADS
+from app.domain.errors import ResultNotAvailableError
+from app.domain.kinds import kinds
+from app.results.report import ReportQuery, render
 
 router = APIRouter(tags=["results"])
 
 
 @router.get("/v1/jobs/{job_id}/report", response_class=HTMLResponse)
-def get_report(request: Request, job: SucceededJob, itemsets: Itemsets, store: TheStore) -> str:
-    """A mining job as one self-contained HTML page, to open in a browser, save or mail."""
-    # Matplotlib would slow the start of the API, which loads it in the background instead.
-    from app.results.report import render
+async def get_report(
+    job: SucceededJob, query: Annotated[ReportQuery, Query()], store: TheStore, heavy: Heavy
+) -> HTMLResponse:
+    """A job as one self-contained HTML page, to open in a browser, save, print or mail.
 
-    rules = table_of(store, job, "rules")
-    downloads = {
-        f"{rows}.{extension}": str(request.url_for(f"download_{rows}_{extension}", job_id=job.id))
-        for rows in (("itemsets",) if rules is None else ("rules", "itemsets"))
-        for extension in DOWNLOADS[rows]
-    }
-    return render(job, itemsets, rules, downloads)
+    With the filters and `sort` of the rules, a `limit` and a `title`, it is a shortlist.
+    """
+    if not kinds()[job.kind].has_report:
+        having = ", ".join(name for name, kind in kinds().items() if kind.has_report)
+        raise ResultNotAvailableError(
+            f"A job of the kind {job.kind} has no report. These kinds have one: {having}."
+        )
+    needs_rules = query.is_shortlist or query.sort
+    rules = (required_table if needs_rules else table_of)(store, job, "rules")
+    itemsets = table_of(store, job, "itemsets")
+    page = await heavy.run(lambda: render(job, rules, itemsets, query, DOWNLOADS).encode())
+    disposition = f'inline; filename="report-{job.id}.html"'
+    return HTMLResponse(page, headers={"Content-Disposition": disposition})

@@ -4,8 +4,8 @@ from typing import Self
 
 from app.domain.errors import InvalidParameterError
 from app.domain.kinds import Kind
-from app.domain.parameters import Correction, Count, Selection
-from app.domain.reading import Name, Names
+from app.domain.parameters import Correction, Count, ItemName, Selection
+from app.domain.reading import Name
 from app.domain.summaries import Summary
 
 MOST_SEGMENTS = 10_000
@@ -15,7 +15,7 @@ class ComparisonParameters(Selection):
     segment_by: Name | None = None
     """Recount in each part that this column makes, such as `Country`. A date column may be followed
     by `:year`, `:quarter`, `:month`, `:weekday` or `:hour`."""
-    contains: Names = []
+    contains: list[ItemName] = []
     """Recount only the rules that hold this item, on either side. Repeatable."""
     max_length: Count | None = None
     """Recount only the rules with at most so many items, on both sides together."""
@@ -62,4 +62,5 @@ KIND = Kind(
     "month (`segment_by`), as a job of its own.\n\n"
     "That job's `/rules` have the counts and measures of both sides, and a test of the change.",
     tables={"rules": "comparison"},
+    has_report=True,
 )

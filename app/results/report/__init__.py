@@ -1,32 +1,31 @@
-"""A mining job as one self-contained HTML page, which can be mailed."""
+"""A job as one self-contained HTML page, which can be mailed."""
 
 import base64
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
+from typing import Any
+from urllib.parse import urlencode
 
 import numpy as np
+import pyarrow as pa
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from app.domain.records import Job
-from app.domain.significance import Floats
 from app.domain.tables import StoredTable
-from app.results.columns import COUNTS, Numbers
 from app.results.exports.lines import Record, records
 from app.results.paging import find_page
-from app.results.query import ItemsetQuery, RuleQuery
-from app.results.report import plots, wording
+from app.results.query import ItemsetQuery
+from app.results.report import changes, plots, wording
+from app.results.report.listing import ReportQuery, list_rules
+from app.results.report.naming import Namer
 from app.results.view import View
 
-TOP_RULES = 200
-TOP_ITEMSETS = 20
-PLOTTED_RULES = 5000
-GRAPH_RULES = 12
-GRAPH_ITEMS_A_SIDE = 20
-GRAPH_LINES = 44
+__all__ = ["ReportQuery", "render"]
 
-_PLOTTED_MEASURES = ("support", "confidence", "lift")
-_SCRIPT = (files(__name__) / "table.js").read_text("utf-8")
+_TOP_ITEMS = 15
+
+_SCRIPT = (files(__name__) / "templates" / "page.js").read_text("utf-8")
 _SCRIPT_HASH = base64.b64encode(hashlib.sha256(_SCRIPT.encode()).digest()).decode()
 # In the page and not in a header, so that it goes along with a saved copy.
 _POLICY = (
@@ -35,66 +34,86 @@ _POLICY = (
 )
 
 _templates = Environment(
-    loader=PackageLoader(__name__, "."),
+    loader=PackageLoader(__name__),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
+    auto_reload=False,
 )
 _templates.filters.update(wording.FILTERS)
+# Compiling takes longer than a report does.
+for _name in _templates.list_templates(extensions=["html", "css"]):
+    _templates.get_template(_name)
 
 
 def render(
-    job: Job, itemsets: StoredTable, rules: StoredTable | None, downloads: Mapping[str, str]
+    job: Job,
+    rules: StoredTable | None,
+    itemsets: StoredTable | None,
+    query: ReportQuery,
+    downloads: Mapping[str, Sequence[str]],
 ) -> str:
-    """`downloads` maps a file name, such as rules.csv, to its address."""
-    top_rules, points, graphed = [], np.empty((len(_PLOTTED_MEASURES), 0)), {}
-    if rules is not None and rules.chunk_rows:
-        view = View(rules, RuleQuery(sort=["-lift", "-confidence"]))
-        top_rows = find_page(view, TOP_RULES).rows
-        top_rules = records(view, top_rows)
-        points = _sample(view, also=top_rows)
-        graphed = _for_graph(top_rules)
-    combinations = View(itemsets, ItemsetQuery(min_length=2))
-    top_itemsets = find_page(combinations, TOP_ITEMSETS)
-    return _templates.get_template("report.html").render(
+    """`downloads` has the extensions that `rules` and `itemsets` come in."""
+    table = rules or itemsets
+    assert table is not None
+    listing = None if rules is None else list_rules(rules, query)
+    listed = listing.rules if listing else []
+    parts: dict[str, Any] = {"top_items": [], "top_itemsets": [], "first_baskets": []}
+    if listing and table.kind == "comparison":
+        template = "comparison.html"
+        parts |= changes.describe(listing)
+    else:
+        template = "rules.html"
+        parts["distinct_items"], top_items = _items(job, table)
+        if listing and listed:
+            parts |= {"scatter": plots.of_rules(listing), "graph": plots.graph(listing)}
+        # A shortlist may go to someone who is to see nothing else.
+        if not query.is_shortlist:
+            parts |= {"top_items": top_items, **_examples(job, itemsets)}
+
+    sets = [rule[side] for rule in listed for side in ("antecedent", "consequent")]
+    sets += [row["items"] for row in parts["top_items"] + parts["top_itemsets"]]
+    asked = urlencode(listing.asked if listing else {}, doseq=True)
+    links = {
+        f"{rows}.{extension}": f"../{job.id}/{rows}.{extension}?{asked * (rows == 'rules')}"
+        for rows, own in (("rules", rules), ("itemsets", itemsets))
+        for extension in (downloads[rows] if own else ())
+    }
+    return _templates.get_template(template).render(
+        parts,
         job=job,
-        top_rules=top_rules,
-        top_itemsets=records(combinations, top_itemsets.rows),
-        combinations=top_itemsets.total,
-        plotted=points.shape[1],
-        scatter=plots.scatter(*points) if top_rules else None,
-        graphed=len(graphed),
-        graph=plots.graph(graphed) if graphed else None,
-        downloads=downloads,
+        query=query,
+        listing=listing,
+        namer=Namer(table, [*sets, *parts["first_baskets"]]),
+        downloads={name: link.removesuffix("?") for name, link in links.items()},
+        workbench=f"../../../#/jobs/{job.id}/rules?{asked}".removesuffix("?"),
         script=_SCRIPT,
         policy=_POLICY,
     )
 
 
-def _sample(view: View, also: Numbers) -> Floats:
-    """Support, confidence and lift of evenly spaced rules and these, of shape (3, rules)."""
-    total = view.chunk_starts[-1]
-    rows = np.union1d(np.arange(0, total, -(-total // PLOTTED_RULES)), also)
-    counts = view.fetch(rows, COUNTS)
-    return np.stack([view.shown[name].compute(counts) for name in _PLOTTED_MEASURES])
+def _examples(job: Job, itemsets: StoredTable | None) -> dict[str, Any]:
+    assert job.profile
+    examples: dict[str, Any] = {}
+    # The data set's first baskets need not be in a selection.
+    if not job.parameters.selection:
+        examples["first_baskets"] = job.profile.first_baskets
+    if itemsets is not None:
+        combinations = View(itemsets, ItemsetQuery(min_length=2))
+        examples["top_itemsets"] = records(combinations, find_page(combinations, _TOP_ITEMS).rows)
+    return examples
 
 
-def _for_graph(top_rules: list[Record]) -> dict[int, Record]:
-    """The best rules that fit, by their number in the table. One rule speaks for its itemset."""
-    chosen: dict[int, Record] = {}
-    itemsets: list[set[str]] = []
-    left: set[str] = set()
-    right: set[str] = set()
-    for number, rule in enumerate(top_rules, 1):
-        antecedent, consequent = set(rule["antecedent"]), set(rule["consequent"])
-        fits = max(len(left | antecedent), len(right | consequent)) <= GRAPH_ITEMS_A_SIDE
-        lines = sum(map(len, [*itemsets, antecedent, consequent]))
-        if fits and lines <= GRAPH_LINES and antecedent | consequent not in itemsets:
-            chosen[number] = rule
-            itemsets.append(antecedent | consequent)
-            left |= antecedent
-            right |= consequent
-        if len(chosen) == GRAPH_RULES:
-            break
-    return chosen
+def _items(job: Job, table: StoredTable) -> tuple[int, list[Record]]:
+    """How many items the job's selection has, and the commonest, each as an itemset."""
+    assert job.profile
+    if (stored := table.item_counts()) is None:
+        total, top = job.profile.items, [(it.item, it.count) for it in job.profile.top_items]
+    else:
+        counts = stored.to_numpy().astype(np.int64)
+        total = int(np.count_nonzero(counts))
+        order = np.argsort(-counts, kind="stable")[: min(total, _TOP_ITEMS)]
+        names = pa.concat_arrays([table.names, table.unused_names()]).take(order)
+        top = list(zip(names.to_pylist(), counts[order].tolist(), strict=True))
+    return total, [{"items": [name], "count": count} for name, count in top]

@@ -1,161 +1,157 @@
-"""The report's two pictures, as inline SVG."""
+"""Where the parts of the report's pictures go, in percent of each picture's width and height.
 
-import io
-import threading
-import warnings
+The templates draw them. A picture from a plotting library would shrink as a whole on a phone, and
+its text with it; these stretch to any width while their text keeps its size.
+"""
+
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
+from itertools import product
 from statistics import fmean
-from typing import TypeVar
-from unicodedata import east_asian_width
+from typing import NamedTuple, TypeVar
 
-import matplotlib as mpl
 import numpy as np
-from markupsafe import Markup
-from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
-from matplotlib.figure import Figure
-from matplotlib.patches import FancyArrowPatch
-from matplotlib.path import Path
-from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from app.domain.significance import Floats
-from app.results.columns import SIDES
-from app.results.exports.lines import Record
-from app.results.report.wording import short
+from app.results.columns import SIDES, Numbers, needs
+from app.results.paging import sample
+from app.results.report.listing import Listing, items_of
 
 _Node = TypeVar("_Node")
-_Item = tuple[float, str]  # Its column and its name: an item can be on both sides.
+_Item = tuple[str, str]  # Its side and its name: an item can be on both sides.
 
-_INK, _MUTED, _RULE, _ACCENT = "#1d2733", "#5b6877", "#e3e7ec", "#0f6b66"
-_LIFT_COLOURS = LinearSegmentedColormap.from_list(
-    "lift", ["#a9d3cc", "#2a8f8a", "#28407a", "#c2361c"]
-)
-_SIZE = (5.6, 4.4)
+_SAMPLED_RULES = 2000
 _LOG_SCALE_FROM = 20  # The ratio of the greatest value to the least.
-_LABEL_CHARACTERS = 24
+_MOST_TICKS = 6
+_MARGIN = 0.04
+_LIFT_CLASSES = 4
+
+_GRAPH_RULES = 12
+_GRAPH_ITEMS_A_SIDE = 12
+_GRAPH_LINES = 36
 _UNTANGLING_ROUNDS = 8
-_ITEM_COLUMN = 0.3  # How far from the rules, in the middle, the items are. The edge is at 1.
-
-mpl.rcParams.update(
-    {
-        # The browser sets the text, so every script shows, and `$` is no formula.
-        "svg.fonttype": "none",
-        "text.parse_math": False,
-        "svg.hashsalt": "basketry",
-        "font.size": 9,
-        "text.color": _INK,
-        "axes.labelcolor": _MUTED,
-        "axes.edgecolor": _RULE,
-        "xtick.color": _RULE,
-        "ytick.color": _RULE,
-        "xtick.labelcolor": _MUTED,
-        "ytick.labelcolor": _MUTED,
-        "grid.color": _RULE,
-        "axes.axisbelow": True,
-    }
-)
-warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
-_one_at_a_time = threading.Lock()  # Matplotlib is not thread-safe.
 
 
-def scatter(support: Floats, confidence: Floats, lift: Floats) -> Markup:
-    with _one_at_a_time:
-        figure = Figure(_SIZE)
-        axes = figure.add_axes((0.135, 0.11, 0.715, 0.86))
-        on_top = np.argsort(lift, kind="stable")
-        dots = axes.scatter(
-            support[on_top],
-            confidence[on_top],
-            c=lift[on_top],
-            s=np.clip(9000 / len(lift), 9, 44),
-            cmap=_LIFT_COLOURS,
-            norm=LogNorm() if _is_wide(lift) else Normalize(),
-            linewidths=0,
-            alpha=0.85,
-            rasterized=True,
-        )
-        if _is_wide(support):
-            axes.set_xscale("log")
-        axes.set(xlabel="Support", ylabel="Confidence")
-        axes.grid(linewidth=0.6)
-        scale = figure.colorbar(dots, figure.add_axes((0.87, 0.11, 0.02, 0.86)), label="Lift").ax
-        for axis, values in ((axes.xaxis, support), (scale.yaxis, lift)):
-            axis.set_major_locator(LogLocator(subs=(1, 3)) if _is_wide(values) else MaxNLocator(5))
-            axis.set_minor_locator(NullLocator())
-        scale.yaxis.set_major_formatter("{x:g}")
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_formatter(_share_label)
-        return _svg(figure)
+class Scatter(NamedTuple):
+    # Of each class, in the order to draw them: the dots' distinct (x, y), from the top left.
+    dots: list[list[list[float]]]
+    # (position, share) pairs.
+    x_ticks: list[tuple[float, float]]
+    y_ticks: list[tuple[float, float]]
+    rows: int
+    # The values between the classes, if they are ranges of one.
+    bounds: Sequence[float] = ()
 
 
-def graph(rules: Mapping[int, Record]) -> Markup:
-    """Items on the left lead, through numbered rules, to items on the right."""
-    with _one_at_a_time:
-        figure = Figure(_SIZE)
-        axes = figure.add_axes((0, 0, 1, 1), xlim=(-1, 1), ylim=(1, 0))
-        axes.set_axis_off()
-        links = [
-            (number, (x, item))
-            for number, rule in rules.items()
-            for side, x in zip(SIDES, (-_ITEM_COLUMN, _ITEM_COLUMN), strict=True)
-            for item in rule[side]
-        ]
-        heights, item_heights = _untangle(links)
-        for number, (x, item) in links:
-            axes.add_artist(_link(heights[number], x, item_heights[x, item]))
-        for (x, item), y in item_heights.items():
-            side = "left" if x > 0 else "right"
-            axes.text(1.1 * x, y, _label(item), size=8, ha=side, va="center_baseline")
-        item_columns = [x for x, _ in item_heights]
-        axes.scatter(item_columns, list(item_heights.values()), s=16, c=_INK, zorder=3)
-        axes.scatter([0] * len(heights), list(heights.values()), s=330, c=_ACCENT, zorder=3)
-        for number, y in heights.items():
-            axes.text(0, y, str(number), color="white", size=8, ha="center", va="center_baseline")
-        return _svg(figure)
+class Graph(NamedTuple):
+    """Heights. A rule goes by its number in the report's table."""
+
+    rules: dict[int, float]
+    items: dict[_Item, float]
+    links: list[tuple[int, _Item]]
+    # The most nodes in one column.
+    size: int
 
 
-def _untangle(links: list[tuple[int, _Item]]) -> tuple[dict[int, float], dict[_Item, float]]:
-    """The heights of rules and items. Each moves towards its neighbours, so fewer lines cross."""
-    rules = _spread((number, number) for number, _ in links)
+def sampled(listing: Listing, *names: str) -> list[Numbers]:
+    """These columns of the listed rules, and of an even sample of the others."""
+    view = listing.view
+    rows = listing.rows
+    if listing.total > len(rows):
+        rows = np.union1d(sample(view, _SAMPLED_RULES).rows, rows[:_SAMPLED_RULES])
+    columns = [view.columns.named(name, "report") for name in names]
+    batch = view.fetch(rows, needs(columns))
+    return [column.compute(batch) for column in columns]
+
+
+def of_rules(listing: Listing) -> Scatter:
+    """By support and confidence, in classes of lift that have about as many rules each."""
+    support, confidence, lift = sampled(listing, "support", "confidence", "lift")
+    quantiles = np.quantile(lift, np.arange(1, _LIFT_CLASSES) / _LIFT_CLASSES)
+    rounded = {float(f"{quantile:.2g}") for quantile in quantiles}
+    bounds = sorted(bound for bound in rounded if lift.min() < bound <= lift.max())
+    is_wide = bool(0 < _LOG_SCALE_FROM * support.min() < support.max())
+    classes = np.searchsorted(bounds, lift, side="right")
+    axes = _axis(support, is_logarithmic=is_wide), _axis(confidence)
+    return _scatter(*axes, classes, len(bounds) + 1)._replace(bounds=bounds)
+
+
+def of_pairs(x: Floats, y: Floats, classes: Numbers, count: int) -> Scatter:
+    """Shares on two equal axes, so that the diagonal is where they agree."""
+    positions, ticks = _axis(np.concatenate([x, y]))
+    return _scatter((positions[: len(x)], ticks), (positions[len(x) :], ticks), classes, count)
+
+
+_Axis = tuple[Floats, list[tuple[float, float]]]
+
+
+def _scatter(x: _Axis, y: _Axis, classes: Numbers, count: int) -> Scatter:
+    points = np.stack([x[0], 100 - y[0]], axis=1).round(1)
+    dots = [np.unique(points[classes == own], axis=0).tolist() for own in range(count)]
+    return Scatter(dots, x[1], [(100 - at, share) for at, share in y[1]], len(points))
+
+
+def _axis(shares: Floats, *, is_logarithmic: bool = False) -> _Axis:
+    """The positions of shares from 0 to 1, and ticks at round ones."""
+    low, high = float(shares.min()), float(shares.max())
+    if is_logarithmic:
+        powers = range(math.floor(math.log10(low)), 1)
+        factors = (1, 3) if high < 300 * low else (1,)
+        ticks = np.array([factor * 10.0**power for power in powers for factor in factors])
+        shares, marks, low, high = np.log(shares), np.log(ticks), math.log(low), math.log(high)
+    else:
+        if high - low < 0.01 * high or not high:
+            low, high = 0.8 * low, min(1.2 * high, 1) or 1
+        least = (high - low) / _MOST_TICKS
+        power = 10.0 ** math.floor(math.log10(least))
+        step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)
+        marks = ticks = step * np.arange(math.floor(low / step), math.ceil(high / step) + 1)
+
+    def placed(values: Floats) -> Floats:
+        return 100 * (_MARGIN + (1 - 2 * _MARGIN) * (values - low) / (high - low))
+
+    shown = zip(placed(marks).round(1).tolist(), ticks.round(12).tolist(), strict=True)
+    return placed(shares), [(at, share) for at, share in shown if 0 <= at <= 100 and share <= 1]
+
+
+def graph(listing: Listing) -> Graph | None:
+    """The strongest listed rules that fit, one for each itemset, with few lines crossing."""
+    links: list[tuple[int, _Item]] = []
+    itemsets: set[frozenset[str]] = set()
+    # The table's first rules are about different items, so they would show no connection.
+    for number, rule in sorted(enumerate(listing.rules, 1), key=lambda it: -abs(it[1]["beyond"])):
+        more = links + [(number, (side, name)) for side in SIDES for name in rule[side]]
+        sides = [side for side, _ in {item for _, item in more}]
+        fits = len(more) <= _GRAPH_LINES and max(map(sides.count, SIDES)) <= _GRAPH_ITEMS_A_SIDE
+        if fits and items_of(rule) not in itemsets:
+            links = more
+            itemsets.add(items_of(rule))
+        if len(itemsets) == _GRAPH_RULES:
+            break
+    if not links:
+        return None
+    # Rules that share an item start side by side. Then each node moves towards its neighbours.
+    starts = {number: number for number, _ in links}
+    for _ in starts:
+        for (number, item), (other, other_item) in product(links, links):
+            if item == other_item:
+                starts[number] = min(starts[number], starts[other])
+    rules = _spread(starts.items())
     for _ in range(_UNTANGLING_ROUNDS):
-        items = _spread((item, rules[number]) for number, item in links if item[0] < 0)
-        items |= _spread((item, rules[number]) for number, item in links if item[0] > 0)
+        left, right = (
+            _spread((item, rules[number]) for number, item in links if item[0] == side)
+            for side in SIDES
+        )
+        items = left | right
         rules = _spread((number, items[item]) for number, item in links)
-    return rules, items
+    return Graph(rules, items, links, max(len(left), len(right), len(rules)))
 
 
 def _spread(pulls: Iterable[tuple[_Node, float]]) -> dict[_Node, float]:
-    """Even heights from 0 to 1, in the order of the mean height that each node is pulled to."""
+    """Even heights, in the order of the mean height that each node is pulled to."""
     heights = defaultdict(list)
     for node, height in pulls:
         heights[node].append(height)
     nodes = sorted(heights, key=lambda node: fmean(heights[node]))
-    return {node: (position + 0.5) / len(nodes) for position, node in enumerate(nodes)}
-
-
-def _link(rule_y: float, x: float, y: float) -> FancyArrowPatch:
-    curve = [(0, rule_y), (x / 2, rule_y), (x / 2, y), (0.97 * x, y)]
-    path = Path(curve, [Path.MOVETO, *[Path.CURVE4] * 3])
-    colour, tip = (_ACCENT, "-|>") if x > 0 else (_MUTED, "-")
-    return FancyArrowPatch(path=path, arrowstyle=tip, mutation_scale=8, color=colour, alpha=0.5)
-
-
-def _label(item: str) -> str:
-    is_double_width = "W" in map(east_asian_width, item[:_LABEL_CHARACTERS])
-    return short(item, _LABEL_CHARACTERS * 2 // 3 if is_double_width else _LABEL_CHARACTERS)
-
-
-def _share_label(share: float, _position: float) -> str:
-    return f"{100 * share:g}%" if round(share, 9) <= 1 else ""
-
-
-def _is_wide(values: Floats) -> bool:
-    return bool(values.max() > _LOG_SCALE_FROM * values.min())
-
-
-def _svg(figure: Figure) -> Markup:
-    file = io.StringIO()
-    no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-    figure.savefig(file, format="svg", dpi=170, metadata=no_metadata)
-    document = file.getvalue()
-    return Markup(document[document.index("<svg") :])
+    return {node: round(100 * (at + 0.5) / len(nodes), 1) for at, node in enumerate(nodes)}

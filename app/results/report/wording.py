@@ -1,35 +1,72 @@
 """Numbers and names as the report shows them. Everything here is plain text, not markup."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from pydantic import BaseModel
 
+_UNDEFINED = "\N{EN DASH}"
+_MINUS = "\N{MINUS SIGN}"
 
-def short(name: str, characters: int = 60) -> str:
-    """A name on one line, and cut if it is long."""
-    line = "".join(letter if letter.isprintable() else " " for letter in name[: characters + 1])
+
+def on_one_line(text: str) -> str:
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+
+
+def short(text: str, characters: int = 80) -> str:
+    line = on_one_line(text[: characters + 1])
     return line if len(line) <= characters else f"{line[: characters - 1]}…"
 
 
-def whole(number: int) -> str:
-    return f"{number:,}"
+def whole(number: float) -> str:
+    return f"{round(number):,}".replace("-", _MINUS)
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def figure(number: float) -> str:
-    """About three significant digits, and never an exponent."""
-    return f"{number:,.{max(2 - math.floor(math.log10(abs(number) or 1)), 0)}f}"
+def figure(number: float | None) -> str:
+    """About three significant digits."""
+    if number is None:
+        return _UNDEFINED
+    if math.isinf(number):
+        return "∞"
+    if not number or abs(number) < 1e-4:
+        return f"{number:.1e}".replace("-", _MINUS) if number else "0"
+    decimals = max(2 - math.floor(math.log10(abs(number))), 0)
+    return f"{number:,.{decimals}f}".replace("-", _MINUS)
 
 
-def percent(share: float) -> str:
+def money(amount: float) -> str:
+    return f"{amount:,.2f}".replace("-", _MINUS)
+
+
+def percent(share: float | None) -> str:
+    if share is None:
+        return _UNDEFINED
     # Only what always holds may read 100%.
-    text = figure(100 * (share if share >= 1 else min(share, 0.999)))
-    return f"{text.rstrip('0').rstrip('.') if '.' in text else text}%"
+    return "100%" if share >= 1 else f"{figure(100 * min(share, 0.999))}%"
+
+
+def round_percent(share: float) -> str:
+    return f"{round(100 * share, 8):.8f}".rstrip("0").rstrip(".") + "%"
+
+
+def whole_percent(share: float | None) -> str:
+    return _UNDEFINED if share is None else f"{min(round(100 * share), 99 + (share == 1))}%"
+
+
+def points(change: float | None) -> str:
+    """The difference of two shares, in percentage points."""
+    return _UNDEFINED if change is None else f"{100 * change:+.1f}".replace("-", _MINUS)
+
+
+def chance(p_value: float | None) -> str:
+    if p_value is None:
+        return _UNDEFINED
+    return "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
 
 
 def size(byte_count: int) -> str:
@@ -41,20 +78,44 @@ def size(byte_count: int) -> str:
     return f"{figure(byte_count / 1024**power)} {units[power - 1]}" if power else f"{byte_count} B"
 
 
-def settings(model: BaseModel) -> list[tuple[str, str]]:
+def settings(model: BaseModel, but: Collection[str] = ()) -> list[tuple[str, str]]:
     """What differs from the defaults, as it would be sent."""
     return [
-        (name, str(value).lower() if isinstance(value, bool) else _visible(str(value)))
-        for name, values in model.model_dump(exclude_defaults=True).items()
+        (name, _as_sent(value))
+        for name, values in model.model_dump(exclude_defaults=True, exclude=set(but)).items()
         for value in (values if isinstance(values, list) else [values])
     ]
 
 
-def _visible(value: str) -> str:
-    return {"\t": "tab", " ": "space"}.get(value, short(value))
+def _as_sent(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    text = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    return {"\t": "tab", " ": "space"}.get(text, short(text, 200))
 
 
+Column = tuple[str, str, str]
+"""A name in a rule, a heading, and the name of the function that writes the cells."""
+
+
+def with_further(columns: list[Column], names: list[str]) -> list[Column]:
+    """These columns, and then those of the names that are not among them."""
+    present = {name for name, _, _ in columns}
+    headings = {name: name.replace("_", " ").capitalize() for name in names if name not in present}
+    return columns + [(name, heading, _form_of(name)) for name, heading in headings.items()]
+
+
+def _form_of(name: str) -> str:
+    if name.endswith(("count", "transactions", "length")):
+        return "whole"
+    if name.endswith(("support", "confidence")):
+        return "percent"
+    return "money" if name.endswith("value") and not name.endswith("p_value") else "figure"
+
+
+_FORMS = (whole, figure, money, percent, round_percent, whole_percent, points, chance)
 FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function
-    for function in (short, whole, counted, figure, percent, size, settings)
+    for function in (*_FORMS, short, counted, size, settings, with_further)
 }
+FILTERS["written"] = lambda number, form: FILTERS[form](number)
