@@ -28,6 +28,7 @@ def configure(level: str) -> None:
     handler.setFormatter(_JsonFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     _logger.setLevel(level)
+    logging.getLogger("rq.worker").setLevel(logging.WARNING)
     # The parser's warnings quote the request's body.
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
 

@@ -46,6 +46,7 @@ class Settings(BaseSettings):
 
     threads: PositiveInt | None = None
     quick_seconds: PositiveFloat = 1
+    passing_seconds: PositiveFloat = 4
     lease_seconds: Annotated[int, Field(ge=2)] = 8
     max_attempts: PositiveInt = 5
 
@@ -59,6 +60,7 @@ class Settings(BaseSettings):
     max_job_memory_bytes: PositiveInt = Field(default_factory=lambda: usable_memory() // 2)
     max_queue_length: PositiveInt = 1000
     max_storage_bytes: PositiveInt | None = None
+    max_index_bytes: PositiveInt = GIB
 
     @field_validator("api_keys", mode="before")
     @classmethod

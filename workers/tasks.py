@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from contextvars import ContextVar
 from importlib import import_module
 
 from app import logs
@@ -14,29 +14,28 @@ from app.domain.summaries import Summary
 from app.store import Store, arrays, tasks
 from app.store.tasks import Claim, Outcome
 from workers.kinds.context import Parts, TaskContext
+from workers.runtime.cores import fair_threads
 
 _WORK = {kind: import_module(f"workers.kinds.{kind}") for kind in ["dataset", *kinds()]}
 
-
-@dataclass(frozen=True)
-class Bench:
-    """What a worker lends to a task."""
-
-    store: Store
-    threads: int
-    report: Callable[[str, float], None]
+# What a task process lends to its tasks: its store, and where they report their progress.
+lent: ContextVar[tuple[Store, Callable[[str, float], None]]] = ContextVar("lent")
 
 
-def perform(bench: Bench, task_id: str) -> None:
-    """The function of every RQ job."""
+def perform(task_id: str) -> None:
+    """The function of every RQ job. Queued jobs name it, so it must stay here."""
+    store, report = lent.get()
     with suppress(SupersededError):
-        task = TaskContext(
-            bench.store, tasks.claim(bench.store, task_id), bench.threads, bench.report
-        )
-        if handed_over := _finish(task):
-            job = TaskContext(bench.store, handed_over, bench.threads, bench.report)
-            job.loaded, job.seconds = task.loaded, task.seconds
-            _finish(job)
+        task = TaskContext(store, tasks.claim(store, task_id), fair_threads(store), report)
+        if claim := _finish(task):
+            _finish(handed_on(task, claim))
+
+
+def handed_on(reading: TaskContext, claim: Claim) -> TaskContext:
+    """The context of a job that follows the reading of its data set, in the same process."""
+    task = TaskContext(reading.store, claim, reading.threads, reading.report)
+    task.loaded, task.seconds = reading.loaded, reading.seconds
+    return task
 
 
 def _finish(task: TaskContext) -> Claim | None:
@@ -47,7 +46,7 @@ def _finish(task: TaskContext) -> Claim | None:
     started = time.perf_counter()
     try:
         with task.draft:
-            outcome = _outcome(task, getattr(_WORK[record.kind], attempt.step)(task))
+            outcome = do_step(task)
             task.draft.require_room()
             seconds = time.perf_counter() - started
             handed_over = tasks.publish(task.store, task.claim, task.draft, outcome, seconds)
@@ -74,7 +73,8 @@ def _finish(task: TaskContext) -> Claim | None:
     return None
 
 
-def _outcome(task: TaskContext, made: Profile | Summary | Parts | arrays.Arrays) -> Outcome:
+def do_step(task: TaskContext) -> Outcome:
+    made = getattr(_WORK[task.record.kind], task.claim.task.step)(task)
     match made:
         case Profile():
             return Outcome(profile=made, transactions=len(task.lines(task.record.id)))

@@ -19,7 +19,7 @@ def _pool(threads: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads)
 
 
-# Threads do not survive a fork, so a work-horse makes its own.
+# Threads do not survive a fork, so a task process makes its own.
 os.register_at_fork(after_in_child=_pool.cache_clear)
 
 

@@ -181,4 +181,5 @@ class Task(BaseModel):
     part: int = 0
     lane: Lane = "quick"
     attempt: int = 1
-    claimed: bool = False
+    # Whether its record shows that a worker has it.
+    started: bool = False

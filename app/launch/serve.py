@@ -25,7 +25,7 @@ _POLL_SECONDS = 0.05
 _RESTART_SECONDS = 0.5
 
 _WELCOME = """
-Basketry is ready. The docs are at {url}/docs and Ctrl-C stops it. Try:
+Basketry is ready at {url}, and Ctrl-C stops it. The API's docs are at {url}/docs. Try:
 
   printf 'tea,jam\\ntea,jam,oat\\ntea\\n' | curl {key}-F file=@- -F min_confidence=0.5 \
 '{url}/v1/jobs?wait=30'

@@ -1,10 +1,8 @@
-"""How much more Redis may hold, in memory and on disk, and which workers there are."""
+"""How much more Redis may hold, in memory and on disk."""
 
 import math
 import shutil
 from typing import NamedTuple
-
-from rq.worker_registration import get_keys
 
 from app.domain.errors import StorageFullError
 from app.settings import MIB, usable_memory
@@ -25,11 +23,6 @@ class Storage(NamedTuple):
     @property
     def disk_room(self) -> float:
         return self.disk_bytes_beside_copy - self.spare_disk_bytes
-
-
-class WorkerState(NamedTuple):
-    machine: str
-    busy: bool
 
 
 def storage(store: Store, status: server.Status) -> Storage:
@@ -62,12 +55,3 @@ def require_room(store: Store, more_bytes: int = 0) -> float:
             "longer needed, or free some space on that disk."
         )
     return min(in_memory, on_disk)
-
-
-def live_workers(store: Store) -> list[WorkerState]:
-    """RQ lists a killed worker for a while, but its hash expires with its lease."""
-    with store.redis.pipeline(transaction=False) as pipeline:
-        for key in get_keys(queue=store.queues["quick"]):
-            pipeline.hmget(key, ["machine", "state"])
-        found = pipeline.execute()
-    return [WorkerState(machine.decode(), state == b"busy") for machine, state in found if machine]

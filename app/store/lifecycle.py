@@ -1,5 +1,6 @@
 """How data sets and jobs begin and end: what users ask for, and what follows from it."""
 
+from datetime import datetime, timedelta
 from typing import cast
 
 from app.domain.errors import (
@@ -139,7 +140,8 @@ def follow(tx: Transaction, record: Job | Dataset, dataset: Record) -> None:
     elif dataset.ended:
         end(tx, record, "failed", dataset.error)
     else:
-        set_running(tx, record, running=dataset.status == "running")
+        seconds = (now() - (dataset.started_at or now())).total_seconds()
+        set_running(tx, record, running=dataset.status == "running", seconds=seconds)
 
 
 def inherit(record: Job | Dataset, dataset: Record) -> None:
@@ -148,13 +150,18 @@ def inherit(record: Job | Dataset, dataset: Record) -> None:
         record.profile = dataset.profile
 
 
-def set_running(tx: Transaction, record: Record, *, running: bool) -> None:
+def set_running(tx: Transaction, record: Record, *, running: bool, seconds: float = 0) -> None:
+    """`seconds` is how long it has been running already."""
     record.status = "running" if running else "queued"
     record.progress = Progress(stage="read" if running else "queued")
     if running:
-        record.started_at = record.started_at or now()
+        record.started_at = record.started_at or _ago(seconds, record)
     for waiting in waiting_for(tx, record):
         follow(tx, waiting, record)
+
+
+def _ago(seconds: float, record: Record) -> datetime:
+    return max(record.created_at, now() - timedelta(seconds=seconds))
 
 
 def drop_unfinished_work(tx: Transaction, record: Record, *kept: str) -> None:

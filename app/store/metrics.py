@@ -15,7 +15,8 @@ from app.domain.kinds import kinds
 from app.domain.records import Dataset, Job
 from app.domain.summaries import Seconds
 from app.store import Store, keys, server
-from app.store.capacity import live_workers, storage
+from app.store.capacity import storage
+from app.store.workers import live_workers
 
 
 def count_ending(writes: Pipeline, record: Job | Dataset) -> None:

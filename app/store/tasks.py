@@ -1,19 +1,20 @@
-"""The life of a task, the same for every step: claim it, renew its lease, then publish or fail.
+"""The life of a task, the same for every step: take it, renew its lease, then publish or fail.
 
 Each change first reads the task. If that is gone, the change raises SupersededError, which is
 what keeps two attempts from mixing their writes.
 """
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from app.domain.errors import BasketryError, SupersededError, WorkerDiedError
 from app.domain.reading import Profile
 from app.domain.records import Dataset, Job, Problem, Progress, Task, new_id
 from app.domain.summaries import Summary
-from app.store import keys
+from app.store import Store, keys
 from app.store.bundles import Draft
 from app.store.lifecycle import drop_unfinished_work, end, inherit, set_running, waiting_for
+from app.store.records import parse
 from app.store.transaction import Transaction, atomic
 
 PART_INPUTS = "parts"
@@ -46,35 +47,38 @@ def _current(tx: Transaction, task_id: str) -> Claim:
     raise SupersededError
 
 
-def _lease(tx: Transaction, task: Task) -> None:
-    tx.writes.set(keys.lease(task.id), "", ex=tx.settings.lease_seconds)
+def claim(store: Store, task_id: str) -> Claim:
+    """RQ gives a task to one worker only, so this need not write anything."""
+    if stored := cast(bytes | None, store.redis.get(keys.task(task_id))):
+        task = Task.model_validate_json(stored)
+        if record := parse(store.redis.get(keys.record(task.record_id))):
+            return Claim(task, record)
+    raise SupersededError
 
 
-@atomic
-def claim(tx: Transaction, task_id: str) -> Claim:
+def _running(tx: Transaction, task_id: str, seconds: float) -> Claim:
+    """A task that has run for so long. Its record shows that from the first change on."""
     task, record = _current(tx, task_id)
-    if task.claimed:
-        raise SupersededError
-    task.claimed = True
-    tx.save_task(task)
-    _lease(tx, task)
-    if task.step == "work":
-        set_running(tx, record, running=True)
+    if not task.started:
+        task.started = True
+        tx.save_task(task)
+        if task.step == "work":
+            set_running(tx, record, running=True, seconds=seconds)
     return Claim(task, record)
 
 
 @atomic
-def renew(tx: Transaction, task_id: str, progress: Progress) -> Job | Dataset:
-    """Tells that the task is alive, and how far it is."""
-    task, record = _current(tx, task_id)
-    _lease(tx, task)
+def renew(tx: Transaction, task_id: str, progress: Progress, seconds: float) -> float:
+    """Tells that the task is alive, and how far it is. Returns the time of earlier tasks."""
+    task, record = _running(tx, task_id, seconds)
+    tx.writes.set(keys.lease(task.id), "", ex=tx.settings.lease_seconds)
     if task.step == "part":
         # Coarse, since all the parts write to the one record.
         record.tasks[task.id] = round(progress.fraction, 1) if progress.stage == "mine" else 0
         _add_up_parts(record)
-    elif task.claimed and (task.step != "join" or progress.stage in ("rules", "store")):
+    elif task.step != "join" or progress.stage in ("rules", "store"):
         record.progress = progress
-    return record
+    return record.seconds_spent
 
 
 def _add_up_parts(record: Job | Dataset) -> None:
@@ -95,8 +99,9 @@ def publish(
     related = [*record.needs, *record.dependents[:1]]
     needed = [keys.task(task.id), *map(keys.record, [record.id, *related])]
     tx.ask(("HLEN", draft.key), *(("GET", key) for key in needed))
-    current, record = _current(tx, task.id)
-    if current != task:
+    task, record = _running(tx, task.id, seconds)
+    # It has been handed on, if the connection broke just as Redis had accepted this.
+    if record.id != claimed.record.id:
         raise SupersededError
     record.seconds_spent += seconds
     if isinstance(record, Dataset):
@@ -113,19 +118,22 @@ def publish(
         end(tx, record, "succeeded")
         return None
 
+    lane = "long" if record.seconds_spent > tx.settings.passing_seconds else task.lane
     if outcome.parts:
         tx.attach(record, PART_INPUTS, draft)
         drop_unfinished_work(tx, record, PART_INPUTS)
         record.parts = outcome.parts
         for part in range(record.parts):
-            tx.enqueue(record, Task(record_id=record.id, step="part", part=part, lane=task.lane))
+            tx.enqueue(record, Task(record_id=record.id, step="part", part=part, lane=lane))
     else:
         tx.attach(record, part_output(task.part), draft)
         tx.drop_task(record, task.id)
+        if lane != task.lane:
+            _move_to_long_queue(tx, record)
     _add_up_parts(record)
     # RQ's own dependents would stay deferred for ever if a part were cancelled.
     if not record.tasks:
-        tx.enqueue(record, Task(record_id=record.id, step="join", lane=task.lane), at_front=True)
+        tx.enqueue(record, Task(record_id=record.id, step="join", lane=lane), at_front=True)
     return None
 
 
@@ -142,7 +150,7 @@ def _end_reading(tx: Transaction, task: Task, dataset: Dataset) -> Claim | None:
 
 @atomic
 def fail(tx: Transaction, task_id: str, error: BasketryError) -> None:
-    end(tx, _current(tx, task_id).record, "failed", Problem.of(error))
+    end(tx, _running(tx, task_id, 0).record, "failed", Problem.of(error))
 
 
 @atomic
@@ -150,6 +158,16 @@ def requeue(tx: Transaction, task_id: str, *, as_long: bool = False) -> None:
     """Gives back a task that was stopped through no fault of its own."""
     task, record = _current(tx, task_id)
     _replace(tx, task, record, {"lane": "long"} if as_long else {})
+    if as_long:
+        _move_to_long_queue(tx, record)
+
+
+def _move_to_long_queue(tx: Transaction, record: Job | Dataset) -> None:
+    """Once a job has proved long, its waiting parts must not hold up short jobs."""
+    tx.ask(*(("GET", keys.task(task_id)) for task_id in record.tasks))
+    for task in filter(None, map(tx.task, list(record.tasks))):
+        if task.lane == "quick" and not task.started:
+            _replace(tx, task, record, {"lane": "long"})
 
 
 @atomic
@@ -172,10 +190,25 @@ def rerun(tx: Transaction, task_id: str, cause: str) -> None:
     end(tx, record, "failed", Problem.of(error))
 
 
+def unattended(store: Store) -> set[str]:
+    """The tasks that are in no queue and have no lease.
+
+    This also covers a worker killed just as it took a task, which RQ's registries would miss.
+    """
+    with store.redis.pipeline() as pipeline:
+        pipeline.smembers(keys.TASKS)
+        for queue in store.queues.values():
+            pipeline.lrange(queue.key, 0, -1)
+        every, *queued = pipeline.execute()
+    taken = [task_id.decode() for task_id in set(every).difference(*queued)]
+    leases = cast(list[object], store.redis.mget(map(keys.lease, taken))) if taken else []
+    return {task_id for task_id, lease in zip(taken, leases, strict=True) if lease is None}
+
+
 def _replace(
     tx: Transaction, task: Task, record: Job | Dataset, changes: dict[str, object]
 ) -> None:
-    successor = task.model_copy(update={"id": new_id(), "claimed": False, **changes})
+    successor = task.model_copy(update={"id": new_id(), "started": False, **changes})
     tx.drop_task(record, task.id)
     # It keeps its turn, unless it joins another queue.
     tx.enqueue(record, successor, at_front=successor.lane == task.lane)

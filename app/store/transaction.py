@@ -118,6 +118,7 @@ class Transaction:
             args=(task.id,),
             job_id=task.id,
             timeout=-1,
+            failure_ttl=60,
             at_front=at_front,
             pipeline=self.writes,
         )
@@ -131,6 +132,8 @@ class Transaction:
         )
         for queue in self.store.queues.values():
             queue.remove(task_id, pipeline=self.writes)
+        # RQ moves a job there when its worker listens to one queue alone.
+        self.writes.lrem(self.store.queues["quick"].intermediate_queue_key, 1, task_id)
 
     def _save(self, record: Record) -> None:
         stored = record.model_dump_json().encode()

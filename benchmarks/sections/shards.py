@@ -31,24 +31,24 @@ def run(bench):
                 "Workers, shards": f"{workers}, {job['result']['shards']}",
                 "Job (s)": seconds,
                 "Speed-up (x)": ratio(rows[0]["Job (s)"] if rows else seconds, seconds),
-                "Split (s)": steps["mining"][0] if steps["shard"] else None,
-                "All shards (s)": sum(steps["shard"]) or None,
-                "Longest shard (s)": max(steps["shard"], default=None),
-                "Merge (s)": sum(steps["merge"]) or None,
+                "Split (s)": steps["work"][0] if steps["part"] else None,
+                "All shards (s)": sum(steps["part"]) or None,
+                "Longest shard (s)": max(steps["part"], default=None),
+                "Merge (s)": sum(steps["join"]) or None,
             }
         )
     assert len(results) == 1, "the number of shards changed the result"
     yield Table(
         f"Shards: {WORKLOAD}, {job['result']['itemsets']:,} itemsets", rows, summarise=False
     )
-    each = ", ".join(f"{seconds:.2f}" for seconds in sorted(steps["shard"], reverse=True))
+    each = ", ".join(f"{seconds:.2f}" for seconds in sorted(steps["part"], reverse=True))
     yield f"\nThe seconds of each shard in the last row: {each}."
 
 
 def _seconds_by_step(log, job):
     entries = [json.loads(line) for line in log.splitlines() if job["id"] in line]
     step_of = {entry["task_id"]: entry["step"] for entry in entries if "step" in entry}
-    seconds = {"mining": [], "shard": [], "merge": []}
+    seconds = {"work": [], "part": [], "join": []}
     for entry in entries:
         if entry["message"] == "task done":
             seconds[step_of[entry["task_id"]]].append(entry["seconds"])

@@ -36,3 +36,15 @@ def test_what_an_earlier_release_stored_still_opens(start_service, snapshot):
     assert service.itemsets(again) == service.itemsets(mined)
     delete_everything(service)
     assert keys_left(service) == []
+
+
+def test_a_task_that_was_running_in_format_1_is_carried_out(start_service):
+    service = start_service(workers=0)
+    restore(service.redis, SNAPSHOTS[0])
+    task = f"basketry:task:{service.redis.lpop('rq:queue:basketry-quick').decode()}"
+    stored = service.redis.get(task)
+    assert b'"claimed":false' in stored
+    service.redis.set(task, stored.replace(b'"claimed":false', b'"claimed":true'))
+    service.add_worker()
+    running = service.client.get("/v1/jobs").json()["results"][0]
+    assert service.wait(running)["result"]["itemsets"] == 2

@@ -41,14 +41,14 @@ class Served(Caller):
 
     def processes(self):
         """The processes in each role."""
-        roles = {"redis": [], "api": [], "worker": [], "horse": []}
+        roles = {"redis": [], "api": [], "worker": [], "task": []}
         for child in psutil.Process(self.supervisor.pid).children():
             if not is_alive(child):
                 continue
             command = child.cmdline()
             if "workers.main" in command:
                 roles["worker"].append(child)
-                roles["horse"] += child.children()
+                roles["task"] += child.children()
             elif "serve" not in command:
                 roles["api" if "api" in command else "redis"].append(child)
         return roles

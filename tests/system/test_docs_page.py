@@ -21,7 +21,7 @@ def execute(page, operation, file=None, **parameters):
 
 
 def test_a_file_is_uploaded_on_the_docs_page_and_its_result_read(service, page):
-    page.goto(service.url)
+    page.goto(f"{service.url}/docs")
     status, job = execute(page, "create_job", file=EXAMPLES / "baskets.csv")
     assert status == 202
     assert service.wait(job)["result"]["itemsets"] == 1000

@@ -1,13 +1,14 @@
 """The API and workers as they run on separate hosts: they share a Redis URL and nothing else."""
 
-import shutil
 import subprocess
 from contextlib import ExitStack, chdir
 
+from app.kernels.jit import cache_folder
 from app.launch.children import Child, python_module
-from harness.service import EXAMPLES, START_SECONDS, Caller, environment, eventually, free_port
-from workers.jit import cache_folder
+from harness.service import EXAMPLES, Caller, environment, eventually, free_port
 
+# The one folder that they do have in common, which spares them the compiling.
+KERNELS = cache_folder("app.kernels").parent
 PARAMETERS = {"min_count": 2, "min_confidence": 0.5}
 
 
@@ -21,7 +22,7 @@ def redis_with_tls(folder):
     )
     files = ["--dir", folder, "--tls-cert-file", certificate, "--tls-key-file", key]
     url = f"rediss://:s3cret@127.0.0.1:{port}?ssl_ca_certs={certificate}"
-    return Child("Redis", ["redis-server", *options.split(), *files]), url
+    return Child("Redis", ["redis-server", *options.split(), "--appendonly", "yes", *files]), url
 
 
 def test_an_api_and_two_workers_share_only_a_redis_with_password_and_tls(service, tmp_path):
@@ -33,19 +34,15 @@ def test_an_api_and_two_workers_share_only_a_redis_with_password_and_tls(service
         cleanup.callback(server.kill)
         for name, arguments in roles.items():
             home = tmp_path / name
-            # A copy of the kernel cache spares each worker the compiling.
-            for package in ("mining", "reading"):
-                shutil.copytree(
-                    cache_folder(package), home / "kernels" / cache_folder(package).name
-                )
-            folders = {"HOME": home, "TMPDIR": home, "NUMBA_CACHE_DIR": home / "kernels"}
+            home.mkdir()
+            folders = {"HOME": home, "TMPDIR": home, "NUMBA_CACHE_DIR": KERNELS}
             variables = environment(redis_url=url) | {k: str(v) for k, v in folders.items()}
             log = cleanup.enter_context((home / "log").open("wb"))
             child = Child(name, python_module("app.cli", *arguments), variables, log)
             with chdir(home):
                 child.start()
             cleanup.callback(child.kill)
-        eventually(lambda: caller.ready_workers() == 2, START_SECONDS)
+        eventually(lambda: caller.ready_workers() == 2, 120)
 
         job = caller.mine(EXAMPLES / "baskets.csv", shards=16, **PARAMETERS)
         unsplit = service.mine(EXAMPLES / "baskets.csv", **PARAMETERS)

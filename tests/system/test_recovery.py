@@ -39,7 +39,7 @@ def digest(service, job):
     return hashlib.sha256(b"".join(tables)).hexdigest()
 
 
-def horses(service):
+def task_processes(service):
     return psutil.Process(service.workers[0].pid).children()
 
 
@@ -50,21 +50,21 @@ def signal_each(processes, action):
 
 
 def hold(service, file, **fields):
-    """Submits a job while the work-horse is suspended."""
-    signal_each(eventually(lambda: horses(service)), psutil.Process.suspend)
+    """Submits a job while the task process is suspended."""
+    signal_each(eventually(lambda: task_processes(service)), psutil.Process.suspend)
     return service.submit(file, wait=0, **PARAMETERS, **fields).json()
 
 
 def creep_to(service, job, stage, tasks_started=0):
-    """Lets the work-horse run in short bursts, and leaves it suspended once the job is that far.
+    """Lets the task process run in short bursts, and leaves it suspended once the job is that far.
 
     Progress is reported only a few times a second, which a stage at full speed may not last.
     """
 
     def burst():
-        signal_each(horses(service), psutil.Process.resume)
+        signal_each(task_processes(service), psutil.Process.resume)
         time.sleep(0.005)
-        signal_each(horses(service), psutil.Process.suspend)
+        signal_each(task_processes(service), psutil.Process.suspend)
         time.sleep(0.02)
         if count_tasks(service) < tasks_started:
             return False
@@ -76,8 +76,8 @@ def creep_to(service, job, stage, tasks_started=0):
 
 
 def kill(service, victim):
-    if victim == "horse":
-        signal_each(horses(service), psutil.Process.kill)
+    if victim == "task":
+        signal_each(task_processes(service), psutil.Process.kill)
         return
     child = {"worker": service.workers[0], "api": service.api, "redis": service.server}[victim]
     child.kill()
@@ -96,7 +96,7 @@ def assert_no_unfinished_work(service):
     assert not kinds & {b"draft", b"task", b"lease"}
 
 
-@pytest.mark.parametrize("victim", ["horse", "worker", "api", "redis"])
+@pytest.mark.parametrize("victim", ["task", "worker", "api", "redis"])
 def test_a_job_survives_a_kill_at_each_stage(running_service, file, right_result, victim):
     service = running_service
     job = hold(service, file)
@@ -104,9 +104,9 @@ def test_a_job_survives_a_kill_at_each_stage(running_service, file, right_result
     for stage in STAGES[1:]:
         creep_to(service, job, stage, tasks_started)
         assert service.client.get(f"/v1/jobs/{job['id']}/rules").status_code == 409
-        tasks_started = count_tasks(service) + (victim in ("horse", "worker"))
+        tasks_started = count_tasks(service) + (victim in ("task", "worker"))
         kill(service, victim)
-    signal_each(horses(service), psutil.Process.resume)
+    signal_each(task_processes(service), psutil.Process.resume)
     assert digest(service, job) == right_result
     assert_no_unfinished_work(service)
 
@@ -118,7 +118,7 @@ def test_a_sharded_job_survives_the_death_of_a_shards_worker(running_service, fi
     creep_to(service, job, "mine", tasks_started=count_tasks(service) + 5)
     kill(service, "worker")
     assert digest(service, job) == right_result
-    assert '"step": "shard", "attempt": 2' in service.log()
+    assert '"step": "part", "attempt": 2' in service.log()
     assert_no_unfinished_work(service)
 
 

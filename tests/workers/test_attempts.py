@@ -17,7 +17,7 @@ def _attempts(service, job):
     return sum(job["id"] in line and "task started" in line for line in service.log().splitlines())
 
 
-def test_a_job_that_keeps_killing_its_horse_fails_with_the_reason(wary):
+def test_a_job_that_keeps_killing_its_process_fails_with_the_reason(wary):
     worker = psutil.Process(wary.workers[0].pid)
     job = start_endless(wary, wary.upload(dense()))
     for attempt in (1, 2):
@@ -34,16 +34,16 @@ def test_an_attempt_that_wakes_after_its_rerun_publishes_nothing(wary):
     dataset = wary.upload(dense())
     job = wary.client.post(f"{dataset['links']['self']}/ladder", json={"seconds": 1}).json()
     eventually(lambda: _attempts(wary, job))
-    [horse] = worker.children()
+    [process] = worker.children()
     worker.suspend()
-    horse.suspend()
+    process.suspend()
     wary.add_worker()
     rerun = wary.wait(job)
     assert (rerun["status"], _attempts(wary, job)) == ("succeeded", 2)
 
-    # Its worker stays frozen, so that nothing but the store can keep the horse from publishing.
-    horse.resume()
-    eventually(lambda: horse.cpu_percent(0.2) == 0)
+    # Its worker stays frozen, so that nothing but the store can keep the process from publishing.
+    process.resume()
+    eventually(lambda: process.cpu_percent(0.2) == 0)
     worker.resume()
     assert wary.get(job) == rerun
     assert metric(wary, 'basketry_ended_total{kind="ladder",status="succeeded"}') == 1

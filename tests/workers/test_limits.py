@@ -1,8 +1,10 @@
+import psutil
 import pytest
 
 from app.settings import MIB
 from harness.service import eventually
-from tests.api.common import ENDLESS, TEA, delete_everything, dense, keys_left
+from tests.api.common import ENDLESS, TEA, delete_everything, dense, keys_left, queue
+from tests.system.serving import is_alive
 
 
 def _twice(items):
@@ -30,6 +32,22 @@ def test_row_and_time_limits(start_service):
         assert limit in error["detail"]
     assert '"attempt": 2' not in service.log()
     _assert_unharmed(service)
+
+
+def test_the_memory_limit_holds_while_redis_is_frozen(start_service):
+    service = start_service(max_job_memory_bytes=300 * MIB, max_itemsets=10**9, threads=1)
+    [process] = psutil.Process(service.workers[0].pid).children()
+    # Itemsets without end, found slowly enough for the test to get in between.
+    job = queue(service, service.upload(dense(items=400)), min_count=20)
+    eventually(lambda: service.get(job)["progress"]["stage"] == "mine")
+    server = psutil.Process(service.server.pid)
+    server.suspend()
+    try:
+        assert is_alive(process), "it reached the limit too soon"
+        eventually(lambda: not is_alive(process), seconds=10)
+    finally:
+        server.resume()
+    assert service.wait(job)["error"]["limit"] == "BASKETRY_MAX_JOB_MEMORY_BYTES"
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ def test_shards_change_no_byte(service, dataset, target):
     for shards in (1, 2, 5):
         job = service.mine(dataset, min_count=6, min_confidence=0.6, target=target, shards=shards)
         result = job["result"]
-        assert result["shards"] == shards or result["hints"]
+        assert result["shards"] == shards
         assert min(result["itemsets"], result["rules"]) > 100
         downloads.add((service.download(job, "itemsets.csv"), service.download(job, "rules.csv")))
     assert len(downloads) == 1

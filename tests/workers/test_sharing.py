@@ -1,7 +1,13 @@
 """How one worker shares itself among tasks, and lets go of them."""
 
+import subprocess
+import sys
+import time
+from pathlib import Path
+
 import psutil
 import pytest
+from rq.registry import StartedJobRegistry
 
 from harness.service import Service, eventually
 from tests.api.common import (
@@ -17,10 +23,12 @@ from tests.api.common import (
     start_endless,
 )
 
+SHARING = {"quick_seconds": 0.3, "passing_seconds": 1}
+
 
 @pytest.fixture(scope="module")
 def _lone(tmp_path_factory):
-    with Service(tmp_path_factory.mktemp("lone"), quick_seconds=0.4, threads=1) as service:
+    with Service(tmp_path_factory.mktemp("lone"), threads=1, **SHARING) as service:
         yield service
 
 
@@ -29,6 +37,7 @@ def lone(_lone):
     yield _lone
     delete_everything(_lone)
     eventually(lambda: not busy_workers(_lone) and not keys_left(_lone))
+    eventually(lambda: len(psutil.Process(_lone.workers[0].pid).children()) == 1)
 
 
 def test_a_short_job_passes_long_ones(lone):
@@ -36,30 +45,73 @@ def test_a_short_job_passes_long_ones(lone):
     first = start_endless(lone, dataset)
     later = [queue(lone, dataset, **ENDLESS) for _ in range(2)]
     assert lone.mine(TEA, min_count=2)["result"]["itemsets"] == 5
+    eventually(lambda: metric(lone, 'basketry_queue_depth{queue="long"}') == 2)
     assert [lone.get(job)["status"] for job in (first, *later)] == ["running", "queued", "queued"]
-    assert metric(lone, 'basketry_queue_depth{queue="long"}') == 2
 
     cancel(lone, first)
     eventually(lambda: lone.get(later[0])["status"] == "running")
     assert lone.get(later[1])["status"] == "queued"
 
 
+def test_a_default_ladder_and_a_tiny_split_job_pass_a_long_one(start_service):
+    service = start_service()
+    dataset = service.upload(dense())
+    long = start_endless(service, dataset)
+    assert service.mine(TEA, min_count=2, shards=2)["result"]["shards"] == 2
+    ladder = service.client.post(f"{dataset['links']['self']}/ladder?wait=30").json()
+    assert ladder["status"] == "succeeded"
+    assert ladder["result"]["stopped_at_min_count"], "it did not use all of its time"
+    assert service.get(long)["status"] == "running"
+
+
+def test_the_shards_of_a_long_job_make_way_together(lone):
+    split = start_endless(lone, lone.upload(dense()), shards=50)
+    assert lone.mine(TEA, min_count=2)["result"]["itemsets"] == 5
+    assert lone.get(split)["status"] == "running"
+    assert lone.log().count("it goes to the long queue") < 25
+
+
+def test_a_job_that_proves_long_beside_one_that_has_ended_carries_on(lone):
+    dataset = lone.upload(dense())
+    first, second = (start_endless(lone, dataset) for _ in range(2))
+    cancel(lone, first)
+    time.sleep(2 * SHARING["passing_seconds"])
+    assert lone.get(second)["status"] == "running"
+    assert sum(second["id"] in line and "started" in line for line in lone.log().splitlines()) == 1
+    assert lone.mine(TEA, min_count=2)["result"]["itemsets"] == 5
+
+
+def test_rq_shows_a_running_job_for_as_long_as_it_runs(start_service):
+    service = start_service(lease_seconds=2)
+    job = start_endless(service, service.upload(dense()))
+    time.sleep(3)
+    rq_info = [Path(sys.executable).with_name("rq"), "info", "--raw", "--url", service.redis_url]
+    shown = subprocess.check_output(rq_info, text=True)
+    assert "queue basketry-quick 0, 1 executing" in shown
+    assert " busy " in shown
+    started = StartedJobRegistry("basketry-quick", service.redis)
+    [task_id] = started.get_job_ids()
+    assert service.redis.hget(f"rq:job:{task_id}", "status") == b"started"
+    cancel(service, job)
+    eventually(lambda: not started.get_job_ids(cleanup=False), seconds=1.5)
+
+
 @pytest.mark.parametrize("shards", [1, 4])
 def test_cancelling_stops_the_kernel_and_every_shard(lone, shards):
     job = start_endless(lone, lone.upload(dense()), shards=shards)
-    [horse] = psutil.Process(lone.workers[0].pid).children()
-    spent = horse.cpu_times().user
-    eventually(lambda: horse.cpu_times().user > spent + 0.2)
+    process = psutil.Process(lone.workers[0].pid).children()[0]
+    spent = process.cpu_times().user
+    eventually(lambda: process.cpu_times().user > spent + 0.2)
     cancel(lone, job)
-    eventually(lambda: not horse.is_running() and not busy_workers(lone))
+    eventually(lambda: not process.is_running() and not busy_workers(lone))
     assert [key for key in keys_left(lone) if job["id"] in key] == [f"basketry:record:{job['id']}"]
     assert not lone.redis.keys("rq:job:*")
 
 
-def test_an_idle_horse_that_dies_costs_no_attempt(lone):
-    [horse] = psutil.Process(lone.workers[0].pid).children()
-    horse.kill()
-    eventually(lambda: horse.status() == psutil.STATUS_ZOMBIE and horse.num_threads() == 1)
+def test_an_idle_process_that_dies_costs_no_attempt(lone):
+    [process] = psutil.Process(lone.workers[0].pid).children()
+    process.kill()
+    eventually(lambda: not process.is_running())
     assert lone.mine(TEA, min_count=2)["result"]["itemsets"] == 5
     assert '"attempt": 2' not in lone.log()
 
@@ -75,10 +127,11 @@ def test_a_task_that_left_the_queue_for_no_worker_is_found(lone):
 def test_a_flood_of_quick_jobs_does_not_starve_the_long_queue(lone):
     dataset = lone.upload(TEA)
     lone.workers[0].stop()
-    sharded = queue(lone, dataset, min_count=2, shards=2)
+    long = queue(lone, dataset, min_count=2)
+    assert lone.redis.lmove("rq:queue:basketry-quick", "rq:queue:basketry-long")
     flood = [queue(lone, dataset, min_count=2) for _ in range(8)]
     lone.workers[0].start()
-    assert lone.wait(sharded)["finished_at"] < lone.wait(flood[-1])["finished_at"]
+    assert lone.wait(long)["finished_at"] < lone.wait(flood[-1])["finished_at"]
 
 
 def test_a_job_that_began_beside_another_does_not_pass_the_long_queue(lone):
@@ -89,4 +142,5 @@ def test_a_job_that_began_beside_another_does_not_pass_the_long_queue(lone):
     newer = start_endless(lone, dataset)
     cancel(lone, first)
     eventually(lambda: lone.get(older)["status"] == "running")
-    assert lone.get(newer)["status"] == "queued"
+    eventually(lambda: lone.get(newer)["status"] == "queued")
+    assert lone.get(older)["status"] == "running"

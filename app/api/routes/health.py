@@ -3,7 +3,7 @@
 from typing import Literal
 
 from fastapi import APIRouter, Response
-from fastapi.responses import PlainTextResponse, RedirectResponse
+from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel, Field
 
@@ -11,8 +11,8 @@ from app.api.access import Owner
 from app.api.dependencies import TheStore
 from app.domain.errors import UnavailableError
 from app.store import server
-from app.store.capacity import live_workers
 from app.store.metrics import Collector
+from app.store.workers import live_workers
 
 router = APIRouter(tags=["health"])
 
@@ -24,11 +24,6 @@ class Alive(BaseModel):
 class Ready(BaseModel):
     status: Literal["ready"] = "ready"
     workers: int = Field(description="The warm workers, busy or idle.")
-
-
-@router.get("/", include_in_schema=False)
-async def lead_to_docs() -> Response:
-    return RedirectResponse("docs")
 
 
 @router.get("/healthz")

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from app.store import Store
-from app.store.capacity import live_workers
+from app.store.workers import live_workers
 
 
 @cache
@@ -25,11 +25,11 @@ def _cores() -> int:
 
 
 @cache
-def _quota() -> int:
-    """The cores' worth of time that this container may use."""
+def usable_cores() -> int:
+    """The cores, or fewer if this container may use only so many cores' worth of time."""
     with suppress(OSError, ValueError):
         allowed, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
-        return math.ceil(int(allowed) / int(period))
+        return min(_cores(), math.ceil(int(allowed) / int(period)))
     return _cores()
 
 
@@ -38,4 +38,4 @@ def fair_threads(store: Store) -> int:
     if store.settings.threads:
         return store.settings.threads
     busy = sum(worker.busy for worker in live_workers(store) if worker.machine == machine())
-    return max(1, min(_quota(), _cores() // max(1, busy)))
+    return max(1, min(usable_cores(), _cores() // max(1, busy)))

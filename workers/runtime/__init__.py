@@ -1,0 +1,1 @@
+"""How tasks get run: RQ workers in warm forks, under a supervisor."""

@@ -1,0 +1,154 @@
+"""The RQ worker of a task process, and the memory in which it tells its supervisor what it does."""
+
+import ctypes
+import time
+from datetime import timedelta
+from typing import Any, get_args
+
+import psutil
+from redis.client import Pipeline
+from rq import Queue, SimpleWorker, worker_registration
+from rq.exceptions import StopRequested
+from rq.executions import Execution
+from rq.job import Job
+from rq.registry import StartedJobRegistry
+from rq.serializers import JSONSerializer
+from rq.utils import now
+from rq.worker import WorkerStatus
+
+from app import logs
+from app.domain.records import Progress, Stage
+from app.store import Store
+from workers.runtime.cores import machine
+
+_STAGES: tuple[Stage, ...] = get_args(Stage)
+
+
+class Activity(ctypes.Structure):
+    """Shared memory, so that even a kernel's thread can report without waiting for anything."""
+
+    _fields_ = (
+        # Empty between tasks. It is set last, so that whoever sees it sees the rest too.
+        ("task_id", ctypes.c_char * 64),
+        ("execution_id", ctypes.c_char * 64),
+        ("queue", ctypes.c_char * 64),
+        ("started", ctypes.c_double),
+        ("bytes_at_start", ctypes.c_int64),
+        ("stage", ctypes.c_int),
+        ("fraction", ctypes.c_double),
+        # The supervisor sets this to have the process end when it has no task.
+        ("is_dismissed", ctypes.c_bool),
+    )
+
+    @property
+    def seconds(self) -> float:
+        return float(time.monotonic() - self.started)
+
+    @property
+    def progress(self) -> Progress:
+        return Progress(stage=_STAGES[self.stage], fraction=round(self.fraction, 3))
+
+    def report(self, stage: str, fraction: float) -> None:
+        self.stage, self.fraction = _STAGES.index(stage), fraction
+
+
+class Worker(SimpleWorker):
+    """Takes and performs tasks. It cannot send heartbeats from inside one, so the supervisor has
+    a twin of it, which keeps it and its job in RQ's registries.
+    """
+
+    # A process that has grown by more than this is replaced, which gives the memory back.
+    most_bytes_kept = 128 * 2**20
+
+    def __init__(self, store: Store, name: str, queues: list[Queue], activity: Activity) -> None:
+        super().__init__(
+            queues,
+            name,
+            connection=store.redis,
+            serializer=JSONSerializer,
+            # Failures are in Basketry's records, and not in RQ's registry.
+            disable_default_exception_handler=True,
+            # RQ then waits for a job for a second at a time.
+            worker_ttl=1,
+        )
+        self._activity, self._lease_seconds = activity, store.settings.lease_seconds
+        self._usage = psutil.Process()
+        self._resident_bytes = self._bytes_at_birth = self._usage.memory_info().rss
+        self.birth_date = self.last_heartbeat = now()
+
+    def perform_job(self, job: Job, queue: Queue, execution: Execution) -> bool:
+        activity = self._activity
+        activity.report("read", 0)
+        activity.started, activity.bytes_at_start = time.monotonic(), self._resident_bytes
+        activity.execution_id, activity.queue = execution.id.encode(), queue.name.encode()
+        activity.task_id = job.id.encode()
+        return super().perform_job(job, queue, execution)
+
+    def handle_execution_ended(self, job: Job, queue: Queue, heartbeat_ttl: int) -> None:
+        self._activity.task_id, job.ended_at = b"", now()
+        self._resident_bytes = self._usage.memory_info().rss
+
+    def handle_job_success(
+        self, job: Job, queue: Queue, started_job_registry: StartedJobRegistry, execution: Execution
+    ) -> None:
+        """RQ would expect the job to be there still, but it went with its task."""
+        with self.connection.pipeline() as pipeline:
+            self.cleanup_execution(job, pipeline, execution)
+            self.increment_successful_job_count(pipeline)
+            self.set_state(WorkerStatus.IDLE, pipeline)
+            # RQ has written to it again if the task was cancelled just as it began.
+            pipeline.delete(job.key)
+            pipeline.execute()
+
+    def handle_exception(self, job: Job, *exc_info: Any) -> None:
+        # RQ would log the message, which may quote a user's data.
+        logs.fault(exc_info[1], task_id=job.id)
+
+    def run_maintenance_tasks(self) -> None:
+        """RQ calls this each time before it waits for a job. The supervisor does the upkeep."""
+        growth = self._resident_bytes - self._bytes_at_birth
+        if self._activity.is_dismissed or growth > self.most_bytes_kept:
+            raise StopRequested
+
+    def set_state(self, state: str, pipeline: Pipeline | None = None) -> None:
+        # Each write waits for the disk.
+        if state != self.get_state():
+            super().set_state(state, pipeline)
+
+    def get_heartbeat_ttl(self, job: Job, working_time: float = 0) -> int:
+        return self._lease_seconds
+
+    def _leave_to_supervisor(self, *_: object, **__: object) -> None:
+        """Registering, heartbeats and stop signals."""
+
+    bootstrap = heartbeat = request_stop = teardown = _leave_to_supervisor
+
+    def keep_registered(self, task: Activity | None) -> None:
+        """Writes all of it each time, because it may have expired during an outage."""
+        fields: dict[Any, Any] = self.serialize() | {"machine": machine()}
+        with self.connection.pipeline() as pipeline:
+            pipeline.hset(self.key, mapping=fields)
+            pipeline.hsetnx(self.key, "state", "busy" if task else "idle")
+            super().heartbeat(self._lease_seconds, pipeline)
+            worker_registration.register(self, pipeline)
+            if task:
+                execution, job = self._execution(task)
+                execution.heartbeat(job.started_job_registry, self._lease_seconds, pipeline)
+            pipeline.execute()
+
+    def unregister(self, task: Activity | None) -> None:
+        with self.connection.pipeline() as pipeline:
+            worker_registration.unregister(self, pipeline)
+            if task:
+                execution, job = self._execution(task)
+                execution.delete(job, pipeline)
+                pipeline.delete(job.key)
+            pipeline.delete(self.key, self.executions_key)
+            pipeline.execute()
+
+    def _execution(self, task: Activity) -> tuple[Execution, Job]:
+        job = Job(task.task_id.decode(), self.connection)
+        job.origin = task.queue.decode()
+        execution = Execution(task.execution_id.decode(), job.id, self.connection, self.name)
+        execution.created_at -= timedelta(seconds=task.seconds)
+        return execution, job
