@@ -11,11 +11,17 @@ export function toQuery(fields) {
 }
 
 /**
+ * A query's values by name. Only a repeated one is a list.
  * @param {URLSearchParams} query
- * @returns {Record<string, string[]>}
+ * @returns {Fields}
  */
 export const toFields = (query) =>
-  Object.fromEntries([...query.keys()].map((name) => [name, query.getAll(name)]));
+  Object.fromEntries(
+    [...query].map(([name, value]) => [
+      name,
+      query.getAll(name).length > 1 ? query.getAll(name) : value,
+    ]),
+  );
 
 /**
  * A path with these fields in its query, in place of any of the same name. Null removes one.

@@ -1,6 +1,6 @@
 // The page's words for the API's names.
 
-import { counted, percent, whole } from "./numbers.js";
+import { counted, percent, scaled, whole } from "./numbers.js";
 
 /**
  * What each field is called on its form, and so in messages about it.
@@ -92,15 +92,19 @@ export function conditionWords(condition) {
   return `${column} ${words[operator]} ${value || "blank"}`;
 }
 
+// A field's name outside quotes, as in "send min_count=5".
+const MENTION = /([Ss]end )?(?<!['\w])([a-z]+(?:_[a-z]+)+)(?:=(\d+(?:\.\d+)?))?/g;
+
 /**
  * A message of the API's, with the page's words for the fields that it names.
  * @param {string} text
  */
 export const plain = (text) =>
-  text.replace(/(?<!['\w])([a-z]+(?:_[a-z]+)+)(?:=(\d+(?:\.\d+)?))?/g, (all, name, value) => {
+  text.replace(MENTION, (all, send, name, value) => {
     if (!FIELDS[name]) return all;
-    const amount = value && (isShare(name) ? ` ${Number((100 * value).toFixed(6))}%` : ` ${value}`);
-    return `“${FIELDS[name]}”${amount ?? ""}`;
+    const amount = value && (isShare(name) ? `${scaled(value, 100)}%` : value);
+    const verb = send ? `${send[0]}et ` : "";
+    return `${verb}“${FIELDS[name]}”${amount ? ` ${send ? "to" : "at"} ${amount}` : ""}`;
   });
 
 /**

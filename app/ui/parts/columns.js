@@ -69,13 +69,20 @@ const RULE = {
  * Whether a comparison's row changed by more than chance.
  * @param {Row} row
  */
-export function verdict(row) {
-  const p = row.adjusted_change_p_value;
+export function changeOf({ adjusted_change_p_value: p, confidence_change: change }) {
+  if (typeof p !== "number" || p > SIGNIFICANT) return "unclear";
+  return Number(change) > 0 ? "up" : "down";
+}
+
+/** @param {"up" | "down"} change */
+export const verdictTag = (change) =>
+  h("span", { class: `verdict ${change}` }, change === "up" ? "Stronger" : "Weaker");
+
+/** @param {Row} row */
+function verdict(row) {
+  const change = changeOf(row);
   if (row.other_lacks_item) return h("small", {}, "Item not sold");
-  if (typeof p !== "number") return h("small", {}, "Cannot tell");
-  if (p > SIGNIFICANT) return h("small", {}, "Could be chance");
-  const isUp = Number(row.confidence_change) > 0;
-  return h("span", { class: `verdict ${isUp ? "up" : "down"}` }, isUp ? "Stronger" : "Weaker");
+  return change === "unclear" ? h("small", {}, "Not clear") : verdictTag(change);
 }
 
 /** @type {RowColumn} */
@@ -84,6 +91,7 @@ export const SEGMENT = { title: "Segment", isText: true, cell: (row) => row.segm
 /** @type {RowColumn} */
 export const VERDICT = {
   title: "Verdict",
+  term: "against chance",
   help: "Whether the change is more than chance, allowing for the number of rows tested",
   sort: "change_p_value",
   cell: verdict,
@@ -110,14 +118,25 @@ export function columnsFor(row, job) {
   if (job.kind !== "comparison") {
     return [RULE, ...measures("count", "confidence", "lift", "excess", "value")];
   }
+  const [here, there] = sidesCompared(job);
   return [
     RULE,
     ...("segment" in row ? [SEGMENT] : []),
-    { ...measureColumn("confidence"), title: "How often here", term: undefined },
-    ...measures("other_confidence", "other_count", "confidence_change"),
+    { ...measureColumn("confidence"), title: here, term: "how often" },
+    { ...measureColumn("other_confidence"), title: there, term: "how often" },
+    ...measures("confidence_change"),
+    { ...measureColumn("other_count"), title: "Baskets", term: there.toLowerCase() },
     VERDICT,
   ];
 }
+
+/**
+ * What to call a comparison's two sides.
+ * @param {Job} job
+ * @returns {[string, string]}
+ */
+export const sidesCompared = ({ parameters }) =>
+  parameters.segment_by ? ["Overall", "In the segment"] : ["Here", "There"];
 
 /**
  * The filters that only this rule passes.

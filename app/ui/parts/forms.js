@@ -136,8 +136,7 @@ export function valuesOf(element) {
     if (typeof value !== "string" || value === "" || name.startsWith("_")) continue;
     query.append(name, isShare(name) ? String(scaled(value, 0.01)) : value);
   }
-  const entries = Object.entries(toFields(query));
-  return Object.fromEntries(entries.map(([name, all]) => [name, all.length > 1 ? all : all[0]]));
+  return toFields(query);
 }
 
 /**

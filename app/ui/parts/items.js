@@ -47,8 +47,18 @@ export const chips = (names, look = "") =>
 export function rowChips(row) {
   if (row.items) return chips(namesOf(row.items, row.labels));
   const [left, right] = sidesOf(row);
-  return [chips(left), h("span", { class: "arrow" }, "→"), " ", chips(right, "then")];
+  return withArrow(chips(left), chips(right, "then"));
 }
+
+/**
+ * A rule's two sides. Where they need two lines, the second starts with the arrow.
+ * @param {Child} left
+ * @param {Child} right
+ */
+export const withArrow = (left, right) => [
+  left,
+  h("span", { class: "right" }, h("span", { class: "arrow" }, "→"), h("span", {}, right)),
+];
 
 /**
  * An item's label and count.

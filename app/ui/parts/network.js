@@ -76,8 +76,11 @@ function hopsFrom(start, links) {
  */
 function spread(family, hops, width) {
   const widest = Math.max(...family.map((box) => box.width));
-  const stretch = Math.max(1, (widest + 2 * GAP) / STEP);
   const pairs = family.flatMap((a, at) => family.slice(at + 1).map((b) => ({ a, b })));
+  // The more links a box has, the more room they need.
+  const links = pairs.filter(({ a, b }) => hops.get(a)?.get(b) === 1).length;
+  const step = STEP * Math.max(1, links / family.length);
+  const stretch = Math.max(1.2, (widest + 2 * GAP) / step);
   for (const [at, box] of family.entries()) {
     box.x = STEP * Math.sqrt(at) * Math.sin(at * GOLDEN_ANGLE + 3.9);
     box.y = STEP * Math.sqrt(at) * Math.cos(at * GOLDEN_ANGLE + 3.9);
@@ -88,7 +91,7 @@ function spread(family, hops, width) {
       const count = hops.get(a)?.get(b) ?? 1;
       const [dx, dy] = [b.x - a.x, b.y - a.y];
       const distance = Math.hypot(dx / stretch, dy) || 1;
-      const share = (Math.min(1, pull / count ** 2) * (count * STEP - distance)) / distance;
+      const share = (Math.min(1, pull / count ** 2) * (count * step - distance)) / distance;
       pushApart(a, b, share * dx, share * dy);
       if (round > ROUNDS / 2) separate(a, b, width);
     }

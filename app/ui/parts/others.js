@@ -5,7 +5,7 @@ import { card, h } from "../core/dom.js";
 import { listAll } from "../core/jobs.js";
 import { counted, moment } from "../core/numbers.js";
 import { jobDetails, jobTitle, nameOf } from "../core/words.js";
-import { fieldGrid, selectField } from "./forms.js";
+import { selectField } from "./forms.js";
 
 /**
  * The alternative of another data set.
@@ -21,14 +21,18 @@ export async function otherDataset({ datasetId, signal }) {
       each.id,
       `${nameOf(each)} (${counted(each.transactions, "basket")}, ${moment(each.created_at)})`,
     ]);
-  const choice = selectField("dataset_id", options, null);
+  const choice = selectField(
+    "dataset_id",
+    options.length ? options : [["", "There is no other yet"]],
+    null,
+  );
   choice.querySelector("select")?.setAttribute("required", "");
   const sending = h("a", { href: "#/" }, "Send its file first");
   return {
     title: "Another data set",
     help: "Such as next month’s file.",
     controls: [
-      options.length > 0 && fieldGrid(choice),
+      choice,
       h(
         "p",
         { class: "note" },

@@ -2,6 +2,7 @@
 
 import { get } from "../core/api.js";
 import { button, fill, h, newId, note } from "../core/dom.js";
+import { counted } from "../core/numbers.js";
 import { conditionParts, DATE_OPERATORS, listOf, OPERATORS } from "../core/words.js";
 import { columnOptions, fieldGrid, numberField, select, selectField, textInput } from "./forms.js";
 
@@ -13,10 +14,26 @@ const DAY = /^(\d{4}-\d\d-\d\d)?$/;
  * @param {Profile} profile
  */
 export function groupingColumns({ columns, read_as: read }) {
-  const { transaction_column, item_column, quantity_column, price_column, value_column } = read;
-  const used = [transaction_column, item_column, quantity_column, price_column, value_column];
-  return columns.filter(({ name, distinct }) => distinct > 1 && !used.flat().includes(name));
+  const roles = ["item", "label", "quantity", "price", "value", "weight"];
+  const keys = listOf(read.transaction_column);
+  // One of several key columns, such as the date of a customer and a date, still groups baskets.
+  const used = [...roles.map((role) => read[`${role}_column`]), keys.length === 1 && keys[0]];
+  return columns.filter(({ name, distinct }) => distinct > 1 && !used.includes(name));
 }
+
+/**
+ * The columns that may be an item's category, the catalogue's first.
+ * @param {Profile} profile
+ */
+export function categoryColumns(profile) {
+  const rank = (/** @type {Column} */ column) => Number(!isOfCatalog(profile, column));
+  return groupingColumns(profile)
+    .filter(({ kind }) => kind !== "date")
+    .sort((a, b) => rank(a) - rank(b));
+}
+
+/** @type {(profile: Profile, column: Column) => boolean} */
+const isOfCatalog = ({ catalog }, { name }) => Boolean(catalog?.columns.includes(name));
 
 /**
  * The first date column, and the day on which this share of its span has passed.
@@ -50,7 +67,17 @@ export function conditionsField(place, conditions) {
     rows.append(row);
     row.querySelector("select")?.focus();
   });
-  return h("div", { class: "stack tight", "data-field": "where" }, rows, h("div", {}, add));
+  return h(
+    "div",
+    { class: "stack tight", "data-field": "where" },
+    rows,
+    h(
+      "div",
+      { class: "row" },
+      add,
+      h("small", {}, "For one of several values, use “matches” and A|B."),
+    ),
+  );
 }
 
 /**
@@ -67,7 +94,7 @@ function conditionRow(place, condition) {
   const offered = h("datalist", { id: newId() });
   const value = textInput("_value", parts.value, { "aria-label": "Value", list: offered.id });
   const where = h("input", { type: "hidden", name: "where" });
-  const drop = button("×", () => row.remove(), { "aria-label": "Remove the condition" });
+  const drop = button("×", remove, { "aria-label": "Remove the condition" });
   const row = h("div", { class: "condition" }, column, operator, value, drop, offered, where);
 
   /** @param {string} [chosen] The operator. */
@@ -90,12 +117,18 @@ function conditionRow(place, condition) {
     if (level === column.value) fill(offered, values);
   }
 
+  function remove() {
+    const rows = row.parentElement;
+    row.remove();
+    rows?.dispatchEvent(new Event("change", { bubbles: true }));
+  }
+
   function write() {
-    where.value = column.value + operator.value + value.value;
     const isPattern = operator.value.endsWith("~");
     value.placeholder = isPattern ? "France|Germany, or C*" : "";
     // Only "is not" goes well with a blank, to leave out the lines that lack a value.
     value.required = operator.value !== "!=";
+    where.value = value.validity.valid ? column.value + operator.value + value.value : "";
   }
 
   column.addEventListener("change", () => {
@@ -115,7 +148,7 @@ function conditionRow(place, condition) {
  * @param {Fields} values
  */
 export function selectionFields(place, values) {
-  const levels = groupingColumns(place.profile).filter(({ kind }) => kind !== "date");
+  const levels = categoryColumns(place.profile);
   const largest = place.profile.basket_sizes.max;
   return [
     conditionsField(place, listOf(values.where)),
@@ -126,7 +159,7 @@ export function selectionFields(place, values) {
         }),
       numberField("max_basket_size", values.max_basket_size, {
         placeholder: "Any size",
-        help: `Leaves out bulk orders, which can drown the rest. The largest has ${largest} items.`,
+        help: `Leaves out bulk orders, which can drown the rest. The largest has ${counted(largest, "item")}.`,
       }),
     ),
   ];
@@ -142,8 +175,7 @@ const PERIODS = ["month", "quarter", "year", "weekday", "hour"];
  */
 export function segmentOptions(profile) {
   const columns = groupingColumns(profile)
-    .filter(({ name }) => name !== profile.read_as.label_column)
-    .filter(({ name }) => !profile.catalog?.columns?.includes(name))
+    .filter((column) => !isOfCatalog(profile, column))
     .sort((a, b) => a.distinct - b.distinct);
   const [few, dates, many] = [
     columns.filter(({ kind, distinct }) => kind !== "date" && distinct <= FEW_VALUES),

@@ -3,7 +3,7 @@
 import { toFields, withQuery } from "../core/address.js";
 import { card, folded, h } from "../core/dom.js";
 import { selectionOf, start } from "../core/jobs.js";
-import { FIELDS, listOf } from "../core/words.js";
+import { FIELDS, listOf, plain } from "../core/words.js";
 import {
   alternatives,
   checkbox,
@@ -14,7 +14,8 @@ import {
   selectField,
 } from "../parts/forms.js";
 import { itemsField } from "../parts/items.js";
-import { groupingColumns, selectionFields } from "../parts/selection.js";
+import { hint } from "../parts/messages.js";
+import { categoryColumns, selectionFields } from "../parts/selection.js";
 import { thresholdFields } from "./ladder.js";
 
 const USUAL_FINDINGS = 100;
@@ -40,13 +41,20 @@ const ALGORITHMS = [
 export const askAddress = (place, changes = {}) => withQuery(`${place.path}/ask`, changes);
 
 /**
- * The settings that a hint names, as in "send min_confidence=0.4".
- * @param {string} hint
+ * A hint, with a button that takes its advice if it names settings, as in "min_confidence=0.4".
+ * @param {JobPlace} place
+ * @param {string} text
  */
-export function suggestedIn(hint) {
-  const named = [...hint.matchAll(/\b([a-z_]+)=(\d+(?:\.\d+)?)/g)].map(([, ...pair]) => pair);
-  const known = named.filter(([name = ""]) => name in FIELDS);
-  return known.length ? Object.fromEntries(known) : undefined;
+export function advice(place, text) {
+  const named = [...text.matchAll(/\b([a-z_]+)=(\d+(?:\.\d+)?)/g)];
+  const query = new URLSearchParams(
+    named.flatMap(([, name = "", value = ""]) => (name in FIELDS ? [[name, value]] : [])),
+  );
+  // Such advice is for the job that made the rules, which gives it too.
+  if (query.size && place.job.source_job_id) return undefined;
+  const fields = { ...startingValues({ ...place, query }), dataset_id: place.datasetId };
+  const canTry = query.size > 0 && place.job.kind === "mining";
+  return hint(h("p", {}, plain(text)), canTry && form("Try it", () => start("/v1/jobs", fields)));
 }
 
 /**
@@ -60,7 +68,7 @@ function startingValues({ job, query }) {
   if (["min_count", "min_support", "top_k"].some((name) => query.has(name))) {
     own.min_count = own.min_support = own.top_k = null;
   }
-  if (query.has("min_confidence") && !query.has("top_rules")) own.top_rules = null;
+  if (query.has("min_confidence")) own.top_rules = own.best_effort = null;
   return { ...own, ...toFields(query) };
 }
 
@@ -101,8 +109,9 @@ export function ask(place) {
     card("What to look for", goals),
     card("In which baskets", selectionFields(place, values)),
     card("Among which items", itemFields(place, values)),
-    folded("Method", methodFields(values)),
+    h("section", { class: "card" }, folded("Method", methodFields(values))),
   );
+  content.classList.add("long");
   return { content };
 }
 
@@ -135,7 +144,7 @@ const ruleFields = (values, wasAsked) => [
  * @param {Fields} values
  */
 function itemFields(place, values) {
-  const groups = groupingColumns(place.profile).filter(({ kind }) => kind === "text");
+  const groups = categoryColumns(place.profile);
   /** @type {(name: string, help: string) => Child} */
   const items = (name, help) => itemsField(place, name, listOf(values[name]), { help });
   /** @type {(name: string, help: string) => Child} */

@@ -2,8 +2,9 @@
 
 import { card, h, note } from "../core/dom.js";
 import { start } from "../core/jobs.js";
-import { counted } from "../core/numbers.js";
+import { counted, whole } from "../core/numbers.js";
 import { conditionWords, jobTitle, listOf } from "../core/words.js";
+import { sidesCompared } from "../parts/columns.js";
 import { alternatives, fieldGrid, form, selectField } from "../parts/forms.js";
 import { earlier, otherDataset } from "../parts/others.js";
 import { conditionsField, dayWithin, segmentOptions } from "../parts/selection.js";
@@ -46,8 +47,9 @@ export async function compare(place) {
 export function comparisonIntro({ job }, source) {
   const result = /** @type {Required<Summary>} */ (job.result);
   const conditions = listOf(job.parameters.where).map(conditionWords).join(" and ");
+  const sides = sidesCompared(job);
   const there = [
-    result.segments && `each of ${counted(result.segments, "segment")} of`,
+    result.segments && `one of ${whole(result.segments)} parts of`,
     counted(result.other_transactions, "basket"),
     job.dataset_id !== source?.dataset_id && `in ${job.filename}`,
     conditions && `where ${conditions}`,
@@ -57,10 +59,11 @@ export function comparisonIntro({ job }, source) {
     {},
     h("h2", {}, jobTitle(job)),
     note(
-      h("strong", {}, "Here"),
+      h("strong", {}, sides[0]),
       ` is the ${counted(result.transactions, "basket")} that the rules came from. `,
-      h("strong", {}, "There"),
+      h("strong", {}, sides[1]),
       ` is ${there.filter(Boolean).join(" ")}.`,
+      job.dataset_id === source?.dataset_id && " A verdict sets those baskets against the others.",
     ),
   );
 }

@@ -51,34 +51,32 @@ export async function data(place) {
     ],
     "figures",
   );
+  const hasColumns = dataset.columns.length > 0;
+  const reading = [
+    card(
+      "How it was read",
+      readAs(dataset),
+      folded("Read it another way", readingForm(dataset, signal)),
+    ),
+    card("What was left out", dropped(dataset), merged(dataset)),
+    card(
+      "First baskets",
+      later(signal, (signal) => receipts(everything, {}, signal)),
+    ),
+  ];
+  const additions = [
+    hasColumns && card("Labels and money", meaningForm(dataset, signal)),
+    card("Add a catalogue", catalogForm(dataset, signal)),
+    card("Add more sales", moreFilesForm(dataset, signal)),
+    hasColumns && card("Columns", columnTable(dataset)),
+  ];
   const content = [
     dataset.hints.map((text) => hint(plain(text))),
     h("section", { class: "card" }, figures),
     h(
       "div",
       { class: "pair" },
-      h(
-        "div",
-        { class: "stack" },
-        card(
-          "First baskets",
-          later(signal, (signal) => receipts(everything, {}, signal)),
-        ),
-        card(
-          "How it was read",
-          readAs(dataset),
-          folded("Read it another way", readingForm(dataset, signal)),
-        ),
-        card("What was left out", dropped(dataset), merged(dataset)),
-        dataset.columns.length > 0 && card("Columns", columnTable(dataset)),
-      ),
-      h(
-        "div",
-        { class: "stack additions" },
-        dataset.columns.length > 0 && card("Labels and money", meaningForm(dataset, signal)),
-        card("Add a catalogue", catalogForm(dataset, signal)),
-        card("Add more sales", moreFilesForm(dataset, signal)),
-      ),
+      [reading, additions].map((cards) => h("div", { class: "stack" }, cards)),
     ),
   ];
   return { content };

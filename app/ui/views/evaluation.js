@@ -1,14 +1,14 @@
 // Testing a job's suggestions on baskets that it has not seen.
 
-import { card, facts, h, note } from "../core/dom.js";
+import { card, h, note } from "../core/dom.js";
 import { run, start } from "../core/jobs.js";
 import { brief, counted, percent } from "../core/numbers.js";
-import { conditionWords, listOf, plain } from "../core/words.js";
+import { conditionWords, listOf } from "../core/words.js";
 import { bars } from "../parts/charts.js";
 import { alternatives, field, fieldGrid, form } from "../parts/forms.js";
-import { hint } from "../parts/messages.js";
 import { otherDataset } from "../parts/others.js";
 import { conditionsField, dayWithin } from "../parts/selection.js";
+import { advice } from "./ask.js";
 
 const SHARE_TO_LEARN_FROM = 0.8;
 
@@ -28,6 +28,7 @@ export async function evaluationForm(place) {
       title: "Other baskets",
       help: "Those that this job left out.",
       controls: conditionsField(place, []),
+      chosen: true,
     },
     await otherDataset(place),
   ]);
@@ -51,7 +52,8 @@ export async function evaluationForm(place) {
  * @param {JobPlace} place
  * @returns {Promise<View>}
  */
-export async function evaluation({ job, signal }) {
+export async function evaluation(place) {
+  const { job, signal } = place;
   const result = /** @type {Required<Summary>} */ (job.result);
   const conditions = listOf(job.parameters.where).map(conditionWords).join(" and ");
   const limit = job.parameters.limit;
@@ -90,13 +92,14 @@ export async function evaluation({ job, signal }) {
         h("strong", {}, percent(result.hit_rate)),
         ` of baskets, against ${percent(result.popular.hit_rate)} when suggesting best sellers.`,
       ),
-      facts([
-        ["Tested on", `${counted(result.baskets, "basket")} of ${job.filename}`],
-        ["Where", conditions],
-      ]),
+      note(
+        `Tested on ${counted(result.baskets, "basket")} of ${job.filename}`,
+        conditions && ` where ${conditions}`,
+        ".",
+      ),
     ),
-    result.hints.map((text) => hint(plain(text))),
-    h("div", { class: "pair" }, pictures),
+    result.hints.map((text) => advice(place, text)),
+    h("div", { class: "pair trio" }, pictures),
   ];
   return { content };
 }

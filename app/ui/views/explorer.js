@@ -4,14 +4,13 @@ import { go, here, toFields, withQuery } from "../core/address.js";
 import { get } from "../core/api.js";
 import { fill, h, note } from "../core/dom.js";
 import { counted, percent, times, whole } from "../core/numbers.js";
-import { plain } from "../core/words.js";
 import { columnsFor } from "../parts/columns.js";
 import { downloads } from "../parts/downloads.js";
 import { select } from "../parts/forms.js";
 import { sidesOf, together } from "../parts/items.js";
-import { hint, slot } from "../parts/messages.js";
+import { slot } from "../parts/messages.js";
 import { pagedTable } from "../parts/table.js";
-import { askAddress, suggestedIn } from "./ask.js";
+import { advice, askAddress } from "./ask.js";
 import { filterBar, menu } from "./filters.js";
 import { graph } from "./graph.js";
 import { scatter } from "./scatter.js";
@@ -55,9 +54,9 @@ export async function explorer(place, rows, intro) {
 
   /** @param {URLSearchParams} address */
   function update(address) {
-    const { look: [look = "table"] = [], ...chosen } = toFields(address);
+    const look = address.get("look") ?? "table";
     const sort = address.get("sort") ?? (rows === "rules" ? usualSort(job) : "-count");
-    const query = { ...chosen, sort };
+    const query = { ...toFields(address), look: null, sort };
     filters.update(address);
     fill(saving, h("div", { class: "stack" }, downloads(job, rows, query)));
     fill(looks, rows === "rules" && lookLinks(look));
@@ -96,17 +95,12 @@ export async function explorer(place, rows, intro) {
 
 /** @param {JobPlace} place */
 function hintsOf(place) {
-  const advice = (place.job.result?.hints ?? []).map((text) => {
-    const changes = suggestedIn(text);
-    const link = changes && h("a", { href: askAddress(place, changes) }, "Try it");
-    return hint(h("p", {}, plain(text), " ", link));
-  });
   const { columns, read_as } = place.profile;
   const lacksMoney = !(read_as.price_column || read_as.value_column || place.job.source_job_id);
   const couldHaveMoney = columns.some(({ kind }) => kind === "number") && read_as.layout === "long";
   const naming = h("a", { href: `${place.path}/data` }, "say which column is the money");
   return [
-    advice,
+    place.job.result?.hints.map((text) => advice(place, text)),
     lacksMoney && couldHaveMoney && note("To see what each rule is worth, ", naming, "."),
   ];
 }

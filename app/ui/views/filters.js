@@ -1,6 +1,6 @@
 // The explorer's filters. They live in the address, under the API's own names.
 
-import { go, here, toFields } from "../core/address.js";
+import { go, here } from "../core/address.js";
 import { get } from "../core/api.js";
 import { button, fill, h } from "../core/dom.js";
 import { counted, whole } from "../core/numbers.js";
@@ -50,6 +50,12 @@ export function menu(text, content) {
     toggle.ariaExpanded = String(isOpen);
   }
   const toggle = button(text, () => set(Boolean(panel.hidden)), { "aria-expanded": "false" });
+  toggle.addEventListener("click", () => {
+    const others = toggle.parentElement?.querySelectorAll(":scope > [aria-expanded=true]") ?? [];
+    for (const other of others) {
+      if (!panel.hidden && other !== toggle && other instanceof HTMLElement) other.click();
+    }
+  });
   return { toggle, panel, set };
 }
 
@@ -99,7 +105,6 @@ export async function filterBar(place, sample) {
  * @param {() => void} onApplied
  */
 function filterForm(place, sample, query, onApplied) {
-  const values = toFields(query);
   const sides = sample.items ? [] : ["antecedent_contains", "consequent_contains"];
   const items = [...sides, "excludes"];
   const bounds = ["count", "confidence", "lift", "value"].filter((name) => name in sample);
@@ -122,7 +127,7 @@ function filterForm(place, sample, query, onApplied) {
     },
     fieldGrid(
       items.map((name) =>
-        itemsField(place, name, values[name] ?? [], { label: ITEM_FILTERS[name] }),
+        itemsField(place, name, query.getAll(name), { label: ITEM_FILTERS[name] }),
       ),
     ),
     fieldGrid(

@@ -9,7 +9,7 @@ import { arrange } from "../parts/network.js";
 
 const MOST_RULES = 200;
 const MOST_ITEMS = 32;
-const MOST_ARROWS = 48;
+const MOST_ARROWS = 40;
 const ARROW_GAP = 4;
 
 /** @typedef {import("../parts/network.js").Box & { link: HTMLElement }} ItemBox */

@@ -3,9 +3,9 @@
 import { itemAddress, withQuery } from "../core/address.js";
 import { h, note } from "../core/dom.js";
 import { peek, selectionOf } from "../core/jobs.js";
-import { counted, percent } from "../core/numbers.js";
+import { counted, percent, whole } from "../core/numbers.js";
 import { measureColumn } from "../parts/columns.js";
-import { lookUp, sidesOf } from "../parts/items.js";
+import { chips, lookUp, sidesOf } from "../parts/items.js";
 import { later } from "../parts/messages.js";
 import { receipts } from "../parts/receipts.js";
 import { table } from "../parts/table.js";
@@ -65,14 +65,14 @@ function partners(place, item, count, direction) {
   function partner(rule) {
     const at = rule.antecedent?.[0] === item ? 1 : 0;
     const other = String([rule.antecedent, rule.consequent][at]?.[0]);
-    return h("a", { href: itemAddress(other) }, h("bdi", {}, sidesOf(rule)[at]));
+    return h("a", { class: "rule", href: itemAddress(other) }, chips(sidesOf(rule)[at] ?? []));
   }
   /** @type {import("../parts/columns.js").RowColumn[]} */
   const columns = [
     { title: "Item", isText: true, cell: partner },
-    { title: "Together", cell: (rule) => counted(rule.count, "basket") },
-    { title: "Of its baskets", cell: (rule) => percent(rule.count / Number(count)) },
-    { ...measureColumn("lift"), term: undefined, sort: undefined },
+    { title: "Together", term: "baskets", cell: (rule) => whole(rule.count) },
+    { title: "Share", term: "of its baskets", cell: (rule) => percent(rule.count / Number(count)) },
+    { ...measureColumn("lift"), title: "Against", term: "chance", sort: undefined },
   ];
   return later(
     place.signal,

@@ -142,10 +142,9 @@ export function thresholdFields(place, values) {
   // The ladder is a job of its own, so it waits until these fields are chosen.
   const observer = new ResizeObserver(() => {
     isVisible = node.clientWidth > 0;
-    choice.form?.addEventListener("change", recount);
+    choice.form?.addEventListener("change", count);
     count();
   });
-  const recount = () => choice.form?.matches(":valid") && count();
   observer.observe(node);
   place.signal.addEventListener("abort", () => observer.disconnect());
   return [node, fieldGrid(kind, amount)];

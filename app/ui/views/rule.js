@@ -7,13 +7,13 @@ import { peek } from "../core/jobs.js";
 import { brief, counted, money, percent, times, whole } from "../core/numbers.js";
 import { measureColumn, only, SEGMENT, VERDICT } from "../parts/columns.js";
 import { select } from "../parts/forms.js";
-import { sidesOf, together } from "../parts/items.js";
+import { sidesOf, together, withArrow } from "../parts/items.js";
 import { slot } from "../parts/messages.js";
 import { receipts } from "../parts/receipts.js";
 import { segmentOptions } from "../parts/selection.js";
 import { pagedTable } from "../parts/table.js";
 
-const SEGMENTS_A_PAGE = 12;
+const SEGMENTS_A_PAGE = 6;
 const OTHER_MEASURES = {
   support: "Support",
   leverage: "Leverage",
@@ -68,9 +68,8 @@ export async function rulePanel(place, sides) {
       ),
       " ",
     ]);
-  const arrow = h("span", { class: "arrow" }, "→ ");
   return [
-    h("h2", {}, links(rule.antecedent, left, ""), arrow, links(rule.consequent, right, "then")),
+    h("h2", {}, withArrow(links(rule.antecedent, left, ""), links(rule.consequent, right, "then"))),
     h(
       "p",
       {},
@@ -152,7 +151,7 @@ function bySegment({ job, profile, signal }, rule) {
         `${whole(Number(row.other_count))} of ${whole(Number(row.other_antecedent_count))}`,
     },
     { ...measureColumn("other_confidence"), title: "How often", sort: undefined },
-    { ...VERDICT, title: "Against the rest", sort: undefined },
+    { ...VERDICT, title: "Against the rest", term: undefined, sort: undefined },
   ];
   const show = () =>
     load(async (signal) => {

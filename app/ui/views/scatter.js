@@ -1,10 +1,10 @@
 // Rules as dots. A click opens one, and dragging a box turns it into filters.
 
 import { go, here, ruleAddress } from "../core/address.js";
-import { note } from "../core/dom.js";
-import { whole } from "../core/numbers.js";
+import { h, note } from "../core/dom.js";
+import { times, whole } from "../core/numbers.js";
 import { axis, chart, colour, literal, loadPlotly } from "../parts/charts.js";
-import { MEASURES, SIGNIFICANT, written } from "../parts/columns.js";
+import { changeOf, MEASURES, sidesCompared, verdictTag, written } from "../parts/columns.js";
 import { sidesOf } from "../parts/items.js";
 
 const MOST_DOTS = 1000;
@@ -19,42 +19,48 @@ function hoverText(rule, measures) {
   const short = (/** @type {string} */ name) =>
     literal(name.length > LONGEST_LINE ? `${name.slice(0, LONGEST_LINE)}…` : name);
   return [
-    ...left.map((name) => `<b>${short(name)}</b>`),
-    ...right.map((name) => `→ <b>${short(name)}</b>`),
+    ...left.map(short),
+    ...right.map((name) => `→ ${short(name)}`),
+    " ",
     ...(rule.segment ? [short(rule.segment)] : []),
     ...measures.map((name) => literal(`${MEASURES[name]?.title}: ${written(rule, name)}`)),
   ].join("<br>");
 }
 
-/** @param {Row[]} rules */
+/** @typedef {{ marker: Partial<Plotly.PlotMarker>, legend: Child }} Colouring */
+
+/**
+ * @param {Row[]} rules
+ * @returns {Colouring}
+ */
 function byLift(rules) {
-  const lifts = rules.map((rule) => Number(rule.lift)).sort((a, b) => a - b);
+  const color = rules.map((rule) => Number(rule.lift));
+  const sorted = color.toSorted((a, b) => a - b);
+  // A few rare rules would leave all the others one colour.
+  const [cmin = 0, cmax = 0] = [sorted[0], sorted[Math.floor(0.95 * sorted.length)]];
+  /** @type {Plotly.ColorScale} */
+  const colorscale = [
+    [0, colour("low")],
+    [1, colour("high")],
+  ];
+  const ramp = h("span", { class: "ramp" });
   return {
-    color: rules.map((rule) => Number(rule.lift)),
-    colorscale: /** @type {[number, string][]} */ ([
-      [0, colour("low")],
-      [1, colour("high")],
-    ]),
-    cmin: lifts[0],
-    // A few rare rules would leave all the others one colour.
-    cmax: lifts[Math.floor(0.95 * lifts.length)],
-    colorbar: {
-      title: { text: "Against chance", side: /** @type {const} */ ("right") },
-      ticksuffix: "×",
-      thickness: 10,
-      outlinewidth: 0,
-      xpad: 4,
-    },
+    marker: { color, colorscale, cmin, cmax },
+    legend: [`Against chance: ${times(cmin)}`, ramp, `${times(cmax)}+`],
   };
 }
 
-/** @param {Row[]} rules */
-const byVerdict = (rules) => ({
-  color: rules.map(({ adjusted_change_p_value: p, confidence_change: change }) => {
-    if (typeof p !== "number" || p > SIGNIFICANT) return colour("edge");
-    return colour(Number(change) > 0 ? "data" : "warm");
-  }),
-});
+/**
+ * @param {Row[]} rules
+ * @returns {Colouring}
+ */
+function byVerdict(rules) {
+  const color = rules.map((rule) =>
+    colour({ up: "data", down: "warm", unclear: "edge" }[changeOf(rule)]),
+  );
+  const legend = [verdictTag("up"), verdictTag("down")];
+  return { marker: { color }, legend: [legend, "Grey dots could be chance."] };
+}
 
 /**
  * @param {JobPlace} place
@@ -68,6 +74,11 @@ export async function scatter({ job }, fetchPage, signal) {
   const compares = job.kind === "comparison";
   const [x, y] = compares ? ["confidence", "other_confidence"] : ["count", "confidence"];
   const told = compares ? [x, y, "other_count"] : [x, y, "lift"];
+  const { marker, legend } = (compares ? byVerdict : byLift)(rules);
+  const [hereTitle, thereTitle] = sidesCompared(job).map(
+    (side) => `How often ${side.toLowerCase()}`,
+  );
+  const isTouch = matchMedia("(pointer: coarse)").matches;
   const counts = rules.map((rule) => rule.count);
   const isWide = Math.max(...counts) > 20 * Math.max(Math.min(...counts), 1);
   const share = { tickformat: ".1~%", fixedrange: false };
@@ -100,22 +111,22 @@ export async function scatter({ job }, fetchPage, signal) {
         marker: {
           size: rules.length > 300 ? 7 : 11,
           opacity: 0.85,
-          ...(compares ? byVerdict : byLift)(rules),
+          ...marker,
         },
       },
     ],
     layout: {
-      height: Math.min(520, Math.round(1.1 * innerWidth)),
+      height: Math.min(460, Math.round(1.1 * innerWidth)),
       hovermode: "closest",
       // On a touch screen, a drag must scroll the page.
-      dragmode: matchMedia("(pointer: coarse)").matches ? false : "select",
+      dragmode: isTouch ? false : "select",
       xaxis: compares
-        ? axis("How often here", share)
+        ? axis(String(hereTitle), share)
         : axis(title(x), {
             fixedrange: false,
             ...(isWide && { type: "log", dtick: "D2", minorloglabels: "complete" }),
           }),
-      yaxis: axis(title(y), share),
+      yaxis: axis(compares ? String(thereTitle) : title(y), share),
     },
     listen(plot) {
       plot.on("plotly_selected", narrow);
@@ -127,10 +138,17 @@ export async function scatter({ job }, fetchPage, signal) {
   });
   const words = [
     page.total > rules.length && `An even sample of ${whole(rules.length)}.`,
-    compares
-      ? "Coloured dots changed by more than chance."
-      : "Rules at the top right are both common and sure.",
-    "Click a dot to open its rule, or drag a box to filter.",
+    !compares && "Rules at the top right are both common and sure.",
+    isTouch
+      ? "Tap a dot to open its rule."
+      : "Click a dot to open its rule, or drag a box to filter.",
   ];
-  return { page, content: [note(words.filter(Boolean).join(" ")), plot] };
+  return {
+    page,
+    content: [
+      note(words.filter(Boolean).join(" ")),
+      plot,
+      h("small", { class: "row more" }, legend),
+    ],
+  };
 }

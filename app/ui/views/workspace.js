@@ -142,12 +142,25 @@ async function framed(place, resource, tabs, wanted, instead) {
   const links = tabs.map(([tab, text]) =>
     h(
       "a",
-      { href: `${place.path}/${tab}`, "aria-current": tab === chosen && "page", "data-key": tab },
+      {
+        href: `${place.path}/${tab}${tab === "itemsets" ? "?min_length=2" : ""}`,
+        "aria-current": tab === chosen && "page",
+        "data-key": tab,
+      },
       text,
     ),
   );
   const content = [
-    h("header", {}, h("h1", {}, nameOf(resource)), h("p", { class: "note" }, about.join(" · "))),
+    h(
+      "header",
+      {},
+      h("h1", {}, nameOf(resource)),
+      h(
+        "p",
+        { class: "note" },
+        [...(resource.names.length ? [resource.filename] : []), ...about].join(" · "),
+      ),
+    ),
     h("nav", { class: "tabs", "aria-label": "Views" }, links),
     h("div", { class: "stack" }, view.content),
   ];
