@@ -14,9 +14,10 @@ _BLOCK = np.uint64(BLOCK_BYTES)
 _ONE = np.uint64(1)
 
 # The columns of a step, which spells one part of a row.
-KIND, SOURCE, FIRST_PIECE, TRIM = range(4)
+KIND, FIRST_PIECE, SOURCE, TRIM, PAIRED = range(5)
 # A step copies its first piece; or the one after it that `picks[source]` gives; or one for each
 # code of the left or the right set. Then it takes back `trim` bytes, such as a last separator.
+# Where the pieces of `paired` codes are followed by one for each pair, codes are taken two at once.
 FIXED, PICKED, LEFT, RIGHT = range(4)
 
 
@@ -43,8 +44,16 @@ def spell(
             piece, step_start = np.uint64(step[FIRST_PIECE]), at
             if step[KIND] >= LEFT:
                 codes, offsets = left if step[KIND] == LEFT else right
-                for place in range(np.uint32(offsets[row]), np.uint32(offsets[row + _ONE])):
+                place, stop = np.uint64(offsets[row]), np.uint64(offsets[row + _ONE])
+                paired = np.uint64(step[PAIRED])
+                while paired and place + _ONE < stop:
+                    pair = (np.uint64(codes[place]) + _ONE) * paired + np.uint64(
+                        codes[place + _ONE]
+                    )
+                    at, place = _copy(pieces, starts, piece + pair, text, at), place + _ONE + _ONE
+                while place < stop:
                     at = _copy(pieces, starts, piece + np.uint64(codes[place]), text, at)
+                    place += _ONE
             else:
                 if step[KIND] == PICKED:
                     piece += np.uint64(picks[np.uint64(step[SOURCE]), row])

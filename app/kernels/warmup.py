@@ -27,4 +27,4 @@ def warm_up() -> None:
         summed([column], np.ones(_ITEMS, np.int64))
         within_quota([column], np.ones(_ITEMS, np.int64))
         picks, text = np.empty((0, 1), np.int32), np.empty(BLOCK_BYTES, np.uint8)
-        spell(np.array([[LEFT, 0, 0, 0]]), pieces, starts, picks, sets, sets, 0, text)
+        spell(np.array([[LEFT, 0, 0, 0, 0]]), pieces, starts, picks, sets, sets, 0, text)

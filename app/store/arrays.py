@@ -34,8 +34,10 @@ def compacted(numbers: NDArray[Any]) -> pa.Array:
 def expanded(array: pa.Array, kind: type[np.integer]) -> NDArray[Any]:
     """The numbers that were narrowed or compacted, in a type that holds them."""
     if not pa.types.is_run_end_encoded(array.type):
-        return np.asarray(array, kind)
-    return np.repeat(np.asarray(array.values, kind), np.diff(array.run_ends, prepend=0))
+        return np.asarray(array.to_numpy(), kind)
+    lengths = array.run_ends.to_numpy().copy()
+    lengths[1:] -= array.run_ends.to_numpy()[:-1]
+    return np.asarray(array.values.to_numpy(), kind).repeat(lengths)
 
 
 def offsets_from(sizes: pa.Array, kind: type[np.integer]) -> NDArray[Any]:

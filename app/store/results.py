@@ -1,7 +1,9 @@
 """Result tables, as the values of a bundle."""
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
 from typing import cast
 
 import numpy as np
@@ -12,14 +14,13 @@ from pydantic import BaseModel
 
 from app.domain.abandonment import stop_if_abandoned
 from app.domain.records import Job
-from app.domain.tables import CODE_TYPES, SET, TABLES, TableKind, stored_columns
-from app.kernels.packing import pack, unpack
-from app.kernels.sets import sets_of
+from app.domain.tables import CHUNK_ROWS, TABLES, TableKind, stored_columns
 from app.store import Store
-from app.store.arrays import compacted, expanded, narrowed, offsets_from
+from app.store.arrays import narrowed
 from app.store.bundles import Bundle, Draft
+from app.store.chunks import Types, decoded, encoded, value_names
 
-_SET_TYPES = [pa.list_(pa.from_numpy_dtype(kind)) for kind in CODE_TYPES]
+_CHUNKS_AHEAD = 8
 
 
 class _AboutNames(BaseModel):
@@ -68,7 +69,7 @@ def put_table(
     kind: TableKind,
     chunks: Iterable[pa.RecordBatch],
     *,
-    transactions: int = 0,
+    transactions: int,
     other_transactions: int | None = None,
     optional: Sequence[str] = (),
     segments: Sequence[str] = (),
@@ -79,12 +80,12 @@ def put_table(
     """
     columns = stored_columns(kind, optional)
     rows: list[int] = []
-    for chunk in filter(len, chunks):
-        if set(chunk.column_names) != set(columns):
-            raise ValueError(f"A chunk of {kind} has {chunk.column_names}, not {columns}.")
-        for name in columns:
-            _put_column(draft, f"{kind}/{len(rows)}/{name}", chunk[name], TABLES[kind][name].type)
-        rows.append(len(chunk))
+    for length, values in _encoded_ahead(
+        filter(len, chunks), {n: TABLES[kind][n].type for n in columns}
+    ):
+        for name, array in values.items():
+            draft.put_array(f"{kind}/{len(rows)}/{name}", array)
+        rows.append(length)
     if "segment" in columns:
         draft.put_array(f"{kind}/segments", pa.array(segments, pa.large_string()))
     about = _AboutTable(
@@ -98,31 +99,22 @@ def _describe(draft: Draft, subject: str, about: BaseModel) -> None:
     draft.put(f"{subject}/about", memoryview(about.model_dump_json().encode()))
 
 
-def _put_column(draft: Draft, path: str, column: pa.Array, declared: pa.DataType) -> None:
-    # Each cast raises if a value does not fit.
-    if declared != SET:
-        column = column.cast(declared)
-        is_whole = pa.types.is_integer(declared)
-        draft.put_array(path, compacted(column.to_numpy()) if is_whole else column)
-        return
-    if column.type not in _SET_TYPES:
-        column = column.cast(SET)
-    sets = sets_of(column)
-    draft.put_array(f"{path}_sizes", compacted(np.diff(sets.offsets)))
-    draft.put_array(path, pack(sets) or column.flatten())
-
-
-def _column(stored: dict[str, pa.Array], name: str, declared: pa.DataType) -> pa.Array:
-    values = stored[name]
-    if declared == SET:
-        offsets = offsets_from(stored[f"{name}_sizes"], np.int32)
-        is_packed = pa.types.is_binary(values.type)
-        return pa.ListArray.from_arrays(
-            offsets, unpack(values, offsets[-1]) if is_packed else values
-        )
-    if pa.types.is_integer(declared):
-        return pa.array(expanded(values, np.int32)).view(declared)
-    return values
+def _encoded_ahead(
+    chunks: Iterable[pa.RecordBatch], types: Types
+) -> Iterator[tuple[int, dict[str, pa.Array]]]:
+    """Each chunk's rows and values. Another thread encodes while this one waits for the disk."""
+    pending: deque[tuple[int, Callable[[], dict[str, pa.Array]]]] = deque()
+    with ThreadPoolExecutor(1) as encoder:
+        for chunk in chunks:
+            encode = partial(encoded, chunk, types)
+            # A small result is not worth the start of a thread.
+            is_small = len(chunk) < CHUNK_ROWS
+            pending.append((len(chunk), encode if is_small else encoder.submit(encode).result))
+            if len(pending) > _CHUNKS_AHEAD:
+                rows, values = pending.popleft()
+                yield rows, values()
+        for rows, values in pending:
+            yield rows, values()
 
 
 class ResultTable:
@@ -189,7 +181,6 @@ class ResultTable:
     def read(self, chunk: int, columns: Sequence[str]) -> pa.RecordBatch:
         stop_if_abandoned()
         types = {name: TABLES[self.kind][name].type for name in columns}
-        names = [*columns, *(f"{name}_sizes" for name in columns if types[name] == SET)]
+        names = value_names(types)
         arrays = self._bundle.get_arrays(*(f"{self.kind}/{chunk}/{name}" for name in names))
-        stored = dict(zip(names, arrays, strict=True))
-        return pa.record_batch({name: _column(stored, name, types[name]) for name in columns})
+        return decoded(dict(zip(names, arrays, strict=True)), types)

@@ -1,6 +1,7 @@
 """A view's columns as text, in the style of one format."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -8,12 +9,24 @@ import pyarrow as pa
 from app.domain.tables import FLAG, SEGMENT
 from app.results.columns import Column, labels_of
 from app.results.exports.streams import Stream
-from app.results.exports.text import Cells, NumberStyle, Texts, number_cells, spelt, wrap
+from app.results.exports.text import (
+    Cells,
+    NumberStyle,
+    Texts,
+    number_cells,
+    spelt,
+    with_pairs,
+    wrap,
+)
 from app.results.view import View
 
 # A batch as its columns by name, so that two fields of one column get the same array.
 Batch = dict[str, pa.Array]
 Part = str | Callable[[Batch], Cells]
+
+# A table of all pairs of names pays if it is used often, and stays in the processor's cache.
+_ROWS_PER_PAIR = 32
+_MOST_PAIRS = 2**13
 
 
 class Style(NamedTuple):
@@ -30,12 +43,17 @@ class Style(NamedTuple):
 def fields(view: View, style: Style, items: pa.Array | None = None) -> dict[str, list[Part]]:
     """Every column that the rows show, in order. The codes stand for these `items`, if given."""
 
+    most_pairs = min(view.chunk_starts[-1] // _ROWS_PER_PAIR, _MOST_PAIRS) if items is None else 0
+
     def sets(texts: Texts, name_of: Callable[[str], str]) -> dict[str, list[Part]]:
         opening, separator, closing = style.around_sets
         pieces = wrap("", style.item(texts if items is None else texts.take(items)), separator)
+        paired = len(pieces) if len(pieces) ** 2 <= most_pairs else 0
+        cells = partial(
+            Cells, with_pairs(pieces) if paired else pieces, trim=len(separator), paired=paired
+        )
         return {
-            name_of(name): [opening, _set_field(name, pieces, separator), closing]
-            for name in view.columns.sets
+            name_of(name): [opening, _set_field(name, cells), closing] for name in view.columns.sets
         }
 
     labels = view.table.labels
@@ -46,8 +64,8 @@ def fields(view: View, style: Style, items: pa.Array | None = None) -> dict[str,
     }
 
 
-def _set_field(name: str, pieces: Texts, separator: str) -> Part:
-    return lambda batch: Cells(pieces, batch[name], trim=len(separator))
+def _set_field(name: str, cells: Callable[[pa.ListArray], Cells]) -> Part:
+    return lambda batch: cells(batch[name])
 
 
 def value_field(view: View, column: Column, style: Style) -> Callable[[Batch], Cells]:

@@ -4,6 +4,7 @@ A column is a table of pieces and the piece that each row picks. A kernel copies
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -23,9 +24,11 @@ Texts: TypeAlias = pa.LargeStringArray
 # Large enough to be worth a change of thread, and small enough to stay in the processor's cache.
 _PART_BYTES = 2**21
 _TEXT = pa.large_string()
+_NOTHING = pa.scalar("", _TEXT)
 _NO_SETS = pa.array([], SET)
 _PADDING = pa.array([" " * BLOCK_BYTES], _TEXT)
 _SHORTEST_MEAN_RUN = 4
+_ROWS_PER_JOINED_PIECE = 64
 
 
 class Cells(NamedTuple):
@@ -37,6 +40,8 @@ class Cells(NamedTuple):
     pieces: Texts
     picks: Numbers | pa.ListArray
     trim: int = 0
+    paired: int = 0
+    """If the pieces are `with_pairs`: how many there were."""
 
 
 class NumberStyle(NamedTuple):
@@ -69,9 +74,9 @@ def _runs(values: Numbers) -> tuple[Numbers, Numbers]:
     changes = values[1:] != values[:-1]
     if _SHORTEST_MEAN_RUN * np.count_nonzero(changes) >= len(values):
         return np.ascontiguousarray(values), np.arange(len(values), dtype=np.int32)
-    starts = np.flatnonzero(np.append(True, changes))
-    lengths = np.diff(starts, append=len(values))
-    return values[starts], np.repeat(np.arange(len(starts), dtype=np.int32), lengths)
+    bounds = np.concatenate([[0], changes.nonzero()[0] + 1, [len(values)]])
+    runs = np.arange(len(bounds) - 1, dtype=np.int32)
+    return values[bounds[:-1]], runs.repeat(bounds[1:] - bounds[:-1])
 
 
 def spelt(parts: Sequence[str | Cells]) -> Iterator[memoryview]:
@@ -80,7 +85,7 @@ def spelt(parts: Sequence[str | Cells]) -> Iterator[memoryview]:
     The cells may pick by at most two different columns of sets.
     """
     rows = next(len(part.picks) for part in parts if isinstance(part, Cells))
-    steps, tables, picked, sides = _plan(parts)
+    steps, tables, picked, sides = _plan(_in_fewer_steps(parts, rows))
     picks = np.empty((len(picked), rows), np.int32)
     for target, column in zip(picks, picked, strict=True):
         target[:] = column
@@ -113,28 +118,57 @@ def _plan(
     steps, tables, first_piece = [], [], 0
     picked: list[Numbers] = []
     sides: dict[int, pa.ListArray] = {}
-    for part in _with_fixed_text_joined(parts):
+    for part in parts:
         if isinstance(part, str):
-            steps.append((FIXED, 0, first_piece, 0))
+            steps.append((FIXED, first_piece, 0, 0, 0))
         elif isinstance(part.picks, pa.ListArray):
             sides[id(part.picks)] = part.picks
-            steps.append((LEFT + list(sides).index(id(part.picks)), 0, first_piece, part.trim))
+            side = LEFT + list(sides).index(id(part.picks))
+            steps.append((side, first_piece, 0, part.trim, part.paired))
         else:
-            steps.append((PICKED, len(picked), first_piece, part.trim))
+            steps.append((PICKED, first_piece, len(picked), part.trim, 0))
             picked.append(part.picks)
-        tables.append(pa.array([part], _TEXT) if isinstance(part, str) else part.pieces)
+        tables.append(_fixed(part) if isinstance(part, str) else part.pieces)
         first_piece += len(tables[-1])
     return np.array(steps), tables, picked, list(sides.values()) or [_NO_SETS]
 
 
-def _with_fixed_text_joined(parts: Sequence[str | Cells]) -> list[str | Cells]:
-    joined: list[str | Cells] = []
+@cache
+def _fixed(text: str) -> Texts:
+    """Fixed text is the formats' own, so there is little of it."""
+    return pa.array([text], _TEXT)
+
+
+def _in_fewer_steps(parts: Sequence[str | Cells], rows: int) -> list[str | Cells]:
+    fewer: list[str | Cells] = []
     for part in filter(None, parts):
-        if isinstance(part, str) and joined and isinstance(joined[-1], str):
-            joined[-1] += part
+        if fewer and (both := _as_one(fewer[-1], part, rows // _ROWS_PER_JOINED_PIECE)):
+            fewer[-1] = both
         else:
-            joined.append(part)
-    return joined
+            fewer.append(part)
+    return fewer
+
+
+def _as_one(left: str | Cells, right: str | Cells, most_pieces: int) -> str | Cells | None:
+    """Neighbours that have few pieces and change together, as a count and its support do."""
+    if isinstance(left, str) and isinstance(right, str):
+        return left + right
+    cells = [part for part in (left, right) if isinstance(part, Cells)]
+    if any(isinstance(c.picks, pa.ListArray) or len(c.pieces) > most_pieces for c in cells):
+        return None
+    first, last = cells[0], cells[-1]
+    if first is not last and not (
+        len(first.pieces) == len(last.pieces) and np.array_equal(first.picks, last.picks)
+    ):
+        return None
+    texts = (_fixed(p)[0] if isinstance(p, str) else _trimmed(p) for p in (left, right))
+    return Cells(pc.binary_join_element_wise(*texts, _NOTHING), first.picks)
+
+
+def _trimmed(cells: Cells) -> Texts:
+    if not cells.trim:
+        return cells.pieces
+    return pc.binary_slice(cells.pieces.view(pa.large_binary()), 0, -cells.trim).view(_TEXT)
 
 
 def _read_only(buffer: pa.Buffer, kind: type[np.integer]) -> Numbers:
@@ -154,8 +188,16 @@ def escape(names: Texts, replacements: Mapping[str, str]) -> Texts:
 def wrap(before: str, texts: Texts, after: str) -> Texts:
     if not (before or after):
         return texts
-    before, after, nothing = (pa.scalar(text, _TEXT) for text in (before, after, ""))
-    return pc.binary_join_element_wise(before, texts, after, nothing)
+    parts = pa.scalar(before, _TEXT), texts, pa.scalar(after, _TEXT)
+    return pc.binary_join_element_wise(*parts, _NOTHING)
+
+
+def with_pairs(pieces: Texts) -> Texts:
+    """The pieces, and then each followed by each. Sets are then spelt in half the steps."""
+    firsts, seconds = (
+        pieces.take(codes) for codes in np.divmod(np.arange(len(pieces) ** 2), len(pieces))
+    )
+    return pa.concat_arrays([pieces, pc.binary_join_element_wise(firsts, seconds, _NOTHING)])
 
 
 def numerals(numbers: Numbers) -> Texts:
