@@ -36,9 +36,11 @@ from app.store.notifications import Notifications
 _DESCRIPTION = """
 Frequent itemsets and association rules.
 
-1. Open **POST /v1/jobs**, choose a file and press Execute. Set `min_confidence` to get rules, and
-   `wait` to get the finished job at once.
-2. Take the job's `id` to its itemsets, rules or report.
+1. Open **POST /v1/jobs**, choose a file, set `wait` to 30 and press Execute. With no other field,
+   its rules are the strongest findings.
+2. Take the job's `id` to its rules, itemsets or report.
+
+The [workbench](.) does the same without a form.
 
 Every error is a problem document, whose `detail` names the cause and the way out.
 """
@@ -46,7 +48,6 @@ Every error is a problem document, whose `detail` names the cause and the way ou
 
 def _warm_up() -> None:
     """Loads what a first request would wait for, while the API already answers."""
-    import_module("app.results.report")
     for package in ("app.kernels", "app.results.recommendations"):
         import_module(f"{package}.warmup").warm_up()
     # A full collection over all the imported libraries would stall every request under way.
