@@ -1,0 +1,104 @@
+"""Asking again, comparing, recommending, and the library."""
+
+from playwright.sync_api import expect
+
+from tests.ui.steps import code_of, expect_rules, follow, next_job, pick, press, visit
+
+
+def test_a_threshold_is_chosen_on_the_ladder_of_a_selection(service, page, sales):
+    visit(page, service, sales, "ask")
+    press(page, "Add a condition")
+    page.get_by_label("Column", exact=True).select_option("Store")
+    page.get_by_label("Value").fill("Station")
+    page.get_by_label("Treat as an item").select_option("Aisle")
+    page.get_by_text("Everything above thresholds").click()
+    page.locator(".point").nth(4).click(force=True)
+    page.get_by_role("slider").press("ArrowRight")
+    rung = page.locator("output").inner_text()
+    page.get_by_text("Method").click()
+    page.get_by_label("Algorithm").select_option("dhp")
+    job = next_job(page, service, lambda: press(page, "Find them"))
+
+    asked = {
+        "where": ["Store=Station"],
+        "level": "Aisle",
+        "algorithm": "dhp",
+        "min_confidence": 0.5,
+    }
+    assert asked.items() <= job["parameters"].items()
+    assert rung.startswith(f"{job['result']['min_count']} baskets")
+    assert rung.endswith(f": {job['result']['itemsets']} combinations")
+    expect_rules(page, service.rows(job, "rules")[:50])
+    follow(page, "How it ran")
+    pairs = job["result"]["compression"]["levels"][-1]
+    words = f"Size {pairs['length']}, frequent: {pairs['frequent']}"
+    expect(page.get_by_role("img", name=words).locator(".point").first).to_be_attached()
+    expect(page.get_by_role("img", name="Mining: ").locator(".point")).to_have_count(4)
+
+    follow(page, "Ask again")
+    expect(page.get_by_label("Value")).to_have_value("Station")
+    page.get_by_text("Method").click()
+    page.get_by_label("Which combinations").select_option("closed")
+    page.get_by_label("Most items together").fill("0")
+    press(page, "Find them")
+    beside = page.locator("[data-field=max_length] + [role=alert]")
+    expect(beside).to_contain_text("Most items together")
+    page.get_by_label("Most items together").fill("")
+    again = next_job(page, service, lambda: press(page, "Find them"))
+    assert again["parameters"] == job["parameters"] | {"target": "closed"}
+
+
+def test_segments_and_periods_are_compared(service, page, sales):
+    visit(page, service, sales, "compare")
+    job = next_job(page, service, lambda: press(page, "Compare"))
+    page.get_by_label("Segment").select_option("Station")
+    page.get_by_label("Change").select_option(label="Only real changes")
+    changed = {"max_adjusted_change_p_value": 0.05, "sort": "change_p_value"}
+    expect_rules(page, service.rows(job, "rules", segment="Station", **changed))
+    expect(page.get_by_role("row", name="coffee")).to_contain_text("Stronger")
+
+    follow(page, "Compare")
+    expect(page.get_by_role("link", name="Comparison by Store").first).to_be_visible()
+    page.get_by_text("One period or group").click()
+    page.get_by_label("Value").fill("2026-04-01")
+    job = next_job(page, service, lambda: press(page, "Compare"))
+    assert job["parameters"]["where"] == ["InvoiceDate>=2026-04-01"]
+    salsa = page.get_by_role("row", name="nachos").filter(has_text="salsa").first
+    expect(salsa).to_contain_text("Weaker")
+
+
+def test_a_recommender_is_built_tried_and_evaluated(service, page, sales):
+    visit(page, service, sales, "recommend")
+    pick(page, "Add an item to the basket", "scones")
+    expect(page.locator(".tag")).to_contain_text("scones")
+    job = next_job(page, service, lambda: press(page, "Build a recommender"))
+    asked = {"baskets": [[code_of(service, sales, "scones")]], "limit": 8, "fallback": "popular"}
+    answer = service.client.post(f"/v1/jobs/{job['id']}/recommendations", json=asked).json()
+    labels = [suggestion["label"] for suggestion in answer["results"][0]]
+    expect(page.locator(".suggestions strong")).to_have_text(labels)
+
+    result = next_job(page, service, lambda: press(page, "Evaluate"))["result"]
+    expect(page.locator(".lead strong")).to_have_text(f"{result['hit_rate']:.0%}")
+    expect(page.locator(".lead")).to_contain_text(f"against {result['popular']['hit_rate']:.0%}")
+
+
+def test_the_library_finds_names_and_deletes(service, page, tmp_path):
+    (file := tmp_path / "to-be-named.csv").write_text("tea,jam\ntea\n")
+    job = service.mine(file, min_count=1)
+    page.goto(f"{service.url}/#/library")
+    page.get_by_role("searchbox").fill("to-be-named")
+    group = page.locator(".group")
+    expect(group).to_have_count(1)
+    press(group, "Name")
+    page.get_by_label("Name", exact=True).fill("spring")
+    press(group, "Save")
+    expect(group.locator(".chip")).to_have_text("spring")
+    assert service.client.get("/v1/names/spring").json()["id"] == job["dataset_id"]
+
+    press(group, "Delete")
+    expect(group).to_contain_text("with 1 job")
+    press(group, "Delete it")
+    expect(page.get_by_text("Nothing matches").or_(page.get_by_text("Nothing yet"))).to_be_visible()
+    assert service.client.get(job["links"]["dataset"]).status_code == 404
+    visit(page, service, job)
+    expect(page.get_by_role("link", name="See what is in the library")).to_be_visible()

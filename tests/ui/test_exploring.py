@@ -1,0 +1,195 @@
+"""The table, the scatter and the graph, and what a rule and an item open to."""
+
+import os
+import re
+import subprocess
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.ui.steps import code_of, expect_rules, follow, pick, press, spelt, visit
+
+MARKUP = ["<img src=x onerror=alert(1)>", "<a href='/docs'>b</a> &amp; %{x}", "it's #1? a=b&c"]
+
+
+@pytest.fixture(scope="module")
+def many(service, sales):
+    """Far more rules than a page holds."""
+    job = service.mine({"id": sales["dataset_id"]}, min_count=5, min_confidence=0.2)
+    assert job["result"]["rules"] > 2000
+    return job
+
+
+def test_filters_and_order_reach_every_rule_and_survive_reload_and_back(service, page, many):
+    def expect_page(rows=50, **query):
+        expect_rules(page, service.rows(many, "rules", **query)[:rows])
+
+    visit(page, service, many)
+    press(page, "Show more")
+    expect_page(rows=100)
+    page.get_by_role("link", name="Money").click()
+    expect_page(sort="-value")
+    pick(page, "Find an item", "CREME")
+    query = {"sort": "-value", "contains": code_of(service, many, "crème fraîche")}
+    expect_page(**query)
+    press(page, "Filters")
+    page.get_by_label("How often, at least").fill("30")
+    press(page, "Apply")
+    expect_page(**query, min_confidence=0.3)
+    page.reload()
+    expect_page(**query, min_confidence=0.3)
+    expect(page.locator(".tags .tag")).to_contain_text(["crème fraîche", "at least 30%"])
+    page.go_back()
+    expect_page(**query)
+
+    visit(page, service, many, "rules?min_lift=9999")
+    expect(page.get_by_text("No rule of this job passes")).to_be_visible()
+    pick(page, "Find an item", "no such thing")
+    expect(page.get_by_role("alert")).to_contain_text("An item is not in the data")
+
+
+def test_the_scatter_and_the_graph_share_the_filters(service, page, many):
+    visit(page, service, many, "rules?min_lift=6&min_count=40")
+    rules = service.rows(many, "rules", min_lift=6, min_count=40)
+    follow(page, "Graph")
+    labels = {label for r in rules for label in r["antecedent_labels"] + r["consequent_labels"]}
+    expect(page.locator(".node")).to_have_count(len(labels))
+    assert set(page.locator(".node").all_text_contents()) == labels
+    follow(page, "Scatter")
+    expect(page.locator(".point")).to_have_count(len(rules))
+
+    # A box around the plot's right half keeps the commoner rules.
+    page.locator(".chart").scroll_into_view_if_needed()
+    plot = page.locator(".nsewdrag").bounding_box()
+    page.mouse.move(plot["x"] + plot["width"] / 2, plot["y"] + 5)
+    page.mouse.down()
+    page.mouse.move(plot["x"] + plot["width"] - 2, plot["y"] + plot["height"] - 2, steps=5)
+    page.wait_for_timeout(200)
+    page.mouse.up()
+    page.wait_for_url("**max_count=*")
+    least = int(re.search(r"min_count=(\d+)", page.url)[1])
+    kept = [rule for rule in rules if rule["count"] >= least]
+    assert len(kept) < len(rules)
+    follow(page, "Table")
+    expect_rules(page, kept[:50])
+
+    visit(page, service, many, "rules?look=scatter")
+    expect(page.get_by_text("An even sample of 1,000")).to_be_visible()
+
+
+def test_a_rule_and_an_item_open_by_keyboard(service, page, sales):
+    coffee = code_of(service, sales, "coffee")
+    [rule] = service.rows(sales, "rules", contains=coffee, max_length=2)
+    jobs = service.client.get("/v1/jobs").json()["total"]
+    visit(page, service, sales)
+    page.get_by_role("combobox", name="Find an item").focus()
+    page.keyboard.type("coffee")
+    page.keyboard.press("Enter")
+    expect_rules(page, service.rows(sales, "rules", contains=coffee))
+    row = page.locator("a.rule", has_text=spelt(rule))
+    row.press("Enter")
+
+    panel = page.get_by_role("dialog")
+    by_chance = (
+        rule["antecedent_count"] * rule["consequent_count"] / sales["result"]["transactions"]
+    )
+    expect(panel.locator(".lines strong")).to_have_text([str(rule["count"]), f"{by_chance:.0f}"])
+    expect(panel).to_contain_text(f"{rule['consequent_value']:,.2f}")
+    expect(panel.get_by_role("row", name="Station")).to_contain_text("Stronger")
+    expect(panel).to_contain_text(f"Download {rule['count']} baskets")
+    panel.get_by_label("Receipts").select_option("missed")
+    expect(panel).to_contain_text(f"Download {rule['antecedent_count'] - rule['count']} baskets")
+    page.keyboard.press("Escape")
+    expect(row).to_be_focused()
+
+    page.go_back()
+    panel.get_by_role("link", name="coffee").press("Enter")
+    expect(panel.locator("section", has_text="Goes with")).to_contain_text("chocolate")
+    expect(panel).to_contain_text("No item avoids it")
+    assert service.client.get("/v1/jobs").json()["total"] == jobs
+
+
+def test_an_item_shows_what_replaces_it(service, page):
+    job = service.mine([["tea", "jam"]] * 40 + [["coffee", "jam"]] * 40)
+    visit(page, service, job, "items")
+    page.get_by_role("searchbox").fill("TE")
+    expect(page.locator("a.rule")).to_have_text(["tea"])
+    follow(page, "tea")
+    replacing = page.locator("dialog section", has_text="Bought in its place")
+    expect(replacing.get_by_role("link")).to_have_text(["coffee"])
+
+
+def test_downloads_the_report_and_the_curl_line_hold_what_is_on_screen(
+    service, page, many, tmp_path
+):
+    query = {"min_lift": 3, "sort": "-value"}
+    visit(page, service, many, "rules?min_lift=3&sort=-value")
+    press(page, "Download")
+    for text, extension in [("CSV", "csv"), ("JSON Lines", "jsonl"), ("Parquet", "parquet")]:
+        with page.expect_download() as download:
+            follow(page, text)
+        expected = service.download(many, f"rules.{extension}", **query)
+        assert download.value.path().read_bytes() == expected
+
+    line = page.locator("code").inner_text()
+    subprocess.run(line, shell=True, check=True, cwd=tmp_path, env=os.environ | {"no_proxy": "*"})
+    [saved] = tmp_path.iterdir()
+    assert saved.read_bytes() == service.download(many, "rules.csv", **query)
+
+    page.get_by_label("Title").fill("For the buyers")
+    with page.expect_popup() as report:
+        follow(page, "Open the report")
+    expect(report.value.get_by_role("heading", level=1)).to_have_text("For the buyers")
+    assert "min_lift=3" in report.value.url
+
+
+def test_a_refused_download_says_why(service, page):
+    visit(page, service, service.mine([["two\nlines", "tea"]], min_count=1, names="exact"), "")
+    press(page, "Download")
+    follow(page, "SPMF text")
+    expect(page.get_by_role("alert")).to_contain_text("The format cannot hold this result")
+
+
+def test_names_stay_text(service, page):
+    job = service.mine([MARKUP] * 30 + [["tea"]] * 30, min_count=1, min_confidence=1, max_length=2)
+    rules = service.rows(job, "rules")
+    visit(page, service, job)
+    expect_rules(page, rules)
+    page.locator("a.rule").first.click()
+    page.get_by_role("dialog").get_by_role("link", name=rules[0]["antecedent"][0]).click()
+    expect(page.get_by_role("dialog").get_by_role("heading", level=2)).to_have_text(
+        rules[0]["antecedent"]
+    )
+    follow(page, "Its rules in this job")
+    expect_rules(page, service.rows(job, "rules", contains=rules[0]["antecedent"]))
+
+    pair = "&".join(
+        f"contains={name}" for name in page.evaluate("n => n.map(encodeURIComponent)", MARKUP[:2])
+    )
+    visit(page, service, job, f"rules?look=scatter&{pair}")
+    page.locator(".point").first.hover(force=True)
+    for name in MARKUP[:2]:
+        expect(page.locator(".hovertext")).to_contain_text(name)
+    assert not page.locator("main img, .chart a").count()
+
+
+@pytest.mark.parametrize(("scheme", "is_dark"), [("light", False), ("dark", True)])
+def test_every_view_fits_a_phone(service, page, sales, scheme, is_dark):
+    page.set_viewport_size({"width": 390, "height": 844})
+    page.emulate_media(color_scheme=scheme)
+    views = (
+        ["rules?look=scatter", "rules?look=graph", "run", "items", "rules"]
+        if is_dark
+        else ["itemsets", "ask", "compare", "recommend", "data"]
+    )
+    overflowing = """() => [...document.querySelectorAll("main *:not(svg *)")]
+        .filter((each) => each.getBoundingClientRect().right > innerWidth).length"""
+    for view in views:
+        visit(page, service, sales, view)
+        expect(
+            page.locator(f"[aria-current=page][href*='/{view.partition('?')[0]}']")
+        ).to_be_visible()
+        expect(page.locator("[aria-busy], .chart:not(.js-plotly-plot)")).to_have_count(0)
+        assert not page.evaluate(overflowing), view
+    background = page.evaluate("getComputedStyle(document.body).backgroundColor")
+    assert (int(re.search(r"\d+", background)[0]) < 128) == is_dark

@@ -1,0 +1,86 @@
+"""From a file to findings, and what the page tells of the file."""
+
+import random
+
+from playwright.sync_api import expect
+
+from harness.service import EXAMPLES
+from tests.ui.steps import drop, expect_rules, follow, next_job, press, shown_job, visit
+
+# A basket could be a member's visit, or all that the member ever bought.
+VISITS = "Member,Date,Item\n" + "".join(
+    f"{1000 + member},2026-03-{day:02},{item}\n"
+    for member in range(30)
+    for day in (1 + member % 5, 10 + member % 7)
+    for item in random.Random(member * 31 + day).sample(["tea", "jam", "milk", "eggs", "rye"], 2)
+)
+
+
+def test_the_example_gives_findings_with_labels_and_money(service, page, sales):
+    page.goto(service.url)
+    next_job(page, service, lambda: press(page, "Try the example"))
+    rules = service.rows(sales, "rules")
+    expect_rules(page, rules[:50])
+    expect(page.locator("tbody tr").first).to_contain_text(f"{rules[0]['value']:,.2f}")
+
+
+def test_a_question_is_answered_by_its_preview(service, page):
+    page.goto(service.url)
+    asked = next_job(page, service, lambda: drop(page, "visits.csv", VISITS))
+    preview = asked["error"]["previews"][1]
+    reading = page.locator("section", has=page.get_by_text(preview["description"], exact=True))
+    expect(reading.locator("li").first.locator(".chip")).to_have_text(preview["first_baskets"][0])
+
+    job = next_job(page, service, lambda: press(reading, "These are my baskets"))
+    assert job["dataset"]["first_baskets"][0] == preview["first_baskets"][0]
+    # So few baskets give no finding, and the hint's advice is one click away.
+    job = next_job(page, service, lambda: press(page, "Try it"))
+    expect_rules(page, service.rows(job, "rules")[:50])
+    assert service.client.get(asked["links"]["self"]).status_code == 404
+
+
+def test_an_unreadable_file_gets_its_reason_and_a_way_out(service, page):
+    page.goto(service.url)
+    job = next_job(page, service, lambda: drop(page, "broken.json", '[["tea", "jam"], ["tea"'))
+    expect(page.get_by_role("alert")).to_contain_text(job["error"]["title"])
+    follow(page.get_by_role("alert"), "Choose another file")
+    expect(page.get_by_role("button", name="Choose a file")).to_be_visible()
+
+
+def test_money_a_catalogue_and_another_month_are_added(service, page):
+    march = service.mine(EXAMPLES / "invoices-march.csv", item_column="StockCode")
+    visit(page, service, march)
+    follow(page, "say which column is the money")
+    returns = march["dataset"]["dropped"]["returns"]["count"]
+    expect(page.locator("dt:has-text('Returns') + dd")).to_contain_text(f"{returns} first at row")
+    expect(page.get_by_role("cell", name="30000", exact=True)).to_be_visible()
+
+    page.get_by_label("Label column").select_option("Description")
+    page.get_by_label("Money column").select_option("UnitPrice")
+    next_job(page, service, lambda: press(page, "Use these"))
+    follow(page, "Data")
+    page.get_by_label("Catalogue file").set_input_files(EXAMPLES / "catalog.csv")
+    next_job(page, service, lambda: press(page, "Add the catalogue"))
+    follow(page, "Data")
+    page.get_by_label("Sales files").set_input_files(EXAMPLES / "invoices-april.csv")
+    job = next_job(page, service, lambda: press(page, "Add the files"))
+
+    assert job["dataset"]["transactions"] > march["dataset"]["transactions"]
+    assert "Aisle" in [column["name"] for column in job["dataset"]["columns"]]
+    rules = service.rows(job, "rules")
+    assert {"value", "antecedent_labels"} <= rules[0].keys()
+    expect_rules(page, rules[:50])
+
+
+def test_progress_shows_and_is_cancelled(start_service, page):
+    service = start_service(workers=0)
+    page.goto(service.url)
+    drop(page, "baskets.csv", "tea,jam\ntea\n")
+    expect(page.get_by_role("status")).to_have_text("Waiting for a worker")
+    press(page, "Cancel")
+    expect(page.get_by_role("heading", name="Cancelled")).to_be_visible()
+    assert shown_job(page, service)["status"] == "cancelled"
+
+    service.api.stop()
+    follow(page, "Library")
+    expect(page.get_by_role("alert")).to_contain_text("Basketry does not answer")
