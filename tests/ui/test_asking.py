@@ -12,7 +12,8 @@ def test_a_threshold_is_chosen_on_the_ladder_of_a_selection(service, page, sales
     page.get_by_label("Value").fill("Station")
     page.get_by_label("Treat as an item").select_option("Aisle")
     page.get_by_text("Everything above thresholds").click()
-    page.locator(".point").nth(4).click(force=True)
+    page.locator(".point").nth(3).click(force=True)
+    expect(page.get_by_role("slider")).to_have_value("3")
     page.get_by_role("slider").press("ArrowRight")
     rung = page.locator("output").inner_text()
     page.get_by_text("Method").click()
@@ -26,7 +27,7 @@ def test_a_threshold_is_chosen_on_the_ladder_of_a_selection(service, page, sales
         "min_confidence": 0.5,
     }
     assert asked.items() <= job["parameters"].items()
-    assert rung.startswith(f"{job['result']['min_count']} baskets")
+    assert rung.startswith(f"{job['result']['min_count']} basket")
     assert rung.endswith(f": {job['result']['itemsets']} combinations")
     expect_rules(page, service.rows(job, "rules")[:50])
     follow(page, "How it ran")
@@ -63,8 +64,8 @@ def test_segments_and_periods_are_compared(service, page, sales):
     page.get_by_label("Value").fill("2026-04-01")
     job = next_job(page, service, lambda: press(page, "Compare"))
     assert job["parameters"]["where"] == ["InvoiceDate>=2026-04-01"]
-    salsa = page.get_by_role("row", name="nachos").filter(has_text="salsa").first
-    expect(salsa).to_contain_text("Weaker")
+    expect_rules(page, service.rows(job, "rules", sort="change_p_value")[:50])
+    expect(page.get_by_role("row", name="guacamole").first).to_contain_text("Stronger")
 
 
 def test_a_recommender_is_built_tried_and_evaluated(service, page, sales):

@@ -29,8 +29,8 @@ def test_filters_and_order_reach_every_rule_and_survive_reload_and_back(service,
     expect_page(rows=100)
     page.get_by_role("link", name="Money").click()
     expect_page(sort="-value")
-    pick(page, "Find an item", "CREME")
-    query = {"sort": "-value", "contains": code_of(service, many, "crème fraîche")}
+    pick(page, "Find an item", "PARME")
+    query = {"sort": "-value", "contains": code_of(service, many, "parmesan")}
     expect_page(**query)
     press(page, "Filters")
     page.get_by_label("How often, at least").fill("30")
@@ -38,7 +38,7 @@ def test_filters_and_order_reach_every_rule_and_survive_reload_and_back(service,
     expect_page(**query, min_confidence=0.3)
     page.reload()
     expect_page(**query, min_confidence=0.3)
-    expect(page.locator(".tags .tag")).to_contain_text(["crème fraîche", "at least 30%"])
+    expect(page.locator(".tags .tag")).to_contain_text(["parmesan", "at least 30%"])
     page.go_back()
     expect_page(**query)
 
