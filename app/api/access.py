@@ -9,6 +9,7 @@ handed to other ports of the same host.
 import hashlib
 from contextlib import suppress
 from datetime import timedelta
+from functools import lru_cache
 from typing import Annotated
 from urllib.parse import urlencode, urlsplit
 
@@ -58,6 +59,11 @@ async def _owner(request: Request, bearer: Bearer) -> str:
 
 
 Owner = Annotated[str, Depends(_owner)]
+
+
+async def owner_of(request: Request) -> str:
+    """As the dependency `Owner`, for a request that is answered without FastAPI."""
+    return await _owner(request, await _BEARER(request))
 
 
 def cookie_name(request: Request) -> str:
@@ -120,6 +126,7 @@ def require_local(request: Request) -> None:
         )
 
 
+@lru_cache
 def _names_loopback(host: str) -> bool:
     with suppress(ValueError):
         return is_loopback(urlsplit(f"//{host}").hostname or "")

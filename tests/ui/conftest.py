@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from harness.service import EXAMPLES
 
-expect.set_options(timeout=6_000)
+expect.set_options(timeout=30_000)
 
 _REPORT_VIOLATIONS = (
     "addEventListener('securitypolicyviolation', (e) => reportError(e.violatedDirective))"

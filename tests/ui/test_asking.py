@@ -12,6 +12,7 @@ def test_a_threshold_is_chosen_on_the_ladder_of_a_selection(service, page, sales
     page.get_by_label("Value").fill("Station")
     page.get_by_label("Treat as an item").select_option("Aisle")
     page.get_by_text("Everything above thresholds").click()
+    page.locator(".chart").hover()
     page.locator(".point").nth(3).click(force=True)
     expect(page.get_by_role("slider")).to_have_value("3")
     page.get_by_role("slider").press("ArrowRight")
