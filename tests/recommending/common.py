@@ -2,6 +2,8 @@
 
 import random
 
+KEYS = ["first-key-of-some-length", "second-key-of-some-length"]
+
 
 def shopping(seed, count=300, items=25):
     """Baskets of one to eight items, in which neighbouring numbers go together."""

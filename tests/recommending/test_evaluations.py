@@ -3,17 +3,10 @@ from collections import Counter
 
 import pytest
 
+from harness.recommending import puzzles
 from tests.api.common import problem
 from tests.datasets.common import ready
 from tests.recommending.common import build, evaluate, shopping, suggested
-
-
-def puzzles(baskets, skipped=0):
-    """The rest of each basket and its hidden item, by the draw in docs/recommending.md."""
-    for number, basket in enumerate(map(sorted, baskets), 1):
-        if len(basket) > 1 and number > skipped:
-            hidden = basket.pop(number * 2654435769 % 2**32 * len(basket) // 2**32)
-            yield basket, hidden
 
 
 def accuracy(lists, hidden, items):

@@ -44,9 +44,8 @@ def test_recommendations_match_brute_force(service, count, measure):
         assert answer.json() == {"results": expected}
 
 
-@pytest.mark.parametrize("room", [2**30, 2**20], ids=["held", "too many to hold"])
-def test_the_best_rule_may_be_in_any_chunk(start_service, room):
-    service, items = start_service(max_index_bytes=room), "abcdefghijk"
+def test_the_best_rule_may_be_in_any_chunk(either):
+    service, items = either, "abcdefghijk"
     job = service.mine([items, *random_baskets(2, 400, items)], min_count=1, min_confidence=0)
     assert job["result"]["rules"] > 2 * CHUNK_ROWS
     baskets = [list("abcdefgh"), list("ak"), list("bcdefghij")]
@@ -82,7 +81,7 @@ def test_no_rules_or_no_baskets_give_no_recommendations(service, small_job):
     no_rules = service.mine(["a", "b"], min_count=2, min_confidence=0.5)
     assert ask(service, no_rules, baskets=[["a"]]).json() == {"results": [[]]}
     assert ask(service, small_job, baskets=[]).json() == {"results": []}
-    assert ask(service, service.mine(["ab"]), baskets=[["a"]]).status_code == 409
+    assert ask(service, service.mine(["ab"], min_count=1), baskets=[["a"]]).status_code == 409
 
 
 @pytest.mark.parametrize(
@@ -142,6 +141,11 @@ def test_the_fallback_is_the_commonest_items_even_if_they_are_in_no_rule(service
     assert found[1:] == [{"item": item, "score": 0, "rule": None} for item in "zy"]
     lists = suggested(service, job, [], ["y", "b"], limit=9, exclude=["z"], fallback="popular")
     assert lists == [list("abywxv"), list("awxv")]
+
+
+def test_what_a_job_excluded_is_no_fallback(service):
+    job = service.mine(["abz", "abz", "z"], min_confidence=0.5, exclude_items="z")
+    assert suggested(service, job, [], fallback="popular") == [["a", "b"]]
 
 
 def test_a_job_of_the_first_format_falls_back_on_the_items_in_its_rules(start_service):

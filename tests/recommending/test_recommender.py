@@ -31,6 +31,10 @@ def plain_weights(baskets):
     return weights
 
 
+def score(first, second=0, *others):
+    return first + second + sum(others) + 4 * (first * second) ** 0.5
+
+
 def by_antecedent(rules):
     grouped = defaultdict(list)
     for rule in rules:
@@ -75,7 +79,7 @@ def test_a_score_adds_up_the_weights_and_cites_the_heaviest_rule(service):
         expected = [
             {
                 "item": item,
-                "score": pytest.approx(sum(rule["weight"] for rule in rules)),
+                "score": pytest.approx(score(*sorted((r["weight"] for r in rules), reverse=True))),
                 "rule": max(rules, key=lambda rule: rule["weight"]),
             }
             for item, rules in offers.items()
@@ -117,13 +121,12 @@ def test_baskets_of_one_item_give_no_rules_and_say_why(service):
     assert suggested(service, job, ["c"], fallback="popular") == [["b", "a"]]
 
 
-def test_too_many_rules_are_refused_with_a_per_item_that_fits(start_service):
-    service = start_service(max_rules=35)
-    dataset = service.upload(["abcdefghij"])
-    error = build(service, dataset, "failed")["error"]
+def test_too_many_rules_are_refused_with_a_per_item_that_fits(cramped):
+    dataset = cramped.upload([range(500)])
+    error = build(cramped, dataset, "failed", per_item=1000)["error"]
     assert error["limit"] == "BASKETRY_MAX_RULES"
-    assert "per_item=3," in error["detail"]
-    assert build(service, dataset, per_item=3)["result"]["rules"] == 30
+    assert "per_item=400," in error["detail"]
+    assert build(cramped, dataset, per_item=400)["result"]["rules"] == 200_000
 
 
 def test_the_partners_do_not_depend_on_the_threads():

@@ -18,6 +18,7 @@ from app.domain.records import Job
 from app.results.recommendations.answers import Answer, Recommendations
 from app.results.recommendations.cache import Recommenders
 from app.results.recommendations.recommender import Recommender
+from app.store.recent import RecentJobs
 
 router = APIRouter(tags=["results"])
 
@@ -28,7 +29,12 @@ _BODY = {"application/json": {"schema": RecommendationRequest.model_json_schema(
 
 @cache
 def recommenders_of(app: FastAPI) -> Recommenders:
-    return Recommenders(2**30)
+    return Recommenders(app.state.store.settings.max_index_bytes)
+
+
+@cache
+def _recent_jobs(app: FastAPI) -> RecentJobs:
+    return RecentJobs(app.state.store.settings)
 
 
 @router.post(
@@ -41,10 +47,9 @@ async def recommend_items(request: Request, owner: Owner, job_id: JobId) -> Resp
 
     Each item comes once, with its best rule.
     """
-    store, body = request.app.state.store, await request.body()
-    gone = None
+    body, gone = await request.body(), None
     while True:
-        job = await run_in_threadpool(succeeded_job, store, owner, job_id)
+        job = await _job(request.app, job_id, owner)
         try:
             return Response(await _answer(request, job, body), media_type="application/json")
         except NotFoundError:
@@ -52,6 +57,14 @@ async def recommend_items(request: Request, owner: Owner, job_id: JobId) -> Resp
             if job.id == gone:
                 raise
             gone = job.id
+
+
+async def _job(app: FastAPI, reference: str, owner: str) -> Job:
+    recent = _recent_jobs(app)
+    if not (job := await recent.confirmed(reference, owner)):
+        job = await run_in_threadpool(succeeded_job, app.state.store, owner, reference)
+        recent.remember(reference, job)
+    return job
 
 
 async def _answer(request: Request, job: Job, body: bytes) -> bytes:

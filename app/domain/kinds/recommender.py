@@ -32,4 +32,5 @@ KIND = Kind(
     '\n\nThis makes a job, which serves `/recommendations`. Its `/rules` are the "bought '
     'together" table.',
     tables={"rules": "rules"},
+    has_report=True,
 )

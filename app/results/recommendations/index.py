@@ -55,11 +55,10 @@ def build(rules: pa.RecordBatch, scores: Floats, item_count: int, first_row: int
         np.full(item_count, -1),
         (offer_starts, *offers),
     )
-    offered, best_scores, rows = (np.resize(array, offer_starts[-1]) for array in offers)
-    filed = _grouped(rarest, item_count)
-    return Index(
-        *filed, needed_starts, needed, offer_starts, offered, best_scores, rows + first_row
-    )
+    for array in offers:
+        array.resize(offer_starts[-1], refcheck=False)
+    offers[-1][:] += first_row
+    return Index(*_grouped(rarest, item_count), needed_starts, needed, offer_starts, *offers)
 
 
 def _distinct(sets: pa.ListArray) -> tuple[Numbers, Int64s, Int32s]:

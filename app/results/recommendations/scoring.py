@@ -1,5 +1,6 @@
 """The kernel that ranks what an index offers to each basket."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,9 @@ from app.results.recommendations.index import Index
 
 # Bits of an item's mark. An item with either is not suggested.
 _TAKEN, _EXCLUDED = 1, 2
+# Two rules that agree are better evidence than the sum of their weights says. An item gains this
+# many times the geometric mean of its two heaviest.
+_AGREEMENT = 4.0
 
 
 class Queries(NamedTuple):
@@ -40,9 +44,10 @@ class _Candidates(NamedTuple):
     places: Int32s
     items: Int32s
     rows: Int32s
-    scores: Floats
     best_offers: Floats
-    # Whether a score is the sum of an item's offers, or else the best of them.
+    second_offers: Floats
+    totals: Floats
+    # Whether the offers are weights to add up. If not, the best one is the score.
     adds_up: bool
 
 
@@ -62,8 +67,8 @@ def rank(
 ) -> None:
     """Ranks the index's offers together with what was `found` before, and leaves them there."""
     count = len(marks)
-    (items, rows), (scores, best_offers) = np.empty((2, count), np.int32), np.empty((2, count))
-    candidates = _Candidates(np.zeros(count, np.int32), items, rows, scores, best_offers, adds_up)
+    (items, rows), (best, second, totals) = np.empty((2, count), np.int32), np.empty((3, count))
+    candidates = _Candidates(np.zeros(count, np.int32), items, rows, best, second, totals, adds_up)
     _rank(index, queries, marks, candidates, found)
 
 
@@ -107,13 +112,24 @@ def _consider(candidates: _Candidates, count: int, item: int, score: float, row:
     if at < 0:
         candidates.places[item] = count + 1
         candidates.items[count], candidates.rows[count] = item, row
-        candidates.scores[count] = candidates.best_offers[count] = score
+        candidates.best_offers[count] = candidates.totals[count] = score
+        candidates.second_offers[count] = 0
         return count + 1
-    if (score, candidates.rows[at]) > (candidates.best_offers[at], row):
+    best = candidates.best_offers[at]
+    if (score, candidates.rows[at]) > (best, row):
         candidates.best_offers[at], candidates.rows[at] = score, row
-    total = candidates.scores[at] + score
-    candidates.scores[at] = total if candidates.adds_up else candidates.best_offers[at]
+    candidates.second_offers[at] = max(candidates.second_offers[at], min(score, best))
+    candidates.totals[at] += score
     return count
+
+
+@inlined
+def _score(candidates: _Candidates, at: int) -> float:
+    best: float = candidates.best_offers[at]
+    if not candidates.adds_up:
+        return best
+    total: float = candidates.totals[at]
+    return total + _AGREEMENT * math.sqrt(best * candidates.second_offers[at])
 
 
 @inlined
@@ -122,7 +138,7 @@ def _keep_best(candidates: _Candidates, count: int, own: Suggestions) -> None:
     limit = len(own.items)
     for number in range(count):
         item, row = candidates.items[number], candidates.rows[number]
-        score = candidates.scores[number]
+        score = _score(candidates, number)
         candidates.places[item] = 0
         at = min(number, limit)
         key = -score, row, item
