@@ -63,13 +63,13 @@ class Download(Response):
         heavy = self._heavy
         async with heavy.while_wanted(), heavy.capacity.downloads.taken_by(heavy.owner):
             try:
-                start = await heavy.step(self._begin)
+                start = await heavy.step(self._begin, heavy.capacity.writing)
                 if is_whole := len(start) <= _MOST_BYTES_UNSTREAMED:
                     self.headers["Content-Length"] = str(len(start))
                 await send(
                     {"type": "http.response.start", "status": 200, "headers": self.raw_headers}
                 )
-                if not is_whole:
+                if not is_whole and heavy.request.method != "HEAD":
                     await self._stream(start, send)
             finally:
                 self._parts = iter(())  # Frees a sort's memory and temporary file at once.
@@ -93,7 +93,7 @@ class Download(Response):
             message = {"type": "http.response.body", "body": part, "more_body": True}
             sending = asyncio.ensure_future(send(message))
             try:
-                part = await heavy.step(lambda: next(self._parts, None))
+                part = await heavy.step(lambda: next(self._parts, None), heavy.capacity.writing)
                 while not sending.done():
                     _, stalled = await asyncio.wait([sending], timeout=STALL_SECONDS)
                     if stalled and heavy.capacity.downloads.are_wanted_from(heavy.owner):

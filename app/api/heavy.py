@@ -30,10 +30,10 @@ REQUESTS_PER_KEY = 256
 
 
 class Places:
-    """So many places, of which one key can hold or queue for only its share."""
+    """Twice as many places as one key's share, which is all that it can hold or queue for."""
 
-    def __init__(self, share: int, total: int) -> None:
-        self._all = asyncio.Semaphore(total)
+    def __init__(self, share: int) -> None:
+        self._all = asyncio.Semaphore(2 * share)
         self._own: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(share))
         self._waiting: Counter[str] = Counter()
 
@@ -58,9 +58,10 @@ class _Capacity:
     """What all the requests of one application share."""
 
     def __init__(self, _: FastAPI) -> None:
-        self.pool = ThreadPoolExecutor(2 * THREADS_PER_KEY, "heavy")
-        self.threads = Places(THREADS_PER_KEY, 2 * THREADS_PER_KEY)
-        self.downloads = Places(DOWNLOADS_PER_KEY, 2 * DOWNLOADS_PER_KEY)
+        self.pool = ThreadPoolExecutor(4 * THREADS_PER_KEY, "heavy")
+        # Downloads have threads apart, so that a page never waits for a whole result to be sorted.
+        self.answering, self.writing = Places(THREADS_PER_KEY), Places(THREADS_PER_KEY)
+        self.downloads = Places(DOWNLOADS_PER_KEY)
         self.requests: Counter[str] = Counter()
         # A poll waits for the GIL many times, and by default a busy thread keeps it for 5 ms.
         sys.setswitchinterval(0.0005)
@@ -78,7 +79,7 @@ class HeavyWork:
 
     async def run(self, work: Callable[[], _Result]) -> _Result:
         async with self.while_wanted():
-            return await self.step(work)
+            return await self.step(work, self.capacity.answering)
 
     @asynccontextmanager
     async def while_wanted(self) -> AsyncIterator[None]:
@@ -104,8 +105,8 @@ class HeavyWork:
         finally:
             requests[self.owner] -= 1
 
-    async def step(self, work: Callable[[], _Result]) -> _Result:
-        async with self.capacity.threads.taken_by(self.owner):
+    async def step(self, work: Callable[[], _Result], threads: Places) -> _Result:
+        async with threads.taken_by(self.owner):
             loop = asyncio.get_running_loop()
             running = loop.run_in_executor(self.capacity.pool, self._context.run, work)
             try:

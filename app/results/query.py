@@ -65,12 +65,15 @@ class _RuleQuery(_Query):
 
 
 def _bounds(kind: TableKind, computed: Iterable[str]) -> dict[str, Any]:
-    """A `min_` and a `max_` field for each number that rows of this kind can have."""
+    """A `min_` and a `max_` field for each number that rows of this kind can have.
+
+    Their types leave out None, as FastAPI would take each union apart again for every request.
+    """
     stored = [name for name, column in TABLES[kind].items() if column.type in (COUNT, NUMBER)]
     names = sorted(dict.fromkeys([*stored, *computed]), key=_is_of_comparisons)
     return {
         f"{end}_{name}": (
-            _type_of(name) | None,
+            _type_of(name),
             Field(None, description=f"The {word} `{name}`{_scope_of(name)}."),
         )
         for name in names

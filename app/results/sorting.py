@@ -4,15 +4,19 @@ Once each row's place is known, one pass deals the rows into piles of neighbouri
 temporary file. Each pile is then small enough to be put in order by itself.
 """
 
+import errno
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from tempfile import SpooledTemporaryFile
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from app.domain.abandonment import stop_if_abandoned
+from app.domain.errors import StorageFullError
 from app.domain.significance import Floats
 from app.domain.tables import CHUNK_ROWS
 
@@ -50,7 +54,7 @@ def in_order(
     batches: Iterable[pa.RecordBatch], places: NDArray[np.int32]
 ) -> Iterator[pa.RecordBatch]:
     extents: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
-    with SpooledTemporaryFile(_SPILL_BYTES) as file:
+    with _temporary_file() as file:
         for pile, part in _deal(batches, places):
             schema = part.schema
             extents[pile].append((file.tell(), file.write(part.serialize())))
@@ -65,6 +69,20 @@ def in_order(
             order = _inverse(rows["place"].to_numpy() % PILE_ROWS)
             for start in range(0, len(order), CHUNK_ROWS):
                 yield rows.drop_columns("place").take(order[start : start + CHUNK_ROWS])
+
+
+@contextmanager
+def _temporary_file() -> Iterator[IO[bytes]]:
+    try:
+        with SpooledTemporaryFile(_SPILL_BYTES) as file:
+            yield file
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise StorageFullError(
+            "The API's temporary folder has no room to sort this many rows. Download them without "
+            "sort, or narrow them with filters."
+        ) from error
 
 
 def _deal(

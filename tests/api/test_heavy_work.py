@@ -24,7 +24,9 @@ class Client:
 
     def __init__(self, app, owner):
         self.gone = asyncio.Event()
-        request = Request({"type": "http", "app": app, "headers": []}, self._receive)
+        request = Request(
+            {"type": "http", "method": "GET", "app": app, "headers": []}, self._receive
+        )
         self.heavy = HeavyWork(request, owner)
 
     async def _receive(self):
@@ -58,6 +60,27 @@ def test_one_key_takes_only_its_share_and_its_work_ends_when_it_leaves():
         assert {type(end) for end in ends} == {ClientDisconnect}
         assert len(started) == THREADS_PER_KEY
         assert await Client(app, "greedy").heavy.run(lambda: "served") == "served"
+
+    asyncio.run(asyncio.wait_for(scenario(), 60))
+
+
+def test_a_page_does_not_wait_for_the_same_keys_downloads():
+    page_served = threading.Event()
+
+    def slow_sort():
+        assert page_served.wait(60)
+        yield b"tea"
+
+    async def take(_):
+        pass
+
+    async def scenario():
+        app = FastAPI()
+        files = [Download(Client(app, "key").heavy, slow_sort, "a", "text/plain") for _ in range(9)]
+        sending = asyncio.gather(*(file({}, None, take) for file in files))
+        await asyncio.sleep(0)
+        await Client(app, "key").heavy.run(page_served.set)
+        await sending
 
     asyncio.run(asyncio.wait_for(scenario(), 60))
 

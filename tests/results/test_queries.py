@@ -1,12 +1,17 @@
+import errno
 import io
 import json
 import math
 import random
 from collections import Counter
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
+from app.domain.errors import StorageFullError
+from app.results import sorting
 from tests.results.readers import problem, read_pages
 
 NUMBERS = ["count", "consequent_count", "support", "confidence", "lift", "leverage", "conviction"]
@@ -198,3 +203,13 @@ def test_a_cursor_belongs_to_its_query(service, small_job, large_job):
         (large_job, {"sort": "-lift"}),
     ):
         assert problem(service, job, "rules", **query, cursor=cursor)["code"] == "invalid_cursor"
+
+
+def test_a_sort_that_finds_no_room_for_its_file_says_so(monkeypatch):
+    class FullDisk(io.BytesIO):
+        def write(self, _):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(sorting, "SpooledTemporaryFile", lambda _: FullDisk())
+    with pytest.raises(StorageFullError, match="without sort"):
+        next(sorting.in_order([pa.record_batch({"count": [1]})], np.zeros(1, np.int32)))

@@ -84,7 +84,7 @@ def spmf(view: View) -> Stream:
     """Names that are not single words become numbers, which SPMF's `@ITEM` lines explain."""
     words = names = view.table.names
     listed = np.arange(len(names))
-    if not pc.all(pc.match_substring_regex(names, _SPMF_WORD), min_count=0).as_py():
+    if not _are_words(names):
         listed = np.flatnonzero(~refuse_names(view, _LINE_BREAK, "a line break, which SPMF text"))
         words = numerals(np.arange(1, len(names) + 1))
         yield b"@CONVERTED_FROM_TEXT\n"
@@ -97,3 +97,10 @@ def spmf(view: View) -> Stream:
     utility = [" #UTIL: ", *columns["value"]] if "value" in columns else []
     template = [*columns["items"], " #SUP: ", *columns["count"], *utility, "\n"]
     yield from lines(template, view.batches())
+
+
+def _are_words(names: Texts) -> bool:
+    # Compiling the pattern takes longer than the rest of a small download.
+    if not pc.utf8_is_alnum(names).false_count:
+        return True
+    return not pc.match_substring_regex(names, _SPMF_WORD).false_count

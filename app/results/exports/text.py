@@ -107,10 +107,6 @@ def spelt(parts: Sequence[str | Cells]) -> Iterator[memoryview]:
             yield text[:size]
 
 
-def join_rows(parts: Sequence[str | Cells]) -> bytes:
-    return b"".join(spelt(parts))
-
-
 def _plan(
     parts: Sequence[str | Cells],
 ) -> tuple[Int64s, list[Texts], list[Numbers], list[pa.ListArray]]:
@@ -178,7 +174,7 @@ def _read_only(buffer: pa.Buffer, kind: type[np.integer]) -> Numbers:
 
 def escape(names: Texts, replacements: Mapping[str, str]) -> Texts:
     """Make each replacement in turn."""
-    everything = names.buffers()[2].to_pybytes() if len(names) else b""
+    everything = bytes(names.buffers()[2] or b"")
     for old, new in replacements.items():
         if old.encode() in everything:
             names = pc.replace_substring(names, old, new)
