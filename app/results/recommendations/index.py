@@ -58,7 +58,8 @@ def build(rules: pa.RecordBatch, scores: Floats, item_count: int, first_row: int
     for array in offers:
         array.resize(offer_starts[-1], refcheck=False)
     offers[-1][:] += first_row
-    return Index(*_grouped(rarest, item_count), needed_starts, needed, offer_starts, *offers)
+    filed_starts, filed = _grouped(rarest, item_count)
+    return Index(filed_starts, filed, needed_starts, needed, offer_starts, *offers)
 
 
 def _distinct(sets: pa.ListArray) -> tuple[Numbers, Int64s, Int32s]:
