@@ -13,8 +13,8 @@ USER 10001
 WORKDIR /home/basketry
 ENV PATH=/opt/basketry/bin:$PATH PYTHONUNBUFFERED=1
 
-# Fill the kernel and font caches now, so that a container is ready in seconds.
-RUN python -P -m workers.main --warm-up-only && python -c "import matplotlib.figure"
+# Fill the kernel cache now, so that a container is ready in seconds.
+RUN python -P -m workers.main --warm-up-only
 
 EXPOSE 8000
 ENTRYPOINT ["basketry"]

@@ -1,6 +1,7 @@
 """Settings, read from BASKETRY_* environment variables. docs/settings.md explains each."""
 
 from contextlib import suppress
+from functools import lru_cache
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Literal
@@ -68,6 +69,7 @@ class Settings(BaseSettings):
         return keys.replace(",", " ").split() if isinstance(keys, str) else keys
 
 
+@lru_cache
 def is_loopback(host: str) -> bool:
     """Whether only this machine can reach the name or address."""
     try:

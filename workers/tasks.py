@@ -1,7 +1,6 @@
 """The life of a task in its process: claim it, do its step, and publish what came of it."""
 
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
 from importlib import import_module
@@ -15,18 +14,20 @@ from app.store import Store, arrays, tasks
 from app.store.tasks import Claim, Outcome
 from workers.kinds.context import Parts, TaskContext
 from workers.runtime.cores import fair_threads
+from workers.runtime.worker import Activity
 
 _WORK = {kind: import_module(f"workers.kinds.{kind}") for kind in ["dataset", *kinds()]}
 
-# What a task process lends to its tasks: its store, and where they report their progress.
-lent: ContextVar[tuple[Store, Callable[[str, float], None]]] = ContextVar("lent")
+# The store and the activity of the task process that this runs in.
+process: ContextVar[tuple[Store, Activity]] = ContextVar("process")
 
 
 def perform(task_id: str) -> None:
     """The function of every RQ job. Queued jobs name it, so it must stay here."""
-    store, report = lent.get()
+    store, activity = process.get()
+    threads = fair_threads(store, is_alone=activity.is_alone)
     with suppress(SupersededError):
-        task = TaskContext(store, tasks.claim(store, task_id), fair_threads(store), report)
+        task = TaskContext(store, tasks.claim(store, task_id), threads, activity.report)
         if claim := _finish(task):
             _finish(handed_on(task, claim))
 
@@ -47,7 +48,7 @@ def _finish(task: TaskContext) -> Claim | None:
     try:
         with task.draft:
             outcome = do_step(task)
-            task.draft.require_room()
+            task.draft.finish()
             seconds = time.perf_counter() - started
             handed_over = tasks.publish(task.store, task.claim, task.draft, outcome, seconds)
     except SupersededError:

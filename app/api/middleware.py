@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app import logs
 from app.api import problems
 from app.api.access import require_local
+from app.api.polls import answer_poll
 from app.domain.errors import StalledError, TooLargeError
 from app.domain.records import new_id
 from app.settings import MIB
@@ -42,6 +43,7 @@ class _Exchange:
         given = self._request.headers.get("x-request-id", "")
         self._id = given if _REQUEST_ID.fullmatch(given) else new_id()
         self._request.state.request_id = self._id
+        self._request.state.route = None
         # A route that streams an upload to Redis counts the file's bytes here.
         self._request.state.file_bytes = 0
         self._body_bytes = 0
@@ -55,7 +57,8 @@ class _Exchange:
         try:
             if not self._request.app.state.owners:
                 require_local(self._request)
-            await app(self._scope, self._receive, self._send)
+            answering = await answer_poll(self._request) or app
+            await answering(self._scope, self._receive, self._send)
         except ClientDisconnect:
             pass
         except Exception as error:
@@ -106,7 +109,7 @@ class _Exchange:
 
     def _log(self, seconds: float) -> None:
         # The route's pattern stands for the URL, which can hold item names.
-        route = getattr(self._scope.get("route"), "path", None)
+        route = getattr(self._scope.get("route"), "path", self._request.state.route)
         if route in _PROBES:
             return
         about = _RECORD_IN_PATH.match(self._location or self._scope["path"])

@@ -23,19 +23,13 @@ class Upload:
     """A request's files and catalogue, on their way into one draft."""
 
     def __init__(self, store: Store, *, with_digest: bool) -> None:
-        self.draft = Draft(store, new_id())
+        self.draft = Draft(store, new_id(), may_block=False)
         self.files: list[UploadedFile] = []
         self.catalog: UploadedFile | None = None
         self.size = 0
         self.digest = hashlib.sha256() if with_digest else None
         self._most_bytes = store.settings.max_upload_bytes
         self._piece = bytearray()
-        self._whole_pieces: list[tuple[str, int, bytearray]] = []
-        self._unsent_bytes = 0
-
-    @property
-    def has_enough_to_send(self) -> bool:
-        return self._unsent_bytes >= PIECE_BYTES
 
     def check_size(self, size: int) -> None:
         if size > self._most_bytes:
@@ -78,14 +72,8 @@ class Upload:
         else:
             self.catalog = file
 
-    def send(self) -> None:
-        for value, index, piece in self._whole_pieces:
-            self.draft.put_piece(value, index, memoryview(piece))
-        self._whole_pieces, self._unsent_bytes = [], 0
-
     def _close_piece(self, file: UploadedFile) -> None:
-        self._whole_pieces.append((file.value, file.size // PIECE_BYTES, self._piece))
-        self._unsent_bytes += len(self._piece)
+        self.draft.put_file_piece(file.value, file.size // PIECE_BYTES, memoryview(self._piece))
         self._piece = bytearray()
 
 
@@ -162,8 +150,8 @@ async def read_multipart(
             parser.write(data)
             if upload:
                 request.state.file_bytes = upload.size
-                if upload.has_enough_to_send:
-                    await run_in_threadpool(upload.send)
+                if upload.draft.is_behind:
+                    await run_in_threadpool(upload.draft.wait)
     except FormParserError:
         parts.complete = False
     if not parts.complete:

@@ -15,7 +15,7 @@ from app.api.bodies import Fields, validate
 from app.api.dependencies import TheStore
 from app.api.multipart import Upload
 from app.api.resources import answer
-from app.api.waiting import Wait, once_ended
+from app.api.waiting import Wait, follow, once_ended, watching
 from app.domain.errors import InvalidParameterError
 from app.domain.reading import ReadOptions
 from app.domain.records import Dataset, Idempotency, Job
@@ -80,18 +80,21 @@ class _Submission:
         return dataset
 
     async def accept(self, asked: Job | Dataset, fields: Fields) -> Response:
-        record = await run_in_threadpool(self._submit, asked, fields)
-        if self._wait and not record.ended:
-            record = await once_ended(
-                self.request, type(record), record.id, self.owner, self._wait, known=record
-            )
+        with watching(self.request, asked.id) as news:
+            record = await run_in_threadpool(self._submit, asked, fields)
+            if record.id == asked.id:
+                record = await follow(self.request, record, news, self._wait)
+            else:
+                # The request was a repeat, and this is the first one's.
+                kind = type(record)
+                record = await once_ended(self.request, kind, record.id, self.owner, self._wait)
         return answer(record, 202)
 
     def _submit(self, asked: Job | Dataset, fields: Fields) -> Job | Dataset:
         files, files_digest = None, None
         if self._upload:
             dataset, upload = self._upload
-            upload.send()
+            upload.draft.wait()
             files, files_digest = (
                 (dataset, upload.draft),
                 upload.digest and upload.digest.hexdigest(),

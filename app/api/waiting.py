@@ -1,48 +1,54 @@
 """Holding an answer until a job or data set has ended."""
 
 import asyncio
-from contextlib import suppress
-from functools import partial
+from contextlib import AbstractContextManager, suppress
 from typing import Annotated
 
 from fastapi import Query, Request
-from fastapi.concurrency import run_in_threadpool
 
 from app.store import OUTAGES
+from app.store.lookups import look_up
 from app.store.notifications import Notifications
-from app.store.records import AnyRecord, find
+from app.store.records import AnyRecord
 
+LONGEST_WAIT = 300
 _SECONDS_BETWEEN_LOOKS = 2
 
 Wait = Annotated[
     float,
-    Query(ge=0, le=300, description="Hold the answer until it has ended, for at most this long."),
+    Query(
+        ge=0,
+        le=LONGEST_WAIT,
+        description="Hold the answer until it has ended, for at most this long.",
+    ),
 ]
 
 
 async def once_ended(
-    request: Request,
-    kind: type[AnyRecord],
-    reference: str,
-    owner: str,
-    seconds: float,
-    known: AnyRecord | None = None,
+    request: Request, kind: type[AnyRecord], reference: str, owner: str, seconds: float
 ) -> AnyRecord:
     """The record when it ends, or as last seen when the time is up. Waiting holds no thread."""
+    with watching(request, reference) as news:
+        record = await look_up(request.app.state.store, kind, reference, owner)
+        return await follow(request, record, news, seconds)
+
+
+def watching(request: Request, record_id: str) -> AbstractContextManager[asyncio.Event]:
     notifications: Notifications = request.app.state.notifications
-    look = partial(find, request.app.state.store, kind, reference, owner)
+    return notifications.watch(record_id)
+
+
+async def follow(
+    request: Request, record: AnyRecord, news: asyncio.Event, seconds: float
+) -> AnyRecord:
+    """As `once_ended`, for a record that was read while `news` was being watched for."""
     clock = asyncio.get_running_loop().time
     deadline = clock() + seconds
-    with notifications.watch(reference) as news:
-        while True:
-            news.clear()
-            try:
-                known = await run_in_threadpool(look)
-            except OUTAGES:
-                if known is None:
-                    raise
-            if known.ended or clock() >= deadline:
-                return known
-            with suppress(TimeoutError):
-                async with asyncio.timeout(min(_SECONDS_BETWEEN_LOOKS, deadline - clock())):
-                    await news.wait()
+    while not record.ended and (left := deadline - clock()) > 0:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(min(_SECONDS_BETWEEN_LOOKS, left)):
+                await news.wait()
+        news.clear()
+        with suppress(*OUTAGES):
+            record = await look_up(request.app.state.store, type(record), record.id, record.owner)
+    return record

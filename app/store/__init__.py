@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import ClassVar
 
@@ -21,6 +22,7 @@ OUTAGES = (ConnectionError, TimeoutError)
 RETRY_SECONDS = 0.25
 _LANES: tuple[Lane, ...] = ("quick", "long")
 _FOREVER = -1
+_THREADS = 32
 
 
 class _CannotSaveError(OutOfMemoryError, ConnectionError):
@@ -53,6 +55,8 @@ class Store:
             socket_read_size=2**18,
         )
         self.turn = threading.Lock()
+        # For calls to Redis that go on while their caller does something else.
+        self.threads = ThreadPoolExecutor(_THREADS)
         self.queues = {
             lane: Queue(f"basketry-{lane}", self.redis, serializer=JSONSerializer)
             for lane in _LANES

@@ -4,7 +4,9 @@ It is written as a draft, which expires by itself, and renamed when its record t
 """
 
 import io
+import time
 from collections.abc import Sequence
+from concurrent.futures import Executor, Future, wait
 from typing import TYPE_CHECKING, Any, BinaryIO, Self, cast
 
 import pyarrow as pa
@@ -21,22 +23,43 @@ if TYPE_CHECKING:
 # Redis takes values near this size fastest. With its header a whole MiB would be allocated as
 # 1.25. A value's last piece is shorter, even if that makes it empty.
 PIECE_BYTES = MIB - 64
+_PIECES_AT_ONCE = 4
+_SMALL_BYTES = MIB // 16
 _DRAFT_SECONDS = 900
+_MOST_SECONDS_UNSENT = 60
+_LZ4 = pa.Codec("lz4_raw")
+_COMPRESSED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+_LEAST_BYTES_COMPRESSED = MIB // 4
+_SAMPLE_BYTES = MIB // 32
 # There was room when the work was accepted, and asking again costs more than a small write.
-_BYTES_BEFORE_ROOM_CHECK = MIB // 16
+_BYTES_BEFORE_ROOM_CHECK = _SMALL_BYTES
 _BYTES_BETWEEN_ROOM_CHECKS = 16 * MIB
 
 
-class Draft:
-    """A bundle being written. As a context manager, it is discarded if the block fails."""
+def _is_worth_compressing(data: memoryview) -> bool:
+    """Sending and syncing a megabyte takes about as long as compressing two."""
+    if len(data) < _LEAST_BYTES_COMPRESSED:
+        return False
+    return len(_LZ4.compress(data[len(data) // 2 :][:_SAMPLE_BYTES])) < _SAMPLE_BYTES // 2
 
-    def __init__(self, store: Store, draft_id: str) -> None:
+
+class Draft:
+    """A bundle being written. As a context manager, it is discarded if the block fails.
+
+    Pieces go to Redis in the background, while the writer makes the next ones. A writer that may
+    not block calls `wait` itself, whenever the draft `is_behind`.
+    """
+
+    def __init__(self, store: Store, draft_id: str, *, may_block: bool = True) -> None:
         self.key = keys.draft(draft_id)
         self.pieces = 0
-        self._store = store
         # The last pieces are left for the transaction that makes the bundle, which saves a write.
-        self.unsent: dict[Any, memoryview] = {}
+        self.unsent: dict[Any, Any] = {}
         self.unsent_bytes = 0
+        self._store, self._may_block = store, may_block
+        self._sending: Future[None] | None = None
+        # Each write puts the expiry off.
+        self._send_by = time.monotonic() + _MOST_SECONDS_UNSENT
         self._room_checked_for: float = _BYTES_BEFORE_ROOM_CHECK
 
     def __enter__(self) -> Self:
@@ -47,11 +70,28 @@ class Draft:
             self.discard()
 
     def put_piece(self, name: str, index: int, piece: memoryview) -> None:
-        self.unsent[f"{name}/{index}"] = piece
+        # redis-py sends a view without copying it, but with system calls of its own.
+        self.unsent[f"{name}/{index}"] = piece if len(piece) > _SMALL_BYTES else bytes(piece)
         self.unsent_bytes += len(piece)
         self.pieces += 1
-        if self.unsent_bytes >= PIECE_BYTES:
-            self._flush()
+        if self._may_block and self.is_behind:
+            self.wait()
+        is_due = self.unsent_bytes >= PIECE_BYTES or time.monotonic() > self._send_by
+        if is_due and (not self._sending or self._sending.done()):
+            self.wait()
+            self._send_by = time.monotonic() + _MOST_SECONDS_UNSENT
+            self._sending = self._store.threads.submit(self._send, self.unsent, self.unsent_bytes)
+            self.unsent, self.unsent_bytes = {}, 0
+
+    def put_file_piece(self, name: str, index: int, piece: memoryview) -> None:
+        """For `Bundle.open`, which knows a compressed piece by its being too short."""
+        if _is_worth_compressing(piece):
+            piece = min(piece, memoryview(_LZ4.compress(piece, asbytes=True)), key=len)
+        self.put_piece(name, index, piece)
+
+    @property
+    def is_behind(self) -> bool:
+        return self.unsent_bytes >= _PIECES_AT_ONCE * PIECE_BYTES
 
     def put(self, name: str, value: memoryview) -> None:
         for index, start in enumerate(range(0, len(value) + 1, PIECE_BYTES)):
@@ -60,26 +100,38 @@ class Draft:
     def put_array(self, name: str, array: pa.Array) -> None:
         batch = pa.record_batch([array], names=["values"])
         sink = pa.BufferOutputStream()
-        with pa.ipc.new_stream(sink, batch.schema) as writer:
+        values = memoryview(array.buffers()[-1] or b"")
+        options = _COMPRESSED if _is_worth_compressing(values) else None
+        with pa.ipc.new_stream(sink, batch.schema, options=options) as writer:
             writer.write_batch(batch)
         self.put(name, memoryview(sink.getvalue()))
 
-    def require_room(self) -> None:
-        """For the unsent pieces. The less room is left, the sooner Redis is asked again."""
-        if self.unsent_bytes >= self._room_checked_for:
-            left = require_room(self._store, self.unsent_bytes)
-            self._room_checked_for = min(_BYTES_BETWEEN_ROOM_CHECKS, left / 8)
+    def wait(self) -> None:
+        """Until all but the `unsent` pieces are in Redis. Raises whatever kept them out."""
+        if self._sending:
+            self._sending.result()
 
-    def _flush(self) -> None:
-        self.require_room()
+    def finish(self) -> None:
+        self.wait()
+        self._require_room(self.unsent_bytes)
+
+    def _require_room(self, size: int) -> None:
+        """The less room is left, the sooner Redis is asked again."""
+        if size >= self._room_checked_for:
+            left = require_room(self._store, size)
+            self._room_checked_for = size + min(_BYTES_BETWEEN_ROOM_CHECKS, left / 8)
+        self._room_checked_for -= size
+
+    def _send(self, pieces: dict[Any, Any], size: int) -> None:
+        self._require_room(size)
         with self._store.redis.pipeline() as pipeline:
-            pipeline.hset(self.key, mapping=self.unsent)
+            pipeline.hset(self.key, mapping=pieces)
             pipeline.expire(self.key, _DRAFT_SECONDS)
             pipeline.execute()
-        self._room_checked_for -= self.unsent_bytes
-        self.unsent, self.unsent_bytes = {}, 0
 
     def discard(self) -> None:
+        if self._sending:
+            wait([self._sending])
         if self._store.redis.unlink(self.key):
             note_deletion(self._store.redis)
 
@@ -115,15 +167,16 @@ class Bundle:
         return [pa.ipc.open_stream(value).read_next_batch()[0] for value in self.get(*names)]
 
     def open(self, name: str, size: int) -> BinaryIO:
-        """A value as a file that holds only one piece in memory."""
-        return io.BufferedReader(_ValueFile(self, name, size))
+        """A value as a file that holds a few pieces, and fetches the next while one is read."""
+        return io.BufferedReader(_ValueFile(self, name, size, self._store.threads))
 
 
 class _ValueFile(io.RawIOBase):
-    def __init__(self, bundle: Bundle, name: str, size: int) -> None:
-        self._bundle, self._name, self._size = bundle, name, size
+    def __init__(self, bundle: Bundle, name: str, size: int, threads: Executor) -> None:
+        self._bundle, self._name, self._size, self._threads = bundle, name, size, threads
         self._position = 0
         self._held_index, self._held = -1, memoryview(b"")
+        self._fetching: dict[int, Future[memoryview]] = {}
 
     def readable(self) -> bool:
         return True
@@ -143,13 +196,27 @@ class _ValueFile(io.RawIOBase):
             return 0
         index, start = divmod(self._position, PIECE_BYTES)
         if index != self._held_index:
-            [piece] = self._bundle.pieces([self._name], index)
-            self._held_index, self._held = index, memoryview(piece)
+            self._held_index, self._held = index, self._piece(index)
         target = memoryview(buffer)
         part = self._held[start : start + len(target)]
         target[: len(part)] = part
         self._position += len(part)
         return len(part)
+
+    def _piece(self, index: int) -> memoryview:
+        before, last = self._fetching, min(index + _PIECES_AT_ONCE, self._size // PIECE_BYTES)
+        self._fetching = {
+            later: before.get(later) or self._threads.submit(self._fetch, later)
+            for later in range(index + 1, last + 1)
+        }
+        return before[index].result() if index in before else self._fetch(index)
+
+    def _fetch(self, index: int) -> memoryview:
+        [piece] = self._bundle.pieces([self._name], index)
+        size = min(PIECE_BYTES, self._size - index * PIECE_BYTES)
+        return memoryview(
+            piece if len(piece) == size else _LZ4.decompress(piece, size, asbytes=True)
+        )
 
     def readall(self) -> bytes:
         # The inherited one reads 8 KiB at a time.

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import random
 from concurrent.futures import ThreadPoolExecutor
 from statistics import median, quantiles
 from time import perf_counter
@@ -16,7 +15,6 @@ HUNDRED_THOUSAND_RULES = {"min_count": 31, "min_confidence": 0.5}
 LONG_JOB = {"min_count": 300, "target": "maximal"}
 CLIENTS = 200
 POLL_SECONDS = 10
-JOINING_SECONDS = 2
 # Four times as often as Retry-After asks.
 POLL_INTERVAL = 0.25
 
@@ -81,7 +79,8 @@ def polls(bench):
         jobs = [service.submit(dataset, wait=0, **LONG_JOB).json() for _ in range(40)]
         times = asyncio.run(_crowd(service.port, f"/v1/jobs/{jobs[-1]['id']}"))
         assert service.get(jobs[-1])["status"] in ("queued", "running"), "the worker was idle"
-    yield f"A poll among {CLIENTS} clients, median of {len(times):,}", median(times)
+    crowd = f"{CLIENTS} clients that connect at once"
+    yield f"A poll among {crowd}, median of {len(times):,}", median(times)
     yield "Its 99th percentile", quantiles(times, n=100)[98]
 
 
@@ -90,16 +89,17 @@ async def _crowd(port, path):
     end = perf_counter() + POLL_SECONDS
 
     async def client(query):
-        await asyncio.sleep(random.random() * JOINING_SECONDS)
+        # The first poll's time includes connecting.
+        started, times = perf_counter(), []
         reader, writer = await asyncio.open_connection("127.0.0.1", port)
-        times = []
-        while (started := perf_counter()) < end:
+        while started < end:
             writer.write(f"GET {path}{query} HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n".encode())
             head = (await reader.readuntil(b"\r\n\r\n")).lower()
             assert head.startswith(b"http/1.1 200"), head
             await reader.readexactly(int(head.split(b"content-length:")[1].split()[0]))
             times.append(perf_counter() - started)
             await asyncio.sleep(POLL_INTERVAL)
+            started = perf_counter()
         writer.close()
         return [] if query else times
 

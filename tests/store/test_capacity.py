@@ -1,6 +1,7 @@
 """Limits on what the API accepts. No worker runs here, so all that is accepted stays queued."""
 
 import socket
+from random import Random
 from select import select
 
 import pytest
@@ -10,7 +11,8 @@ from app.store import Store, capacity, server
 from harness.service import Service, eventually
 from tests.api.common import TEA, cancel, delete_everything, keys_left, metric, problem, queue
 
-_ROWS_IN_A_MIB = "1 2\n" * (MIB // 4)
+# Random, since what compresses well takes less room.
+_MIB_OF_TEXT = Random(1).randbytes(MIB // 2).hex()
 
 
 @pytest.fixture(scope="module")
@@ -39,18 +41,18 @@ def test_a_full_queue_refuses_work_until_there_is_a_place(idle):
 
 
 def test_an_upload_may_reach_its_limit_but_not_pass_it(idle):
-    queue(idle, _ROWS_IN_A_MIB * 6)
-    for too_large in (_ROWS_IN_A_MIB * 6 + "\n", _ROWS_IN_A_MIB * 30):
+    queue(idle, _MIB_OF_TEXT * 6)
+    for too_large in (_MIB_OF_TEXT * 6 + "\n", _MIB_OF_TEXT * 30):
         refused = idle.submit(too_large, wait=0)
         assert "BASKETRY_MAX_UPLOAD_BYTES" in problem(refused, 413, "too_large")
 
 
 def test_full_storage_refuses_work_and_evicts_nothing(idle):
-    responses = [idle.submit(_ROWS_IN_A_MIB * 5, wait=0) for _ in range(5)]
+    responses = [idle.submit(_MIB_OF_TEXT * 5, wait=0) for _ in range(5)]
     assert "BASKETRY_MAX_STORAGE_BYTES" in problem(responses[-1], 507, "storage_full")
     assert idle.get(responses[0].json())["status"] == "queued"
     delete_everything(idle)
-    eventually(lambda: idle.submit(_ROWS_IN_A_MIB * 5, wait=0).status_code == 202)
+    eventually(lambda: idle.submit(_MIB_OF_TEXT * 5, wait=0).status_code == 202)
 
 
 def test_the_budget_stays_below_the_limit_of_redis_itself(idle):
@@ -68,7 +70,7 @@ def test_the_budget_follows_the_memory_of_the_container_that_redis_shares(idle, 
 
 
 def test_a_refused_upload_is_not_kept(idle):
-    parts = [("file", ("a", _ROWS_IN_A_MIB * 3)), ("min_count", (None, "0"))]
+    parts = [("file", ("a", _MIB_OF_TEXT * 3)), ("min_count", (None, "0"))]
     problem(idle.client.post("/v1/jobs", files=parts), 422, "invalid_parameter")
     assert keys_left(idle) == []
 
@@ -79,7 +81,7 @@ def _begin_upload(service):
         b"POST /v1/jobs HTTP/1.1\r\nHost: localhost\r\nContent-Length: 5000000\r\n"
         b"Content-Type: multipart/form-data; boundary=x\r\n\r\n"
         b'--x\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\n'
-        + _ROWS_IN_A_MIB.encode()
+        + _MIB_OF_TEXT.encode()
         * 2
     )
     return connection
@@ -117,7 +119,7 @@ def test_lists_go_from_the_newest_page_by_page(idle):
 def test_the_api_answers_503_while_redis_is_away(idle):
     job = queue(idle, TEA)
     idle.server.kill()
-    for refused in (idle.submit(_ROWS_IN_A_MIB * 2), idle.client.get(job["links"]["self"])):
+    for refused in (idle.submit(_MIB_OF_TEXT * 2), idle.client.get(job["links"]["self"])):
         problem(refused, 503, "unavailable")
         assert refused.headers["retry-after"] == "1"
     assert idle.client.get("/healthz").is_success

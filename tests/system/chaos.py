@@ -1,12 +1,17 @@
-"""Puts jobs through random kills and checks that none is lost: `python -m tests.system.chaos`."""
+"""Puts jobs through faults and checks that none is lost: `python -m tests.system.chaos`.
+
+One round kills processes at random, one fills the disk again and again, and one fails Redis over.
+"""
 
 import argparse
 import random
+import re
 import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from math import ceil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,11 +19,13 @@ import httpx
 import psutil
 
 from harness import data
-from harness.service import ENDED, EXAMPLES, eventually
+from harness.service import ENDED, EXAMPLES, eventually, free_port
+from tests.system.faults import RedisPair, fill, small_disk
 from tests.system.serving import Served
 
 PATIENCE_SECONDS = 300
-SECONDS_BETWEEN_KILLS = 1.5
+SECONDS_BETWEEN_FAULTS = 1.5
+DISK_MEBIBYTES = 2048
 
 
 def requests_to_mix(folder):
@@ -33,12 +40,12 @@ def requests_to_mix(folder):
 
 
 def insist(served, method, path, **request):
-    """Repeats a request while the API or Redis is away, as a calling service would."""
+    """Repeats a request while the API or Redis is away or full, as a calling service would."""
 
     def attempt():
         with suppress(httpx.TransportError):
             response = served.client.request(method, path, **request)
-            return response.raise_for_status() if response.status_code != 503 else None
+            return None if response.status_code in (503, 507) else response.raise_for_status()
         return None
 
     return eventually(attempt, PATIENCE_SECONDS)
@@ -63,46 +70,95 @@ def outcome(served, job_id):
     return insist(served, "GET", f"{path}/rules.csv").content
 
 
-def kill_one(served, dice):
-    with suppress(psutil.Error):
-        role, processes = dice.choice([each for each in served.processes().items() if each[1]])
-        dice.choice(processes).kill()
-        return role
-    return None
+@contextmanager
+def kills(folder, dice):
+    def kill_one():
+        with suppress(psutil.Error):
+            role, processes = dice.choice([each for each in served.processes().items() if each[1]])
+            dice.choice(processes).kill()
+            return f"{role} killed"
+        return None
+
+    with Served(folder, "--workers=2") as served:
+        yield served, kill_one
+
+
+@contextmanager
+def full_disks(folder, dice):
+    def fill_for_a_while():
+        filler = fill(disk)
+        time.sleep(dice.uniform(1, 3))
+        filler.unlink()
+        return "disk filled"
+
+    with (
+        small_disk(folder / "disk", DISK_MEBIBYTES) as disk,
+        Served(folder, "--workers=2", data=disk / "data", redis_folder=disk) as served,
+    ):
+        yield served, fill_for_a_while
+
+
+@contextmanager
+def failovers(folder, _):
+    def fail_over():
+        pair.fail_over()
+        return "failover"
+
+    with (
+        RedisPair(folder, [free_port(), free_port()]) as pair,
+        Served(folder, "--workers=2", redis_url=pair.url) as served,
+    ):
+        yield served, fail_over
+
+
+def run_round(served, cause_fault, mix, jobs, faults, dice):
+    """Returns the number of jobs lost."""
+    right = [outcome(served, submit(served, f"calm-{n}", *it)) for n, it in enumerate(mix)]
+    assert all(isinstance(rules, bytes) for rules in right), right
+    started, caused = time.monotonic(), Counter()
+
+    def send(number):
+        # Spread over the time of the faults, so that every fault finds work under way.
+        due = started + number / jobs * faults * SECONDS_BETWEEN_FAULTS
+        time.sleep(max(0, due - time.monotonic()))
+        return submit(served, f"job-{number}", *mix[number % len(mix)])
+
+    with ThreadPoolExecutor(4) as callers:
+        sent = callers.map(send, range(jobs))
+        while caused.total() < faults:
+            time.sleep(dice.uniform(0, 2 * SECONDS_BETWEEN_FAULTS))
+            caused.update(filter(None, [cause_fault()]))
+        job_ids = list(sent)
+
+    lost = had_no_room = 0
+    for number, job in enumerate(job_ids):
+        got = outcome(served, job)
+        if isinstance(got, dict) and got["code"] == "storage_full" and caused["disk filled"]:
+            had_no_room += 1
+        elif got != right[number % len(mix)]:
+            lost += 1
+            print(job, "has a wrong result" if isinstance(got, bytes) else got)
+    reruns = len(re.findall(r'"attempt": (?!1})', served.log()))
+    print(f"{dict(caused)} caused {reruns} reruns.")
+    print(f"Of {jobs} jobs, {had_no_room} failed for want of room, and {lost} were lost.")
+    return lost
 
 
 def main():
+    # Each round, and its share of the jobs and faults.
+    rounds = {"kills": (kills, 1), "full-disks": (full_disks, 0.2), "failovers": (failovers, 0.2)}
     parser = argparse.ArgumentParser(description=__doc__)
     for name, default in {"jobs": 500, "kills": 50, "seed": 1}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--rounds", nargs="+", choices=rounds, default=list(rounds))
     flags = parser.parse_args()
-    dice, kills = random.Random(flags.seed), Counter()
-    with TemporaryDirectory() as folder, Served(Path(folder), "--workers=2") as served:
-        mix = requests_to_mix(Path(folder))
-        right = [outcome(served, submit(served, f"calm-{n}", *it)) for n, it in enumerate(mix)]
-        assert all(isinstance(rules, bytes) for rules in right), right
-        started = time.monotonic()
-
-        def send(number):
-            # Spread over the time of the kills, so that every kill finds work under way.
-            due = started + number / flags.jobs * flags.kills * SECONDS_BETWEEN_KILLS
-            time.sleep(max(0, due - time.monotonic()))
-            return submit(served, f"job-{number}", *mix[number % len(mix)])
-
-        with ThreadPoolExecutor(4) as callers:
-            sent = callers.map(send, range(flags.jobs))
-            while kills.total() < flags.kills:
-                time.sleep(dice.uniform(0, 2 * SECONDS_BETWEEN_KILLS))
-                kills.update(filter(None, [kill_one(served, dice)]))
-            job_ids = list(sent)
-
-        lost = [job for n, job in enumerate(job_ids) if outcome(served, job) != right[n % len(mix)]]
-        for job in lost:
-            print(job, served.get({"id": job})["error"] or "has a wrong result")
-        log = served.log()
-        reruns = log.count("work-horse died") + log.count("recovered from a lost worker")
-    print(f"{kills.total()} kills ({dict(kills)}) caused {reruns} reruns.")
-    print(f"Of {len(job_ids)} jobs, {len(lost)} were lost.")
+    dice, lost = random.Random(flags.seed), 0
+    for service, share in map(rounds.get, flags.rounds):
+        with TemporaryDirectory() as folder, service(Path(folder), dice) as (served, cause_fault):
+            jobs, faults = ceil(flags.jobs * share), ceil(flags.kills * share)
+            lost += run_round(
+                served, cause_fault, requests_to_mix(Path(folder)), jobs, faults, dice
+            )
     sys.exit(bool(lost))
 
 

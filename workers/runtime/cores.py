@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from app.store import Store
-from app.store.workers import live_workers
+from app.store.workers import WorkerState, live_workers
 
 
 @cache
@@ -33,9 +33,13 @@ def usable_cores() -> int:
     return _cores()
 
 
-def fair_threads(store: Store) -> int:
+def workers_here(store: Store) -> list[WorkerState]:
+    return [worker for worker in live_workers(store) if worker.machine == machine()]
+
+
+def fair_threads(store: Store, *, is_alone: bool) -> int:
     """This worker's share of the host's cores among the workers that are busy now."""
-    if store.settings.threads:
-        return store.settings.threads
-    busy = sum(worker.busy for worker in live_workers(store) if worker.machine == machine())
+    if store.settings.threads or is_alone:
+        return store.settings.threads or usable_cores()
+    busy = sum(worker.busy for worker in workers_here(store))
     return max(1, min(usable_cores(), _cores() // max(1, busy)))

@@ -77,7 +77,7 @@ class TaskProcess:
         os.nice(_NICENESS)
         try:
             store = Store(supervisors.settings, patient=True)
-            tasks.lent.set((store, self.activity.report))
+            tasks.process.set((store, self.activity))
             if all(queue.is_empty() for queue in self._queues(store)):
                 run_sample_job(store)
             worker = Worker(store, name, self._queues(store), self.activity)

@@ -17,6 +17,7 @@ from app.domain.records import Lane, new_id
 from app.store import Store, erasure, retention, tasks, unless_redis_fails
 from app.store.bundles import Draft
 from app.store.workers import forget_lost_workers
+from workers.runtime.cores import workers_here
 from workers.runtime.process import Stop, TaskProcess
 from workers.runtime.worker import Activity
 
@@ -148,8 +149,10 @@ class Supervisor:
         self._processes.remove(process)
 
     def _do_upkeep(self) -> None:
+        is_alone = len(workers_here(self._store)) == 1
         for process in self._processes:
             process.worker.keep_registered(process.task)
+            process.activity.is_alone = is_alone
         # One look could catch a task just taken, or a live worker's lease just after an outage.
         before, self._unattended = self._unattended, set()
         self._unattended = tasks.unattended(self._store)

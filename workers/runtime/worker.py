@@ -38,6 +38,8 @@ class Activity(ctypes.Structure):
         ("fraction", ctypes.c_double),
         # The supervisor sets this to have the process end when it has no task.
         ("is_dismissed", ctypes.c_bool),
+        # And this while no other worker is on the machine, so that a task need not ask.
+        ("is_alone", ctypes.c_bool),
     )
 
     @property
@@ -76,6 +78,15 @@ class Worker(SimpleWorker):
         self._resident_bytes = self._bytes_at_birth = self._usage.memory_info().rss
         self.birth_date = self.last_heartbeat = now()
 
+    def prepare_execution(self, job: Job) -> Execution:
+        """Also does what `prepare_job_execution` would, since each write waits for the disk."""
+        with self.connection.pipeline() as pipeline:
+            execution = Execution.create(job, self._lease_seconds, pipeline, self.name)
+            job.prepare_for_execution(self.name, pipeline)
+            self.set_state(WorkerStatus.BUSY, pipeline)
+            pipeline.execute()
+        return execution
+
     def perform_job(self, job: Job, queue: Queue, execution: Execution) -> bool:
         activity = self._activity
         activity.report("read", 0)
@@ -111,17 +122,13 @@ class Worker(SimpleWorker):
             raise StopRequested
 
     def set_state(self, state: str, pipeline: Pipeline | None = None) -> None:
-        # Each write waits for the disk.
         if state != self.get_state():
             super().set_state(state, pipeline)
 
-    def get_heartbeat_ttl(self, job: Job, working_time: float = 0) -> int:
-        return self._lease_seconds
+    def _skip(self, *_: object, **__: object) -> None:
+        """Registering, heartbeats and stop signals are the supervisor's."""
 
-    def _leave_to_supervisor(self, *_: object, **__: object) -> None:
-        """Registering, heartbeats and stop signals."""
-
-    bootstrap = heartbeat = request_stop = teardown = _leave_to_supervisor
+    bootstrap = heartbeat = request_stop = teardown = prepare_job_execution = _skip
 
     def keep_registered(self, task: Activity | None) -> None:
         """Writes all of it each time, because it may have expired during an outage."""

@@ -1,0 +1,28 @@
+"""Polls of a job or data set, answered ahead of FastAPI, whose routing would triple their cost.
+
+Anything but a plain poll goes on to the routes, which describe it and answer it in the same way.
+"""
+
+import re
+
+from fastapi import Request, Response
+
+from app.api.access import owner_of
+from app.api.resources import answer
+from app.api.waiting import LONGEST_WAIT, once_ended
+from app.domain.records import Dataset, Job
+
+_PATH = re.compile(r"/v1/(job|dataset)s/([0-9a-f]{32})")
+_QUERY = re.compile(rb"(?:wait=(\d{1,3}))?")
+
+
+async def answer_poll(request: Request) -> Response | None:
+    scope = request.scope
+    path, query = _PATH.fullmatch(scope["path"]), _QUERY.fullmatch(scope["query_string"])
+    if not (scope["method"] == "GET" and path and query):
+        return None
+    if (seconds := int(query[1] or 0)) > LONGEST_WAIT:
+        return None
+    request.state.route = f"/v1/{path[1]}s/{{{path[1]}_id}}"
+    kind = Job if path[1] == "job" else Dataset
+    return answer(await once_ended(request, kind, path[2], await owner_of(request), seconds))
