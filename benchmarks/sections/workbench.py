@@ -65,7 +65,7 @@ def _example(bench, page):
         file = page.locator("input[type=file]")
         file.wait_for(state="attached")
         started = perf_counter()
-        file.set_input_files(EXAMPLES / "invoices-march.csv")
+        file.set_input_files(EXAMPLES / "baskets.csv")
         page.wait_for_function("() => document.querySelector('a.rule')")
         times.append(perf_counter() - started)
     # The chart library is loaded once, with the first chart.
