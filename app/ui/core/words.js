@@ -137,7 +137,6 @@ export function jobDetails({ parameters: p }) {
     p.target && p.target !== "frequent" && `${p.target} only`,
     p.across && `across ${p.across}`,
     p.within && `within ${p.within}`,
-    listOf(p.must_contain).length && `around ${listOf(p.must_contain).join(", ")}`,
     listOf(p.exclude_items).length && `${counted(listOf(p.exclude_items).length, "item")} left out`,
   ].flatMap((words) => (words ? [String(words)] : []));
 }

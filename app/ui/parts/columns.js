@@ -115,6 +115,11 @@ export function columnsFor(row, job) {
     };
     return [items, size, ...measures("count", "support", "value")];
   }
+  if (job.parameters.direction === "negative") {
+    const pair = { ...RULE, title: "Baskets with this → seldom have this" };
+    const shortfall = { ...measureColumn("excess"), title: "Shortfall", term: "below chance" };
+    return [pair, ...measures("count", "confidence", "lift"), shortfall];
+  }
   if (job.kind !== "comparison") {
     return [RULE, ...measures("count", "confidence", "lift", "excess", "value")];
   }

@@ -62,7 +62,7 @@ export const withArrow = (left, right) => [
 
 /**
  * An item's label and count.
- * @param {Place} place
+ * @param {Pick<Place, "items">} place
  * @param {string} item
  * @returns {Promise<Item>}
  */
@@ -73,7 +73,7 @@ export async function lookUp(place, item) {
 
 /**
  * A job outlives its data set. Then nothing is found, and a name can still be typed in full.
- * @param {Place} place
+ * @param {Pick<Place, "items">} place
  * @param {string} text
  * @param {number} limit
  * @returns {Promise<Item[]>}
@@ -86,12 +86,12 @@ const search = (place, text, limit) =>
 
 /**
  * An item's name, which turns into its label once that is known.
- * @param {Place} place
+ * @param {{ items: string, profile: Profile | null }} place
  * @param {Item} entry
  */
 export function itemName(place, { item, label }) {
   const name = h("bdi", {}, label || item);
-  if (label === undefined && place.profile.read_as.label_column) {
+  if (label === undefined && place.profile?.read_as.label_column) {
     lookUp(place, item).then((found) => fill(name, found.label || item));
   }
   return name;

@@ -1,10 +1,10 @@
 // What comparing and evaluating share: other data to try rules on, and the jobs that did.
 
-import { jobAddress } from "../core/address.js";
 import { card, h } from "../core/dom.js";
 import { listAll } from "../core/jobs.js";
 import { counted, moment } from "../core/numbers.js";
-import { jobDetails, jobTitle, nameOf } from "../core/words.js";
+import { jobTitle, nameOf } from "../core/words.js";
+import { jobEntry } from "./entries.js";
 import { selectField } from "./forms.js";
 
 /**
@@ -43,20 +43,6 @@ export async function otherDataset({ datasetId, signal }) {
     ],
   };
 }
-
-/**
- * A link to a job.
- * @param {Job} job
- * @param {string} title
- * @param {string[]} details
- */
-export const jobEntry = (job, title, details) =>
-  h(
-    "a",
-    { class: "entry", href: jobAddress(job) },
-    h("strong", {}, title),
-    h("small", {}, [...details, ...jobDetails(job), moment(job.created_at)].join(" · ")),
-  );
 
 /**
  * The succeeded jobs of a kind that were made from this job's rules.

@@ -1,6 +1,6 @@
 // Sending a file again, to be read another way.
 
-import { h, note } from "../core/dom.js";
+import { h, newId, note } from "../core/dom.js";
 import { listOf } from "../core/words.js";
 import { checkbox, field, fieldGrid, form, selectField, textInput } from "./forms.js";
 import { sendFiles, sentFor } from "./sending.js";
@@ -32,7 +32,8 @@ const chooseFiles = () =>
 export async function sendAgain({ id }, options, beside, signal) {
   const files = sentFor(id) ?? (await chooseFiles());
   if (!files.length) throw new DOMException("No file was chosen", "AbortError");
-  await sendFiles(files, options, beside, signal);
+  // Back should not lead to the reading that was given up.
+  await sendFiles(files, options, beside, signal, (address) => location.replace(address));
 }
 
 /**
@@ -43,14 +44,22 @@ export const askedAgainNote = ({ id, filename }) =>
 
 /**
  * The main read options. What is left blank is found from the file.
- * @param {Pick<Dataset, "id" | "filename">} dataset
+ * @param {Pick<Dataset, "id" | "filename"> & Partial<Profile>} dataset
  * @param {AbortSignal} signal
  * @param {() => unknown} [onSent]
  */
 export function readingForm(dataset, signal, onSent) {
+  const columns = h(
+    "datalist",
+    { id: newId() },
+    dataset.columns?.map(({ name }) => h("option", { value: name })),
+  );
   const found = { placeholder: "Found from the file" };
   /** @type {(name: string, help?: string) => Child} */
-  const text = (name, help) => field(name, textInput(name, "", found), { help });
+  const text = (name, help) =>
+    field(name, textInput(name, "", { ...found, list: name.endsWith("_column") && columns.id }), {
+      help,
+    });
   /** @type {(name: string, options: [string, string][]) => Child} */
   const choice = (name, options) => selectField(name, [["", found.placeholder], ...options], "");
   return form(
@@ -75,5 +84,6 @@ export function readingForm(dataset, signal, onSent) {
     ),
     checkbox("keep_returns", false),
     askedAgainNote(dataset),
+    columns,
   );
 }

@@ -61,9 +61,8 @@ export function conditionsField(place, conditions) {
     { class: "stack tight" },
     conditions.map((condition) => conditionRow(place, condition)),
   );
-  const first = groupingColumns(place.profile).toSorted((a, b) => a.distinct - b.distinct)[0];
   const add = button("Add a condition", () => {
-    const row = conditionRow(place, `${(first ?? columns[0])?.name}=`);
+    const row = conditionRow(place, "");
     rows.append(row);
     row.querySelector("select")?.focus();
   });
@@ -82,11 +81,14 @@ export function conditionsField(place, conditions) {
 
 /**
  * @param {Place} place
- * @param {string} condition
+ * @param {string} condition If blank, the row starts on the column with the fewest values.
  */
 function conditionRow(place, condition) {
   const { columns } = place.profile;
-  const parts = conditionParts(condition);
+  const [likely = columns[0]] = groupingColumns(place.profile).sort(
+    (a, b) => a.distinct - b.distinct,
+  );
+  const parts = conditionParts(condition || `${likely?.name}=`);
   const known = columns.some(({ name }) => name === parts.column);
   const options = columnOptions(known ? columns : [{ name: parts.column }, ...columns]);
   const column = select(null, options, parts.column, { "aria-label": "Column" });
@@ -137,7 +139,7 @@ function conditionRow(place, condition) {
   });
   row.addEventListener("change", write);
   row.addEventListener("input", write);
-  adapt(parts.operator);
+  adapt(condition ? parts.operator : undefined);
   write();
   return row;
 }

@@ -37,8 +37,9 @@ export function progress(onCancel) {
  * @param {Fields} fields
  * @param {Element} beside Where the progress shows.
  * @param {AbortSignal} signal
+ * @param {typeof go} goTo
  */
-export async function sendFiles(files, fields, beside, signal) {
+export async function sendFiles(files, fields, beside, signal, goTo = go) {
   const cancelled = new AbortController();
   const { node, show } = progress(() => cancelled.abort());
   const text = files.length ? `Sending ${files.map(([, file]) => file.name).join(", ")}` : "Asking";
@@ -49,7 +50,7 @@ export async function sendFiles(files, fields, beside, signal) {
     const stop = AbortSignal.any([signal, cancelled.signal]);
     const job = await upload("/v1/jobs", files, fields, (share) => show(text, share), stop);
     if (!fields.base_id) lastSent = { datasetId: job.dataset_id, files };
-    go(jobAddress(job));
+    goTo(jobAddress(job));
   } finally {
     node.remove();
   }

@@ -30,7 +30,7 @@ export async function compare(place) {
     profile.columns.length > 0 && {
       title: "One period or group",
       help: "The baskets that you choose, against the rest.",
-      controls: conditionsField(place, middle ? [`${middle.column}>=${middle.day}`] : []),
+      controls: conditionsField(place, [middle ? `${middle.column}>=${middle.day}` : ""]),
     },
     other,
   ]);

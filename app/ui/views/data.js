@@ -189,9 +189,14 @@ function meaningForm(dataset, signal) {
         }),
     ),
     numbers.length > 0 &&
-      selectField("meaning", meanings, read_as.value_column && "value_column", {
-        label: "That money is",
-      }),
+      selectField(
+        "meaning",
+        meanings,
+        (read_as.value_column || !(read_as.quantity_column || money)) && "value_column",
+        {
+          label: "That money is",
+        },
+      ),
   );
 }
 

@@ -35,8 +35,8 @@ export async function itemPanel(place, item) {
       inRules && h("a", { class: "button", href: inRules }, "Its rules in this job"),
       h("a", { class: "button", href: askAddress(place, { must_contain: item }) }, "Ask around it"),
     ),
-    section("Goes with", partners(place, item, count, "positive")),
-    section("Bought in its place", partners(place, item, count, "negative")),
+    section("Goes with", partners(place, item, "positive")),
+    section("Bought in its place", partners(place, item, "negative")),
     section(
       "Receipts",
       later(place.signal, (signal) => receipts(place, { contains: [item] }, signal)),
@@ -48,10 +48,9 @@ export async function itemPanel(place, item) {
  * The item's strongest pairs, from all the selected baskets and not only from the job's rules.
  * @param {Place} place
  * @param {string} item
- * @param {number | undefined} count
  * @param {"positive" | "negative"} direction
  */
-function partners(place, item, count, direction) {
+function partners(place, item, direction) {
   const fields = {
     ...selectionOf(place.job),
     dataset_id: place.datasetId,
@@ -61,9 +60,10 @@ function partners(place, item, count, direction) {
     max_length: 2,
     direction,
   };
+  const comesFirst = (/** @type {Row} */ rule) => rule.antecedent?.[0] === item;
   /** @param {Row} rule */
   function partner(rule) {
-    const at = rule.antecedent?.[0] === item ? 1 : 0;
+    const at = comesFirst(rule) ? 1 : 0;
     const other = String([rule.antecedent, rule.consequent][at]?.[0]);
     return h("a", { class: "rule", href: itemAddress(other) }, chips(sidesOf(rule)[at] ?? []));
   }
@@ -71,7 +71,14 @@ function partners(place, item, count, direction) {
   const columns = [
     { title: "Item", isText: true, cell: partner },
     { title: "Together", term: "baskets", cell: (rule) => whole(rule.count) },
-    { title: "Share", term: "of its baskets", cell: (rule) => percent(rule.count / Number(count)) },
+    {
+      title: "Share",
+      term: "of its baskets",
+      cell: (rule) =>
+        percent(
+          rule.count / Number(comesFirst(rule) ? rule.antecedent_count : rule.consequent_count),
+        ),
+    },
     { ...measureColumn("lift"), title: "Against", term: "chance", sort: undefined },
   ];
   return later(

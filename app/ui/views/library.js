@@ -6,6 +6,7 @@ import { button, fill, h, note } from "../core/dom.js";
 import { listAll } from "../core/jobs.js";
 import { counted, moment } from "../core/numbers.js";
 import { jobDetails, jobTitle } from "../core/words.js";
+import { dotted, particulars } from "../parts/entries.js";
 import { field, form, textInput } from "../parts/forms.js";
 
 const MOST_SHOWN = 50;
@@ -128,14 +129,14 @@ function datasetFacts({ status, transactions, items, read_as, catalog }) {
 function jobFacts(job) {
   const rules = job.result?.rules;
   const outcome = job.result ? typeof rules === "number" && counted(rules, "rule") : job.status;
-  return [outcome || "", ...jobDetails(job)];
+  return [outcome, ...particulars(job)];
 }
 
 /**
  * @param {Resource} resource
  * @param {string} href
  * @param {string} title
- * @param {string[]} facts
+ * @param {Child[]} facts
  * @param {Job[]} dependents The jobs on it.
  */
 function entry(resource, href, title, facts, dependents) {
@@ -161,7 +162,7 @@ function entry(resource, href, title, facts, dependents) {
         title,
         names.map((name) => [" ", h("span", { class: "chip then" }, name)]),
       ),
-      h("small", {}, [...facts, moment(created_at)].filter(Boolean).join(" · ")),
+      h("small", {}, dotted(...facts, moment(created_at))),
     ),
     h(
       "div",

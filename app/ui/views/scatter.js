@@ -138,7 +138,9 @@ export async function scatter({ job }, fetchPage, signal) {
   });
   const words = [
     page.total > rules.length && `An even sample of ${whole(rules.length)}.`,
-    !compares && "Rules at the top right are both common and sure.",
+    !compares &&
+      job.parameters.direction !== "negative" &&
+      "Rules at the top right are both common and sure.",
     isTouch
       ? "Tap a dot to open its rule."
       : "Click a dot to open its rule, or drag a box to filter.",

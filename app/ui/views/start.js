@@ -3,8 +3,8 @@
 import { get, request } from "../core/api.js";
 import { button, card, fill, h, note } from "../core/dom.js";
 import { jobTitle, nameOf } from "../core/words.js";
+import { jobEntry } from "../parts/entries.js";
 import { errorBox, isAbandoned } from "../parts/messages.js";
-import { jobEntry } from "../parts/others.js";
 import { sendFiles } from "../parts/sending.js";
 
 const EXAMPLE = [

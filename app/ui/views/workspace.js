@@ -5,7 +5,9 @@ import { get, Refusal } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { BRIEFLY, isUnfinished } from "../core/jobs.js";
 import { counted } from "../core/numbers.js";
-import { jobDetails, jobTitle, nameOf } from "../core/words.js";
+import { jobTitle, nameOf } from "../core/words.js";
+import { dotted, particulars } from "../parts/entries.js";
+import { problemBox } from "../parts/messages.js";
 import { ask } from "./ask.js";
 import { compare, comparisonIntro } from "./compare.js";
 import { data } from "./data.js";
@@ -134,10 +136,14 @@ export async function datasetView(id, tab, visit) {
  */
 async function framed(place, resource, tabs, wanted, instead) {
   const [chosen, title, own] = /** @type {Tab} */ (tabs.find(([tab]) => tab === wanted) ?? tabs[0]);
-  const view = await (instead ?? own)();
+  const view = await Promise.resolve((instead ?? own)()).catch((error) => {
+    // Such as a data set that is gone. The job's other tabs still work.
+    if (error instanceof Refusal) return { content: problemBox(error.problem) };
+    throw error;
+  });
   const { job, profile } = place;
   const about = job?.result
-    ? [jobTitle(job), counted(job.result.transactions, "basket"), ...jobDetails(job)]
+    ? [jobTitle(job), counted(job.result.transactions, "basket"), ...particulars(job)]
     : [counted(profile.transactions, "basket"), counted(profile.items, "item")];
   const links = tabs.map(([tab, text]) =>
     h(
@@ -155,11 +161,7 @@ async function framed(place, resource, tabs, wanted, instead) {
       "header",
       {},
       h("h1", {}, nameOf(resource)),
-      h(
-        "p",
-        { class: "note" },
-        [...(resource.names.length ? [resource.filename] : []), ...about].join(" · "),
-      ),
+      h("p", { class: "note" }, dotted(resource.names.length > 0 && resource.filename, ...about)),
     ),
     h("nav", { class: "tabs", "aria-label": "Views" }, links),
     h("div", { class: "stack" }, view.content),

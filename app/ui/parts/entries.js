@@ -1,0 +1,46 @@
+// A job in a line or two, for lists and headings.
+
+import { jobAddress } from "../core/address.js";
+import { h } from "../core/dom.js";
+import { moment } from "../core/numbers.js";
+import { jobDetails, listOf } from "../core/words.js";
+import { itemName } from "./items.js";
+
+const MOST_ITEMS_TOLD = 3;
+
+/** @param {...Child} parts Those that are there, with dots between them. */
+export const dotted = (...parts) =>
+  parts.filter(Boolean).map((part, at) => [at > 0 && " · ", part]);
+
+/**
+ * A job's details, with the items that it was asked about.
+ * @param {Job} job
+ * @returns {Child[]}
+ */
+export function particulars(job) {
+  const source = { items: String(job.links.items), profile: job.dataset };
+  /** @type {(words: string, name: string) => Child[]} */
+  const about = (words, name) =>
+    listOf(job.parameters[name])
+      .slice(0, MOST_ITEMS_TOLD)
+      .map((item) => [words, itemName(source, { item })]);
+  return [
+    ...jobDetails(job),
+    ...about("around ", "must_contain"),
+    ...about("leading to ", "consequent_items"),
+  ];
+}
+
+/**
+ * A link to a job.
+ * @param {Job} job
+ * @param {string} title
+ * @param {string[]} details
+ */
+export const jobEntry = (job, title, details) =>
+  h(
+    "a",
+    { class: "entry", href: jobAddress(job) },
+    h("strong", {}, title),
+    h("small", {}, dotted(...details, ...particulars(job), moment(job.created_at))),
+  );
