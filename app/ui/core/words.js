@@ -92,20 +92,36 @@ export function conditionWords(condition) {
   return `${column} ${words[operator]} ${value || "blank"}`;
 }
 
-// A field's name outside quotes, as in "send min_count=5".
-const MENTION = /([Ss]end )?(?<!['\w])([a-z]+(?:_[a-z]+)+)(?:=(\d+(?:\.\d+)?))?/g;
+// Between quotes is the user's own text.
+const QUOTED = /((?<!\w)'[^']*'(?!\w))/;
+// As in "send min_count=5", "max_length" or "target=closed". A lone "where" is an ordinary word.
+const MENTION = /([Ss]end )?\b([a-z]+(?:_[a-z]+)+|[a-z]+(?==))(?:=(\w+(?:\.\d+)?)(?![\w=<>~]))?/g;
+
+/** @type {(all: string, send?: string, name?: string, value?: string) => string} */
+function fieldWords(all, send, name = "", value) {
+  if (!FIELDS[name] || !(value || name.includes("_"))) return all;
+  const verb = send ? `${send[0]}et ` : "";
+  const amount = value && (isShare(name) ? `${scaled(value, 100)}%` : value);
+  return `${verb}“${FIELDS[name]}”${amount ? ` ${send ? "to" : "at"} ${amount}` : ""}`;
+}
+
+/** @param {string} text */
+const reworded = (text) =>
+  text
+    .replace(MENTION, fieldWords)
+    .replace(/\b([Aa])n itemset/g, "$1 itemset")
+    .replace(/\bitemset(?=s?\b)/g, "combination")
+    .replace(/\btransaction(?=s?\b)/g, "basket");
 
 /**
- * A message of the API's, with the page's words for the fields that it names.
+ * A message of the API's, in the page's words.
  * @param {string} text
  */
 export const plain = (text) =>
-  text.replace(MENTION, (all, send, name, value) => {
-    if (!FIELDS[name]) return all;
-    const amount = value && (isShare(name) ? `${scaled(value, 100)}%` : value);
-    const verb = send ? `${send[0]}et ` : "";
-    return `${verb}“${FIELDS[name]}”${amount ? ` ${send ? "to" : "at"} ${amount}` : ""}`;
-  });
+  text
+    .split(QUOTED)
+    .map((part, at) => (at % 2 ? part : reworded(part)))
+    .join("");
 
 /**
  * What a job is, in a few words.
