@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ _INVISIBLE = r"[\p{Cf}\x00-\x08\x0e-\x1f\x7f\x{34f}\x{fe00}-\x{fe0f}]"
 # Unicode's compatible form would make 10² equal to 102.
 _RAISED_OR_LOWERED = r"([²³¹\x{2070}-\x{209f}])"
 _SPACE, _TILDE = b" ~"
+_NAMES_A_STEP = 2048
 
 
 def tidied(texts: pa.Array) -> pa.Array:
@@ -146,4 +148,9 @@ class NameIndex:
 
 
 def _positions(texts: pa.Array) -> dict[str, int]:
-    return dict(zip(texts.to_numpy(zero_copy_only=False), range(len(texts)), strict=True))
+    positions: dict[str, int] = {}
+    # One call for them all would hold the GIL, and stall the API's other requests.
+    for start in range(0, len(texts), _NAMES_A_STEP):
+        step = texts.slice(start, _NAMES_A_STEP).to_numpy(zero_copy_only=False)
+        positions.update(zip(step, count(start)))
+    return positions

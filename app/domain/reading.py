@@ -10,6 +10,7 @@ from pydantic import (
     ConfigDict,
     Field,
     StringConstraints,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -38,19 +39,32 @@ DropReason = Literal[
 # The column that holds the weights of an ARFF file's rows.
 ARFF_WEIGHT = "{weight}"
 LONGEST_NAME = 1000
-DELIMITER_NAMES = {"tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
-_OF_ONE_FILE = {"delimiter", "encoding", "sheet", "fill_down", "overlap"}
+DELIMITER_NAMES = {
+    "tab": "\t",
+    "space": " ",
+    "comma": ",",
+    "semicolon": ";",
+    "pipe": "|",
+    "newline": "\n",
+}
+_OF_ONE_FILE = {
+    *("delimiter", "encoding", "sheet", "title_rows", "subheader_rows", "footer_rows"),
+    *("repeated_headers", "row_names", "list_brackets", "padding", "fill_down", "overlap"),
+}
 _LAYOUT_OF_OPTION: dict[str, Layout] = {
     "transaction_column": "long",
     "item_column": "long",
     "items_column": "baskets",
     "fill_down": "long",
+    "present": "onehot",
+    "absent": "onehot",
     "bins": "attributes",
 }
 
 Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_NAME)
 ]
+RowCount = Annotated[int, Field(ge=0, le=10**9)]
 Names = Annotated[list[Name], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 
 
@@ -69,6 +83,16 @@ class ReadOptions(BaseModel):
     header: bool | None = None
     """Whether the table starts with a row of column names. Found from the file by default.
     Without one, columns are named `1`, `2` and so on."""
+    title_rows: RowCount | None = None
+    """How many rows at the top are left out, not counting blank ones. Found by default."""
+    subheader_rows: RowCount | None = None
+    """How many rows below the header, such as units or dashes, are left out. Found by default."""
+    footer_rows: RowCount | None = None
+    """How many rows at the end, such as totals, are left out. Found by default."""
+    repeated_headers: bool | None = None
+    """Whether copies of the header are left out, as in files that were joined. Found by default."""
+    row_names: bool | None = None
+    """Whether the header has no cell above the first column, as R writes it. Found by default."""
     sheet: Name | None = None
     """The sheet of a workbook, by name or by position from 1."""
     transaction_column: Names = []
@@ -79,6 +103,22 @@ class ReadOptions(BaseModel):
     items_column: Name | None = None
     """A column whose cells each hold a whole basket: `a,b`, `['a', 'b']`, `{a,b}`, or a JSON or
     Parquet list."""
+    list_separator: str | None = None
+    """The character between a list's items, named as for `delimiter`, or `newline`. Without
+    `items_column`, each row is one such cell. Found from the file by default."""
+    list_brackets: bool | None = None
+    """Whether lists are in brackets, as programs print them. Found from the file by default."""
+    strip_quantities: bool = False
+    """For `baskets`: take `2 x tea`, `tea x2` and `tea (2)` as `tea`."""
+    padding: Name | None = None
+    """For `baskets`: a text that only fills rows out, such as `NA`; or `blank` if none does. Found
+    from the file by default."""
+    present: Names = []
+    """For `onehot`: the words that mean that the item is there, besides numbers above 0. By
+    default `true`, `yes`, `x` and the like. Repeatable."""
+    absent: Names = []
+    """For `onehot`: words or numbers that mean that it is not, besides `false`, `no`, `NA` and the
+    like. Repeatable."""
     columns: Names = []
     """Take items from these columns only. Repeatable."""
     skip_columns: Names = []
@@ -128,20 +168,32 @@ class ReadOptions(BaseModel):
         What belongs to one file is found again, and whatever was `sent` with the new one holds.
         """
         options = self.model_dump(exclude=_OF_ONE_FILE)
+        if not self.items_column:
+            del options["list_separator"]
+        # `layout=baskets` with `header=false` would take the next file's title for a basket.
+        if (
+            self.header is False
+            and self.layout == "baskets"
+            and (self.title_rows or self.footer_rows)
+        ):
+            del options["layout"]
         if self.weight_column == ARFF_WEIGHT:
             del options["weight_column"]
         return self.model_validate(options | sent.model_dump(exclude_defaults=True))
 
-    @field_validator("delimiter")
+    @field_validator("delimiter", "list_separator")
     @classmethod
-    def _one_character(cls, delimiter: str | None) -> str | None:
-        if delimiter is None:
+    def _one_character(cls, mark: str | None, info: ValidationInfo) -> str | None:
+        if mark is None:
             return None
-        character = DELIMITER_NAMES.get(delimiter.lower(), delimiter.replace("\\t", "\t"))
+        character = DELIMITER_NAMES.get(mark.lower(), mark.replace("\\t", "\t"))
+        # A form sends a line end as CRLF.
+        if info.field_name == "list_separator" and character in ("\n", "\r\n"):
+            return "\n"
         if len(character) != 1 or not character.isascii() or character in '"\r\n\0':
             raise ValueError(
-                "delimiter must be one ASCII character other than a quote or a line end, "
-                f"or one of {', '.join(DELIMITER_NAMES)}"
+                f"{info.field_name} must be one ASCII character other than a quote or a line end, "
+                "or one of tab, space, comma, semicolon, pipe"
             )
         return character
 
@@ -170,6 +222,8 @@ class ReadOptions(BaseModel):
     def _options_agree(self) -> Self:
         if self.value_column and self.price_column:
             raise ValueError("value_column and price_column each give the money; send only one")
+        if self.header is False and self.subheader_rows:
+            raise ValueError("subheader_rows needs a header; send title_rows instead")
         chosen_by = "layout"
         for option, layout in _LAYOUT_OF_OPTION.items():
             if not getattr(self, option):

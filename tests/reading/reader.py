@@ -11,8 +11,10 @@ import xlsxwriter
 import xlwt
 
 from app.domain.errors import BasketryError
+from app.domain.parameters import Selection
 from app.domain.reading import ReadOptions
-from workers.reading import ReadLimits, read_baskets
+from app.domain.selection import Selected
+from workers.reading import ReadLimits, read_lines
 
 LIMITS = ReadLimits(max_unpacked_bytes=1 << 26, max_nesting=16, max_line_bytes=1 << 22, threads=2)
 
@@ -20,7 +22,8 @@ LIMITS = ReadLimits(max_unpacked_bytes=1 << 26, max_nesting=16, max_line_bytes=1
 def read(content, limits=LIMITS, **options):
     """The baskets, as sets of names, and the profile."""
     content = content.encode() if isinstance(content, str) else content
-    baskets, profile = read_baskets(io.BytesIO(content), ReadOptions(**options), limits)
+    lines, profile = read_lines(io.BytesIO(content), ReadOptions(**options), limits)
+    baskets = Selected(lines, Selection()).baskets
     names, items = baskets.names.to_pylist(), baskets.items.tolist()
     listed = [[names[item] for item in items[a:b]] for a, b in pairwise(baskets.offsets)]
     assert all(len(set(basket)) == len(basket) for basket in listed)

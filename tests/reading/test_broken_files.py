@@ -170,7 +170,7 @@ import sys
 from numba.extending import is_jitted
 from tests.reading import test_formats as formats, test_layouts as layouts
 from tests.reading.reader import lines, read
-from workers.reading import warm_up
+from workers.reading.warmup import warm_up
 files = [save(rows) for save in formats.SAVED.values() for rows in formats.TABLES.values()]
 files += [lines(content) for content, _ in layouts.ORDINARY.values()]
 def loaded():

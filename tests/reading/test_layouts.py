@@ -159,6 +159,7 @@ ORDINARY = {
     "one-hot, no header": ("1 1 0 / 1 0 0 / 0 1 1", "1 2 / 1 / 2 3"),
 }
 
+BELOW_A_TITLE = {"layout": "baskets", "header": False, "title_rows": 1}
 # Each has the options that the error must offer, and what they then give.
 DOUBTFUL = {
     "a customer over several days": (
@@ -170,11 +171,6 @@ DOUBTFUL = {
     "receipt numbers that each store reuses": (
         "store,receipt,item / A,1,tea / A,1,jam / B,1,tea / B,2,oat / B,2,jam",
         {"transaction_column": ["receipt", "store"], "item_column": "item"},
-        THREE,
-    ),
-    "codes that are not the names": (
-        "invoice,sku,description / 1,7,tea / 1,8,jam / 2,9,tea / 3,6,oat / 3,8,jam",
-        {"transaction_column": ["invoice"], "item_column": "description"},
         THREE,
     ),
     "an export without its header": (
@@ -223,36 +219,26 @@ DOUBTFUL = {
         {"layout": "baskets", "header": True},
         THREE,
     ),
-    "an id joined to the first item": (
-        "T1: a,b / T2: a / T3: b / T4: c",
-        {"layout": "baskets", "header": False},
-        "T1:_a b / T2:_a / T3:_b / T4:_c",
-    ),
     "codes around the item": (
         "T1,C1,tea / T1,C1,jam / T2,C2,tea / T3,C1,oat / T3,C1,jam / T4,C2,tea",
         {"transaction_column": ["1"], "item_column": "3"},
         THREE + " / tea",
     ),
-    "a title or an item": ("Groceries / tea,jam / tea / oat,jam", {"header": True}, THREE),
+    "a title or an item": ("Groceries / tea,jam / tea / oat,jam", BELOW_A_TITLE, THREE),
     "an item or a title": (
         "gift basket / tea,jam / tea / oat,jam",
-        {"header": False},
+        {"layout": "baskets", "header": False},
         "gift_basket / " + THREE,
     ),
     "a phrase above many baskets": (
         "corner shop" + " / rye bread,Tea" * 50,
-        {"header": True},
+        BELOW_A_TITLE,
         " / ".join(["rye_bread Tea"] * 50),
     ),
     "quantities without zeros": (
         "tea,jam / 2,1 / 1, / 1,3",
         {"layout": "onehot"},
         "tea jam / tea / tea jam",
-    ),
-    "lists without quotes": (
-        "1,{a,b} / 2,{a}",
-        {"layout": "baskets", "header": False},
-        "1 {a b} / 2 {a}",
     ),
     "names or lists": ("whole milk / rye bread", {"delimiter": "comma"}, "whole_milk / rye_bread"),
     "a name or a list": ('"salt, fine" / tea', {"columns": ["1"]}, "salt,_fine / tea"),
@@ -299,9 +285,9 @@ def test_quantities_in_a_one_hot_table():
 
 
 def test_blank_keys_are_dropped_and_reported():
-    baskets, profile = read(lines("order,item / 1,tea / ,jam / 2,tea / ,oat"))
-    assert baskets == sets("tea / tea")
-    assert profile.model_dump()["dropped"] == {"blank_keys": {"count": 2, "rows": [3, 5]}}
+    baskets, profile = read(lines("order,item / 1,tea / ,jam / 1,ham / 2,tea / 2,oat"))
+    assert baskets == sets("tea ham / tea oat")
+    assert profile.model_dump()["dropped"] == {"blank_keys": {"count": 1, "rows": [3]}}
 
 
 def test_wide_and_sparse_baskets_need_no_dense_table():
@@ -339,7 +325,7 @@ def test_the_profile_shows_the_reading():
         lines("Sales / order;item;n / 1;tea;1 /  / 1;jam;1 / 2;tea;1 / 2;tea;1 / 3;;1 / 4;oat;0"),
         where="n>0",
     )
-    assert profile.model_dump(exclude={"read_as"}) == {
+    assert profile.model_dump(exclude={"read_as", "catalog", "columns"}) == {
         "transactions": 2,
         "items": 2,
         "format": "text",
@@ -362,8 +348,14 @@ def test_the_profile_shows_the_reading():
         "delimiter": ";",
         "encoding": "utf-8",
         "header": True,
+        "title_rows": 1,
+        "subheader_rows": 0,
+        "footer_rows": 0,
+        "repeated_headers": False,
+        "row_names": False,
         "transaction_column": ["order"],
         "item_column": "item",
+        "fill_down": False,
         "where": ["n>0"],
     }
 

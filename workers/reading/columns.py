@@ -21,10 +21,6 @@ _OF_THE_FILE = (
 _OF_FILE_OR_CATALOG = ("label_column", "value_column", "price_column")
 
 
-def folded(name: str) -> str:
-    return " ".join(name.split()).casefold()
-
-
 def labels(header: Sequence[str], width: int) -> list[str]:
     """What options call each column: its name, or else its position from 1."""
     if not header:

@@ -1,17 +1,25 @@
 """What every step of one reading shares: the request, and the account given back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
-from app.domain.errors import LimitExceededError
+from app.domain.errors import AmbiguousFileError, LimitExceededError
 from app.domain.reading import Dropped, DropReason, Format, MergedName, ReadOptions
 from workers.jit import Flags, Int64s
 from workers.reading.table import Table, blank_rows
 
 REPORTED_ROWS = 5
+
+
+class UndecidedError(AmbiguousFileError):
+    """A file can be read in several `ways`, each a set of options. None has been tried yet."""
+
+    def __init__(self, doubt: str, ways: Sequence[dict[str, Any]]) -> None:
+        super().__init__(doubt)
+        self.ways = ways
 
 
 @dataclass(frozen=True)
@@ -68,6 +76,16 @@ class Reading:
     @property
     def read_as(self) -> ReadOptions:
         return self.options.model_copy(update=self.found)
+
+    def unsent(self, options: dict[str, Any]) -> dict[str, Any]:
+        """Those of the options that the user left out."""
+        sent = vars(self.options)
+        return {name: value for name, value in options.items() if sent[name] in (None, [], "auto")}
+
+    def trying(self, options: dict[str, Any]) -> Self:
+        """A reading of the same table with these options too, and an account of its own."""
+        found = self.found | options
+        return replace(self, found=found, dropped={}, merged_names=[], hints=[])
 
     def report(self, reason: DropReason, row_numbers: Int64s, count: int = 0) -> None:
         """Account for these rows, or for `count` cells that are first met in them."""

@@ -1,11 +1,17 @@
-"""Telling, from some lines, what parts their cells."""
+"""Telling, from some lines, what parts their cells; and from some cells, what parts their lists."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Any, Literal
 
-from app.domain.errors import AmbiguousFileError
 from app.domain.reading import DELIMITER_NAMES
+from workers.reading.context import Reading, UndecidedError
+from workers.reading.table import ELEMENT_MARK, Table
+
+# From the strongest: brackets or a format's own lists; pieces that mix freely; a separator with no
+# space after it; any other separator; spaces.
+ListSign = Literal["marked", "mixed", "tight", "rare", "spaced", ""]
 
 # In order of how seldom each is met inside a name.
 _MARKS = "\t;|,"
@@ -40,9 +46,8 @@ def _find_mark(lines: Sequence[str]) -> str | None:
         if 2 * cover[mark] > cover[widest]:
             return mark
         if 5 * cover[mark] > cover[widest]:
-            raise _undecided(
-                f"Cells may be parted by {_NAMES[widest]}s or by {_NAMES[mark]}s", widest, mark
-            )
+            doubt = f"Cells may be parted by {_NAMES[widest]}s or by {_NAMES[mark]}s"
+            raise UndecidedError(doubt, [{"delimiter": _NAMES[way]} for way in (widest, mark)])
     return widest
 
 
@@ -66,32 +71,73 @@ def find_delimiter(lines: Sequence[str]) -> str | None:
     if all(len(words) <= 1 for words in rows[3:]) and len(rows) > 20:
         return None
     example = max(lines, key=lambda line: len(line.split())).strip()
-    raise _undecided(f"A line such as {example[:80]!r} may be several items or one", " ", ",")
+    doubt = f"A line such as {example[:80]!r} may be several items or one"
+    raise UndecidedError(doubt, [{"delimiter": "space"}, {"delimiter": "comma"}])
 
 
-def are_bracketed(texts: Sequence[str]) -> bool:
-    """Whether nearly all are lists in brackets. The first may be their header."""
+def list_syntax(texts: Sequence[str]) -> tuple[ListSign, dict[str, Any]]:
+    """The strongest sign that cells hold lists, and the options that would split them."""
+    if any(text[0] == ELEMENT_MARK for text in texts):
+        return "marked" if set(texts) != {ELEMENT_MARK} else "", {}
+    is_bracketed = _are_bracketed(texts)
+    inner = [
+        found[1] if is_bracketed and (found := BRACKETED.fullmatch(text)) else text
+        for text in texts
+    ]
+    separator = _list_separator(inner)
+    syntax = {"list_separator": separator or ",", "list_brackets": is_bracketed}
+    if is_bracketed or not separator:
+        return "marked" if is_bracketed else "", syntax
+    joined = [text for text in texts if separator in text]
+    if separator == " " and not all(map(INTEGERS.fullmatch, texts)):
+        return "spaced", syntax
+    if 8 * len(joined) < len(texts):
+        return "rare", syntax
+    # The parts of "cap, red" recur too, but each in its own place.
+    lists = [list(map(str.strip, text.split(separator))) for text in texts]
+    places = Counter(piece for _, piece in {pair for row in lists for pair in enumerate(row)})
+    if recombine(lists) and 5 * sum(count > 1 for count in places.values()) >= len(places):
+        return "mixed", syntax
+    return "tight" if 2 * sum(f"{separator} " in text for text in joined) < len(
+        joined
+    ) else "rare", syntax
+
+
+def row_syntax(table: Table, reading: Reading) -> dict[str, Any]:
+    """Where every row is one cell, that cell may hold a list, or a whole line of text."""
+    sent, sample = reading.options, table.sample()
+    if reading.format not in ("text", "excel") or sent.items_column or sent.columns:
+        return {}
+    if sample.widths().max() > 1 or table.width() > 1:
+        return {}
+    texts = [text for row in sample.rows() for text in row.values()]
+    sign, syntax = list_syntax(texts)
+    if sent.list_separator or sign in ("marked", "mixed", "tight"):
+        return syntax
+    # In text, spaces were judged with the delimiter.
+    if sign == "rare" or (sign == "spaced" and reading.format == "excel"):
+        example = next(text for text in texts if syntax["list_separator"] in text)
+        ways = [{"list_separator": syntax["list_separator"]}, {"columns": ["1"]}]
+        raise UndecidedError(f"A cell such as {example[:80]!r} may be a list, or one item", ways)
+    return {}
+
+
+def _are_bracketed(texts: Sequence[str]) -> bool:
+    """Whether they are lists in brackets. The first may be a header, and R leaves one item bare."""
     judged = texts[1:] or texts
-    return 4 * sum(bool(BRACKETED.fullmatch(text)) for text in judged) >= 3 * len(judged) > 0
+    bare = [text for text in judged if not BRACKETED.fullmatch(text)]
+    return 2 * len(bare) < len(judged) and 4 * sum("," in text for text in bare) <= len(bare)
 
 
-def list_delimiter(lists: Sequence[str]) -> str | None:
-    """What parts the items of lists that are each in one cell."""
-    bare = [_QUOTED.sub("0", text) for text in lists]
+def _list_separator(lists: Sequence[str]) -> str | None:
+    bare = [_QUOTED.sub("0", text) or "0" for text in lists]
+    are_integers = all(map(INTEGERS.fullmatch, bare))
     # NumPy wraps long arrays over lines, which is only more space.
-    marks = _MARKS if all(map(INTEGERS.fullmatch, bare)) else "\n" + _MARKS
-    cover = {mark: sum(mark in text for text in bare) for mark in marks}
+    cover = {
+        mark: sum(mark in text for text in bare) for mark in "\n" * (not are_integers) + _MARKS
+    }
     if widest := max(cover.values()):
         return next(mark for mark, count in cover.items() if 3 * count > widest)
     words = [text.split() for text in bare]
-    are_items = all(map(INTEGERS.fullmatch, bare)) or recombine(words)
+    are_items = are_integers or recombine(words)
     return " " if are_items and any(len(pieces) > 1 for pieces in words) else None
-
-
-def _undecided(doubt: str, *delimiters: str) -> AmbiguousFileError:
-    first, second = (_NAMES[delimiter] for delimiter in delimiters)
-    return AmbiguousFileError(
-        f"{doubt}. Send delimiter={first} for the first reading, or delimiter={second} for the "
-        "second.",
-        choices=[{"delimiter": first}, {"delimiter": second}],
-    )

@@ -20,8 +20,8 @@ ORDINARY, SPACE, QUOTE, DELIMITER, LINE_END = range(5)
 FINISHED, NO_MORE_TEXTS, NO_MORE_ROWS, OPEN_QUOTE, STRAY_QUOTE = range(5)
 
 _CR, _LF = b"\r\n"
-_ONES = np.uint64(0x0101010101010101)
-_HIGH_BITS = np.uint64(0x8080808080808080)
+ONES = np.uint64(0x0101010101010101)
+HIGH_BITS = np.uint64(0x8080808080808080)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _HASHED = np.uint64(1 << 63)
 
@@ -65,7 +65,7 @@ def _typed_word_at(context: Any, text: Any, at: Any) -> Any:
     return numba.uint64(text, numba.int64), emit
 
 
-_word_at = cast(Callable[[Bytes, int], np.uint64], intrinsic(_typed_word_at))
+word_at = cast(Callable[[Bytes, int], np.uint64], intrinsic(_typed_word_at))
 
 
 @inlined
@@ -76,11 +76,11 @@ def _meaning(text: Bytes, at: int, syntax: Syntax) -> int:
 @inlined
 def _cell_end(text: Bytes, at: int, syntax: Syntax) -> int:
     while True:
-        word = _word_at(text, at)
-        others = word ^ (_ONES * np.uint64(syntax.delimiter))
-        marks = ((others - _ONES) & ~others) | ((word - _ONES * np.uint64(syntax.below)) & ~word)
-        if marks & _HIGH_BITS:
-            at += trailing_zeros(marks & _HIGH_BITS) >> 3
+        word = word_at(text, at)
+        others = word ^ (ONES * np.uint64(syntax.delimiter))
+        marks = ((others - ONES) & ~others) | ((word - ONES * np.uint64(syntax.below)) & ~word)
+        if marks & HIGH_BITS:
+            at += trailing_zeros(marks & HIGH_BITS) >> 3
             if _meaning(text, at, syntax) >= DELIMITER:
                 return at
             at += 1
@@ -107,7 +107,7 @@ def _closing_quote(text: Bytes, at: int, syntax: Syntax) -> tuple[int, int, bool
 
 @inlined
 def _short_word(text: Bytes, at: int, length: int) -> np.uint64:
-    return _word_at(text, at) & ((np.uint64(1) << np.uint64(8 * length)) - np.uint64(1))
+    return word_at(text, at) & ((np.uint64(1) << np.uint64(8 * length)) - np.uint64(1))
 
 
 @inlined
@@ -122,8 +122,8 @@ def _key(text: Bytes, start: int, stop: int, seed: int) -> np.uint64:
         return _short_word(text, start, stop - start)
     key = np.uint64(seed + stop - start)
     for at in range(start, stop - 8, 8):
-        key = _mix(key ^ _word_at(text, at))
-    return _mix(key ^ _word_at(text, stop - 8)) | _HASHED
+        key = _mix(key ^ word_at(text, at))
+    return _mix(key ^ word_at(text, stop - 8)) | _HASHED
 
 
 @inlined
@@ -142,9 +142,9 @@ def _is_stored(text: Bytes, start: int, stop: int, code: int, vocabulary: Vocabu
     heap, first, last = vocabulary.heap, vocabulary.ends[code - 1], vocabulary.ends[code]
     if last - first != stop - start:
         return False
-    differences = _word_at(text, stop - 8) ^ _word_at(heap, last - 8)
+    differences = word_at(text, stop - 8) ^ word_at(heap, last - 8)
     for step in range(0, stop - start - 8, 8):
-        differences |= _word_at(text, start + step) ^ _word_at(heap, first + step)
+        differences |= word_at(text, start + step) ^ word_at(heap, first + step)
     return not differences
 
 

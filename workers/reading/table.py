@@ -13,10 +13,17 @@ from workers.jit import Flags, Int32s, Int64s, kernel
 
 _Element = TypeVar("_Element", bound=np.generic)
 
+# A row's texts by column, without the blanks.
+Row = dict[int, str]
+
 _GROWTH = _CELLS_A_PASS = 1 << 25
 BLANK = 0
+FIRST_ROWS = 32
+_GROUPED_ROWS = 2000
 # A list that a JSON or Parquet cell holds is kept as text, with this before each element.
 ELEMENT_MARK = "\x1f"
+# What stands for a list that is itself an element.
+INNER_LIST = "\x1d[]"
 PADDING = (
     " \t\r\n\v\f\x1a\xa0\u2002\u2003\u2007\u2009\u202f\u3000" + "\xad\u200b\u200e\u200f\u2060\ufeff"
 )
@@ -46,6 +53,28 @@ class Table:
             self, starts=self.starts[rows], stops=self.stops[rows], numbers=self.numbers[rows]
         )
 
+    def groups(self, keys: Int32s | None) -> Self:
+        """All the rows of some keys from all over; or, with no keys, the first rows."""
+        if keys is None or len(self) <= _GROUPED_ROWS:
+            return self.take(slice(_GROUPED_ROWS))
+        is_picked = np.zeros(len(self.texts), np.bool_)
+        is_picked[keys[:: len(self) // 100]] = True
+        return self.take(np.flatnonzero(is_picked[keys])[: 5 * _GROUPED_ROWS])
+
+    def copy(self) -> Self:
+        """The same rows with cells of their own, which a layout is free to overwrite."""
+        lengths = self.stops - self.starts
+        stops = np.cumsum(lengths)
+        cells = np.empty(lengths.sum(), np.int32)
+        _copy_cells(self.starts, self.stops, self.cells, cells)
+        return replace(self, starts=stops - lengths, stops=stops, cells=cells)
+
+    def sample(self) -> Self:
+        """The first rows, and others from all over, since a sorted file's start says little."""
+        wanted = 16 if (self.stops[:1] - self.starts[:1]).sum() > 24 else 64
+        spread = np.arange(FIRST_ROWS, len(self), max(1, (len(self) - FIRST_ROWS) // wanted))
+        return self.take(np.concatenate([np.arange(min(FIRST_ROWS, len(self))), spread]))
+
     def column(self, column: int) -> Int32s:
         """Each row's cell in this column."""
         return next(self.each_column([column]))
@@ -68,6 +97,13 @@ class Table:
     def distinct(self, codes: Int32s) -> tuple[pa.LargeStringArray, Int32s]:
         positions, firsts = renumbered(codes, len(self.texts))
         return self.texts.take(firsts), positions
+
+    def days(self, column: int) -> Int32s:
+        """A code for each row's date without its time. The blank keeps its own."""
+        texts, positions = self.values(column)
+        days = pc.dictionary_encode(pc.replace_substring_regex(texts, r"[T ]\d\d?:.*", ""))
+        codes: Int32s = days.indices.to_numpy()[positions]
+        return codes
 
     def widths(self) -> Int32s:
         """How many columns each row spans, up to its last cell that is not blank."""
@@ -96,13 +132,13 @@ class Table:
             cells = order[offsets[column] : offsets[column + 1]]
             yield rows[cells], codes[cells]
 
-    def rows(self, most_cells: int = 10_000) -> list[dict[int, str]]:
-        """Each row's first texts by column, without the blanks. For a few rows only."""
+    def rows(self, most_cells: int = 10_000) -> list[Row]:
+        """Each row's first texts. For a few rows only."""
         cut = replace(self, stops=np.minimum(self.stops, self.starts + most_cells))
         rows, columns, codes = cut.filled()
         distinct, positions = self.distinct(codes)
         texts = distinct.to_pylist()
-        listed: list[dict[int, str]] = [{} for _ in range(len(self))]
+        listed: list[Row] = [{} for _ in range(len(self))]
         cells = zip(rows.tolist(), columns.tolist(), positions.tolist(), strict=True)
         for row, column, code in cells:
             listed[row][column] = texts[code]
@@ -190,6 +226,21 @@ def group(groups: Int32s, least_groups: int = 0) -> tuple[Int64s, Int64s]:
     return offsets, order
 
 
+def split_share(keys: Int32s, codes: Int32s) -> float:
+    """The share of distinct keys whose rows differ in `codes`, leaving blanks aside."""
+    seen = np.zeros(keys.max() + 1, np.int32)
+    _mark_splits(keys, codes, seen)
+    return int(np.count_nonzero(seen[1:] < 0)) / max(1, int(np.count_nonzero(seen[1:])))
+
+
+@kernel
+def _mark_splits(keys: Int32s, codes: Int32s, seen: Int32s) -> None:
+    """`seen` takes each key's code, or -1 once it has had two."""
+    for row, key in enumerate(keys):
+        if codes[row] != BLANK and seen[np.uint32(key)] != codes[row]:
+            seen[key] = -1 if seen[key] else codes[row]
+
+
 def renumbered(codes: Int32s, limit: int) -> tuple[Int32s, Int32s]:
     """Codes below `limit` counted from 1 as they first come, and each number's code. 0 stays."""
     numbers, firsts = np.empty(len(codes), np.int32), np.zeros(min(limit, len(codes)) + 1, np.int32)
@@ -235,6 +286,15 @@ def _pick_columns(
             if cell > BLANK and places[np.uint64(column)] >= 0:
                 codes[np.uint32(places[np.uint64(column)]), row] = cell
             column += 1 - min(cell, BLANK)
+
+
+@kernel
+def _copy_cells(starts: Int64s, stops: Int64s, cells: Int32s, copies: Int32s) -> None:
+    count = 0
+    for row in range(len(starts)):
+        for cell in cells[starts[row] : stops[row]]:
+            copies[np.uint64(count)] = cell
+            count += 1
 
 
 @kernel

@@ -76,6 +76,9 @@ class Dialect:
                 )
                 # The space keeps the other kind of quote from being taken off next.
                 texts = pc.if_else(quoted, pc.utf8_replace_slice(inner, 0, 0, " "), texts)
+        # Exports write ="007" to keep a spreadsheet from making a number of it.
+        if self.quotes and pc.ends_with(texts, '"').true_count:
+            texts = pc.replace_substring_regex(texts, '^ ?="([^"]*)"$', r"\1")
         if self.escapes and (escaped := pc.match_substring(texts, "\\")).true_count:
             plain = [_ESCAPE.sub(_unescape, text) for text in texts.filter(escaped).to_pylist()]
             texts = pc.replace_with_mask(texts, escaped, pa.array(plain, pa.large_string()))

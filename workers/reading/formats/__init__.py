@@ -15,7 +15,10 @@ _GZIP, _ZIP, _XLS, _PARQUET = b"\x1f\x8b", (b"PK\3\4", b"PK\5\6"), b"\xd0\xcf\x1
 def read_table(upload: IO[bytes], reading: Reading) -> Table:
     """The file's rows, without the blank ones."""
     with archives.damage_reported():
-        return _read(upload, reading, is_unpacked=False)
+        table = _read(upload, reading, is_unpacked=False)
+    if not len(table) or len(table.texts) == 1:
+        raise UnreadableFileError("The file is empty: it has no row with anything in it.")
+    return table
 
 
 def members(upload: IO[bytes], limits: ReadLimits) -> Iterator[tuple[str, IO[bytes]]]:

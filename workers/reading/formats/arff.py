@@ -1,4 +1,7 @@
-"""Weka's ARFF, with dense or sparse rows."""
+"""Weka's ARFF, with dense or sparse rows.
+
+SciPy's reader refuses sparse rows and strings, and neither it nor liac-arff reads weights.
+"""
 
 import re
 from collections.abc import Iterator
@@ -10,11 +13,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.domain.errors import UnreadableFileError
+from app.domain.reading import ARFF_WEIGHT
 from workers.jit import Flags
 from workers.reading.context import Reading
+from workers.reading.kinds import FALSE
 from workers.reading.table import Table, TableBuilder
 from workers.reading.tokeniser import Dialect, tokenise
-from workers.reading.values import FALSE
 
 _START = re.compile(rb"\s*+(?:%[^\r\n]*+\s*+)*+@relation\b", re.IGNORECASE)
 _DATA = re.compile(rb"(?<![^\r\n])[ \t]*@data\b[^\r\n]*(?:\r\n?|\n)", re.IGNORECASE)
@@ -24,11 +28,13 @@ _ATTRIBUTE = re.compile(
 )
 _QUOTED = rb"""('[^'\r\n]*'|"[^"\r\n]*")"""
 _COMMENT = re.compile(_QUOTED + rb"|%[^\r\n]*")
-# A sparse row's closing brace, and the weight that may follow any row.
-_ROW_END = re.compile(rb"(?:,\s*\{[0-9.]+)?\}(?:,\s*\{[0-9.]+\})?[ \t]*(?=[\r\n])")
+_WEIGHT = re.compile(rb",\s*\{\s*([0-9.]+)\s*\}[ \t]*(?=[\r\n])")
+_SPARSE_END = re.compile(rb"\}[ \t]*(?=[\r\n]| \x1e)")
 _SPARSE_START = re.compile(rb"(?<![^\r\n])[ \t]*\{")
+_ONE = pa.array(["1"], pa.large_string())
 _DIALECT = Dialect(", ", quotes="\"'", escapes=True)
-_SPARSE = "{"
+# The first cell of a sparse row, and the start of a cell that is a row's weight.
+_SPARSE, _WEIGHT_MARK = "{", "\x1e"
 
 
 def is_arff(head: bytes) -> bool:
@@ -52,10 +58,15 @@ def read_arff(blocks: Iterator[bytes], reading: Reading) -> Table:
     rows = map(_plain_rows, chain([block[data.end() :]], blocks))
     table = replace(tokenise(rows, _DIALECT, reading, len(lines) + 1), header=names)
     is_sparse = table.column(0) == pc.index(table.texts, _SPARSE).as_py()
+    lasts = table.cells[table.stops - 1]
+    has_weight = np.asarray(pc.starts_with(table.texts, _WEIGHT_MARK))[lasts]
+    table = replace(table, stops=table.stops - has_weight)
     lengths = table.stops - table.starts
     _check(table, ~is_sparse & (lengths != len(names)), f"does not have {len(names)} values")
     _check(table, is_sparse & (lengths % 2 == 0), "is not pairs of an index and a value")
-    return _with_sparse_rows(table, is_sparse, defaults, reading) if is_sparse.any() else table
+    weights = table.texts.take(lasts[has_weight])
+    table = _with_sparse_rows(table, is_sparse, defaults, reading) if is_sparse.any() else table
+    return _with_weights(table, has_weight, weights, reading) if len(weights) else table
 
 
 def _attributes(lines: list[bytes]) -> tuple[list[str], list[str]]:
@@ -84,7 +95,9 @@ def _plain_rows(block: bytes) -> bytes:
     """Rows without comments, in which a sparse row's only brace is its first cell."""
     if b"%" in block:
         block = _COMMENT.sub(rb"\1", _DIALECT.hide_escapes(block))
-    return _SPARSE_START.sub(b"{ ", _ROW_END.sub(b"", block)) if b"{" in block else block
+    if b"{" not in block:
+        return block
+    return _SPARSE_START.sub(b"{ ", _SPARSE_END.sub(b"", _WEIGHT.sub(b" \x1e\\1", block)))
 
 
 def _check(table: Table, broken: Flags, problem: str) -> None:
@@ -121,3 +134,20 @@ def _with_sparse_rows(
     builder = TableBuilder()
     builder.add_cells(rows, columns, codes, texts, table.numbers)
     return builder.build(table.header)
+
+
+def _with_weights(table: Table, has_weight: Flags, weights: pa.Array, reading: Reading) -> Table:
+    """The table with a last column of weights, in which a row that states none has 1."""
+    header, count = [*(table.header or ()), ARFF_WEIGHT], len(table.texts)
+    if ARFF_WEIGHT not in reading.options.skip_columns:
+        reading.found |= reading.unsent({"weight_column": ARFF_WEIGHT})
+    rows, columns, codes = table.filled()
+    builder = TableBuilder()
+    builder.add_cells(
+        np.append(rows, np.arange(len(table))),
+        np.append(columns, np.full(len(table), len(header) - 1)),
+        np.append(codes, count + np.cumsum(has_weight) * has_weight),
+        pa.concat_arrays([table.texts, _ONE, pc.utf8_ltrim(weights, _WEIGHT_MARK)]),
+        table.numbers,
+    )
+    return builder.build(header)

@@ -2,29 +2,21 @@
 
 import codecs
 from collections.abc import Iterable, Iterator
-from itertools import filterfalse, islice
 from typing import IO
 
-import chardet
+import chardetng_py  # type: ignore[import-untyped]
+import webencodings  # type: ignore[import-untyped]
 
 from app.domain.errors import UnreadableFileError
 from workers.reading.context import Reading
 
 BLOCK_BYTES = 1 << 19
-_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "gb18030", "cp950", "cp932", "cp949"),
+_JUDGED_BYTES = 1 << 15
+_ASCII = bytes(range(128))
+_NOT_TEXT = (
+    "The file is binary, and of no format that can be read. If it is text, send its encoding, such "
+    "as encoding=utf-16-le. Otherwise save it as CSV."
 )
-_CELLS_TO_LINES = bytes.maketrans(b',;\t"', b"\n" * 4)
-_JUDGED_LINES = 1000
-
-
-def _not_text() -> UnreadableFileError:
-    return UnreadableFileError(
-        "The file is binary, and of no format that can be read. Send delimited text, FIMI, SPMF, "
-        "ARFF, JSON, xlsx, xls or Parquet; text may be gzipped, or alone in a zip. If it is "
-        "text, send its encoding."
-    )
 
 
 def _is_binary(block: bytes) -> bool:
@@ -32,46 +24,46 @@ def _is_binary(block: bytes) -> bool:
     return b"\0" in block and 100 * block.count(0) > len(block)
 
 
-def _foreign_cells(block: bytes) -> Iterable[bytes]:
-    lines = islice(filterfalse(bytes.isascii, block.splitlines()), _JUDGED_LINES)
-    cells = b"\n".join(lines).translate(_CELLS_TO_LINES).split(b"\n")
-    return dict.fromkeys(filterfalse(bytes.isascii, cells))
+def _decoder(start: bytes) -> webencodings.IncrementalDecoder:
+    """A decoder for the likeliest encoding, which a byte order mark overrules."""
+    # With no hint, a lone £ is taken for Ł. The Turkish code page agrees with the Western one on
+    # such signs, and its hint costs the fewest other languages.
+    name = chardetng_py.detect(start, allow_utf8=True, tld=b"tr")
+    encoding = webencodings.lookup(name) or webencodings.Encoding(name, codecs.lookup(name))
+    return webencodings.IncrementalDecoder(encoding, errors="strict")
 
 
-def _encoding_of(block: bytes) -> str:
-    # Numbers, repeats and English names would drown the few cells that show the language.
-    shown = block if b"\0" in block else b"\n".join(_foreign_cells(block))
-    encoding = chardet.detect(
-        shown, max_bytes=len(shown), include_encodings=_ENCODINGS, compat_names=False
-    )["encoding"]
-    if encoding is None:
-        raise _not_text()
-    return encoding
+def _name(decoder: webencodings.IncrementalDecoder) -> str:
+    return str(decoder.encoding.codec_info.name)
 
 
 def decoded_blocks(stream: IO[bytes], reading: Reading) -> Iterator[bytes]:
     """The stream's text as UTF-8, cut at any character."""
-    decoder, asked = None, reading.options.encoding
-    encoding = reading.found["encoding"] = asked or "utf-8"
+    asked = reading.options.encoding
+    decoder = codecs.getincrementaldecoder(asked)() if asked else None
+    reading.found["encoding"] = asked or "utf-8"
     try:
         while block := stream.read(BLOCK_BYTES):
             # Plain ASCII says nothing of the encoding, and needs no decoding.
-            if decoder is None and (asked or not block.isascii() or _is_binary(block)):
-                block += stream.readline(BLOCK_BYTES)
-                encoding = reading.found["encoding"] = asked or _encoding_of(block)
-                decoder = codecs.getincrementaldecoder(encoding)()
+            if not decoder and not block.isascii():
+                first = len(block) - len(block.lstrip(_ASCII))
+                block += stream.read(_JUDGED_BYTES) + stream.readline(BLOCK_BYTES)
+                decoder = _decoder(block[: block.find(b"\n", first + _JUDGED_BYTES) + 1 or None])
             if decoder:
                 block = decoder.decode(block).encode()
             if _is_binary(block):
-                raise _not_text()
+                raise UnreadableFileError(_NOT_TEXT)
             yield block.replace(b"\0", b"")
         if decoder:
             yield decoder.decode(b"", final=True).encode()
+            reading.found["encoding"] = asked or _name(decoder)
     except UnicodeError as error:
         undecoded = len(getattr(error, "object", b"")) - getattr(error, "start", 0)
+        encoding = asked or _name(decoder)
         raise UnreadableFileError(
             f"The text is not valid {encoding} at byte {stream.tell() - undecoded + 1:,}. If the "
-            "file is whole, send its encoding, such as encoding=cp1252, or save it as UTF-8."
+            "file is text, and whole, send its encoding, such as encoding=cp1252, or save it as "
+            "UTF-8. If it is binary, it is of no format that can be read."
         ) from None
 
 

@@ -4,13 +4,11 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
-from workers.reading.context import Reading
-from workers.reading.detection.doubts import ambiguous
-from workers.reading.detection.roles import is_known, role_of
-from workers.reading.detection.sample import kind_of_most
+from workers.reading.context import Reading, UndecidedError
 from workers.reading.formats.records import Record, is_tally, names_of, records_table, text_of
+from workers.reading.kinds import kind_of, kind_of_most
+from workers.reading.roles import is_known, role_of
 from workers.reading.table import Table
-from workers.reading.values import kind_of
 
 
 def document_table(document: Record | list[Any], reading: Reading) -> Table:
@@ -80,8 +78,5 @@ def _keys_are_columns(document: Record, reading: Reading) -> bool:
             return not keys_are_ids
     if reading.options.header is not None:
         return reading.options.header
-    raise ambiguous(
-        "The object's keys may name columns or transactions",
-        {"if they are columns": {"header": True}, "if they are transactions": {"header": False}},
-        names_of(keys),
-    )
+    doubt = "The object's keys may name columns or transactions"
+    raise UndecidedError(doubt, [{"header": True}, {"header": False}])

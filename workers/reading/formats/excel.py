@@ -7,10 +7,9 @@ from typing import IO
 import fastexcel
 import numpy as np
 
-from app.domain.conditions import listing
-from app.domain.errors import AmbiguousFileError, UnreadableFileError
-from workers.reading.columns import folded
-from workers.reading.context import Reading, ReadLimits
+from app.domain.conditions import columns_named, listing
+from app.domain.errors import UnreadableFileError
+from workers.reading.context import Reading, ReadLimits, UndecidedError
 from workers.reading.formats.columnar import add_columns
 from workers.reading.table import Table, TableBuilder
 
@@ -64,9 +63,9 @@ def _choose_sheet(workbook: fastexcel.ExcelReader, wanted: str | None) -> fastex
 
     names = workbook.sheet_names
     if wanted is not None:
-        for spellings in map(folded, names), map(str, range(1, len(names) + 1)):
-            if folded(wanted) in (known := list(spellings)):
-                return load(known.index(folded(wanted)))
+        positions = [str(position + 1) for position in range(len(names))]
+        if matches := columns_named(names, wanted) or columns_named(positions, wanted):
+            return load(matches[0])
         raise UnreadableFileError(
             f"The workbook has no sheet {wanted!r}. Its sheets are {listing(names)}.", sheets=names
         )
@@ -77,8 +76,6 @@ def _choose_sheet(workbook: fastexcel.ExcelReader, wanted: str | None) -> fastex
             only = sheet
             filled.append(sheet.name)
     if len(filled) > 1:
-        raise AmbiguousFileError(
-            f"Several sheets hold data: {listing(filled)}. Name one, as in sheet={filled[0]}.",
-            choices=[{"sheet": name} for name in filled],
-        )
+        doubt = f"Several sheets hold data: {listing(filled)}"
+        raise UndecidedError(doubt, [{"sheet": name} for name in filled])
     return only or load(0)

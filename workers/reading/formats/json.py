@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -12,6 +13,7 @@ from app.domain.errors import UnreadableFileError
 from workers.jit import Bytes, Int64s, kernel
 from workers.reading.context import Reading, ReadLimits
 from workers.reading.formats.documents import document_table
+from workers.reading.formats.flat_objects import FlatObjects
 from workers.reading.formats.records import records_table
 from workers.reading.table import Table
 
@@ -21,6 +23,9 @@ _START = re.compile(
 _NESTED_START = re.compile(rb'\s*(?:\[\s*[\[{]|[\[{]\s*$|\{\s*"[^"]*"\s*:)')
 _PREAMBLE_BYTES = 4096
 _ARRAY_OF_RECORDS = re.compile(rb"\s*\[(?=\s*[\[{])")
+_KEY = re.compile(rb'[{,]\s*"([^"\\]*)"\s*:')
+_NEXT_OBJECT = re.compile(rb"\}[\s,]*\{")
+_SAMPLE_BYTES, _MOST_FLAT_KEYS = 1 << 13, 256
 _VALUE_START = re.compile(r"[^\s,]")
 # Numbers are names here, so they stay as typed.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
@@ -45,19 +50,31 @@ def refuse_misplaced_json(head: bytes) -> None:
 def read_json(blocks: Iterator[bytes], reading: Reading) -> Table:
     head = next(blocks)
     array = _ARRAY_OF_RECORDS.match(head)
-    pieces = _pieces(chain([head], blocks), bool(array), reading.limits)
-    batches = filter(None, _values(pieces, bool(array)))
+    blocks = chain([head[array.end() :] if array else head], blocks)
+    line, flat = 1 + (array[0].count(b"\n") if array else 0), None
+    if keys := _first_keys(head[array.end() if array else 0 :][:_SAMPLE_BYTES]):
+        objects = FlatObjects(blocks, [b'"%b"' % key for key in keys], reading)
+        blocks, line = objects.rest, line + objects.lines
+        flat = replace(objects.table, header=[key.decode() for key in keys])
+    batches = filter(None, _values(_pieces(blocks, bool(array), reading.limits), bool(array), line))
     first, second = next(batches, []), next(batches, [])
-    is_document = not array and len(first) == 1 and not second
+    is_document = not array and not flat and len(first) == 1 and not second
     reading.format = "json" if array or is_document else "jsonl"
     if is_document:
         return document_table(first[0], reading)
-    return records_table(chain([first, second], batches), reading)
+    return records_table(chain([first, second], batches), reading, flat or None)
+
+
+def _first_keys(head: bytes) -> list[bytes]:
+    """The plainly spelt keys of the first objects, if there are several of those."""
+    objects = head[: head.rfind(b"}")]
+    keys = list(dict.fromkeys(_KEY.findall(objects)))
+    return keys if _NEXT_OBJECT.search(objects) and len(keys) <= _MOST_FLAT_KEYS else []
 
 
 def _pieces(blocks: Iterable[bytes], is_array: bool, limits: ReadLimits) -> Iterator[bytes]:
     """The text, cut after whole records, of which none is too deep or too long to parse."""
-    state = np.zeros(4, np.int64)
+    state = np.array([is_array, 0, 0, 0], np.int64)
     pending: list[bytes] = []
     for block in blocks:
         cut = _last_record_end(np.frombuffer(block, np.uint8), int(is_array), state)
@@ -95,13 +112,11 @@ def _last_record_end(text: Bytes, record_depth: int, state: Int64s) -> int:
     return end
 
 
-def _values(pieces: Iterable[bytes], is_array: bool) -> Iterator[list[Any]]:
+def _values(pieces: Iterable[bytes], is_array: bool, line: int) -> Iterator[list[Any]]:
     """The values of each piece: the array's elements, or those that follow one another."""
-    line, is_open = 1, False
-    for number, piece in enumerate(pieces):
+    is_open = is_array
+    for piece in pieces:
         text, values, at = piece.decode(), [], 0
-        if is_array and number == 0:
-            at, is_open = text.index("[") + 1, True
         try:
             while start := _VALUE_START.search(text, at):
                 if is_open and start[0] == "]":

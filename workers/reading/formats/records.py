@@ -14,20 +14,34 @@ import pyarrow.compute as pc
 from app.domain.errors import UnreadableFileError
 from workers.jit import Int32s, Int64s
 from workers.reading.context import Reading
-from workers.reading.detection.roles import PLURAL, is_known, role_of
-from workers.reading.table import ELEMENT_MARK, PADDING, Table, TableBuilder
+from workers.reading.roles import PLURAL, is_known, role_of
+from workers.reading.table import ELEMENT_MARK, INNER_LIST, PADDING, Table, TableBuilder
 
 Record = dict[str, Any]
 
 _QUANTITY = re.compile(r"-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|True|False|None")
 
 
-def records_table(batches: Iterable[list[Any]], reading: Reading) -> Table:
-    """The records are all lists, or all objects, whose keys are the header."""
+def records_table(
+    batches: Iterable[list[Any]], reading: Reading, earlier: Table | None = None
+) -> Table:
+    """The records are all lists, or all objects, whose keys are the header.
+
+    `earlier` holds the objects that came before them, with its rows one after another.
+    """
     builder = TableBuilder()
     columns = defaultdict[str, int](count().__next__)
     are_objects = None
-    for batch in filter(None, batches):
+    batches = filter(None, batches)
+    if earlier:
+        keys = earlier.header or ()
+        if (batch := next(batches, None)) is None:
+            return reading.drop_blank_rows(replace(earlier, header=names_of(keys)))
+        batches, are_objects = chain([batch], batches), True
+        columns.update((key, columns[key]) for key in keys)
+        builder.add(earlier.cells, earlier.stops, earlier.numbers, 0)
+        builder.vocabularies.append(earlier.texts[1:])
+    for batch in batches:
         numbers = np.arange(len(batch)) + len(builder) + 1
         are_objects = isinstance(batch[0], dict) if are_objects is None else are_objects
         _check_shapes(batch, dict if are_objects else list, numbers)
@@ -54,6 +68,8 @@ def text_of(value: Any) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, list):
+        if list in map(type, value):
+            value = [INNER_LIST if isinstance(part, list) else part for part in value]
         return ELEMENT_MARK + ELEMENT_MARK.join(map(text_of, value))
     if isinstance(value, dict):
         raise UnreadableFileError(
@@ -90,7 +106,10 @@ def is_tally(key: str, value: Any) -> bool:
         isinstance(value, dict)
         and bool(PLURAL.search(key))
         and all(_QUANTITY.fullmatch(str(quantity)) for quantity in value.values())
-        and not any(is_known(name) and role_of(name) in ("id", "measure") for name in value)
+        and not any(
+            is_known(name) and role_of(name) in ("id", "quantity", "measure", "count")
+            for name in value
+        )
     )
 
 
@@ -103,10 +122,10 @@ def _flat(record: Record, prefix: str = "") -> Record:
         elif isinstance(value, dict):
             flat |= _flat(value, f"{prefix}{key}.")
         elif isinstance(value, list) and value and all(isinstance(part, dict) for part in value):
-            lists = defaultdict(list)
+            lists = defaultdict[str, list[Any]](list)
             for part in value:
                 for name, leaf in _flat(part, f"{prefix}{key}.").items():
-                    lists[name].append(leaf)
+                    lists[name] += leaf if isinstance(leaf, list) else [leaf]
             flat |= lists
         else:
             flat[prefix + key] = value

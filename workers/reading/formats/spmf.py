@@ -45,9 +45,10 @@ def read_spmf(blocks: Iterable[bytes], reading: Reading, first_line: int) -> Tab
         comments = np.asarray(is_comment)[table.column(0)]
         table = reading.drop(table, comments, "comment_rows")
         _refuse_other_kinds(table)
-        table = _without_last_words(table, reading)
     table = _renamed(table, names) if names else table
-    return table if reading.options.header else replace(table, header=())
+    return (
+        table if reading.options.header or reading.options.title_rows else replace(table, header=())
+    )
 
 
 def _refuse_other_kinds(table: Table) -> None:
@@ -57,15 +58,6 @@ def _refuse_other_kinds(table: Table) -> None:
             "The lines are in SPMF's format for sequences (-1, -2) or for utilities (:). Send "
             "plain transactions: a line of item numbers for each."
         )
-
-
-def _without_last_words(table: Table, reading: Reading) -> Table:
-    """A last line such as `END OF FILE`, where the lines before it have only numbers."""
-    *above, last = ["".join(row.values()) for row in table.take(slice(-20, None)).rows()] or [""]
-    if last.isalpha() and "".join(above).isdigit():
-        reading.report("footer_rows", table.numbers[-1:])
-        return table.take(slice(-1))
-    return table
 
 
 def _renamed(table: Table, names: dict[str, str]) -> Table:

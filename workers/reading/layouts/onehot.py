@@ -9,21 +9,26 @@ from app.domain.lines import Lines
 from app.domain.values import MISSING, among, numbers
 from workers.reading.columns import cell_error, each_chosen, labels
 from workers.reading.context import Reading
+from workers.reading.kinds import FALSE, TRUE
 from workers.reading.layouts.assembly import NO_ITEM, Meaning, assemble
 from workers.reading.table import Table
-from workers.reading.values import FALSE, TRUE
 
 
 def read(table: Table, reading: Reading) -> Lines:
     """A cell that is true, or above 0, puts its column's name in the basket."""
-    chosen = each_chosen(table, reading.read_as)
+    options = reading.read_as
+    chosen = each_chosen(table, options)
     column_labels = labels(table.header or (), len(chosen))
     quantities = numbers(table.texts)[0]
-    present = among(table.texts, TRUE) | (quantities > 0)
-    unread = np.isnan(quantities) & ~among(table.texts, TRUE | FALSE | MISSING)
+    present, absent = (
+        among(table.texts, frozenset(map(str.lower, words)))
+        for words in (options.present or TRUE, options.absent)
+    )
+    present = (present | (quantities > 0)) & ~absent
+    unread = np.isnan(quantities) & ~(present | absent | among(table.texts, FALSE | MISSING))
     if (column := table.first_column_with(unread, chosen)) >= 0:
         skip = f"skip_columns={column_labels[column]}"
-        problem = f"which is no flag or quantity. Correct it, or send {skip}"
+        problem = f"which is no flag or quantity. Send it as present or absent, or send {skip}"
         raise cell_error(table, column, unread[table.column(column)], problem)
 
     names = [*(table.header or column_labels)]

@@ -1,0 +1,179 @@
+"""Proposing where the data starts and ends: titles, a header, and totals or notes below."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from workers.reading.context import Reading
+from workers.reading.kinds import NUMBERS, ORNAMENT, UNIT, is_missing, is_name, kind_of, stem
+from workers.reading.proposing.sample import Fit, Options, Proposal, Sample, most
+from workers.reading.roles import PLURAL, TITLE, TOTAL, is_known, numbered, role_of
+from workers.reading.table import FIRST_ROWS, Row, Table
+from workers.reading.trimming import copies_of
+
+
+def frames(table: Table, reading: Reading) -> Iterator[Proposal]:
+    """The likeliest frame and, as its first row could also be a basket, the one that keeps it."""
+    sent = reading.options
+    is_literal = (sent.layout, sent.header) == ("baskets", False) or "json" in reading.format
+    bare: Options = {"footer_rows": 0 if is_literal else _footer_rows(table)}
+    fit = title = Fit.NONE
+    if table.header is None:
+        rows = table.take(slice(len(table) - bare["footer_rows"])).sample().rows()
+        at = min(sent.title_rows or 0, len(rows) - 1)
+        while sent.title_rows is None and not is_literal and at < min(FIRST_ROWS, len(rows) - 1):
+            if (title := _remark_fit(table, at, rows[at], rows[at + 1 :])) < Fit.CLEAR:
+                break
+            at += 1
+        bare |= {"header": False, "title_rows": at}
+        fit, at = (Fit.NONE, at) if sent.header is False else _header(rows, at, reading)
+        if fit:
+            doubt = f"Row {table.numbers[at]} may be a header, or data"
+            yield Proposal(fit, {}, bare | _with_header(table, rows, at), doubt)
+        elif title is Fit.POSSIBLE and sent.header is None:
+            fit, doubt = title, f"Row {table.numbers[at]} may be a title, or a basket"
+            yield Proposal(fit, {"header": False, "title_rows": at + 1}, bare, doubt)
+    if not fit:
+        yield Proposal(Fit.CLEAR, {}, bare)
+    elif sent.header is None:
+        yield Proposal(Fit.NONE if fit is Fit.CLEAR else fit, {"header": False}, bare)
+
+
+def _remark_fit(table: Table, at: int, row: Row, others: list[Row]) -> Fit:
+    """A title or a note has words that the data lacks. It is clear if two signs set it apart."""
+    line, is_lone = " ".join(row.values()), len(row) == 1
+    if ORNAMENT.fullmatch(line):
+        return Fit.CLEAR
+    is_text = row and kind_of(row[min(row)]) == "word" and (len(row) < 3 or TITLE.search(line))
+    if not is_text or any(map((body := Sample(others)).counts.get, row.values())):
+        return Fit.NONE
+    gaps = np.diff(table.numbers[max(0, at - FIRST_ROWS) : at + FIRST_ROWS]) > 1
+    is_apart = gaps[max(0, min(at, FIRST_ROWS) - 1) :][:2].any() and gaps.sum() < 2 + len(gaps) / 5
+    is_wordy = line.count(" ") > 1 + max(text.count(" ") for text in ["", *body.counts])
+    is_lower = most(text.islower() for text in body.counts if kind_of(text) == "word")
+    has_figures = body.kind(min(row)) in NUMBERS and len(set(body.columns[min(row)])) > 2
+    signs = 2 * (has_figures and len(others) > 9)
+    signs += is_lone and len(others) > 2 and (is_wordy or (is_lower and line[:2].istitle()))
+    if " " in line:
+        signs += (1 + is_lone) * (int(is_apart) + has_figures) + (is_lone and body.is_rectangular)
+        signs += bool(TITLE.search(line)) * (1 + (0 < at < len(others)))
+    return Fit.CLEAR if signs > 1 and len(row) != len(body.columns) else Fit(min(signs, 1))
+
+
+def _footer_rows(table: Table) -> int:
+    """The last rows that are notes, or totals: figures beside "Total", or beside a blank id."""
+    at = len(table) - 1
+    for row in reversed(table.take(slice(max(2, at - 4), None)).rows()):
+        words = [text for text in row.values() if kind_of(text) not in NUMBERS]
+        if len(words) > 1 or (not words and min(row, default=0) == 0):
+            break
+        body = Sample(table.take(slice(1, at)).sample().rows())
+        has_ids = body.is_full(0) and (body.counts_up(0) or body.kind(0) in ("word", "code"))
+        is_marked = TOTAL.fullmatch(words[0]) and words[0] not in body.counts if words else has_ids
+        is_total = is_marked and any(body.kind(on) != "word" for on in list(row)[len(words) :])
+        if not is_total and (len(row) > 1 or _remark_fit(table, at, row, body.rows) < Fit.CLEAR):
+            break
+        at -= 1
+    return len(table) - 1 - at
+
+
+def _header(rows: list[Row], first: int, reading: Reading) -> tuple[Fit, int]:
+    """The likeliest row. Of equals the wider wins, then the later: `Report,Sales` may top one."""
+    sent, best = reading.options, (Fit.NONE, 0, first)
+    named = {_plain(name) for name in sent.column_names if not name.lstrip("#").isdigit()}
+    for at in range(first, min(len(rows), FIRST_ROWS) if sent.title_rows is None else first + 1):
+        if named and named <= set(map(_plain, rows[at].values())):
+            return Fit.CLEAR, at
+        # Files that were joined repeat their header.
+        row, body = rows[at], Sample([other for other in rows[at + 1 :] if other != rows[at]])
+        fit = _header_fit(_aligned(row, body), body) if row else Fit.NONE
+        if fit is Fit.CLEAR or (fit and (at == first or len(rows[at - 1]) == 1)):
+            best = max(best, (fit, len(row), at))
+        is_widest = best[0] and len(row) >= len(body.columns)
+        if not named and (is_widest or all(map(body.counts.get, row.values()))):
+            break
+    fit, _, at = best
+    if sent.header or sent.layout not in ("auto", "baskets"):
+        # The options imply a header, so any row of new words will do, or else the last title.
+        below = Sample(rows[at + 1 :]).counts
+        is_new = all(kind_of(text) == "word" and text not in below for text in rows[at].values())
+        at -= bool(sent.header) and not (fit or is_new) and at > (sent.title_rows or 0)
+        fit = max(fit, Fit(is_new))
+        fit = Fit.CLEAR if sent.header or (fit and sent.layout != "long") else fit
+    return fit, at
+
+
+def _plain(name: str) -> str:
+    return "".join(name.casefold().split())
+
+
+def _aligned(row: Row, body: Sample) -> Row:
+    """R writes no cell above its row names, which moves the other names one to the left."""
+    is_short = 0 in row and body.repeating and most(len(r) == len(row) + 1 for r in body.rows)
+    is_moved = is_short and body.kind(len(row)) == "flag" != body.kind(0)
+    return {at + 1: name for at, name in row.items()} if is_moved else row
+
+
+def _header_fit(row: Row, body: Sample) -> Fit:
+    """A header spans the table with names: numbered, known, or unlike what stands below them."""
+    names, series = list(row.values()), [row[at] for at in numbered(row)]
+    known = sum(is_known(name) and kind_of(name) == "word" for name in names)
+    spans = most(max(other, default=0) <= max(row) for other in body.rows)
+    heads_items = known == len(row) and (PLURAL.search(names[-1]) or role_of(names[-1]) == "item")
+    if not (spans or heads_items or known > 2) or 4 * len(set(names)) < 3 * len(names):
+        return Fit.NONE
+    if series and stem(series[0]) not in map(stem, body.without([0]).counts):
+        return Fit.POSSIBLE if series[0] in ("1", "2") else Fit.CLEAR
+    unlike, alike = _contrast(row, body)
+    if unlike > alike * (1 if body.repeating else 3):
+        return Fit.CLEAR
+    is_new = not alike and most(name not in body.counts for name in names)
+    if (heads_items or 2 * known >= len(row) > 1) and (is_new or not body.shares_values):
+        # Words for columns prove little above baskets, and nothing if items are such words too.
+        is_telling = heads_items and (len(body.columns) == 1 or PLURAL.search(names[-1]))
+        is_telling = is_telling and not any(map(is_known, filter(str.isalpha, body.counts)))
+        return (
+            Fit.CLEAR if is_new and (is_telling or (spans and body.are_records)) else Fit.POSSIBLE
+        )
+    if len(row) < max(2, len(body.columns)) or len({tuple(r.values()) for r in body.rows}) < 2:
+        return Fit.NONE
+    # A basket of things that no other has is rare where few things come only once.
+    novelty = (list(body.counts.values()).count(1) + 1) / (body.counts.total() + 2)
+    is_rare = novelty ** len(row) < (0.2 if body.are_records else 0.0005)
+    are_marks = not body.is_packed and all(other.items() <= row.items() for other in body.rows)
+    return Fit(
+        bool(unlike) or are_marks or (is_rare and not alike and not body.counts.keys() & names)
+    )
+
+
+def _contrast(row: Row, body: Sample) -> tuple[int, int]:
+    """How many of a row's cells are unlike the flags, figures or codes below, and like them."""
+    words = {text for at in body.columns if body.kind(at) == "word" for text in body.columns[at]}
+    unlike = alike = 0
+    for at, text in row.items():
+        kind, below = body.kind(at), set(body.columns.get(at, ()))
+        if is_missing(text) or not below or not below.isdisjoint(words):
+            continue
+        if text in body.counts if kind == "flag" else not is_name(text) or kind_of(text) == kind:
+            alike += 1
+        elif kind == "flag" and (body.repeating or not body.is_packed):
+            unlike += 1
+        # A few letters may be flags by chance, and baskets of codes may start with one of words.
+        elif len(below) > 1 and max(map(len, below)) + any(map(str.isdigit, below)) > 1:
+            unlike += kind != "code" or bool(words) or not body.shares_values
+    return unlike, alike
+
+
+def _with_header(table: Table, rows: list[Row], at: int) -> Options:
+    header, second, body = rows[at], [*rows, {}][at + 1], Sample(rows[at + 2 :])
+    are_types = len(body.rows) > 2 and _contrast(second, body)[0] == len(second) > 1
+    copies = copies_of(table.take(slice(at, at + 1)), table.take(slice(at + 1, None)))
+    # Where each cell repeats its column's name, a full row is no copy.
+    are_marks = len(header) > 1 and most(row.items() <= header.items() for row in body.rows)
+    return {
+        "header": True,
+        "title_rows": at,
+        "subheader_rows": int(are_types or most(map(UNIT.fullmatch, second.values()))),
+        "repeated_headers": bool(copies.any()) and not are_marks,
+        "row_names": _aligned(header, Sample(rows[at + 1 :])) is not header,
+    }

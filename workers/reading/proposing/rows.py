@@ -1,0 +1,147 @@
+"""Proposing the layouts in which a row is a transaction: lists, baskets and one-hot."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+
+from workers.reading.delimiters import list_syntax
+from workers.reading.kinds import COUNTS, FALSE, TRUE, ZERO, is_flag, is_missing, kind_of_most, stem
+from workers.reading.proposing.sample import MANY_ROWS, Fit, Options, Proposal, Sample, Survey
+from workers.reading.roles import FIGURES, KEYS, PLURAL, is_known, role_of
+
+
+def lists(survey: Survey) -> Iterator[Proposal]:
+    keys = survey.having("transaction") or survey.having(*KEYS) or [survey.first]
+    is_pair = len(survey.columns) < 3 and bool(survey.header or survey.kind(0) != "word")
+    is_table = survey.header or (len(survey.columns) == 2 and survey.is_rectangular)
+    for at, texts in survey.columns.items() if is_table else ():
+        is_plural, role = bool(PLURAL.search(survey.names.get(at, ""))), survey.roles[at]
+        is_text = is_plural or not survey.header or survey.kind(at) in ("word", "code")
+        sign, syntax = list_syntax(texts if is_text else [])
+        rank = 2 if is_plural or role == "item" else int(role in ("name", "transaction") or is_pair)
+        # With one row for each order, a mere separator says more than with several.
+        is_alone = sign and all(survey.is_unique(key) for key in keys if key != at)
+        is_likely = sign == "mixed" or (is_alone and (is_plural or sign == "tight"))
+        if sign and (is_plural or sign != "spaced"):
+            fit = Fit.CLEAR if sign == "marked" or (rank and is_likely) else Fit.POSSIBLE
+            options, details = {"items_column": survey.labels[at]}, {"layout": "baskets", **syntax}
+            yield Proposal(fit, options, details, f"{survey.labels[at]!r} may hold baskets", rank)
+
+
+def cells(survey: Survey) -> Iterator[Proposal]:
+    """Baskets and one-hot, both with and without the columns that may hold something else."""
+    sent, edges = survey.sent, list(survey.columns)[: None if survey.header else 3]
+    is_literal = sent.columns or (sent.layout, sent.header) == ("baskets", False) or len(edges) < 2
+    aside = {} if is_literal else {at: _aside(survey, at) for at in edges}
+    sure, unsure = ([at for at in aside if aside[at] is fit] for fit in (Fit.CLEAR, Fit.POSSIBLE))
+    is_doubted = bool(unsure) and sent.layout == "auto"
+    doubt = f"The column {survey.labels[unsure[0]]!r} may hold no items" if is_doubted else ""
+    for skipped in [sure + unsure, sure] if is_doubted else [sure]:
+        pool, names = survey.without(skipped), [survey.labels[at] for at in sorted(skipped)]
+        skipping = {"skip_columns": sent.skip_columns + names} if names else {}
+        for layout, propose in ("baskets", _baskets), ("onehot", _onehot):
+            found = propose(pool, survey) if sent.layout in ("auto", layout) else ()
+            for fit, options, details in found:
+                own = (
+                    Fit.GIVEN if sent.layout == layout else min(fit, Fit.POSSIBLE) if doubt else fit
+                )
+                yield Proposal(own, {"layout": layout, **skipping, **options}, details, doubt, fit)
+
+
+def _aside(survey: Survey, column: int) -> Fit:
+    """How clear it is that a column tells of its row, as an id, a date or a total does."""
+    own, kind, role = survey.columns[column], survey.kind(column), survey.roles[column]
+    is_id = (role in KEYS or (column == survey.first and len(own) > 1)) and survey.is_unique(column)
+    if column in survey.index or (role == "id" and is_id):
+        return Fit.CLEAR
+    heads_items = column == max(survey.names, default=-1) < max(survey.columns)
+    if column in survey.series or heads_items or kind == "flag":
+        return Fit(kind == "flag" and role in KEYS and is_id)
+    # An item's quantity would be 0 in some row that has other things.
+    lacking = (list(row.values())[1:] for row in survey.rows[1:] if row.get(column, "0") == "0")
+    is_always = kind not in COUNTS or all(set(rest) <= {"0"} for rest in lacking)
+    if role in KEYS + FIGURES and (is_known(survey.names[column]) or kind not in COUNTS):
+        return Fit.CLEAR if is_always and (is_id or role != "transaction") else Fit.POSSIBLE
+    rest = list(survey.counts - Counter(own))[::-1]
+    others, is_own = kind_of_most(rest), set(map(stem, own)).isdisjoint(map(stem, rest))
+    is_size = len(set(own)) > 1 and own == [str(len(row) - 1) for row in survey.rows]
+    recur = len(own) >= MANY_ROWS and 2 < 2 * len(rest) < survey.counts.total() - len(own)
+    if (kind in COUNTS and others in COUNTS) or kind == others == "word":
+        is_counter = len(own) > (3 if survey.header else 5) and survey.counts_up(column)
+        if (is_id and (is_counter or recur)) or (is_size and len(own) > 9):
+            return Fit.CLEAR if survey.header or others == "flag" else Fit.POSSIBLE
+        if kind in COUNTS and survey.header and is_always and survey.counts["0"] > len(own) > 5:
+            return Fit.POSSIBLE
+    elif is_own and survey.is_full(column) and len(rest) > (others != "flag"):
+        if kind == "word" and others != "flag":
+            return Fit(column in survey.names)
+        prefix, is_date = stem(own[0]).rstrip("0-_#: ").lower(), kind in ("date", "time")
+        is_plain = survey.header or prefix in ("", "t") or role_of(prefix) in KEYS
+        if is_size or (is_id and is_plain) or (is_date and survey.header):
+            return Fit.CLEAR
+        if is_id or is_date or (len(own) > 3 and len(set(own)) > 1):
+            return Fit.POSSIBLE
+    is_odd = survey.series or role not in ("", "item") or (kind == "word" and others in COUNTS)
+    return Fit(bool(is_odd and column in survey.names))
+
+
+def _baskets(pool: Sample, survey: Survey) -> Iterator[tuple[Fit, Options, Options]]:
+    """Baskets draw on one vocabulary, and are of any size. Records have a kind for each column."""
+    # R and pandas fill rows out with `NA`, `NaN` or 0: at their ends only, and often twice.
+    last = pool.columns[max(pool.columns)] if pool.is_rectangular else []
+    filler = next((text for text in last if is_missing(text) or ZERO.fullmatch(text)), None)
+    after = {b for row in pool.rows if filler for a, b in pairwise(row.values()) if a == filler}
+    is_shown = after or (survey.series and (filler != "0" or len(last) >= MANY_ROWS))
+    is_padded = is_shown and after <= {filler} and not all(map(is_flag, pool.counts))
+    pool = pool.without([], padding := filler if is_padded else None)
+    are_few = len(pool.counts) < 2 * len(pool.columns) + 3 and not pool.is_ragged
+    are_answers = are_few and 2 * pool.repeating > len(pool.rows) > 3
+    is_clear, is_possible = not pool.has_kinds, True
+    if survey.header:
+        names = [at for at in pool.columns if at in survey.names]
+        are_items = all(survey.roles[at] == "item" for at in names)
+        are_counts = kind_of_most(pool.counts) in COUNTS
+        are_counts = are_counts and not (are_items and all(map(is_known, survey.names.values())))
+        is_series = names == survey.series and not (are_counts and pool.repeating)
+        is_shown = pool.shares_values and (pool.is_ragged or are_items) and not are_counts
+        is_named = len(survey.columns) == 1 or len(names) <= 1 < len(pool.columns)
+        is_mixed = pool.has_kinds or pool.are_records
+        is_possible = len(pool.columns) > 1 and (len(pool.rows) < 9 or not is_mixed)
+        is_clear = (
+            is_named or (is_shown and is_clear) or (is_series and (are_items or not is_mixed))
+        )
+    fit = Fit.CLEAR if is_clear and pool.columns and not are_answers else Fit(is_possible)
+    yield fit, {}, {"padding": padding}
+
+
+def _onehot(pool: Sample, survey: Survey) -> Iterator[tuple[Fit, Options, Options]]:
+    """Each cell is a flag, one of two words, or a quantity that is mostly 0."""
+    marks = {text.lower() for text in pool.counts if not is_missing(text)}
+    present, sent = {"present": sorted(marks & TRUE - {"1"})}, survey.sent
+    if sent.layout == "onehot":
+        others = (
+            marks - set(map(str.lower, sent.present))
+            if len(marks) == 2 and not marks <= TRUE
+            else set()
+        )
+        yield Fit.GIVEN, {}, present | {"absent": list(others) if len(others) == 1 else []}
+    elif all(map(is_flag, marks)) and 2 * len(pool.columns) >= len(survey.columns):
+        # Items may be named 0 and 1, or x and y, but no basket says one twice.
+        is_shown = pool.repeating or (pool.is_rectangular and min(map(len, marks), default=0) > 1)
+        is_clear = len(pool.columns) > 1 if survey.header else is_shown and pool.is_rectangular
+        yield (
+            Fit.CLEAR if is_clear else Fit.RIVAL if marks == {"0", "1"} else Fit.POSSIBLE,
+            {},
+            present,
+        )
+    elif survey.header and 2 * len(pool.columns) >= len(survey.columns) > 1:
+        for mark in sorted(marks - FALSE) if len(marks) <= 2 and pool.repeating else ():
+            fit = Fit.CLEAR if mark in TRUE - {"1"} else Fit.RIVAL
+            yield fit, {"present": [mark]}, {"absent": list(marks - {mark})}
+        zeros = sum(count for text, count in pool.counts.items() if ZERO.fullmatch(text))
+        absent = 1 - (pool.counts.total() - zeros) / len(pool.rows) / len(pool.columns)
+        if all(pool.kind(at) in COUNTS for at in pool.columns) and (
+            absent > 0.2 or len(pool.rows) < 9
+        ):
+            may_be_items = pool.is_packed and (survey.series or 4 * zeros < pool.counts.total())
+            yield Fit.CLEAR if absent >= 0.5 and not may_be_items else Fit.POSSIBLE, {}, {}

@@ -1,0 +1,112 @@
+"""The question that an ambiguous file ends in. Each choice has been tried on the whole file."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from app.domain.conditions import listing
+from app.domain.errors import AmbiguousFileError, UnreadableFileError
+from app.domain.reading import DELIMITER_NAMES, ReadOptions
+
+_MARK_NAMES = {character: name for name, character in DELIMITER_NAMES.items()}
+_SPELT_CHOICES = 4
+_UNCLEAR = "It is not clear what a transaction is here, and what an item"
+
+
+class Choice(NamedTuple):
+    """`options` are what to send, and `read_as` what they then amount to."""
+
+    options: dict[str, Any]
+    read_as: ReadOptions
+    columns: Sequence[str]
+    first_baskets: list[list[str]]
+    # Checksums of all the baskets.
+    outcome: list[int]
+
+
+def question(doubt: str, choices: Sequence[Choice]) -> AmbiguousFileError:
+    distinct: dict[str, Choice] = {}
+    for choice in choices:
+        distinct.setdefault(
+            str((choice.read_as.sheet, choice.first_baskets, choice.outcome)), choice
+        )
+    choices = list(distinct.values())
+    columns = next((choice.columns for choice in choices if choice.columns), ())
+    descriptions = [_description(choice, choices) for choice in choices]
+    ways = "; or ".join(
+        f"{_spelt(choice.options)} for {description[0].lower()}{description[1:]}"
+        for choice, description in zip(choices[:_SPELT_CHOICES], descriptions, strict=False)
+    )
+    named = f" The columns are {listing(columns)}." if columns else ""
+    more = "; or another of the choices" * (len(choices) > _SPELT_CHOICES)
+    return AmbiguousFileError(
+        f"{doubt or _UNCLEAR}.{named} Send {ways}{more}.",
+        columns=list(columns[:100]),
+        choices=[choice.options for choice in choices],
+        previews=[
+            {"description": description, "first_baskets": choice.first_baskets}
+            for choice, description in zip(choices, descriptions, strict=True)
+        ],
+    )
+
+
+def _description(choice: Choice, choices: Sequence[Choice]) -> str:
+    """The layout in words, and whatever else sets this choice apart from another."""
+    options = choice.read_as
+    parts = [_layout(options)]
+    if options.skip_columns and options.layout != "long" and not options.items_column:
+        parts.append(f"leaving out {listing(options.skip_columns)}")
+    for option, words in {
+        "sheet": f"from the sheet {options.sheet!r}",
+        "delimiter": f"cut at each {_MARK_NAMES.get(options.delimiter or '', 'delimiter')}",
+        "list_separator": "with cells split" if options.list_separator else "",
+        "header": "under a header" if options.header else "with no header",
+        "title_rows": "below a title" if options.title_rows else "",
+        "present": f"marked by {listing(options.present)}" if options.present else "",
+        "where": f"where {' and '.join(options.where)}" if options.where else "",
+        "strip_quantities": "without the quantities in names" * options.strip_quantities,
+        "weight_column": f"counted {options.weight_column!r} times" * bool(options.weight_column),
+    }.items():
+        rivals = (other.read_as for other in choices)
+        if words and any(getattr(other, option) != getattr(options, option) for other in rivals):
+            parts.append(words)
+    return ", ".join(parts)
+
+
+def _layout(options: ReadOptions) -> str:
+    if options.layout == "long":
+        key = " and ".join(map(_column, options.transaction_column))
+        return f"A basket of {_column(options.item_column or '')} for each {key}"
+    if options.items_column:
+        return f"A basket from each list in {_column(options.items_column)}"
+    return {
+        "baskets": "A basket from the cells of each row",
+        "onehot": "A basket from each row, with an item for each column",
+        "attributes": "A basket from each row, of items written column=value",
+    }[options.layout]
+
+
+def _column(label: str) -> str:
+    return f"column {label.lstrip('#')}" if label.lstrip("#").isdigit() else repr(label)
+
+
+def _spelt(options: dict[str, Any]) -> str:
+    """Options as the fields of a form."""
+    return " and ".join(
+        f"{option}={str(value).lower() if isinstance(value, bool) else value}"
+        for option, values in options.items()
+        for value in (values if isinstance(values, list) else [values])
+    )
+
+
+def implausible(fault: str, options: dict[str, Any], has_header: bool) -> UnreadableFileError:
+    """The refusal of a reading that was found, but would be obeyed if it were sent."""
+    options = options if has_header else options | {"header": False}
+    return UnreadableFileError(f"{fault}. To read the file as it is, send {_spelt(options)}.")
+
+
+def no_transactions() -> UnreadableFileError:
+    return UnreadableFileError(
+        "The table seems to hold no transactions: no column groups rows of items that recur, and "
+        "its rows are not baskets. To read it anyway, send transaction_column and item_column, or "
+        "layout=attributes."
+    )
