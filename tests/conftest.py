@@ -1,15 +1,14 @@
 import itertools
 import os
-import shutil
 from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 import pytest
 
+from harness.browser import browser_page, installed_browser
 from harness.service import ROOT, Service
 
 _NEEDS_SERVICE = {"service", "start_service"}
-_QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -60,10 +59,7 @@ def start_service(tmp_path):
 @pytest.fixture
 def page():
     """A page in a real browser. A request that would leave this machine fails the test."""
-    from playwright.sync_api import sync_playwright
-
-    executable = shutil.which("chromium") or shutil.which("google-chrome")
-    if not executable:
+    if not installed_browser():
         _missing("no chromium is on PATH")
     outside = []
 
@@ -71,10 +67,7 @@ def page():
         outside.append(route.request.url)
         route.abort()
 
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=executable, args=_QUIET_BROWSER)
-        page = browser.new_page()
+    with browser_page() as page:
         page.route(lambda url: urlsplit(url).hostname not in (None, "127.0.0.1"), refuse)
         yield page
-        browser.close()
     assert not outside
