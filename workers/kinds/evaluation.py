@@ -70,7 +70,7 @@ def _baskets_to_try(sizes: Int64s, seen: Flags) -> Int64s:
 
 
 def _known(recommender: Recommender, names: list[str]) -> Int64s:
-    codes = recommender.items.codes(names)
+    codes = np.array(recommender.items.codes(names))
     if (codes < 0).all():
         raise InvalidParameterError(
             f"The data set shares no item with the job: it has {names[0]!r}, and the job "

@@ -20,6 +20,8 @@ class Index(NamedTuple):
     # By item: the antecedents that are filed under it.
     filed_starts: Int64s
     filed: Int32s
+    # By item: the most that it can add to the work on a basket.
+    steps: Int64s
     # By antecedent: its items.
     needed_starts: Int64s
     needed: Int32s
@@ -32,11 +34,6 @@ class Index(NamedTuple):
     @property
     def nbytes(self) -> int:
         return sum(array.nbytes for array in self)
-
-    def steps_by_item(self) -> Int64s:
-        """The most that each item can add to the work on a basket."""
-        steps = np.diff(self.needed_starts + self.offer_starts)
-        return np.diff(offsets_of(steps[self.filed])[self.filed_starts])
 
 
 def build(rules: pa.RecordBatch, scores: Floats, item_count: int, first_row: int = 0) -> Index:
@@ -59,7 +56,8 @@ def build(rules: pa.RecordBatch, scores: Floats, item_count: int, first_row: int
         array.resize(offer_starts[-1], refcheck=False)
     offers[-1][:] += first_row
     filed_starts, filed = _grouped(rarest, item_count)
-    return Index(filed_starts, filed, needed_starts, needed, offer_starts, *offers)
+    steps = np.diff(offsets_of(np.diff(needed_starts + offer_starts)[filed])[filed_starts])
+    return Index(filed_starts, filed, steps, needed_starts, needed, offer_starts, *offers)
 
 
 def _distinct(sets: pa.ListArray) -> tuple[Numbers, Int64s, Int32s]:

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from app.domain.names import NameIndex
 from app.domain.tables import StoredTable
 from app.kernels.jit import Int64s
 from app.results.columns import SIDES, flatten
+from app.results.recommendations.records import in_slices
 
 # What Python needs for an item besides its text: its strings, and their places in dictionaries.
 _BYTES_PER_ITEM = 400
@@ -17,24 +19,32 @@ _BYTES_PER_ITEM = 400
 class Items:
     def __init__(self, table: StoredTable) -> None:
         names = pa.concat_arrays([table.names, table.unused_names()])
-        self.names = names.to_numpy(zero_copy_only=False)
+        self.names = _as_strings(names)
+        self.named_in_tables = len(table.names)
         self.labels = None
         self.nbytes = 3 * names.nbytes + _BYTES_PER_ITEM * len(names)
         if table.labels is not None:
             labels = pa.concat_arrays([table.labels, table.unused_labels()])
-            self.labels = labels.to_numpy(zero_copy_only=False)
+            self.labels = _as_strings(labels)
             self.nbytes += labels.nbytes
         self._index = NameIndex(names, exact=table.has_exact_names)
 
         stored = table.item_counts()
-        counts = _least_counts(table) if stored is None else stored.to_numpy().astype(np.int64)
-        order = np.argsort(-counts, kind="stable")
-        self.popular = order[: np.count_nonzero(counts)].astype(np.int32)
+        self.counts = _least_counts(table) if stored is None else np.asarray(stored, np.int64)
+        order = np.argsort(-self.counts, kind="stable")
+        self.popular = order[: np.count_nonzero(self.counts)].astype(np.int32)
         """The items of the job's baskets, the commonest first."""
 
-    def codes(self, names: Sequence[str]) -> Int64s:
+    def codes(self, names: Sequence[str]) -> list[int]:
         """-1 for a name that is not known."""
-        return np.array(self._index.find(names), np.int64)
+        return self._index.find(names)
+
+
+def _as_strings(texts: pa.LargeStringArray) -> NDArray[np.object_]:
+    strings = np.empty(len(texts), np.object_)
+    for some in in_slices(len(texts)):
+        strings[some] = texts[some].to_numpy(zero_copy_only=False)
+    return strings
 
 
 def _least_counts(table: StoredTable) -> Int64s:

@@ -33,8 +33,8 @@ class Suggestions(NamedTuple):
     scores: Floats
     rows: Int32s
 
-    def between(self, first: int, end: int) -> "Suggestions":
-        return Suggestions(self.items[first:end], self.scores[first:end], self.rows[first:end])
+    def of(self, baskets: slice) -> "Suggestions":
+        return Suggestions(self.items[baskets], self.scores[baskets], self.rows[baskets])
 
 
 class _Candidates(NamedTuple):
@@ -56,7 +56,7 @@ def no_suggestions(baskets: int, limit: int) -> Suggestions:
     return Suggestions(items, np.zeros(items.shape), rows)
 
 
-def marks_for(item_count: int, excluded: Int64s) -> Bytes:
+def marks_for(item_count: int, excluded: list[int]) -> Bytes:
     marks = np.zeros(item_count, np.uint8)
     marks[excluded] = _EXCLUDED
     return marks
