@@ -67,6 +67,7 @@ PUBLIC = {
     "fruithut": partial(_numbers, REAL / "fruithut_original.txt"),
     "retail": partial(_numbers, data.SHARED / "retail.dat"),
     "Online Retail": _online_retail,
+    "T10, from IBM's generator": partial(_numbers, data.SHARED / data.PUBLIC["T10"]),
 }
 GENERATED = {
     "generated, short baskets": partial(_generated, count=60_000, items=5000, loose=5, patterns=1),

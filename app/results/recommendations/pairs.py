@@ -11,7 +11,7 @@ import numpy as np
 from app.domain import measures
 from app.domain.measures import USUAL_MEASURES, Counts
 from app.domain.selection import offsets_of
-from app.domain.tables import TABLES, StoredTable
+from app.domain.tables import StoredTable
 from app.kernels.jit import Int32s
 from app.results.columns import COUNTS, SIDES, flatten, labels_of
 from app.results.recommendations.index import Index
