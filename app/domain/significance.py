@@ -2,10 +2,13 @@
 
 A rule's 2-by-2 table is a column of an array of shape (4, rules): the cells `a b / c d`, in
 that order. With the margins fixed, `a` follows the hypergeometric distribution.
+
+SciPy has this test, but takes from ten to a hundred times as long for a result's rules.
 """
 
 import math
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,7 +23,12 @@ _TERMS_BETWEEN_CHECKS = 8
 _EQUALLY_LIKELY = 1e-9  # Tables whose log-probabilities are this close differ by rounding alone.
 _ONE_MORE = np.array([[1], [-1], [-1], [1]])  # Raises `a` and keeps the margins.
 _MIRRORED = [1, 0, 3, 2]  # Swapping the columns turns a lower tail into an upper one.
-_SMALL_REMAINDERS = np.array([math.lgamma(n + 1) - n * math.log(n or 1) + n for n in range(64)])
+# A tail is integrated, not summed, if its terms fall more slowly than this and its variance is
+# above that. It then has hundreds of terms, and the integral is right to ten digits.
+_GENTLE_SLOPE, _WIDE_VARIANCE = 0.125, 900
+_NEGLIGIBLE_LOG = 36  # A term this far below the first adds nothing.
+_NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(24)
+_TABULATED_COUNTS = 1 << 17
 
 
 def fisher_p_value(
@@ -118,7 +126,12 @@ def _upper_tail(tables: Tables) -> Floats:
     tail = np.zeros(tables.shape[1])
     possible = np.flatnonzero(tables.min(axis=0) >= 0)
     tail[possible] = np.exp(_log_probability(tables[:, possible]))
-    unfinished = np.flatnonzero(tail)
+    is_long = (tail > 0) & (tables.min(axis=0) > _WIDE_VARIANCE)
+    if is_long.any():
+        slope, variance = _shape(tables[:, is_long])
+        is_long[is_long] = (slope < _GENTLE_SLOPE) & (variance > _WIDE_VARIANCE)
+        tail[is_long] *= _long_tail(tables[:, is_long])
+    unfinished = np.flatnonzero((tail > 0) & ~is_long)
     cells, term = tables[:, unfinished].astype(np.float64), tail[unfinished]
     while len(unfinished):
         a, b, c, d = cells
@@ -131,9 +144,30 @@ def _upper_tail(tables: Tables) -> Floats:
             c -= 1
             total += term
         tail[unfinished] = total
-        matters = np.flatnonzero(term > total * 1e-16)
+        matters = np.flatnonzero(term > total * 1e-14)
         unfinished, cells, term = unfinished[matters], cells.take(matters, axis=1), term[matters]
     return tail
+
+
+def _shape(tables: Tables) -> tuple[Floats, Floats]:
+    """How fast the log-probability falls as `a` rises, and the variance that its curve implies."""
+    a, b, c, d = cells = tables + 0.5
+    return np.log(a * d / (b * c)), 1 / (1 / cells).sum(axis=0)
+
+
+def _long_tail(tables: Tables) -> Floats:
+    """A tail over its first term, by the Euler-Maclaurin formula."""
+    cells, (slope, variance) = tables + 0.5, _shape(tables)
+    reach = np.sqrt((slope * variance) ** 2 + 2 * _NEGLIGIBLE_LOG * variance) - slope * variance
+    total: Floats = 0.5 + slope / 12 - (slope**3 - 3 * slope / variance) / 720
+    for node, weight in zip(_NODES, _NODE_WEIGHTS, strict=True):
+        step = reach * (1 + node) / 2
+        change = _ONE_MORE * step
+        moved = cells + change
+        # Stirling's series, for how much the cells' log-factorials grow.
+        growth = moved * np.log1p(change / cells) + change / (24 * cells * moved)
+        total += weight * reach / 2 * np.exp(-slope * step - growth.sum(axis=0))
+    return total
 
 
 def _excess(tables: Tables) -> NDArray[np.int64]:
@@ -163,10 +197,23 @@ def _log_weight(tables: Tables) -> Floats:
 
 
 def _remainder(counts: NDArray[np.int64]) -> Floats:
-    """log(n!) - n log(n) + n, by Stirling's series where no table has it."""
-    inverse = 1 / np.maximum(counts, 1)
+    """log(n!) - n log(n) + n."""
+    remainders = _tabulated_remainders().take(counts, mode="clip")
+    if counts.max(initial=0) >= _TABULATED_COUNTS:
+        is_large = counts >= _TABULATED_COUNTS
+        remainders[is_large] = _stirling_series(counts[is_large])
+    return remainders
+
+
+@cache
+def _tabulated_remainders() -> Floats:
+    smallest = [math.lgamma(n + 1) - n * math.log(n or 1) + n for n in range(64)]
+    return np.append(smallest, _stirling_series(np.arange(len(smallest), _TABULATED_COUNTS)))
+
+
+def _stirling_series(counts: NDArray[np.int64]) -> Floats:
+    inverse = 1 / counts
     square = inverse * inverse
-    series = inverse * (1 / 12 - square * (1 / 360 - square / 1260))
+    series: Floats = inverse * (1 / 12 - square * (1 / 360 - square / 1260))
     series -= np.log(inverse / math.tau) / 2
-    small = counts < len(_SMALL_REMAINDERS)
-    return np.where(small, _SMALL_REMAINDERS.take(counts, mode="clip"), series)
+    return series

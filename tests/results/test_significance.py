@@ -49,6 +49,17 @@ def test_the_far_tail_of_a_huge_data_set_keeps_its_digits():
     np.testing.assert_allclose(fisher_p_value([both], [left], [right], total), exact, rtol=1e-8)
 
 
+@pytest.mark.parametrize("both", [2500, 2510, 2600, 2750, 2800, 3000])
+def test_long_tails_keep_their_digits(both):
+    total, left, right = 40_000, 5000, 20_000
+    ways = term = math.comb(right, both) * math.comb(total - right, left - both)
+    for k in range(both, left):
+        term = term * (right - k) * (left - k) // ((k + 1) * (total - right - left + k + 1))
+        ways += term
+    exact = ways / math.comb(total, left)
+    np.testing.assert_allclose(fisher_p_value([both], [left], [right], total), exact, rtol=1e-9)
+
+
 def test_a_rule_gets_the_same_p_value_whatever_is_tested_with_it():
     counts = np.array(random_counts(5000, 20_000))
     together = fisher_p_value(*counts, 5000)
