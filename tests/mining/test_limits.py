@@ -10,6 +10,7 @@ from app.domain.kinds.ladder import LadderParameters
 from app.domain.kinds.mining import MiningParameters
 from tests.mining.support import RUN, encode, itemset_rows, mine, sparse_baskets
 from workers import mining
+from workers.mining.memory import reserve
 
 
 def twice(items):
@@ -91,3 +92,28 @@ def test_a_ladder_says_where_it_stopped():
     ladder = mining.ladder(encode(baskets), LadderParameters(seconds=0.3), RUN)
     assert ladder.stopped_at_min_count is not None
     assert all(rung.min_count > ladder.stopped_at_min_count for rung in ladder.rungs)
+
+
+@pytest.mark.parametrize(
+    ("target", "expected"), [("closed", 4), ("maximal", 1), ("generators", 30_000)]
+)
+def test_one_very_long_basket(target, expected):
+    basket = [f"i{item:05}" for item in range(30_000)]
+    rows = itemset_rows([basket, basket[:2], basket[1:3]], min_count=1, target=target)
+    assert len(rows) == expected
+    assert target == "generators" or rows[-1] == (tuple(basket), 1)
+
+
+@pytest.mark.parametrize(
+    ("limit", "rules"), [({"drop_redundant": True}, 40), ({"across": "category"}, 2)]
+)
+def test_rules_that_cannot_pass_are_not_grown(limit, rules):
+    baskets = twice(40)
+    groups = {item: number % 2 for number, item in enumerate(baskets[0])}
+    request = {"min_count": 2, "target": "closed", "min_confidence": 1} | limit
+    assert len(mine(baskets, RUN, groups, **request).rules) == rules
+
+
+def test_a_refused_mapping_is_a_lack_of_memory():
+    with pytest.raises(MemoryError):
+        reserve(1, 2**60, "uint8")

@@ -6,6 +6,7 @@ import numpy as np
 
 from app.domain.baskets import Baskets
 from workers.jit import Flags, Int32s, Int64s, called, inlined, kernel
+from workers.mining.blocks import BLOCK_WORDS
 from workers.mining.memory import own_array, structs
 from workers.mining.rows import encode_rows, some_rows
 from workers.mining.sets import (
@@ -151,7 +152,7 @@ def _count_by_vectors(counter: Counter, codes: Int32s, rarest: int) -> int:
         count, left = joint_count(arena, so_far, other), left - 1
         if left and 0 < count < so_far.count:
             side = 1 - side
-            usage.top = bottom + 2 * side * usage.width
+            usage.top = bottom + side * (2 * usage.width + BLOCK_WORDS)
             intersect(arena, so_far, other, counter.scratch[side])
             counter.scratch[side].count = count
         if count == 0:

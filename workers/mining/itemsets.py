@@ -99,7 +99,9 @@ class Miner:
     def finish(self, tree: Tree, bounds: Bounds) -> Itemsets:
         database, threads = self.database, self.run.threads
         frequent = database.frequent(bounds.min_count)
-        items = np.union1d(database.ranked[:frequent], self.further_items)
+        has_code = np.zeros(len(self.baskets.names), np.bool_)
+        has_code[database.ranked[:frequent]] = has_code[self.further_items] = True
+        items = has_code.nonzero()[0]
         code_of = np.empty(len(self.baskets.names), code_type(len(items)))
         code_of[items] = np.arange(len(items))
         root = Root(code_of[database.required], self._root_count(bounds))

@@ -94,7 +94,7 @@ def _complete(
     if parameters.top_rules:
         # Findings come first, since their items need codes among the itemsets'.
         made = find_findings(miner)
-        miner.further_items = np.union1d(miner.further_items, made.rules.sets.items)
+        miner.further_items = np.append(miner.further_items, made.rules.sets.items)
         seconds.rules = time.perf_counter() - started
     found = _within_limit(miner, find)
     seconds.mine = time.perf_counter() - started - seconds.rules

@@ -5,7 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from app.domain.baskets import Baskets
-from workers.jit import Flags, Int32s, Int64s, Words, inlined, kernel, leading_zeros, popcount
+from workers.jit import (
+    Flags,
+    Int32s,
+    Int64s,
+    Words,
+    called,
+    inlined,
+    kernel,
+    leading_zeros,
+    popcount,
+    trailing_zeros,
+)
+from workers.mining.blocks import BLOCK_ITEMS, ascending, at_least, between, load, looked_up, store
 from workers.mining.instructions import AHEAD, prefetch
 from workers.mining.memory import own_array
 from workers.threads import in_threads, spans, threads_for
@@ -20,7 +32,10 @@ GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 # Stands for a dropped item, and ends each row, so that a walk needs no length.
 END = np.iinfo(np.int32).max
 # Short rows are handled in whole blocks of this many items, so arrays of items have that slack.
-BLOCK = 16
+BLOCK = BLOCK_ITEMS
+_LONGEST_COUNTED = 256
+# Sorting more rows together would scatter their baskets beyond the processor's cache.
+_SORTED_TOGETHER = 1 << 17
 
 
 class Rows(NamedTuple):
@@ -54,8 +69,8 @@ def encode_rows(baskets: Baskets, ranked: Int64s, threads: int, *, merge: bool =
     del parts
     if merge:
         keys, weights, sources = _merged(keys, weights, sources)
-        order = np.argsort(keys)
-        keys, weights, sources = keys[order], weights[order], sources[order]
+        pieces = spans(len(keys), len(keys) // _SORTED_TOGETHER + 1)
+        in_threads(lambda piece: _sort(slice(*piece), keys, weights, sources), pieces, threads)
 
     starts = np.empty(len(keys) + 1, np.int64)
     _make_room(baskets.offsets, keys, sources, starts)
@@ -88,6 +103,15 @@ def longest_row(rows: Rows) -> int:
 def _merged(keys: Words, weights: Int64s, sources: Int64s) -> tuple[Words, Int64s, Int64s]:
     kept = _merge_all(keys, weights, sources, merge_table(len(keys)))
     return keys[:kept], weights[:kept], sources[:kept]
+
+
+def _sort(piece: slice, keys: Words, weights: Int64s, sources: Int64s) -> None:
+    """By the keys' high bits. With its place in the low bits, this is far quicker than argsort."""
+    places = np.arange(piece.stop - piece.start, dtype=np.uint64)
+    low_bits = np.uint64((1 << len(places).bit_length()) - 1)
+    order = (np.sort(keys[piece] & ~low_bits | places) & low_bits).view(np.int64)
+    for column in (keys, weights, sources):
+        column[piece] = column[piece].take(order)
 
 
 def merge_table(rows: int) -> Int32s:
@@ -148,17 +172,58 @@ def _make_room(offsets: Int64s, keys: Words, sources: Int64s, starts: Int64s) ->
 
 
 @inlined
+def copy_below(items: Int32s, at: int, below: int, target: Int32s, size: int) -> int:
+    """Append a row's items that are `below` this one to `target[:size]`. Returns its new size."""
+    while True:
+        block = load(items, at)
+        store(target, size, block)
+        beyond = at_least(block, below)
+        if beyond:
+            return size + trailing_zeros(beyond)
+        at, size = at + BLOCK, size + BLOCK
+
+
+@inlined
+def next_at_least(counts: Int32s, index: int, stop: int, least: int) -> int:
+    """The first place from `index` on with such a count, or `stop`."""
+    while index < stop:
+        lanes = at_least(load(counts, index), least)
+        if lanes:
+            return min(index + trailing_zeros(lanes), stop)
+        index += BLOCK
+    return stop
+
+
+@inlined
 def sort_into(values: Int32s, length: int, target: np.ndarray) -> None:
     """Put each of `length` distinct values at the number of smaller ones. Needs a BLOCK of slack.
 
-    It is quadratic, like the work that follows on the same values, but has no branch to mispredict.
+    That is quadratic but has no branch to mispredict, which wins for all but the longest rows.
     """
+    if length > _LONGEST_COUNTED:
+        _shell_sort(values[:length], target)
+        return
     values[length : length + BLOCK] = END
     for value in values[:length]:
         smaller = np.int32(0)
         for other in range((length + BLOCK - 1) & -BLOCK):
             smaller = np.int32(smaller + (values[other] < value))
         target[np.uint32(smaller)] = value
+
+
+@called
+def _shell_sort(values: Int32s, target: np.ndarray) -> None:
+    for position, value in enumerate(values):
+        target[position] = value
+    gap = len(values)
+    while gap > 1:
+        gap = max(1, gap * 5 // 11)
+        for position in range(gap, len(values)):
+            value = target[position]
+            while position >= gap and target[position - gap] > value:
+                target[position] = target[position - gap]
+                position -= gap
+            target[position] = value
 
 
 @kernel
@@ -172,24 +237,39 @@ def _fill(
     span: tuple[int, int],
     tail: Int32s,
 ) -> None:
+    # A block must not be written over another thread's rows.
+    last_block = rows.starts[span[1] - 1] - BLOCK if span[0] < span[1] else 0
     for row in range(*span):
         prefetch(offsets, sources[min(row + 2 * AHEAD, span[1] - 1)])
         soon = offsets[sources[min(row + AHEAD, span[1] - 1)]]
         prefetch(items, soon)
         prefetch(items, soon + BLOCK)
-        at = rows.starts[row]
-        key = keys[row] & ~_PARTIAL
-        while key:
-            rank = leading_zeros(key)
-            rows.items[at] = rank
-            key ^= key_bit(rank)
-            at += 1
-        if keys[row] & _PARTIAL:
-            length = 0
-            for item in items[offsets[sources[row]] : offsets[sources[row] + 1]]:
-                tail[np.uint64(length)] = rank = rank_of[np.uint32(item)]
-                length += (rank >= KEYED_ITEMS) & (rank != END)
-            sort_into(tail, length, rows.items[at:])
-            at += length
+        at, first, stop = rows.starts[row], offsets[sources[row]], offsets[sources[row] + 1]
+        if stop - first <= BLOCK and first + BLOCK <= len(items) and at <= last_block:
+            ranks = looked_up(between(load(items, first), 0, stop - first, 0), rank_of)
+            ranks = between(ranks, 0, stop - first, END)
+            store(rows.items, at, ascending(ranks))
+            at += BLOCK - popcount(at_least(ranks, END))
+        else:
+            at = _fill_row(items[first:stop], rank_of, keys[row], rows.items, at, tail)
         rows.items[at] = END
         rows.stops[row] = at
+
+
+@inlined
+def _fill_row(
+    basket: Int32s, rank_of: Int32s, key: np.uint64, items: Int32s, at: int, tail: Int32s
+) -> int:
+    """The key has the commonest items in order, so only the others are sorted."""
+    keyed, length = key & ~_PARTIAL, 0
+    while keyed:
+        rank = leading_zeros(keyed)
+        items[at] = rank
+        keyed ^= key_bit(rank)
+        at += 1
+    if key & _PARTIAL:
+        for item in basket:
+            tail[np.uint64(length)] = rank = rank_of[np.uint32(item)]
+            length += (rank >= KEYED_ITEMS) & (rank != END)
+        sort_into(tail, length, items[at:])
+    return at + length

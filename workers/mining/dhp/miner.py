@@ -1,12 +1,13 @@
 """DHP, level by level over trimmed rows, or in the paper's single scan."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
-from workers.jit import Int64s
+from workers.jit import Flags, Int64s
 from workers.mining.dhp.candidates import Frontier, advance, join
-from workers.mining.dhp.levels import Ledger, Level, ancestry, compression, preorder
+from workers.mining.dhp.levels import Ledger, Level, compression, preorder
 from workers.mining.dhp.single_scan import count_pairs, scan_once
 from workers.mining.dhp.table import new_table
 from workers.mining.dhp.trimming_scan import scan_level
@@ -110,8 +111,14 @@ def _within_bounds(frontier: Frontier, bounds: Bounds, length: int) -> Frontier:
 
 def _surviving_items(levels: list[Level]) -> int:
     """How many items are in some itemset of the last level."""
-    last = ancestry(levels, np.arange(len(levels[-1].items)))
-    return int(np.count_nonzero(np.bincount(np.concatenate([level.items for level in last]))))
+    survives = np.zeros(len(levels[0].items), np.bool_)
+    chosen: Flags | slice = slice(None)
+    for above, level in reversed(list(pairwise(levels))):
+        survives[level.items[chosen]] = True
+        parents, chosen = level.parents[chosen], np.zeros(len(above.items), np.bool_)
+        chosen[parents] = True
+    survives[chosen] = True
+    return int(np.count_nonzero(survives))
 
 
 def _drop_short_rows(rows: Rows, ledger: Ledger) -> Rows:

@@ -1,20 +1,21 @@
 """Finding an itemset's class: by projection for a first item, by intersection below it."""
 
-from workers.jit import inlined
-from workers.mining.rows import END
+from workers.jit import called, inlined
+from workers.mining.rows import END, next_at_least
 from workers.mining.tree import CLOSED, FINDINGS, GENERATORS, MAXIMAL
 from workers.mining.vbm.findings import least_for_findings, weigh
 from workers.mining.vbm.layout import build_vectors, count_items, lay_out
-from workers.mining.vbm.occurrences import occurrences_of
+from workers.mining.vbm.occurrences import ROW_START, occurrences_of
 from workers.mining.vbm.projection import count_ranks, find_frequent, project_rows, set_number
 from workers.mining.vbm.vectors import Vector, intersect, is_within, joint_count
-from workers.mining.vbm.workspace import Frame, Plan, Workspace, has_room, least_count
+from workers.mining.vbm.workspace import Frame, Plan, Workspace, add_to_path, has_room, least_count
 
 # Rough costs, where visiting an item of a row costs 1.
-_ROW_COST = 8
+_ROW_COST = 10
 _INTERSECTION_COST = 12
-_WORDS_PER_COST = 4
+_WORDS_PER_COST = 6
 _LONG_VECTOR = 64
+_NEAREST_TWINS = 8
 
 
 @inlined
@@ -43,20 +44,45 @@ def _joins_class(
 
 
 @inlined
+def absorbs_perfect_extensions(plan: Plan) -> bool:
+    """Whether an item in all of an itemset's transactions joins its path, and not its class."""
+    return needs_witnesses(plan) or plan.only_count
+
+
+@inlined
+def _has_near_twin(plan: Plan, rank: int) -> bool:
+    """Whether one of the next items is in just the same rows, as in one very long basket."""
+    own = occurrences_of(plan.occurrences, rank)[:, ROW_START]
+    for other in range(rank + 1, min(rank + 1 + _NEAREST_TWINS, len(plan.counts))):
+        theirs, same = occurrences_of(plan.occurrences, other)[:, ROW_START], 0
+        while same < min(len(own), len(theirs)) and own[same] == theirs[same]:
+            same += 1
+        if same == len(own):
+            return True
+    return False
+
+
+@called
 def project_class(plan: Plan, space: Workspace, rank: int, frame: Frame) -> bool:
     """Make the class of a first item. False if nothing is to be found from it."""
+    if needs_witnesses(plan) and _has_near_twin(plan, rank):
+        return False
     projection, state = space.projection, space.state[0]
     occurrences = occurrences_of(plan.occurrences, rank)
     below, least = END if needs_witnesses(plan) else rank, _least_count(plan, space, frame)
-    count_ranks(plan.items, plan.occurrences, rank, below, projection.counts)
-    found = find_frequent(plan.items, occurrences, below, least, projection)
+    size = count_ranks(plan.items, occurrences, below, projection)
+    found = find_frequent(projection, size, below, least)
 
     state.items = frame.stop = 0
     is_closed = True
-    for other in projection.ranks[:found]:
-        member, count = space.members[state.items], int(projection.counts[other])
-        is_closed &= other <= rank or count < frame.count
-        stays = other != rank and _joins_class(plan, space, frame, other, count, plan.counts[other])
+    for number, other in enumerate(projection.ranks[:found]):
+        member, count = space.members[state.items], projection.frequent_counts[number]
+        if count == frame.count and absorbs_perfect_extensions(plan):
+            is_closed, stays = is_closed and other <= rank, False
+            if other < rank:
+                add_to_path(space, frame, other)
+        else:
+            stays = _joins_class(plan, space, frame, other, count, plan.counts[other])
         member.item, member.count = state.items, count
         projection.ranks[state.items] = other
         set_number(projection, other, state.items if stays else -1)
@@ -64,7 +90,7 @@ def project_class(plan: Plan, space: Workspace, rank: int, frame: Frame) -> bool
         frame.stop += stays and other < rank
     rows = entries = 0
     if is_closed and state.items:
-        rows, entries = project_rows(plan.items, occurrences, below, projection)
+        rows, entries = project_rows(projection, size)
     for other in projection.ranks[: state.items]:
         set_number(projection, other, -1)
     if not is_closed:
@@ -92,7 +118,7 @@ def walk_if_quicker(plan: Plan, space: Workspace, vector: Vector, others: int) -
     if plan.as_published or (slower and state.vectors == state.items):
         return False
     walked = space.walked[: state.items if needs_witnesses(plan) else vector.item]
-    count_items(space.projection.items, space.layout, space.arena, vector, walked)
+    count_items(space.projection.items, space.layout, space.arena, vector, walked, space.copies)
     return True
 
 
@@ -117,9 +143,17 @@ def intersect_class(plan: Plan, space: Workspace, parent: Frame, index: int, fra
     walked = walk_if_quicker(plan, space, member, siblings + witnesses)
     least = _least_count(plan, space, frame)
 
-    frame.first_witness = top
-    for witness in range(witnesses):
+    # In a first item's class, a member's place is its number, so a walk's counts can be skimmed.
+    skims = walked and parent.first == 0
+
+    frame.first_witness, witness = top, 0
+    while witness < witnesses:
+        if skims:
+            witness = next_at_least(space.walked[index + 1 :], witness, witnesses, least)
+            if witness == witnesses:
+                break
         at = index + 1 + witness if witness < passed else parent.first_witness + witness - passed
+        witness += 1
         # A closed set asks only whether a witness covers it, which a long vector shows early on.
         if plan.bounds.target == CLOSED and usage.width > _LONG_VECTOR and not walked:
             covers, stays = is_within(space.arena, member, members[at]), True
@@ -133,7 +167,13 @@ def intersect_class(plan: Plan, space: Workspace, parent: Frame, index: int, fra
             top += 1
     frame.witness_stop = frame.first = top
 
-    for sibling in members[parent.first : index]:
+    at = parent.first
+    while at < index:
+        if skims:
+            at = next_at_least(space.walked, at, index, least)
+            if at == index:
+                break
+        sibling, at = members[at], at + 1
         # A perfect extension of the parent changes no count.
         if not walked and (member.count == parent.count or sibling.count == parent.count):
             count = min(member.count, sibling.count)

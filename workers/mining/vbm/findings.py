@@ -1,7 +1,8 @@
 """The search's steps for findings and substitutes: weigh each set as soon as its count is known."""
 
-from workers.jit import inlined
+from workers.jit import called, inlined
 from workers.mining.judging import TAKEN, is_exhausted, score_of, split_score
+from workers.mining.vbm.occurrences import occurrences_of
 from workers.mining.vbm.projection import count_ranks
 from workers.mining.vbm.workspace import (
     HALT,
@@ -59,18 +60,19 @@ def note_item(space: Workspace, parent: Frame, frame: Frame) -> None:
     frame.commonest = max(parent.commonest, frame.last_count)
 
 
-@inlined
+@called
 def weigh_substitutes(plan: Plan, space: Workspace, frame: Frame, rank: int) -> None:
     """Pair a first item with each commoner one, also where the two never meet."""
     judge, state, counts = space.judge, space.state[0], space.projection.counts[:rank]
-    if frame.count * plan.counts[0] < state.bar:
+    # At best they never meet, and the rarer the other item is, the less that says.
+    if not split_score(judge, 0, frame.count, plan.counts[0], state.bar, 2):
         return
-    count_ranks(plan.items, plan.occurrences, rank, rank, counts)
+    count_ranks(plan.items, occurrences_of(plan.occurrences, rank), rank, space.projection)
     pair = judge.codes[:2]
     pair[0] = judge.code_of[rank]
     for other in range(rank):
         count, pair[1] = int(counts[other]), judge.code_of[other]
-        if frame.count * plan.counts[other] < state.bar:
+        if not split_score(judge, 0, frame.count, plan.counts[other], state.bar, 2):
             break
         is_wanted = count >= plan.bounds.min_count
         for code in judge.required:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from workers.jit import Int32s, Int64s, inlined, kernel, popcount, trailing_zeros
+from workers.mining.blocks import BLOCK_WORDS
 from workers.mining.memory import own_array
-from workers.mining.rows import Rows
+from workers.mining.rows import Rows, copy_below
 from workers.mining.vbm.vectors import Arena, Vector, compress, flipped_word
 
 _PLANES = 32
@@ -27,7 +28,7 @@ class Layout(NamedTuple):
 def widest(rows: int, transactions: int) -> int:
     """The most words that this many rows can need, whatever their weights."""
     mean_weight = transactions // max(rows, 1) + 1
-    return min(transactions, rows * mean_weight.bit_length()) // 64 + _PLANES
+    return min(transactions, rows * mean_weight.bit_length()) // 64 + _PLANES + BLOCK_WORDS
 
 
 def new_layout(width: int) -> Layout:
@@ -79,19 +80,22 @@ def build_vectors(items: Int32s, layout: Layout, arena: Arena, vectors: list[Vec
 
 @inlined
 def count_items(
-    items: Int32s, layout: Layout, arena: Arena, vector: Vector, counts: Int32s
+    items: Int32s, layout: Layout, arena: Arena, vector: Vector, counts: Int32s, copies: Int32s
 ) -> None:
     """Count the items below `len(counts)` in the vector's rows: the quick way when they are few."""
     counts[:] = 0
-    start, stop = (0, arena.usage[0].width) if vector.flag else (vector.rem, vector.end)
-    for word in range(start, stop):
-        bits, weight = flipped_word(arena, vector, word, vector.flag), 1 << arena.shifts[word]
-        while bits:
-            at = layout.row_starts[64 * word + trailing_zeros(bits)]
-            while items[np.uint64(at)] < len(counts):
-                counts[np.uint32(items[np.uint64(at)])] += weight
-                at += 1
-            bits &= bits - _ONE
+    word, stop = (0, arena.usage[0].width) if vector.flag else (vector.rem, vector.end)
+    while word < stop:
+        shift, size = arena.shifts[word], 0
+        while word < stop and arena.shifts[word] == shift:
+            bits = flipped_word(arena, vector, word, vector.flag)
+            while bits:
+                at = layout.row_starts[64 * word + trailing_zeros(bits)]
+                size = copy_below(items, at, len(counts), copies, size)
+                bits &= bits - _ONE
+            word += 1
+        for item in copies[:size]:
+            counts[np.uint32(item)] += 1 << shift
 
 
 @kernel

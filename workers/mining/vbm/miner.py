@@ -159,6 +159,7 @@ class Search:
             state=structs(State, 1),
             path=own_array(longest + 1, np.int32),
             walked=own_array(items, np.int32),
+            copies=own_array(len(rows.items), np.int32),
             nodes=nodes,
             tally=np.zeros((_DEEPEST_TALLY, (longest + 1) * plan.only_count), np.int64),
             scores=own_array(self.bounds.top + self.bounds.top // _SCORES_PER_SPARE + 1, np.int64),

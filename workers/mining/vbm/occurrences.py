@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workers.jit import Int32s, Int64s, UInt32s, inlined, kernel, slicer
-from workers.mining.instructions import AHEAD, prefetch
+from workers.jit import Int32s, Int64s, UInt32s, inlined, kernel, slicer, trailing_zeros
+from workers.mining.blocks import load, unequal
+from workers.mining.instructions import AHEAD, prefetch, window
 from workers.mining.rows import BLOCK, Rows, row_spans
 from workers.threads import in_threads, threads_for
 
@@ -48,31 +49,45 @@ def occurrences_of(index: Occurrences, item: int) -> UInt32s:
 
 @inlined
 def prefetch_row(items: Int32s, occurrences: UInt32s, current: int) -> None:
-    soon = occurrences[min(current + AHEAD, len(occurrences) - 1), ROW_START]
+    soon = occurrences[min(current + 3 * AHEAD, len(occurrences) - 1), ROW_START]
     prefetch(items, soon)
     prefetch(items, soon + BLOCK - 1)
 
 
+@inlined
+def _shared_items(rows: Rows, row: int) -> int:
+    """How many items a row begins with that the one before also begins with."""
+    ours, theirs, shared = rows.starts[row], rows.starts[row - 1], 0
+    length = rows.stops[row] - ours
+    while shared < length:
+        lanes = unequal(load(rows.items, ours + shared), load(rows.items, theirs + shared))
+        if lanes:
+            return int(min(shared + trailing_zeros(lanes), length))
+        shared += BLOCK
+    return int(length)
+
+
 @kernel
 def _walk(
-    rows: Rows, first: int, last: int, whole_rows: bool, cursors: Int64s, entries: UInt32s
+    rows: Rows,
+    first: int,
+    last: int,
+    whole_rows: bool,
+    cursors: Int64s,
+    entries: UInt32s,
 ) -> None:
     """Advance each item's cursor over its occurrences, and record them if there are `entries`."""
     for row in range(first, last):
-        items = rows.items[rows.starts[row] : rows.stops[row]]
-        shared = 0
-        if row > first and not whole_rows:
-            previous = rows.items[rows.starts[row - 1] :]
-            while shared < len(items) and items[shared] == previous[shared]:
-                shared += 1
-        if len(entries):
-            for item in items[:shared]:
-                entries[cursors[item] - 1, WEIGHT] += rows.weights[row]
-            for item in items[shared:]:
-                entries[cursors[item], ROW_START] = rows.starts[row]
-                entries[cursors[item], WEIGHT] = rows.weights[row]
-                cursors[item] += 1
-                prefetch(entries, 2 * cursors[item] + BLOCK)
-        else:
-            for item in items[shared:]:
-                cursors[item] += 1
+        start, stop, weight = rows.starts[row], rows.stops[row], rows.weights[row]
+        own = start + (0 if whole_rows or row == first else _shared_items(rows, row))
+        if not len(entries):
+            for item in window(rows.items, own, stop):
+                cursors[np.uint32(item)] += 1
+            continue
+        for item in window(rows.items, start, own):
+            entries[np.uint64(cursors[np.uint32(item)] - 1), WEIGHT] += weight
+        for item in window(rows.items, own, stop):
+            at = cursors[np.uint32(item)]
+            entries[np.uint64(at), ROW_START], entries[np.uint64(at), WEIGHT] = start, weight
+            cursors[np.uint32(item)] = at + 1
+            prefetch(entries, 2 * at + BLOCK)

@@ -3,6 +3,7 @@
 from workers.jit import fetch_add, inlined, kernel
 from workers.mining.tree import FINDINGS, FREQUENT, GENERATORS, MAXIMAL, SUBSTITUTES
 from workers.mining.vbm.classes import (
+    absorbs_perfect_extensions,
     count_with,
     intersect_class,
     needs_witnesses,
@@ -143,7 +144,7 @@ def _conclude(plan: Plan, space: Workspace, depth: int, frame: Frame) -> bool:
     bounds = plan.bounds
     if bounds.target == FINDINGS:
         return True
-    if needs_witnesses(plan) or plan.only_count:
+    if absorbs_perfect_extensions(plan):
         _remove_perfect_extensions(plan, space, frame)
     if plan.only_count:
         space.tally[depth, frame.length - depth] += 1

@@ -4,8 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workers.jit import Words, inlined, leading_zeros, popcount, slicer, trailing_zeros
-from workers.mining.instructions import window
+from workers.jit import Words, inlined, leading_zeros, trailing_zeros
+from workers.mining.blocks import (
+    BLOCK_WORDS,
+    Block,
+    between,
+    both,
+    flipped,
+    load,
+    plus_bits,
+    store,
+    total,
+    zeros_like,
+)
 from workers.mining.memory import own_array, structs
 
 ORIGINAL, COMPLEMENT = 0, 1
@@ -72,9 +83,13 @@ def new_arena(words: int, width: int) -> Arena:
     )
 
 
-@slicer
-def _data(arena: Arena, vector: Vector, start: int, stop: int) -> Words:
-    return window(arena.words, vector.at + start - vector.rem, vector.at + stop - vector.rem)
+@inlined
+def _block(arena: Arena, vector: Vector, word: int) -> Block:
+    """The stored words from this one on, with zeros for those that were cut."""
+    start, length = word - vector.rem, vector.end - vector.rem
+    block = load(arena.words, vector.at + min(max(start, -BLOCK_WORDS), length))
+    kept: Block = between(block, -start, length - start, 0)
+    return kept
 
 
 @inlined
@@ -99,19 +114,31 @@ def _overlap(left: Vector, right: Vector) -> tuple[int, int]:
 def joint_count(arena: Arena, left: Vector, right: Vector) -> int:
     """The count of the intersection. In every case it follows from where the data overlap."""
     start, stop = _overlap(left, right)
-    ours, theirs = _data(arena, left, start, stop), _data(arena, right, start, stop)
-    shifts = window(arena.shifts, start, stop)
-    overlap = 0
-    for word in range(stop - start):
-        overlap += popcount(ours[word] & theirs[word]) << shifts[word]
+    # Where nothing overlaps, a block is still read, and must be within the arena.
+    ours, theirs = (left.at - left.rem, right.at - right.rem) if start < stop else (-start, -start)
+    # The last block may be short, or empty.
+    last = start + (stop - start & -BLOCK_WORDS)
+    shared = both(load(arena.words, ours + last), load(arena.words, theirs + last))
+    shared = between(shared, 0, stop - last, 0)
+    sums = plus_bits(
+        zeros_like(shared), shared, between(load(arena.shifts, last), 0, stop - last, 0)
+    )
+    for word in range(start, last, BLOCK_WORDS):
+        shared = both(load(arena.words, ours + word), load(arena.words, theirs + word))
+        sums = plus_bits(sums, shared, load(arena.shifts, word))
+    overlap: int = total(sums)
 
     usage = arena.usage[0]
     usage.intersections += 1
     usage.mixed += left.flag ^ right.flag
     usage.both_complement += left.flag & right.flag
-    if left.flag == right.flag:
-        return overlap + left.flag * (left.count + right.count - usage.transactions)
-    return (right.count if left.flag else left.count) - overlap
+    # The three cases at once, since a branch between them would be mispredicted.
+    return (
+        overlap * (1 - 2 * (left.flag ^ right.flag))
+        + left.flag * right.count
+        + right.flag * left.count
+        - left.flag * right.flag * usage.transactions
+    )
 
 
 @inlined
@@ -132,19 +159,29 @@ def is_within(arena: Arena, inner: Vector, outer: Vector) -> bool:
 @inlined
 def intersect(arena: Arena, left: Vector, right: Vector, result: Vector) -> None:
     """Put the intersection's data on top of the arena. `joint_count` gives its count."""
-    if left.flag == ORIGINAL and right.flag == ORIGINAL:
-        _and(arena, left, right, result)
-    elif left.flag == COMPLEMENT and right.flag == COMPLEMENT:
-        _or(arena, left, right, result)
-    else:
-        _and_not(arena, right if left.flag else left, left if left.flag else right, result)
+    flag, (start, stop) = left.flag & right.flag, _reach(left, right)
+    result.flag, result.rem, result.end, result.at = flag, start, stop, arena.usage[0].top
+    for word in range(start, stop, BLOCK_WORDS):
+        ours = flipped(_block(arena, left, word), left.flag)
+        theirs = flipped(_block(arena, right, word), right.flag)
+        store(arena.words, result.at + word - start, flipped(both(ours, theirs), flag))
+    _trim(arena, result)
+    if flag == COMPLEMENT and _better_flipped(arena, result):
+        _move(arena, result, result.at + result.end - result.rem, 1)
     _claim(arena, result)
 
 
-@slicer
-def _place(arena: Arena, vector: Vector, flag: int, rem: int, end: int) -> Words:
-    vector.flag, vector.rem, vector.end, vector.at = flag, rem, end, arena.usage[0].top
-    return _data(arena, vector, vector.rem, vector.end)
+@inlined
+def _reach(left: Vector, right: Vector) -> tuple[int, int]:
+    """The words that the intersection's data may have."""
+    if left.flag == ORIGINAL and right.flag == ORIGINAL:
+        # Case 1: AND.
+        return _overlap(left, right)
+    if left.flag != right.flag:
+        # Case 2: AND-NOT. Where the complement was cut, the original's bits stay as they are.
+        return (right.rem, right.end) if left.flag else (left.rem, left.end)
+    # Case 3: OR, since by De Morgan (x y)' = x' + y'. The result may be shorter as an original.
+    return min(left.rem, right.rem), max(left.end, right.end)
 
 
 @inlined
@@ -154,51 +191,6 @@ def _claim(arena: Arena, vector: Vector) -> None:
     usage.peak = max(usage.peak, usage.top)
     usage.built += 1
     usage.built_complement += vector.flag
-
-
-@inlined
-def _and(arena: Arena, left: Vector, right: Vector, result: Vector) -> None:
-    """Case 1: two originals."""
-    start, stop = _overlap(left, right)
-    data = _place(arena, result, ORIGINAL, start, stop)
-    ours, theirs = _data(arena, left, start, stop), _data(arena, right, start, stop)
-    for word in range(len(data)):
-        data[word] = ours[word] & theirs[word]
-    _trim(arena, result)
-
-
-@inlined
-def _and_not(arena: Arena, original: Vector, complement: Vector, result: Vector) -> None:
-    """Case 2: where the complement was cut, the original's bits stay as they are."""
-    data = _place(arena, result, ORIGINAL, original.rem, original.end)
-    kept = _data(arena, original, original.rem, original.end)
-    for word in range(len(data)):
-        data[word] = kept[word]
-    start, stop = _overlap(original, complement)
-    data, lacking = _data(arena, result, start, stop), _data(arena, complement, start, stop)
-    for word in range(stop - start):
-        data[word] &= ~lacking[word]
-    _trim(arena, result)
-
-
-@inlined
-def _or(arena: Arena, left: Vector, right: Vector, result: Vector) -> None:
-    """Case 3: by De Morgan, (x y)' = x' + y'. The result may be shorter as an original."""
-    data = _place(arena, result, COMPLEMENT, min(left.rem, right.rem), max(left.end, right.end))
-    data[:] = 0
-    _add_bits(arena, left, result)
-    _add_bits(arena, right, result)
-    _trim(arena, result)
-    if _better_flipped(arena, result):
-        _move(arena, result, result.at + result.end - result.rem, 1)
-
-
-@inlined
-def _add_bits(arena: Arena, source: Vector, target: Vector) -> None:
-    bits = _data(arena, source, source.rem, source.end)
-    data = _data(arena, target, source.rem, source.end)
-    for word in range(len(bits)):
-        data[word] |= bits[word]
 
 
 @inlined
