@@ -27,10 +27,5 @@ def sales(service):
     files = [
         (part, (f"{name}.csv", (EXAMPLES / f"{name}.csv").read_bytes())) for part, name in parts
     ]
-    options = {
-        "transaction_column": "InvoiceNo",
-        "item_column": "StockCode",
-        "label_column": "Description",
-        "price_column": "UnitPrice",
-    }
+    options = {"price_column": "UnitPrice"}
     return service.wait(service.client.post("/v1/jobs", data=options, files=files).json())

@@ -102,11 +102,17 @@ def test_a_rule_and_an_item_open_by_keyboard(service, page, sales):
     page.keyboard.press("Escape")
     expect(row).to_be_focused()
 
+    # On a wide screen, the panel leaves the table in use.
+    page.set_viewport_size({"width": 1500, "height": 900})
     page.go_back()
+    expect(row).to_have_attribute("aria-current", "true")
+    row.click(trial=True)
     panel.get_by_role("link", name="coffee").press("Enter")
     expect(panel.locator("section", has_text="Goes with")).to_contain_text("chocolate")
     expect(panel).to_contain_text("No item avoids it")
     assert service.client.get("/v1/jobs").json()["total"] == jobs
+    page.keyboard.press("Escape")
+    page.wait_for_url(lambda url: "item=" not in url)
 
 
 def test_an_item_shows_what_replaces_it(service, page):

@@ -124,7 +124,7 @@ function againstChance(rule, transactions, consequent) {
     h(
       "div",
       { class: "lines" },
-      line("Baskets with all", rule.count),
+      line("Baskets together", rule.count),
       line("By chance", expected, "faint"),
     ),
     note(

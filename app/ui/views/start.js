@@ -12,12 +12,8 @@ const EXAMPLE = [
   ["file", "invoices-april.csv"],
   ["catalog", "catalog.csv"],
 ];
-const EXAMPLE_OPTIONS = {
-  transaction_column: "InvoiceNo",
-  item_column: "StockCode",
-  label_column: "Description",
-  price_column: "UnitPrice",
-};
+// Money is never guessed.
+const EXAMPLE_OPTIONS = { price_column: "UnitPrice" };
 
 /** @returns {Promise<[string, File][]>} */
 const exampleFiles = () =>
