@@ -60,7 +60,7 @@ async function build() {
   if (isElsewhere) scrollTo(0, 0);
   const first = main.querySelector("[autofocus]") ?? (isElsewhere && main);
   if (first instanceof HTMLElement && !main.contains(document.activeElement)) {
-    first.focus({ preventScroll: true });
+    first.focus({ preventScroll: first === main });
   }
   showPanel(view.place);
 }

@@ -17,6 +17,7 @@ export const FIELDS = {
   drop_redundant: "Leave out rules that a shorter rule explains",
   encoding: "Encoding",
   exclude_items: "Without these items",
+  footer_rows: "Rows to skip at the end",
   header: "First row",
   item_column: "Item column",
   items_column: "Column of whole baskets",
@@ -39,6 +40,7 @@ export const FIELDS = {
   segment_by: "Split by",
   sheet: "Sheet",
   target: "Which combinations",
+  title_rows: "Rows to skip at the top",
   top_k: "Number of commonest combinations",
   top_rules: "How many",
   transaction_column: "Basket column",
@@ -95,12 +97,13 @@ export function conditionWords(condition) {
 // Between quotes is the user's own text.
 const QUOTED = /((?<!\w)'[^']*'(?!\w))/;
 // As in "send min_count=5", "max_length" or "target=closed". A lone "where" is an ordinary word.
-const MENTION = /([Ss]end )?\b([a-z]+(?:_[a-z]+)+|[a-z]+(?==))(?:=(\w+(?:\.\d+)?)(?![\w=<>~]))?/g;
+const MENTION =
+  /([Ss]end(?:ing)? )?\b([a-z]+(?:_[a-z]+)+|[a-z]+(?==))(?:=(\w+(?:\.\d+)?)(?![\w=<>~]))?/g;
 
 /** @type {(all: string, send?: string, name?: string, value?: string) => string} */
 function fieldWords(all, send, name = "", value) {
   if (!FIELDS[name] || !(value || name.includes("_"))) return all;
-  const verb = send ? `${send[0]}et ` : "";
+  const verb = send?.replace("ending", "etting").replace("end", "et") ?? "";
   const amount = value && (isShare(name) ? `${scaled(value, 100)}%` : value);
   return `${verb}“${FIELDS[name]}”${amount ? ` ${send ? "to" : "at"} ${amount}` : ""}`;
 }

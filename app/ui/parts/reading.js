@@ -81,6 +81,8 @@ export function readingForm(dataset, signal, onSent) {
       text("delimiter", "Such as comma, semicolon or tab."),
       text("encoding", "Such as utf-8 or cp1252."),
       text("sheet"),
+      text("title_rows"),
+      text("footer_rows"),
     ),
     checkbox("keep_returns", false),
     askedAgainNote(dataset),

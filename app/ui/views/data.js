@@ -79,6 +79,10 @@ export async function data(place) {
       [reading, additions].map((cards) => h("div", { class: "stack" }, cards)),
     ),
   ];
+  if (place.query.get("to") === "money") {
+    const [meaning] = additions;
+    if (meaning) meaning.querySelector("[name=money]")?.setAttribute("autofocus", "");
+  }
   return { content };
 }
 

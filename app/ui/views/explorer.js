@@ -98,7 +98,7 @@ function hintsOf(place) {
   const { columns, read_as } = place.profile;
   const lacksMoney = !(read_as.price_column || read_as.value_column || place.job.source_job_id);
   const couldHaveMoney = columns.some(({ kind }) => kind === "number") && read_as.layout === "long";
-  const naming = h("a", { href: `${place.path}/data` }, "say which column is the money");
+  const naming = h("a", { href: `${place.path}/data?to=money` }, "say which column is the money");
   return [
     place.job.result?.hints.map((text) => advice(place, text)),
     lacksMoney && couldHaveMoney && note("To see what each rule is worth, ", naming, "."),

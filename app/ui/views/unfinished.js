@@ -119,7 +119,13 @@ function unread(dataset, attempt, signal) {
   });
   return page(
     dataset,
-    h("p", { class: "lead" }, "This file can be read in more than one way. Which looks right?"),
+    h(
+      "p",
+      { class: "lead" },
+      readings.length > 1
+        ? "This file can be read in more than one way. Which looks right?"
+        : "Basketry is not sure how to read this file. Does this look right?",
+    ),
     askedAgainNote(dataset),
     readings,
     folded("None of these", problemBox(problem), byHand),
