@@ -1,7 +1,5 @@
 """What money adds to a job, and how long rules take to recount in many segments."""
 
-from functools import partial
-
 import numpy as np
 import pyarrow as pa
 
@@ -28,15 +26,17 @@ GENERATED_JOBS = {
 DENSE_JOBS = {"chess, with made-up prices": {"min_count": 1900}}
 
 
-def _job(bench, path, **fields):
-    seconds, job = bench.post(path, **fields)
-    bench.service.client.delete(f"/v1/jobs/{job['id']}").raise_for_status()
-    return seconds, job["result"]
-
-
 def _timed(bench, path, **fields):
-    run = partial(_job, bench, path, **fields)
-    return bench.median(lambda: run()[0]), run()[1]
+    """The median seconds from the POST to the finished job, and that job's result."""
+    results = []
+
+    def run():
+        seconds, job = bench.post(path, **fields)
+        bench.service.client.delete(f"/v1/jobs/{job['id']}").raise_for_status()
+        results.append(job["result"])
+        return seconds
+
+    return bench.median(run), results[-1]
 
 
 def _costs(bench, file, options, jobs):

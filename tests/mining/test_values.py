@@ -57,6 +57,22 @@ def test_values_are_exact_sums_over_the_baskets_that_hold_every_item(seed):
     assert found["consequent_value"].to_pylist() == list(map(value, sets, rights))
 
 
+@pytest.mark.parametrize("seed", range(24))
+def test_many_alike_sets_have_the_values_that_each_has_alone(seed):
+    cents, rng = random_lines(seed), np.random.default_rng(seed)
+    items = np.arange(cents.shape[1])
+    # The commonest items, so that long sets have baskets too.
+    common = np.argsort(-cents.count().to_numpy(), kind="stable")
+    shares = np.resize(rng.choice([0.02, 0.5, 0.5, 0.99, 0.99], 20), len(items))
+    shares[20:] = 0.01
+    holds = rng.random((3000, len(items))) < shares
+    sets = [common[row].tolist() for row in holds if row.any()]
+    found = valued({"items": sets}, *encoded(cents), items, rows=1000)["value"].to_pylist()
+    table = cents.to_numpy()
+    for at in rng.choice(len(sets), 200):
+        assert found[at] == np.nansum(table[:, sets[at]].sum(axis=1)) / 100
+
+
 @pytest.mark.parametrize("price", [1 / 3, 0.001, 0.00001234, 123_456_789.01, 0, 1e300])
 def test_prices_of_any_size_add_up_to_the_cent(price):
     baskets, money = encoded(pd.DataFrame(np.ones((30_000, 2))))

@@ -90,7 +90,7 @@ def _shared(task: TaskContext, rules: StoredTable, other: Side) -> Side | None:
     segment_of[task.selected.transactions] = 0 if other.segment_of is None else other.segment_of
     segment_of[common:] = -1
     return _side(mined, rules)._replace(
-        money=None, segment_of=segment_of[mined.transactions], segments=other.segments
+        segment_of=segment_of[mined.transactions], segments=other.segments
     )
 
 

@@ -10,7 +10,7 @@ from app.domain.significance import adjust, change_p_value
 from app.domain.tables import CHUNK_ROWS
 from workers.mining.item_lists import ItemLists, concatenated, distinct, item_lists, merged
 from workers.mining.run import Run
-from workers.mining.tallies import Side, tally
+from workers.mining.tallies import Side, count_sets
 from workers.mining.values import VALUE_COLUMNS, rule_values
 
 # Each batch passes over the baskets once.
@@ -53,10 +53,10 @@ def _recounted(
     sets, numbers = distinct(concatenated([wholes, antecedents, consequents, singles]))
     whole, antecedent, consequent, single = np.split(numbers, len(rules) * np.arange(1, 4))
 
-    counts = tally(other._replace(money=None), sets, threads).counts
+    counts = count_sets(other, sets, threads)
     inside = np.zeros_like(counts)
     if shared is not None:
-        inside = counts if shared is other else tally(shared, sets, threads).counts
+        inside = counts if shared is other else count_sets(shared, sets, threads)
     tested = (
         rules["count"].to_numpy()[:, np.newaxis] - inside[whole],
         rules["antecedent_count"].to_numpy()[:, np.newaxis] - inside[antecedent],

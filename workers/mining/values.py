@@ -9,12 +9,12 @@ import pyarrow as pa
 from app.domain.baskets import Baskets
 from workers.jit import Int64s, kernel
 from workers.mining.item_lists import Distinct, ItemLists, distinct, item_lists, merged
-from workers.mining.tallies import Floats, Side, tally
+from workers.mining.tallies import Floats, Side, sum_money
 
 VALUE_COLUMNS = {"itemsets": ("value",), "rules": ("value", "consequent_value")}
 
 # Each batch passes over the baskets once, and is held in memory.
-_BATCH_CHUNKS = 16
+_BATCH_CHUNKS = 32
 
 
 def with_values(
@@ -25,8 +25,8 @@ def with_values(
     while batch := list(islice(chunks, _BATCH_CHUNKS)):
         rows = pa.Table.from_batches(batch)
         if "items" in rows.column_names:
-            found = tally(side, item_lists(rows["items"]), threads)
-            columns = {"value": found.amounts / found.scale}
+            amounts, scale = sum_money(side, item_lists(rows["items"]), threads)
+            columns = {"value": amounts / scale}
         else:
             antecedents, consequents = map(item_lists, (rows["antecedent"], rows["consequent"]))
             columns = rule_values(side, merged(antecedents, consequents), consequents, threads)
@@ -42,10 +42,10 @@ def rule_values(
 ) -> dict[str, Floats]:
     """The VALUE_COLUMNS of the rules of these itemsets, each of shape (rules, segments)."""
     itemsets = distinct(wholes)
-    found = tally(side, itemsets.sets, threads, by_entry=True)
+    by_entry, scale = sum_money(side, itemsets.sets, threads, by_entry=True)
     amounts = np.empty((2, len(itemsets.numbers), side.segments), np.int64)
-    _add_up(itemsets, consequents, found.amounts, amounts[0], amounts[1])
-    return dict(zip(VALUE_COLUMNS["rules"], amounts / found.scale, strict=True))
+    _add_up(itemsets, consequents, by_entry, amounts[0], amounts[1])
+    return dict(zip(VALUE_COLUMNS["rules"], amounts / scale, strict=True))
 
 
 @kernel
