@@ -34,7 +34,7 @@ def test_the_readme_prints_what_it_shows(service, tmp_path):
 @pytest.mark.skipif(not (shutil.which("jq") or os.environ.get("CI")), reason="no jq is on PATH")
 def test_the_walkthrough_prints_what_it_shows(service, tmp_path):
     shown = run_page("docs/walkthrough.md", service, tmp_path)
-    assert "Top rules" in (tmp_path / "report.html").read_text("utf-8")
+    assert "Shortlist" in (tmp_path / "shortlist.html").read_text("utf-8")
     assert f"\n{len(read_xlsx((tmp_path / 'shortlist.xlsx').read_bytes()))} rules\n" in shown
 
 

@@ -4,18 +4,20 @@ import hashlib
 import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from http import HTTPStatus
 from typing import Annotated
 
 from fastapi import Depends, Header, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import RedirectResponse
 from pydantic import BaseModel, Field
 
 from app.api.access import Owner
 from app.api.bodies import Fields, validate
 from app.api.dependencies import TheStore
 from app.api.multipart import Upload
-from app.api.resources import answer
-from app.api.waiting import Wait, follow, once_ended, watching
+from app.api.resources import answer, path_of
+from app.api.waiting import LONGEST_WAIT, Wait, follow, once_ended, watching
 from app.domain.errors import InvalidParameterError
 from app.domain.reading import ReadOptions
 from app.domain.records import Dataset, Idempotency, Job
@@ -79,15 +81,21 @@ class _Submission:
         self._upload = dataset, upload
         return dataset
 
-    async def accept(self, asked: Job | Dataset, fields: Fields) -> Response:
+    async def accept(
+        self, asked: Job | Dataset, fields: Fields, then: str | None = None
+    ) -> Response:
+        """`then` is the result to lead on to, in place of showing the record."""
+        seconds = self._wait or (LONGEST_WAIT if then else 0)
         with watching(self.request, asked.id) as news:
             record = await run_in_threadpool(self._submit, asked, fields)
             if record.id == asked.id:
-                record = await follow(self.request, record, news, self._wait)
+                record = await follow(self.request, record, news, seconds)
             else:
                 # The request was a repeat, and this is the first one's.
                 kind = type(record)
-                record = await once_ended(self.request, kind, record.id, self.owner, self._wait)
+                record = await once_ended(self.request, kind, record.id, self.owner, seconds)
+        if then:
+            return RedirectResponse(f"{path_of(record)}/{then}", HTTPStatus.SEE_OTHER)
         return answer(record, 202)
 
     def _submit(self, asked: Job | Dataset, fields: Fields) -> Job | Dataset:

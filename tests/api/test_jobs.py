@@ -166,3 +166,13 @@ def test_jobs_wait_for_a_data_set_that_is_still_being_read(start_service):
     assert [service.wait(job)["result"]["itemsets"] for job in (second, third)] == [5, 2]
     assert service.wait(also_broken)["error"] == service.wait(broken)["error"] is not None
     assert service.get(first)["status"] == "cancelled"
+
+
+def test_then_leads_from_an_upload_to_its_download(client):
+    def send(then, file):
+        request = {"files": {"file": file}, "data": {"min_count": 3}, "params": {"then": then}}
+        return client.post("/v1/jobs", follow_redirects=True, **request)
+
+    assert send("itemsets.txt", TEA).text == "jam #SUP: 3\ntea #SUP: 3\n"
+    assert "empty" in problem(send("itemsets.txt", "\n"), 409, "result_not_available")
+    assert "then" in problem(send("../../datasets", TEA), 422, "invalid_parameter")

@@ -1,15 +1,17 @@
 """The route that makes a job of each kind, as app/domain/kinds declares it."""
 
+import re
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 from app.api import resources
 from app.api.bodies import read_fields, validate
 from app.api.dependencies import DatasetId, Rules, SucceededJob
 from app.api.openapi import submission
+from app.api.routes.results import DOWNLOADS
 from app.api.submitting import Base, Reference, Submission
 from app.domain.errors import InvalidParameterError, ResultNotAvailableError
 from app.domain.kinds import Kind, kinds
@@ -17,6 +19,17 @@ from app.domain.reading import ReadOptions
 from app.domain.records import Job
 
 router = APIRouter(tags=["jobs"])
+
+
+_RESULTS = [f"{rows}.{extension}" for rows in DOWNLOADS for extension in DOWNLOADS[rows]]
+_Then = Annotated[
+    str | None,
+    Query(
+        pattern=f"^({'|'.join(map(re.escape, [*DOWNLOADS, *_RESULTS, 'report']))})$",
+        description="Wait for the job, and redirect to this result of it, such as `rules.csv` or "
+        "`report`. `curl -L` then uploads and downloads in one command.",
+    ),
+]
 
 
 class _SentBefore(BaseModel):
@@ -32,7 +45,7 @@ class _OtherDataset(BaseModel):
 
 
 def _add_for_uploads(name: str, kind: Kind) -> None:
-    async def create(post: Submission) -> Response:
+    async def create(post: Submission, then: _Then = None) -> Response:
         async with post.receiving_files() as upload:
             models = _SentBefore, kind.parameters, Base, ReadOptions
             fields = await read_fields(post.request, *models, upload=upload)
@@ -54,11 +67,12 @@ def _add_for_uploads(name: str, kind: Kind) -> None:
                 )
             dataset_id = dataset_id or post.new_dataset(upload, fields).id
             job = Job(kind=name, owner=post.owner, dataset_id=dataset_id, parameters=parameters)
-            return await post.accept(job, fields)
+            return await post.accept(job, fields, then)
 
     described = submission(
         resources.Job, _SentBefore, kind.parameters, with_files=(ReadOptions, Base)
     )
+    described["responses"][303] = {"description": "With `then`: where that result is."}
     _add("/v1/jobs", "job", kind, create, described)
 
 
