@@ -1,13 +1,15 @@
-"""Putting a whole result in another order, with only its sort keys in memory.
+"""Putting a whole result in another order, in memory that does not grow with it.
 
-Once each row's place is known, one pass deals the rows into piles of neighbouring places in a
-temporary file. Each pile is then small enough to be put in order by itself.
+A sample of the rows tells where to cut the order into piles of about equal size. One pass deals the
+rows into those piles, in a temporary file. Each pile is then small enough to be sorted by itself.
+
+A rank is a column of floats: a row's sort keys, and last its number, which breaks ties.
 """
 
 import errno
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
@@ -20,55 +22,67 @@ from app.domain.errors import StorageFullError
 from app.domain.significance import Floats
 from app.domain.tables import CHUNK_ROWS
 
-PILE_ROWS = 2 * CHUNK_ROWS
+PILE_ROWS = 3 * CHUNK_ROWS // 4
+# A prime, so that the sample does not fall in step with a pattern in the rows.
+ROWS_PER_SAMPLE = 251
 _SPILL_BYTES = 4 * 2**20
 
 
-def places_in_order(keys_by_chunk: Iterable[Floats]) -> NDArray[np.int32]:
-    """Where each row goes, given keys of shape (keys, rows). Ties keep their order."""
-    chunks = list(keys_by_chunk)
-    order = np.arange(sum(keys.shape[1] for keys in chunks), dtype=np.int32)
-    for key in reversed(range(len(chunks[0]) if chunks else 0)):
-        stop_if_abandoned()
-        order = order[_stable_order(np.concatenate([keys[key] for keys in chunks])[order])]
-    return _inverse(order)
+def in_order(
+    batches: Iterable[tuple[pa.RecordBatch, Floats]], sample: Floats
+) -> Iterator[pa.RecordBatch]:
+    """The rows of these batches, each with its ranks, given the ranks of a sample of them all."""
+    per_pile = PILE_ROWS // ROWS_PER_SAMPLE
+    cuts = sample[:, _order(sample[:-1])[per_pile::per_pile]]
+    keys = [f"key {key}" for key in range(len(sample) - 1)]
+    piles: list[list[tuple[int, int]]] = [[] for _ in range(cuts.shape[1] + 1)]
+    with _temporary_file() as file:
+        for batch, ranks in batches:
+            for name, values in zip(keys, ranks, strict=False):
+                batch = batch.append_column(name, pa.array(values))
+            schema = batch.schema
+            for pile, part in zip(piles, _deal(batch, ranks, cuts), strict=True):
+                if len(part):
+                    pile.append((file.tell(), file.write(part.serialize())))
+        for pile in filter(None, piles):
+            stop_if_abandoned()
+            rows = pa.concat_batches([_read(file, *extent, schema) for extent in pile])
+            order = _order([rows[name].to_numpy() for name in keys])
+            rows = rows.drop_columns(keys)
+            for part in np.array_split(order, -(-len(order) // CHUNK_ROWS)):
+                yield rows.take(part)
 
 
-def _stable_order(values: Floats) -> NDArray[np.int64]:
-    """NumPy's two unstable sorts are vectorised, and take a third of the time of its stable one."""
-    order = np.argsort(values)
-    values = values[order]
-    is_greater = values[1:] != values[:-1]
-    # The values are no longer needed, and their memory holds each one's rank among them.
-    ranks = values.view(np.int64)
-    ranks[:1] = 0
-    np.cumsum(is_greater, out=ranks[1:])
-    ranks <<= 32
-    order |= ranks
-    order.sort()
-    order &= 2**32 - 1
+def _deal(batch: pa.RecordBatch, ranks: Floats, cuts: Floats) -> list[pa.RecordBatch]:
+    """The batch's rows in each pile. Ties keep their order."""
+    if not cuts.size:
+        return [batch]
+    both = np.hstack([cuts, ranks])
+    by_number = np.argsort(both[-1], kind="stable")
+    order = by_number[_order(both[:-1, by_number])] - cuts.shape[1]
+    ends = np.flatnonzero(order < 0) - np.arange(cuts.shape[1])
+    batch = batch.take(order[order >= 0])
+    return [batch[start:stop] for start, stop in pairwise([0, *ends.tolist(), len(batch)])]
+
+
+def _order(keys: Floats | list[Floats]) -> NDArray[np.int64]:
+    """Sorts by each key in turn, and keeps the order of ties.
+
+    NumPy's unstable sorts are vectorised. Two of them take a third of the time of a stable one.
+    """
+    order = np.arange(len(keys[0]))
+    for key in reversed(keys):
+        values = key[order]
+        places = np.argsort(values)
+        values = values[places]
+        places[1:] |= np.cumsum(values[1:] != values[:-1]) << 32
+        order = order[np.sort(places) & (2**32 - 1)]
     return order
 
 
-def in_order(
-    batches: Iterable[pa.RecordBatch], places: NDArray[np.int32]
-) -> Iterator[pa.RecordBatch]:
-    extents: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
-    with _temporary_file() as file:
-        for pile, part in _deal(batches, places):
-            schema = part.schema
-            extents[pile].append((file.tell(), file.write(part.serialize())))
-        del places
-        for pile in sorted(extents):
-            stop_if_abandoned()
-            parts = []
-            for start, size in extents[pile]:
-                file.seek(start)
-                parts.append(pa.ipc.read_record_batch(pa.py_buffer(file.read(size)), schema))
-            rows = pa.concat_batches(parts)
-            order = _inverse(rows["place"].to_numpy() % PILE_ROWS)
-            for start in range(0, len(order), CHUNK_ROWS):
-                yield rows.drop_columns("place").take(order[start : start + CHUNK_ROWS])
+def _read(file: IO[bytes], start: int, size: int, schema: pa.Schema) -> pa.RecordBatch:
+    file.seek(start)
+    return pa.ipc.read_record_batch(pa.py_buffer(file.read(size)), schema)
 
 
 @contextmanager
@@ -83,22 +97,3 @@ def _temporary_file() -> Iterator[IO[bytes]]:
             "The API's temporary folder has no room to sort this many rows. Download them without "
             "sort, or narrow them with filters."
         ) from error
-
-
-def _deal(
-    batches: Iterable[pa.RecordBatch], places: NDArray[np.int32]
-) -> Iterator[tuple[int, pa.RecordBatch]]:
-    for batch in batches:
-        own, places = places[: len(batch)], places[len(batch) :]
-        piles = (own // PILE_ROWS).astype(np.uint16)  # 16 bits get NumPy's radix sort.
-        by_pile = batch.append_column("place", pa.array(own)).take(np.argsort(piles, kind="stable"))
-        sizes = np.bincount(piles)
-        starts = np.cumsum(sizes) - sizes
-        for pile in np.flatnonzero(sizes).tolist():
-            yield pile, by_pile.slice(starts[pile], sizes[pile])
-
-
-def _inverse(permutation: NDArray[np.integer]) -> NDArray[np.int32]:
-    inverse = np.empty(len(permutation), np.int32)
-    inverse[permutation] = np.arange(len(permutation), dtype=np.int32)
-    return inverse

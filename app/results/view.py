@@ -1,6 +1,7 @@
 """A query, checked against one table and applied to it a chunk at a time."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import cached_property
 from itertools import accumulate
 
@@ -11,15 +12,17 @@ from numpy.typing import NDArray
 from app.domain.measures import FURTHER_MEASURES, USUAL_MEASURES
 from app.domain.significance import Floats
 from app.domain.tables import StoredTable
-from app.kernels.sets import within_quota
+from app.kernels.jit import Int64s
+from app.kernels.sets import summed, within_quota
 from app.results.columns import Column, Columns, Numbers, needs, unknown_name
 from app.results.filters import condition
 from app.results.query import ItemsetQuery, RuleQuery
-from app.results.sorting import in_order, places_in_order
+from app.results.sorting import ROWS_PER_SAMPLE, in_order
 
 # A query may be of a subclass with further fields, such as a page's.
 _FIELDS = {*ItemsetQuery.model_fields, *RuleQuery.model_fields}
 _ROW = "row"
+_ROWS_PER_LEADER = 32
 
 
 class View:
@@ -37,7 +40,7 @@ class View:
         self.is_sorted, self.is_filtered = bool(self._keys), bool(asked)
         self._most_per_item = asked.pop("max_per_item", None)
         self._filters = [condition(table, self.columns, *field) for field in asked.items()]
-        self._query = query
+        self._to_rank = needs(self._keys, [_ROW])
         self.rank_size = len(self._keys) + 1
 
     @property
@@ -51,9 +54,7 @@ class View:
 
     def ranks(self, chunk: int) -> Floats:
         """What orders a chunk's kept rows, shape (rank_size, rows): sort keys, then row number."""
-        batch = self._read(chunk, needs(self._keys, [_ROW]))
-        keys = (key.compute(batch) for key in self._keys)
-        return np.stack([*keys, batch[_ROW].to_numpy()], dtype=np.float64)
+        return self._ranks_of(self._read(chunk, self._to_rank))
 
     def unsorted_batches(self, columns: Sequence[str] = ()) -> Iterator[pa.RecordBatch]:
         return filter(len, (self._read(c, columns or self.columns.stored) for c in self.chunks))
@@ -62,8 +63,7 @@ class View:
         """Every kept row, in order, with these stored columns or all. No batch is empty."""
         if not self.is_sorted:
             return self.unsorted_batches(columns)
-        keys = (self.ranks(chunk)[:-1].copy() for chunk in self.chunks)
-        return in_order(self.unsorted_batches(columns), places_in_order(keys))
+        return self._sorted(columns or self.columns.stored, self._sample())
 
     def fetch(self, rows: Numbers, columns: Sequence[str]) -> pa.RecordBatch:
         """These stored columns of one or more rows, given by number, in the order given."""
@@ -80,6 +80,20 @@ class View:
             return rows
         batch = self.fetch(rows, needs(self._keys))
         return rows[np.lexsort([key.compute(batch) for key in reversed(self._keys)])]
+
+    def _sample(self) -> Floats:
+        """The ranks of some kept rows; of none, if they are few enough to be sorted at once."""
+        batches = self.unsorted_batches(self._to_rank) if len(self.chunks) > 1 else ()
+        some = (batch.take(np.arange(0, len(batch), ROWS_PER_SAMPLE)) for batch in batches)
+        return np.hstack([np.empty((self.rank_size, 0)), *map(self._ranks_of, some)])
+
+    def _sorted(self, columns: Sequence[str], sample: Floats) -> Iterator[pa.RecordBatch]:
+        batches = self.unsorted_batches(needs(self._keys, [*columns, _ROW]))
+        return in_order(((each.select(columns), self._ranks_of(each)) for each in batches), sample)
+
+    def _ranks_of(self, batch: pa.RecordBatch) -> Floats:
+        keys = (key.compute(batch) for key in self._keys)
+        return np.stack([*keys, batch[_ROW].to_numpy()], dtype=np.float64)
 
     def _read(self, chunk: int, columns: Sequence[str]) -> pa.RecordBatch:
         """A chunk's kept rows, in these stored columns and perhaps their numbers."""
@@ -102,13 +116,36 @@ class View:
     @cached_property
     def _within_quota(self) -> NDArray[np.int32]:
         """The rows that pass the other filters and then `max_per_item`, ascending."""
-        candidates = View(self.table, self._query.model_copy(update={"max_per_item": None}))
         sets, quotas = self.columns.sets, np.full(len(self.table.names), self._most_per_item)
         rows = [
             batch[_ROW].to_numpy()[within_quota([batch[name] for name in sets], quotas)]
-            for batch in candidates.batches([*sets, _ROW])
+            for batch in self._candidates([*sets, _ROW], quotas)
         ]
         return np.sort(np.concatenate([np.empty(0, np.int32), *rows]))
+
+    def _candidates(self, columns: Sequence[str], quotas: Int64s) -> Iterator[pa.RecordBatch]:
+        """The rows that pass the other filters, in order, while the caller uses the quotas up.
+
+        The leading rows fill the quotas of the items that most others hold. So they go first, and
+        of the others only those that still have a chance are sorted.
+        """
+        if not self.is_sorted:
+            yield from self._where().unsorted_batches(columns)
+            return
+        sample, key, sets = self._where()._sample(), self._keys[0], self.columns.sets
+        bar = np.sort(sample[0])[sample.shape[1] // _ROWS_PER_LEADER] if sample.size else np.inf
+        leads = Column(key.needs, lambda batch: key.compute(batch) <= bar)
+        yield from self._where(leads)._sorted(columns, sample)
+        is_full = (quotas == 0).astype(np.int64)
+        follows = Column(key.needs, lambda batch: key.compute(batch) > bar)
+        has_chance = Column(sets, lambda batch: summed([batch[n] for n in sets], is_full) == 0)
+        yield from self._where(follows, has_chance)._sorted(columns, sample)
+
+    def _where(self, *conditions: Column) -> "View":
+        """This view with these conditions in place of `max_per_item`."""
+        view = copy(self)
+        view._most_per_item, view._filters = None, [*self._filters, *conditions]
+        return view
 
     def _sort_key(self, name: str) -> Column:
         column = self.columns.named(name.lstrip("+-"), "sort")

@@ -101,12 +101,14 @@ def test_pages_cross_chunks(service, large_job, sort):
     assert read_pages(service, large_job, "rules", **query, limit=4000) == expected
 
 
-@pytest.mark.parametrize("sort", ["", "-lift,length"])
-def test_max_per_item_counts_across_chunks(service, large_job, sort):
+@pytest.mark.parametrize(
+    ("sort", "most"), [("", 9000), ("-lift,length", 9000), ("-lift", 600), ("length", 50)]
+)
+def test_max_per_item_counts_across_chunks(service, large_job, sort, most):
     query = {"max_consequent_length": 1, "sort": sort}
-    expected = at_most_per_item(service.rows(large_job, "rules", **query), 9000)
-    assert 9000 < len(expected) < 24_000
-    pages = read_pages(service, large_job, "rules", **query, max_per_item=9000, limit=10_000)
+    expected = at_most_per_item(service.rows(large_job, "rules", **query), most)
+    assert most < len(expected) < 24_000
+    pages = read_pages(service, large_job, "rules", **query, max_per_item=most, limit=10_000)
     assert pages == expected
 
 
@@ -205,6 +207,19 @@ def test_a_cursor_belongs_to_its_query(service, small_job, large_job):
         assert problem(service, job, "rules", **query, cursor=cursor)["code"] == "invalid_cursor"
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_piles_give_the_order_of_a_stable_sort(seed, monkeypatch):
+    monkeypatch.setattr(sorting, "PILE_ROWS", 3 * sorting.ROWS_PER_SAMPLE)
+    dice = np.random.default_rng(seed)
+    values = [-np.inf, -1, -0.0, 0.0, np.inf, *dice.random(seed**3)]
+    ranks = np.vstack([dice.choice(values, (1 + seed % 3, 5000)), np.arange(5000)])
+    batches = [
+        (pa.record_batch({"row": part[-1]}), part) for part in np.array_split(ranks, 7, axis=1)
+    ]
+    ordered = pa.Table.from_batches(sorting.in_order(batches, ranks[:, ::97]))
+    assert ordered["row"].to_pylist() == np.lexsort(ranks[::-1]).tolist()
+
+
 def test_a_sort_that_finds_no_room_for_its_file_says_so(monkeypatch):
     class FullDisk(io.BytesIO):
         def write(self, _):
@@ -212,4 +227,8 @@ def test_a_sort_that_finds_no_room_for_its_file_says_so(monkeypatch):
 
     monkeypatch.setattr(sorting, "SpooledTemporaryFile", lambda _: FullDisk())
     with pytest.raises(StorageFullError, match="without sort"):
-        next(sorting.in_order([pa.record_batch({"count": [1]})], np.zeros(1, np.int32)))
+        next(
+            sorting.in_order(
+                [(pa.record_batch({"count": [1]}), np.zeros((2, 1)))], np.empty((2, 0))
+            )
+        )

@@ -3,8 +3,8 @@
 A column is a table of pieces and the piece that each row picks. A kernel copies them together.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.domain.tables import SET
-from app.kernels.jit import Int64s
+from app.kernels.jit import Bytes, Int64s
 from app.kernels.sets import sets_of
 from app.kernels.spelling import FIXED, LEFT, PICKED, spell
 from app.kernels.unaligned import BLOCK_BYTES
@@ -94,12 +94,17 @@ def spelt(parts: Sequence[str | Cells]) -> Iterator[memoryview]:
     left, right = sides[0], sides[-1]
     if left.type != right.type:
         left, right = left.cast(SET), right.cast(SET)
-    script = steps, *table, picks, sets_of(left), sets_of(right)
+    return _in_parts(partial(spell, steps, *table, picks, sets_of(left), sets_of(right)), rows)
+
+
+def _in_parts(
+    spell_from: Callable[[int, Bytes], tuple[int, int]], rows: int
+) -> Iterator[memoryview]:
     row, room = 0, _PART_BYTES
     while row < rows:
         # Arrow's allocator reuses its pages, which saves as much time as the spelling takes.
         text = memoryview(pa.allocate_buffer(room)).cast("B")
-        following, size = spell(*script, row, np.frombuffer(text, np.uint8))
+        following, size = spell_from(row, np.frombuffer(text, np.uint8))
         if following == row:
             room *= 2
         else:
