@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from app import logs
 from app.domain.errors import BasketryError, LaunchError
+from app.launch.children import reuse_freed_memory
 from app.launch.serve import WORKER_COMMAND, serve
 from app.settings import Settings, is_loopback
 from app.store import OUTAGES, Store, server
@@ -73,6 +74,7 @@ def _run_api(settings: Settings, host: str, port: int) -> None:
 
     from app.api.application import create_app
 
+    reuse_freed_memory()
     uvicorn.run(
         create_app(settings),
         host=host,

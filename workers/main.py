@@ -4,6 +4,7 @@ import argparse
 import gc
 
 from app import logs
+from app.launch.children import reuse_freed_memory
 from app.settings import Settings
 from app.store import Store
 from workers.runtime.supervisor import Supervisor
@@ -20,6 +21,7 @@ def main() -> None:
     if not arguments.warm_up_only:
         # A collection in a fork would touch, and so copy, every page that holds an object.
         gc.freeze()
+        reuse_freed_memory()
         supervisor = Supervisor(Store(settings))
         logs.info("worker ready", worker=supervisor.name)
         supervisor.run()

@@ -55,23 +55,31 @@ def _finish(task: TaskContext) -> Claim | None:
         raise
     except BasketryError as error:
         failure = error
-    except MemoryError:
-        failure = LimitExceededError(
-            "The work asked for more memory than the worker's host has. Raise the thresholds, "
-            "set max_length, or send less data.",
-            limit="BASKETRY_MAX_JOB_MEMORY_BYTES",
-        )
     except Exception as error:
-        logs.fault(error, **ids)
-        failure = InternalError(
-            f"The worker met an unexpected error. Its log has more, under {record.id}."
-        )
+        if _is_lack_of_memory(error):
+            failure = LimitExceededError(
+                "The work asked for more memory than the worker may have. Raise the thresholds, "
+                "set max_length, or send less data.",
+                limit="BASKETRY_MAX_JOB_MEMORY_BYTES",
+            )
+            # Work that found no thread is still queued in this process.
+            process.get()[1].is_dismissed = True
+        else:
+            logs.fault(error, **ids)
+            failure = InternalError(
+                f"The worker met an unexpected error. Its log has more, under {record.id}."
+            )
     else:
         logs.info("task done", **ids, seconds=round(seconds, 4))
         return handed_over
     tasks.fail(task.store, attempt.id, failure)
     logs.info("task failed", **ids, code=failure.code)
     return None
+
+
+def _is_lack_of_memory(error: Exception) -> bool:
+    # Python has no class of error for a thread whose stack is refused.
+    return isinstance(error, MemoryError) or error.args == ("can't start new thread",)
 
 
 def do_step(task: TaskContext) -> Outcome:

@@ -1,10 +1,12 @@
 """Threads for kernels that release the GIL."""
 
 import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from itertools import pairwise
+from threading import Event
 from typing import TypeVar
 
 _Part = TypeVar("_Part")
@@ -31,18 +33,33 @@ def in_threads(
 ) -> list[_Result]:
     """`work` applied to each part, in order. It must not call `in_threads` itself.
 
-    `meanwhile` is called every so often until the work is done.
+    `meanwhile` is called every so often, on another thread, until the work is done.
     """
+    if meanwhile:
+        with _ticking(meanwhile, threads):
+            return in_threads(work, parts, threads)
     parts = list(parts)
-    if not meanwhile and (threads == 1 or len(parts) <= 1):
-        return [work(part) for part in parts]
-    # Waking a thread takes longer than a small part does, so this one works too if it is free.
-    own = parts[:1] if len(parts) <= threads and not meanwhile else []
+    # Waking a thread takes longer than a small part does, so this one works too if it can.
+    own = parts if threads == 1 else parts[:1] if len(parts) <= threads else []
     futures = [_pool(threads).submit(work, part) for part in parts[len(own) :]]
-    results = [work(part) for part in own]
-    while meanwhile and wait(futures, _TICK_SECONDS).not_done:
-        meanwhile()
-    return results + [future.result() for future in futures]
+    return [work(part) for part in own] + [future.result() for future in futures]
+
+
+@contextmanager
+def _ticking(action: Callable[[], None], threads: int) -> Iterator[None]:
+    done = Event()
+
+    def tick() -> None:
+        while not done.wait(_TICK_SECONDS):
+            action()
+
+    ticking = _pool(threads).submit(tick)
+    try:
+        yield
+    finally:
+        done.set()
+    if ticking.done():
+        ticking.result()
 
 
 def threads_for(steps: int, threads: int) -> int:

@@ -5,15 +5,21 @@ Anything but a plain poll goes on to the routes, which describe it and answer it
 
 import re
 
+from cachetools import LRUCache
 from fastapi import Request, Response
 
 from app.api.access import owner_of
 from app.api.resources import answer
 from app.api.waiting import LONGEST_WAIT, once_ended
 from app.domain.records import Dataset, Job
+from app.settings import MIB
 
 _PATH = re.compile(r"/v1/(job|dataset)s/([0-9a-f]{32})")
 _QUERY = re.compile(rb"(?:wait=(\d{1,3}))?")
+# Most polls find a record as the last one did.
+_LAST_ANSWERS: LRUCache[str, tuple[Job | Dataset, Response]] = LRUCache(
+    4 * MIB, getsizeof=lambda entry: len(entry[1].body)
+)
 
 
 async def answer_poll(request: Request) -> Response | None:
@@ -25,4 +31,10 @@ async def answer_poll(request: Request) -> Response | None:
         return None
     request.state.route = f"/v1/{path[1]}s/{{{path[1]}_id}}"
     kind = Job if path[1] == "job" else Dataset
-    return answer(await once_ended(request, kind, path[2], await owner_of(request), seconds))
+    record = await once_ended(request, kind, path[2], await owner_of(request), seconds)
+    known, response = _LAST_ANSWERS.get(record.id, (None, None))
+    if record != known:
+        response = answer(record)
+        if len(response.body) < _LAST_ANSWERS.maxsize:
+            _LAST_ANSWERS[record.id] = record, response
+    return response

@@ -1,4 +1,4 @@
-"""Child processes that never outlive the one that started them."""
+"""Starting the service's processes, which never outlive the one that started them."""
 
 import ctypes
 import os
@@ -27,6 +27,13 @@ done
 def python_module(name: str, *arguments: str) -> list[str]:
     """The command that runs a module of ours. `-P` keeps out an `app/` in the current folder."""
     return [sys.executable, "-P", "-m", name, *arguments]
+
+
+def reuse_freed_memory() -> None:
+    """glibc maps each large block afresh, at a fault for each page, until it has freed one of
+    that size. This is about the largest that it takes note of.
+    """
+    bytes(31 * 2**20)
 
 
 def die_with_parent() -> None:

@@ -50,6 +50,15 @@ def test_the_memory_limit_holds_while_redis_is_frozen(start_service):
     assert service.wait(job)["error"]["limit"] == "BASKETRY_MAX_JOB_MEMORY_BYTES"
 
 
+def test_memory_that_the_system_refuses_is_a_limit_and_no_fault(start_service):
+    service = start_service(threads=8)
+    dataset = service.upload(dense())
+    [process] = psutil.Process(service.workers[0].pid).children()
+    process.rlimit(psutil.RLIMIT_AS, [process.memory_info().vms + 16 * MIB] * 2)
+    assert service.failure(dataset, **ENDLESS)["limit"] == "BASKETRY_MAX_JOB_MEMORY_BYTES"
+    _assert_unharmed(service)
+
+
 @pytest.mark.parametrize(
     ("setting", "code"),
     [("max_job_memory_bytes", "limit_exceeded"), ("max_storage_bytes", "storage_full")],
