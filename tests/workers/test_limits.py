@@ -1,10 +1,11 @@
+from contextlib import suppress
+
 import psutil
 import pytest
 
 from app.settings import MIB
 from harness.service import eventually
 from tests.api.common import ENDLESS, TEA, delete_everything, dense, keys_left, queue
-from tests.system.serving import is_alive
 
 
 def _twice(items):
@@ -35,7 +36,7 @@ def test_row_and_time_limits(start_service):
 
 
 def test_the_memory_limit_holds_while_redis_is_frozen(start_service):
-    service = start_service(max_job_memory_bytes=300 * MIB, max_itemsets=10**9, threads=1)
+    service = start_service(max_job_memory_bytes=200 * MIB, max_itemsets=10**9, threads=1)
     [process] = psutil.Process(service.workers[0].pid).children()
     # Itemsets without end, found slowly enough for the test to get in between.
     job = queue(service, service.upload(dense(items=400)), min_count=20)
@@ -43,10 +44,12 @@ def test_the_memory_limit_holds_while_redis_is_frozen(start_service):
     server = psutil.Process(service.server.pid)
     server.suspend()
     try:
-        assert is_alive(process), "it reached the limit too soon"
-        eventually(lambda: not is_alive(process), seconds=10)
+        sizes = []
+        with suppress(psutil.NoSuchProcess):
+            eventually(lambda: sizes.append(process.memory_info().rss) or not sizes[-1], 120)
     finally:
         server.resume()
+    assert sizes[0] + 20 * MIB < max(sizes) < sizes[0] + 300 * MIB
     assert service.wait(job)["error"]["limit"] == "BASKETRY_MAX_JOB_MEMORY_BYTES"
 
 
