@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from copy import copy
-from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
@@ -38,10 +37,15 @@ class View:
         self.chunk_starts = list(accumulate(table.chunk_rows, initial=0))
         self._keys = [self._sort_key(name) for name in asked.pop("sort", [])]
         self.is_sorted, self.is_filtered = bool(self._keys), bool(asked)
-        self._most_per_item = asked.pop("max_per_item", None)
+        most_per_item = asked.pop("max_per_item", None)
         self._filters = [condition(table, self.columns, *field) for field in asked.items()]
         self._to_rank = needs(self._keys, [_ROW])
         self.rank_size = len(self._keys) + 1
+        # Whether a row passes max_per_item depends on the others, so those rows are listed first.
+        self._listed: NDArray[np.int32] | None = None
+        if most_per_item:
+            self._listed = self._within_quota(most_per_item)
+            self._filters = []
 
     @property
     def chunks(self) -> range:
@@ -98,25 +102,23 @@ class View:
     def _read(self, chunk: int, columns: Sequence[str]) -> pa.RecordBatch:
         """A chunk's kept rows, in these stored columns and perhaps their numbers."""
         start, stop = self.chunk_starts[chunk : chunk + 2]
-        filters = [] if self._most_per_item else self._filters
-        stored = needs(filters, (name for name in columns if name != _ROW))
+        stored = needs(self._filters, (name for name in columns if name != _ROW))
         batch = self.table.read(chunk, stored) if stored else None
         if _ROW in columns:
             rows = pa.array(np.arange(start, stop, dtype=np.int32))
             batch = batch.append_column(_ROW, rows) if batch else pa.record_batch({_ROW: rows})
         assert batch is not None
-        if self._most_per_item:
-            first, last = np.searchsorted(self._within_quota, [start, stop])
-            return batch.take(self._within_quota[first:last] - start)
-        if not filters:
+        if self._listed is not None:
+            first, last = np.searchsorted(self._listed, [start, stop])
+            return batch.take(self._listed[first:last] - start)
+        if not self._filters:
             return batch
-        kept = np.logical_and.reduce([test.compute(batch) for test in filters])
+        kept = np.logical_and.reduce([test.compute(batch) for test in self._filters])
         return batch.select(columns).filter(kept)
 
-    @cached_property
-    def _within_quota(self) -> NDArray[np.int32]:
+    def _within_quota(self, most_per_item: int) -> NDArray[np.int32]:
         """The rows that pass the other filters and then `max_per_item`, ascending."""
-        sets, quotas = self.columns.sets, np.full(len(self.table.names), self._most_per_item)
+        sets, quotas = self.columns.sets, np.full(len(self.table.names), most_per_item)
         rows = [
             batch[_ROW].to_numpy()[within_quota([batch[name] for name in sets], quotas)]
             for batch in self._candidates([*sets, _ROW], quotas)
@@ -130,9 +132,9 @@ class View:
         of the others only those that still have a chance are sorted.
         """
         if not self.is_sorted:
-            yield from self._where().unsorted_batches(columns)
+            yield from self.unsorted_batches(columns)
             return
-        sample, key, sets = self._where()._sample(), self._keys[0], self.columns.sets
+        sample, key, sets = self._sample(), self._keys[0], self.columns.sets
         bar = np.sort(sample[0])[sample.shape[1] // _ROWS_PER_LEADER] if sample.size else np.inf
         leads = Column(key.needs, lambda batch: key.compute(batch) <= bar)
         yield from self._where(leads)._sorted(columns, sample)
@@ -142,9 +144,8 @@ class View:
         yield from self._where(follows, has_chance)._sorted(columns, sample)
 
     def _where(self, *conditions: Column) -> "View":
-        """This view with these conditions in place of `max_per_item`."""
         view = copy(self)
-        view._most_per_item, view._filters = None, [*self._filters, *conditions]
+        view._filters = [*self._filters, *conditions]
         return view
 
     def _sort_key(self, name: str) -> Column:

@@ -78,15 +78,13 @@ def put_table(
 
     `optional` names the optional columns that the chunks have, which an empty table has too.
     """
-    columns = stored_columns(kind, optional)
+    types = {name: TABLES[kind][name].type for name in stored_columns(kind, optional)}
     rows: list[int] = []
-    for length, values in _encoded_ahead(
-        filter(len, chunks), {n: TABLES[kind][n].type for n in columns}
-    ):
+    for length, values in _encoded_ahead(filter(len, chunks), types):
         for name, array in values.items():
             draft.put_array(f"{kind}/{len(rows)}/{name}", array)
         rows.append(length)
-    if "segment" in columns:
+    if "segment" in types:
         draft.put_array(f"{kind}/segments", pa.array(segments, pa.large_string()))
     about = _AboutTable(
         transactions=transactions, other_transactions=other_transactions, optional=optional
@@ -131,13 +129,11 @@ class ResultTable:
     def _about(self) -> tuple[_AboutNames, _AboutTable]:
         fields = ["names/about/0", f"{self.kind}/about/0"]
         names, table = cast(list[bytes | None], self._store.redis.hmget(self._bundle.key, fields))
-        # In format 1, only the job's summary has the numbers of transactions.
-        return (
-            _AboutNames.model_validate_json(names or "{}"),
-            _AboutTable.model_validate_json(table)
-            if table
-            else _AboutTable.model_validate(self._job.model_dump()["result"]),
-        )
+        if names and table:
+            return _AboutNames.model_validate_json(names), _AboutTable.model_validate_json(table)
+        # Unless the result has gone, it is of format 1, where the job's summary describes it.
+        self._bundle.pieces(["names"], 0)
+        return _AboutNames(), _AboutTable.model_validate(self._job.model_dump()["result"])
 
     @cached_property
     def columns(self) -> list[str]:

@@ -42,16 +42,14 @@ class Style(NamedTuple):
 
 def fields(view: View, style: Style, items: pa.Array | None = None) -> dict[str, list[Part]]:
     """Every column that the rows show, in order. The codes stand for these `items`, if given."""
-
     most_pairs = min(view.chunk_starts[-1] // _ROWS_PER_PAIR, _MOST_PAIRS) if items is None else 0
 
     def sets(texts: Texts, name_of: Callable[[str], str]) -> dict[str, list[Part]]:
         opening, separator, closing = style.around_sets
         pieces = wrap("", style.item(texts if items is None else texts.take(items)), separator)
         paired = len(pieces) if len(pieces) ** 2 <= most_pairs else 0
-        cells = partial(
-            Cells, with_pairs(pieces) if paired else pieces, trim=len(separator), paired=paired
-        )
+        pieces = with_pairs(pieces) if paired else pieces
+        cells = partial(Cells, pieces, trim=len(separator), paired=paired)
         return {
             name_of(name): [opening, _set_field(name, cells), closing] for name in view.columns.sets
         }

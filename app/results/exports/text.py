@@ -102,7 +102,7 @@ def _in_parts(
 ) -> Iterator[memoryview]:
     row, room = 0, _PART_BYTES
     while row < rows:
-        # Arrow's allocator reuses its pages, which saves as much time as the spelling takes.
+        # Arrow's allocator reuses its pages, where malloc may map and clear new ones.
         text = memoryview(pa.allocate_buffer(room)).cast("B")
         following, size = spell_from(row, np.frombuffer(text, np.uint8))
         if following == row:
@@ -195,9 +195,7 @@ def wrap(before: str, texts: Texts, after: str) -> Texts:
 
 def with_pairs(pieces: Texts) -> Texts:
     """The pieces, and then each followed by each. Sets are then spelt in half the steps."""
-    firsts, seconds = (
-        pieces.take(codes) for codes in np.divmod(np.arange(len(pieces) ** 2), len(pieces))
-    )
+    firsts, seconds = map(pieces.take, np.divmod(np.arange(len(pieces) ** 2), len(pieces)))
     return pa.concat_arrays([pieces, pc.binary_join_element_wise(firsts, seconds, _NOTHING)])
 
 
