@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import multiprocessing
 
 from app import logs
 from app.launch.children import reuse_freed_memory
@@ -24,7 +25,11 @@ def main() -> None:
         reuse_freed_memory()
         supervisor = Supervisor(Store(settings))
         logs.info("worker ready", worker=supervisor.name)
-        supervisor.run()
+        try:
+            supervisor.run()
+        finally:
+            for process in multiprocessing.active_children():
+                process.kill()
 
 
 if __name__ == "__main__":

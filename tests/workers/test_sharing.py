@@ -71,14 +71,10 @@ def test_the_shards_of_a_long_job_make_way_together(lone):
     assert lone.log().count("it goes to the long queue") < 25
 
 
-def test_a_job_that_proves_long_beside_one_that_has_ended_carries_on(lone):
-    dataset = lone.upload(dense())
-    first, second = (start_endless(lone, dataset) for _ in range(2))
-    cancel(lone, first)
-    time.sleep(2 * SHARING["passing_seconds"])
-    assert lone.get(second)["status"] == "running"
-    assert sum(second["id"] in line and "started" in line for line in lone.log().splitlines()) == 1
+def test_a_process_beside_a_long_job_ends_when_it_has_nothing_to_do(lone):
+    start_endless(lone, lone.upload(dense()))
     assert lone.mine(TEA, min_count=2)["result"]["itemsets"] == 5
+    eventually(lambda: len(psutil.Process(lone.workers[0].pid).children()) == 1)
 
 
 def test_rq_shows_a_running_job_for_as_long_as_it_runs(start_service):

@@ -36,14 +36,14 @@ class Stop(NamedTuple):
 
 class TaskProcess:
     def __init__(self, store: Store, name: str, lanes: list[Lane]) -> None:
-        self.lanes = lanes
+        self._lanes = lanes
         self.activity = _FORK.RawValue(Activity)
         self.worker = Worker(store, name, self._queues(store), self.activity)
         self.stop: Stop | None = None
         # What the store last said of its task: the time that the job's earlier tasks took, or
         # None if the task is no longer wanted.
         self.seconds_before: dict[bytes, float | None] = {}
-        self.process = _FORK.Process(target=self._work, args=(store, name), daemon=True)
+        self.process = _FORK.Process(target=self._work, args=(store, name))
         self.process.start()
         self._usage = psutil.Process(self.process.pid)
         self.worker.pid = self.process.pid
@@ -69,7 +69,7 @@ class TaskProcess:
         self.process.kill()
 
     def _queues(self, store: Store) -> list[Queue]:
-        return [store.queues[lane] for lane in self.lanes]
+        return [store.queues[lane] for lane in self._lanes]
 
     def _work(self, supervisors: Store, name: str) -> None:
         die_with_parent()
@@ -81,8 +81,12 @@ class TaskProcess:
             if all(queue.is_empty() for queue in self._queues(store)):
                 run_sample_job(store)
             worker = Worker(store, name, self._queues(store), self.activity)
-            # The queues take turns, so that a flood of quick tasks cannot starve the long ones.
-            worker.work(dequeue_strategy=DequeueStrategy.ROUND_ROBIN)
+            worker.work(
+                # The queues take turns, so that a flood of quick tasks cannot starve the long ones.
+                dequeue_strategy=DequeueStrategy.ROUND_ROBIN,
+                # Beside a long task it would take work from workers that are free.
+                max_idle_time=None if "long" in self._lanes else 1,
+            )
         except BaseException as error:
             logs.fault(error)
             os._exit(1)

@@ -89,26 +89,18 @@ class Supervisor:
 
     def _share(self, first: TaskProcess) -> None:
         """Lets short jobs pass long ones."""
+        memory = 0
         for process in self._processes:
-            task = process.task
-            if process is first or not task:
-                continue
-            if process.job_seconds(task) <= self._settings.passing_seconds:
-                continue
-            if self._is_long(first) or not self._store.queues["long"].is_empty():
-                process.kill(Stop(task.task_id, "it goes to the long queue", as_long=True))
-            else:
-                # It keeps no long task waiting, so it takes the first place.
-                self._first = first = process
-        if all(map(self._is_long, self._processes)) and not self._store.queues["quick"].is_empty():
-            self._start(["quick"])
-        # The first place is for both queues. Beside a long task, the newest process stays too.
-        for process in self._processes:
+            if task := process.task:
+                memory += process.task_bytes(task)
             if process is first:
-                process.activity.is_dismissed = "long" not in process.lanes
-            else:
-                is_newest = process is self._processes[-1] and "long" not in process.lanes
-                process.activity.is_dismissed = not (is_newest and self._is_long(first))
+                continue
+            process.activity.is_dismissed |= not self._is_long(first)
+            if task and process.job_seconds(task) > self._settings.passing_seconds:
+                process.kill(Stop(task.task_id, "it goes to the long queue", as_long=True))
+        is_held_up = all(map(self._is_long, self._processes)) and self._store.queues["quick"].count
+        if is_held_up and memory < self._settings.max_job_memory_bytes:
+            self._start(["quick"])
 
     def _is_long(self, process: TaskProcess) -> bool:
         task = process.task

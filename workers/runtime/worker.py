@@ -18,10 +18,13 @@ from rq.worker import WorkerStatus
 
 from app import logs
 from app.domain.records import Progress, Stage
+from app.settings import MIB
 from app.store import Store
 from workers.runtime.cores import machine
 
 _STAGES: tuple[Stage, ...] = get_args(Stage)
+# A process that has grown by more is replaced, which gives the memory back.
+_MOST_GROWTH_KEPT = 128 * MIB
 
 
 class Activity(ctypes.Structure):
@@ -58,9 +61,6 @@ class Worker(SimpleWorker):
     """Takes and performs tasks. It cannot send heartbeats from inside one, so the supervisor has
     a twin of it, which keeps it and its job in RQ's registries.
     """
-
-    # A process that has grown by more than this is replaced, which gives the memory back.
-    most_bytes_kept = 128 * 2**20
 
     def __init__(self, store: Store, name: str, queues: list[Queue], activity: Activity) -> None:
         super().__init__(
@@ -118,7 +118,7 @@ class Worker(SimpleWorker):
     def run_maintenance_tasks(self) -> None:
         """RQ calls this each time before it waits for a job. The supervisor does the upkeep."""
         growth = self._resident_bytes - self._bytes_at_birth
-        if self._activity.is_dismissed or growth > self.most_bytes_kept:
+        if self._activity.is_dismissed or growth > _MOST_GROWTH_KEPT:
             raise StopRequested
 
     def set_state(self, state: str, pipeline: Pipeline | None = None) -> None:
