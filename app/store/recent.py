@@ -36,5 +36,5 @@ class RecentJobs:
                     return job
         return None
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self._redis.aclose()

@@ -17,7 +17,8 @@ import pyarrow as pa
 from app.domain.baskets import Baskets
 from app.domain.selection import Floats, offsets_of
 from app.domain.tables import CHUNK_ROWS
-from app.kernels.jit import Int32s, Int64s, fetch_add, inlined, kernel, slicer
+from app.kernels.jit import Int32s, Int64s, UInt32s, fetch_add, inlined, kernel, slicer
+from workers.mining.instructions import AHEAD, prefetch
 from workers.threads import in_threads, threads_for
 
 # Further rounds fit the baskets at hand better, and later baskets worse.
@@ -48,9 +49,14 @@ class _Data(NamedTuple):
 
 
 class _Rules(NamedTuple):
-    """The rules for one consequent, by antecedent. `met` lists the antecedents that it has."""
+    """The rules for one consequent, numbered as their antecedents are met, so they lie close."""
 
-    met: Int32s
+    # By item: one more than the number of its rule, or 0.
+    numbers: Int32s
+    # The consequent's baskets, each as its number of other items and then their rules.
+    baskets: UInt32s
+    # The rest are by rule.
+    antecedents: Int32s
     counts: Int32s
     chances: Floats
     credits: Floats
@@ -68,6 +74,7 @@ class Learner:
         _list_holders(self._data, starts.copy())
         # Common items are the likeliest partners. Taken first, they are seldom pushed out again.
         self._order = np.argsort(-meetings, kind="stable")
+        self._most_entries = int((holders + meetings).max())
         self._steps = offsets_of(meetings[self._order])
 
     def most_rules(self, per_item: int) -> int:
@@ -81,7 +88,9 @@ class Learner:
         def learn_some(_: int) -> Partners:
             chosen, counts = np.zeros((2, places), np.int32)
             partners = Partners(offsets, chosen, counts, np.zeros(places), np.zeros(items))
-            rules = _Rules(*np.zeros((2, items), np.int32), *np.zeros((3, items)))
+            numbers, antecedents, met = np.zeros((3, items), np.int32)
+            baskets = np.empty(self._most_entries, np.uint32)
+            rules = _Rules(numbers, baskets, antecedents, met, *np.zeros((3, items)))
             _learn(self._data, self._order, taken, rules, partners)
             return partners
 
@@ -143,54 +152,63 @@ def _learn(data: _Data, order: Int64s, taken: Int64s, rules: _Rules, partners: P
         if turn >= len(order):
             return
         consequent = order[turn]
-        holders = data.holders[data.starts[consequent] : data.starts[consequent + 1]]
-        met = rules.met[: _meet(data, holders, rules)]
-        for item in met:
-            rules.weights[item] = rules.counts[item] / rules.chances[item]
-        # It is in all these baskets, and must take no credit for itself.
-        rules.weights[consequent] = 0
+        count, entries = _meet(data, consequent, rules)
+        for rule in range(count):
+            rules.weights[rule] = rules.counts[rule] / rules.chances[rule]
         for _ in range(_ROUNDS):
-            _share_credit(data, holders, rules)
-            for item in met:
-                rules.weights[item] *= rules.credits[item] / rules.chances[item]
-                rules.credits[item] = 0
-        for item in met:
-            _offer(partners, item, consequent, rules.counts[item], rules.weights[item])
-            rules.counts[item] = 0
+            _share_credit(rules, entries)
+            for rule in range(count):
+                rules.weights[rule] *= rules.credits[rule] / rules.chances[rule]
+                rules.credits[rule] = 0
+        for rule in range(count):
+            item = rules.antecedents[rule]
+            _offer(partners, item, consequent, rules.counts[rule], rules.weights[rule])
+            rules.numbers[item] = 0
 
 
 @inlined
-def _meet(data: _Data, holders: Int32s, rules: _Rules) -> int:
-    """Lists the items of these baskets, with their counts and chances. Returns their number.
+def _meet(data: _Data, consequent: int, rules: _Rules) -> tuple[int, int]:
+    """Makes the consequent's rules, and copies its baskets. Returns the length of each list.
 
     A basket that lacks the consequent was a whole chance to lead to it. One that holds it was only
     a part of one: nothing leads to an item that the basket has already.
     """
-    met = 0
-    for basket in holders:
-        items = _items_in(data, basket)
+    count = entries = 0
+    last = len(data.holders) - 1
+    for at in range(data.starts[consequent], data.starts[consequent + 1]):
+        prefetch(data.offsets, data.holders[min(at + 2 * AHEAD, last)])
+        prefetch(data.items, data.offsets[data.holders[min(at + AHEAD, last)]])
+        items = _items_in(data, data.holders[at])
+        rules.baskets[entries] = len(items) - 1
         lost = 1 - 1 / (len(items) - 1)
+        entries += 1
         for item in items:
-            if not rules.counts[item]:
-                rules.met[met] = item
-                rules.chances[item] = data.starts[item + 1] - data.starts[item] + _DOUBT
-                met += 1
-            rules.counts[item] += 1
-            rules.chances[item] -= lost
-    return met
+            if item == consequent:
+                continue
+            if not rules.numbers[item]:
+                rules.antecedents[count], rules.counts[count] = item, 0
+                rules.chances[count] = data.starts[item + 1] - data.starts[item] + _DOUBT
+                count = rules.numbers[item] = count + 1
+            rule = rules.baskets[entries] = rules.numbers[item] - 1
+            rules.counts[rule] += 1
+            rules.chances[rule] -= lost
+            entries += 1
+    return count, entries
 
 
 @inlined
-def _share_credit(data: _Data, holders: Int32s, rules: _Rules) -> None:
-    """Adds up each item's shares of these baskets, for each unit of its weight."""
-    for basket in holders:
-        items = _items_in(data, basket)
+def _share_credit(rules: _Rules, entries: int) -> None:
+    """Adds up each rule's shares of the baskets, for each unit of its weight."""
+    at = 0
+    while at < entries:
+        basket = rules.baskets[at + 1 : at + 1 + rules.baskets[at]]
         total = 0.0
-        for item in items:
-            total += rules.weights[item]
+        for rule in basket:
+            total += rules.weights[rule]
         share = 1 / total
-        for item in items:
-            rules.credits[item] += share
+        for rule in basket:
+            rules.credits[rule] += share
+        at += 1 + len(basket)
 
 
 @inlined

@@ -11,9 +11,10 @@ from app.api import resources
 from app.api.access import Owner
 from app.api.bodies import read_fields, validate
 from app.api.dependencies import TheStore, table_of
-from app.api.routes.recommendations import loaded, recommenders_of
+from app.api.routes.recommendations import loaded
 from app.domain.records import Dataset, Job
 from app.domain.summaries import Documented
+from app.results.recommendations.cache import Recommenders
 from app.store import Store, names
 
 router = APIRouter(tags=["names"])
@@ -96,7 +97,7 @@ async def _load_ahead(request: Request, store: Store, name: str, job: Job) -> No
     """Gets the job's rules into memory while the name's callers are still served by the old job."""
     if (rules := table_of(store, job, "rules")) is None:
         return
-    recommenders = recommenders_of(request.app)
+    recommenders: Recommenders = request.app.state.recommenders
     measures: set[str | None] = {None} if job.kind == "recommender" else set()
     old = (await run_in_threadpool(names.named, store, job.owner, name)).get(name)
     if isinstance(old, Job) and (old_rules := table_of(store, old, "rules")) is not None:

@@ -1,8 +1,9 @@
 """Items to suggest for baskets."""
 
 import asyncio
+from collections.abc import AsyncIterator
 from concurrent.futures import Future
-from functools import cache
+from contextlib import aclosing, asynccontextmanager
 
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -20,21 +21,20 @@ from app.results.recommendations.cache import Recommenders
 from app.results.recommendations.recommender import Recommender
 from app.store.recent import RecentJobs
 
-router = APIRouter(tags=["results"])
-
 # Reading this much takes about as long as handing it to a thread would.
 _SMALL_BODY_BYTES = 8192
 _BODY = {"application/json": {"schema": RecommendationRequest.model_json_schema()}}
 
 
-@cache
-def recommenders_of(app: FastAPI) -> Recommenders:
-    return Recommenders(app.state.store.settings.max_index_bytes)
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    settings = app.state.store.settings
+    app.state.recommenders = Recommenders(settings.max_index_bytes)
+    async with aclosing(RecentJobs(settings)) as app.state.recent_jobs:
+        yield
 
 
-@cache
-def _recent_jobs(app: FastAPI) -> RecentJobs:
-    return RecentJobs(app.state.store.settings)
+router = APIRouter(tags=["results"], lifespan=_lifespan)
 
 
 @router.post(
@@ -60,7 +60,7 @@ async def recommend_items(request: Request, owner: Owner, job_id: JobId) -> Resp
 
 
 async def _job(app: FastAPI, reference: str, owner: str) -> Job:
-    recent = _recent_jobs(app)
+    recent: RecentJobs = app.state.recent_jobs
     if not (job := await recent.confirmed(reference, owner)):
         job = await run_in_threadpool(succeeded_job, app.state.store, owner, reference)
         recent.remember(reference, job)
@@ -70,7 +70,7 @@ async def _job(app: FastAPI, reference: str, owner: str) -> Job:
 async def _answer(request: Request, job: Job, body: bytes) -> bytes:
     """A shop's usual request is answered on the event loop, so it queues behind no download."""
     rules = required_table(request.app.state.store, job, "rules")
-    recommenders = recommenders_of(request.app)
+    recommenders: Recommenders = request.app.state.recommenders
     if len(body) > _SMALL_BODY_BYTES:
 
         def work() -> bytes:
