@@ -131,11 +131,16 @@ class Condition(NamedTuple):
 
     def idle_hint(self, texts: pa.Array) -> str:
         """What to say of a condition that removed no row, given its column's distinct texts."""
-        hint = f"where={self} removes no row."
-        if self.operator not in ("!=", "!~"):
-            return hint
+        return f"where={self} removes no row.{self._likely_meant(texts, ('!=', '!~'))}"
+
+    def empty_hint(self, texts: pa.Array) -> str:
+        return f"where={self} keeps no row.{self._likely_meant(texts, ('=', '~'))}"
+
+    def _likely_meant(self, texts: pa.Array, operators: tuple[str, str]) -> str:
+        if self.operator not in operators:
+            return ""
         known = [text for text in texts.to_pylist() if text]
-        wanted = self.value.split("|")[:5] if self.operator == "!~" else [self.value]
+        wanted = self.value.split("|")[:5] if "~" in self.operator else [self.value]
         matches = (
             process.extractOne(
                 value.strip("* "),
@@ -147,7 +152,7 @@ class Condition(NamedTuple):
             for value in wanted
         )
         nearest = list(dict.fromkeys(match[0] for match in matches if match))
-        return f"{hint} Did you mean {listing(nearest)}?" if nearest else hint
+        return f" Did you mean {listing(nearest)}?" if nearest else ""
 
     def _signed(self, matches: _Flags) -> _Flags:
         return ~matches if self.operator.startswith("!") else matches

@@ -1,6 +1,6 @@
 """The one error tree. Each error becomes an RFC 9457 problem document."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 from rapidfuzz import fuzz, process
@@ -31,15 +31,25 @@ class UnknownItemError(BasketryError):
     code = "unknown_item"
     title = "An item is not in the data"
 
-    def __init__(self, parameter: str, name: str, known: Iterable[str]) -> None:
+    def __init__(
+        self, parameter: str, name: str, known: Sequence[str], labels: Sequence[str] = ()
+    ) -> None:
+        """`labels` are those of the known names, if they have any. People often type those."""
         matches = process.extract(
-            name, list(known), scorer=fuzz.ratio, processor=str.casefold, limit=3, score_cutoff=60
+            name,
+            [*known, *labels],
+            scorer=fuzz.ratio,
+            processor=str.casefold,
+            limit=3,
+            score_cutoff=60,
         )
-        nearest = [match for match, *_ in matches]
+        items = list(dict.fromkeys(at % len(known) for *_, at in matches))
+        nearest = [known[at] for at in items]
+        told = (f"{known[at]!r} ({labels[at]})" if labels else repr(known[at]) for at in items)
         advice = (
-            f"The nearest names are {', '.join(map(repr, nearest))}."
+            f"The nearest names are {', '.join(told)}."
             if nearest
-            else "No name is close to it; the data set lists its most frequent items."
+            else "No name is close to it; the data set's /items lists them."
         )
         super().__init__(
             f"{parameter} names {name!r}, which is not an item of the data set. {advice}",

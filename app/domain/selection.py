@@ -64,6 +64,8 @@ class Selected:
         # Only the blank is among the texts without being in a cell.
         if passes[1:].all() and (passes[0] or column.codes.all()):
             self.filter_hints.append(condition.idle_hint(column.texts))
+        elif not passes.any():
+            self.filter_hints.append(condition.empty_hint(column.texts))
         return column, passes
 
     def blocks(self, *, with_money: bool = False) -> Iterator[Block]:
@@ -163,9 +165,8 @@ class Selected:
     def require_baskets(self) -> None:
         if not len(self.baskets.names):
             names = " and ".join(self._selection.selection)
-            raise InvalidParameterError(
-                f"No item is left after {names}. Check the values against the data set's."
-            )
+            advice = " ".join(self.filter_hints) or "Check the values against the data set's."
+            raise InvalidParameterError(f"No item is left after {names}. {advice}")
 
     @property
     def transactions(self) -> Integers:

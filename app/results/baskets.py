@@ -163,8 +163,8 @@ def _matching(selected: Selected, query: TransactionQuery) -> Iterator[tuple[Blo
         names = getattr(query, parameter)
         items = index.find(names)
         if -1 in items:
-            known = selected.item_names.to_pylist()
-            raise UnknownItemError(parameter, names[items.index(-1)], known)
+            known = (texts.to_pylist() for texts in _texts(selected).values())
+            raise UnknownItemError(parameter, names[items.index(-1)], *known)
         scores[items] = score
         wanted += len(set(items)) if score > 0 else 0
     for block in selected.blocks(with_money=True):

@@ -3,6 +3,7 @@ import zipfile
 
 import pytest
 
+from harness.service import EXAMPLES
 from tests.datasets.common import CATALOG, LONG, SALES, baskets, page, ready, refused
 
 HEADER = SALES.splitlines()[0]
@@ -149,6 +150,14 @@ def test_a_catalogue_with_two_likely_keys_asks(service):
 )
 def test_faults_name_their_cause(service, code, options, told):
     assert told in refused(service, code, SALES, **LONG, **options)
+
+
+def test_a_catalogue_is_not_read_as_sales(service):
+    sales, catalog = EXAMPLES / "baskets.csv", "Product,Aisle\n"
+    items = page(service, ready(service, sales), "items")["results"]
+    catalog += "".join(f"{row['item']},aisle {n % 4}\n" for n, row in enumerate(items))
+    assert "Send it as catalog" in refused(service, "mismatched_files", sales, catalog)
+    assert ready(service, sales, sales)["transactions"] == 2000
 
 
 def test_a_discarded_column_is_not_stored(service):

@@ -85,7 +85,8 @@ def test_faults_name_their_cause(service, sales):
     assert "'Bath'" in detail(sales, "invalid_parameter", where="shop>3")
     assert "'A1'" in detail(sales, "unknown_item", contains="A11")
     assert "no columns to select by" in detail(service.upload(TEA), "invalid_parameter", level="a")
-    assert "No item is left after where" in service.failure(sales, where="shop=Hull")["detail"]
+    assert "'C3' (Crème)" in detail(sales, "unknown_item", contains="crème")
+    assert "Did you mean 'York'?" in service.failure(sales, where="shop=Yrok")["detail"]
 
 
 def test_lists_filter(start_service):

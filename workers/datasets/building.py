@@ -52,6 +52,8 @@ def build(
     nameable = [prefix + name for name in catalog_columns for prefix in ("", "catalog.")]
     parts = list(_read_files(files, sent, limits, nameable, earlier))
     options = (earlier + parts)[0].profile.read_as
+    if sent.layout == "auto" and options.layout == "baskets":
+        catalogs.refuse_among_sales([Source(*part[:2]) for part in earlier + parts])
 
     if catalog_file or sent.catalog_key:
         largest = max((part.lines for part in earlier + parts), key=lambda lines: len(lines.names))

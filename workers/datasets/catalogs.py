@@ -1,6 +1,6 @@
 """A catalogue: finding the column that names the items, and joining the others to the lines."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,13 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.domain.conditions import columns_named, find_column, listing
-from app.domain.errors import AmbiguousFileError, UnreadableFileError
+from app.domain.errors import AmbiguousFileError, MismatchedFilesError, UnreadableFileError
 from app.domain.lines import Catalog, Codes, Column, Lines
 from app.domain.names import folded
+from workers.datasets.combining import Source
 from workers.datasets.meanings import value_by_item
 from workers.datasets.reshaping import without_unused_texts
 
 _PREVIEWED = 5
+_FEWEST_TO_JUDGE = 10
 
 
 def keyed_catalog(columns: Mapping[str, Column], key: str | None, lines: Lines) -> Catalog:
@@ -53,6 +55,24 @@ def keyed_catalog(columns: Mapping[str, Column], key: str | None, lines: Lines) 
         "Send the one that does as catalog_key.",
         columns=names[:100],
     )
+
+
+def refuse_among_sales(sources: Sequence[Source]) -> None:
+    """A catalogue that is sent as a `file` beside baskets would be read as more baskets.
+
+    It shows by listing most of their items just once, beside words that are no items of theirs.
+    """
+    largest = max(sources, key=lambda source: len(source.lines.items))
+    items = _keys(largest.lines.names, largest.lines) if len(sources) > 1 else []
+    for name, lines in sources:
+        if lines is not largest.lines and 2 * len(lines) > len(items) >= _FEWEST_TO_JUDGE:
+            is_item = np.asarray(pc.is_in(_keys(lines.names, lines), items))
+            listed_once = np.count_nonzero(is_item & (lines.item_counts == 1))
+            if 2 * listed_once > len(items) and 2 * lines.item_counts[~is_item].sum() > len(lines):
+                raise MismatchedFilesError(
+                    f"{name} looks like a catalogue, with a row for each item of {largest.name}. "
+                    "Send it as catalog; or if its rows are baskets, send layout=baskets."
+                )
 
 
 def _keys(texts: pa.Array, lines: Lines) -> pa.Array:
