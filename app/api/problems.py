@@ -24,6 +24,7 @@ from app.store import OUTAGES
 
 MEDIA_TYPE = "application/problem+json"
 _MOST_FAULTS_TOLD = 5
+_MOST_NAMES_TOLD = 12
 _LONGEST_NAME_TOLD = 100
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
@@ -70,7 +71,8 @@ def unknown_parameter(name: str, known: Iterable[str], where: str) -> InvalidPar
     elif nearest := get_close_matches(name.lower(), alike, n=1, cutoff=0.7):
         advice = f"Did you mean {nearest[0]}?"
     else:
-        advice = f"It takes {', '.join(known) or 'none'}."
+        advice = f"It takes {', '.join(known[:_MOST_NAMES_TOLD]) or 'none'}"
+        advice += " and more, which /docs lists." if len(known) > _MOST_NAMES_TOLD else "."
     return InvalidParameterError(f"{name!r} is not a {where} of this route. {advice}")
 
 
