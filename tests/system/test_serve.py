@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -9,7 +10,7 @@ from itertools import chain
 import psutil
 import pytest
 
-from harness.service import eventually, free_port
+from harness.service import ROOT, eventually, free_port
 from tests.system.serving import Served, is_alive, refusal
 
 BASKETS = ["ab", "ab", "a"]
@@ -64,13 +65,14 @@ def test_restarts_dead_children(served):
     assert "Redis was killed by signal 9" in served.log()
 
 
-def test_a_snapshot_restores_into_a_new_folder(served, tmp_path):
+def test_the_documented_backup_is_private_and_restores(served, tmp_path):
     job = served.mine(BASKETS)
-    restored = Served(tmp_path)
-    restored.data.mkdir()
-    snapshot = ["--rdb", restored.data / "appendonly.aof"]
-    subprocess.run(["redis-cli", "-s", "basketry.sock", *snapshot], cwd=served.data, check=True)
-    with restored:
+    (tmp_path / "DATA_DIR").symlink_to(served.data)
+    page = (ROOT / "docs/operations.md").read_text()
+    back_up, restore = re.findall(r"^.*backup\.rdb.*", page, re.MULTILINE)
+    subprocess.run(f"umask 022; {back_up} && {restore}", shell=True, cwd=tmp_path, check=True)
+    assert (tmp_path / "backup.rdb").stat().st_mode & 0o077 == 0
+    with Served(tmp_path, data=tmp_path / "restored") as restored:
         assert restored.itemsets(job) == ITEMSETS
 
 
