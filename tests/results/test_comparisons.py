@@ -98,6 +98,19 @@ def test_some_rules_can_be_recounted_alone(service, small_job):
     assert unknown["error"]["code"] == "unknown_item"
 
 
+def test_findings_and_a_recommender_s_rules_keep_their_own_columns(service):
+    findings = service.mine(["ab"] * 30 + ["c"] * 30)
+    path = f"/v1/datasets/{findings['dataset_id']}/recommender?wait=60"
+    other = service.upload(["ab", "ab", "b", "a"])
+    for job, column in ((findings, "excess"), (service.client.post(path).json(), "weight")):
+        comparison = compared(service, job, dataset_id=other["id"])
+        rules, rows = service.rows(job, "rules"), service.rows(comparison, "rules")
+        assert [row[column] for row in rows] == [rule[column] for rule in rules]
+        assert {row["other_confidence"] for row in rows} == {2 / 3}
+        for reported in (job, comparison):
+            assert b'<table id="rules"' in service.download(reported, "report")
+
+
 def test_many_rules_keep_their_order_and_counts(service, large_job):
     comparison = compared(service, large_job, dataset_id=large_job["dataset_id"])
     own = pq.read_table(io.BytesIO(service.download(large_job, "rules.parquet")))

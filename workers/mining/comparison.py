@@ -47,11 +47,14 @@ def _recounted(
     rules: pa.Table, other: Side, shared: Side | None, threads: int
 ) -> dict[str, np.ndarray]:
     antecedents, consequents = item_lists(rules["antecedent"]), item_lists(rules["consequent"])
-    wholes = merged(antecedents, consequents)
+    itemsets = merged(antecedents, consequents)
+    wholes = itemsets.sets
     items = np.flatnonzero(np.bincount(wholes.codes)).astype(np.int32)
     singles = ItemLists(np.arange(len(items) + 1), items)
-    sets, numbers = distinct(concatenated([wholes, antecedents, consequents, singles]))
-    whole, antecedent, consequent, single = np.split(numbers, len(rules) * np.arange(1, 4))
+    sets, numbers = distinct(concatenated([antecedents, consequents, singles, wholes]))
+    ends = np.cumsum([len(rules), len(rules), len(items)])
+    antecedent, consequent, single, of_itemset = np.split(numbers, ends)
+    whole = of_itemset[itemsets.numbers]
 
     counts = count_sets(other, sets, threads)
     inside = np.zeros_like(counts)
@@ -63,18 +66,18 @@ def _recounted(
         counts[whole],
         counts[antecedent],
     )
-    is_absent = counts[single] == 0
+    is_absent = (counts[single] == 0)[np.searchsorted(items, wholes.codes)]
     columns: dict[str, np.ndarray] = {
         "other_count": tested[2],
         "other_antecedent_count": tested[3],
         "other_consequent_count": counts[consequent],
         "change_p_value": change_p_value(*map(np.ravel, tested)),
-        "other_lacks_item": np.logical_or.reduceat(
-            is_absent[np.searchsorted(items, wholes.codes)], wholes.offsets[:-1]
-        ),
+        "other_lacks_item": np.logical_or.reduceat(is_absent, wholes.offsets[:-1])[
+            itemsets.numbers
+        ],
     }
     if other.money is not None:
-        values = rule_values(other, wholes, consequents, threads)
+        values = rule_values(other, itemsets, consequents, threads)
         columns |= {f"other_{name}": column for name, column in values.items()}
     return {name: column.ravel() for name, column in columns.items()}
 

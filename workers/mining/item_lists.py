@@ -40,33 +40,48 @@ def concatenated(parts: Sequence[ItemLists]) -> ItemLists:
     return ItemLists(np.concatenate(offsets), codes)
 
 
-def merged(antecedents: ItemLists, consequents: ItemLists) -> ItemLists:
-    """The itemset of each rule."""
-    offsets = antecedents.offsets + consequents.offsets
-    wholes = ItemLists(offsets, np.empty(offsets[-1], np.int32))
-    _merge(antecedents, consequents, wholes.codes)
-    return wholes
+def merged(antecedents: ItemLists, consequents: ItemLists) -> Distinct:
+    """The itemset of each rule. Only neighbours share one, which is how rules are stored."""
+    codes = np.empty(len(antecedents.codes) + len(consequents.codes), np.int32)
+    wholes = ItemLists(np.zeros_like(antecedents.offsets), codes)
+    numbers = np.empty(len(wholes.offsets) - 1, np.int32)
+    _merge(antecedents, consequents, wholes, numbers)
+    return _first_sets(wholes, numbers[-1] + 1, numbers)
 
 
 def distinct(sets: ItemLists) -> Distinct:
-    """Rules share their itemsets and most of their sides, and each is worth counting only once."""
+    """Rules share most of their sides, and each is worth counting only once."""
     numbers = np.empty(len(sets.offsets) - 1, np.int32)
     kept = Sets(np.zeros_like(sets.offsets), np.empty_like(sets.codes), numbers)
-    offsets = kept.offsets[: _keep_distinct(sets, empty_index(kept), numbers) + 1]
-    return Distinct(ItemLists(offsets, kept.items[: offsets[-1]]), numbers)
+    total = _keep_distinct(sets, empty_index(kept), numbers)
+    return _first_sets(ItemLists(kept.offsets, kept.items), total, numbers)
+
+
+def _first_sets(sets: ItemLists, total: int, numbers: Int32s) -> Distinct:
+    return Distinct(
+        ItemLists(sets.offsets[: total + 1], sets.codes[: sets.offsets[total]]), numbers
+    )
 
 
 @kernel
-def _merge(left: ItemLists, right: ItemLists, codes: Int32s) -> None:
-    for number in range(len(left.offsets) - 1):
-        one, one_end = left.offsets[number], left.offsets[number + 1]
-        other, other_end = right.offsets[number], right.offsets[number + 1]
-        for at in range(one + other, one_end + other_end):
+def _merge(left: ItemLists, right: ItemLists, wholes: ItemLists, numbers: Int32s) -> None:
+    total = 0
+    for rule in range(len(numbers)):
+        one, one_end = left.offsets[rule], left.offsets[rule + 1]
+        other, other_end = right.offsets[rule], right.offsets[rule + 1]
+        first, length = wholes.offsets[total], one_end - one + other_end - other
+        before = wholes.offsets[max(total - 1, 0)]
+        is_same = first - before == length
+        for position in range(length):
             code = left.codes[np.uint64(min(one, one_end - 1))]
             other_code = right.codes[np.uint64(min(other, other_end - 1))]
             is_left = (other == other_end) | ((one < one_end) & (code < other_code))
-            codes[np.uint64(at)] = code if is_left else other_code
+            wholes.codes[np.uint64(first + position)] = least = code if is_left else other_code
+            is_same &= wholes.codes[np.uint64(before + position)] == least
             one, other = one + is_left, other + (not is_left)
+        wholes.offsets[total + 1] = first + length
+        total += not is_same
+        numbers[rule] = total - 1
 
 
 @kernel

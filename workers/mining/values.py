@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from app.domain.baskets import Baskets
 from workers.jit import Int64s, kernel
-from workers.mining.item_lists import Distinct, ItemLists, distinct, item_lists, merged
+from workers.mining.item_lists import Distinct, ItemLists, item_lists, merged
 from workers.mining.tallies import Floats, Side, sum_money
 
 VALUE_COLUMNS = {"itemsets": ("value",), "rules": ("value", "consequent_value")}
@@ -38,10 +38,9 @@ def with_values(
 
 
 def rule_values(
-    side: Side, wholes: ItemLists, consequents: ItemLists, threads: int
+    side: Side, itemsets: Distinct, consequents: ItemLists, threads: int
 ) -> dict[str, Floats]:
     """The VALUE_COLUMNS of the rules of these itemsets, each of shape (rules, segments)."""
-    itemsets = distinct(wholes)
     by_entry, scale = sum_money(side, itemsets.sets, threads, by_entry=True)
     amounts = np.empty((2, len(itemsets.numbers), side.segments), np.int64)
     _add_up(itemsets, consequents, by_entry, amounts[0], amounts[1])
