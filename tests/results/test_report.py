@@ -124,7 +124,7 @@ def test_a_report_shows_only_its_selection_and_the_columns_asked_for(service, pa
     show(service.mine(dataset, where="order>1", min_count=1, min_confidence=0))
     assert page.locator("#top-items td:nth-child(3)").all_inner_texts() == ["1", "1", "1"]
     text = page.inner_text("main")
-    assert not re.search("shop|York|2024-02|price|name|first transactions", text)
+    assert not re.findall(".*(?:shop|York|2024-02|price|name|first transactions).*", text)
 
 
 def test_findings_and_substitutes_read_well(service, page, show):
@@ -144,7 +144,7 @@ def test_findings_and_substitutes_read_well(service, page, show):
 def test_a_comparison_tells_what_changed(service, page, show):
     before = ["ab"] * 40 + ["cd"] * 40 + ["ef"] * 40
     after = service.upload(["a"] * 40 + ["b"] + ["cd"] * 40 + ["e"])
-    job = service.mine(before, min_count=2, min_confidence=0.5)
+    job = service.mine(before, layout="baskets", header=False, min_count=2, min_confidence=0.5)
     show(compared(service, job, dataset_id=after["id"]))
     rows = {"".join(row["items"]): row for row in listed(page)}
     assert next(iter(rows)) == "ab"
