@@ -61,17 +61,19 @@ def labels(rule):
 def test_the_rules_can_be_read_sorted_and_searched(service, page, show, march):
     rules = service.rows(march, "rules", sort="-leverage,-confidence")
     show(march)
+    assert len(listed(page)) == 12
+    page.get_by_role("button", name=f"Show all {len(rules)} rules").click()
     rows, best = listed(page), rules[0]
     assert sorted(row["items"] for row in rows) == sorted(map(labels, rules))
     assert rows[0]["items"] == labels(best) == ["tomato sauce", "pasta"]
-    assert rows[0]["Value"] == f"{best['value']:,.2f}"
-    assert f"Of {best['antecedent_count']} transactions with tomato sauce" in rows[0]["text"]
+    assert rows[0]["Money"] == f"{best['value']:,.2f}"
+    assert f"Of {best['antecedent_count']} baskets with tomato sauce" in rows[0]["text"]
     assert "invoices-march.csv" in page.inner_text("header")
 
     for descending in (True, False):
-        page.get_by_role("button", name="Count").click()
+        page.get_by_role("button", name="Baskets").click()
         expected = sorted((rule["count"] for rule in rules), reverse=descending)
-        assert [int(row["Count"]) for row in listed(page)] == expected
+        assert [int(row["Baskets"]) for row in listed(page)] == expected
     page.get_by_role("searchbox").fill(f"PÀSTA {best['antecedent'][0]}")
     both = best["antecedent"] + best["consequent"]
     assert 0 < len(listed(page)) == len(service.rows(march, "rules", contains=both))
@@ -92,6 +94,7 @@ def test_a_shortlist_has_the_rows_of_its_query_and_nothing_else(service, page, s
     show(march, title="<i>Spring</i> offers", limit=3, **query)
     rules = service.rows(march, "rules", **query)
     assert [row["items"] for row in listed(page)] == list(map(labels, rules[:3]))
+    assert "By “money”, most first, then by “jaccard”, least first." in page.inner_text("#listed")
     assert "Jaccard" in listed(page)[0]
     assert page.inner_text("h1") == "<i>Spring</i> offers"
     assert f"Listed are 3 of the {len(rules)} rules" in page.inner_text("#coverage")
@@ -123,8 +126,10 @@ def test_a_report_shows_only_its_selection_and_the_columns_asked_for(service, pa
     dataset = ready(service, SALES, discard_columns="name", **LONG)
     show(service.mine(dataset, where="order>1", min_count=1, min_confidence=0))
     assert page.locator("#top-items td:nth-child(3)").all_inner_texts() == ["1", "1", "1"]
+    page.get_by_text("Technical details").click()
     text = page.inner_text("main")
-    assert not re.findall(".*(?:shop|York|2024-02|price|name|first transactions).*", text)
+    assert "item_column=code" in text
+    assert not re.findall(r"shop|York|2024-02|price|\bname|first baskets", text)
 
 
 def test_findings_and_substitutes_read_well(service, page, show):
@@ -138,7 +143,7 @@ def test_findings_and_substitutes_read_well(service, page, show):
     show(service.mine(baskets, top_rules=5, direction="negative"))
     texts = [" ".join(row["text"].split()) for row in listed(page)]
     assert "only 4.76% also had" in texts[0]
-    assert "jam rarely with coffee Of 30 transactions with jam, none had coffee" in texts[1]
+    assert "jam rarely with coffee Of 30 baskets with jam, none had coffee" in texts[1]
 
 
 def test_a_comparison_tells_what_changed(service, page, show):
@@ -148,7 +153,7 @@ def test_a_comparison_tells_what_changed(service, page, show):
     show(compared(service, job, dataset_id=after["id"]))
     rows = {"".join(row["items"]): row for row in listed(page)}
     assert next(iter(rows)) == "ab"
-    assert (rows["ab"]["Confidence mined"], rows["ab"]["Confidence there"]) == ("100%", "0%")
+    assert (rows["ab"]["How often"], rows["ab"]["How often there"]) == ("100%", "0%")
     for rule, verdict in {"ab": "Lower", "cd": "No clear change", "fe": "Item missing"}.items():
         assert verdict in rows[rule]["text"]
     assert "lacks 1 of the rules' 6 items" in page.inner_text(".notice")
@@ -190,7 +195,7 @@ def test_a_report_fits_a_phone_and_a_printed_page(service, page, show, march):
     assert page.locator("#scatter text").first.bounding_box()["height"] >= 12
 
     page.emulate_media(media="print")
-    assert page.locator(".scroll").evaluate("box => box.scrollHeight <= box.clientHeight + 1")
+    assert len(listed(page)) == min(march["result"]["rules"], 100)
     assert re.search(r"\w \+ \w", " ".join(page.locator(".sides").all_inner_texts()))
 
 

@@ -143,7 +143,7 @@ def _missing_items(
     return len(missing), [
         f"The other side lacks {len(missing):,} of the rules' {used:,} items"
         f"{', such as' if len(missing) > _EXAMPLES else ':'} {examples}. "
-        "A rule with such an item counts 0 there, and its other_lacks_item is true."
+        "A rule with such an item cannot hold there."
     ]
 
 

@@ -94,28 +94,50 @@ def _as_sent(value: object) -> str:
     return {"\t": "tab", " ": "space"}.get(text, short(text, 200))
 
 
-Column = tuple[str, str, str]
-"""A name in a rule, a heading, and the name of the function that writes the cells."""
+_HEADINGS = {
+    "count": "Baskets",
+    "antecedent_count": "Baskets with the left side",
+    "consequent_count": "Baskets with the right side",
+    "support": "Share of baskets",
+    "beyond": "Beyond chance",
+    "excess": "Beyond chance",
+    "confidence": "How often",
+    "value": "Money",
+    "consequent_value": "Money on the right",
+    "transactions": "All baskets",
+    "confidence_change": "Change (points)",
+    "adjusted_change_p_value": "Adjusted p",
+}
+_FORM_BY_ENDING = {
+    ("count", "transactions", "length"): "whole",
+    ("support", "confidence"): "percent",
+    ("confidence_change",): "points",
+    ("change_p_value",): "chance",
+    ("p_value",): "figure",
+    ("value",): "money",
+}
 
 
-def with_further(columns: list[Column], names: list[str]) -> list[Column]:
-    """These columns, and then those of the names that are not among them."""
-    present = {name for name, _, _ in columns}
-    headings = {name: name.replace("_", " ").capitalize() for name in names if name not in present}
-    return columns + [(name, heading, _form_of(name)) for name, heading in headings.items()]
+def heading(name: str) -> str:
+    """A column in the workbench's words."""
+    own = name.removeprefix("other_")
+    return _HEADINGS.get(own, own.replace("_", " ").capitalize()) + " there" * (own != name)
 
 
-def _form_of(name: str) -> str:
-    if name.endswith(("count", "transactions", "length")):
-        return "whole"
-    if name.endswith(("support", "confidence")):
-        return "percent"
-    return "money" if name.endswith("value") and not name.endswith("p_value") else "figure"
+def written(number: float | None, name: str) -> str:
+    form = next((f for ends, f in _FORM_BY_ENDING.items() if name.endswith(ends)), "figure")
+    return str(FILTERS[form](number))
 
 
-_FORMS = (whole, figure, money, percent, round_percent, whole_percent, points, chance)
+def order(sort: list[str]) -> str:
+    keys = ((heading(key.lstrip("+-")).lower(), key.startswith("-")) for key in sort)
+    return ", then by ".join(
+        f"“{name}”, {'most' if down else 'least'} first" for name, down in keys
+    )
+
+
+_FORMS = (whole, figure, money, percent, round_percent, whole_percent, points, chance, size)
 FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function
-    for function in (*_FORMS, short, counted, size, settings, with_further)
+    for function in (*_FORMS, short, counted, settings, heading, written, order)
 }
-FILTERS["written"] = lambda number, form: FILTERS[form](number)

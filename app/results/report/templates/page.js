@@ -12,8 +12,20 @@ if (table) {
     return plain(names.map((name) => `${name.textContent} ${name.title}`).join("\n"));
   });
 
+  // Without scripts, as in a mail's preview, every row shows.
+  const more = document.getElementById("more");
+  if (more) {
+    more.hidden = false;
+    table.classList.add("folded");
+    more.addEventListener("click", () => {
+      more.hidden = true;
+      table.classList.remove("folded");
+    });
+  }
+
   search.hidden = false;
   search.addEventListener("input", () => {
+    more?.click();
     const words = plain(search.value).split(/\s+/);
     rows.forEach((row, at) => {
       row.hidden = !words.every((word) => texts[at].includes(word));
