@@ -1,7 +1,7 @@
 """A recommender job's rules, each from one item to another and with a weight to add up.
 
-They are stored in the order that an index needs. So they are held as flat columns, in a quarter of
-the memory that other rules take, and load fast enough not to hold up a shop's calls.
+They are stored in the order that an index needs. So they are held as flat columns, which take far
+less memory than other rules do, and load fast enough not to hold up a shop's calls.
 """
 
 from collections.abc import Iterator

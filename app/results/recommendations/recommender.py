@@ -30,9 +30,7 @@ def queries_of(sizes: Numbers, codes: Numbers) -> Queries:
     """Baskets of these sizes, from their items end to end. A code of -1 is left out."""
     keys = (np.repeat(np.arange(len(sizes)) << 32, sizes) | codes)[codes >= 0]
     keys.sort()
-    is_new = np.ones(len(keys), np.bool_)
-    np.not_equal(keys[1:], keys[:-1], out=is_new[1:])
-    keys = keys[is_new]
+    keys = keys[np.diff(keys, prepend=-1) > 0]
     return Queries(keys.searchsorted(np.arange(len(sizes) + 1) << 32), keys.astype(np.int32))
 
 

@@ -23,6 +23,7 @@ class Rules:
     def __init__(self, table: StoredTable, items: Items, measure: str, most_held: float) -> None:
         self._view, self._items = View(table, RuleQuery(measures=[measure])), items
         self._score = self._view.shown[measure]
+        self._segments = table.segments
         self._held: pa.RecordBatch | None = None
         self.index: Index | None = None
         self.nbytes = 0
@@ -62,5 +63,5 @@ class Rules:
                 labels[labels_of(side)] = [own[start:end] for start, end in spans]
         numbers = {name: column.compute(rules).tolist() for name, column in view.shown.items()}
         if "segment" in numbers:
-            numbers["segment"] = [view.table.segments[number] for number in numbers["segment"]]
+            numbers["segment"] = [self._segments[number] for number in numbers["segment"]]
         return as_records(sides | numbers | labels)
