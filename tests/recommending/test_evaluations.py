@@ -75,7 +75,10 @@ def test_the_baskets_that_made_the_rules_are_left_out(service):
 
 def test_an_evaluation_with_nothing_to_try_says_why(service):
     job = build(service, ["ab", "abc"])
-    assert "made the rules" in evaluate(service, job, "failed")["detail"]
+    refused = service.client.post(f"/v1/jobs/{job['id']}/evaluations")
+    assert "made the rules" in problem(refused, 422, "invalid_parameter")
+    own = job["dataset_id"]
+    assert "made the rules" in evaluate(service, job, "failed", dataset_id=own)["detail"]
     for baskets, cause in [(["a", "b"], "holds two items"), (["xy"], "shares no item")]:
         other = service.upload(baskets)["id"]
         assert cause in evaluate(service, job, "failed", dataset_id=other)["detail"]

@@ -4,6 +4,7 @@ import random
 import pytest
 
 from app.domain.tables import CHUNK_ROWS
+from tests.api.common import problem
 from tests.recommending.common import ask, suggested
 from tests.results.conftest import random_baskets
 from tests.store.snapshot import restore
@@ -96,7 +97,8 @@ def test_no_rules_or_no_baskets_give_no_recommendations(service, small_job):
     ],
 )
 def test_a_bad_request_is_refused(service, small_job, request_body):
-    assert ask(service, small_job, **request_body).status_code == 422
+    refused = ask(service, small_job, **request_body)
+    assert 'such as {"baskets": [[' in problem(refused, 422, "invalid_parameter")
 
 
 def test_too_many_recommendations_at_once_are_refused(service):

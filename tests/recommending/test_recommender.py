@@ -114,6 +114,14 @@ def test_suggestions_carry_labels_and_their_rules_money(service):
     assert [(each["label"], each["rule"]) for each in found[1]] == [("Tea", None), ("Jam", None)]
 
 
+def test_an_excluded_item_is_as_if_it_had_never_been_sold(service):
+    baskets = shopping(6, count=40)
+    job = build(service, [[*b, "Postage"] for b in baskets], exclude_items=["postage", "postge"])
+    assert service.rows(job, "rules") == service.rows(build(service, baskets), "rules")
+    assert "Postage" not in suggested(service, job, [], fallback="popular", limit=99)[0]
+    assert "nearest names are 'Postage'" in job["result"]["hints"][0]
+
+
 def test_baskets_of_one_item_give_no_rules_and_say_why(service):
     job = build(service, ["a", "b", "b"])
     assert job["result"]["rules"] == 0

@@ -5,7 +5,12 @@ from typing import cast
 import numpy as np
 
 from app.domain.errors import InvalidParameterError
-from app.domain.kinds.evaluation import Accuracy, EvaluationParameters, EvaluationSummary
+from app.domain.kinds.evaluation import (
+    NOTHING_UNSEEN,
+    Accuracy,
+    EvaluationParameters,
+    EvaluationSummary,
+)
 from app.kernels.jit import Flags, Int64s
 from app.results.recommendations.recommender import Recommender
 from workers.kinds.context import TaskContext
@@ -55,11 +60,7 @@ def work(task: TaskContext) -> EvaluationSummary:
 
 def _baskets_to_try(sizes: Int64s, seen: Flags) -> Int64s:
     if seen.all():
-        raise InvalidParameterError(
-            "All these baskets made the rules, so they cannot test them. Send the dataset_id of "
-            "later baskets. Or keep some back: make the job with a filter such as "
-            "where=Date<2024-03-01, and evaluate it on the rest."
-        )
+        raise InvalidParameterError(NOTHING_UNSEEN)
     chosen = np.flatnonzero(~seen & (sizes > 1))
     if not len(chosen):
         raise InvalidParameterError(

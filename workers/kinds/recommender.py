@@ -1,13 +1,18 @@
 """A recommender: a rule from each item of a selection to each of its best partners."""
 
 from bisect import bisect_right
+from dataclasses import replace
 from functools import partial
 from typing import cast
 
 import numpy as np
+import pyarrow as pa
 
-from app.domain.errors import LimitExceededError
+from app.domain.baskets import Baskets
+from app.domain.errors import LimitExceededError, UnknownItemError
 from app.domain.kinds.recommender import RecommenderParameters, RecommenderSummary
+from app.domain.names import NameIndex
+from app.domain.selection import offsets_of
 from workers.kinds.context import TaskContext
 from workers.mining.values import VALUE_COLUMNS, with_values
 from workers.recommending.partners import Learner, rule_chunks
@@ -19,10 +24,11 @@ _NO_PARTNERS = (
 
 
 def work(task: TaskContext) -> RecommenderSummary:
-    per_item = cast(RecommenderParameters, task.job.parameters).per_item
-    baskets, money = task.selected.baskets, task.selected.money
+    parameters = cast(RecommenderParameters, task.job.parameters)
+    baskets, money, per_item = task.selected.baskets, task.selected.money, parameters.per_item
+    excluded = _excluded(task, parameters.exclude_items) if parameters.exclude_items else []
     with task.stage("mine"):
-        learner = Learner(baskets)
+        learner = Learner(_without(baskets, excluded) if excluded else baskets)
         _require_room(learner, per_item, task.store.settings.max_rules)
         partners = learner.learn(per_item, task.threads, partial(task.report, "mine"))
 
@@ -31,7 +37,7 @@ def work(task: TaskContext) -> RecommenderSummary:
     if money is not None:
         chunks = with_values(chunks, baskets, money, items, task.threads)
         optional += VALUE_COLUMNS["rules"]
-    task.put_items(items)
+    task.put_items(items, excluded)
     task.put_table("rules", chunks, optional=optional)
     rules = sum(task.tables["rules"])
     return RecommenderSummary(
@@ -41,6 +47,22 @@ def work(task: TaskContext) -> RecommenderSummary:
         rules=rules,
         hints=[] if rules else [_NO_PARTNERS],
     )
+
+
+def _excluded(task: TaskContext, names: list[str]) -> list[int]:
+    """A name that the data set lacks is only a hint, since the job may be a scheduled one."""
+    selected = task.selected
+    known = pa.concat_arrays([selected.baskets.names, selected.absent_names])
+    items = NameIndex(known, exact=selected.lines.exact_names).find(names)
+    for name, item in zip(names, items, strict=True):
+        if item < 0:
+            task.hints.append(UnknownItemError("exclude_items", name, known.to_pylist()).detail)
+    return [item for item in items if 0 <= item < len(selected.baskets.names)]
+
+
+def _without(baskets: Baskets, excluded: list[int]) -> Baskets:
+    stays = ~np.isin(baskets.items, excluded)
+    return replace(baskets, offsets=offsets_of(stays)[baskets.offsets], items=baskets.items[stays])
 
 
 def _require_room(learner: Learner, per_item: int, max_rules: int) -> None:

@@ -94,9 +94,10 @@ async def loaded(loading: Future[Recommender]) -> Recommender:
 
 def _parsed(body: bytes) -> RecommendationRequest:
     """As JSON whatever its content type, since `curl -d` calls everything a form."""
-    if not body:
-        raise InvalidParameterError('The body is empty; send JSON, such as {"baskets": [["tea"]]}.')
     try:
         return RecommendationRequest.model_validate_json(body)
     except ValidationError as error:
-        raise problems.invalid(error.errors(include_input=False)) from None
+        faults = error.errors(include_input=False)
+        cause = problems.invalid(faults).detail if body else "The body is empty."
+        example = '{"baskets": [["tea", "jam"]], "limit": 5}'
+        raise InvalidParameterError(f"{cause} Send JSON such as {example}.") from None

@@ -1,13 +1,20 @@
 """An evaluation: how often a job's recommendations find an item that was hidden from a basket."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
 from pydantic import Field
 
+from app.domain.errors import InvalidParameterError
 from app.domain.kinds import Kind
 from app.domain.parameters import Selection
 from app.domain.recommending import Score
 from app.domain.summaries import Documented, Summary
+
+NOTHING_UNSEEN = (
+    "All these baskets made the rules, so they cannot test them. Send the dataset_id of later "
+    "baskets. Or keep some back: make the job with a where that ends before the last date, and "
+    "evaluate it on the rest."
+)
 
 
 class EvaluationParameters(Selection):
@@ -15,6 +22,12 @@ class EvaluationParameters(Selection):
     """The number of items to ask for, for each basket."""
     measure: Score | None = None
     """As in a request for recommendations."""
+
+    def following(self, source: Selection, *, names_data: bool) -> Self:
+        parameters = super().following(source, names_data=names_data)
+        if not (names_data or source.where or parameters.max_basket_size != source.max_basket_size):
+            raise InvalidParameterError(NOTHING_UNSEEN)
+        return parameters
 
 
 class Accuracy(Documented):

@@ -5,13 +5,15 @@ from typing import Annotated
 from pydantic import Field
 
 from app.domain.kinds import Kind
-from app.domain.parameters import Selection
+from app.domain.parameters import ItemName, Selection
 from app.domain.summaries import Summary
 
 
 class RecommenderParameters(Selection):
     per_item: Annotated[int, Field(ge=1, le=1000)] = 30
     """The most partners to keep for each item."""
+    exclude_items: list[ItemName] = []
+    """Items to take out of the baskets and never suggest, such as postage. Repeatable."""
 
 
 class RecommenderSummary(Summary):

@@ -14,6 +14,8 @@ from app.results.recommendations.records import in_slices
 
 # What Python needs for an item besides its text: its strings, and their places in dictionaries.
 _BYTES_PER_ITEM = 400
+# A request waits for the GIL many times, so a load that runs beside it holds that only briefly.
+_STRINGS_AT_ONCE = 256
 
 
 class Items:
@@ -42,7 +44,7 @@ class Items:
 
 def _as_strings(texts: pa.LargeStringArray) -> NDArray[np.object_]:
     strings = np.empty(len(texts), np.object_)
-    for some in in_slices(len(texts)):
+    for some in in_slices(len(texts), _STRINGS_AT_ONCE):
         strings[some] = texts[some].to_numpy(zero_copy_only=False)
     return strings
 
