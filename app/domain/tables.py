@@ -32,29 +32,36 @@ FLAG = pa.bool_()
 class StoredColumn(NamedTuple):
     type: pa.DataType
     description: str
-    is_optional: bool = False
+    only_if: str = ""
+    """For an optional column: when rows have it."""
+
+    @property
+    def is_optional(self) -> bool:
+        return bool(self.only_if)
 
 
-def _optional(type: pa.DataType, description: str) -> StoredColumn:
-    return StoredColumn(type, description, is_optional=True)
-
+_WITH_MONEY = "the data set was read with value_column or price_column"
+_WITH_OTHER_MONEY = f"they are a comparison's, and {_WITH_MONEY}"
+_WITH_SEGMENTS = "they are a comparison's, made with segment_by"
 
 _COUNT = StoredColumn(COUNT, "The transactions that hold all the items.")
-_VALUE = _optional(
-    NUMBER, "With a `value_column` or `price_column`: the items' money in those transactions."
-)
+_VALUE = StoredColumn(NUMBER, "The items' money in those transactions.", _WITH_MONEY)
 _RULES = {
     "antecedent": StoredColumn(SET, "The left side: if a transaction holds these items…"),
     "consequent": StoredColumn(SET, "The right side: …it tends to hold these too."),
     "count": _COUNT,
     "antecedent_count": StoredColumn(COUNT, "The transactions that hold the left side."),
     "consequent_count": StoredColumn(COUNT, "The transactions that hold the right side."),
-    "excess": _optional(NUMBER, "Of findings: the transactions beyond what chance gives."),
-    # Only where another test was made than the measure of this name makes.
-    "p_value": _optional(NUMBER, "Fisher's exact test, if it is among the `measures`."),
-    "weight": _optional(NUMBER, "Of a recommender: what the rule adds to its consequent's score."),
+    "excess": StoredColumn(
+        NUMBER, "The transactions beyond what chance gives.", "they are findings, from top_rules"
+    ),
+    # Stored only where a job made another test than the measure of this name makes.
+    "p_value": StoredColumn(NUMBER, "Fisher's exact test.", "it is among the measures asked for"),
+    "weight": StoredColumn(
+        NUMBER, "What the rule adds to its consequent's score.", "they are a recommender's"
+    ),
     "value": _VALUE,
-    "consequent_value": _optional(NUMBER, "With `value`: the right side's part of it."),
+    "consequent_value": StoredColumn(NUMBER, "The right side's part of `value`.", _WITH_MONEY),
 }
 TABLES: dict[TableKind, dict[str, StoredColumn]] = {
     "itemsets": {
@@ -65,16 +72,20 @@ TABLES: dict[TableKind, dict[str, StoredColumn]] = {
     "rules": _RULES,
     "comparison": {
         **_RULES,
-        "segment": _optional(SEGMENT, "With `segment_by`: the part that the row was recounted in."),
-        "other_transactions": _optional(COUNT, "With `segment_by`: the segment's transactions."),
+        "segment": StoredColumn(SEGMENT, "The part that the row was counted in.", _WITH_SEGMENTS),
+        "other_transactions": StoredColumn(COUNT, "The segment's transactions.", _WITH_SEGMENTS),
         "other_count": StoredColumn(COUNT, "`count` on the other side."),
         "other_antecedent_count": StoredColumn(COUNT, "`antecedent_count` on the other side."),
         "other_consequent_count": StoredColumn(COUNT, "`consequent_count` on the other side."),
-        "other_value": _optional(NUMBER, "`value` on the other side, if that has money."),
-        "other_consequent_value": _optional(NUMBER, "With `other_value`: the right side's part."),
+        "other_value": StoredColumn(NUMBER, "`value` on the other side.", _WITH_OTHER_MONEY),
+        "other_consequent_value": StoredColumn(
+            NUMBER, "`consequent_value` on the other side.", _WITH_OTHER_MONEY
+        ),
         "change_p_value": StoredColumn(NUMBER, "The test of a change in confidence."),
         "adjusted_change_p_value": StoredColumn(NUMBER, "The same, corrected by `p_adjust`."),
-        "other_lacks_item": _optional(FLAG, "Whether an item is not on the other side at all."),
+        "other_lacks_item": StoredColumn(
+            FLAG, "Whether an item is not on the other side at all.", "they are a comparison's"
+        ),
     },
 }
 

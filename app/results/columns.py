@@ -20,7 +20,6 @@ SIDES = ("antecedent", "consequent")
 COUNTS = ("count", "antecedent_count", "consequent_count")
 OTHER = "other_"
 _MOST_CHOICES_TOLD = 60
-_OPTIONAL = {name: column for name, column in TABLES["comparison"].items() if column.is_optional}
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,8 @@ class Columns:
     def __init__(self, table: StoredTable) -> None:
         self.stored = list(table.columns)
         declared = TABLES[table.kind]
+        possible = TABLES["itemsets" if table.kind == "itemsets" else "comparison"]
+        self._conditions = {name: each.only_if for name, each in possible.items() if each.only_if}
         self.sets = tuple(name for name in self.stored if declared[name].type == SET)
         self._lengths = {"length": _length(self.sets)}
         if self.sets == SIDES:
@@ -52,10 +53,10 @@ class Columns:
         columns = self._values | self._lengths
         if name in columns:
             return columns[name]
-        if name in _OPTIONAL:
+        if name in self._conditions:
             raise InvalidParameterError(
                 f"{parameter} needs the column {name}, which these rows do not have. "
-                + _OPTIONAL[name].description.replace("`", "")
+                f"Rows have it if {self._conditions[name]}."
             )
         raise unknown_name(parameter, name, columns)
 

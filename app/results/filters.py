@@ -47,7 +47,9 @@ def _item_codes(table: StoredTable, parameter: str, names: list[str]) -> list[in
         known = pa.concat_arrays([known, table.unused_names()])
         codes = NameIndex(known, exact=table.has_exact_names).find(names)
     if -1 in codes:
-        raise UnknownItemError(parameter, names[codes.index(-1)], known.to_pylist())
+        parts = filter(None, (table.labels, table.unused_labels()))
+        labels = [label for part in parts for label in part.to_pylist()]
+        raise UnknownItemError(parameter, names[codes.index(-1)], known.to_pylist(), labels)
     return codes
 
 

@@ -129,3 +129,18 @@ class ItemsetPageQuery(ItemsetQuery, Paging):
 
 class RulePageQuery(RuleQuery, Paging):
     pass
+
+
+class _Limiting(BaseModel):
+    model_config = _Query.model_config
+
+    limit: Annotated[int, Field(ge=1, le=_MOST_WHOLE)] | None = None
+    """Only the first so many rows, in the sort's order."""
+
+
+class ItemsetDownloadQuery(ItemsetQuery, _Limiting):
+    pass
+
+
+class RuleDownloadQuery(RuleQuery, _Limiting):
+    pass

@@ -30,6 +30,7 @@ class _Rule(_Documented):
     """How many times as often the sides meet as they would by chance."""
 
 
+_OF_COMPARISONS = "they are a comparison's"
 _TYPES: dict[pa.DataType, Any] = {
     SET: list[str],
     SEGMENT: str,
@@ -43,11 +44,12 @@ def _members(kind: TableKind, always_of: TableKind) -> dict[str, Any]:
     """The stored columns of this kind, of which every row has those that `always_of` requires."""
     always = stored_columns(always_of, optional=())
     members: dict[str, Any] = {}
-    for name, (type, description, _) in TABLES[kind].items():
+    for name, (type, description, only_if) in TABLES[kind].items():
         if name in always:
             members[name] = _TYPES[type], Field(description=description)
         else:
-            members[name] = _TYPES[type] | None, Field(None, description=description)
+            about = f"{description} Rows have it if {only_if or _OF_COMPARISONS}."
+            members[name] = _TYPES[type] | None, Field(None, description=about)
         if type == SET:
             about = f"If the data set has labels: those of `{name}`, in the same order."
             members[labels_of(name)] = list[str] | None, Field(None, description=about)

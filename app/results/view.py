@@ -1,6 +1,6 @@
 """A query, checked against one table and applied to it a chunk at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from itertools import accumulate
 
@@ -25,9 +25,14 @@ _ROWS_PER_LEADER = 32
 
 
 class View:
-    """The rows that a query keeps. Making one raises whatever is wrong with the query."""
+    """The rows that a query keeps, or the first `limit` of them.
 
-    def __init__(self, table: StoredTable, query: ItemsetQuery | RuleQuery) -> None:
+    Making one raises whatever is wrong with the query.
+    """
+
+    def __init__(
+        self, table: StoredTable, query: ItemsetQuery | RuleQuery, limit: int | None = None
+    ) -> None:
         asked = query.model_dump(include=_FIELDS & query.model_fields_set, exclude_defaults=True)
         self.table = table
         self.columns = Columns(table)
@@ -41,11 +46,12 @@ class View:
         self._filters = [condition(table, self.columns, *field) for field in asked.items()]
         self._to_rank = needs(self._keys, [_ROW])
         self.rank_size = len(self._keys) + 1
-        # Whether a row passes max_per_item depends on the others, so those rows are listed first.
+        # Where it depends on the other rows whether one is kept, the kept ones are listed first.
         self._listed: NDArray[np.int32] | None = None
         if most_per_item:
-            self._listed = self._within_quota(most_per_item)
-            self._filters = []
+            self._keep_only(self._within_quota(most_per_item))
+        if limit and limit < self.chunk_starts[-1]:
+            self._keep_only(self._first(limit))
 
     @property
     def chunks(self) -> range:
@@ -61,7 +67,10 @@ class View:
         return self._ranks_of(self._read(chunk, self._to_rank))
 
     def unsorted_batches(self, columns: Sequence[str] = ()) -> Iterator[pa.RecordBatch]:
-        return filter(len, (self._read(c, columns or self.columns.stored) for c in self.chunks))
+        chunks: Iterable[int] = self.chunks
+        if self._listed is not None:
+            chunks = np.flatnonzero(np.diff(np.searchsorted(self._listed, self.chunk_starts)))
+        return filter(len, (self._read(chunk, columns or self.columns.stored) for chunk in chunks))
 
     def batches(self, columns: Sequence[str] = ()) -> Iterator[pa.RecordBatch]:
         """Every kept row, in order, with these stored columns or all. No batch is empty."""
@@ -116,14 +125,21 @@ class View:
         kept = np.logical_and.reduce([test.compute(batch) for test in self._filters])
         return batch.select(columns).filter(kept)
 
-    def _within_quota(self, most_per_item: int) -> NDArray[np.int32]:
-        """The rows that pass the other filters and then `max_per_item`, ascending."""
+    def _keep_only(self, rows: Iterable[NDArray[np.int32]]) -> None:
+        self._listed = np.sort(np.concatenate([np.empty(0, np.int32), *rows]))
+        self._filters, self.is_filtered = [], True
+
+    def _first(self, limit: int) -> Iterator[NDArray[np.int32]]:
+        for batch in self.batches([_ROW]):
+            yield batch[_ROW].to_numpy()[:limit]
+            if (limit := limit - len(batch)) <= 0:
+                return
+
+    def _within_quota(self, most_per_item: int) -> Iterator[NDArray[np.int32]]:
+        """The rows that pass the other filters and then `max_per_item`."""
         sets, quotas = self.columns.sets, np.full(len(self.table.names), most_per_item)
-        rows = [
-            batch[_ROW].to_numpy()[within_quota([batch[name] for name in sets], quotas)]
-            for batch in self._candidates([*sets, _ROW], quotas)
-        ]
-        return np.sort(np.concatenate([np.empty(0, np.int32), *rows]))
+        for batch in self._candidates([*sets, _ROW], quotas):
+            yield batch[_ROW].to_numpy()[within_quota([batch[name] for name in sets], quotas)]
 
     def _candidates(self, columns: Sequence[str], quotas: Int64s) -> Iterator[pa.RecordBatch]:
         """The rows that pass the other filters, in order, while the caller uses the quotas up.

@@ -105,3 +105,7 @@ def test_names_in_filters_are_matched_as_the_data_set_was_read(service):
     assert service.rows(folded, excludes=["JAM", "saffron"]) == tea
     assert service.rows(exact, contains="Green Tea") == tea
     assert problem(service, exact, "itemsets", contains="green tea")["nearest"] == ["Green Tea"]
+
+
+def test_a_label_in_place_of_an_item_is_answered_with_the_item(service, job):
+    assert problem(service, job, "rules", contains="tea, green")["nearest"][0] == "A1"

@@ -1,7 +1,9 @@
 import gzip
+import io
 
 import fastexcel
 import httpx
+import openpyxl
 import pytest
 
 from tests.results.readers import DOWNLOADS, assert_download_holds, problem
@@ -50,6 +52,28 @@ def test_a_download_with_no_rows_is_a_whole_file(service, small_job, name):
 @pytest.mark.parametrize("name", DOWNLOADS[5:])
 def test_a_download_spans_chunks(service, large_job, name):
     assert_survives(service, large_job, name, consequent_contains="a", max_consequent_length=1)
+
+
+@pytest.mark.parametrize("name", DOWNLOADS)
+def test_a_download_can_be_cut_to_its_first_rows(service, small_job, name):
+    for query in ({}, {"sort": "-length", "min_count": 5, "max_per_item": 9}):
+        rows = service.rows(small_job, name.partition(".")[0], **query)
+        assert_download_holds(service, small_job, name, rows[:7], **query, limit=7)
+
+
+@pytest.mark.parametrize("sort", ["", "-lift"])
+def test_a_limit_counts_across_chunks(service, large_job, sort):
+    lines = service.download(large_job, "rules.csv", sort=sort).splitlines()
+    first = service.download(large_job, "rules.csv", sort=sort, limit=70_000)
+    assert first.splitlines() == lines[:70_001]
+
+
+def test_a_sheet_shows_numbers_as_people_read_them(service, small_job):
+    content = service.download(small_job, "rules.xlsx", measures="p_value", limit=1)
+    header, row = openpyxl.load_workbook(io.BytesIO(content)).active.rows
+    formats = {name.value: cell.number_format for name, cell in zip(header, row, strict=True)}
+    names = ["antecedent", "count", "confidence", "lift", "p_value"]
+    assert [formats[name] for name in names] == ["General", "#,##0", "0.0%", "#,##0.00", "0.0E+00"]
 
 
 def test_odd_names_survive_every_download(service):

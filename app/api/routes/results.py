@@ -14,7 +14,12 @@ from app.domain.tables import StoredTable
 from app.results.exports import FORMATS
 from app.results.exports.lines import json_array
 from app.results.paging import find_page, sample
-from app.results.query import ItemsetPageQuery, ItemsetQuery, RulePageQuery, RuleQuery
+from app.results.query import (
+    ItemsetDownloadQuery,
+    ItemsetPageQuery,
+    RuleDownloadQuery,
+    RulePageQuery,
+)
 from app.results.rows import ItemsetPage, RulePage
 from app.results.view import View
 
@@ -54,24 +59,26 @@ def _page(table: StoredTable, query: ItemsetPageQuery | RulePageQuery) -> Respon
 
 
 async def _download_itemsets(
-    itemsets: Itemsets, query: Annotated[ItemsetQuery, Query()], heavy: Heavy
+    itemsets: Itemsets, query: Annotated[ItemsetDownloadQuery, Query()], heavy: Heavy
 ) -> Response:
     return _download(itemsets, query, heavy)
 
 
 async def _download_rules(
-    rules: Rules, query: Annotated[RuleQuery, Query()], heavy: Heavy
+    rules: Rules, query: Annotated[RuleDownloadQuery, Query()], heavy: Heavy
 ) -> Response:
     return _download(rules, query, heavy)
 
 
-def _download(table: StoredTable, query: ItemsetQuery | RuleQuery, heavy: HeavyWork) -> Response:
+def _download(
+    table: StoredTable, query: ItemsetDownloadQuery | RuleDownloadQuery, heavy: HeavyWork
+) -> Response:
     extension = heavy.request.url.path.rpartition(".")[2]
     write, media_type, _, is_compressed = FORMATS[extension]
     job_id = table.key.partition("/")[0]
     return Download(
         heavy,
-        lambda: write(View(table, query)),
+        lambda: write(View(table, query, query.limit)),
         f"{table.kind}-{job_id}.{extension}",
         media_type,
         is_compressed=is_compressed,

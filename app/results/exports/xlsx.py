@@ -5,7 +5,9 @@ a call for each cell would hold the GIL for over a minute on a full sheet.
 """
 
 import io
+from collections import Counter
 from datetime import datetime
+from functools import cache
 from itertools import chain
 from zipfile import ZIP64_LIMIT, ZIP_DEFLATED, ZipFile
 
@@ -14,8 +16,10 @@ import pyarrow.compute as pc
 from xlsxwriter import Workbook
 
 from app.domain.errors import UnfitFormatError
+from app.domain.tables import COUNT, NUMBER
 from app.kernels.sets import summed
-from app.results.exports.fields import Style, fields, lines
+from app.results.columns import labels_of
+from app.results.exports.fields import Style, fields, lines, value_field
 from app.results.exports.lines import SET_CELL_ESCAPES
 from app.results.exports.streams import Outbox, Stream
 from app.results.exports.text import NumberStyle, Texts, escape, wrap
@@ -34,6 +38,15 @@ _XML_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"} | {
     chr(code): f"_x{code:04X}_"
     for code in (*range(32), 0xFFFE, 0xFFFF)
     if chr(code) not in "\t\n\r"
+}
+_NARROWEST, _WIDEST = 12, 60
+# By the end of a column's name. They only change how a number is shown.
+_NUMBER_FORMATS = {
+    ("count", "transactions"): "#,##0",
+    ("support",): "0.00%",
+    ("confidence", "confidence_change"): "0.0%",
+    ("p_value",): "0.0E+00",
+    ("leverage", "weight"): "0.0000",
 }
 _OPEN_TEXT, _CLOSE_TEXT = '<c t="inlineStr"><is><t>', "</t></is></c>"
 
@@ -61,49 +74,71 @@ def xlsx(view: View) -> Stream:
         )
     columns = fields(view, _STYLE)
     segments = _as_xml(pa.array(view.table.segments, pa.large_string()))
-    longest_segment = pc.binary_length(segments).to_numpy().max(initial=0)
-    size = rows * ((len(columns) + 1) * _MOST_CELL_BYTES + int(longest_segment))
-    for texts in filter(None, (view.table.names, view.table.labels)):
-        size += _check_sets(view, texts)
+    longest_segment = int(pc.binary_length(segments).to_numpy().max(initial=0))
+    size = rows * ((len(columns) + 1) * _MOST_CELL_BYTES + longest_segment)
+    widths = dict.fromkeys(columns, 0) | ({"segment": longest_segment} if len(segments) else {})
+    for texts, name_of in ((view.table.names, str), (view.table.labels, labels_of)):
+        if texts is not None:
+            text_bytes, longest = _measure_sets(view, texts)
+            size += text_bytes
+            widths |= {name_of(name): longest[name] for name in longest}
+    workbook, formats = _empty_workbook(view, widths, rows)
+    for name, index in formats.items():
+        numbers = _STYLE.numbers._replace(before=f'<c s="{index}"><v>')
+        columns[name] = [value_field(view, view.shown[name], _STYLE._replace(numbers=numbers))]
     template = ["<row>", *chain(*columns.values()), "</row>"]
-    workbook = _empty_workbook(view, list(columns), rows)
     return _splice(workbook, lines(template, view.batches()), size)
 
 
-def _check_sets(view: View, texts: Texts) -> int:
-    """Refuse a set that Excel would cut short. Returns the size of the sets' XML."""
+def _measure_sets(view: View, texts: Texts) -> tuple[int, Counter[str]]:
+    """The size of the sets' XML, and each column's longest. Refuses one that Excel would cut."""
     # Excel counts UTF-16 units. Each name brings a comma, or the closing brace.
     shown = escape(texts, SET_CELL_ESCAPES)
     astral = pc.count_substring_regex(shown, r"[\x{10000}-\x{10FFFF}]")
     widths = pc.utf8_length(shown).to_numpy() + astral.to_numpy() + 1
     sizes = pc.binary_length(_STYLE.item(texts)).to_numpy() + 1
-    size = 0
+    size, longest = 0, Counter[str]()
     for batch in view.unsorted_batches(view.columns.sets):
         size += int(summed(batch.columns, sizes).sum())
-        longest = max(summed([sets], widths).max() for sets in batch.columns) + 1
-        if longest > MOST_CELL_CHARACTERS:
+        for name in view.columns.sets:
+            longest[name] = max(longest[name], int(summed([batch[name]], widths).max()) + 1)
+        if max(longest.values()) > MOST_CELL_CHARACTERS:
             raise UnfitFormatError(
-                f"A set in this download takes {longest:,} characters, and a cell holds "
-                f"{MOST_CELL_CHARACTERS:,}. {_OTHER_FORMATS}"
+                f"A set in this download takes {max(longest.values()):,} characters, and a cell "
+                f"holds {MOST_CELL_CHARACTERS:,}. {_OTHER_FORMATS}"
             )
-    return size
+    return size, longest
 
 
-def _empty_workbook(view: View, header: list[str], rows: int) -> ZipFile:
+def _empty_workbook(
+    view: View, widths: dict[str, int], rows: int
+) -> tuple[ZipFile, dict[str, int]]:
+    """With these columns, each for so many characters. Also the index of each number's format."""
     file = io.BytesIO()
     with Workbook(file, {"in_memory": True}) as workbook:
         # A fixed date, so that the same request gives the same bytes.
         workbook.set_properties({"created": datetime(1980, 1, 1)})
         sheet = workbook.add_worksheet(view.table.kind)
-        sheet.write_row(0, 0, header, workbook.add_format({"bold": True}))
-        for position, name in enumerate(header):
-            sheet.set_column(
-                position, position, max(len(name) + 4, 12) if name in view.shown else 40
-            )
+        sheet.write_row(0, 0, widths, workbook.add_format({"bold": True}))
+        # Of equal formats, only the first would learn its index.
+        format_of = cache(lambda code: workbook.add_format({"num_format": code}))
+        formats = {
+            name: format_of(_number_format(name))
+            for name, column in view.shown.items()
+            if column.type in (COUNT, NUMBER)
+        }
+        for position, (name, width) in enumerate(widths.items()):
+            # The header shares its cell with the filter's button.
+            width = min(max(width + 2, len(name) + 4, _NARROWEST), _WIDEST)
+            sheet.set_column(position, position, width, formats.get(name))
         sheet.freeze_panes(1, 0)
-        sheet.autofilter(0, 0, rows, len(header) - 1)
+        sheet.autofilter(0, 0, rows, len(widths) - 1)
         sheet.dim_rowmax = rows  # Some readers stop where the sheet says that it ends.
-    return ZipFile(file)
+    return ZipFile(file), {name: shown.xf_index for name, shown in formats.items()}
+
+
+def _number_format(name: str) -> str:
+    return next((code for ends, code in _NUMBER_FORMATS.items() if name.endswith(ends)), "#,##0.00")
 
 
 def _splice(workbook: ZipFile, rows: Stream, size: int) -> Stream:
