@@ -18,5 +18,8 @@ JOBS = {
     "consequent_items": RULES | {"consequent_items": "{a}"},
     "drop_redundant": RULES | {"drop_redundant": True},
     "max_p_value": RULES | {"max_p_value": 0.01},
+    "Findings": {"top_rules": 100},
+    "Findings with must_contain": {"top_rules": 100, "must_contain": "{a}"},
+    "Substitutes": {"top_rules": 100, "direction": "negative"},
     "shards": {"shards": 4},
 }
