@@ -39,7 +39,9 @@ def _facts(task: TaskContext) -> mining.ItemFacts:
     selected, parameters = task.selected, _parameters(task)
     across = selected.item_groups(parameters.across, "across") if parameters.across else None
     within = selected.item_groups(parameters.within, "within") if parameters.within else None
-    return mining.ItemFacts(selected.absent_names, selected.lines.exact_names, across, within)
+    return mining.ItemFacts(
+        selected.absent_names, selected.lines.exact_names, selected.labels, across, within
+    )
 
 
 def _stored(task: TaskContext, mined: mining.Mined) -> MiningSummary:

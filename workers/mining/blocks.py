@@ -14,7 +14,7 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-BLOCK_ITEMS, BLOCK_WORDS = 16, 8
+BLOCK_WORDS = 8
 
 Block = NewType("Block", object)
 

@@ -23,6 +23,7 @@ class ItemFacts:
     # The data set's items that the selection lacks.
     absent_names: pa.LargeStringArray | None = None
     exact_names: bool = False
+    labels: pa.LargeStringArray | None = None
     # By item: its value in the column that the parameter names, or NO_GROUP.
     across: Int32s | None = None
     within: Int32s | None = None
@@ -74,7 +75,7 @@ def constraints_of(baskets: Baskets, parameters: MiningParameters, facts: ItemFa
                 if position >= 0:
                     is_named[position] = True
                     continue
-                unknown = UnknownItemError(parameter, name, names.to_pylist())
+                unknown = _unknown(parameter, name, baskets, facts)
                 # A scheduled job may exclude an item that this day's data happens to lack.
                 if parameter != "exclude_items":
                     raise unknown
@@ -95,6 +96,11 @@ def constraints_of(baskets: Baskets, parameters: MiningParameters, facts: ItemFa
         within=within,
         hints=hints,
     )
+
+
+def _unknown(parameter: str, name: str, baskets: Baskets, facts: ItemFacts) -> UnknownItemError:
+    labels = [] if facts.labels is None else facts.labels.fill_null("").to_pylist()
+    return UnknownItemError(parameter, name, baskets.names.to_pylist(), labels)
 
 
 def narrowed_database(baskets: Baskets, constraints: Constraints) -> Database:

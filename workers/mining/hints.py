@@ -27,6 +27,7 @@ _LIMITS_OF_RULES = (
     "within",
     "drop_redundant",
 )
+_FEW_TRANSACTIONS = 1000
 _MODEST_CONFIDENCE = Decimal("0.5")
 _ROUNDED_DOWN = Context(prec=3, rounding=ROUND_FLOOR)
 
@@ -99,7 +100,9 @@ def _no_findings(miner: Miner, found: Itemsets, made: Made) -> str:
     transactions = f"{len(miner.baskets):,} transactions{_given_limits(miner)}"
     if parameters.direction == "negative":
         return f"No pair falls further short than chance explains, in {transactions}."
-    cause = f"There are no findings: the data is too small, or chance explains it ({transactions})."
+    cause = f"There are no findings: chance explains how often items meet in these {transactions}."
+    if len(miner.baskets) < _FEW_TRANSACTIONS:
+        cause = f"There are no findings: the data is too small to rule out chance ({transactions})."
     plain = miner.varied(min_confidence=_MODEST_CONFIDENCE, min_count=None, min_support=None)
     changes = _changes_for_a_rule(plain, found)
     if changes is None:

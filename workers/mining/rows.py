@@ -17,7 +17,7 @@ from workers.jit import (
     popcount,
     trailing_zeros,
 )
-from workers.mining.blocks import BLOCK_ITEMS, ascending, at_least, between, load, looked_up, store
+from workers.mining.blocks import ascending, at_least, between, load, looked_up, store
 from workers.mining.instructions import AHEAD, prefetch
 from workers.mining.memory import own_array
 from workers.threads import in_threads, spans, threads_for
@@ -32,7 +32,8 @@ GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 # Stands for a dropped item, and ends each row, so that a walk needs no length.
 END = np.iinfo(np.int32).max
 # Short rows are handled in whole blocks of this many items, so arrays of items have that slack.
-BLOCK = BLOCK_ITEMS
+BLOCK = 16
+# Counting smaller values sorts up to this many faster than any other way.
 _LONGEST_COUNTED = 256
 # Sorting more rows together would scatter their baskets beyond the processor's cache.
 _SORTED_TOGETHER = 1 << 17

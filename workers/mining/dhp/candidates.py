@@ -10,7 +10,7 @@ import numpy as np
 
 from workers.jit import Flags, Int32s, Int64s, Words, inlined, kernel, trailing_zeros
 from workers.mining.dhp.levels import Level
-from workers.mining.dhp.table import Table, bit_of, marked, new_table, position
+from workers.mining.dhp.table import HashTable, bit_of, marked, new_table, position
 from workers.mining.sets import offsets_of
 from workers.threads import in_threads, spans, threads_for
 
@@ -30,7 +30,7 @@ class Frontier(NamedTuple):
     free: Flags
 
 
-class Parts(NamedTuple):
+class PrefixParts(NamedTuple):
     """The slot of (prefix, item) is `64 * starts[prefix] + number_of[item]`."""
 
     starts: Int64s
@@ -42,9 +42,9 @@ class Join(NamedTuple):
     """The frontier as a table, and the slots of the itemsets whose subsets are all in it."""
 
     known_starts: Int64s
-    known: Table
+    known: HashTable
     known_free: Words
-    parts: Parts
+    parts: PrefixParts
     to_count: Words
     implied: Words
 
@@ -66,7 +66,9 @@ def join(frontier: Frontier, prefixes: int, items: int) -> Join:
 
     # A prefix is followed only by its earlier siblings.
     has_sibling = np.diff(level.parents, prepend=-1) == 0
-    parts = Parts(offsets_of(np.roll(words, 1) * has_sibling), number_of, np.flatnonzero(survives))
+    parts = PrefixParts(
+        offsets_of(np.roll(words, 1) * has_sibling), number_of, np.flatnonzero(survives)
+    )
     to_count, implied = np.empty((2, parts.starts[-1]), np.uint64)
     joined = Join(known_starts, known, known_free, parts, to_count, implied)
     _join_parts(frontier, joined)
@@ -94,7 +96,7 @@ def _join_parts(frontier: Frontier, joined: Join) -> None:
             joined.implied[starts[prefix] + word] = frequent & ~free
 
 
-def advance(frontier: Frontier, joined: Join, counted: Table, threads: int) -> Frontier:
+def advance(frontier: Frontier, joined: Join, counted: HashTable, threads: int) -> Frontier:
     """The next frontier: the frequent among the counted, and the implied."""
     frequent = new_table(counted.valid | joined.implied)
     size, length = len(frequent.counters), frontier.subsets.shape[1] + 1
@@ -116,8 +118,8 @@ def advance(frontier: Frontier, joined: Join, counted: Table, threads: int) -> F
 def _list_itemsets(
     frontier: Frontier,
     joined: Join,
-    counted: Table,
-    frequent: Table,
+    counted: HashTable,
+    frequent: HashTable,
     following: Frontier,
     first: int,
     last: int,

@@ -8,7 +8,7 @@ import numpy as np
 
 from app.domain.summaries import Compression, HashLevel
 from workers.jit import Int32s, Int64s
-from workers.mining.dhp.table import Table, table_bytes
+from workers.mining.dhp.table import HashTable, table_bytes
 from workers.mining.sets import offsets_of
 from workers.mining.tree import COUNT, ITEM, LENGTH, measured, new_nodes
 
@@ -36,7 +36,7 @@ class Ledger:
     transactions_left: int = 0
     part_bytes: list[int] = field(default_factory=list)
 
-    def add(self, table: Table, slots: int) -> None:
+    def add(self, table: HashTable, slots: int) -> None:
         """Note a table, or a part of one, at its fullest."""
         self.slots += slots
         self.candidates += len(table.counters)

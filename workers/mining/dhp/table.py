@@ -15,7 +15,7 @@ _CHECKPOINTS = (0.75, 0.5, 0.25)
 _FEWEST_ROWS_LEFT = 0.02
 
 
-class Table(NamedTuple):
+class HashTable(NamedTuple):
     """A slot's counter sits at the number of valid bits before it.
 
     The paper walks a linked list to get there. `directory` has that number for each word.
@@ -26,13 +26,13 @@ class Table(NamedTuple):
     counters: Int32s
 
 
-def new_table(valid: Words) -> Table:
+def new_table(valid: Words) -> HashTable:
     directory = np.zeros(len(valid) + 1, np.int32)
     np.cumsum(np.bitwise_count(valid), out=directory[1:], dtype=np.int32)
-    return Table(valid, directory, np.zeros(directory[-1], np.int32))
+    return HashTable(valid, directory, np.zeros(directory[-1], np.int32))
 
 
-def table_bytes(table: Table) -> int:
+def table_bytes(table: HashTable) -> int:
     return sum(part.nbytes for part in table)
 
 
@@ -42,20 +42,20 @@ def marked(valid: Words, slots: Int64s) -> Words:
     return valid
 
 
-def slots_in_use(table: Table) -> Int64s:
+def slots_in_use(table: HashTable) -> Int64s:
     slots = np.empty(len(table.counters), np.int64)
     _list_slots(table.valid, slots)
     return slots
 
 
-def with_slots(table: Table, slots: Int64s) -> Table:
+def with_slots(table: HashTable, slots: Int64s) -> HashTable:
     """A table with counters for these slots too."""
     wider = new_table(marked(table.valid.copy(), slots))
     count_slots(wider, slots_in_use(table), table.counters)
     return wider
 
 
-def pruned(table: Table, least: int) -> Table:
+def pruned(table: HashTable, least: int) -> HashTable:
     """A table of the slots that have counted at least this much."""
     keep = table.counters >= least
     _clear(table.valid, keep)
@@ -78,13 +78,13 @@ def bit_of(slot: int) -> np.uint64:
 
 
 @inlined
-def position(table: Table, slot: int) -> int:
+def position(table: HashTable, slot: int) -> int:
     word = np.uint64(slot >> 6)
     return int(table.directory[word] + popcount(table.valid[word] & (bit_of(slot) - _ONE)))
 
 
 @kernel
-def count_slots(table: Table, slots: Int64s, weights: Int32s) -> None:
+def count_slots(table: HashTable, slots: Int64s, weights: Int32s) -> None:
     last = len(slots) - 1
     for number, slot in enumerate(slots):
         later_word = slots[min(number + 2 * AHEAD, last)] >> 6

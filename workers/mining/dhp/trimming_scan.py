@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from workers.jit import Bytes, Int32s, Int64s, Words, inlined, kernel, popcount, trailing_zeros
-from workers.mining.dhp.candidates import Parts
+from workers.mining.dhp.candidates import PrefixParts
 from workers.mining.dhp.levels import Ledger, Level, ancestry, preorder
-from workers.mining.dhp.table import Table, bit_of, checkpoints, count_slots, pruned
+from workers.mining.dhp.table import HashTable, bit_of, checkpoints, count_slots, pruned
 from workers.mining.memory import own_array
 from workers.mining.rows import Rows
 from workers.mining.tree import COUNT, ITEM, LENGTH
@@ -51,12 +51,12 @@ class _Block(NamedTuple):
 def scan_level(
     rows: Rows,
     levels: list[Level],
-    parts: Parts,
-    table: Table,
+    parts: PrefixParts,
+    table: HashTable,
     min_count: int,
     ledger: Ledger,
     threads: int,
-) -> Table:
+) -> HashTable:
     """The table of the frequent candidates. Rows are trimmed in place."""
     chosen = np.flatnonzero(np.diff(table.directory[parts.starts]))
     above = ancestry(levels, chosen)
@@ -64,7 +64,7 @@ def scan_level(
     prefixes = _Prefixes(*preorder(above))
     threads = threads_for(len(table.counters) * (len(rows.weights) // _BLOCK + 1), threads)
 
-    def count(table: Table, first: int, last: int) -> None:
+    def count(table: HashTable, first: int, last: int) -> None:
         def share(thread: int) -> Int32s:
             own = table._replace(counters=np.zeros_like(table.counters))
             starts = np.arange(first + thread * _BLOCK, last, threads * _BLOCK)
@@ -103,8 +103,8 @@ def _scan_blocks(
     starts: Int64s,
     last: int,
     prefixes: _Prefixes,
-    parts: Parts,
-    table: Table,
+    parts: PrefixParts,
+    table: HashTable,
     block: _Block,
 ) -> None:
     length, waiting, block.path_rows[0] = len(block.path_rows), 0, ~_NONE
@@ -130,7 +130,7 @@ def _scan_blocks(
 
 
 @inlined
-def _load(rows: Rows, first: int, size: int, parts: Parts, block: _Block) -> int:
+def _load(rows: Rows, first: int, size: int, parts: PrefixParts, block: _Block) -> int:
     """Returns the number of planes that the weights need."""
     block.planes[:] = 0
     planes = 0
@@ -152,7 +152,7 @@ def _load(rows: Rows, first: int, size: int, parts: Parts, block: _Block) -> int
 
 @inlined
 def _count_part(
-    parts: Parts, part: int, table: Table, block: _Block, planes: Words, waiting: int
+    parts: PrefixParts, part: int, table: HashTable, block: _Block, planes: Words, waiting: int
 ) -> int:
     """Adds the part's counts to those waiting, and returns how many those are now."""
     prefix, prefix_rows = block.path_items[1:], block.path_rows[-1]
@@ -196,7 +196,7 @@ def _credit(block: _Block, item: int, holders: np.uint64) -> None:
 
 
 @inlined
-def _trim(rows: Rows, first: int, size: int, parts: Parts, block: _Block) -> None:
+def _trim(rows: Rows, first: int, size: int, parts: PrefixParts, block: _Block) -> None:
     """An item in fewer than k of a row's candidate k-sets is in none of its (k + 1)-sets."""
     for lane in range(size):
         kept = rows.starts[first + lane]

@@ -1,9 +1,11 @@
 """Finding an itemset's class: by projection for a first item, by intersection below it."""
 
+import numpy as np
+
 from workers.jit import called, inlined
 from workers.mining.rows import END, next_at_least
 from workers.mining.tree import CLOSED, FINDINGS, GENERATORS, MAXIMAL
-from workers.mining.vbm.findings import least_for_findings, weigh
+from workers.mining.vbm.findings import least_for_findings, least_significant, weigh
 from workers.mining.vbm.layout import build_vectors, count_items, lay_out
 from workers.mining.vbm.occurrences import ROW_START, occurrences_of
 from workers.mining.vbm.projection import count_ranks, find_frequent, project_rows, set_number
@@ -27,7 +29,9 @@ def needs_witnesses(plan: Plan) -> bool:
 def _least_count(plan: Plan, space: Workspace, frame: Frame) -> int:
     """The count that an extension of this itemset needs."""
     if plan.bounds.target == FINDINGS:
-        return max(plan.bounds.min_count, least_for_findings(space, frame))
+        return max(
+            plan.bounds.min_count, least_for_findings(space, frame), least_significant(space, frame)
+        )
     least = least_count(plan, space, frame.length + 1)
     # A closed set must see its perfect extensions, even if they make it too long to be wanted.
     return min(least, frame.count) if plan.bounds.target == CLOSED else least
@@ -117,14 +121,29 @@ def walk_if_quicker(plan: Plan, space: Workspace, vector: Vector, others: int) -
     slower = vector.count * state.walk_cost >= cost * usage.transactions
     if plan.as_published or (slower and state.vectors == state.items):
         return False
-    walked = space.walked[: state.items if needs_witnesses(plan) else vector.item]
+    walked = space.joint_counts[: state.items if needs_witnesses(plan) else vector.item]
     count_items(space.projection.items, space.layout, space.arena, vector, walked, space.copies)
     return True
 
 
 @inlined
 def count_with(space: Workspace, vector: Vector, other: Vector, walked: bool) -> int:
-    return int(space.walked[other.item]) if walked else joint_count(space.arena, vector, other)
+    return (
+        int(space.joint_counts[other.item]) if walked else joint_count(space.arena, vector, other)
+    )
+
+
+@inlined
+def _count_siblings(space: Workspace, parent: Frame, index: int) -> None:
+    """All are counted before any is judged, so that the processor can overlap the counting."""
+    member = space.members[index]
+    for sibling in space.members[parent.first : index]:
+        # A perfect extension of the parent changes no count.
+        if max(member.count, sibling.count) == parent.count:
+            count = min(member.count, sibling.count)
+        else:
+            count = joint_count(space.arena, member, sibling)
+        space.joint_counts[np.uint64(sibling.item)] = count
 
 
 @inlined
@@ -149,37 +168,33 @@ def intersect_class(plan: Plan, space: Workspace, parent: Frame, index: int, fra
     frame.first_witness, witness = top, 0
     while witness < witnesses:
         if skims:
-            witness = next_at_least(space.walked[index + 1 :], witness, witnesses, least)
+            witness = next_at_least(space.joint_counts[index + 1 :], witness, witnesses, least)
             if witness == witnesses:
                 break
         at = index + 1 + witness if witness < passed else parent.first_witness + witness - passed
-        witness += 1
+        other, witness = members[np.uint64(at)], witness + 1
         # A closed set asks only whether a witness covers it, which a long vector shows early on.
         if plan.bounds.target == CLOSED and usage.width > _LONG_VECTOR and not walked:
-            covers, stays = is_within(space.arena, member, members[at]), True
+            covers, stays = is_within(space.arena, member, other), True
         else:
-            count = count_with(space, member, members[at], walked)
+            count = count_with(space, member, other, walked)
             covers, stays = count == member.count, count >= least
         if covers:
             return False
-        if stays:
-            members[top] = members[at]
-            top += 1
+        members[np.uint64(top)] = other
+        top += stays
     frame.witness_stop = frame.first = top
 
+    if not walked:
+        _count_siblings(space, parent, index)
     at = parent.first
     while at < index:
         if skims:
-            at = next_at_least(space.walked, at, index, least)
+            at = next_at_least(space.joint_counts, at, index, least)
             if at == index:
                 break
-        sibling, at = members[at], at + 1
-        # A perfect extension of the parent changes no count.
-        if not walked and (member.count == parent.count or sibling.count == parent.count):
-            count = min(member.count, sibling.count)
-        else:
-            count = count_with(space, member, sibling, walked)
-        rank = space.projection.ranks[sibling.item]
+        sibling, at = members[np.uint64(at)], at + 1
+        count, rank = space.joint_counts[sibling.item], space.projection.ranks[sibling.item]
         if count < least or not _joins_class(plan, space, frame, rank, count, sibling.count):
             continue
         if count < member.count and count < sibling.count:

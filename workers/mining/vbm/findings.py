@@ -1,5 +1,7 @@
 """The search's steps for findings and substitutes: weigh each set as soon as its count is known."""
 
+from math import log
+
 from workers.jit import called, inlined
 from workers.mining.judging import TAKEN, is_exhausted, score_of, split_score
 from workers.mining.vbm.occurrences import occurrences_of
@@ -20,6 +22,18 @@ from workers.mining.vbm.workspace import (
 def least_for_findings(space: Workspace, frame: Frame) -> int:
     """No superset of a set of count n scores above n (N - c), where its commonest item has c."""
     return -(-space.state[0].bar // max(1, space.judge.transactions - frame.commonest))
+
+
+@inlined
+def least_significant(space: Workspace, frame: Frame) -> int:
+    """A count below which no extension of a set can pass the test."""
+    judge = space.judge
+    level = judge.log_levels[len(judge.required) + frame.length + 1]
+    # The best p-value of a count n lies between (c / N) ** n and ((c - n) / N) ** n.
+    enough = level / log(frame.commonest / judge.transactions)
+    if not 0 < enough < frame.commonest:
+        return 0
+    return int(level / log((frame.commonest - enough) / judge.transactions)) + 1
 
 
 @inlined
@@ -65,7 +79,7 @@ def weigh_substitutes(plan: Plan, space: Workspace, frame: Frame, rank: int) -> 
     """Pair a first item with each commoner one, also where the two never meet."""
     judge, state, counts = space.judge, space.state[0], space.projection.counts[:rank]
     # At best they never meet, and the rarer the other item is, the less that says.
-    if not split_score(judge, 0, frame.count, plan.counts[0], state.bar, 2):
+    if is_exhausted(judge) or not split_score(judge, 0, frame.count, plan.counts[0], state.bar, 2):
         return
     count_ranks(plan.items, occurrences_of(plan.occurrences, rank), rank, space.projection)
     pair = judge.codes[:2]

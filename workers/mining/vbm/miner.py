@@ -158,7 +158,7 @@ class Search:
             frames=structs(Frame, longest + 2),
             state=structs(State, 1),
             path=own_array(longest + 1, np.int32),
-            walked=own_array(items, np.int32),
+            joint_counts=own_array(items, np.int32),
             copies=own_array(len(rows.items), np.int32),
             nodes=nodes,
             tally=np.zeros((_DEEPEST_TALLY, (longest + 1) * plan.only_count), np.int64),

@@ -113,9 +113,8 @@ def _visit(plan: Plan, space: Workspace, depth: int, index: int) -> bool:
 
     # A generator's count is below its subsets', so one at the threshold has no extension.
     extends = bounds.target != GENERATORS or frame.count > bounds.min_count
-    if needs_witnesses(plan) or (
-        extends and index > parent.first and depth + 1 < bounds.max_length
-    ):
+    extends &= index > parent.first and depth + 1 < bounds.max_length
+    if extends or needs_witnesses(plan):
         if projects:
             alive = project_class(plan, space, index, frame)
         else:

@@ -94,8 +94,9 @@ class Workspace(NamedTuple):
     state: list[State]
     # The current itemset's ranks.
     path: Int32s
-    # Counts by item number, from a walk over a vector's rows, and room to copy those rows.
-    walked: Int32s
+    # By item number: its count with the current itemset.
+    joint_counts: Int32s
+    # Room for the rows of a walk.
     copies: Int32s
     nodes: Int32s
     # `tally[k, p]` counts the itemsets of k items that have p perfect extensions.
