@@ -2,6 +2,7 @@
 
 from collections import Counter
 from fractions import Fraction
+from functools import cache
 from itertools import combinations
 from math import ceil, comb, inf
 
@@ -84,6 +85,7 @@ def rules(
     return made
 
 
+@cache
 def fisher_p_value(count, antecedent, consequent, transactions):
     ways = sum(
         comb(consequent, both) * comb(transactions - consequent, antecedent - both)

@@ -1,8 +1,8 @@
 """The top 100 findings against G. Webb's OPUS Miner, if `opus_miner` is on PATH.
 
 That program is the search of CRAN's opusminer package behind a `main`. `opus_miner FILE K` reads a
-FIMI file, and prints the seconds of its search alone, then a line for each set: its count and items.
-Our time is also the search alone, but it includes building the vectors.
+FIMI file, and prints the seconds of its search alone, then a line for each set: its count and
+items. Our time is also the search alone, but it includes building the vectors.
 """
 
 import shutil

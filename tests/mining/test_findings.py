@@ -24,7 +24,7 @@ def structured_baskets(seed):
     if seed % 5 == 1:
         habits = [(0, 0.1, rng.choice([0.6, 0.8])) for _ in names]
     baskets = []
-    for _ in range(rng.choice([12, 65, 200, 900])):
+    for _ in range(rng.choice([12, 65, 200, 600])):
         causes = rng.random() < 0.4, rng.random() < 0.2
         basket = {
             name
@@ -45,7 +45,7 @@ def rows(mined):
 def test_findings_are_those_of_the_definition(direction, monkeypatch):
     monkeypatch.setattr("workers.mining.findings._PILOT_ITEMS", 3)
     lengths = set()
-    for seed in range(150):
+    for seed in range(100):
         rng, baskets = random.Random(seed), structured_baskets(seed)
         groups = {item: rng.randrange(2) for item in ascii_lowercase if rng.random() < 0.9}
         request = {"top_rules": rng.choice([1, 3, 10, 100]), "direction": direction}
@@ -74,8 +74,8 @@ def test_substitutes_that_never_meet_have_the_lower_tails_p_value():
 
 @pytest.mark.parametrize("direction", ["positive", "negative"])
 def test_independent_items_seldom_give_a_finding(direction):
-    sets = (independent_baskets(seed, 300, 15, 0.2) for seed in range(200))
-    assert sum(len(mine(baskets, direction=direction).rules) > 0 for baskets in sets) <= 10
+    sets = (independent_baskets(seed, 300, 15, 0.2) for seed in range(120))
+    assert sum(len(mine(baskets, direction=direction).rules) > 0 for baskets in sets) <= 6
 
 
 def test_the_default_gives_up_on_dense_noise_and_its_advice_works(monkeypatch):

@@ -17,7 +17,6 @@ from workers.mining.sets import offsets_of
 from workers.mining.shards import search_shard
 from workers.mining.thresholds import ladder
 from workers.mining.tree import Tree, measured, new_nodes
-from workers.mining.values import with_values
 
 _RUN = Run(threads=1, max_itemsets=100, max_rules=100)
 
@@ -51,8 +50,3 @@ def warm_dhp_and_rules() -> None:
     empty = Tree(new_nodes(0), np.empty((0, 2), np.int64), measured(0, 0, 0))
     for kind in CODE_TYPES:
         order(empty, Root(np.empty(0, kind), 0), np.empty(0, kind), range(1), threads=1)
-
-
-def warm_values() -> None:
-    rule, baskets = pa.record_batch({"antecedent": [[0]], "consequent": [[1]]}), _baskets()
-    list(with_values([rule], baskets, np.ones(len(baskets.items)), np.arange(2), threads=1))
