@@ -1,7 +1,7 @@
 // Shows the view that the address names, and the panel over it.
 
 import { current, go, refresh } from "./core/address.js";
-import { hasSession, Refusal, signOut } from "./core/api.js";
+import { hasCode, hasSession, signOut } from "./core/api.js";
 import { button, fill, h } from "./core/dom.js";
 import { errorBox } from "./parts/messages.js";
 import { library } from "./views/library.js";
@@ -35,10 +35,9 @@ async function viewAt(path, visit) {
  * @returns {View}
  */
 function failure(error) {
-  const code = error instanceof Refusal && error.problem.code;
-  if (code === "unauthorized") return signInView();
+  if (hasCode(error, "unauthorized")) return signInView();
   const toLibrary = h("a", { class: "button", href: "#/library" }, "See what is in the library");
-  const wayOut = code === "not_found" ? toLibrary : button("Try again", refresh);
+  const wayOut = hasCode(error, "not_found") ? toLibrary : button("Try again", refresh);
   return { content: h("div", { class: "narrow" }, errorBox(error, wayOut)) };
 }
 

@@ -88,6 +88,8 @@ interface Summary extends Partial<Scores> {
   rungs?: Rung[];
   other_transactions?: number;
   segments?: number | null;
+  source_filename?: string;
+  shared_transactions?: number;
   baskets?: number;
   popular?: Scores;
 }
@@ -128,6 +130,7 @@ interface Receipt {
   id: string;
   items: string[];
   labels?: Labels;
+  value?: number;
 }
 
 interface Suggestion extends Item {

@@ -19,6 +19,9 @@ export class Refusal extends Error {
  */
 export const refusal = (title, detail) => new Refusal({ code: "page", title, detail });
 
+/** @type {(error: unknown, code: string) => boolean} */
+export const hasCode = (error, code) => error instanceof Refusal && error.problem.code === code;
+
 const unreachable = () =>
   refusal("Basketry does not answer", "Check that it is running and that you can reach it.");
 
@@ -88,7 +91,7 @@ export const remove = (path) => request(path, { method: "DELETE" });
  * @param {Fields} fields
  * @param {(share: number) => void} onProgress
  * @param {AbortSignal} signal
- * @returns {Promise<Job>}
+ * @returns {Promise<any>}
  */
 export function upload(path, files, fields, onProgress, signal) {
   const body = new FormData();

@@ -7,11 +7,11 @@ import { counted, percent, scaled, whole } from "./numbers.js";
  * @type {Record<string, string>}
  */
 export const FIELDS = {
-  across: "Across",
+  across: "Only between categories of",
   algorithm: "Algorithm",
   as_published: "Run it as its paper has it",
   catalog_key: "Catalogue’s item column",
-  consequent_items: "Leading to",
+  consequent_items: "Leading to these items",
   dataset_id: "Data set",
   delimiter: "Separator",
   drop_redundant: "Leave out rules that a shorter rule explains",
@@ -33,7 +33,7 @@ export const FIELDS = {
   min_count: "Fewest baskets",
   min_lift: "Least lift",
   min_support: "Least share of baskets",
-  must_contain: "Around these items",
+  must_contain: "With these items",
   overlap: "If a basket is in both",
   price_column: "Unit price column",
   quantity_column: "Quantity column",
@@ -47,7 +47,7 @@ export const FIELDS = {
   value_column: "Line total column",
   weight_column: "Weight column",
   where: "Conditions",
-  within: "Within",
+  within: "Only inside one category of",
 };
 
 /** The fields that the API takes as a share of 1, and the page as a percentage. */
@@ -126,14 +126,41 @@ export const plain = (text) =>
     .map((part, at) => (at % 2 ? part : reworded(part)))
     .join("");
 
+/** @type {Record<string, string>} */
+const BRIEF_OPERATORS = {
+  "=": "",
+  "~": "",
+  "!=": "Not ",
+  "!~": "Not ",
+  ">=": "From ",
+  "<": "Before ",
+};
+
+/**
+ * What to call a comparison's two sides.
+ * @param {Job} job
+ * @returns {[string, string]}
+ */
+export function sidesCompared({ parameters, result }) {
+  const conditions = listOf(parameters.where);
+  const own = result?.shared_transactions ? "Overall" : "Original";
+  if (parameters.segment_by) return [own, "In the segment"];
+  if (conditions.length !== 1) return [own, conditions.length ? "Chosen baskets" : "Other data"];
+  const { operator, value } = conditionParts(String(conditions[0]));
+  const brief = BRIEF_OPERATORS[operator];
+  const isClear = brief !== undefined && Number.isNaN(Number(value)) && value.length <= 20;
+  return [own, isClear ? brief + value : "Chosen baskets"];
+}
+
 /**
  * What a job is, in a few words.
  * @param {Job} job
  */
-export function jobTitle({ kind, parameters }) {
+export function jobTitle(job) {
+  const { kind, parameters } = job;
   if (kind === "comparison") {
     const segments = String(parameters.segment_by ?? "").replace(/(.*):(\w+)$/, "$2 of $1");
-    return segments ? `Comparison by ${segments}` : "Comparison";
+    return segments ? `Comparison by ${segments}` : `Comparison: ${sidesCompared(job)[1]}`;
   }
   if (kind !== "mining") return kind.replace(/^./, (first) => first.toUpperCase());
   if (parameters.direction === "negative") return "Items that avoid each other";
@@ -156,7 +183,6 @@ export function jobDetails({ parameters: p }) {
     p.target && p.target !== "frequent" && `${p.target} only`,
     p.across && `across ${p.across}`,
     p.within && `within ${p.within}`,
-    listOf(p.exclude_items).length && `${counted(listOf(p.exclude_items).length, "item")} left out`,
   ].flatMap((words) => (words ? [String(words)] : []));
 }
 

@@ -3,12 +3,14 @@
 import { ruleAddress } from "../core/address.js";
 import { bar, h } from "../core/dom.js";
 import { money, percent, points, signed, times, whole } from "../core/numbers.js";
+import { sidesCompared } from "../core/words.js";
 import { rowChips } from "./items.js";
 
 /** @typedef {import("./table.js").TableColumn<Row>} RowColumn */
 
 // A corrected p-value up to this is called more than chance.
 export const SIGNIFICANT = 0.05;
+const FEW_BASKETS = 20;
 
 /** @type {Record<string, { title: string, term?: string, help: string, write: (n: number) => string }>} */
 export const MEASURES = {
@@ -32,7 +34,12 @@ export const MEASURES = {
     help: "How many more baskets hold them than chance would give, at the least",
     write: signed,
   },
-  value: { title: "Money", help: "What these items took in those baskets", write: money },
+  value: {
+    title: "Money",
+    term: "of these items",
+    help: "What these items took in those baskets",
+    write: money,
+  },
   other_count: { title: "Baskets there", help: "The baskets there that hold it all", write: whole },
   other_confidence: { title: "How often there", help: "The confidence there", write: percent },
   confidence_change: { title: "Change", help: "The confidence there, less here", write: points },
@@ -82,8 +89,30 @@ export const verdictTag = (change) =>
 function verdict(row) {
   const change = changeOf(row);
   if (row.other_lacks_item) return h("small", {}, "Item not sold");
-  return change === "unclear" ? h("small", {}, "Not clear") : verdictTag(change);
+  if (change !== "unclear") return verdictTag(change);
+  return h(
+    "small",
+    {},
+    Number(row.other_antecedent_count) < FEW_BASKETS ? "Too few baskets" : "No clear difference",
+  );
 }
+
+/**
+ * The difference of the two confidences as they are shown, so that it adds up on screen.
+ * @param {Row} row
+ */
+function shownChange({ confidence, other_confidence: other }) {
+  if (typeof other !== "number") return "–";
+  return points((Math.round(100 * other) - Math.round(100 * Number(confidence))) / 100);
+}
+
+/** @type {RowColumn} */
+export const OTHER_BASKETS = {
+  title: "Baskets",
+  help: "Those with all of the rule’s items, of those with its first",
+  cell: (row) =>
+    `${whole(Number(row.other_count))} of ${whole(Number(row.other_antecedent_count))}`,
+};
 
 /** @type {RowColumn} */
 export const SEGMENT = { title: "Segment", isText: true, cell: (row) => row.segment || "(blank)" };
@@ -91,7 +120,6 @@ export const SEGMENT = { title: "Segment", isText: true, cell: (row) => row.segm
 /** @type {RowColumn} */
 export const VERDICT = {
   title: "Verdict",
-  term: "against chance",
   help: "Whether the change is more than chance, allowing for the number of rows tested",
   sort: "change_p_value",
   cell: verdict,
@@ -129,19 +157,11 @@ export function columnsFor(row, job) {
     ...("segment" in row ? [SEGMENT] : []),
     { ...measureColumn("confidence"), title: here, term: "how often" },
     { ...measureColumn("other_confidence"), title: there, term: "how often" },
-    ...measures("confidence_change"),
-    { ...measureColumn("other_count"), title: "Baskets", term: there.toLowerCase() },
+    { ...OTHER_BASKETS, term: there },
+    { ...measureColumn("confidence_change"), cell: shownChange },
     VERDICT,
   ];
 }
-
-/**
- * What to call a comparison's two sides.
- * @param {Job} job
- * @returns {[string, string]}
- */
-export const sidesCompared = ({ parameters }) =>
-  parameters.segment_by ? ["Overall", "In the segment"] : ["Here", "There"];
 
 /**
  * The filters that only this rule passes.

@@ -94,12 +94,17 @@ function reportLinks(path) {
   const open = h("a", { class: "button", href: path, target: "_blank" }, "Open the report");
   const save = h("a", { class: "button", href: path, download: "report.html" }, "Save it");
   const title = textInput("title", "", { placeholder: "Optional" });
-  title.addEventListener("input", () => {
-    open.href = save.href = withQuery(path, { title: title.value });
-  });
+  const limit = textInput("limit", "", { type: "number", min: 1, placeholder: "Such as 10" });
+  function input() {
+    open.href = save.href = withQuery(path, { title: title.value, limit: limit.value });
+  }
+  const fields = [
+    field("title", title, { label: "Title" }),
+    field("limit", limit, { label: "Only the first" }),
+  ];
   return [
     h("h3", {}, "As a report"),
-    note("One page with these rules and their charts, to print or mail."),
-    h("div", { class: "row ends" }, field("title", title, { label: "Title" }), open, save),
+    note("One page to print or mail. For a shortlist, filter and sort, then keep the first few."),
+    h("div", { class: "row ends", input }, fields, open, save),
   ];
 }

@@ -19,15 +19,20 @@ export const dotted = (...parts) =>
  */
 export function particulars(job) {
   const source = { items: String(job.links.items), profile: job.dataset };
-  /** @type {(words: string, name: string) => Child[]} */
-  const about = (words, name) =>
-    listOf(job.parameters[name])
+  /** @type {(words: string, name: string) => Child} */
+  function about(words, name) {
+    const items = listOf(job.parameters[name]);
+    const told = items
       .slice(0, MOST_ITEMS_TOLD)
-      .map((item) => [words, itemName(source, { item })]);
+      .map((item, at) => [at > 0 && ", ", itemName(source, { item })]);
+    const rest = items.length - told.length;
+    return told.length > 0 && [words, told, rest > 0 && ` and ${rest} more`];
+  }
   return [
     ...jobDetails(job),
-    ...about("around ", "must_contain"),
-    ...about("leading to ", "consequent_items"),
+    about("with ", "must_contain"),
+    about("leading to ", "consequent_items"),
+    about("without ", "exclude_items"),
   ];
 }
 

@@ -114,8 +114,9 @@ export const removable = (content, onRemove) =>
  * @param {Place} place
  * @param {string} placeholder
  * @param {(item: Item) => void} onPick
+ * @param {() => string[]} picked The items not to offer again.
  */
-export function itemSearch(place, placeholder, onPick) {
+export function itemSearch(place, placeholder, onPick, picked) {
   const list = h("div", { id: newId(), role: "listbox", "aria-label": "Items", hidden: true });
   const input = h("input", {
     type: "search",
@@ -138,8 +139,9 @@ export function itemSearch(place, placeholder, onPick) {
 
   function offer() {
     const text = input.value;
-    searching = search(place, text.trim(), MOST_OFFERED).then((found) => {
-      if (text === input.value && document.activeElement === input) show(found);
+    searching = search(place, text.trim(), MOST_OFFERED + picked().length).then((found) => {
+      if (text !== input.value || document.activeElement !== input) return;
+      show(found.filter(({ item }) => !picked().includes(item)).slice(0, MOST_OFFERED));
     });
   }
 
@@ -149,7 +151,12 @@ export function itemSearch(place, placeholder, onPick) {
     list.hidden = !found;
     input.ariaExpanded = String(Boolean(found));
     input.setAttribute("aria-activedescendant", offered.length ? `${list.id}-${at}` : "");
-    fill(list, offered.length ? offered.map(option) : h("p", {}, "No item has that in its name."));
+    fill(
+      list,
+      offered.length
+        ? offered.map(option)
+        : h("p", {}, picked().length ? "No other item matches." : "No item has that in its name."),
+    );
   }
 
   /**
@@ -205,21 +212,15 @@ export function itemSearch(place, placeholder, onPick) {
  */
 export function itemsField(place, name, chosen, words) {
   const tags = h("div", { class: "row" });
-  const box = itemSearch(place, "Find an item", (entry) => {
-    if (!tags.querySelector(`[value="${CSS.escape(entry.item)}"]`)) add(entry);
-    changed();
-  });
+  const picked = () => [...tags.querySelectorAll("input")].map(({ value }) => value);
+  const box = itemSearch(place, "Find an item", add, picked);
   box.firstElementChild?.removeAttribute("aria-label");
-  const changed = () => box.dispatchEvent(new Event("items", { bubbles: true }));
 
   /** @param {Item} entry */
   function add(entry) {
     const value = h("input", { type: "hidden", name, value: entry.item });
-    const tag = removable([itemName(place, entry), value], () => {
-      tag.remove();
-      changed();
-    });
-    tags.append(tag);
+    const tag = removable([itemName(place, entry), value], () => tag.remove());
+    if (!picked().includes(entry.item)) tags.append(tag);
   }
   for (const item of chosen) add({ item });
   return field(name, h("div", { class: "stack tight" }, box, tags), words);

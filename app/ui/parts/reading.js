@@ -33,7 +33,7 @@ export async function sendAgain({ id }, options, beside, signal) {
   const files = sentFor(id) ?? (await chooseFiles());
   if (!files.length) throw new DOMException("No file was chosen", "AbortError");
   // Back should not lead to the reading that was given up.
-  await sendFiles(files, options, beside, signal, (address) => location.replace(address));
+  location.replace(await sendFiles(files, options, beside, signal));
 }
 
 /**

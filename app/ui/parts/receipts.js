@@ -3,7 +3,7 @@
 import { withQuery } from "../core/address.js";
 import { get } from "../core/api.js";
 import { button, h, note } from "../core/dom.js";
-import { counted } from "../core/numbers.js";
+import { counted, money } from "../core/numbers.js";
 import { downloadLink } from "./downloads.js";
 import { chips, namesOf } from "./items.js";
 import { pagedTable } from "./table.js";
@@ -53,6 +53,9 @@ export async function receipts(place, filters, signal) {
     { title: "Basket", isText: true, cell: ({ id }) => h("small", { class: "key" }, id) },
     { title: "Items", isText: true, cell: (receipt) => basket(receipt, filters.contains) },
   ];
+  if (typeof first.results[0]?.value === "number") {
+    columns.push({ title: "Total", cell: ({ value = 0 }) => money(value) });
+  }
   const messages = h("div");
   const all = downloadLink(
     `Download ${counted(first.total, "basket")}`,

@@ -28,7 +28,7 @@ export function groupingColumns({ columns, read_as: read }) {
 export function categoryColumns(profile) {
   const rank = (/** @type {Column} */ column) => Number(!isOfCatalog(profile, column));
   return groupingColumns(profile)
-    .filter(({ kind }) => kind !== "date")
+    .filter(({ kind, distinct }) => kind !== "date" && distinct < profile.items)
     .sort((a, b) => rank(a) - rank(b));
 }
 
@@ -36,16 +36,17 @@ export function categoryColumns(profile) {
 const isOfCatalog = ({ catalog }, { name }) => Boolean(catalog?.columns.includes(name));
 
 /**
- * The first date column, and the day on which this share of its span has passed.
+ * The first date column, and a day about three quarters through it: if it can be, a month's first.
  * @param {Profile} profile
- * @param {number} share
  */
-export function dayWithin(profile, share) {
+export function lateDay(profile) {
   const column = profile.columns.find(({ kind }) => kind === "date");
   if (!(column?.first && column.last)) return undefined;
-  const [first, last] = [column.first, column.last].map((day) => Date.parse(day.slice(0, 10)));
-  const time = Number(first) + share * (Number(last) - Number(first));
-  return { column: column.name, day: new Date(time).toISOString().slice(0, 10) };
+  const [first, last] = [column.first.slice(0, 10), column.last.slice(0, 10)];
+  const day = new Date((Date.parse(first) + 3 * Date.parse(last)) / 4).toISOString().slice(0, 10);
+  const month = `${day.slice(0, 8)}01`;
+  const span = `${column.name} runs from ${first} to ${last}.`;
+  return { column: column.name, day: month > first ? month : day, span };
 }
 
 /**
@@ -68,7 +69,7 @@ export function conditionsField(place, conditions) {
   });
   return h(
     "div",
-    { class: "stack tight", "data-field": "where" },
+    { class: "stack tight conditions", "data-field": "where" },
     rows,
     h(
       "div",

@@ -1,6 +1,6 @@
 // Sending files, and progress that can be cancelled.
 
-import { go, jobAddress } from "../core/address.js";
+import { jobAddress } from "../core/address.js";
 import { upload } from "../core/api.js";
 import { button, h } from "../core/dom.js";
 
@@ -32,14 +32,14 @@ export function progress(onCancel) {
 }
 
 /**
- * Sends files to be read and mined, and goes to that job.
+ * Posts files, showing how far that is.
+ * @param {string} path
  * @param {[field: string, file: File][]} files
  * @param {Fields} fields
  * @param {Element} beside Where the progress shows.
  * @param {AbortSignal} signal
- * @param {typeof go} goTo
  */
-export async function sendFiles(files, fields, beside, signal, goTo = go) {
+export async function post(path, files, fields, beside, signal) {
   const cancelled = new AbortController();
   const { node, show } = progress(() => cancelled.abort());
   const text = files.length ? `Sending ${files.map(([, file]) => file.name).join(", ")}` : "Asking";
@@ -48,12 +48,24 @@ export async function sendFiles(files, fields, beside, signal, goTo = go) {
   node.scrollIntoView({ block: "nearest" });
   try {
     const stop = AbortSignal.any([signal, cancelled.signal]);
-    const job = await upload("/v1/jobs", files, fields, (share) => show(text, share), stop);
-    if (!fields.base_id) lastSent = { datasetId: job.dataset_id, files };
-    goTo(jobAddress(job));
+    return await upload(path, files, fields, (share) => show(text, share), stop);
   } finally {
     node.remove();
   }
+}
+
+/**
+ * Sends files to be read and mined, and gives the address of that job.
+ * @param {[field: string, file: File][]} files
+ * @param {Fields} options
+ * @param {Element} beside
+ * @param {AbortSignal} signal
+ */
+export async function sendFiles(files, options, beside, signal) {
+  /** @type {Job} */
+  const job = await post("/v1/jobs", files, options, beside, signal);
+  lastSent = { datasetId: job.dataset_id, files };
+  return jobAddress(job);
 }
 
 /**

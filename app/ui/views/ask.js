@@ -150,7 +150,7 @@ function itemFields(place, values) {
   /** @type {(name: string, help: string) => Child} */
   const group = (name, help) =>
     groups.length > 0 &&
-    selectField(name, columnOptions(groups, "No matter"), values[name], { help });
+    selectField(name, columnOptions(groups, "No such limit"), values[name], { help });
   return [
     fieldGrid(
       items("must_contain", "Every result holds them all."),
@@ -158,8 +158,8 @@ function itemFields(place, values) {
       items("exclude_items", "Such as postage or bags."),
     ),
     fieldGrid(
-      group("across", "Only rules from one category to another."),
-      group("within", "Only rules inside one category."),
+      group("across", "For cross-selling, such as from Dairy to Bakery."),
+      group("within", "Such as from one dairy item to another."),
       numberField("max_length", values.max_length, { placeholder: "Any" }),
     ),
   ];

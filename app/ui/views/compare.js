@@ -2,12 +2,11 @@
 
 import { card, h, note } from "../core/dom.js";
 import { start } from "../core/jobs.js";
-import { counted, whole } from "../core/numbers.js";
+import { counted } from "../core/numbers.js";
 import { conditionWords, jobTitle, listOf } from "../core/words.js";
-import { sidesCompared } from "../parts/columns.js";
 import { alternatives, fieldGrid, form, selectField } from "../parts/forms.js";
 import { earlier, otherDataset } from "../parts/others.js";
-import { conditionsField, dayWithin, segmentOptions } from "../parts/selection.js";
+import { conditionsField, lateDay, segmentOptions } from "../parts/selection.js";
 
 /**
  * @param {JobPlace} place
@@ -20,7 +19,7 @@ export async function compare(place) {
     earlier(place, "comparison", "Earlier comparisons"),
   ]);
   const segments = segmentOptions(profile);
-  const middle = dayWithin(profile, 0.5);
+  const late = lateDay(profile);
   const ways = alternatives("Compare with", [
     segments.length > 0 && {
       title: "Each segment",
@@ -30,7 +29,10 @@ export async function compare(place) {
     profile.columns.length > 0 && {
       title: "One period or group",
       help: "The baskets that you choose, against the rest.",
-      controls: conditionsField(place, [middle ? `${middle.column}>=${middle.day}` : ""]),
+      controls: [
+        late && note(late.span),
+        conditionsField(place, [late ? `${late.column}>=${late.day}` : ""]),
+      ],
     },
     other,
   ]);
@@ -40,30 +42,23 @@ export async function compare(place) {
 }
 
 /**
- * Says what "here" and "there" are.
+ * Says what is compared with what.
  * @param {JobPlace} place
- * @param {Job | undefined} source
  */
-export function comparisonIntro({ job }, source) {
+export function comparisonIntro({ job }) {
   const result = /** @type {Required<Summary>} */ (job.result);
   const conditions = listOf(job.parameters.where).map(conditionWords).join(" and ");
-  const sides = sidesCompared(job);
-  const there = [
-    result.segments && `one of ${whole(result.segments)} parts of`,
-    counted(result.other_transactions, "basket"),
-    job.dataset_id !== source?.dataset_id && `in ${job.filename}`,
+  const other = [
+    result.segments
+      ? `each of ${counted(result.segments, "segment")}`
+      : counted(result.other_transactions, "basket"),
+    job.filename !== result.source_filename && `of ${job.filename}`,
     conditions && `where ${conditions}`,
   ];
-  return h(
-    "div",
-    {},
-    h("h2", {}, jobTitle(job)),
-    note(
-      h("strong", {}, sides[0]),
-      ` is the ${counted(result.transactions, "basket")} that the rules came from. `,
-      h("strong", {}, sides[1]),
-      ` is ${there.filter(Boolean).join(" ")}.`,
-      job.dataset_id === source?.dataset_id && " A verdict sets those baskets against the others.",
-    ),
+  const words = note(
+    `The rules came from ${counted(result.transactions, "basket")}, and were counted again in `,
+    `${other.filter(Boolean).join(" ")}. A rule is stronger or weaker only if it differs from `,
+    "the other baskets by more than chance.",
   );
+  return h("div", {}, h("h2", {}, jobTitle(job)), words);
 }

@@ -1,7 +1,9 @@
 // How the files were read, and what can be added to them.
 
-import { get } from "../core/api.js";
+import { datasetAddress, go } from "../core/address.js";
+import { get, hasCode } from "../core/api.js";
 import { card, facts, folded, h, note } from "../core/dom.js";
+import { selectionOf, start } from "../core/jobs.js";
 import { counted, whole } from "../core/numbers.js";
 import { conditionWords, FIELDS, listOf, plain } from "../core/words.js";
 import { columnOptions, field, fieldGrid, form, selectField } from "../parts/forms.js";
@@ -9,7 +11,7 @@ import { chips } from "../parts/items.js";
 import { hint, later } from "../parts/messages.js";
 import { LAYOUTS, readingForm } from "../parts/reading.js";
 import { receipts } from "../parts/receipts.js";
-import { filesOf, sendFiles } from "../parts/sending.js";
+import { filesOf, post } from "../parts/sending.js";
 import { table } from "../parts/table.js";
 
 /** @type {Record<string, string>} */
@@ -27,6 +29,7 @@ const DROPPED = {
 };
 /** @type {Record<string, string>} */
 const SEPARATORS = { ",": "Comma", ";": "Semicolon", "\t": "Tab", " ": "Space" };
+const MONEY_NAME = /price|amount|total|revenue|sales/i;
 const KINDS = { text: "Text", number: "Number", date: "Date" };
 
 /** @param {string} name */
@@ -51,6 +54,7 @@ export async function data(place) {
     ],
     "figures",
   );
+  const used = place.job?.result?.transactions ?? dataset.transactions;
   const hasColumns = dataset.columns.length > 0;
   const reading = [
     card(
@@ -65,14 +69,20 @@ export async function data(place) {
     ),
   ];
   const additions = [
-    hasColumns && card("Labels and money", meaningForm(dataset, signal)),
-    card("Add a catalogue", catalogForm(dataset, signal)),
-    card("Add more sales", moreFilesForm(dataset, signal)),
+    hasColumns && card("Labels and money", meaningForm(place)),
+    card("Add a catalogue", catalogForm(place)),
+    card("Add more sales", moreFilesForm(place)),
     hasColumns && card("Columns", columnTable(dataset)),
   ];
   const content = [
     dataset.hints.map((text) => hint(plain(text))),
-    h("section", { class: "card" }, figures),
+    h(
+      "section",
+      { class: "card" },
+      figures,
+      used !== dataset.transactions &&
+        note(`That is the whole data set. This job uses ${counted(used, "basket")} of it.`),
+    ),
     h(
       "div",
       { class: "pair" },
@@ -126,7 +136,7 @@ const merged = ({ merged_names }) =>
   merged_names.length > 0 &&
   folded(
     "Spellings taken as one item",
-    facts(merged_names.map(({ item, spellings }) => [item, chips(spellings)])),
+    facts(merged_names.map(({ item, spellings }) => [`${item} is also spelt`, chips(spellings)])),
   );
 
 /** @param {Dataset} dataset */
@@ -135,41 +145,46 @@ const columnTable = ({ columns }) =>
     [
       { title: "Column", isText: true, cell: ({ name }) => name },
       { title: "Holds", cell: ({ kind }) => KINDS[kind] },
-      { title: "Different values", cell: ({ distinct }) => whole(distinct) },
+      { title: "Values in the file", cell: ({ distinct }) => whole(distinct) },
     ],
     columns,
   );
 
 /**
- * A form that makes a new data set from this one, and goes to its findings.
+ * A form that makes a new data set from this one, and asks the job's question of it.
  * @param {string} action
- * @param {Dataset} dataset
- * @param {AbortSignal} signal
+ * @param {Place} place
  * @param {...Child} children
  */
-const addition = (action, dataset, signal, ...children) =>
+const addition = (action, { job, datasetId, signal }, ...children) =>
   form(
     action,
-    (values, element) => {
-      const { money, meaning, ...options } = values;
+    async ({ money, meaning, ...options }, element) => {
       const fields = {
         ...options,
         ...(meaning && { [String(meaning)]: money }),
-        base_id: dataset.id,
+        base_id: datasetId,
       };
-      return sendFiles(filesOf(element), fields, element, signal);
+      /** @type {Dataset} */
+      const made = await post("/v1/datasets", filesOf(element), fields, element, signal);
+      const question = job?.kind === "mining" ? job.parameters : selectionOf(job);
+      await start("/v1/jobs", { ...question, dataset_id: made.id }).catch((error) => {
+        if (!hasCode(error, "dataset_failed")) throw error;
+        go(datasetAddress(made.id));
+      });
     },
     children,
   );
 
 /**
- * @param {Dataset} dataset
- * @param {AbortSignal} signal
+ * @param {Place} place
  */
-function meaningForm(dataset, signal) {
-  const { columns, read_as } = dataset;
+function meaningForm(place) {
+  const { columns, read_as } = place.profile;
   const money = read_as.value_column ?? read_as.price_column;
   const numbers = columns.filter(({ kind }) => kind === "number");
+  const isWanted = place.query.get("to") === "money";
+  const likely = isWanted ? numbers.find(({ name }) => MONEY_NAME.test(name))?.name : undefined;
   const texts = columns.filter(({ kind }) => kind === "text");
   /** @type {[string, string][]} */
   const meanings = [
@@ -178,8 +193,7 @@ function meaningForm(dataset, signal) {
   ];
   return addition(
     "Use these",
-    dataset,
-    signal,
+    place,
     note("Labels show in place of codes. With money, each rule shows what it is worth."),
     fieldGrid(
       selectField(
@@ -188,7 +202,7 @@ function meaningForm(dataset, signal) {
         read_as.label_column,
       ),
       numbers.length > 0 &&
-        selectField("money", columnOptions(numbers, money ? undefined : "None"), money, {
+        selectField("money", columnOptions(numbers, money ? undefined : "None"), money ?? likely, {
           label: "Money column",
         }),
     ),
@@ -205,16 +219,14 @@ function meaningForm(dataset, signal) {
 }
 
 /**
- * @param {Dataset} dataset
- * @param {AbortSignal} signal
+ * @param {Place} place
  */
-function catalogForm(dataset, signal) {
-  const { catalog } = dataset;
+function catalogForm(place) {
+  const { catalog } = place.profile;
   const lacking = catalog && `The one in use lacks ${counted(catalog.missing_items, "item")}.`;
   return addition(
     "Add the catalogue",
-    dataset,
-    signal,
+    place,
     note("A table with a row for each item, and columns such as its category. ", lacking),
     field("catalog", h("input", { type: "file", name: "catalog", required: true }), {
       label: "Catalogue file",
@@ -224,10 +236,9 @@ function catalogForm(dataset, signal) {
 }
 
 /**
- * @param {Dataset} dataset
- * @param {AbortSignal} signal
+ * @param {Place} place
  */
-function moreFilesForm(dataset, signal) {
+function moreFilesForm(place) {
   const input = h("input", { type: "file", name: "file", multiple: true, required: true });
   /** @type {[string, string][]} */
   const overlaps = [
@@ -237,8 +248,7 @@ function moreFilesForm(dataset, signal) {
   ];
   return addition(
     "Add the files",
-    dataset,
-    signal,
+    place,
     note("Such as another month, with the same columns. This data set stays as it is."),
     field("file", input, { label: "Sales files" }),
     selectField("overlap", overlaps, "refuse"),

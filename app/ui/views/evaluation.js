@@ -1,28 +1,46 @@
 // Testing a job's suggestions on baskets that it has not seen.
 
+import { go, jobAddress, withQuery } from "../core/address.js";
+import { send } from "../core/api.js";
 import { card, h, note } from "../core/dom.js";
-import { run, start } from "../core/jobs.js";
+import { run, selectionOf, start } from "../core/jobs.js";
 import { brief, counted, percent } from "../core/numbers.js";
-import { conditionWords, listOf } from "../core/words.js";
+import { conditionWords, jobTitle, listOf } from "../core/words.js";
 import { bars } from "../parts/charts.js";
+import { dotted, particulars } from "../parts/entries.js";
 import { alternatives, field, fieldGrid, form } from "../parts/forms.js";
+import { hint } from "../parts/messages.js";
 import { otherDataset } from "../parts/others.js";
-import { conditionsField, dayWithin } from "../parts/selection.js";
+import { conditionsField, lateDay } from "../parts/selection.js";
 import { advice } from "./ask.js";
 
-const SHARE_TO_LEARN_FROM = 0.8;
+/**
+ * Evaluates rules that were made only for that, and shows it under the tabs of the user's own job.
+ * @param {string} under
+ * @param {Job} learnt
+ * @param {Fields} fields
+ */
+async function evaluateUnder(under, learnt, fields) {
+  go(
+    withQuery(jobAddress(await send("POST", `${learnt.links.self}/evaluations`, fields)), {
+      under,
+    }),
+  );
+}
 
 /** @param {JobPlace} place */
 export async function evaluationForm(place) {
   const { job, profile, datasetId, signal } = place;
   const where = listOf(job.parameters.where);
-  const cut = dayWithin(profile, SHARE_TO_LEARN_FROM);
+  const cut = lateDay(profile);
   const day = h("input", { type: "date", name: "day", value: cut?.day, required: true });
   const ways = alternatives("Test on", [
     cut !== undefined && {
       title: "The last baskets",
       help: "Learn again without them, then test on them.",
-      controls: fieldGrid(field("day", day, { label: `Hold back ${cut.column} from` })),
+      controls: fieldGrid(
+        field("day", day, { label: `Hold back ${cut.column} from`, help: cut.span }),
+      ),
     },
     where.length > 0 && {
       title: "Other baskets",
@@ -40,9 +58,8 @@ export async function evaluationForm(place) {
     const learnt = await (job.kind === "mining"
       ? run("/v1/jobs", { ...before, dataset_id: datasetId }, signal)
       : run(`/v1/datasets/${datasetId}/recommender`, before, signal));
-    await start(`${learnt.links.self}/evaluations`, {
-      where: [...where, `${cut?.column}>=${day}`],
-    });
+    const later = { where: [...where, `${cut?.column}>=${day}`] };
+    await evaluateUnder(job.id, learnt, later);
   }
   const words = note("One item is hidden in each basket, to see whether the rest lead to it.");
   return form("Evaluate", evaluate, words, ways);
@@ -50,9 +67,29 @@ export async function evaluationForm(place) {
 
 /**
  * @param {JobPlace} place
+ * @param {Job} source
+ */
+function recommenderOffer({ job, query, signal }, source) {
+  async function test() {
+    const learnt = await run(
+      `/v1/datasets/${source.dataset_id}/recommender`,
+      selectionOf(source),
+      signal,
+    );
+    const fields = { ...job.parameters, dataset_id: job.dataset_id };
+    await evaluateUnder(query.get("under") ?? source.id, learnt, fields);
+  }
+  const words =
+    "Mined rules cover few items. A recommender covers them all, and tends to do better.";
+  return hint(h("p", {}, words), form("Test a recommender on the same baskets", test));
+}
+
+/**
+ * @param {JobPlace} place
+ * @param {Job | undefined} source
  * @returns {Promise<View>}
  */
-export async function evaluation(place) {
+export async function evaluation(place, source) {
   const { job, signal } = place;
   const result = /** @type {Required<Summary>} */ (job.result);
   const conditions = listOf(job.parameters.where).map(conditionWords).join(" and ");
@@ -84,7 +121,7 @@ export async function evaluation(place) {
   ]);
   const content = [
     card(
-      "Evaluation",
+      source ? `Evaluation: ${jobTitle(source).toLowerCase()}` : "Evaluation",
       h(
         "p",
         { class: "lead" },
@@ -92,12 +129,19 @@ export async function evaluation(place) {
         h("strong", {}, percent(result.hit_rate)),
         ` of baskets, against ${percent(result.popular.hit_rate)} when suggesting best sellers.`,
       ),
+      source &&
+        note(
+          "Learnt from ",
+          dotted(counted(Number(source.result?.transactions), "basket"), ...particulars(source)),
+          ".",
+        ),
       note(
         `Tested on ${counted(result.baskets, "basket")} of ${job.filename}`,
         conditions && ` where ${conditions}`,
         ".",
       ),
     ),
+    source?.kind === "mining" && recommenderOffer(place, source),
     result.hints.map((text) => advice(place, text)),
     h("div", { class: "pair trio" }, pictures),
   ];

@@ -4,7 +4,7 @@ import { go, here, toFields, withQuery } from "../core/address.js";
 import { get } from "../core/api.js";
 import { fill, h, note } from "../core/dom.js";
 import { counted, percent, times, whole } from "../core/numbers.js";
-import { columnsFor } from "../parts/columns.js";
+import { columnsFor, SIGNIFICANT } from "../parts/columns.js";
 import { downloads } from "../parts/downloads.js";
 import { select } from "../parts/forms.js";
 import { sidesOf, together } from "../parts/items.js";
@@ -70,9 +70,12 @@ export async function explorer(place, rows, intro) {
       const of = page.total < all.total ? `${whole(page.total)} of ` : "";
       fill(count, of + counted(all.total, noun));
       if (!page.total) return nothingPasses(place, noun, address);
-      if (drawn) return drawn.content;
+      const summary = job.source_job_id && (await changeSummary(page, noun, fetchPage));
+      if (drawn) return [summary, drawn.content];
       const table = pagedTable(columns, page, (cursor) => fetchPage({ cursor }), sort);
-      return [!job.source_job_id && rows === "rules" && howToRead(page.results[0]), table];
+      if (summary || rows !== "rules") return [summary, table];
+      const isCut = job.parameters.top_rules === all.total && sort !== usualSort(job);
+      return [isCut ? onlyTheStrongest(place, sort) : howToRead(page.results[0]), table];
     });
   }
 
@@ -133,6 +136,52 @@ function sortChoice(columns, chosen) {
   return select(null, options, chosen, { "aria-label": "Order", "data-key": "order", change });
 }
 
+/**
+ * @param {Page<Row>} page
+ * @param {string} noun
+ * @param {(query: Fields) => Promise<Page<Row>>} fetchPage
+ */
+async function changeSummary({ total }, noun, fetchPage) {
+  const changed = { max_adjusted_change_p_value: SIGNIFICANT, limit: 1, sort: null };
+  const [stronger, weaker] = await Promise.all([
+    fetchPage({ ...changed, min_confidence_change: 0 }),
+    fetchPage({ ...changed, max_confidence_change: 0 }),
+  ]);
+  const rest = total - stronger.total - weaker.total;
+  return h(
+    "p",
+    {},
+    `Of ${counted(total, noun)}: `,
+    h("strong", {}, `${whole(stronger.total)} stronger, ${whole(weaker.total)} weaker`),
+    `, and ${whole(rest)} with no clear difference.`,
+  );
+}
+
+/**
+ * Findings are chosen by their strength, so the first in another order may not be among them.
+ * @param {JobPlace} place
+ * @param {string} sort
+ */
+function onlyTheStrongest(place, sort) {
+  const byMoney = h(
+    "a",
+    { href: `${place.path}/itemsets?min_length=2&sort=-value` },
+    "see the commonest combinations by money",
+  );
+  return h(
+    "small",
+    {},
+    `This only reorders the ${place.job.parameters.top_rules} strongest findings. For others, `,
+    sort === "-value" && [byMoney, " or "],
+    h(
+      "a",
+      { href: askAddress(place, { min_confidence: 0.1 }) },
+      "ask for every rule above thresholds",
+    ),
+    ".",
+  );
+}
+
 /** @param {Row | undefined} rule */
 function howToRead(rule) {
   if (!rule) return undefined;
@@ -140,7 +189,7 @@ function howToRead(rule) {
   return note(
     `Read the first row as: ${percent(Number(rule.confidence))} of the baskets with ${left} also ` +
       `have ${right}, which is ${times(Number(rule.lift))} what chance would give. Open any row ` +
-      "for its receipts.",
+      "for more.",
   );
 }
 

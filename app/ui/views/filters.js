@@ -71,9 +71,9 @@ export async function filterBar(place, sample) {
   const segments = await segmentsOf(place);
   let query = place.query;
 
-  const search = itemSearch(place, "Find an item", ({ item }) =>
-    go(here({ contains: [...new Set([...query.getAll("contains"), item])] })),
-  );
+  const picked = () => query.getAll("contains");
+  const add = (/** @type {Item} */ { item }) => go(here({ contains: [...picked(), item] }));
+  const search = itemSearch(place, "Find an item", add, picked);
 
   /** @param {URLSearchParams} address */
   function update(address) {

@@ -33,7 +33,11 @@ export async function itemPanel(place, item) {
       "div",
       { class: "row" },
       inRules && h("a", { class: "button", href: inRules }, "Its rules in this job"),
-      h("a", { class: "button", href: askAddress(place, { must_contain: item }) }, "Ask around it"),
+      h(
+        "a",
+        { class: "button", href: askAddress(place, { must_contain: item }) },
+        "Find more rules with it",
+      ),
     ),
     section("Goes with", partners(place, item, "positive")),
     section("Bought in its place", partners(place, item, "negative")),

@@ -1,13 +1,22 @@
 // Trying a basket on a job's rules, and building a recommender.
 
-import { go, here, jobAddress, ruleAddress } from "../core/address.js";
+import {
+  current,
+  go,
+  here,
+  jobAddress,
+  ruleAddress,
+  toFields,
+  withQuery,
+} from "../core/address.js";
 import { send } from "../core/api.js";
-import { card, fill, h, note } from "../core/dom.js";
+import { card, fill, h } from "../core/dom.js";
 import { selectionOf } from "../core/jobs.js";
+import { listOf } from "../core/words.js";
 import { written } from "../parts/columns.js";
 import { form } from "../parts/forms.js";
 import { itemName, itemSearch, removable, sidesOf, together } from "../parts/items.js";
-import { slot } from "../parts/messages.js";
+import { hint, slot } from "../parts/messages.js";
 import { earlier } from "../parts/others.js";
 import { evaluationForm } from "./evaluation.js";
 
@@ -20,30 +29,30 @@ const SUGGESTIONS = 8;
 export async function recommend(place) {
   const { job, signal } = place;
   const { node, load } = slot(signal);
-  const tags = h("div", { class: "row" });
-  /** @type {string[]} */
-  let basket = [];
-  const add = (/** @type {Item} */ { item }) =>
-    go(here({ basket: [...new Set([...basket, item])] }));
+  const basket = itemsInAddress(place, "basket", "Add an item to the basket");
+  const excluded = itemsInAddress(place, "exclude", "Never suggest, such as postage");
+  const isRecommender = job.kind === "recommender";
 
   /** @param {URLSearchParams} query */
   function update(query) {
-    basket = query.getAll("basket");
-    const without = (/** @type {string} */ item) => basket.filter((other) => other !== item);
-    fill(
-      tags,
-      basket.map((item) =>
-        removable(itemName(place, { item }), () => go(here({ basket: without(item) }))),
-      ),
-    );
+    const items = basket.update(query);
+    const exclude = [...excluded.update(query), ...listOf(job.parameters.exclude_items)];
     return load(async (signal) => {
-      const asked = { baskets: [basket], limit: SUGGESTIONS, fallback: "popular" };
+      const asked = { baskets: [items], exclude, limit: SUGGESTIONS, fallback: "popular" };
       /** @type {{ results: Suggestion[][] }} */
       const { results } = await send("POST", `${job.links.self}/recommendations`, asked, signal);
-      const entries = results[0]?.map((each) => suggestion(place, each, add));
+      const [offered = []] = results;
+      const cure = isRecommender ? "" : " A recommender has partners for every item.";
       return [
-        h("h3", {}, basket.length ? "Suggest next" : "With an empty basket, the best sellers"),
-        h("ol", { class: "suggestions" }, entries),
+        h("h3", {}, items.length ? "Suggest next" : "With an empty basket, the best sellers"),
+        items.length > 0 &&
+          !offered[0]?.rule &&
+          hint(`No rule of this job starts from this basket.${cure}`),
+        h(
+          "ol",
+          { class: "suggestions" },
+          offered.map((each) => suggestion(place, each, basket.add)),
+        ),
       ];
     });
   }
@@ -53,19 +62,42 @@ export async function recommend(place) {
     earlier(place, "evaluation", "Earlier evaluations"),
     update(place.query),
   ]);
-  const content = h(
-    "div",
-    { class: "pair" },
-    card("Try a basket", itemSearch(place, "Add an item to the basket", add), tags, node),
+  const content = [
+    !isRecommender && building(place),
     h(
       "div",
-      { class: "stack" },
-      job.kind !== "recommender" && building(place),
-      card("How good are its suggestions?", testing),
-      before,
+      { class: "pair" },
+      card("Try a basket", basket.content, node, excluded.content),
+      h("div", { class: "stack" }, card("How good are its suggestions?", testing), before),
     ),
-  );
+  ];
   return { content, update };
+}
+
+/**
+ * A search box and the items picked in it, which the address holds.
+ * @param {Place} place
+ * @param {string} name
+ * @param {string} placeholder
+ */
+function itemsInAddress(place, name, placeholder) {
+  const tags = h("div", { class: "row" });
+  /** @type {string[]} */
+  let items = [];
+  const add = (/** @type {Item} */ { item }) => go(here({ [name]: [...items, item] }));
+  const drop = (/** @type {string} */ item) =>
+    go(here({ [name]: items.filter((each) => each !== item) }));
+
+  /** @param {URLSearchParams} query */
+  function update(query) {
+    items = query.getAll(name);
+    fill(
+      tags,
+      items.map((item) => removable(itemName(place, { item }), () => drop(item))),
+    );
+    return items;
+  }
+  return { content: [itemSearch(place, placeholder, add, () => items), tags], add, update };
 }
 
 /**
@@ -94,14 +126,15 @@ function suggestion(place, entry, add) {
 function building({ job, datasetId }) {
   async function build() {
     const built = await send("POST", `/v1/datasets/${datasetId}/recommender`, selectionOf(job));
-    go(here().replace(/^[^?]*/, `${jobAddress(built)}/recommend`));
+    const { query } = current();
+    const exclude = [...query.getAll("exclude"), ...listOf(job.parameters.exclude_items)];
+    go(withQuery(`${jobAddress(built)}/recommend`, { ...toFields(query), exclude }));
   }
-  return card(
-    "Cover every item",
-    note(
-      "These suggestions come from this job’s rules alone. A recommender has the best partners " +
-        "of every item, with nothing to tune.",
-    ),
-    form("Build a recommender", build),
+  const words = h(
+    "p",
+    {},
+    h("strong", {}, "For good suggestions, start with a recommender. "),
+    "It has the best partners of every item, with nothing to tune. Below, only this job’s rules are used.",
   );
+  return hint(words, form("Build a recommender", build));
 }

@@ -5,7 +5,7 @@ import { get, refusal } from "../core/api.js";
 import { bar, facts, folded, h, note } from "../core/dom.js";
 import { peek } from "../core/jobs.js";
 import { brief, counted, money, percent, times, whole } from "../core/numbers.js";
-import { measureColumn, only, SEGMENT, VERDICT } from "../parts/columns.js";
+import { measureColumn, OTHER_BASKETS, only, SEGMENT, VERDICT } from "../parts/columns.js";
 import { select } from "../parts/forms.js";
 import { sidesOf, together, withArrow } from "../parts/items.js";
 import { slot } from "../parts/messages.js";
@@ -145,11 +145,7 @@ function bySegment({ job, profile, signal }, rule) {
   const contains = [...(rule.antecedent ?? []), ...(rule.consequent ?? [])];
   const columns = [
     SEGMENT,
-    {
-      title: "Baskets",
-      cell: (/** @type {Row} */ row) =>
-        `${whole(Number(row.other_count))} of ${whole(Number(row.other_antecedent_count))}`,
-    },
+    OTHER_BASKETS,
     { ...measureColumn("other_confidence"), title: "How often", sort: undefined },
     { ...VERDICT, title: "Against the rest", term: undefined, sort: undefined },
   ];

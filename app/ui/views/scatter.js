@@ -3,8 +3,9 @@
 import { go, here, ruleAddress } from "../core/address.js";
 import { h, note } from "../core/dom.js";
 import { times, whole } from "../core/numbers.js";
+import { sidesCompared } from "../core/words.js";
 import { axis, chart, colour, literal, loadPlotly } from "../parts/charts.js";
-import { changeOf, MEASURES, sidesCompared, verdictTag, written } from "../parts/columns.js";
+import { changeOf, MEASURES, verdictTag, written } from "../parts/columns.js";
 import { sidesOf } from "../parts/items.js";
 
 const MOST_DOTS = 1000;
@@ -75,9 +76,7 @@ export async function scatter({ job }, fetchPage, signal) {
   const [x, y] = compares ? ["confidence", "other_confidence"] : ["count", "confidence"];
   const told = compares ? [x, y, "other_count"] : [x, y, "lift"];
   const { marker, legend } = (compares ? byVerdict : byLift)(rules);
-  const [hereTitle, thereTitle] = sidesCompared(job).map(
-    (side) => `How often ${side.toLowerCase()}`,
-  );
+  const [hereTitle, thereTitle] = sidesCompared(job).map((side) => `${literal(side)}: how often`);
   const isTouch = matchMedia("(pointer: coarse)").matches;
   const counts = rules.map((rule) => rule.count);
   const isWide = Math.max(...counts) > 20 * Math.max(Math.min(...counts), 1);

@@ -1,7 +1,7 @@
 // Asking for an API key.
 
 import { refresh } from "../core/address.js";
-import { get, Refusal, refusal, signIn } from "../core/api.js";
+import { get, hasCode, refusal, signIn } from "../core/api.js";
 import { card, h, note } from "../core/dom.js";
 import { field, form } from "../parts/forms.js";
 
@@ -20,7 +20,7 @@ export function signInView() {
     // A header can hold no other characters.
     if (!/^[!-~]+$/.test(key.value.trim())) throw wrongKey();
     await signIn(key.value.trim()).catch((error) => {
-      throw error instanceof Refusal && error.problem.code === "unauthorized" ? wrongKey() : error;
+      throw hasCode(error, "unauthorized") ? wrongKey() : error;
     });
     refresh();
   }

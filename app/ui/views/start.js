@@ -1,9 +1,11 @@
 // The first page: a place to drop a file.
 
+import { go } from "../core/address.js";
 import { get, request } from "../core/api.js";
 import { button, card, fill, h, note } from "../core/dom.js";
 import { jobTitle, nameOf } from "../core/words.js";
 import { jobEntry } from "../parts/entries.js";
+import { form, selectField } from "../parts/forms.js";
 import { errorBox, isAbandoned } from "../parts/messages.js";
 import { sendFiles } from "../parts/sending.js";
 
@@ -33,13 +35,15 @@ export async function start({ signal }) {
   const recent = await get("/v1/jobs", { status: "succeeded", limit: 5 }, signal);
   const status = h("div", { class: "stack" });
 
-  /** @param {() => Promise<void>} sending */
-  async function attempt(sending) {
-    if (zone.hidden) return;
+  /**
+   * @param {[string, File][] | Promise<[string, File][]>} files
+   * @param {Fields} options
+   */
+  async function attempt(files, options = {}) {
     zone.hidden = true;
     fill(status);
     try {
-      await sending();
+      go(await sendFiles(await files, options, status, signal));
     } catch (error) {
       zone.hidden = false;
       if (!isAbandoned(error)) fill(status, errorBox(error));
@@ -48,21 +52,24 @@ export async function start({ signal }) {
 
   /** @param {FileList | null | undefined} list */
   function take(list) {
-    /** @type {[string, File][]} */
-    const files = [...(list ?? [])].map((file) => ["file", file]);
+    const files = [...(list ?? [])];
     input.value = "";
-    if (files.length) attempt(() => sendFiles(files, {}, status, signal));
+    if (zone.hidden || !files[0]) return;
+    if (files.length === 1) return attempt([["file", files[0]]]);
+    fill(status, rolesCard(files, attempt));
+    status.querySelector("button")?.focus();
   }
 
-  const takeExample = () =>
-    attempt(async () => sendFiles(await exampleFiles(), EXAMPLE_OPTIONS, status, signal));
+  const takeExample = () => attempt(exampleFiles(), EXAMPLE_OPTIONS);
   const input = h("input", { type: "file", multiple: true, hidden: true });
   input.addEventListener("change", () => take(input.files));
   const zone = h(
     "div",
     { class: "drop" },
     h("strong", {}, "Drop a sales export here"),
-    note("CSV, Excel, JSON or Parquet, zipped or not. Several files make one data set."),
+    note(
+      "CSV, Excel, JSON or Parquet, zipped or not. You can add further months, and a catalogue of your products.",
+    ),
     h(
       "div",
       { class: "row" },
@@ -95,6 +102,25 @@ export async function start({ signal }) {
       ),
   );
   return { content };
+}
+
+/**
+ * Asks whether one of several files is a catalogue, which would otherwise be read as sales.
+ * @param {File[]} files
+ * @param {(files: [string, File][]) => unknown} send
+ */
+function rolesCard(files, send) {
+  /** @type {[string, string][]} */
+  const options = files.map(({ name }, at) => [String(at), name]);
+  const likely = files.findIndex(({ name }) => /catalog/i.test(name));
+  const choice = selectField("catalog", [["", "None: they are all sales"], ...options], likely, {
+    label: "Which is a catalogue?",
+    help: "A table with a row for each product, and columns such as its category.",
+  });
+  /** @param {Fields} values */
+  const submit = ({ catalog }) =>
+    send(files.map((file, at) => [String(at) === catalog ? "catalog" : "file", file]));
+  return card(`${files.length} files, for one data set`, form("Read them", submit, choice));
 }
 
 /**

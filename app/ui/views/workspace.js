@@ -1,7 +1,7 @@
 // The frame around a job or a data set: its heading and its tabs.
 
 import { datasetAddress, jobAddress } from "../core/address.js";
-import { get, Refusal } from "../core/api.js";
+import { get, hasCode, Refusal } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { BRIEFLY, isUnfinished } from "../core/jobs.js";
 import { counted } from "../core/numbers.js";
@@ -84,23 +84,30 @@ export async function jobView(id, tab, visit) {
   if (!job.source_job_id) return framed(place, job, jobTabs(place), tab);
 
   // A job on another's rules shows under a tab of that one, for as long as that is kept.
-  /** @type {Job | undefined} */
-  const source = await get(`/v1/jobs/${job.source_job_id}`, {}, visit.signal).catch((error) => {
-    if (!(error instanceof Refusal && error.problem.code === "not_found")) throw error;
-  });
-  const home = source && placeOf(source, visit);
-  const view = async () =>
-    job.kind === "evaluation"
-      ? evaluation(place)
-      : {
-          ...(await explorer(place, "rules", comparisonIntro(place, source))),
-          place: home ?? place,
-        };
-  const under = job.kind === "evaluation" ? "recommend" : "compare";
+  const source = await ifKept(job.source_job_id, visit);
+  const asked = visit.query.get("under");
+  const owner = (asked && (await ifKept(asked, visit))) || source;
+  const home = owner && placeOf(owner, visit);
+  const isEvaluation = job.kind === "evaluation";
+  async function view() {
+    if (isEvaluation) return evaluation(place, source);
+    return { ...(await explorer(place, "rules", comparisonIntro(place))), place: home ?? place };
+  }
+  const under = isEvaluation ? "recommend" : "compare";
   /** @type {Tab[]} */
   const tabs = home ? jobTabs(home) : [[under, jobTitle(job), view]];
-  return framed(home ?? place, source ?? job, tabs, under, view);
+  return framed(home ?? place, owner ?? job, tabs, under, view);
 }
+
+/**
+ * @param {string} id
+ * @param {Visit} visit
+ * @returns {Promise<Job | undefined>}
+ */
+const ifKept = (id, { signal }) =>
+  get(`/v1/jobs/${encodeURIComponent(id)}`, {}, signal).catch((error) => {
+    if (!hasCode(error, "not_found")) throw error;
+  });
 
 /**
  * @param {string} id
