@@ -4,6 +4,7 @@ interface Problem {
   code: string;
   title: string;
   detail: string;
+  columns?: string[];
   choices?: Fields[];
   previews?: { description: string; first_baskets: string[][] }[];
 }

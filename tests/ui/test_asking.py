@@ -65,20 +65,26 @@ def test_segments_and_periods_are_compared(service, page, sales):
     job = next_job(page, service, lambda: press(page, "Compare"))
     assert job["parameters"]["where"] == ["InvoiceDate>=2026-04-01"]
     expect_rules(page, service.rows(job, "rules", sort="change_p_value")[:50])
+    rows = service.rows(job, "rules", **changed)
+    stronger = sum(row["confidence_change"] > 0 for row in rows)
+    expect(page.get_by_text(f"{stronger} stronger, {len(rows) - stronger} weaker")).to_be_visible()
     expect(page.get_by_role("row", name="guacamole").first).to_contain_text("Stronger")
 
 
 def test_a_recommender_is_built_tried_and_evaluated(service, page, sales):
-    visit(page, service, sales, "recommend")
+    jam, scones = (code_of(service, sales, label) for label in ("jam", "scones"))
+    no_jam = service.mine({"id": sales["dataset_id"]}, exclude_items=jam)
+    visit(page, service, no_jam, "recommend")
     pick(page, "Add an item to the basket", "scones")
     expect(page.locator(".tag")).to_contain_text("scones")
     job = next_job(page, service, lambda: press(page, "Build a recommender"))
-    asked = {"baskets": [[code_of(service, sales, "scones")]], "limit": 8, "fallback": "popular"}
+    asked = {"baskets": [[scones]], "exclude": [jam], "limit": 8, "fallback": "popular"}
     answer = service.client.post(f"/v1/jobs/{job['id']}/recommendations", json=asked).json()
     labels = [suggestion["label"] for suggestion in answer["results"][0]]
     expect(page.locator(".suggestions strong")).to_have_text(labels)
 
     result = next_job(page, service, lambda: press(page, "Evaluate"))["result"]
+    expect(page.locator("main header")).to_contain_text("1,800 baskets")
     expect(page.locator(".lead strong")).to_have_text(f"{result['hit_rate']:.0%}")
     expect(page.locator(".lead")).to_contain_text(f"against {result['popular']['hit_rate']:.0%}")
 
@@ -91,13 +97,15 @@ def test_the_library_finds_names_and_deletes(service, page, tmp_path):
     group = page.locator(".group")
     expect(group).to_have_count(1)
     press(group, "Name")
-    page.get_by_label("Name", exact=True).fill("spring")
+    page.get_by_label("Name", exact=True).fill("Été, sales")
     press(group, "Save")
-    expect(group.locator(".chip")).to_have_text("spring")
-    assert service.client.get("/v1/names/spring").json()["id"] == job["dataset_id"]
+    expect(group.locator(".chip")).to_have_text("Ete-sales")
+    expect(group.get_by_role("button", name="Name").first).to_be_focused()
+    assert service.client.get("/v1/names/Ete-sales").json()["id"] == job["dataset_id"]
 
     press(group, "Delete")
     expect(group).to_contain_text("with 1 job")
+    expect(group.get_by_role("button", name="Cancel")).to_be_focused()
     press(group, "Delete it")
     expect(page.get_by_text("Nothing matches").or_(page.get_by_text("Nothing yet"))).to_be_visible()
     assert service.client.get(job["links"]["dataset"]).status_code == 404

@@ -143,10 +143,11 @@ def test_downloads_the_report_and_the_curl_line_hold_what_is_on_screen(
     assert saved.read_bytes() == service.download(many, "rules.csv", **query)
 
     page.get_by_label("Title").fill("For the buyers")
+    page.get_by_label("Only the first").fill("10")
     with page.expect_popup() as report:
         follow(page, "Open the report")
     expect(report.value.get_by_role("heading", level=1)).to_have_text("For the buyers")
-    assert "min_lift=3" in report.value.url
+    assert all(part in report.value.url for part in ("min_lift=3", "limit=10"))
 
 
 def test_a_refused_download_says_why(service, page):

@@ -24,6 +24,17 @@ def test_the_example_gives_findings_with_labels_and_money(service, page, sales):
     expect(page.locator("tbody tr").first).to_contain_text(f"{rules[0]['value']:,.2f}")
 
 
+def test_of_several_files_one_can_be_the_catalogue(service, page):
+    page.goto(service.url)
+    files = [EXAMPLES / "catalog.csv", EXAMPLES / "invoices-march.csv"]
+    page.locator("input[type=file]").set_input_files(files)
+    job = next_job(page, service, lambda: press(page, "Read them"))
+    assert job["dataset"]["catalog"]["columns"] == ["Department", "Aisle"]
+    follow(page, "Department")
+    job = next_job(page, service, lambda: press(page, "Find them"))
+    assert job["parameters"]["across"] == "Department"
+
+
 def test_a_question_is_answered_by_its_preview(service, page):
     page.goto(service.url)
     asked = next_job(page, service, lambda: drop(page, "visits.csv", VISITS))
@@ -48,7 +59,8 @@ def test_an_unreadable_file_gets_its_reason_and_a_way_out(service, page):
 
 
 def test_money_a_catalogue_and_another_month_are_added(service, page):
-    march = service.mine(EXAMPLES / "invoices-march.csv", item_column="StockCode")
+    dataset = service.upload(EXAMPLES / "invoices-march.csv", item_column="StockCode")
+    march = service.mine(dataset, where="Store!=Harbour", max_length=2)
     visit(page, service, march)
     follow(page, "say which column is the money")
     returns = march["dataset"]["dropped"]["returns"]["count"]
@@ -56,7 +68,7 @@ def test_money_a_catalogue_and_another_month_are_added(service, page):
     expect(page.get_by_role("cell", name="30000", exact=True)).to_be_visible()
 
     page.get_by_label("Label column").select_option("Description")
-    page.get_by_label("Money column").select_option("UnitPrice")
+    expect(page.get_by_label("Money column")).to_have_value("UnitPrice")
     next_job(page, service, lambda: press(page, "Use these"))
     follow(page, "Data")
     page.get_by_label("Catalogue file").set_input_files(EXAMPLES / "catalog.csv")
@@ -66,6 +78,7 @@ def test_money_a_catalogue_and_another_month_are_added(service, page):
     job = next_job(page, service, lambda: press(page, "Add the files"))
 
     assert job["dataset"]["transactions"] > march["dataset"]["transactions"]
+    assert job["parameters"] == march["parameters"]
     assert "Aisle" in [column["name"] for column in job["dataset"]["columns"]]
     rules = service.rows(job, "rules")
     assert {"value", "antecedent_labels"} <= rules[0].keys()

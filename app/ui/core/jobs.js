@@ -82,7 +82,7 @@ export function selectionOf(job) {
  * Every page of a list.
  * @param {string} path
  * @param {Fields} query
- * @param {AbortSignal} signal
+ * @param {AbortSignal} [signal]
  */
 export async function listAll(path, query, signal) {
   const all = [];

@@ -44,6 +44,10 @@ export const duration = (seconds) =>
 export const moment = (time) =>
   new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
+/** @param {string} time */
+export const day = (time) =>
+  new Date(time).toLocaleDateString(undefined, { day: "numeric", month: "short" });
+
 /**
  * A number times a power of ten, without the noise that makes 0.07 × 100 into 7.000000000000001.
  * @param {Scalar} number

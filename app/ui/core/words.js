@@ -50,6 +50,14 @@ export const FIELDS = {
   within: "Only inside one category of",
 };
 
+/** @type {Record<string, string>} */
+export const LAYOUTS = {
+  long: "One item a row",
+  baskets: "One basket a row",
+  onehot: "One item a column",
+  attributes: "Each cell is an attribute",
+};
+
 /** The fields that the API takes as a share of 1, and the page as a percentage. */
 export const isShare = (/** @type {string} */ name) => /(support|confidence)$/.test(name);
 
@@ -104,13 +112,16 @@ const MENTION =
 function fieldWords(all, send, name = "", value) {
   if (!FIELDS[name] || !(value || name.includes("_"))) return all;
   const verb = send?.replace("ending", "etting").replace("end", "et") ?? "";
-  const amount = value && (isShare(name) ? `${scaled(value, 100)}%` : value);
-  return `${verb}“${FIELDS[name]}”${amount ? ` ${send ? "to" : "at"} ${amount}` : ""}`;
+  if (!value) return `${verb}“${FIELDS[name]}”`;
+  const choice = LAYOUTS[value] ? `“${LAYOUTS[value]}”` : value;
+  const amount = isShare(name) ? `${scaled(value, 100)}%` : choice;
+  return `${verb}“${FIELDS[name]}” ${send ? "to" : "set to"} ${amount}`;
 }
 
 /** @param {string} text */
 const reworded = (text) =>
   text
+    .replace("its other_lacks_item is true", "is marked “Item not sold”")
     .replace(MENTION, fieldWords)
     .replace(/\b([Aa])n itemset/g, "$1 itemset")
     .replace(/\bitemset(?=s?\b)/g, "combination")
@@ -163,7 +174,7 @@ export function jobTitle(job) {
     return segments ? `Comparison by ${segments}` : `Comparison: ${sidesCompared(job)[1]}`;
   }
   if (kind !== "mining") return kind.replace(/^./, (first) => first.toUpperCase());
-  if (parameters.direction === "negative") return "Items that avoid each other";
+  if (parameters.direction === "negative") return "Substitutes";
   if (parameters.top_rules) return "Strongest findings";
   return parameters.min_confidence == null ? "Combinations" : "Rules above thresholds";
 }

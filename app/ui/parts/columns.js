@@ -144,7 +144,7 @@ export function columnsFor(row, job) {
     return [items, size, ...measures("count", "support", "value")];
   }
   if (job.parameters.direction === "negative") {
-    const pair = { ...RULE, title: "Baskets with this → seldom have this" };
+    const pair = { ...RULE, title: "Seldom bought together" };
     const shortfall = { ...measureColumn("excess"), title: "Shortfall", term: "below chance" };
     return [pair, ...measures("count", "confidence", "lift"), shortfall];
   }

@@ -40,6 +40,9 @@ export const together = (names) => new Intl.ListFormat("en-GB").format(names);
 export const chips = (names, look = "") =>
   names.map((name) => [h("bdi", { class: `chip ${look}` }, name), " "]);
 
+/** @param {Row} rule */
+export const avoids = (rule) => Number(rule.excess) < 0;
+
 /**
  * A rule, or an itemset.
  * @param {Row} row
@@ -47,17 +50,23 @@ export const chips = (names, look = "") =>
 export function rowChips(row) {
   if (row.items) return chips(namesOf(row.items, row.labels));
   const [left, right] = sidesOf(row);
-  return withArrow(chips(left), chips(right, "then"));
+  return withArrow(row, chips(left), chips(right, avoids(row) ? "" : "then"));
 }
 
 /**
  * A rule's two sides. Where they need two lines, the second starts with the arrow.
+ * @param {Row} rule
  * @param {Child} left
  * @param {Child} right
  */
-export const withArrow = (left, right) => [
+export const withArrow = (rule, left, right) => [
   left,
-  h("span", { class: "right" }, h("span", { class: "arrow" }, "→"), h("span", {}, right)),
+  h(
+    "span",
+    { class: "right" },
+    h("span", { class: "arrow" }, avoids(rule) ? "or" : "→"),
+    h("span", {}, right),
+  ),
 ];
 
 /**

@@ -1,8 +1,10 @@
 // Problems and hints as plain messages, and parts of a page that wait for the API.
 
-import { Refusal } from "../core/api.js";
-import { button, fill, h } from "../core/dom.js";
+import { hasCode, Refusal } from "../core/api.js";
+import { button, fill, h, note } from "../core/dom.js";
 import { plain } from "../core/words.js";
+
+const GONE = "It has been deleted, or has expired.";
 
 /** @param {unknown} error */
 export const isAbandoned = (error) => error instanceof DOMException && error.name === "AbortError";
@@ -16,7 +18,7 @@ export const problemBox = (problem, ...waysOut) =>
     "div",
     { class: "message problem", role: "alert" },
     h("strong", {}, problem.title),
-    h("p", {}, plain(problem.detail)),
+    h("p", {}, problem.code === "not_found" ? GONE : plain(problem.detail)),
     waysOut.length > 0 && h("div", { class: "row" }, waysOut),
   );
 
@@ -52,9 +54,14 @@ export function slot(signal, placeholder = "Loading…") {
     latest = new AbortController();
     const own = AbortSignal.any([signal, latest.signal]);
     node.ariaBusy = "true";
-    const content = await make(own).catch(
-      (error) => !own.aborted && errorBox(error, [button("Try again", () => load(make))]),
-    );
+    const content = await make(own).catch((error) => {
+      if (own.aborted) return undefined;
+      if (hasCode(error, "not_found")) return note("This needs data that was deleted or expired.");
+      return errorBox(
+        error,
+        button("Try again", () => load(make)),
+      );
+    });
     if (own.aborted) return;
     node.ariaBusy = null;
     fill(node, content);

@@ -1,17 +1,9 @@
 // Sending a file again, to be read another way.
 
 import { h, newId, note } from "../core/dom.js";
-import { listOf } from "../core/words.js";
+import { LAYOUTS, listOf } from "../core/words.js";
 import { checkbox, field, fieldGrid, form, selectField, textInput } from "./forms.js";
 import { sendFiles, sentFor } from "./sending.js";
-
-/** @type {[string, string][]} */
-export const LAYOUTS = [
-  ["long", "One item a row"],
-  ["baskets", "One basket a row"],
-  ["onehot", "One item a column"],
-  ["attributes", "Each cell is an attribute"],
-];
 
 /** @returns {Promise<[string, File][]>} */
 const chooseFiles = () =>
@@ -44,17 +36,18 @@ export const askedAgainNote = ({ id, filename }) =>
 
 /**
  * The main read options. What is left blank is found from the file.
- * @param {Pick<Dataset, "id" | "filename"> & Partial<Profile>} dataset
+ * @param {Resource & Partial<Profile>} dataset
  * @param {AbortSignal} signal
  * @param {() => unknown} [onSent]
  */
 export function readingForm(dataset, signal, onSent) {
+  const names = dataset.columns?.map(({ name }) => name) ?? dataset.error?.columns ?? [];
   const columns = h(
     "datalist",
     { id: newId() },
-    dataset.columns?.map(({ name }) => h("option", { value: name })),
+    names.map((value) => h("option", { value })),
   );
-  const found = { placeholder: "Found from the file" };
+  const found = { placeholder: "Automatic" };
   /** @type {(name: string, help?: string) => Child} */
   const text = (name, help) =>
     field(name, textInput(name, "", { ...found, list: name.endsWith("_column") && columns.id }), {
@@ -69,8 +62,9 @@ export function readingForm(dataset, signal, onSent) {
       await sendAgain(dataset, { ...values, transaction_column: keys }, element, signal);
       await onSent?.();
     },
+    names.length > 0 && note(`Its columns are ${names.join(", ")}.`),
     fieldGrid(
-      choice("layout", LAYOUTS),
+      choice("layout", Object.entries(LAYOUTS)),
       text("transaction_column", "Such as InvoiceNo, or Customer + Date."),
       text("item_column"),
       text("items_column"),

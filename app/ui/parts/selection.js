@@ -24,12 +24,17 @@ export function groupingColumns({ columns, read_as: read }) {
 /**
  * The columns that may be an item's category, the catalogue's first.
  * @param {Profile} profile
+ * @param {string} none The text of the option for no column.
+ * @returns {[string, string][]}
  */
-export function categoryColumns(profile) {
+export function categoryOptions(profile, none) {
   const rank = (/** @type {Column} */ column) => Number(!isOfCatalog(profile, column));
-  return groupingColumns(profile)
+  /** @type {[string, string][]} */
+  const options = groupingColumns(profile)
     .filter(({ kind, distinct }) => kind !== "date" && distinct < profile.items)
-    .sort((a, b) => rank(a) - rank(b));
+    .sort((a, b) => rank(a) - rank(b))
+    .map(({ name, distinct }) => [name, `${name} (${counted(distinct, "value")})`]);
+  return [["", none], ...options];
 }
 
 /** @type {(profile: Profile, column: Column) => boolean} */
@@ -151,13 +156,13 @@ function conditionRow(place, condition) {
  * @param {Fields} values
  */
 export function selectionFields(place, values) {
-  const levels = categoryColumns(place.profile);
+  const levels = categoryOptions(place.profile, "Each product");
   const largest = place.profile.basket_sizes.max;
   return [
     conditionsField(place, listOf(values.where)),
     fieldGrid(
-      levels.length > 0 &&
-        selectField("level", columnOptions(levels, "Each product"), values.level, {
+      levels.length > 1 &&
+        selectField("level", levels, values.level, {
           help: "Choose a category column to see how whole categories go together.",
         }),
       numberField("max_basket_size", values.max_basket_size, {

@@ -7,7 +7,6 @@ import { FIELDS, listOf, plain } from "../core/words.js";
 import {
   alternatives,
   checkbox,
-  columnOptions,
   fieldGrid,
   form,
   numberField,
@@ -15,7 +14,7 @@ import {
 } from "../parts/forms.js";
 import { itemsField } from "../parts/items.js";
 import { hint } from "../parts/messages.js";
-import { categoryColumns, selectionFields } from "../parts/selection.js";
+import { categoryOptions, selectionFields } from "../parts/selection.js";
 import { thresholdFields } from "./ladder.js";
 
 const USUAL_FINDINGS = 100;
@@ -80,17 +79,28 @@ export function ask(place) {
   const values = startingValues(place);
   const thresholds = ["min_count", "min_support", "top_k", "min_confidence"];
   const hasThresholds = !values.top_rules && thresholds.some((name) => values[name] != null);
-  const howMany = () => fieldGrid(numberField("top_rules", values.top_rules ?? USUAL_FINDINGS));
+  const howMany = () => numberField("top_rules", values.top_rules ?? USUAL_FINDINGS);
+  const categories = categoryOptions(place.profile, "No such limit");
+  /** @type {(name: string, help: string) => Child} */
+  const limit = (name, help) =>
+    categories.length > 1 && selectField(name, categories, values[name], { help });
+  const limits = () => [
+    limit("across", "For cross-selling, such as from Dairy to Bakery."),
+    limit("within", "Such as from one dairy item to another."),
+  ];
   const goals = alternatives("What to look for", [
     {
       title: "Strongest findings",
       help: "What goes together most, beyond chance. Nothing to tune.",
-      controls: howMany(),
+      controls: fieldGrid(howMany(), limits()),
     },
     {
       title: "Substitutes",
       help: "Pairs that avoid each other, where one may replace the other.",
-      controls: [howMany(), h("input", { type: "hidden", name: "direction", value: "negative" })],
+      controls: [
+        fieldGrid(howMany(), limit("within", "True substitutes tend to share a category.")),
+        h("input", { type: "hidden", name: "direction", value: "negative" }),
+      ],
       chosen: String(values.direction) === "negative",
     },
     {
@@ -99,6 +109,7 @@ export function ask(place) {
       controls: [
         thresholdFields(place, hasThresholds ? values : {}),
         ruleFields(values, hasThresholds),
+        fieldGrid(limits()),
       ],
       chosen: hasThresholds,
     },
@@ -144,25 +155,14 @@ const ruleFields = (values, wasAsked) => [
  * @param {Fields} values
  */
 function itemFields(place, values) {
-  const groups = categoryColumns(place.profile);
   /** @type {(name: string, help: string) => Child} */
   const items = (name, help) => itemsField(place, name, listOf(values[name]), { help });
-  /** @type {(name: string, help: string) => Child} */
-  const group = (name, help) =>
-    groups.length > 0 &&
-    selectField(name, columnOptions(groups, "No such limit"), values[name], { help });
-  return [
-    fieldGrid(
-      items("must_contain", "Every result holds them all."),
-      items("consequent_items", "Only these may follow the arrow."),
-      items("exclude_items", "Such as postage or bags."),
-    ),
-    fieldGrid(
-      group("across", "For cross-selling, such as from Dairy to Bakery."),
-      group("within", "Such as from one dairy item to another."),
-      numberField("max_length", values.max_length, { placeholder: "Any" }),
-    ),
-  ];
+  return fieldGrid(
+    items("must_contain", "Every result holds them all."),
+    items("consequent_items", "Only these may follow the arrow."),
+    items("exclude_items", "Such as postage or bags."),
+    numberField("max_length", values.max_length, { placeholder: "Any" }),
+  );
 }
 
 /** @param {Fields} values */

@@ -5,11 +5,11 @@ import { get, hasCode } from "../core/api.js";
 import { card, facts, folded, h, note } from "../core/dom.js";
 import { selectionOf, start } from "../core/jobs.js";
 import { counted, whole } from "../core/numbers.js";
-import { conditionWords, FIELDS, listOf, plain } from "../core/words.js";
+import { conditionWords, FIELDS, LAYOUTS, listOf, plain } from "../core/words.js";
 import { columnOptions, field, fieldGrid, form, selectField } from "../parts/forms.js";
 import { chips } from "../parts/items.js";
 import { hint, later } from "../parts/messages.js";
-import { LAYOUTS, readingForm } from "../parts/reading.js";
+import { readingForm } from "../parts/reading.js";
 import { receipts } from "../parts/receipts.js";
 import { filesOf, post } from "../parts/sending.js";
 import { table } from "../parts/table.js";
@@ -100,7 +100,7 @@ export async function data(place) {
 function readAs({ read_as, filename }) {
   /** @type {Record<string, (value: string) => string | undefined>} */
   const words = {
-    layout: (value) => LAYOUTS.find(([layout]) => layout === value)?.[1],
+    layout: (value) => LAYOUTS[value],
     delimiter: (value) => SEPARATORS[value],
     header: (value) => (value === "true" ? "Names the columns" : "Is data"),
     where: conditionWords,

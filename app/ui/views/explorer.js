@@ -1,18 +1,18 @@
 // All of a job's rules or itemsets, as a table, a scatter or a graph under one set of filters.
 
-import { go, here, toFields, withQuery } from "../core/address.js";
+import { go, here, toFields } from "../core/address.js";
 import { get } from "../core/api.js";
-import { fill, h, note } from "../core/dom.js";
-import { counted, percent, times, whole } from "../core/numbers.js";
-import { columnsFor, SIGNIFICANT } from "../parts/columns.js";
+import { fill, h } from "../core/dom.js";
+import { counted, whole } from "../core/numbers.js";
+import { columnsFor } from "../parts/columns.js";
 import { downloads } from "../parts/downloads.js";
 import { select } from "../parts/forms.js";
-import { sidesOf, together } from "../parts/items.js";
 import { slot } from "../parts/messages.js";
 import { pagedTable } from "../parts/table.js";
 import { advice, askAddress } from "./ask.js";
 import { filterBar, menu } from "./filters.js";
 import { graph } from "./graph.js";
+import { changeSummary, howToRead, nextSteps, nothingPasses, onlyTheStrongest } from "./remarks.js";
 import { scatter } from "./scatter.js";
 
 const PAGE_ROWS = 50;
@@ -38,10 +38,12 @@ export async function explorer(place, rows, intro) {
   const all = await get(path, { limit: 1 }, signal);
   const [sample] = all.results;
   const noun = sample?.items ? "combination" : sample && "segment" in sample ? "row" : "rule";
-  const hints = rows === "rules" || !job.links.rules ? hintsOf(place) : [];
+  const isMain = rows === "rules" || !job.links.rules;
+  const hints = isMain ? (job.result?.hints ?? []).map((text) => advice(place, text)) : [];
   if (!sample) {
-    const again = h("a", { href: askAddress(place) }, "Ask again with other choices.");
-    return { content: [intro, hints, h("p", { class: "empty" }, "Nothing was found. ", again)] };
+    const again = h("a", { href: askAddress(place) }, "Ask again with other choices");
+    const nothing = h("p", { class: "empty" }, !hints.length && "Nothing was found. ", again);
+    return { content: [intro, hints, nothing] };
   }
 
   const columns = columnsFor(sample, job);
@@ -83,6 +85,7 @@ export async function explorer(place, rows, intro) {
   const content = [
     intro,
     hints,
+    isMain && job.kind === "mining" && nextSteps(place),
     h("div", { class: "toolbar" }, filters.controls, savingMenu.toggle),
     filters.panel,
     savingMenu.panel,
@@ -94,18 +97,6 @@ export async function explorer(place, rows, intro) {
     ),
   ];
   return { content, update };
-}
-
-/** @param {JobPlace} place */
-function hintsOf(place) {
-  const { columns, read_as } = place.profile;
-  const lacksMoney = !(read_as.price_column || read_as.value_column || place.job.source_job_id);
-  const couldHaveMoney = columns.some(({ kind }) => kind === "number") && read_as.layout === "long";
-  const naming = h("a", { href: `${place.path}/data?to=money` }, "say which column is the money");
-  return [
-    place.job.result?.hints.map((text) => advice(place, text)),
-    lacksMoney && couldHaveMoney && note("To see what each rule is worth, ", naming, "."),
-  ];
 }
 
 /** @param {string} chosen */
@@ -134,83 +125,4 @@ function sortChoice(columns, chosen) {
   const change = (/** @type {{ target: HTMLSelectElement }} */ { target }) =>
     go(here({ sort: target.value }));
   return select(null, options, chosen, { "aria-label": "Order", "data-key": "order", change });
-}
-
-/**
- * @param {Page<Row>} page
- * @param {string} noun
- * @param {(query: Fields) => Promise<Page<Row>>} fetchPage
- */
-async function changeSummary({ total }, noun, fetchPage) {
-  const changed = { max_adjusted_change_p_value: SIGNIFICANT, limit: 1, sort: null };
-  const [stronger, weaker] = await Promise.all([
-    fetchPage({ ...changed, min_confidence_change: 0 }),
-    fetchPage({ ...changed, max_confidence_change: 0 }),
-  ]);
-  const rest = total - stronger.total - weaker.total;
-  return h(
-    "p",
-    {},
-    `Of ${counted(total, noun)}: `,
-    h("strong", {}, `${whole(stronger.total)} stronger, ${whole(weaker.total)} weaker`),
-    `, and ${whole(rest)} with no clear difference.`,
-  );
-}
-
-/**
- * Findings are chosen by their strength, so the first in another order may not be among them.
- * @param {JobPlace} place
- * @param {string} sort
- */
-function onlyTheStrongest(place, sort) {
-  const byMoney = h(
-    "a",
-    { href: `${place.path}/itemsets?min_length=2&sort=-value` },
-    "see the commonest combinations by money",
-  );
-  return h(
-    "small",
-    {},
-    `This only reorders the ${place.job.parameters.top_rules} strongest findings. For others, `,
-    sort === "-value" && [byMoney, " or "],
-    h(
-      "a",
-      { href: askAddress(place, { min_confidence: 0.1 }) },
-      "ask for every rule above thresholds",
-    ),
-    ".",
-  );
-}
-
-/** @param {Row | undefined} rule */
-function howToRead(rule) {
-  if (!rule) return undefined;
-  const [left, right] = sidesOf(rule).map(together);
-  return note(
-    `Read the first row as: ${percent(Number(rule.confidence))} of the baskets with ${left} also ` +
-      `have ${right}, which is ${times(Number(rule.lift))} what chance would give. Open any row ` +
-      "for more.",
-  );
-}
-
-/**
- * @param {JobPlace} place
- * @param {string} noun
- * @param {URLSearchParams} address
- */
-function nothingPasses(place, noun, address) {
-  const bare = withQuery(location.hash.replace(/\?.*/s, ""), { look: address.get("look") });
-  const item = address.get("contains");
-  return h(
-    "p",
-    { class: "empty" },
-    `No ${noun} of this job passes these filters. `,
-    h("a", { href: bare }, "Clear the filters"),
-    item &&
-      !place.job.source_job_id && [
-        ", or ",
-        h("a", { href: here({ item }) }, "see what goes with the item"),
-      ],
-    ".",
-  );
 }

@@ -92,7 +92,9 @@ function partners(place, item, direction) {
       const isPartner = direction === "positive";
       if (!rules.length)
         return note(`No item ${isPartner ? "goes with" : "avoids"} it by more than chance.`);
-      const why = note("These meet it less often than chance would have it, as substitutes do.");
+      const why = note(
+        "These meet it less often than chance would have it. They may replace it, or suit other shoppers.",
+      );
       return [!isPartner && why, table(columns, rules)];
     },
     "Counting…",

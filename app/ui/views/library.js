@@ -1,13 +1,12 @@
 // Earlier data sets and their jobs, to find, name and delete.
 
-import { datasetAddress, here, jobAddress, refresh } from "../core/address.js";
-import { get, remove, send } from "../core/api.js";
-import { button, fill, h, note } from "../core/dom.js";
+import { datasetAddress, here, jobAddress } from "../core/address.js";
+import { fill, h, note } from "../core/dom.js";
 import { listAll } from "../core/jobs.js";
-import { counted, moment } from "../core/numbers.js";
+import { counted, percent } from "../core/numbers.js";
 import { jobDetails, jobTitle } from "../core/words.js";
-import { dotted, particulars } from "../parts/entries.js";
-import { field, form, textInput } from "../parts/forms.js";
+import { particulars } from "../parts/entries.js";
+import { shelf } from "../parts/shelf.js";
 
 const MOST_SHOWN = 50;
 
@@ -47,7 +46,12 @@ export async function library({ query, signal }) {
   const groups = await groupsOf(signal);
   const list = h("div", { class: "stack" });
   const words = "Find by file, name or question";
-  const input = h("input", { type: "search", placeholder: words, "aria-label": words });
+  const input = h("input", {
+    type: "search",
+    placeholder: words,
+    "aria-label": words,
+    "data-key": "search",
+  });
   input.addEventListener("input", () => location.replace(here({ search: input.value })));
 
   /** @param {URLSearchParams} query */
@@ -75,7 +79,7 @@ export async function library({ query, signal }) {
       "header",
       {},
       h("h1", {}, "Library"),
-      note("What is not used expires. What has a name is kept."),
+      note("Each use puts off an expiry. What has a name is kept."),
     ),
     h("div", { class: "toolbar" }, h("div", { class: "search" }, input)),
     list,
@@ -90,16 +94,18 @@ export async function library({ query, signal }) {
 function matching(group, search) {
   const matches = (/** @type {string[]} */ ...texts) =>
     texts.join(" ").toLowerCase().includes(search);
-  if (matches(group.filename, ...(group.dataset?.names ?? [])))
+  if (search === group.dataset?.id || matches(group.filename, ...(group.dataset?.names ?? [])))
     return [{ ...group, all: group.jobs }];
-  const jobs = group.jobs.filter((job) => matches(jobTitle(job), ...job.names, ...jobDetails(job)));
+  const jobs = group.jobs.filter(
+    (job) => search === job.id || matches(jobTitle(job), ...job.names, ...jobDetails(job)),
+  );
   return jobs.length ? [{ ...group, jobs, all: group.jobs }] : [];
 }
 
 /** @param {Group & { all: Job[] }} group */
 function groupCard({ dataset, filename, jobs, all }) {
   const heading = dataset
-    ? entry(dataset, datasetAddress(dataset.id), filename, datasetFacts(dataset), all)
+    ? shelf(dataset, datasetAddress(dataset.id), filename, datasetFacts(dataset), all)
     : h(
         "div",
         { class: "shelf" },
@@ -110,117 +116,30 @@ function groupCard({ dataset, filename, jobs, all }) {
           h("small", {}, "The data is gone, and these results remain."),
         ),
       );
-  const entries = jobs.map((job) => entry(job, jobAddress(job), jobTitle(job), jobFacts(job), []));
+  const entries = jobs.map((job) => shelf(job, jobAddress(job), jobTitle(job), jobFacts(job), []));
   return h("section", { class: "card group", "aria-label": filename }, heading, entries);
 }
 
 /** @param {Dataset} dataset */
-function datasetFacts({ status, transactions, items, read_as, catalog }) {
+function datasetFacts({ status, transactions, items, read_as, catalog, base_id }) {
   if (status !== "ready") return [status === "failed" ? "Could not be read" : "Being read"];
   const has = [
     read_as.label_column && "labels",
     (read_as.price_column || read_as.value_column) && "money",
     catalog && "catalogue",
   ];
-  return [counted(transactions, "basket"), counted(items, "item"), has.filter(Boolean).join(", ")];
+  return [
+    counted(transactions, "basket"),
+    counted(items, "item"),
+    has.filter(Boolean).join(", "),
+    base_id && "built on an earlier one",
+  ];
 }
 
 /** @param {Job} job */
 function jobFacts(job) {
   const rules = job.result?.rules;
   const outcome = job.result ? typeof rules === "number" && counted(rules, "rule") : job.status;
-  return [outcome, ...particulars(job)];
-}
-
-/**
- * @param {Resource} resource
- * @param {string} href
- * @param {string} title
- * @param {Child[]} facts
- * @param {Job[]} dependents The jobs on it.
- */
-function entry(resource, href, title, facts, dependents) {
-  const { names, status, created_at, expires_at } = resource;
-  const editor = h("div", { class: "editor" });
-  /** @param {HTMLFormElement} element */
-  function edit(element) {
-    element.lastElementChild?.append(button("Cancel", () => fill(editor)));
-    fill(editor, element);
-    element.querySelector("button")?.focus();
-    element.querySelector("input")?.focus();
-  }
-  const kept = names.length ? "Kept, since it has a name" : `Expires ${moment(expires_at)}`;
-  return h(
-    "div",
-    { class: "shelf" },
-    h(
-      "a",
-      { class: "entry", href, title: kept },
-      h(
-        "strong",
-        {},
-        title,
-        names.map((name) => [" ", h("span", { class: "chip then" }, name)]),
-      ),
-      h("small", {}, dotted(...facts, moment(created_at))),
-    ),
-    h(
-      "div",
-      { class: "row" },
-      ["ready", "succeeded"].includes(status) &&
-        button("Name", () => edit(naming(resource)), { class: "link" }),
-      button("Delete", () => edit(deleting(resource, dependents)), { class: "link" }),
-    ),
-    editor,
-  );
-}
-
-/** @param {string} name */
-const namePath = (name) => `/v1/names/${encodeURIComponent(name)}`;
-
-/**
- * The API moves a name without a word, and scripts may depend on it, so the user is asked first.
- * @param {string} name
- * @param {string} id
- */
-async function give(name, id) {
-  const isTaken = await get(namePath(name)).then(Boolean, () => false);
-  if (isTaken && !window.confirm(`${name} is in use. Move the name here?`)) {
-    throw new DOMException("The name stays where it is", "AbortError");
-  }
-  await send("PUT", namePath(name), { id });
-}
-
-/** @param {Resource} resource */
-function naming({ id, names: [old] }) {
-  /** @param {Fields} values */
-  async function save({ name }) {
-    if (name && name !== old) await give(String(name), id);
-    if (old && old !== name) await remove(namePath(old));
-    refresh();
-  }
-  const input = textInput("name", old, { pattern: "[A-Za-z0-9][\\w.\\-]*" });
-  const help = "Letters, digits and dashes, such as march-sales. Scripts can use it as its id.";
-  return form("Save", save, field("name", input, { label: "Name", help }));
-}
-
-/**
- * @param {Resource} resource
- * @param {Job[]} dependents
- */
-function deleting(resource, dependents) {
-  const unnamed = dependents.filter((job) => !job.names.length);
-  async function confirm() {
-    for (const name of resource.names) await remove(namePath(name));
-    for (const { links } of [...unnamed, resource]) await remove(links.self);
-    refresh();
-  }
-  const words = [
-    `Delete this for good${unnamed.length ? `, with ${counted(unnamed.length, "job")}` : ""}?`,
-    unnamed.length < dependents.length && " Its named jobs stay.",
-    resource.names.length > 0 && " Scripts that use its name will fail.",
-  ];
-  const element = form("Delete it", confirm, h("p", {}, words));
-  element.querySelector("button")?.classList.add("danger");
-  return element;
+  const hits = job.result?.hit_rate;
+  return [outcome, hits !== undefined && `hit rate ${percent(hits)}`, ...particulars(job)];
 }

@@ -7,7 +7,7 @@ import { peek } from "../core/jobs.js";
 import { brief, counted, money, percent, times, whole } from "../core/numbers.js";
 import { measureColumn, OTHER_BASKETS, only, SEGMENT, VERDICT } from "../parts/columns.js";
 import { select } from "../parts/forms.js";
-import { sidesOf, together, withArrow } from "../parts/items.js";
+import { avoids, sidesOf, together, withArrow } from "../parts/items.js";
 import { slot } from "../parts/messages.js";
 import { receipts } from "../parts/receipts.js";
 import { segmentOptions } from "../parts/selection.js";
@@ -69,11 +69,20 @@ export async function rulePanel(place, sides) {
       " ",
     ]);
   return [
-    h("h2", {}, withArrow(links(rule.antecedent, left, ""), links(rule.consequent, right, "then"))),
+    h(
+      "h2",
+      {},
+      withArrow(
+        rule,
+        links(rule.antecedent, left, ""),
+        links(rule.consequent, right, avoids(rule) ? "" : "then"),
+      ),
+    ),
     h(
       "p",
       {},
       `Of the ${counted(Number(rule.antecedent_count), "basket")} with ${together(left)}, `,
+      avoids(rule) && "only ",
       h("strong", {}, percent(Number(rule.confidence))),
       ` also have ${together(right)}.`,
     ),
@@ -90,7 +99,7 @@ export async function rulePanel(place, sides) {
         ),
       ),
     bySegment(place, rule),
-    ruleReceipts(place, rule),
+    ruleReceipts(place, rule, together(right)),
     folded(
       "More measures",
       facts(Object.entries(OTHER_MEASURES).map(([name, title]) => [title, measure(rule[name])])),
@@ -172,8 +181,9 @@ function bySegment({ job, profile, signal }, rule) {
 /**
  * @param {Place} place
  * @param {Row} rule
+ * @param {string} lacking The name of its consequent.
  */
-function ruleReceipts(place, { antecedent = [], consequent = [], count }) {
+function ruleReceipts(place, { antecedent = [], consequent = [], count }, lacking) {
   const { node, load } = slot(place.signal);
   const show = () =>
     load((signal) =>
@@ -186,9 +196,9 @@ function ruleReceipts(place, { antecedent = [], consequent = [], count }) {
       ),
     );
   /** @type {[string, string][]} */
-  const options = [["all", "Baskets that follow the rule"]];
+  const options = [["all", "Baskets with all of these"]];
   // `excludes` leaves out a basket with any of its items, which is the exception only for one.
-  if (consequent.length === 1) options.push(["missed", "Baskets that do not"]);
+  if (consequent.length === 1) options.push(["missed", `Those that lack ${lacking}`]);
   const choice = select(null, options, count ? "all" : "missed", {
     "aria-label": "Receipts",
     change: show,

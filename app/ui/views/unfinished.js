@@ -113,7 +113,7 @@ function unread(dataset, attempt, signal) {
         { class: "preview" },
         first_baskets.map((items) => h("li", {}, basket({ items }))),
       ),
-      h("div", {}, button("These are my baskets", choose, { class: "primary" })),
+      h("div", {}, button("These are my baskets", choose, { class: at === 0 && "primary" })),
       status,
     );
   });

@@ -2,7 +2,7 @@
 
 import { datasetAddress, jobAddress } from "../core/address.js";
 import { get, hasCode, Refusal } from "../core/api.js";
-import { h } from "../core/dom.js";
+import { h, note } from "../core/dom.js";
 import { BRIEFLY, isUnfinished } from "../core/jobs.js";
 import { counted } from "../core/numbers.js";
 import { jobTitle, nameOf } from "../core/words.js";
@@ -144,7 +144,9 @@ export async function datasetView(id, tab, visit) {
 async function framed(place, resource, tabs, wanted, instead) {
   const [chosen, title, own] = /** @type {Tab} */ (tabs.find(([tab]) => tab === wanted) ?? tabs[0]);
   const view = await Promise.resolve((instead ?? own)()).catch((error) => {
-    // Such as a data set that is gone. The job's other tabs still work.
+    // The job's other tabs still work.
+    if (hasCode(error, "not_found"))
+      return { content: note("Its data set was deleted or expired.") };
     if (error instanceof Refusal) return { content: problemBox(error.problem) };
     throw error;
   });
@@ -152,6 +154,7 @@ async function framed(place, resource, tabs, wanted, instead) {
   const about = job?.result
     ? [jobTitle(job), counted(job.result.transactions, "basket"), ...particulars(job)]
     : [counted(profile.transactions, "basket"), counted(profile.items, "item")];
+  const naming = h("a", { href: `#/library?search=${resource.id}` }, "Name or delete");
   const links = tabs.map(([tab, text]) =>
     h(
       "a",
@@ -168,7 +171,11 @@ async function framed(place, resource, tabs, wanted, instead) {
       "header",
       {},
       h("h1", {}, nameOf(resource)),
-      h("p", { class: "note" }, dotted(resource.names.length > 0 && resource.filename, ...about)),
+      h(
+        "p",
+        { class: "note" },
+        dotted(resource.names.length > 0 && resource.filename, ...about, naming),
+      ),
     ),
     h("nav", { class: "tabs", "aria-label": "Views" }, links),
     h("div", { class: "stack" }, view.content),
