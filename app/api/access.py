@@ -101,7 +101,7 @@ def _follows_own_link(request: Request) -> bool:
     """Whether this reads one job or data set, from our own page or from the address bar."""
     return (
         request.method in ("GET", "HEAD")
-        and bool(request.path_params)
+        and request.url.path.startswith(("/v1/jobs/", "/v1/datasets/"))
         and request.headers.get("sec-fetch-site") in (None, "none", "same-origin")
         and "origin" not in request.headers
     )
