@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,10 @@ from app.domain import conditions
 from app.domain.errors import BasketryError, UnreadableFileError
 from app.domain.lines import Column
 from app.domain.reading import LONGEST_NAME, ReadOptions
-from workers.jit import Flags, Int32s
+from workers.jit import Flags, Int32s, Int64s
 from workers.reading.context import Reading
 from workers.reading.table import ELEMENT_MARK, Table
+from workers.threads import in_threads, threads_for
 
 _OF_THE_FILE = (
     *("transaction_column", "item_column", "items_column", "columns", "skip_columns"),
@@ -109,17 +111,31 @@ def columns_to_keep(table: Table, columns: Iterable[int], reading: Reading) -> l
 
 
 def named_columns(
-    table: Table, columns: Sequence[int], cells: Iterable[Int32s], *, per_line: bool
+    table: Table,
+    columns: Sequence[int],
+    cells: Iterable[Int32s],
+    threads: int,
+    rows: Int64s | slice | None = None,
 ) -> dict[str, Column]:
-    """Columns as a data set keeps them. One with neither a name nor a cell is left out."""
-    header, named = table.header or (), {}
+    """Columns as a data set keeps them. One with neither a name nor a cell is left out.
+
+    With `rows`, which picks each line's cell, they are per line, and otherwise per transaction.
+    """
+    header = table.header or ()
     names = labels(header, max(columns, default=0) + 1)
-    for column, codes in zip(columns, cells, strict=True):
-        texts, positions = table.distinct(codes)
-        if len(texts) > 1 or any(header[column : column + 1]):
-            narrow = positions.astype(np.min_scalar_type(-len(texts)), copy=False)
-            named[names[column]] = Column("line" if per_line else "transaction", texts, narrow)
-    return named
+
+    def named(pair: tuple[int, Int32s]) -> tuple[int, Column]:
+        texts, positions = table.distinct(pair[1] if rows is None else pair[1][rows])
+        narrow = positions.astype(np.min_scalar_type(-len(texts)), copy=False)
+        return pair[0], Column("transaction" if rows is None else "line", texts, narrow)
+
+    pairs, threads = zip(columns, cells, strict=True), threads_for(len(table), threads)
+    return {
+        names[at]: column
+        for batch in iter(lambda: list(islice(pairs, 4 * threads)), [])
+        for at, column in in_threads(named, batch, threads)
+        if len(column.texts) > 1 or any(header[at : at + 1])
+    }
 
 
 def cell_error(

@@ -18,6 +18,7 @@ _MARKS = "\t;|,"
 QUOTED_CELL = '""'
 INTEGERS = re.compile(r"[0-9 \t\n]+")
 BRACKETED = re.compile(r"(?:frozenset\(|set\(|array\(|c)?[\[{(](.*?)[\]})]?[\]})]", re.DOTALL)
+_LIST_MARK = re.compile(r"[][(){}\s;|,]")
 _PADDED_MARK = re.compile(r"\t?([,;|])\t?")
 _QUOTED = re.compile(r"""(?<![^,;|\s])(?:"[^"]*"|'[^']*')(?![^,;|\s])""")
 _NAMES = {character: name for name, character in DELIMITER_NAMES.items()}
@@ -79,6 +80,8 @@ def list_syntax(texts: Sequence[str]) -> tuple[ListSign, dict[str, Any]]:
     """The strongest sign that cells hold lists, and the options that would split them."""
     if any(text[0] == ELEMENT_MARK for text in texts):
         return "marked" if set(texts) != {ELEMENT_MARK} else "", {}
+    if not _LIST_MARK.search("".join(texts)):
+        return "", {"list_separator": ",", "list_brackets": False}
     is_bracketed = _are_bracketed(texts)
     inner = [
         found[1] if is_bracketed and (found := BRACKETED.fullmatch(text)) else text
@@ -108,7 +111,7 @@ def row_syntax(table: Table, reading: Reading) -> dict[str, Any]:
     sent, sample = reading.options, table.sample()
     if reading.format not in ("text", "excel") or sent.items_column or sent.columns:
         return {}
-    if sample.widths().max() > 1 or table.width() > 1:
+    if sample.widths.max() > 1 or table.width() > 1:
         return {}
     texts = [text for row in sample.rows() for text in row.values()]
     sign, syntax = list_syntax(texts)
@@ -130,7 +133,7 @@ def _are_bracketed(texts: Sequence[str]) -> bool:
 
 
 def _list_separator(lists: Sequence[str]) -> str | None:
-    bare = [_QUOTED.sub("0", text) or "0" for text in lists]
+    bare = [_QUOTED.sub("0", text) if "'" in text or '"' in text else text or "0" for text in lists]
     are_integers = all(map(INTEGERS.fullmatch, bare))
     # NumPy wraps long arrays over lines, which is only more space.
     cover = {

@@ -58,7 +58,7 @@ def read_catalog(upload: IO[bytes], limits: ReadLimits) -> dict[str, Column]:
         ) from None
     columns = list(range(table.width()))
     limits.check_unpacked(len(columns) * len(table))
-    return named_columns(table, columns, table.each_column(columns), per_line=True)
+    return named_columns(table, columns, table.each_column(columns), limits.threads)
 
 
 def _body(table: Table, reading: Reading) -> Table:

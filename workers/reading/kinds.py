@@ -1,8 +1,8 @@
 """What kind of thing a text looks like: a flag, a number, a date, a code or a word."""
 
 import re
-from collections.abc import Collection
-from itertools import islice
+from collections.abc import Collection, Iterable
+from itertools import filterfalse, islice
 from typing import Literal, cast
 
 from app.domain.values import MISSING, MONTH
@@ -38,8 +38,9 @@ UNIT = re.compile(r"[-=_+: ]+|[\[(](?:[a-z]{1,3}|[$€£%#-]|EUR|USD|GBP)[\])]")
 ROUNDED = re.compile(r"\d(?:[.,]\d{1,5})?E\+\d\d")
 LEADING_ID = re.compile(r"[A-Za-z#]*\d+: ?[^\d\s]")
 ZERO = re.compile(r"0[0.,e+]*")
+_BRACKET = re.compile(r"[][(){}]")
 _DIGITS = re.compile(r"\d+")
-_JUDGED_TEXTS = 24
+_JUDGED_TEXTS = 16
 _ZERO_OR_ONE = re.compile(r"[01][.,]0+(?:e[-+]0+)?")
 
 
@@ -48,12 +49,28 @@ def stem(text: str) -> str:
     return _DIGITS.sub("0", text)
 
 
+def shares_stems(some: Iterable[str], others: Iterable[str]) -> bool:
+    """Whether any two texts, one of each, differ only in their numbers."""
+    stems = (set(stem("\0".join(texts)).split("\0")) for texts in (some, others))
+    return bool(set.intersection(*stems))
+
+
 def is_missing(text: str) -> bool:
     return text.lower() in MISSING
 
 
 def is_name(text: str) -> bool:
     return kind_of(text) in ("word", "code")
+
+
+def is_figure(text: str) -> bool:
+    """Whether it is an amount, a date or a time. A whole number may well be an item."""
+    return not text[0].isalpha() and kind_of(text) in ("decimal", "date", "time")
+
+
+def open_brackets(text: str) -> int:
+    brackets = _BRACKET.findall(text)
+    return sum(1 if bracket in "([{" else -1 for bracket in brackets) if brackets else 0
 
 
 def is_flag(text: str) -> bool:
@@ -73,8 +90,14 @@ def kind_of_most(texts: Collection[str]) -> Kind:
     """The kind of three in four of the first texts, which leaves room for a total or a slip."""
     if all(map(is_flag, texts)):
         return "flag"
-    present = (text for text in texts if not is_missing(text))
-    kinds = [kind_of(text) for text in islice(present, _JUDGED_TEXTS)]
+    first = list(islice(texts, _JUDGED_TEXTS))
+    if "".join(first).isdecimal():
+        return "integer"
+    kinds: list[Kind] = []
+    for text in islice(filterfalse(is_missing, texts), _JUDGED_TEXTS):
+        kinds.append(kind_of(text))
+        if 4 * kinds.count("word") > len(first):
+            break
     for kind, family in _FAMILIES.items():
         if 4 * sum(map(kinds.count, family)) >= 3 * len(kinds):
             return kind

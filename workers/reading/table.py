@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self, TypeVar
 
 import numpy as np
@@ -105,6 +106,7 @@ class Table:
         codes: Int32s = days.indices.to_numpy()[positions]
         return codes
 
+    @cached_property
     def widths(self) -> Int32s:
         """How many columns each row spans, up to its last cell that is not blank."""
         widths = np.empty(len(self), np.int32)
@@ -112,7 +114,7 @@ class Table:
         return widths
 
     def width(self) -> int:
-        return max(len(self.header or ()), int(self.widths().max(initial=0)))
+        return max(len(self.header or ()), int(self.widths.max(initial=0)))
 
     def first_column_with(self, texts: Flags, columns: Flags) -> int:
         """Where one of these texts first stands in one of these columns, or -1."""

@@ -19,7 +19,7 @@ def spread(table: Table, reading: Reading) -> Table:
     options = reading.read_as
     if not options.list_separator or options.items_column:
         return table
-    if table.widths().max() > 1:
+    if table.widths.max() > 1:
         raise UnreadableFileError(
             "The file has several columns, so list_separator needs items_column to name the one "
             "that holds the lists."
@@ -61,7 +61,7 @@ def copies_of(row: Table, table: Table) -> Flags:
     if copies.any():
         likely = table.take(copies)
         same = [likely.column(column) == row.column(column) for column in columns]
-        copies[copies] = np.all([*same, likely.widths() == row.widths()], axis=0)
+        copies[copies] = np.all([*same, likely.widths == row.widths], axis=0)
     return copies
 
 
@@ -75,7 +75,7 @@ def check_row_lengths(table: Table, reading: Reading) -> None:
     width = len(table.header or ()) or usual
     # A last column may lack a name, which shows in every row having a cell for it.
     width = max(width, lengths[0] if len(lengths) > 2 else 0)
-    if width and (too_wide := table.widths() > width).any():
+    if width and (too_wide := table.widths > width).any():
         number = int(table.numbers[too_wide.argmax()])
         raise UnreadableFileError(
             f"Row {number} has more cells than the table's {width} columns. Put quotes around "

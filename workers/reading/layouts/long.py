@@ -62,8 +62,8 @@ def read(table: Table, reading: Reading, keeps_columns: bool) -> Lines:
     recode(items, item_of_text)
 
     kept = columns_to_keep(table, range(table.width()), reading) if keeps_columns else []
-    cells = (codes[order] for codes in transactions.each_column(kept, item))
-    columns = named_columns(table, kept, cells, per_line=True)
+    cells = transactions.each_column(kept, item)
+    columns = named_columns(table, kept, cells, reading.limits.threads, order)
     key_columns = options.transaction_column if set(keys) <= set(kept) else []
     lines = replace(baskets, offsets=offsets, items=items, columns=columns, key_columns=key_columns)
     if weights is None:

@@ -1,11 +1,21 @@
 """Proposing where the data starts and ends: titles, a header, and totals or notes below."""
 
+from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
 from workers.reading.context import Reading
-from workers.reading.kinds import NUMBERS, ORNAMENT, UNIT, is_missing, is_name, kind_of, stem
+from workers.reading.kinds import (
+    NUMBERS,
+    ORNAMENT,
+    UNIT,
+    is_missing,
+    is_name,
+    kind_of,
+    shares_stems,
+)
 from workers.reading.proposing.sample import Fit, Options, Proposal, Sample, most
 from workers.reading.roles import PLURAL, TITLE, TOTAL, is_known, numbered, role_of
 from workers.reading.table import FIRST_ROWS, Row, Table
@@ -81,22 +91,24 @@ def _header(rows: list[Row], first: int, reading: Reading) -> tuple[Fit, int]:
     """The likeliest row. Of equals the wider wins, then the later: `Report,Sales` may top one."""
     sent, best = reading.options, (Fit.NONE, 0, first)
     named = {_plain(name) for name in sent.column_names if not name.lstrip("#").isdigit()}
+    counts = Counter(chain.from_iterable(map(dict.values, rows)))
     for at in range(first, min(len(rows), FIRST_ROWS) if sent.title_rows is None else first + 1):
         if named and named <= set(map(_plain, rows[at].values())):
             return Fit.CLEAR, at
-        # Files that were joined repeat their header.
-        row, body = rows[at], Sample([other for other in rows[at + 1 :] if other != rows[at]])
-        fit = _header_fit(_aligned(row, body), body) if row else Fit.NONE
-        if fit is Fit.CLEAR or (fit and (at == first or len(rows[at - 1]) == 1)):
-            best = max(best, (fit, len(row), at))
-        is_widest = best[0] and len(row) >= len(body.columns)
-        if not named and (is_widest or all(map(body.counts.get, row.values()))):
+        row, is_widest = rows[at], False
+        if row and len(row) >= max(map(len, rows[first:at]), default=0):
+            # Files that were joined repeat their header.
+            body = Sample([other for other in rows[at + 1 :] if other != row])
+            fit = _header_fit(_aligned(row, body), body)
+            if fit is Fit.CLEAR or (fit and (at == first or len(rows[at - 1]) == 1)):
+                best = max(best, (fit, len(row), at))
+            is_widest = len(row) >= len(body.columns) and (bool(best[0]) or at > first + 2)
+        if not named and (is_widest or all(counts[text] > 1 for text in row.values())):
             break
     fit, _, at = best
     if sent.header or sent.layout not in ("auto", "baskets"):
         # The options imply a header, so any row of new words will do, or else the last title.
-        below = Sample(rows[at + 1 :]).counts
-        is_new = all(kind_of(text) == "word" and text not in below for text in rows[at].values())
+        is_new = all(kind_of(text) == "word" and counts[text] == 1 for text in rows[at].values())
         at -= bool(sent.header) and not (fit or is_new) and at > (sent.title_rows or 0)
         fit = max(fit, Fit(is_new))
         fit = Fit.CLEAR if sent.header or (fit and sent.layout != "long") else fit
@@ -109,8 +121,8 @@ def _plain(name: str) -> str:
 
 def _aligned(row: Row, body: Sample) -> Row:
     """R writes no cell above its row names, which moves the other names one to the left."""
-    is_short = 0 in row and body.repeating and most(len(r) == len(row) + 1 for r in body.rows)
-    is_moved = is_short and body.kind(len(row)) == "flag" != body.kind(0)
+    is_short = 0 in row and len(body.columns) == len(row) + 1 and body.is_rectangular
+    is_moved = is_short and body.kind(len(row)) == "flag" != body.kind(0) and body.repeating
     return {at + 1: name for at, name in row.items()} if is_moved else row
 
 
@@ -122,7 +134,7 @@ def _header_fit(row: Row, body: Sample) -> Fit:
     heads_items = known == len(row) and (PLURAL.search(names[-1]) or role_of(names[-1]) == "item")
     if not (spans or heads_items or known > 2) or 4 * len(set(names)) < 3 * len(names):
         return Fit.NONE
-    if series and stem(series[0]) not in map(stem, body.without([0]).counts):
+    if series and not shares_stems(series[:1], body.without([0]).counts):
         return Fit.POSSIBLE if series[0] in ("1", "2") else Fit.CLEAR
     unlike, alike = _contrast(row, body)
     if unlike > alike * (1 if body.repeating else 3):
@@ -165,15 +177,17 @@ def _contrast(row: Row, body: Sample) -> tuple[int, int]:
 
 
 def _with_header(table: Table, rows: list[Row], at: int) -> Options:
-    header, second, body = rows[at], [*rows, {}][at + 1], Sample(rows[at + 2 :])
-    are_types = len(body.rows) > 2 and _contrast(second, body)[0] == len(second) > 1
+    header, second, body = rows[at], [*rows, {}][at + 1], rows[at + 2 :]
+    are_types = len(body) > 2 and len(second) > 1 and all(map(str.isalpha, second.values()))
+    are_types = are_types and _contrast(second, Sample(body))[0] == len(second)
     copies = copies_of(table.take(slice(at, at + 1)), table.take(slice(at + 1, None)))
     # Where each cell repeats its column's name, a full row is no copy.
-    are_marks = len(header) > 1 and most(row.items() <= header.items() for row in body.rows)
+    are_marks = len(header) > 1 and most(row.items() <= header.items() for row in body[:9])
     return {
         "header": True,
         "title_rows": at,
         "subheader_rows": int(are_types or most(map(UNIT.fullmatch, second.values()))),
         "repeated_headers": bool(copies.any()) and not are_marks,
-        "row_names": _aligned(header, Sample(rows[at + 1 :])) is not header,
+        "row_names": len(second) > len(header)
+        and _aligned(header, Sample([second, *body])) != header,
     }

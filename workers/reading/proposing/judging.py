@@ -8,7 +8,7 @@ import numpy as np
 from app.domain.errors import BasketryError
 from app.domain.lines import Lines
 from workers.reading.columns import find_column
-from workers.reading.kinds import LEADING_ID, ROUNDED, kind_of
+from workers.reading.kinds import LEADING_ID, ROUNDED, is_figure, open_brackets
 from workers.reading.layouts import to_lines
 from workers.reading.layouts.baskets import QUANTITY_IN_NAME
 from workers.reading.proposing.sample import MANY_ROWS, Fit, Options, Proposal, Survey
@@ -18,6 +18,9 @@ from workers.reading.roles import TOTAL, is_weight
 def judged(proposal: Proposal, survey: Survey) -> Iterator[Proposal]:
     """The proposal as its baskets bear it out, and the rival readings that they suggest."""
     options, fit, doubt = proposal.details | proposal.options, proposal.fit, proposal.doubt
+    if survey.reading.format == "spmf" and options["layout"] == "baskets":
+        yield proposal
+        return
     reading = survey.reading.trying(options | {"where": [], "keep_returns": True})
     keys = [find_column(survey.table, name, "") for name in options.get("transaction_column", ())]
     table, layout = survey.table.sample(), options["layout"]
@@ -29,11 +32,11 @@ def judged(proposal: Proposal, survey: Survey) -> Iterator[Proposal]:
         # What stops a clear reading is a fault in the file, which reading it will report.
         yield proposal._replace(fit=fit if fit is Fit.CLEAR else Fit.NONE)
         return
-    counts, names = lines.item_counts, lines.names.to_pylist() if reading.format != "spmf" else []
+    counts, names = lines.item_counts, lines.names.to_pylist()
     total, lost = max(1, counts.sum()), {why: rows.count for why, rows in reading.dropped.items()}
     recurring, grouping = counts[counts > 1].sum() / total, min(1, total / max(1, len(lines)) - 1)
     kept = total / (total + sum(lost.values()) - lost.get("padding", 0))
-    figures = [at for at, name in enumerate(names) if kind_of(name) in ("decimal", "date", "time")]
+    figures = [at for at, name in enumerate(names) if is_figure(name)]
     rank, is_telling = proposal.rank + float(recurring * kept * grouping), len(table) >= MANY_ROWS
     is_named = rank > 3.5 and (survey.having("item") or recurring > 0.1)
     is_poor = recurring < 0.02 or min(grouping, kept) < 0.1 or len(counts) < 4
@@ -59,7 +62,7 @@ def _damage(options: Options, names: list[str], survey: Survey) -> str:
             for text in filter(ROUNDED.fullmatch, texts):
                 return f"A spreadsheet has rounded {label!r}, as in {text}. Export it as text"
     elif options["layout"] == "baskets":
-        depths = [sum(map(name.count, "([{")) - sum(map(name.count, ")]}")) for name in names]
+        depths = list(map(open_brackets, names))
         if {-1, 1} <= set(depths) and 10 * np.count_nonzero(depths) >= len(names):
             cut = names[depths.index(1)][:60]
             return f"Splitting cuts through brackets, as in {cut!r}. Put quotes around them"
@@ -79,8 +82,9 @@ def _rivals(
             where = [*survey.sent.where, f"{options['item_column']}!={name}"]
             yield {"where": where}, f"The rows of {name!r} may be sums, or items"
         return
-    counted = [name for name in names if re.match(QUANTITY_IN_NAME, name)]
-    is_counted = 2 * len(counted) > len(names) and options["layout"] == "baskets"
+    some = names[:: 1 + len(names) // 40]
+    counted = [name for name in some if re.match(QUANTITY_IN_NAME, name)]
+    is_counted = 2 * len(counted) > len(some) and options["layout"] == "baskets"
     if is_counted and not survey.sent.strip_quantities:
         yield {"strip_quantities": True}, f"The number in {counted[0][:60]!r} may be a quantity"
     sizes = list(map(str, np.diff(lines.offsets)))

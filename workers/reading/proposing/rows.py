@@ -4,8 +4,19 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
+from app.domain.values import MISSING
 from workers.reading.delimiters import list_syntax
-from workers.reading.kinds import COUNTS, FALSE, TRUE, ZERO, is_flag, is_missing, kind_of_most, stem
+from workers.reading.kinds import (
+    COUNTS,
+    FALSE,
+    TRUE,
+    ZERO,
+    is_flag,
+    is_missing,
+    kind_of_most,
+    shares_stems,
+    stem,
+)
 from workers.reading.proposing.sample import MANY_ROWS, Fit, Options, Proposal, Sample, Survey
 from workers.reading.roles import FIGURES, KEYS, PLURAL, is_known, role_of
 
@@ -32,7 +43,13 @@ def cells(survey: Survey) -> Iterator[Proposal]:
     """Baskets and one-hot, both with and without the columns that may hold something else."""
     sent, edges = survey.sent, list(survey.columns)[: None if survey.header else 3]
     is_literal = sent.columns or (sent.layout, sent.header) == ("baskets", False) or len(edges) < 2
-    aside = {} if is_literal else {at: _aside(survey, at) for at in edges}
+    aside = (
+        {}
+        if is_literal
+        else {
+            at: _aside(survey, at) for at in edges[: 1 if survey.reading.format == "spmf" else None]
+        }
+    )
     sure, unsure = ([at for at in aside if aside[at] is fit] for fit in (Fit.CLEAR, Fit.POSSIBLE))
     is_doubted = bool(unsure) and sent.layout == "auto"
     doubt = f"The column {survey.labels[unsure[0]]!r} may hold no items" if is_doubted else ""
@@ -59,12 +76,15 @@ def _aside(survey: Survey, column: int) -> Fit:
         return Fit(kind == "flag" and role in KEYS and is_id)
     # An item's quantity would be 0 in some row that has other things.
     lacking = (list(row.values())[1:] for row in survey.rows[1:] if row.get(column, "0") == "0")
-    is_always = kind not in COUNTS or all(set(rest) <= {"0"} for rest in lacking)
+    is_always = (
+        not survey.header or kind not in COUNTS or all(set(rest) <= {"0"} for rest in lacking)
+    )
     if role in KEYS + FIGURES and (is_known(survey.names[column]) or kind not in COUNTS):
         return Fit.CLEAR if is_always and (is_id or role != "transaction") else Fit.POSSIBLE
-    rest = list(survey.counts - Counter(own))[::-1]
-    others, is_own = kind_of_most(rest), set(map(stem, own)).isdisjoint(map(stem, rest))
-    is_size = len(set(own)) > 1 and own == [str(len(row) - 1) for row in survey.rows]
+    tally = Counter(own)
+    rest = [text for text, count in reversed(survey.counts.items()) if count > tally.get(text, 0)]
+    others, sizes = kind_of_most(rest), (str(len(row) - 1) for row in survey.rows)
+    is_size = len(tally) > 1 and survey.is_full(column) and all(map(str.__eq__, own, sizes))
     recur = len(own) >= MANY_ROWS and 2 < 2 * len(rest) < survey.counts.total() - len(own)
     if (kind in COUNTS and others in COUNTS) or kind == others == "word":
         is_counter = len(own) > (3 if survey.header else 5) and survey.counts_up(column)
@@ -72,14 +92,16 @@ def _aside(survey: Survey, column: int) -> Fit:
             return Fit.CLEAR if survey.header or others == "flag" else Fit.POSSIBLE
         if kind in COUNTS and survey.header and is_always and survey.counts["0"] > len(own) > 5:
             return Fit.POSSIBLE
-    elif is_own and survey.is_full(column) and len(rest) > (others != "flag"):
+    elif (
+        survey.is_full(column) and len(rest) > (others != "flag") and not shares_stems(tally, rest)
+    ):
         if kind == "word" and others != "flag":
             return Fit(column in survey.names)
         prefix, is_date = stem(own[0]).rstrip("0-_#: ").lower(), kind in ("date", "time")
         is_plain = survey.header or prefix in ("", "t") or role_of(prefix) in KEYS
         if is_size or (is_id and is_plain) or (is_date and survey.header):
             return Fit.CLEAR
-        if is_id or is_date or (len(own) > 3 and len(set(own)) > 1):
+        if is_id or is_date or (len(own) > 3 and len(tally) > 1):
             return Fit.POSSIBLE
     is_odd = survey.series or role not in ("", "item") or (kind == "word" and others in COUNTS)
     return Fit(bool(is_odd and column in survey.names))
@@ -116,7 +138,7 @@ def _baskets(pool: Sample, survey: Survey) -> Iterator[tuple[Fit, Options, Optio
 
 def _onehot(pool: Sample, survey: Survey) -> Iterator[tuple[Fit, Options, Options]]:
     """Each cell is a flag, one of two words, or a quantity that is mostly 0."""
-    marks = {text.lower() for text in pool.counts if not is_missing(text)}
+    marks = set(map(str.lower, pool.counts)) - MISSING
     present, sent = {"present": sorted(marks & TRUE - {"1"})}, survey.sent
     if sent.layout == "onehot":
         others = (

@@ -38,25 +38,27 @@ class Proposal(NamedTuple):
 
 
 def most(flags: Iterable[object]) -> bool:
-    votes = [bool(flag) for flag in flags]
+    votes = list(map(bool, flags))
     return 4 * sum(votes) >= 3 * len(votes) > 0
 
 
 class Sample:
     def __init__(self, rows: list[Row]) -> None:
         columns = defaultdict(list)
-        for row in rows:
-            for column, text in row.items():
-                columns[column].append(text)
+        for column, text in chain.from_iterable(map(dict.items, rows)):
+            columns[column].append(text)
         self.rows, self.columns, order = rows, dict(sorted(columns.items())), sorted(columns)
         self.counts = Counter(chain.from_iterable(columns.values()))
         self.kind = cache(lambda column: kind_of_most(columns.get(column, ())))
-        self.is_rectangular = most(len(row) == len(columns) > 1 for row in rows)
+        self.is_rectangular = len(columns) > 1 and most([len(row) == len(order) for row in rows])
         # Blanks come only at a row's end, as they do after a basket's last item.
-        self.is_packed = most(max(row) == order[len(row) - 1] for row in rows if row)
+        self.is_packed = most([next(reversed(row)) == order[len(row) - 1] for row in rows if row])
         self.is_ragged = self.is_packed and not self.is_rectangular
-        # The rows that say something twice, as flags and answers do and baskets seldom.
-        self.repeating = sum(len(set(row.values())) < len(row) for row in rows)
+
+    @cached_property
+    def repeating(self) -> int:
+        """How many rows say something twice, as flags and answers do and baskets seldom."""
+        return sum(len(set(row.values())) < len(row) for row in self.rows)
 
     def without(self, columns: Collection[int], text: str | None = None) -> "Sample":
         gone, rows = set(columns), map(dict.items, self.rows)
@@ -74,7 +76,7 @@ class Sample:
     def are_records(self) -> bool:
         return self.is_rectangular and (not self.shares_values or self.repeating > 1)
 
-    @property
+    @cached_property
     def has_kinds(self) -> bool:
         """Whether the columns that the rows fill hold different kinds of things, as in records."""
         filled = filter(lambda at: self.is_rectangular or self.is_full(at), self.columns)
