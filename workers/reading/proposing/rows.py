@@ -126,7 +126,7 @@ def _baskets(pool: Sample, survey: Survey) -> Iterator[tuple[Fit, Options, Optio
         are_counts = are_counts and not (are_items and all(map(is_known, survey.names.values())))
         is_series = names == survey.series and not (are_counts and pool.repeating)
         is_shown = pool.shares_values and (pool.is_ragged or are_items) and not are_counts
-        is_named = len(survey.columns) == 1 or len(names) <= 1 < len(pool.columns)
+        is_named = len(survey.columns) == 1 >= len(survey.names) or len(names) <= 1 < len(pool.columns)
         is_mixed = pool.has_kinds or pool.are_records
         is_possible = len(pool.columns) > 1 and (len(pool.rows) < 9 or not is_mixed)
         is_clear = (
