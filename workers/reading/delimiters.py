@@ -141,6 +141,8 @@ def _list_separator(lists: Sequence[str]) -> str | None:
     }
     if widest := max(cover.values()):
         return next(mark for mark, count in cover.items() if 3 * count > widest)
+    if 4 * sum(" + " in text for text in bare) > len(bare):
+        return "+"
     words = [text.split() for text in bare]
     are_items = are_integers or recombine(words)
     return " " if are_items and any(len(pieces) > 1 for pieces in words) else None

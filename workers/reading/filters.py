@@ -87,7 +87,13 @@ class RowFilter:
         if len(texts) > 1 and np.isnan(quantities).all():
             problem = "and no row has a number there. Check quantity_column"
             raise cell_error(self._table, column, positions > 0, problem)
-        return (quantities <= 0)[positions]
+        returns: Flags = (quantities <= 0)[positions]
+        if 2 * np.count_nonzero(returns) > len(returns):
+            self._reading.hints.append(
+                f"Most lines were dropped as returns, since {name!r} is 0 or less. If they are "
+                "sales, send keep_returns=true."
+            )
+        return returns
 
 
 def check_total_weight(weights: Int64s | None) -> None:

@@ -59,10 +59,6 @@ def is_missing(text: str) -> bool:
     return text.lower() in MISSING
 
 
-def is_name(text: str) -> bool:
-    return kind_of(text) in ("word", "code")
-
-
 def is_figure(text: str) -> bool:
     """Whether it is an amount, a date or a time. A whole number may well be an item."""
     return not text[0].isalpha() and kind_of(text) in ("decimal", "date", "time")

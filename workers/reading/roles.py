@@ -63,6 +63,10 @@ def role_of(name: str) -> str:
     return next((role for role in _WORDS if role in roles), "")
 
 
+def squeezed(name: str) -> str:
+    return "".join(name.casefold().split())
+
+
 def is_known(name: str) -> bool:
     """Whether every word is one for columns, as in "Product ID" but not "dairy product"."""
     return None not in _tokens(name) and bool(role_of(name))

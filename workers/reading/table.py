@@ -1,8 +1,10 @@
 """The one kind of table that every format yields and every layout reads."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Self, TypeVar
 
 import numpy as np
@@ -197,6 +199,10 @@ class TableBuilder:
         offsets, numbers = self._offsets[: self._rows + 1], self._numbers[: self._rows]
         cells = self._cells[: offsets[-1]]
         return Table(offsets[:-1], offsets[1:], numbers, cells, encoded.dictionary, header)
+
+
+def tally(rows: Iterable[Row]) -> Counter[str]:
+    return Counter(chain.from_iterable(map(dict.values, rows)))
 
 
 def enlarged(array: NDArray[_Element], used: int, size: int) -> NDArray[_Element]:

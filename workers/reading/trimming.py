@@ -71,8 +71,7 @@ def check_row_lengths(table: Table, reading: Reading) -> None:
     if reading.format != "text" or (options.layout == "baskets" and not options.items_column):
         return
     lengths = sorted(_length(table, row) for row in range(min(50, len(table) - 1))) or [0]
-    usual = lengths[len(lengths) // 2] if len(lengths) > 4 else 0
-    width = len(table.header or ()) or usual
+    width = len(table.header or ()) or (lengths[-2] if len(lengths) > 4 else 0)
     # A last column may lack a name, which shows in every row having a cell for it.
     width = max(width, lengths[0] if len(lengths) > 2 else 0)
     if width and (too_wide := table.widths > width).any():

@@ -11,7 +11,7 @@ from workers.reading.context import Reading
 from workers.reading.layouts.assembly import NO_ITEM, Meaning, assemble
 from workers.reading.table import ELEMENT_MARK, INNER_LIST, Table
 
-QUANTITY_IN_NAME = r"^\d+ ?[x×] +(\S.*)$|^(.*\S)(?: +[x×] ?\d+| *\(x?\d+x?\))$"  # noqa: RUF001
+QUANTITY_IN_NAME = r"^\d+ ?[x×] +(\S.*)$|^(.*\S)(?: +[x×] ?\d+| *\(x?\d+x?\)| ?: ?\d+)$"  # noqa: RUF001
 
 
 def read(table: Table, reading: Reading) -> Lines:

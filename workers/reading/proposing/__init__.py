@@ -19,14 +19,12 @@ from workers.reading.trimming import trimmed
 
 def propose(table: Table, reading: Reading) -> Options:
     """All the options that read the table. Raises UndecidedError if no reading is the clear one."""
-    ways, is_worth_asking = list[Proposal](), False
+    ways, refusal, is_worth_asking = list[Proposal](), None, False
     for frame in frames(table, reading):
         framed = reading.trying(reading.unsent(frame.details | frame.options))
         proposals = _proposals(survey := Survey(trimmed(table, framed), framed))
-        tried = [way for way in proposals if way.fit is Fit.GIVEN]
-        tried = tried or [
-            t for way in proposals if way.fit > Fit.POSSIBLE for t in judged(way, survey)
-        ]
+        # The unlikely ones are tried only if a question is needed.
+        tried = [t for way in proposals if way.fit >= Fit.RIVAL for t in judged(way, survey)]
         likely = [way for way in tried if way.fit >= Fit.RIVAL]
         if frame.fit is Fit.CLEAR and len(likely) == 1 and (way := likely[0]).fit >= Fit.CLEAR:
             if way.damage:
@@ -35,19 +33,21 @@ def propose(table: Table, reading: Reading) -> Options:
         tried += [t for way in proposals if way.fit is Fit.POSSIBLE for t in judged(way, survey)]
         # In a short file, even a clear header may be a basket of unlucky words.
         least = Fit.POSSIBLE if frame.fit else Fit.CLEAR + (len(table) >= MANY_ROWS)
-        for way in (way for way in tried if way.fit >= least and not way.damage):
+        for way in (way for way in tried if way.fit >= least):
             # Other layouts, and columns that are named, imply their header.
-            is_open = frame.fit is Fit.POSSIBLE and way.options.get("layout") == "baskets"
-            options = way.options | ({"header": True} if is_open else {}) | frame.options
+            header = {"header": True} if frame.fit is Fit.POSSIBLE and way.is_of_cells else {}
+            options = way.options | header | frame.options
             rank = 100 * min(frame.fit, 1) + 10 * min(way.fit, Fit.RIVAL) + way.rank
             doubt = frame.doubt if frame.fit is Fit.POSSIBLE else way.doubt
-            is_worth_asking |= way.rank >= 0
-            ways.append(Proposal(way.fit, options, {}, doubt, rank))
+            if way.damage:
+                refusal = refusal or questions.implausible(way.damage, options, bool(survey.header))
+            else:
+                is_worth_asking |= way.rank >= 0
+                ways.append(Proposal(way.fit, options, {}, doubt, rank))
     if not is_worth_asking:
-        raise questions.no_transactions()
+        raise refusal or questions.no_transactions()
     ways.sort(key=lambda way: -way.rank)
-    doubt = next((way.doubt for way in ways[:2] if way.doubt), "")
-    raise UndecidedError(doubt, [way.options for way in ways])
+    raise UndecidedError(ways[0].doubt or ways[:2][-1].doubt, [way.options for way in ways])
 
 
 def _proposals(survey: Survey) -> list[Proposal]:
@@ -65,14 +65,14 @@ def _proposals(survey: Survey) -> list[Proposal]:
     found = [] if layout == "long" or (clear and layout == "baskets") else list(rows.cells(survey))
     # Any table's cells can be taken for items, so a layout with more to show for it goes first.
     if clear or any(way.fit is Fit.CLEAR and way.options["layout"] == "onehot" for way in found):
-        found = [way.at_most(Fit.POSSIBLE) if "padding" in way.details else way for way in found]
+        found = [way.at_most(Fit.POSSIBLE) if way.is_of_cells else way for way in found]
     is_table = (survey.header and not survey.series) or not survey.is_ragged or survey.has_kinds
     is_long = is_table and (survey.header or survey.has_kinds or len(survey.columns) < 20)
     if layout == "long" or (layout == "auto" and is_long):
         found += long(survey, bool(clear))
     if layout == "auto" and is_arff:
         # ARFF is made for attributes, so another layout must be clear and lose no more than a key.
-        plain = [way for way in found if way.fit is Fit.CLEAR and "padding" not in way.details]
+        plain = [way for way in found if way.fit is Fit.CLEAR and not way.is_of_cells]
         keys = {*(survey.labels[at] for at in survey.having(*KEYS)), *sent.skip_columns}
         plain = [way for way in plain if keys.issuperset(way.options.get("skip_columns", ()))]
         return plain[:1] or [Proposal(Fit.GIVEN, {"layout": "attributes"}, {})]

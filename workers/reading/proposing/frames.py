@@ -1,24 +1,14 @@
 """Proposing where the data starts and ends: titles, a header, and totals or notes below."""
 
-from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
 
 import numpy as np
 
 from workers.reading.context import Reading
-from workers.reading.kinds import (
-    NUMBERS,
-    ORNAMENT,
-    UNIT,
-    is_missing,
-    is_name,
-    kind_of,
-    shares_stems,
-)
+from workers.reading.kinds import NUMBERS, ORNAMENT, UNIT, is_missing, kind_of, shares_stems
 from workers.reading.proposing.sample import Fit, Options, Proposal, Sample, most
-from workers.reading.roles import PLURAL, TITLE, TOTAL, is_known, numbered, role_of
-from workers.reading.table import FIRST_ROWS, Row, Table
+from workers.reading.roles import PLURAL, TITLE, TOTAL, is_known, numbered, role_of, squeezed
+from workers.reading.table import FIRST_ROWS, Row, Table, tally
 from workers.reading.trimming import copies_of
 
 
@@ -79,8 +69,9 @@ def _footer_rows(table: Table) -> int:
             break
         body = Sample(table.take(slice(1, at)).sample().rows())
         has_ids = body.is_full(0) and (body.counts_up(0) or body.kind(0) in ("word", "code"))
-        is_marked = TOTAL.fullmatch(words[0]) and words[0] not in body.counts if words else has_ids
-        is_total = is_marked and any(body.kind(on) != "word" for on in list(row)[len(words) :])
+        label, figures = row[min(row)], body.columns.keys() & list(row)[len(words) :]
+        is_marked = TOTAL.fullmatch(label) and label not in body.counts if words else has_ids
+        is_total = is_marked and any(body.kind(column) != "word" for column in figures)
         if not is_total and (len(row) > 1 or _remark_fit(table, at, row, body.rows) < Fit.CLEAR):
             break
         at -= 1
@@ -90,10 +81,10 @@ def _footer_rows(table: Table) -> int:
 def _header(rows: list[Row], first: int, reading: Reading) -> tuple[Fit, int]:
     """The likeliest row. Of equals the wider wins, then the later: `Report,Sales` may top one."""
     sent, best = reading.options, (Fit.NONE, 0, first)
-    named = {_plain(name) for name in sent.column_names if not name.lstrip("#").isdigit()}
-    counts = Counter(chain.from_iterable(map(dict.values, rows)))
+    named = {squeezed(name) for name in sent.column_names if not name.lstrip("#").isdigit()}
+    counts = tally(rows)
     for at in range(first, min(len(rows), FIRST_ROWS) if sent.title_rows is None else first + 1):
-        if named and named <= set(map(_plain, rows[at].values())):
+        if named and named <= set(map(squeezed, rows[at].values())):
             return Fit.CLEAR, at
         row, is_widest = rows[at], False
         if row and len(row) >= max(map(len, rows[first:at]), default=0):
@@ -113,10 +104,6 @@ def _header(rows: list[Row], first: int, reading: Reading) -> tuple[Fit, int]:
         fit = max(fit, Fit(is_new))
         fit = Fit.CLEAR if sent.header or (fit and sent.layout != "long") else fit
     return fit, at
-
-
-def _plain(name: str) -> str:
-    return "".join(name.casefold().split())
 
 
 def _aligned(row: Row, body: Sample) -> Row:
@@ -144,18 +131,17 @@ def _header_fit(row: Row, body: Sample) -> Fit:
         # Words for columns prove little above baskets, and nothing if items are such words too.
         is_telling = heads_items and (len(body.columns) == 1 or PLURAL.search(names[-1]))
         is_telling = is_telling and not any(map(is_known, filter(str.isalpha, body.counts)))
-        return (
-            Fit.CLEAR if is_new and (is_telling or (spans and body.are_records)) else Fit.POSSIBLE
-        )
+        is_clear = is_new and (is_telling or (spans and body.are_records))
+        return Fit.CLEAR if is_clear else Fit.POSSIBLE
     if len(row) < max(2, len(body.columns)) or len({tuple(r.values()) for r in body.rows}) < 2:
         return Fit.NONE
     # A basket of things that no other has is rare where few things come only once.
     novelty = (list(body.counts.values()).count(1) + 1) / (body.counts.total() + 2)
     is_rare = novelty ** len(row) < (0.2 if body.are_records else 0.0005)
     are_marks = not body.is_packed and all(other.items() <= row.items() for other in body.rows)
-    return Fit(
-        bool(unlike) or are_marks or (is_rare and not alike and not body.counts.keys() & names)
-    )
+    is_counting = series[:1] == ["0"] and len(series) == len(row) > 5 and len(body.rows) > 10
+    is_unseen = not alike and body.counts.keys().isdisjoint(names)
+    return Fit(bool(unlike) or are_marks or is_counting or (is_rare and is_unseen))
 
 
 def _contrast(row: Row, body: Sample) -> tuple[int, int]:
@@ -166,7 +152,8 @@ def _contrast(row: Row, body: Sample) -> tuple[int, int]:
         kind, below = body.kind(at), set(body.columns.get(at, ()))
         if is_missing(text) or not below or not below.isdisjoint(words):
             continue
-        if text in body.counts if kind == "flag" else not is_name(text) or kind_of(text) == kind:
+        is_like = kind_of(text) == kind or kind_of(text) not in ("word", "code")
+        if text in body.counts if kind == "flag" else is_like:
             alike += 1
         elif kind == "flag" and (body.repeating or not body.is_packed):
             unlike += 1
@@ -178,6 +165,7 @@ def _contrast(row: Row, body: Sample) -> tuple[int, int]:
 
 def _with_header(table: Table, rows: list[Row], at: int) -> Options:
     header, second, body = rows[at], [*rows, {}][at + 1], rows[at + 2 :]
+    is_short = len(second) > len(header)
     are_types = len(body) > 2 and len(second) > 1 and all(map(str.isalpha, second.values()))
     are_types = are_types and _contrast(second, Sample(body))[0] == len(second)
     copies = copies_of(table.take(slice(at, at + 1)), table.take(slice(at + 1, None)))
@@ -188,6 +176,5 @@ def _with_header(table: Table, rows: list[Row], at: int) -> Options:
         "title_rows": at,
         "subheader_rows": int(are_types or most(map(UNIT.fullmatch, second.values()))),
         "repeated_headers": bool(copies.any()) and not are_marks,
-        "row_names": len(second) > len(header)
-        and _aligned(header, Sample([second, *body])) != header,
+        "row_names": is_short and _aligned(header, Sample([second, *body])) != header,
     }

@@ -17,10 +17,10 @@ from workers.reading.roles import TOTAL, is_weight
 
 def judged(proposal: Proposal, survey: Survey) -> Iterator[Proposal]:
     """The proposal as its baskets bear it out, and the rival readings that they suggest."""
-    options, fit, doubt = proposal.details | proposal.options, proposal.fit, proposal.doubt
-    if survey.reading.format == "spmf" and options["layout"] == "baskets":
+    if proposal.fit is Fit.GIVEN or (survey.reading.format == "spmf" and proposal.is_of_cells):
         yield proposal
         return
+    options, fit, doubt = proposal.details | proposal.options, proposal.fit, proposal.doubt
     reading = survey.reading.trying(options | {"where": [], "keep_returns": True})
     keys = [find_column(survey.table, name, "") for name in options.get("transaction_column", ())]
     table, layout = survey.table.sample(), options["layout"]
@@ -38,19 +38,21 @@ def judged(proposal: Proposal, survey: Survey) -> Iterator[Proposal]:
     kept = total / (total + sum(lost.values()) - lost.get("padding", 0))
     figures = [at for at, name in enumerate(names) if is_figure(name)]
     rank, is_telling = proposal.rank + float(recurring * kept * grouping), len(table) >= MANY_ROWS
+    # What is plainly named is believed unless nothing at all speaks for it.
     is_named = rank > 3.5 and (survey.having("item") or recurring > 0.1)
     is_poor = recurring < 0.02 or min(grouping, kept) < 0.1 or len(counts) < 4
     if keys and is_telling and is_poor and not is_named and not (fit is Fit.CLEAR and recurring):
         fit = Fit.NONE
     elif layout == "attributes" and is_telling and recurring < 0.7:
+        # Any table has attributes, so these are not worth a question of their own.
         rank = -1
     elif 2 * lost.get("blank_keys", 0) > len(table) or (layout == "baskets" and grouping < -0.5):
         fit, doubt = min(fit, Fit.POSSIBLE), "Most rows would give no item"
-    elif layout == "baskets" and 3 < 0.9 * len(lines) <= counts[figures].sum() <= total / 2:
-        fit, doubt = min(fit, Fit.POSSIBLE), f"Figures such as {names[figures[0]]} may be no items"
     damage = _damage(options, names, survey)
+    if layout == "baskets" and 3 < 0.9 * len(lines) <= counts[figures].sum() <= total / 2:
+        fit, damage = min(fit, Fit.POSSIBLE), f"Each row has a figure, such as {names[figures[0]]}"
     yield Proposal(fit, proposal.options, proposal.details, doubt, rank, damage)
-    for rival, doubt in _rivals(options, names, lines, survey):
+    for rival, doubt in () if damage else _rivals(options, names, lines, survey):
         yield Proposal(min(fit, Fit.RIVAL), proposal.options | rival, {}, doubt, rank + 0.01)
 
 

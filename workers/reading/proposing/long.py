@@ -8,7 +8,7 @@ import numpy as np
 from workers.reading.columns import find_column
 from workers.reading.kinds import COUNTS, NUMBERS
 from workers.reading.proposing.sample import MANY_ROWS, Fit, Options, Proposal, Survey
-from workers.reading.roles import FIGURES, is_known, is_quantity, roles_in
+from workers.reading.roles import FIGURES, KEYS, is_known, is_quantity, roles_in
 from workers.reading.table import BLANK, split_share
 
 # What a name's role is worth to a key, and to an item. A role that is missing rules it out.
@@ -26,8 +26,8 @@ def long(survey: Survey, has_lists: bool) -> Iterator[Proposal]:
         return
     taken = [*key, *item, *survey.index * (len(survey.columns) > 2)]
     free = [at for at in survey.columns if at not in taken]
-    keys = {key: 9} if key else {}
-    keys |= {(at,): points for at, points in _best(survey, free, True).items() if not key}
+    keys: dict[tuple[int, ...], int] = {key: 9} if key else {}
+    keys = keys or {(at,): points for at, points in _best(survey, free, True).items()}
     items, best = dict.fromkeys(item, 9) or _best(survey, free, False), next(iter(keys), ())
     others, doubt = [at for at in items if at not in best], ""
     if best and others:
@@ -38,7 +38,7 @@ def long(survey: Survey, has_lists: bool) -> Iterator[Proposal]:
             keys = {whole: keys[best] + 1, **keys}
             doubt = f"{labels[best[0]]!r} alone may not be what makes a transaction"
         elif fit is Fit.RIVAL or (naming and all(_match(survey, best[0], at) for at in rivals)):
-            options = _pairing(survey, best, others[0]) | naming
+            options = _pairing(labels, best, others[0]) | naming
             rank = (keys[best] + items[others[0]]) / 3 + 1
             yield Proposal(fit, options, _details(survey, best, others[0]), rank=rank)
     # A till that numbers no receipts still stamps them.
@@ -46,18 +46,17 @@ def long(survey: Survey, has_lists: bool) -> Iterator[Proposal]:
         keys.setdefault(moment, 1)
     for (columns, points), at in product(keys.items(), items):
         if at not in columns:
-            options, details = _pairing(survey, columns, at), _details(survey, columns, at)
+            options, details = _pairing(labels, columns, at), _details(survey, columns, at)
             yield Proposal(Fit.POSSIBLE, options, details, doubt, (points + items[at]) / 3)
 
 
-def _pairing(survey: Survey, key: tuple[int, ...], item: int) -> Options:
-    labels = survey.labels
+def _pairing(labels: list[str], key: tuple[int, ...], item: int) -> Options:
     return {"transaction_column": [labels[at] for at in key], "item_column": labels[item]}
 
 
 def _best(survey: Survey, columns: list[int], is_key: bool) -> dict[int, int]:
     """The likeliest few columns and their points. Of equals, ids make keys and words make items."""
-    ranks = {}
+    ranks, runs = {}, [at for at in columns if is_key and _is_run_of_ids(survey, at)]
     for at in columns:
         role, kind, texts = survey.roles[at], survey.kind(at), survey.columns[at]
         points, name = (_KEY_POINTS if is_key else _ITEM_POINTS).get(role, -1), survey.labels[at]
@@ -68,10 +67,9 @@ def _best(survey: Survey, columns: list[int], is_key: bool) -> dict[int, int]:
         if 2 * texts.count("0") >= max(4, len(texts)) and kind in COUNTS:
             points = 0
         elif is_key:
-            has_runs = kind in _IDS and role in ("", "name") and survey.comes_in_runs(at)
-            points = max(points + (points > 3 and is_known(name)), 3 * has_runs)
-            # It would be a row's own number, or have to be filled down.
-            points -= 2 * survey.is_unique(at)
+            points = max(points + (points > 3 and is_known(name)), 3 * (at in runs))
+            # It would be a row's own number, or be filled down beside a column that need not be.
+            points -= survey.is_unique(at) * (points if runs and not survey.is_full(at) else 2)
         elif kind != "word" and (role == "name" or "transaction" in roles_in(name)):
             points = 0
         elif points > 2 and is_known(name):
@@ -101,15 +99,18 @@ def _fit(survey: Survey, key: int, key_points: int, item: int, points: int, has_
     if is_clear or survey.header or len(survey.columns) > 6:
         return Fit.CLEAR if is_clear else Fit.POSSIBLE
     # Sorted baskets also group under their first item, but under few, and from one vocabulary.
-    has_runs = (
-        kinds[0] in _IDS and survey.comes_in_runs(key) and count > 3 + 4 * survey.shares_values
-    )
-    is_shown = (
-        count >= MANY_ROWS if survey.reading.format != "text" else is_pair or len(survey.rows) > 9
-    )
-    are_records = is_shown and not survey.shares_values and "=" not in survey.columns[key][0]
+    has_runs = _is_run_of_ids(survey, key) and count > (7 if survey.shares_values else 3)
+    is_long = is_pair or len(survey.rows) > 9 if survey.reading.format == "text" else False
+    are_records = (is_long or count >= MANY_ROWS) and not survey.shares_values
+    has_more_keys = count >= max(MANY_ROWS, 2 * len(set(survey.columns[item])))
     splits = split_share(survey.codes(key), survey.codes(item)) * count > 1.5
-    return Fit.RIVAL if splits and (has_runs or are_records) else Fit.POSSIBLE
+    is_rival = has_runs or has_more_keys or (are_records and "=" not in survey.columns[key][0])
+    return Fit.RIVAL if splits and is_rival else Fit.POSSIBLE
+
+
+def _is_run_of_ids(survey: Survey, column: int) -> bool:
+    is_id = survey.kind(column) in _IDS and survey.roles[column] in ("", "name", *KEYS)
+    return is_id and survey.is_full(column) and survey.comes_in_runs(column)
 
 
 def _match(survey: Survey, first: int, second: int, *, loosely: bool = False) -> bool:
@@ -155,7 +156,7 @@ def _details(survey: Survey, key: tuple[int, ...], item: int) -> Options:
         is_once = 10 * np.count_nonzero(np.bincount(keys)[1:]) >= 9 * np.count_nonzero(keys)
         fill_down = bool(keys[0] and is_once and survey.codes(item)[keys == BLANK].any())
     found = [at for at in survey.having("quantity") if is_quantity(survey.names[at])]
-    found = [at for at in found if survey.kind(at) in NUMBERS or "1" in survey.columns[at]]
+    found = [at for at in found if any(text[-1].isdigit() for text in survey.columns[at])]
     found = [at for at in found if roles_in(survey.names[at]) == {"quantity"}] or found
     quantity = survey.labels[found[0]] if len(found) == 1 and found[0] not in (*key, item) else None
     return {"layout": "long", "fill_down": fill_down, "quantity_column": quantity}

@@ -5,18 +5,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from app.domain.values import MISSING
+from workers.reading import kinds
 from workers.reading.delimiters import list_syntax
-from workers.reading.kinds import (
-    COUNTS,
-    FALSE,
-    TRUE,
-    ZERO,
-    is_flag,
-    is_missing,
-    kind_of_most,
-    shares_stems,
-    stem,
-)
+from workers.reading.kinds import COUNTS, FALSE, TRUE, ZERO, is_flag, kind_of_most
 from workers.reading.proposing.sample import MANY_ROWS, Fit, Options, Proposal, Sample, Survey
 from workers.reading.roles import FIGURES, KEYS, PLURAL, is_known, role_of
 
@@ -33,7 +24,7 @@ def lists(survey: Survey) -> Iterator[Proposal]:
         # With one row for each order, a mere separator says more than with several.
         is_alone = sign and all(survey.is_unique(key) for key in keys if key != at)
         is_likely = sign == "mixed" or (is_alone and (is_plural or sign == "tight"))
-        if sign and (is_plural or sign != "spaced"):
+        if sign and (rank or sign != "spaced"):
             fit = Fit.CLEAR if sign == "marked" or (rank and is_likely) else Fit.POSSIBLE
             options, details = {"items_column": survey.labels[at]}, {"layout": "baskets", **syntax}
             yield Proposal(fit, options, details, f"{survey.labels[at]!r} may hold baskets", rank)
@@ -43,25 +34,19 @@ def cells(survey: Survey) -> Iterator[Proposal]:
     """Baskets and one-hot, both with and without the columns that may hold something else."""
     sent, edges = survey.sent, list(survey.columns)[: None if survey.header else 3]
     is_literal = sent.columns or (sent.layout, sent.header) == ("baskets", False) or len(edges) < 2
-    aside = (
-        {}
-        if is_literal
-        else {
-            at: _aside(survey, at) for at in edges[: 1 if survey.reading.format == "spmf" else None]
-        }
-    )
+    edges = edges[:1] if survey.reading.format == "spmf" else edges
+    aside = {} if is_literal else {at: _aside(survey, at) for at in edges}
     sure, unsure = ([at for at in aside if aside[at] is fit] for fit in (Fit.CLEAR, Fit.POSSIBLE))
     is_doubted = bool(unsure) and sent.layout == "auto"
     doubt = f"The column {survey.labels[unsure[0]]!r} may hold no items" if is_doubted else ""
+    greatest = Fit.POSSIBLE if is_doubted else Fit.CLEAR
     for skipped in [sure + unsure, sure] if is_doubted else [sure]:
         pool, names = survey.without(skipped), [survey.labels[at] for at in sorted(skipped)]
         skipping = {"skip_columns": sent.skip_columns + names} if names else {}
         for layout, propose in ("baskets", _baskets), ("onehot", _onehot):
             found = propose(pool, survey) if sent.layout in ("auto", layout) else ()
             for fit, options, details in found:
-                own = (
-                    Fit.GIVEN if sent.layout == layout else min(fit, Fit.POSSIBLE) if doubt else fit
-                )
+                own = Fit.GIVEN if sent.layout == layout else min(fit, greatest)
                 yield Proposal(own, {"layout": layout, **skipping, **options}, details, doubt, fit)
 
 
@@ -76,15 +61,14 @@ def _aside(survey: Survey, column: int) -> Fit:
         return Fit(kind == "flag" and role in KEYS and is_id)
     # An item's quantity would be 0 in some row that has other things.
     lacking = (list(row.values())[1:] for row in survey.rows[1:] if row.get(column, "0") == "0")
-    is_always = (
-        not survey.header or kind not in COUNTS or all(set(rest) <= {"0"} for rest in lacking)
-    )
+    is_always = kind not in COUNTS or all(set(rest) <= {"0"} for rest in lacking)
     if role in KEYS + FIGURES and (is_known(survey.names[column]) or kind not in COUNTS):
-        return Fit.CLEAR if is_always and (is_id or role != "transaction") else Fit.POSSIBLE
-    tally = Counter(own)
+        is_clear = (is_always or survey.series) and (is_id or role != "transaction")
+        return Fit.CLEAR if is_clear else Fit.POSSIBLE
+    tally, is_full = Counter(own), survey.is_full(column)
     rest = [text for text, count in reversed(survey.counts.items()) if count > tally.get(text, 0)]
     others, sizes = kind_of_most(rest), (str(len(row) - 1) for row in survey.rows)
-    is_size = len(tally) > 1 and survey.is_full(column) and all(map(str.__eq__, own, sizes))
+    is_size = len(tally) > 1 and is_full and all(map(str.__eq__, own, sizes))
     recur = len(own) >= MANY_ROWS and 2 < 2 * len(rest) < survey.counts.total() - len(own)
     if (kind in COUNTS and others in COUNTS) or kind == others == "word":
         is_counter = len(own) > (3 if survey.header else 5) and survey.counts_up(column)
@@ -92,12 +76,10 @@ def _aside(survey: Survey, column: int) -> Fit:
             return Fit.CLEAR if survey.header or others == "flag" else Fit.POSSIBLE
         if kind in COUNTS and survey.header and is_always and survey.counts["0"] > len(own) > 5:
             return Fit.POSSIBLE
-    elif (
-        survey.is_full(column) and len(rest) > (others != "flag") and not shares_stems(tally, rest)
-    ):
+    elif is_full and len(rest) > (others != "flag") and not kinds.shares_stems(tally, rest):
         if kind == "word" and others != "flag":
             return Fit(column in survey.names)
-        prefix, is_date = stem(own[0]).rstrip("0-_#: ").lower(), kind in ("date", "time")
+        prefix, is_date = kinds.stem(own[0]).rstrip("0-_#: ").lower(), kind in ("date", "time")
         is_plain = survey.header or prefix in ("", "t") or role_of(prefix) in KEYS
         if is_size or (is_id and is_plain) or (is_date and survey.header):
             return Fit.CLEAR
@@ -111,7 +93,7 @@ def _baskets(pool: Sample, survey: Survey) -> Iterator[tuple[Fit, Options, Optio
     """Baskets draw on one vocabulary, and are of any size. Records have a kind for each column."""
     # R and pandas fill rows out with `NA`, `NaN` or 0: at their ends only, and often twice.
     last = pool.columns[max(pool.columns)] if pool.is_rectangular else []
-    filler = next((text for text in last if is_missing(text) or ZERO.fullmatch(text)), None)
+    filler = next((text for text in last if text.lower() in MISSING or ZERO.fullmatch(text)), None)
     after = {b for row in pool.rows if filler for a, b in pairwise(row.values()) if a == filler}
     is_shown = after or (survey.series and (filler != "0" or len(last) >= MANY_ROWS))
     is_padded = is_shown and after <= {filler} and not all(map(is_flag, pool.counts))
@@ -126,12 +108,10 @@ def _baskets(pool: Sample, survey: Survey) -> Iterator[tuple[Fit, Options, Optio
         are_counts = are_counts and not (are_items and all(map(is_known, survey.names.values())))
         is_series = names == survey.series and not (are_counts and pool.repeating)
         is_shown = pool.shares_values and (pool.is_ragged or are_items) and not are_counts
-        is_named = len(survey.columns) == 1 >= len(survey.names) or len(names) <= 1 < len(pool.columns)
+        is_sole = len(names) <= 1 and (len(pool.columns) > 1 or len(survey.names) == 1)
         is_mixed = pool.has_kinds or pool.are_records
         is_possible = len(pool.columns) > 1 and (len(pool.rows) < 9 or not is_mixed)
-        is_clear = (
-            is_named or (is_shown and is_clear) or (is_series and (are_items or not is_mixed))
-        )
+        is_clear = is_sole or (is_shown and is_clear) or (is_series and (are_items or not is_mixed))
     fit = Fit.CLEAR if is_clear and pool.columns and not are_answers else Fit(is_possible)
     yield fit, {}, {"padding": padding}
 
@@ -141,29 +121,22 @@ def _onehot(pool: Sample, survey: Survey) -> Iterator[tuple[Fit, Options, Option
     marks = set(map(str.lower, pool.counts)) - MISSING
     present, sent = {"present": sorted(marks & TRUE - {"1"})}, survey.sent
     if sent.layout == "onehot":
-        others = (
-            marks - set(map(str.lower, sent.present))
-            if len(marks) == 2 and not marks <= TRUE
-            else set()
-        )
+        is_pair = len(marks) == 2 and not marks <= TRUE
+        others = marks - set(map(str.lower, sent.present)) if is_pair else set()
         yield Fit.GIVEN, {}, present | {"absent": list(others) if len(others) == 1 else []}
     elif all(map(is_flag, marks)) and 2 * len(pool.columns) >= len(survey.columns):
         # Items may be named 0 and 1, or x and y, but no basket says one twice.
         is_shown = pool.repeating or (pool.is_rectangular and min(map(len, marks), default=0) > 1)
         is_clear = len(pool.columns) > 1 if survey.header else is_shown and pool.is_rectangular
-        yield (
-            Fit.CLEAR if is_clear else Fit.RIVAL if marks == {"0", "1"} else Fit.POSSIBLE,
-            {},
-            present,
-        )
+        fit = Fit.CLEAR if is_clear else Fit.RIVAL if marks == {"0", "1"} else Fit.POSSIBLE
+        yield fit, {}, present
     elif survey.header and 2 * len(pool.columns) >= len(survey.columns) > 1:
         for mark in sorted(marks - FALSE) if len(marks) <= 2 and pool.repeating else ():
             fit = Fit.CLEAR if mark in TRUE - {"1"} else Fit.RIVAL
             yield fit, {"present": [mark]}, {"absent": list(marks - {mark})}
         zeros = sum(count for text, count in pool.counts.items() if ZERO.fullmatch(text))
         absent = 1 - (pool.counts.total() - zeros) / len(pool.rows) / len(pool.columns)
-        if all(pool.kind(at) in COUNTS for at in pool.columns) and (
-            absent > 0.2 or len(pool.rows) < 9
-        ):
+        is_sparse = absent > 0.2 or len(pool.rows) < 9
+        if is_sparse and all(pool.kind(at) in COUNTS for at in pool.columns):
             may_be_items = pool.is_packed and (survey.series or 4 * zeros < pool.counts.total())
             yield Fit.CLEAR if absent >= 0.5 and not may_be_items else Fit.POSSIBLE, {}, {}

@@ -14,11 +14,12 @@ from workers.reading.columns import chosen_columns, labels
 from workers.reading.context import Reading
 from workers.reading.kinds import kind_of_most
 from workers.reading.roles import numbered, role_of
-from workers.reading.table import Row, Table
+from workers.reading.table import Row, Table, tally
 
 Options = dict[str, Any]
 # From this many rows on, a pattern or its absence is no accident.
 MANY_ROWS = 20
+_WORKING = ("transaction", "quantity")
 # A RIVAL is too likely to pass over, but not enough to use. GIVEN is what the user asked for.
 Fit = IntEnum("Fit", ["NONE", "POSSIBLE", "RIVAL", "CLEAR", "GIVEN"], start=0)
 
@@ -32,6 +33,10 @@ class Proposal(NamedTuple):
     doubt: str = ""
     rank: float = 0
     damage: str = ""
+
+    @property
+    def is_of_cells(self) -> bool:
+        return self.options.get("layout") == "baskets"
 
     def at_most(self, fit: Fit) -> "Proposal":
         return self._replace(fit=min(self.fit, fit))
@@ -48,7 +53,7 @@ class Sample:
         for column, text in chain.from_iterable(map(dict.items, rows)):
             columns[column].append(text)
         self.rows, self.columns, order = rows, dict(sorted(columns.items())), sorted(columns)
-        self.counts = Counter(chain.from_iterable(columns.values()))
+        self.counts = tally(rows)
         self.kind = cache(lambda column: kind_of_most(columns.get(column, ())))
         self.is_rectangular = len(columns) > 1 and most([len(row) == len(order) for row in rows])
         # Blanks come only at a row's end, as they do after a basket's last item.
@@ -79,7 +84,7 @@ class Sample:
     @cached_property
     def has_kinds(self) -> bool:
         """Whether the columns that the rows fill hold different kinds of things, as in records."""
-        filled = filter(lambda at: self.is_rectangular or self.is_full(at), self.columns)
+        filled = filter(lambda at: not self.is_ragged or self.is_full(at), self.columns)
         kinds = set(map(self.kind, filled)) - {"flag"}
         return len(kinds) > 1 and kinds != {"word", "code"} and len(self.rows) > 3
 
@@ -102,7 +107,10 @@ class Survey(Sample):
         self.table, self.reading, self.sent = table, reading, reading.options
         self.header, rows = table.header or (), table.sample().rows()
         self.first = min(min(row, default=len(self.header)) for row in rows)
-        if not all(chosen := chosen_columns(table, reading.read_as).tolist()):
+        # A key or a quantity does its work whether or not it is stored.
+        unused = [name for name in self.sent.discard_columns if role_of(name) not in _WORKING]
+        options = reading.read_as.model_copy(update={"discard_columns": unused})
+        if not all(chosen := chosen_columns(table, options).tolist()):
             rows = [{at: row[at] for at in row if chosen[min(at, len(chosen) - 1)]} for row in rows]
         super().__init__(rows)
         self.labels = labels(self.header, max([len(self.header), *self.columns]) + 1)
