@@ -134,7 +134,11 @@ class Condition(NamedTuple):
         return f"where={self} removes no row.{self._likely_meant(texts, ('!=', '!~'))}"
 
     def empty_hint(self, texts: pa.Array) -> str:
-        return f"where={self} keeps no row.{self._likely_meant(texts, ('=', '~'))}"
+        return f"where={self} keeps no row.{self.likely_value(texts)}"
+
+    def likely_value(self, texts: pa.Array) -> str:
+        """The spelling that a condition which keeps no row may have meant, as a sentence."""
+        return self._likely_meant(texts, ("=", "~"))
 
     def _likely_meant(self, texts: pa.Array, operators: tuple[str, str]) -> str:
         if self.operator not in operators:

@@ -14,7 +14,7 @@ _INVISIBLE = r"[\p{Cf}\x00-\x08\x0e-\x1f\x7f\x{34f}\x{fe00}-\x{fe0f}]"
 # Unicode's compatible form would make 10² equal to 102.
 _RAISED_OR_LOWERED = r"([²³¹\x{2070}-\x{209f}])"
 _SPACE, _TILDE = b" ~"
-_NAMES_A_STEP = 2048
+_NAMES_A_STEP = 256
 
 
 def tidied(texts: pa.Array) -> pa.Array:

@@ -126,4 +126,4 @@ def _choice(options: dict[str, Any], table: Table, reading: Reading) -> Choice:
 
 def _check_rows_are_left(lines: Lines, reading: Reading) -> None:
     if not len(lines):
-        raise UnreadableFileError(f"No row is left after {reading.emptied_by}.")
+        raise UnreadableFileError(f"No row is left after {reading.emptied_by}")

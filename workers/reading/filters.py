@@ -29,10 +29,9 @@ class RowFilter:
         options = reading.read_as
         for condition in map(Condition.parse, options.where):
             if not is_in_catalog(table, condition.column, reading):
-                cause = f"where={condition}. Check the value against the file's"
-                self.drop(self._failing(condition), "filtered_rows", cause)
+                self._apply(condition)
         if options.quantity_column and not options.keep_returns:
-            cause = "dropping returns, whose quantity is 0 or less. Send keep_returns=true"
+            cause = "dropping returns, whose quantity is 0 or less. Send keep_returns=true."
             self.drop(self._returns(options.quantity_column), "returns", cause)
 
     def drop(self, rows: Flags, reason: DropReason, cause: str) -> None:
@@ -62,10 +61,10 @@ class RowFilter:
             problem = "in which the mark may be for decimals or for thousands. Remove it"
             raise cell_error(self._table, column, unclear, problem)
         weights = np.where(self.kept, whole[0], 1).clip(max=_MOST_TRANSACTIONS + 1)
-        self.drop(weights == 0, "zero_weights", "dropping weights of 0. Check weight_column")
+        self.drop(weights == 0, "zero_weights", "dropping weights of 0. Check weight_column.")
         return weights.astype(np.int64)
 
-    def _failing(self, condition: Condition) -> Flags:
+    def _apply(self, condition: Condition) -> None:
         table, options = self._table, self._reading.read_as
         column = find_column(table, condition.column, "where")
         texts, positions = table.distinct(self._cells(column))
@@ -78,7 +77,10 @@ class RowFilter:
             raise cell_error(table, column, error.texts[positions], error.problem, kind) from None
         if passing.all():
             self._reading.hints.append(condition.idle_hint(texts))
-        return np.logical_not(passing)
+        cause = f"where={condition}. Check the value against the file's."
+        if not passing.any():
+            cause += condition.likely_value(texts)
+        self.drop(np.logical_not(passing), "filtered_rows", cause)
 
     def _returns(self, name: str) -> Flags:
         column = find_column(self._table, name, "quantity_column")

@@ -1,15 +1,16 @@
 """What a user is shown of a data set, to check that it was read as meant."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from app.domain.lines import Codes, Lines
-from app.domain.reading import BasketSizes, ItemCount, Profile
+from app.domain.reading import BasketSizes, ItemCount, Profile, ReadOptions
 from workers.jit import Int64s
 from workers.reading.context import Reading
+from workers.reading.kinds import is_missing
 from workers.reading.layouts.assembly import without_repeats
 
 _FIRST_BASKETS = 5
@@ -19,15 +20,26 @@ _COLUMN_NAMES = 100
 
 
 def describe(lines: Lines, header: Sequence[str], reading: Reading) -> Profile:
+    shown = figures(lines)
     return Profile(
         format=reading.format,
         read_as=reading.read_as,
         column_names=list(header[:_COLUMN_NAMES]),
         dropped=reading.dropped,
         merged_names=reading.merged_names,
-        hints=reading.hints,
-        **figures(lines),
+        hints=[*reading.hints, *_missing_hints(shown["top_items"], reading.read_as)],
+        **shown,
     )
+
+
+def _missing_hints(top_items: Sequence[ItemCount], options: ReadOptions) -> Iterator[str]:
+    """A common item such as `NONE` is kept, as it may be a name, but more often marks a gap."""
+    for name in (top.item for top in top_items if is_missing(top.item)):
+        if options.layout in ("long", "baskets"):
+            way = (
+                f"where={options.item_column}!={name}" if options.item_column else f"padding={name}"
+            )
+            yield f"{name!r} is read as an item. If it means that there is none, send {way}."
 
 
 def figures(lines: Lines) -> dict[str, Any]:

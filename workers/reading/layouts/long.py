@@ -50,7 +50,7 @@ def read(table: Table, reading: Reading, keeps_columns: bool) -> Lines:
     transactions = Transactions(table, keys, fill_down=bool(options.fill_down))
     items = table.column(item)
     rows = RowFilter(table, reading, lambda column: next(transactions.each_column([column], item)))
-    cause = "dropping rows with a blank transaction or item. Check the columns"
+    cause = "dropping rows with a blank transaction or item. Check the columns."
     rows.drop(transactions.of_row == 0, "blank_keys", cause)
     rows.drop(items == BLANK, "blank_items", cause)
     weights = rows.weights()

@@ -91,7 +91,8 @@ def _header(rows: list[Row], first: int, reading: Reading) -> tuple[Fit, int]:
             # Files that were joined repeat their header.
             body = Sample([other for other in rows[at + 1 :] if other != row])
             fit = _header_fit(_aligned(row, body), body)
-            if fit is Fit.CLEAR or (fit and (at == first or len(rows[at - 1]) == 1)):
+            is_once = len(body.rows) == len(rows) - at - 1 and "json" not in reading.format
+            if fit is Fit.CLEAR or (fit and is_once and (at == first or len(rows[at - 1]) == 1)):
                 best = max(best, (fit, len(row), at))
             is_widest = len(row) >= len(body.columns) and (bool(best[0]) or at > first + 2)
         if not named and (is_widest or all(counts[text] > 1 for text in row.values())):
@@ -116,12 +117,14 @@ def _aligned(row: Row, body: Sample) -> Row:
 def _header_fit(row: Row, body: Sample) -> Fit:
     """A header spans the table with names: numbered, known, or unlike what stands below them."""
     names, series = list(row.values()), [row[at] for at in numbered(row)]
-    known = sum(is_known(name) and kind_of(name) == "word" for name in names)
+    known = sum(is_known(name) and not any(map(str.isdigit, name)) for name in names)
     spans = most(max(other, default=0) <= max(row) for other in body.rows)
     heads_items = known == len(row) and (PLURAL.search(names[-1]) or role_of(names[-1]) == "item")
     if not (spans or heads_items or known > 2) or 4 * len(set(names)) < 3 * len(names):
         return Fit.NONE
-    if series and not shares_stems(series[:1], body.without([0]).counts):
+    # pandas' `0,1,2` may stand beside its index, which is numbers too.
+    below = body.without([0] * (0 not in row)).counts if series else ()
+    if below and not shares_stems(series[:1], below):
         return Fit.POSSIBLE if series[0] in ("1", "2") else Fit.CLEAR
     unlike, alike = _contrast(row, body)
     if unlike > alike * (1 if body.repeating else 3):
@@ -133,11 +136,11 @@ def _header_fit(row: Row, body: Sample) -> Fit:
         is_telling = is_telling and not any(map(is_known, filter(str.isalpha, body.counts)))
         is_clear = is_new and (is_telling or (spans and body.are_records))
         return Fit.CLEAR if is_clear else Fit.POSSIBLE
-    if len(row) < max(2, len(body.columns)) or len({tuple(r.values()) for r in body.rows}) < 2:
+    if len(row) < max(2, len(body.columns)) or len({tuple(r.values()) for r in body.rows}) < 3:
         return Fit.NONE
     # A basket of things that no other has is rare where few things come only once.
     novelty = (list(body.counts.values()).count(1) + 1) / (body.counts.total() + 2)
-    is_rare = novelty ** len(row) < (0.2 if body.are_records else 0.0005)
+    is_rare = novelty ** len(row) < (0.05 if body.are_records else 0.0005)
     are_marks = not body.is_packed and all(other.items() <= row.items() for other in body.rows)
     is_counting = series[:1] == ["0"] and len(series) == len(row) > 5 and len(body.rows) > 10
     is_unseen = not alike and body.counts.keys().isdisjoint(names)

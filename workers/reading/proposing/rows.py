@@ -24,7 +24,7 @@ def lists(survey: Survey) -> Iterator[Proposal]:
         # With one row for each order, a mere separator says more than with several.
         is_alone = sign and all(survey.is_unique(key) for key in keys if key != at)
         is_likely = sign == "mixed" or (is_alone and (is_plural or sign == "tight"))
-        if sign and (rank or sign != "spaced"):
+        if sign and (is_plural or is_pair or sign != "spaced"):
             fit = Fit.CLEAR if sign == "marked" or (rank and is_likely) else Fit.POSSIBLE
             options, details = {"items_column": survey.labels[at]}, {"layout": "baskets", **syntax}
             yield Proposal(fit, options, details, f"{survey.labels[at]!r} may hold baskets", rank)
@@ -57,7 +57,7 @@ def _aside(survey: Survey, column: int) -> Fit:
     if column in survey.index or (role == "id" and is_id):
         return Fit.CLEAR
     heads_items = column == max(survey.names, default=-1) < max(survey.columns)
-    if column in survey.series or heads_items or kind == "flag":
+    if column in survey.series or heads_items or (kind == "flag" and not survey.series):
         return Fit(kind == "flag" and role in KEYS and is_id)
     # An item's quantity would be 0 in some row that has other things.
     lacking = (list(row.values())[1:] for row in survey.rows[1:] if row.get(column, "0") == "0")
@@ -77,7 +77,7 @@ def _aside(survey: Survey, column: int) -> Fit:
         if kind in COUNTS and survey.header and is_always and survey.counts["0"] > len(own) > 5:
             return Fit.POSSIBLE
     elif is_full and len(rest) > (others != "flag") and not kinds.shares_stems(tally, rest):
-        if kind == "word" and others != "flag":
+        if kind == "word" and (others != "flag" or (not survey.header and survey.is_ragged)):
             return Fit(column in survey.names)
         prefix, is_date = kinds.stem(own[0]).rstrip("0-_#: ").lower(), kind in ("date", "time")
         is_plain = survey.header or prefix in ("", "t") or role_of(prefix) in KEYS
@@ -110,7 +110,7 @@ def _baskets(pool: Sample, survey: Survey) -> Iterator[tuple[Fit, Options, Optio
         is_shown = pool.shares_values and (pool.is_ragged or are_items) and not are_counts
         is_sole = len(names) <= 1 and (len(pool.columns) > 1 or len(survey.names) == 1)
         is_mixed = pool.has_kinds or pool.are_records
-        is_possible = len(pool.columns) > 1 and (len(pool.rows) < 9 or not is_mixed)
+        is_possible = len(pool.columns) > 1 and (len(pool.rows) < 9 or is_series or not is_mixed)
         is_clear = is_sole or (is_shown and is_clear) or (is_series and (are_items or not is_mixed))
     fit = Fit.CLEAR if is_clear and pool.columns and not are_answers else Fit(is_possible)
     yield fit, {}, {"padding": padding}
@@ -128,7 +128,8 @@ def _onehot(pool: Sample, survey: Survey) -> Iterator[tuple[Fit, Options, Option
         # Items may be named 0 and 1, or x and y, but no basket says one twice.
         is_shown = pool.repeating or (pool.is_rectangular and min(map(len, marks), default=0) > 1)
         is_clear = len(pool.columns) > 1 if survey.header else is_shown and pool.is_rectangular
-        fit = Fit.CLEAR if is_clear else Fit.RIVAL if marks == {"0", "1"} else Fit.POSSIBLE
+        are_bits = marks == {"0", "1"} and len(pool.rows) > 9
+        fit = Fit.CLEAR if is_clear else Fit.RIVAL if are_bits else Fit.POSSIBLE
         yield fit, {}, present
     elif survey.header and 2 * len(pool.columns) >= len(survey.columns) > 1:
         for mark in sorted(marks - FALSE) if len(marks) <= 2 and pool.repeating else ():
