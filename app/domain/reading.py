@@ -19,7 +19,6 @@ from app.domain.conditions import Condition
 from app.domain.values import ColumnKind
 
 Layout = Literal["baskets", "long", "onehot", "attributes"]
-Format = Literal["text", "spmf", "arff", "json", "jsonl", "parquet", "excel"]
 DropReason = Literal[
     "title_rows",
     "blank_rows",
@@ -289,8 +288,8 @@ class Profile(BaseModel):
     transactions: int
     items: int
     """The number of distinct items."""
-    format: Format
-    """The kind of file, as told from its content."""
+    format: str
+    """The kind of file, such as `text` or `parquet`, as told from its content."""
     read_as: ReadOptions
     """The options that were sent or found. Sending them back gives the same reading."""
     column_names: list[str]

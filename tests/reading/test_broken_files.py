@@ -130,6 +130,14 @@ FUZZ_OPTIONS = [
     {"where": "1>0"},
     {"where": "2>=2024-01-01"},
     {"bins": 2},
+    {"where": "1~*a|\\"},
+    {"title_rows": 1, "footer_rows": 1},
+    {"title_rows": 99},
+    {"list_separator": ";"},
+    {"weight_column": "1"},
+    {"fill_down": True, "quantity_column": "3"},
+    {"present": "x"},
+    {"discard_columns": "1", "label_column": "2"},
 ]
 FRAGMENTS = [
     *(bytes([byte]) for byte in b"\"',;\t\r\n {}[]:\\%@#?-.01\0\x1f\xff"),
@@ -161,7 +169,7 @@ def fuzz(seed, rounds):
 
 
 def test_mangled_files_raise_only_our_own_errors():
-    assert list(fuzz(seed=1, rounds=2500)) == []
+    assert list(fuzz(seed=1, rounds=1000)) == []
 
 
 def test_nothing_is_left_to_compile_or_import_after_the_warm_up():

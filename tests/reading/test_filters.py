@@ -28,6 +28,11 @@ def table(cells):
         (["12/1/10 8:26 PM", "12/13/10 12:05 AM"], "v<2010-12-13 00:06", [0, 1]),
         (["5 Jan 2024", "Feb 3, 2024", "07-Mar-24", "20240401"], "v>2024-02-03", [2, 3]),
         (["31.01.2024", "01.02.2024"], "v=2024-02-01", [1]),
+        (["C1", "c2", "AC", ""], "v!~C*", [2, 3]),
+        (["France", "GERMANY", "French Guiana"], "v~france | Germany", [0, 1]),
+        (["a*b", "a.b", "a|b", "axb"], r"v~a\*b|a\|b|a.b", [0, 1, 2]),
+        (["Crème  brûlée", "tea\xa0pot", "teapot"], "v~CRÈME B*|tea pot", [0, 1]),
+        (["2024-02-29", "2023-12-31 23:59:59.5+01:00"], "v>2024-02-28", [0]),
         (["09:58:11", "14:01:30"], "v>=12:00", [1]),
     ],
 )
@@ -43,6 +48,8 @@ def test_where_understands_numbers_and_dates_as_they_are_spelt(cells, where, kep
         (["7", "few"], "v>5", "unreadable_file", "Row 3 has 'few'"),
         (["7"], "v>few", "invalid_parameter", "needs a number"),
         (["7"], "v>8", "unreadable_file", "No row is left after where=v>8"),
+        (["France"], "v=Frnace", "unreadable_file", "Did you mean 'France'?"),
+        (["2024-02-30"], "v>2024-01-01", "unreadable_file", "Row 2 has '2024-02-30'"),
         (["7"], "w>1", "unreadable_file", "'order', 'item', 'v'"),
     ],
 )
@@ -50,6 +57,23 @@ def test_a_filter_that_cannot_be_judged_says_why(cells, where, code, cause):
     error = refusal(table(cells), where=where)
     assert error.code == code
     assert cause in error.detail
+
+
+def test_a_filter_that_removes_nothing_gets_a_hint_with_the_likely_spelling():
+    hints = read(table(["POSTAGE", "tea"]), where=["v!=POSTGE", "v!=tea"])[1].hints
+    assert hints == ["where=v!=POSTGE removes no row. Did you mean 'POSTAGE'?"]
+
+
+def test_a_filter_on_the_items_takes_in_all_their_spellings():
+    content = "order,item\n1,Bag\n1,bag\n1,tea\n"
+    assert read(content, where="item!=bag")[0] == [{"tea"}]
+    assert read(content, where="item!=bag", names="exact")[0] == [{"Bag", "tea"}]
+
+
+def test_a_column_filled_only_on_first_rows_holds_for_all_of_them():
+    content = "order,status,item\n1,paid,tea\n2,void,oat\n1,,jam\n2,,egg\n"
+    assert read(content, where="status=paid")[0] == [{"tea", "jam"}]
+    assert read(content + "2,paid,fig\n", where="status=paid")[0] == [{"tea"}, {"fig"}]
 
 
 @pytest.mark.parametrize(
@@ -61,6 +85,8 @@ def test_a_filter_that_cannot_be_judged_says_why(cells, where, code, cause):
         {"encoding": "zlib"},
         {"layout": "onehot", "item_column": "a"},
         {"items_column": "a", "bins": 3},
+        {"value_column": "a", "price_column": "b"},
+        {"list_separator": "ab"},
     ],
 )
 def test_bad_options_are_refused_before_any_reading(options):

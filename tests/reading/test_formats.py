@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from app.domain.reading import ReadOptions
 from tests.reading.reader import (
     LIMITS,
     baskets_of,
@@ -25,7 +26,9 @@ from tests.reading.reader import (
     workbook,
     zipped,
 )
-from workers.reading.formats import decoding
+from workers.reading.context import Reading
+from workers.reading.formats import decoding, members, read_table
+from workers.reading.formats import json as json_format
 
 EXPECTED = sets("crème rye_bread / crème / rye_bread thé")
 TABLES = {
@@ -290,3 +293,44 @@ def test_rows_may_straddle_blocks(monkeypatch, threads, line_end):
     assert baskets == [set(row) for row in rows]
     assert profile.dropped["blank_rows"].rows == [len(content.splitlines()) + 1]
     assert read(json.dumps(rows), limits, names="exact")[0] == baskets
+
+
+@pytest.mark.parametrize("layout", ["lines", "array", "indented"])
+@pytest.mark.parametrize("odd_one", [None, {"new": 1}, {"a": {"b": 2}}, {"a": "🙂"}, {}])
+def test_flat_json_objects_give_what_pythons_parser_does(monkeypatch, layout, odd_one):
+    rng = random.Random(f"{layout}{odd_one}")
+    texts = ["".join(rng.choices('an"\\/,:[{ é\n\tu0x', k=rng.randrange(20))) for _ in range(50)]
+    scalars = [*texts, None, True, False, 7, -2.5, 1e30]
+    values = [*scalars, *(rng.sample(scalars, size) for size in range(4))]
+    keys = ["a", "b", "a rather long key"]
+    records = [
+        {key: rng.choice(values) for key in rng.sample(keys, rng.randint(2, 3))} for _ in range(300)
+    ]
+    records[200:200] = [odd_one] * (odd_one is not None)
+    content = {
+        "lines": "\n".join(map(json.dumps, records)),
+        "array": json.dumps(records, ensure_ascii=False, separators=",:"),
+        "indented": json.dumps(records, indent=1),
+    }[layout].encode()
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 2000)
+    monkeypatch.setattr(decoding, "_JUDGED_BYTES", 100)
+
+    def rows():
+        table = read_table(io.BytesIO(content), Reading(ReadOptions(), LIMITS))
+        named = [{table.header[at]: text for at, text in row.items()} for row in table.rows()]
+        return named, table.numbers.tolist()
+
+    quick = rows()
+    monkeypatch.setattr(json_format, "_first_keys", lambda head: [])
+    assert quick == rows()
+
+
+def test_an_error_after_many_flat_objects_names_its_line(monkeypatch):
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 100)
+    assert refusal('{"order": 1, "item": "a"}\n' * 50 + '{"order": x}\n').extra["row"] == 51
+
+
+def test_the_files_of_a_zip_come_by_name_without_the_clutter():
+    files = {"b.csv": "b", "__MACOSX/._a.csv": "x", "README.md": "x", "a.csv": "a", "c/": ""}
+    found = [(name, file.read()) for name, file in members(io.BytesIO(zipped(files)), LIMITS)]
+    assert found == [("a.csv", b"a"), ("b.csv", b"b")]

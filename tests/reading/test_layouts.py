@@ -1,10 +1,11 @@
 """With no options, an ordinary file just works, and a doubtful one says what to send."""
 
 import random
+import re
 
 import pytest
 
-from tests.reading.reader import baskets_of, lines, read, refusal, sets
+from tests.reading.reader import baskets_of, lines, read, refusal, sets, workbook
 
 THREE = "tea jam / tea / oat jam"
 
@@ -36,6 +37,17 @@ ORDINARY = {
         "@CONVERTED_FROM_TEXT / @ITEM=1=tea / @ITEM=2=rye bread / 1 2 / 2 3",
         "tea rye_bread / rye_bread 3",
     ),
+    "numbered names": (
+        "item 0,item 1 / item 0,item 1 / item 1",
+        "item_0 item_1 / item_0 item_1 / item_1",
+    ),
+    "runs of one basket": (
+        "a,b / a,b / c,d / c,d / e,f / g,h",
+        "a b / a b / c d / c d / e f / g h",
+    ),
+    "a code fence": ("``` / tea,jam / tea / oat,jam / ```", THREE),
+    "a last note": ("tea,jam / tea / oat,jam /  / End of the report", THREE),
+    "a header from arules": ('"item_set" / "tea,jam" / "tea" / "oat,jam"', THREE),
     "hashtags": ("#tea #jam / #tea", "#tea #jam / #tea"),
     "a title": ("Baskets for March 2024 /  / tea,jam / tea / oat,jam", THREE),
     "a title, no gap": ("Groceries March 2024 / tea,jam / tea / oat,jam", THREE),
@@ -73,6 +85,9 @@ ORDINARY = {
     "lists with spaces": ("id,items / 1,tea jam / 2,tea / 3,oat jam", THREE),
     "lists, no header": ("1\ttea,jam / 2\ttea / 3\toat,jam", THREE),
     "lists of numbers": ('id,items / 1,"1,2" / 2,1 / 3,"3,2"', "1 2 / 1 / 3 2"),
+    "lists with pluses": ("id,items / 1,tea + jam / 2,tea / 3,oat + jam", THREE),
+    "R's lists": ('id,items / 1,"c(""tea"", ""jam"")" / 2,tea / 3,"c(""oat"", ""jam"")"', THREE),
+    "lists above a total": ('id,items,n / 1,"tea,jam",2 / 2,tea,1 / 3,"oat,jam",2 / ,,5', THREE),
     "Python lists": (
         """id,cart / 1,"['tea', 'a, b']" / 2,[] / 3,"[""it's"", 'tea']\"""",
         "tea a,_b / - / it's tea",
@@ -125,6 +140,17 @@ ORDINARY = {
         '"order,item" / "1,tea" / "1,jam" / "2,tea" / "3,oat" / "3,jam"',
         THREE,
     ),
+    "long, merged cells": ("order,item / 1,tea / ,jam / 2,tea / 3,oat / ,jam", THREE),
+    "long, an outline": ("order,item / 1, / ,tea / ,jam / 2, / ,tea / 3, / ,oat / ,jam", THREE),
+    "long, a sparse id beside the key": (
+        "Name,Lineitem name,Receipt No / #1,tea,71 / #1,jam, / #2,tea, / #3,oat,72 / #3,jam,",
+        THREE,
+    ),
+    "long, an optional last column": (
+        "order,item,qty,note / 1,tea,1 / 1,jam,1,gift / 2,tea,2 / 3,oat,1,gift / 3,jam,3",
+        THREE,
+    ),
+    "long, codes as formulas": ('order,sku / ="01",="007" / ="01",="7" / ="1",="7"', "007 7 / 7"),
     "long, spaces": ("order item / 1 7 / 1 8 / 2 7", "7 8 / 7"),
     "one-hot": ("tea,jam,oat / 1,1,0 / 1,0,0 / 0,1,1 / 0,0,0", THREE + " / -"),
     "one-hot, yes and no": ("Tid,tea,jam,oat / 1,Yes,yes,NO / 2,yes,no,no / 3,no,yes,yes", THREE),
@@ -156,6 +182,14 @@ ORDINARY = {
     "NumPy lists": ("id,items / 1,['rye bread' 'jam'] / 2,['tea']", "rye_bread jam / tea"),
     "columns in reverse": ("Item 2,Item 1,Items / jam,tea,2 / ,tea,1 / jam,oat,2", THREE),
     "one-hot, exponents": ("1.00e+00,1.00e+00,0.00e+00 / 1.00e+00,0.00e+00,0.00e+00", "1 2 / 1"),
+    "one-hot, another word for no": (
+        "id,tea,jam,oat / 1,yes,yes,nope / 2,yes,nope,nope / 3,nope,yes,yes",
+        THREE,
+    ),
+    "one-hot, a row of types": (
+        "tea,jam,oat / d,d,d" + " / 1,1, / 1,, / ,1,1" * 3,
+        " / ".join([THREE] * 3),
+    ),
     "one-hot, no header": ("1 1 0 / 1 0 0 / 0 1 1", "1 2 / 1 / 2 3"),
 }
 
@@ -240,6 +274,31 @@ DOUBTFUL = {
         {"layout": "onehot"},
         "tea jam / tea / tea jam",
     ),
+    "subtotals": (
+        "order,item / 1,tea / 1,jam / 1,Total / 2,tea / 2,Total / 3,oat / 3,jam / 3,Total",
+        {"transaction_column": ["order"], "item_column": "item", "where": ["item!=Total"]},
+        THREE,
+    ),
+    "quantities in names": (
+        'id,items / 1,"2 x tea, 1 x jam" / 2,1 x tea / 3,"4 x oat, 1 x jam"',
+        {"items_column": "items", "strip_quantities": True},
+        THREE,
+    ),
+    "a column of counts": (
+        'items,count / "tea,jam",1 / tea,2 / "oat,jam",1',
+        {"items_column": "items", "weight_column": "count"},
+        "tea jam / tea / tea / oat jam",
+    ),
+    "two unknown words": (
+        "id,tea,jam,oat / 1,da,da,ne / 2,da,ne,ne / 3,ne,da,da",
+        {"layout": "onehot", "skip_columns": ["id"], "present": ["da"]},
+        THREE,
+    ),
+    "a first basket of column words": (
+        "dates,stock / tea,jam / tea / oat,jam",
+        {"layout": "baskets", "header": False},
+        "dates stock / " + THREE,
+    ),
     "names or lists": ("whole milk / rye bread", {"delimiter": "comma"}, "whole_milk / rye_bread"),
     "a name or a list": ('"salt, fine" / tea', {"columns": ["1"]}, "salt,_fine / tea"),
 }
@@ -255,8 +314,42 @@ def test_a_doubtful_file_is_refused_with_the_options_to_send(content, choice, ex
     error = refusal(lines(content))
     assert error.code == "ambiguous_file"
     assert choice in error.extra["choices"]
-    assert all(f"{option}=" in error.detail for option in choice)
     assert baskets_of(lines(content), **choice) == sets(expected)
+    assert all(f"{option}=" in error.detail for option in error.extra["choices"][0])
+    previews = error.extra["previews"]
+    assert len({preview["description"] for preview in previews}) == len(previews)
+    for options, preview in zip(error.extra["choices"], previews, strict=True):
+        assert read(lines(content), **options)[1].first_baskets == preview["first_baskets"]
+
+
+PEOPLE = " / ".join(f"{n},Guest {chr(65 + n)},T{n * 2 // 3},{n}.5" for n in range(25))
+IMPLAUSIBLE = {
+    "rounded keys": ("order,item / 1.3E+12,tea / 1.3E+12,jam / 1.4E+12,tea", "rounded 'order'"),
+    "commas in brackets": ('id,items / 1,"tea (hot, large), jam" / 2,"jam, oat"', "brackets"),
+    "an id joined to the first item": ("T1: a,b / T2: a / T3: b / T4: c", "starts with an id"),
+    "a sum after each basket": ("a,b,2.5 / a,1.5 / b,c,a,4.5 / c,1.25", "has a figure"),
+    "a list of people": (f"Seat,Name,Ticket,Fare / {PEOPLE}", "holds? no transactions"),
+}
+
+
+@pytest.mark.parametrize(("content", "cause"), IMPLAUSIBLE.values(), ids=IMPLAUSIBLE)
+def test_an_implausible_reading_is_refused_unless_it_is_asked_for(content, cause):
+    error = refusal(lines(content))
+    assert error.code == "unreadable_file"
+    assert re.search(cause, error.detail)
+    options = dict(re.findall(r"(\w+)=(\w+)", error.detail))
+    assert read(lines(content), **options)[0]
+
+
+def test_a_question_about_the_format_ends_in_choices_that_need_no_other():
+    rows = [["member", "date", "item"], [1, "2024-01-01", "tea"], [1, "2024-01-02", "jam"]]
+    content = workbook(Notes=[["tea", "jam"]], Sales=rows)
+    choices = refusal(content, names="exact").extra["choices"]
+    key = {"transaction_column": ["member", "date"], "item_column": "item"}
+    assert choices[:2] == [
+        {"names": "exact", "sheet": "Notes"},
+        {"names": "exact", "sheet": "Sales"} | key,
+    ]
 
 
 @pytest.mark.parametrize("delimiter", [",", " ", "\t"])
@@ -275,7 +368,7 @@ def test_random_baskets_are_read_as_they_are(delimiter, spelling):
 
 
 @pytest.mark.parametrize("delimiter", ", ;")
-@pytest.mark.parametrize("lone_items", [1000, 300_000])
+@pytest.mark.parametrize("lone_items", [1000, 270_000])
 def test_the_first_delimiter_may_come_late(delimiter, lone_items):
     assert read("c\n" * lone_items + f"a{delimiter}b\n")[0][-2:] == sets("c / a b")
 

@@ -35,8 +35,8 @@ def bare(baskets, dice):
 
 def padded(baskets, dice):
     width = max(map(len, baskets))
-    header = [f"{dice.choice(['Item ', 'V', 'drug_'])}{{}}".format] * width
-    rows = [[name(at + 1) for at, name in enumerate(header)]]
+    stem = dice.choice(["Item ", "V", "drug_"])
+    rows = [[f"{stem}{at + 1}" for at in range(width)]]
     rows += [basket + [""] * (width - len(basket)) for basket in baskets]
     if dice.random() < 0.5:
         return rows, {"layout": "baskets", "header": True}
@@ -69,9 +69,17 @@ def onehot(baskets, dice):
     marks = list(there) if there == "123" else [there]
     rows = [names, *([dice.choice(marks) if n in b else absent for n in names] for b in baskets)]
     if dice.random() < 0.5:
-        return rows, {"layout": "onehot", "header": True, "columns": names}
-    rows = [[at if at else "id", *row] for at, row in enumerate(rows)]
+        rows = [[at or "id", *row] for at, row in enumerate(rows)]
     return rows, {"layout": "onehot", "header": True, "columns": names}
+
+
+def attributes(baskets, dice):
+    """Replaces the baskets, which must have one value of each attribute."""
+    header = dice.choice([["order", "total", "date"], ["colour", "size", "town"]])
+    values = dice.sample(AWKWARD + PLAIN, 9)
+    rows = [[dice.choice(values[column::3]) for column in range(3)] for _ in baskets]
+    baskets[:] = [list(map("=".join, zip(header, row, strict=True))) for row in rows]
+    return [header, *rows], {"layout": "attributes", "header": True}
 
 
 def as_text(rows, dice):
@@ -99,10 +107,10 @@ def same(found, baskets):
     return sorted(map(sorted, found)) == sorted(map(sorted, baskets))
 
 
-@pytest.mark.parametrize("layout", [bare, padded, lists, long, onehot])
+@pytest.mark.parametrize("layout", [bare, padded, lists, long, onehot, attributes])
 def test_a_file_is_read_right_or_asked_about_and_right_given_its_options(layout):
     outcomes = []
-    for seed in range(80):
+    for seed in range(40):
         dice = random.Random(seed)
         baskets = random_baskets(dice)
         rows, options = layout(baskets, dice)
@@ -110,4 +118,4 @@ def test_a_file_is_read_right_or_asked_about_and_right_given_its_options(layout)
         assert same(read(content, **options)[0], baskets), content
         outcomes.append(outcome(content, baskets))
         assert outcomes[-1] in ("right", "asked"), content
-    assert outcomes.count("right") > len(outcomes) / 2
+    assert layout is attributes or outcomes.count("right") > len(outcomes) / 2

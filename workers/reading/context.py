@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from app.domain.errors import AmbiguousFileError, LimitExceededError
-from app.domain.reading import Dropped, DropReason, Format, MergedName, ReadOptions
+from app.domain.reading import Dropped, DropReason, MergedName, ReadOptions
 from workers.jit import Flags, Int64s
 from workers.reading.table import Table, blank_rows
 
@@ -64,7 +64,7 @@ class Reading:
     options: ReadOptions
     limits: ReadLimits
     catalog_columns: Sequence[str] = ()
-    format: Format = "text"
+    format: str = "text"
     ends_midline: bool = False
     found: dict[str, Any] = field(default_factory=dict)
     dropped: dict[DropReason, Dropped] = field(default_factory=dict)

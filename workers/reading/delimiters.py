@@ -129,7 +129,7 @@ def _are_bracketed(texts: Sequence[str]) -> bool:
     """Whether they are lists in brackets. The first may be a header, and R leaves one item bare."""
     judged = texts[1:] or texts
     bare = [text for text in judged if not BRACKETED.fullmatch(text)]
-    return 2 * len(bare) < len(judged) and 4 * sum("," in text for text in bare) <= len(bare)
+    return 0 < len(judged) >= 2 * len(bare) and 4 * sum("," in text for text in bare) <= len(bare)
 
 
 def _list_separator(lists: Sequence[str]) -> str | None:

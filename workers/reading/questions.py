@@ -104,9 +104,10 @@ def implausible(fault: str, options: dict[str, Any], has_header: bool) -> Unread
     return UnreadableFileError(f"{fault}. To read the file as it is, send {_spelt(options)}.")
 
 
-def no_transactions() -> UnreadableFileError:
+def no_transactions(columns: Sequence[str]) -> UnreadableFileError:
     return UnreadableFileError(
         "The table seems to hold no transactions: no column groups rows of items that recur, and "
         "its rows are not baskets. To read it anyway, send transaction_column and item_column, or "
-        "layout=attributes."
+        "layout=attributes.",
+        columns=list(columns[:100]),
     )

@@ -45,8 +45,8 @@ def _read(stream: IO[bytes], reading: Reading, *, is_unpacked: bool) -> Table:
         return _read_text(stream, reading)
     if is_unpacked:
         raise UnreadableFileError(
-            "The compressed file holds another archive, a workbook or Parquet. Only text is read "
-            "from inside one, so send that inner file itself."
+            "The compressed file holds another archive, or some other file that is not text. Send "
+            "that inner file itself."
         )
     if magic.startswith(_GZIP):
         return _read(archives.open_gzip(stream, reading.limits), reading, is_unpacked=True)

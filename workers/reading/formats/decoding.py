@@ -11,7 +11,7 @@ from app.domain.errors import UnreadableFileError
 from workers.reading.context import Reading
 
 BLOCK_BYTES = 1 << 19
-_JUDGED_BYTES = 1 << 15
+_JUDGED_BYTES = 1 << 13
 _ASCII = bytes(range(128))
 _NOT_TEXT = (
     "The file is binary, and of no format that can be read. If it is text, send its encoding, such "

@@ -19,10 +19,11 @@ from workers.reading.trimming import trimmed
 
 def propose(table: Table, reading: Reading) -> Options:
     """All the options that read the table. Raises UndecidedError if no reading is the clear one."""
-    ways, refusal, is_worth_asking = list[Proposal](), None, False
+    ways, refusal, is_worth_asking, columns = list[Proposal](), None, False, list[str]()
     for frame in frames(table, reading):
         framed = reading.trying(reading.unsent(frame.details | frame.options))
         proposals = _proposals(survey := Survey(trimmed(table, framed), framed))
+        columns = columns or list(survey.header)
         # The unlikely ones are tried only if a question is needed.
         tried = [t for way in proposals if way.fit >= Fit.RIVAL for t in judged(way, survey)]
         likely = [way for way in tried if way.fit >= Fit.RIVAL]
@@ -45,7 +46,7 @@ def propose(table: Table, reading: Reading) -> Options:
                 is_worth_asking |= way.rank >= 0
                 ways.append(Proposal(way.fit, options, {}, doubt, rank))
     if not is_worth_asking:
-        raise refusal or questions.no_transactions()
+        raise refusal or questions.no_transactions(columns)
     ways.sort(key=lambda way: -way.rank)
     raise UndecidedError(ways[0].doubt or ways[:2][-1].doubt, [way.options for way in ways])
 

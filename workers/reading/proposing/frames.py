@@ -130,7 +130,8 @@ def _header_fit(row: Row, body: Sample) -> Fit:
     if unlike > alike * (1 if body.repeating else 3):
         return Fit.CLEAR
     is_new = not alike and most(name not in body.counts for name in names)
-    if (heads_items or 2 * known >= len(row) > 1) and (is_new or not body.shares_values):
+    is_apart = not body.shares_values or known == len(row) < 2 * len(names - body.counts.keys())
+    if (heads_items or 2 * known >= len(row) > 1) and (is_new or is_apart):
         # Words for columns prove little above baskets, and nothing if items are such words too.
         is_telling = heads_items and (len(body.columns) == 1 or PLURAL.search(names[-1]))
         is_telling = is_telling and not any(map(is_known, filter(str.isalpha, body.counts)))
@@ -142,7 +143,7 @@ def _header_fit(row: Row, body: Sample) -> Fit:
     novelty = (list(body.counts.values()).count(1) + 1) / (body.counts.total() + 2)
     is_rare = novelty ** len(row) < (0.05 if body.are_records else 0.0005)
     are_marks = not body.is_packed and all(other.items() <= row.items() for other in body.rows)
-    is_counting = series[:1] == ["0"] and len(series) == len(row) > 5 and len(body.rows) > 10
+    is_counting = len(row) > 5 < len(body.rows) / 2 and names == list(map(str, range(len(row))))
     is_unseen = not alike and body.counts.keys().isdisjoint(names)
     return Fit(bool(unlike) or are_marks or is_counting or (is_rare and is_unseen))
 

@@ -132,7 +132,11 @@ def _onehot(pool: Sample, survey: Survey) -> Iterator[tuple[Fit, Options, Option
         fit = Fit.CLEAR if is_clear else Fit.RIVAL if are_bits else Fit.POSSIBLE
         yield fit, {}, present
     elif survey.header and 2 * len(pool.columns) >= len(survey.columns) > 1:
-        for mark in sorted(marks - FALSE) if len(marks) <= 2 and pool.repeating else ():
+        for mark in (
+            sorted(marks & TRUE - {"1"} or marks - FALSE)
+            if len(marks) <= 2 and pool.repeating
+            else ()
+        ):
             fit = Fit.CLEAR if mark in TRUE - {"1"} else Fit.RIVAL
             yield fit, {"present": [mark]}, {"absent": list(marks - {mark})}
         zeros = sum(count for text, count in pool.counts.items() if ZERO.fullmatch(text))
