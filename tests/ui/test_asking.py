@@ -78,10 +78,14 @@ def test_a_recommender_is_built_tried_and_evaluated(service, page, sales):
     pick(page, "Add an item to the basket", "scones")
     expect(page.locator(".tag")).to_contain_text("scones")
     job = next_job(page, service, lambda: press(page, "Build a recommender"))
-    asked = {"baskets": [[scones]], "exclude": [jam], "limit": 8, "fallback": "popular"}
+    asked = {"baskets": [[scones]], "limit": 8, "fallback": "popular"}
     answer = service.client.post(f"/v1/jobs/{job['id']}/recommendations", json=asked).json()
+    assert job["parameters"]["exclude_items"] == [jam]
     labels = [suggestion["label"] for suggestion in answer["results"][0]]
     expect(page.locator(".suggestions strong")).to_have_text(labels)
+
+    pick(page, "Never suggest", labels[0])
+    expect(page.locator(".suggestions strong").first).to_have_text(labels[1])
 
     result = next_job(page, service, lambda: press(page, "Evaluate"))["result"]
     expect(page.locator("main header")).to_contain_text("1,800 baskets")

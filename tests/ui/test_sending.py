@@ -85,9 +85,11 @@ def test_money_a_catalogue_and_another_month_are_added(service, page):
     expect_rules(page, rules[:50])
 
 
-def test_progress_shows_and_is_cancelled(start_service, page):
-    service = start_service(workers=0)
+def test_a_refusal_progress_a_cancel_and_an_outage_show(start_service, page):
+    service = start_service(workers=0, max_upload_bytes=1000)
     page.goto(service.url)
+    drop(page, "large.csv", "tea,jam\n" * 500_000)
+    expect(page.get_by_role("alert")).to_contain_text("too large")
     drop(page, "baskets.csv", "tea,jam\ntea\n")
     expect(page.get_by_role("status")).to_have_text("Waiting for a worker")
     press(page, "Cancel")

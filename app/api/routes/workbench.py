@@ -14,7 +14,7 @@ router = APIRouter(include_in_schema=False)
 
 _PACKAGE = Path(app.__file__).parent
 _PAGE = StaticFiles(directory=_PACKAGE / "ui")
-_EXAMPLES = StaticFiles(directory=_PACKAGE / "examples", check_dir=False)
+_EXAMPLES = StaticFiles(directory=_PACKAGE / "examples")
 # Plotly adds its rules one by one to an empty style element.
 _EMPTY_STYLE = "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"
 _POLICY = (

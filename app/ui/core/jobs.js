@@ -79,6 +79,16 @@ export function selectionOf(job) {
 }
 
 /**
+ * The request for a recommender on a job's baskets and items.
+ * @param {Job} job
+ * @returns {[path: string, fields: Fields]}
+ */
+export const recommenderFor = (job) => [
+  `${job.links.dataset}/recommender`,
+  { ...selectionOf(job), exclude_items: job.parameters.exclude_items },
+];
+
+/**
  * Every page of a list.
  * @param {string} path
  * @param {Fields} query

@@ -13,7 +13,7 @@ const DAY = /^(\d{4}-\d\d-\d\d)?$/;
  * The columns that can group items or baskets, such as a category or a store.
  * @param {Profile} profile
  */
-export function groupingColumns({ columns, read_as: read }) {
+function groupingColumns({ columns, read_as: read }) {
   const roles = ["item", "label", "quantity", "price", "value", "weight"];
   const keys = listOf(read.transaction_column);
   // One of several key columns, such as the date of a customer and a date, still groups baskets.

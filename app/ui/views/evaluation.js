@@ -3,7 +3,7 @@
 import { go, jobAddress, withQuery } from "../core/address.js";
 import { send } from "../core/api.js";
 import { card, h, note } from "../core/dom.js";
-import { run, selectionOf, start } from "../core/jobs.js";
+import { recommenderFor, run, start } from "../core/jobs.js";
 import { brief, counted, percent } from "../core/numbers.js";
 import { conditionWords, jobTitle, listOf } from "../core/words.js";
 import { bars } from "../parts/charts.js";
@@ -71,11 +71,7 @@ export async function evaluationForm(place) {
  */
 function recommenderOffer({ job, query, signal }, source) {
   async function test() {
-    const learnt = await run(
-      `/v1/datasets/${source.dataset_id}/recommender`,
-      selectionOf(source),
-      signal,
-    );
+    const learnt = await run(...recommenderFor(source), signal);
     const fields = { ...job.parameters, dataset_id: job.dataset_id };
     await evaluateUnder(query.get("under") ?? source.id, learnt, fields);
   }

@@ -72,10 +72,12 @@ export async function explorer(place, rows, intro) {
       const of = page.total < all.total ? `${whole(page.total)} of ` : "";
       fill(count, of + counted(all.total, noun));
       if (!page.total) return nothingPasses(place, noun, address);
-      const summary = job.source_job_id && (await changeSummary(page, noun, fetchPage));
+      // Further filters would change which rows `max_per_item` keeps, so they could not be counted.
+      const canCount = job.source_job_id && !address.has("max_per_item");
+      const summary = canCount && (await changeSummary(page, noun, fetchPage));
       if (drawn) return [summary, drawn.content];
       const table = pagedTable(columns, page, (cursor) => fetchPage({ cursor }), sort);
-      if (summary || rows !== "rules") return [summary, table];
+      if (job.source_job_id || rows !== "rules") return [summary, table];
       const isCut = job.parameters.top_rules === all.total && sort !== usualSort(job);
       return [isCut ? onlyTheStrongest(place, sort) : howToRead(page.results[0]), table];
     });

@@ -11,8 +11,7 @@ import {
 } from "../core/address.js";
 import { send } from "../core/api.js";
 import { card, fill, h } from "../core/dom.js";
-import { selectionOf } from "../core/jobs.js";
-import { listOf } from "../core/words.js";
+import { recommenderFor } from "../core/jobs.js";
 import { written } from "../parts/columns.js";
 import { form } from "../parts/forms.js";
 import { itemName, itemSearch, removable, sidesOf, together } from "../parts/items.js";
@@ -36,7 +35,7 @@ export async function recommend(place) {
   /** @param {URLSearchParams} query */
   function update(query) {
     const items = basket.update(query);
-    const exclude = [...excluded.update(query), ...listOf(job.parameters.exclude_items)];
+    const exclude = excluded.update(query);
     return load(async (signal) => {
       const asked = { baskets: [items], exclude, limit: SUGGESTIONS, fallback: "popular" };
       /** @type {{ results: Suggestion[][] }} */
@@ -123,12 +122,10 @@ function suggestion(place, entry, add) {
 }
 
 /** @param {JobPlace} place */
-function building({ job, datasetId }) {
+function building({ job }) {
   async function build() {
-    const built = await send("POST", `/v1/datasets/${datasetId}/recommender`, selectionOf(job));
-    const { query } = current();
-    const exclude = [...query.getAll("exclude"), ...listOf(job.parameters.exclude_items)];
-    go(withQuery(`${jobAddress(built)}/recommend`, { ...toFields(query), exclude }));
+    const built = await send("POST", ...recommenderFor(job));
+    go(withQuery(`${jobAddress(built)}/recommend`, toFields(current().query)));
   }
   const words = h(
     "p",
