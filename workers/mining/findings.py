@@ -2,13 +2,11 @@
 
 import time
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
 from app.domain.errors import LimitExceededError
 from app.domain.significance import fisher_p_value
-from workers.jit import Int64s
 from workers.mining import families
 from workers.mining.counting import counters, no_sets
 from workers.mining.database import Database, narrowed_database
@@ -50,6 +48,8 @@ _STEPS_PER_ITEMSET = 50
 # The processor time of each thread, where the findings are only attempted.
 _ATTEMPT_SECONDS = 2
 _ATTEMPT_SECONDS_PER_ENTRY = 2e-7
+# Threads that are idle, or wait for a core, may stretch that this much.
+_CLOCK_FACTOR = 4
 # A p-value that is exactly on its level passes, though rounding may have raised it.
 _ROUNDING = 1e-9
 
@@ -73,12 +73,13 @@ class _Finder:
     def __init__(self, miner: Miner) -> None:
         self._miner, self._baskets, self._parameters = miner, miner.baskets, miner.parameters
         self._is_negative = miner.parameters.direction == "negative"
-        self._run = replace(miner.run, report=self._watch)
+        self._run = miner.run
         self._top = min(miner.parameters.top_rules or 0, miner.run.max_rules + 1)
         self._judges: list[Judge] = []
-        self._rows = cache(self._encode)
+        self._rows: dict[int, Rows] = {}
         seconds = _ATTEMPT_SECONDS + _ATTEMPT_SECONDS_PER_ENTRY * len(miner.baskets.items)
-        self._deadline = time.process_time() + seconds * miner.run.threads
+        self._processor_deadline = time.process_time() + seconds * miner.run.threads
+        self._clock_deadline = time.monotonic() + seconds * _CLOCK_FACTOR
         self._database: Database = miner.database
         if self._is_negative and len(miner.database.required):
             # A substitute is in the baskets that lack the required item.
@@ -98,14 +99,11 @@ class _Finder:
         return self._best(sets, max(bar, tree.last_score))
 
     def _watch(self, stage: str, fraction: float) -> None:
-        self._miner.run.report("rules", fraction)
-        if self._parameters.best_effort and time.process_time() > self._deadline:
+        self._run.report("rules", fraction)
+        is_late = time.process_time() > self._processor_deadline
+        if self._parameters.best_effort and (is_late or time.monotonic() > self._clock_deadline):
             for judge in self._judges:
                 judge.steps[ALLOWED] = 0
-
-    def _encode(self, ranks: int) -> Rows:
-        database = self._database
-        return encode_rows(database.baskets, database.ranked[:ranks], self._run.threads)
 
     def _search(self, ranks: int, longest: int, bar: int) -> Tree:
         """The sets of this many of the commonest items, with the required ones."""
@@ -121,12 +119,15 @@ class _Finder:
             top=self._top,
             bar=bar,
         )
-        rows = self._rows(ranks)
+        if ranks not in self._rows:
+            rows = encode_rows(database.baskets, database.ranked[:ranks], self._run.threads)
+            self._rows = {ranks: rows}
+        rows = self._rows[ranks]
         self._judges = self._new_judges(ranks, min(longest, longest_row(rows) + len(required)))
         tasks = np.arange(ranks if max(1, bounds.min_length) <= bounds.max_length else 0)
         counts, transactions = database.counts[:ranks], len(database.baskets)
         search = Search(rows, counts, transactions, bounds, tasks, judges=self._judges)
-        return search.tree(self._run)
+        return search.tree(replace(self._run, report=self._watch))
 
     def _new_judges(self, ranks: int, longest: int) -> list[Judge]:
         baskets, constraints, database = self._baskets, self._miner.constraints, self._database
@@ -139,9 +140,7 @@ class _Finder:
         has_follower = constraints.may_follow[database.required].any()
         room = max(2, longest) + len(constraints.required) + 1
         log_levels = families.log_levels_of_findings(baskets, self._parameters, room) + _ROUNDING
-        steps = own_array(2 * 16 * len(own), np.int64).reshape(len(own), -1)
-        steps[:, ALLOWED] = min(_STEPS_PER_ITEMSET * self._run.max_itemsets, 2**62)
-        return [
+        judges = [
             Judge(
                 transactions=len(baskets),
                 is_negative=self._is_negative,
@@ -154,13 +153,16 @@ class _Finder:
                 within=constraints.within,
                 first_follower=0 if has_follower else int(followers.min(initial=ranks)),
                 counter=counter,
-                steps=own_steps,
+                steps=own_array(2, np.int64),
                 codes=own_array(room, np.int32),
                 part=own_array(room, np.int32),
                 rests=own_array(room, np.int64),
             )
-            for counter, own_steps in zip(own, steps, strict=True)
+            for counter in own
         ]
+        for judge in judges:
+            judge.steps[ALLOWED] = min(_STEPS_PER_ITEMSET * self._run.max_itemsets, 2**62)
+        return judges
 
     def _sets(self, tree: Tree, longest: int) -> Sets:
         """In the order of itemsets. The required items alone may be a finding too."""
@@ -191,10 +193,8 @@ class _Finder:
                 limit="BASKETRY_MAX_RULES",
             )
         consequents, lefts = verdicts[best, CONSEQUENT], verdicts[best, ANTECEDENT_COUNT]
-        rights, excess = (
-            self._baskets.item_counts[consequents],
-            verdicts[best, SCORE] / transactions,
-        )
+        rights = self._baskets.item_counts[consequents]
+        excess = verdicts[best, SCORE] / transactions
         further = {"excess": excess}
         if self._is_negative:
             missed = lefts - sets.counts[best]
@@ -208,7 +208,7 @@ class _Finder:
 
 def _pairs(tree: Tree, database: Database) -> Sets:
     """A tree's pairs in the order of itemsets, with those whose count is 0."""
-    spans: list[Int64s] = tree.branches[tree.branches[:, 0] < tree.branches[:, 1]].tolist()
+    spans = tree.branches[tree.branches[:, 0] < tree.branches[:, 1]].tolist()
     nodes = np.concatenate([tree.nodes[:0], *(tree.nodes[start:stop] for start, stop in spans)])
     is_first = nodes[:, LENGTH] == 1
     firsts = nodes[is_first, ITEM][is_first.cumsum() - 1]

@@ -76,19 +76,16 @@ def _most_relief(sets: OrderedSets, weights: Floats, miner: Miner) -> float:
 
 
 def _grown(found: Itemsets, miner: Miner, log_levels: Floats, limit: int) -> Rules:
-    sets, baskets, parameters, run = (
-        found.sets.as_sets(),
-        miner.baskets,
-        miner.parameters,
-        miner.run,
-    )
+    sets, parameters, run = found.sets.as_sets(), miner.parameters, miner.run
     threads = threads_for(100 * len(sets.items), run.threads)
     holds_its_subsets = (
         parameters.target in ("frequent", "generators")
         and parameters.min_length == 1
         and not parameters.must_contain
     )
-    own_counters = counters(None if holds_its_subsets else baskets, found.items, sets, threads)
+    own_counters = counters(
+        None if holds_its_subsets else miner.baskets, found.items, sets, threads
+    )
     criteria = _criteria(found, miner, log_levels)
     longest = int(found.sets.lengths.max(initial=0))
     blocks = spans(
