@@ -23,7 +23,7 @@ class Upload:
     """A request's files and catalogue, on their way into one draft."""
 
     def __init__(self, store: Store, *, with_digest: bool) -> None:
-        self.draft = Draft(store, new_id(), may_block=False)
+        self.draft = Draft(store, new_id(), is_upload=True)
         self.files: list[UploadedFile] = []
         self.catalog: UploadedFile | None = None
         self.size = 0

@@ -46,17 +46,17 @@ def _is_worth_compressing(data: memoryview) -> bool:
 class Draft:
     """A bundle being written. As a context manager, it is discarded if the block fails.
 
-    Pieces go to Redis in the background, while the writer makes the next ones. A writer that may
-    not block calls `wait` itself, whenever the draft `is_behind`.
+    Pieces go to Redis in the background, while the writer makes the next ones. The writer of an
+    upload, which may not block, calls `wait` itself whenever the draft `is_behind`.
     """
 
-    def __init__(self, store: Store, draft_id: str, *, may_block: bool = True) -> None:
+    def __init__(self, store: Store, draft_id: str, *, is_upload: bool = False) -> None:
         self.key = keys.draft(draft_id)
         self.pieces = 0
         # The last pieces are left for the transaction that makes the bundle, which saves a write.
         self.unsent: dict[Any, Any] = {}
         self.unsent_bytes = 0
-        self._store, self._may_block = store, may_block
+        self._store, self._is_upload = store, is_upload
         self._sending: Future[None] | None = None
         # Each write puts the expiry off.
         self._send_by = time.monotonic() + _MOST_SECONDS_UNSENT
@@ -74,7 +74,7 @@ class Draft:
         self.unsent[f"{name}/{index}"] = piece if len(piece) > _SMALL_BYTES else bytes(piece)
         self.unsent_bytes += len(piece)
         self.pieces += 1
-        if self._may_block and self.is_behind:
+        if self.is_behind and not self._is_upload:
             self.wait()
         is_due = self.unsent_bytes >= PIECE_BYTES or time.monotonic() > self._send_by
         if is_due and (not self._sending or self._sending.done()):
@@ -118,7 +118,7 @@ class Draft:
     def _require_room(self, size: int) -> None:
         """The less room is left, the sooner Redis is asked again."""
         if size >= self._room_checked_for:
-            left = require_room(self._store, size)
+            left = require_room(self._store, size, is_accepted=not self._is_upload)
             self._room_checked_for = size + min(_BYTES_BETWEEN_ROOM_CHECKS, left / 8)
         self._room_checked_for -= size
 

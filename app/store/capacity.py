@@ -8,7 +8,7 @@ from app.domain.errors import StorageFullError
 from app.settings import MIB, usable_memory
 from app.store import Store, server
 
-# Left free on Redis's disk, or an eighth of a small one, for deleting and for ending jobs.
+# Left free on Redis's disk, or an eighth of a small one, for running jobs and for deleting.
 _SPARE_DISK_BYTES = 128 * MIB
 _OUR_MEMORY = usable_memory()
 
@@ -40,16 +40,20 @@ def storage(store: Store, status: server.Status) -> Storage:
     return Storage(used, budget, disk.free - used, min(_SPARE_DISK_BYTES, disk.total // 8))
 
 
-def require_room(store: Store, more_bytes: int = 0) -> float:
-    """Returns how many bytes would still fit after these."""
+def require_room(store: Store, more_bytes: int, *, is_accepted: bool = False) -> float:
+    """Returns how many bytes would still fit after these.
+
+    Accepted work may use half of the spare disk, so that new work is refused before that fails.
+    """
     status = server.status(store)
     server.require_durable(store, status)
     now = storage(store, status)
     in_memory = now.budget_bytes - now.used_bytes - more_bytes
     if in_memory < 0:
         raise StorageFullError
+    disk_room = now.disk_room + (now.spare_disk_bytes / 2 if is_accepted else 0)
     # New data takes room in Redis's file and again in its copy.
-    if (on_disk := now.disk_room / 2 - more_bytes) < 0:
+    if (on_disk := disk_room / 2 - more_bytes) < 0:
         raise StorageFullError(
             "The disk that Redis writes to is nearly full. Delete jobs or data sets that are no "
             "longer needed, or free some space on that disk."

@@ -28,15 +28,15 @@ def files_holding(folder, text):
 
 
 def test_a_filling_disk_refuses_work_and_keeps_what_was_accepted(tmp_path, disk):
-    dice, jobs = random.Random(1), []
+    dice, jobs, asked = random.Random(1), [], {"top_k": 5, "layout": "baskets"}
     file = "".join(f"{dice.randrange(9)} {dice.randrange(9, 30_000)}\n" for _ in range(200_000))
     with Served(tmp_path, data=disk / "data", redis_folder=disk) as served:
         first = served.mine(TEA, min_count=2)
-        while (response := served.submit(file, top_k=5)).is_success and len(jobs) < 100:
+        while (response := served.submit(file, **asked)).is_success and len(jobs) < 50:
             jobs.append(response.json())
         assert "disk" in problem(response, 507, "storage_full")
         assert "starting it again" not in served.log()
-        assert len(served.itemsets(jobs[0])) == 5
+        assert [len(served.itemsets(job)) for job in jobs] == [5] * len(jobs)
 
         # Another program takes the rest, and Redis exits at its next write.
         fill(disk)
@@ -50,7 +50,7 @@ def test_a_filling_disk_refuses_work_and_keeps_what_was_accepted(tmp_path, disk)
         delete_everything(served)
         filler.unlink()
         eventually(lambda: shutil.disk_usage(disk).used < 10 * 2**20)
-        assert len(served.itemsets(served.mine(file, top_k=5))) == 5
+        assert len(served.itemsets(served.mine(file, **asked))) == 5
 
 
 def test_deleted_data_leaves_the_disk_while_the_service_runs(start_service):

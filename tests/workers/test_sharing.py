@@ -120,14 +120,15 @@ def test_a_task_that_left_the_queue_for_no_worker_is_found(lone):
     assert lone.wait(job)["result"]["itemsets"] == 5
 
 
-def test_a_flood_of_quick_jobs_does_not_starve_the_long_queue(lone):
+def test_the_two_queues_take_turns(lone):
     dataset = lone.upload(TEA)
     lone.workers[0].stop()
-    long = queue(lone, dataset, min_count=2)
-    assert lone.redis.lmove("rq:queue:basketry-quick", "rq:queue:basketry-long")
-    flood = [queue(lone, dataset, min_count=2) for _ in range(8)]
+    jobs = [queue(lone, dataset, min_count=2) for _ in range(6)]
+    for _ in range(3):
+        assert lone.redis.lmove("rq:queue:basketry-quick", "rq:queue:basketry-long", dest="RIGHT")
     lone.workers[0].start()
-    assert lone.wait(long)["finished_at"] < lone.wait(flood[-1])["finished_at"]
+    ends = [lone.wait(job)["finished_at"] for job in jobs]
+    assert sorted(range(6), key=ends.__getitem__) == [0, 3, 1, 4, 2, 5]
 
 
 def test_a_job_that_began_beside_another_does_not_pass_the_long_queue(lone):
