@@ -5,11 +5,13 @@ from itertools import product
 from harness import formats
 from harness.jobs import JOBS
 from harness.service import EXAMPLES
+from tests.datasets.common import ready
 
 MODES = [
     {"algorithm": algorithm, "as_published": as_published}
     for algorithm, as_published in product(["vbm", "dhp"], [False, True])
 ]
+PRICED = {"catalog": EXAMPLES / "catalog.csv", "price_column": "UnitPrice"}
 MORE_JOBS = [
     {"target": "maximal", "min_confidence": 0.5},
     {"target": "closed", "shards": 3},
@@ -21,6 +23,7 @@ MORE_JOBS = [
 def run_to_success(service, path, **fields):
     job = service.client.post(path, params={"wait": 60}, json=fields).json()
     assert job["status"] == "succeeded", job
+    return job
 
 
 def test_no_first_request_compiles_or_loads_a_kernel(start_service, monkeypatch, tmp_path):
@@ -52,5 +55,19 @@ def test_no_first_request_compiles_or_loads_a_kernel(start_service, monkeypatch,
         service.mine(dataset, **{"min_count": 5, "max_length": 4} | fields | mode)
     for mode in MODES:
         service.mine(dataset, top_k=100, max_length=4, **mode)
+
+    sales = ready(service, EXAMPLES / "invoices-march.csv", **PRICED)
+    sales = ready(service, EXAMPLES / "invoices-april.csv", base=sales)
+    path = sales["links"]["self"]
+    for fields in ({}, {"across": "Aisle"}, {"direction": "negative"}, {"level": "Aisle"}):
+        job = service.mine(sales, where="InvoiceDate<2026-04-01", **fields)
+        run_to_success(service, f"/v1/jobs/{job['id']}/comparisons", segment_by="Store")
+    job = service.mine(sales, min_count=5, min_confidence=0.5, where="Store=Harbour")
+    for each in (job, run_to_success(service, f"{path}/recommender", where="Store=Harbour")):
+        run_to_success(service, f"/v1/jobs/{each['id']}/evaluations")
+        asked = {"baskets": [["P101"]], "fallback": "popular"}
+        service.client.post(f"/v1/jobs/{each['id']}/recommendations", json=asked).raise_for_status()
+        service.download(each, "rules.csv", sort="-value", excludes="P101", max_per_item=2)
+    service.client.get(f"{path}/transactions.csv").raise_for_status()
 
     assert "[cache]" not in service.log().removeprefix(warming)
