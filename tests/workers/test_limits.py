@@ -63,12 +63,12 @@ def test_memory_that_the_system_refuses_is_a_limit_and_no_fault(start_service):
 
 
 @pytest.mark.parametrize(
-    ("setting", "code"),
-    [("max_job_memory_bytes", "limit_exceeded"), ("max_storage_bytes", "storage_full")],
+    ("setting", "mebibytes", "code"),
+    [("max_job_memory_bytes", 40, "limit_exceeded"), ("max_storage_bytes", 8, "storage_full")],
 )
-def test_a_large_result_passes_a_limit_on_bytes(start_service, setting, code):
-    service = start_service(**{setting: 40 * MIB})
-    error = service.failure(_twice(23), min_count=2)
+def test_a_large_result_passes_a_limit_on_bytes(start_service, setting, mebibytes, code):
+    service = start_service(**{setting: mebibytes * MIB})
+    error = service.failure(dense(), min_count=200, max_length=3)
     assert (error["code"], error["limit"]) == (code, f"BASKETRY_{setting.upper()}")
     eventually(lambda: service.submit(TEA).is_success)
     _assert_unharmed(service)
