@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 from fastapi import Response
@@ -49,8 +50,9 @@ class Download(Response):
         media_type: str,
         *,
         is_compressed: bool = False,
+        is_small: bool = False,
     ) -> None:
-        self._heavy, self._write = heavy, write
+        self._heavy, self._write, self._is_small = heavy, write, is_small
         self._parts: Stream = iter(())
         self.status_code, self.media_type, self.background = 200, media_type, None
         disposition = f'attachment; filename="{file_name}"'
@@ -61,7 +63,9 @@ class Download(Response):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         heavy = self._heavy
-        async with heavy.while_wanted(), heavy.capacity.downloads.taken_by(heavy.owner):
+        # The places bound memory, of which a small download holds little.
+        place = nullcontext() if self._is_small else heavy.capacity.downloads.taken_by(heavy.owner)
+        async with heavy.while_wanted(), place:
             try:
                 start = await heavy.step(self._begin, heavy.capacity.writing)
                 if is_whole := len(start) <= _MOST_BYTES_UNSTREAMED:
@@ -96,7 +100,11 @@ class Download(Response):
                 part = await heavy.step(lambda: next(self._parts, None), heavy.capacity.writing)
                 while not sending.done():
                     _, stalled = await asyncio.wait([sending], timeout=STALL_SECONDS)
-                    if stalled and heavy.capacity.downloads.are_wanted_from(heavy.owner):
+                    if (
+                        stalled
+                        and not self._is_small
+                        and heavy.capacity.downloads.are_wanted_from(heavy.owner)
+                    ):
                         raise ClientDisconnect
                 sending.result()
             finally:

@@ -99,15 +99,16 @@ def test_a_stalled_download_gives_up_its_place_only_to_one_that_waits(monkeypatc
     async def scenario():
         app = FastAPI()
 
-        def download(parts, send):
-            response = Download(Client(app, "key").heavy, lambda: parts, "a.txt", "text/plain")
+        def download(parts, send, **size):
+            response = Download(Client(app, "key").heavy, lambda: parts, "a", "text/plain", **size)
             return asyncio.create_task(response({}, None, send))
 
         stalled = [
             download(itertools.repeat(bytes(2**19)), stall) for _ in range(DOWNLOADS_PER_KEY)
         ]
-        ended, _ = await asyncio.wait(stalled, timeout=0.2)
-        assert not ended
+        await asyncio.wait(stalled, timeout=0.2)
+        await download(iter([b"jam"]), take, is_small=True)
+        assert not any(task.done() for task in stalled)
         await download(iter([b"tea"]), take)
         assert sent[-1] == b"tea"
         ends = [type(task.exception()) for task in stalled if task.done()]

@@ -15,6 +15,7 @@ from app.results.exports import FORMATS
 from app.results.exports.lines import json_array
 from app.results.paging import find_page, sample
 from app.results.query import (
+    MOST_PAGE_ROWS,
     ItemsetDownloadQuery,
     ItemsetPageQuery,
     RuleDownloadQuery,
@@ -82,6 +83,7 @@ def _download(
         f"{table.kind}-{job_id}.{extension}",
         media_type,
         is_compressed=is_compressed,
+        is_small=sum(table.chunk_rows) <= MOST_PAGE_ROWS,
     )
 
 
