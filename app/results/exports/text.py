@@ -21,8 +21,8 @@ from app.results.columns import Numbers
 
 Texts: TypeAlias = pa.LargeStringArray
 
-# Large enough to be worth a change of thread, and small enough to stay in the processor's cache.
-_PART_BYTES = 2**21
+# Each part costs a change of thread. Most chunks of itemsets fit in one of this size.
+_PART_BYTES = 2**22
 _TEXT = pa.large_string()
 _NOTHING = pa.scalar("", _TEXT)
 _NO_SETS = pa.array([], SET)
