@@ -113,6 +113,7 @@ def _list_cells(table, path):
 # name: (writes the invoices, or other data of their size, to a path; the read options)
 FORMATS = {
     "Long CSV": (write_csv, INVOICE_OPTIONS),
+    "Long CSV, no options": (write_csv, {}),
     "Long CSV, where": (write_csv, INVOICE_OPTIONS | {"where": "Quantity>1"}),
     "Long CSV, cp1252": (_cp1252, INVOICE_OPTIONS),
     "Long CSV, gzip": (_gzip, INVOICE_OPTIONS),

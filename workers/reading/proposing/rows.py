@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from app.domain.values import MISSING
 from workers.reading import kinds
@@ -66,13 +66,15 @@ def _aside(survey: Survey, column: int) -> Fit:
         is_clear = (is_always or survey.series) and (is_id or role != "transaction")
         return Fit.CLEAR if is_clear else Fit.POSSIBLE
     tally, is_full = Counter(own), survey.is_full(column)
-    rest = [text for text, count in reversed(survey.counts.items()) if count > tally.get(text, 0)]
+    rest = list(islice((text for text, n in survey.counts.items() if n > tally.get(text, 0)), 500))
     others, sizes = kind_of_most(rest), (str(len(row) - 1) for row in survey.rows)
     is_size = len(tally) > 1 and is_full and all(map(str.__eq__, own, sizes))
-    recur = len(own) >= MANY_ROWS and 2 < 2 * len(rest) < survey.counts.total() - len(own)
+    # Beside values that recur, one that never does is an id.
+    recur = is_id and len(own) >= MANY_ROWS and len(rest) > 1
+    recur = recur and 2 * len(survey.counts) < survey.counts.total() + len(own)
     if (kind in COUNTS and others in COUNTS) or kind == others == "word":
         is_counter = len(own) > (3 if survey.header else 5) and survey.counts_up(column)
-        if (is_id and (is_counter or recur)) or (is_size and len(own) > 9):
+        if (is_id and is_counter) or recur or (is_size and len(own) > 9):
             return Fit.CLEAR if survey.header or others == "flag" else Fit.POSSIBLE
         if kind in COUNTS and survey.header and is_always and survey.counts["0"] > len(own) > 5:
             return Fit.POSSIBLE
