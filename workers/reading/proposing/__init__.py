@@ -16,6 +16,9 @@ from workers.reading.roles import KEYS
 from workers.reading.table import Table
 from workers.reading.trimming import trimmed
 
+# A rival is a more particular reading than the clear one that it disputes.
+_PRECEDENCE = {Fit.CLEAR: 10, Fit.RIVAL: 13}
+
 
 def propose(table: Table, reading: Reading) -> Options:
     """All the options that read the table. Raises UndecidedError if no reading is the clear one."""
@@ -38,7 +41,7 @@ def propose(table: Table, reading: Reading) -> Options:
             # Other layouts, and columns that are named, imply their header.
             header = {"header": True} if frame.fit is Fit.POSSIBLE and way.is_of_cells else {}
             options = way.options | header | frame.options
-            rank = 100 * min(frame.fit, 1) + 10 * min(way.fit, Fit.RIVAL) + way.rank
+            rank = 100 * min(frame.fit, 1) + _PRECEDENCE.get(way.fit, 0) + way.rank
             doubt = frame.doubt if frame.fit is Fit.POSSIBLE else way.doubt
             if way.damage:
                 refusal = refusal or questions.implausible(way.damage, options, bool(survey.header))
@@ -66,7 +69,7 @@ def _proposals(survey: Survey) -> list[Proposal]:
     found = [] if layout == "long" or (clear and layout == "baskets") else list(rows.cells(survey))
     # Any table's cells can be taken for items, so a layout with more to show for it goes first.
     if clear or any(way.fit is Fit.CLEAR and way.options["layout"] == "onehot" for way in found):
-        found = [way.at_most(Fit.POSSIBLE) if way.is_of_cells else way for way in found]
+        found = [way._replace(fit=Fit(way.fit > 0)) if way.is_of_cells else way for way in found]
     is_table = (survey.header and not survey.series) or not survey.is_ragged or survey.has_kinds
     is_long = is_table and (survey.header or survey.has_kinds or len(survey.columns) < 20)
     if layout == "long" or (layout == "auto" and is_long):

@@ -169,16 +169,16 @@ def _contrast(row: Row, body: Sample) -> tuple[int, int]:
 
 def _with_header(table: Table, rows: list[Row], at: int) -> Options:
     header, second, body = rows[at], [*rows, {}][at + 1], rows[at + 2 :]
-    is_short = len(second) > len(header)
     are_types = len(body) > 2 and len(second) > 1 and all(map(str.isalpha, second.values()))
     are_types = are_types and _contrast(second, Sample(body))[0] == len(second)
     copies = copies_of(table.take(slice(at, at + 1)), table.take(slice(at + 1, None)))
     # Where each cell repeats its column's name, a full row is no copy.
     are_marks = len(header) > 1 and most(row.items() <= header.items() for row in body[:9])
+    is_moved = len(second) > len(header) and _aligned(header, Sample([second, *body])) != header
     return {
         "header": True,
         "title_rows": at,
         "subheader_rows": int(are_types or most(map(UNIT.fullmatch, second.values()))),
         "repeated_headers": bool(copies.any()) and not are_marks,
-        "row_names": is_short and _aligned(header, Sample([second, *body])) != header,
+        "row_names": is_moved,
     }

@@ -86,8 +86,7 @@ def _rivals(
         return
     some = names[:: 1 + len(names) // 40]
     counted = [name for name in some if re.match(QUANTITY_IN_NAME, name)]
-    is_counted = 2 * len(counted) > len(some) and options["layout"] == "baskets"
-    if is_counted and not survey.sent.strip_quantities:
+    if 2 * len(counted) > len(some) and options["layout"] == "baskets":
         yield {"strip_quantities": True}, f"The number in {counted[0][:60]!r} may be a quantity"
     sizes = list(map(str, np.diff(lines.offsets)))
     for at, name in survey.names.items() if not survey.reading.read_as.weight_column else ():

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from workers.reading.columns import find_column
-from workers.reading.kinds import COUNTS, NUMBERS
+from workers.reading.kinds import NUMBERS
 from workers.reading.proposing.sample import MANY_ROWS, Fit, Options, Proposal, Survey
 from workers.reading.roles import FIGURES, KEYS, is_known, is_quantity, roles_in
 from workers.reading.table import BLANK, split_share
@@ -43,7 +43,7 @@ def long(survey: Survey, has_lists: bool) -> Iterator[Proposal]:
             yield Proposal(fit, options, _details(survey, best, others[0]), rank=rank)
     # A till that numbers no receipts still stamps them.
     if not key and len(moment := (*survey.having("date")[:1], *survey.having("time")[:1])) > 1:
-        keys.setdefault(moment, 1)
+        keys.setdefault(moment, 2)
     for (columns, points), at in product(keys.items(), items):
         if at not in columns:
             options, details = _pairing(labels, columns, at), _details(survey, columns, at)
@@ -63,8 +63,8 @@ def _best(survey: Survey, columns: list[int], is_key: bool) -> dict[int, int]:
         is_figure = kind in ("decimal", "flag", "time") or (kind == "date" and not is_key)
         if points < 0 or (is_figure and points < 3 and len(columns) > 2):
             continue
-        # Mostly 0, it is the quantity of an item that has a column's name.
-        if 2 * texts.count("0") >= max(4, len(texts)) and kind in COUNTS:
+        # In a table of many zeros, it is the quantity of an item that has a column's name.
+        if "0" in texts and 3 * survey.counts["0"] > survey.counts.total() and at not in runs:
             points = 0
         elif is_key:
             points = max(points + (points > 3 and is_known(name)), 3 * (at in runs))
@@ -100,7 +100,7 @@ def _fit(survey: Survey, key: int, key_points: int, item: int, points: int, has_
         return Fit.CLEAR if is_clear else Fit.POSSIBLE
     # Sorted baskets also group under their first item, but under few, and from one vocabulary.
     has_runs = _is_run_of_ids(survey, key) and count > (7 if survey.shares_values else 3)
-    is_long = is_pair or len(survey.rows) > 9 if survey.reading.format == "text" else False
+    is_long = survey.reading.format == "text" and (is_pair or len(survey.rows) > 9)
     are_records = (is_long or count >= MANY_ROWS) and not survey.shares_values
     has_more_keys = count >= max(MANY_ROWS, 2 * len(set(survey.columns[item])))
     splits = split_share(survey.codes(key), survey.codes(item)) * count > 1.5

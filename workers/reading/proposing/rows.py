@@ -9,7 +9,7 @@ from workers.reading import kinds
 from workers.reading.delimiters import list_syntax
 from workers.reading.kinds import COUNTS, FALSE, TRUE, ZERO, is_flag, kind_of_most
 from workers.reading.proposing.sample import MANY_ROWS, Fit, Options, Proposal, Sample, Survey
-from workers.reading.roles import FIGURES, KEYS, PLURAL, is_known, role_of
+from workers.reading.roles import FIGURES, KEYS, PLURAL, TOTAL, is_known, role_of
 
 
 def lists(survey: Survey) -> Iterator[Proposal]:
@@ -63,7 +63,8 @@ def _aside(survey: Survey, column: int) -> Fit:
     lacking = (list(row.values())[1:] for row in survey.rows[1:] if row.get(column, "0") == "0")
     is_always = kind not in COUNTS or all(set(rest) <= {"0"} for rest in lacking)
     if role in KEYS + FIGURES and (is_known(survey.names[column]) or kind not in COUNTS):
-        is_clear = (is_always or survey.series) and (is_id or role != "transaction")
+        is_clear = is_id or kind not in COUNTS or len(own) > 9 or TOTAL.match(survey.names[column])
+        is_clear = ((is_always and is_clear) or survey.series) and (is_id or role != "transaction")
         return Fit.CLEAR if is_clear else Fit.POSSIBLE
     tally, is_full = Counter(own), survey.is_full(column)
     rest = list(islice((text for text, n in survey.counts.items() if n > tally.get(text, 0)), 500))
@@ -97,7 +98,7 @@ def _baskets(pool: Sample, survey: Survey) -> Iterator[tuple[Fit, Options, Optio
     last = pool.columns[max(pool.columns)] if pool.is_rectangular else []
     filler = next((text for text in last if text.lower() in MISSING or ZERO.fullmatch(text)), None)
     after = {b for row in pool.rows if filler for a, b in pairwise(row.values()) if a == filler}
-    is_shown = after or (survey.series and (filler != "0" or len(last) >= MANY_ROWS))
+    is_shown = after or (survey.series and (filler != "0" or 4 * last.count("0") > len(last) > 9))
     is_padded = is_shown and after <= {filler} and not all(map(is_flag, pool.counts))
     pool = pool.without([], padding := filler if is_padded else None)
     are_few = len(pool.counts) < 2 * len(pool.columns) + 3 and not pool.is_ragged
@@ -134,11 +135,8 @@ def _onehot(pool: Sample, survey: Survey) -> Iterator[tuple[Fit, Options, Option
         fit = Fit.CLEAR if is_clear else Fit.RIVAL if are_bits else Fit.POSSIBLE
         yield fit, {}, present
     elif survey.header and 2 * len(pool.columns) >= len(survey.columns) > 1:
-        for mark in (
-            sorted(marks & TRUE - {"1"} or marks - FALSE)
-            if len(marks) <= 2 and pool.repeating
-            else ()
-        ):
+        are_two_words = len(marks) <= 2 and pool.repeating
+        for mark in sorted(marks & TRUE - {"1"} or marks - FALSE) if are_two_words else ():
             fit = Fit.CLEAR if mark in TRUE - {"1"} else Fit.RIVAL
             yield fit, {"present": [mark]}, {"absent": list(marks - {mark})}
         zeros = sum(count for text, count in pool.counts.items() if ZERO.fullmatch(text))

@@ -38,9 +38,6 @@ class Proposal(NamedTuple):
     def is_of_cells(self) -> bool:
         return self.options.get("layout") == "baskets"
 
-    def at_most(self, fit: Fit) -> "Proposal":
-        return self._replace(fit=min(self.fit, fit))
-
 
 def most(flags: Iterable[object]) -> bool:
     votes = list(map(bool, flags))
