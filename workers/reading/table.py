@@ -22,7 +22,7 @@ Row = dict[int, str]
 _GROWTH = _CELLS_A_PASS = 1 << 25
 BLANK = 0
 FIRST_ROWS = 32
-_GROUPED_ROWS = 2000
+_GROUPED_ROWS = 1000
 # A list that a JSON or Parquet cell holds is kept as text, with this before each element.
 ELEMENT_MARK = "\x1f"
 # What stands for a list that is itself an element.
@@ -74,7 +74,7 @@ class Table:
 
     def sample(self) -> Self:
         """The first rows, and others from all over, since a sorted file's start says little."""
-        wanted = 16 if (self.stops[:1] - self.starts[:1]).sum() > 24 else 64
+        wanted = 16 if (self.stops[:1] - self.starts[:1]).sum() > 12 else 48
         spread = np.arange(FIRST_ROWS, len(self), max(1, (len(self) - FIRST_ROWS) // wanted))
         return self.take(np.concatenate([np.arange(min(FIRST_ROWS, len(self))), spread]))
 

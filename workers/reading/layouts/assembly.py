@@ -62,7 +62,7 @@ def assemble(
     if len(table) and not len(used):
         raise UnreadableFileError("No row holds an item. Check the file, and the columns chosen.")
     spelt, counts = spellings.take(used), gathered.counts[used]
-    exact = reading.options.names == "exact"
+    exact = reading.read_as.names == "exact"
     merged = merge_spellings(spelt, counts, exact=exact)
     item_of = np.zeros(len(spellings), np.int32)
     item_of[used] = merged.codes

@@ -21,7 +21,7 @@ def judged(proposal: Proposal, survey: Survey) -> Iterator[Proposal]:
         yield proposal
         return
     options, fit, doubt = proposal.details | proposal.options, proposal.fit, proposal.doubt
-    reading = survey.reading.trying(options | {"where": [], "keep_returns": True})
+    reading = survey.reading.trying(options | {"where": [], "keep_returns": True, "names": "exact"})
     keys = [find_column(survey.table, name, "") for name in options.get("transaction_column", ())]
     table, layout = survey.table.sample(), options["layout"]
     if keys:

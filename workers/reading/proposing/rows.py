@@ -63,8 +63,8 @@ def _aside(survey: Survey, column: int) -> Fit:
     lacking = (list(row.values())[1:] for row in survey.rows[1:] if row.get(column, "0") == "0")
     is_always = kind not in COUNTS or all(set(rest) <= {"0"} for rest in lacking)
     if role in KEYS + FIGURES and (is_known(survey.names[column]) or kind not in COUNTS):
-        is_clear = is_id or kind not in COUNTS or len(own) > 9 or TOTAL.match(survey.names[column])
-        is_clear = ((is_always and is_clear) or survey.series) and (is_id or role != "transaction")
+        is_shown = is_id or kind not in COUNTS or len(own) > 9 or TOTAL.match(survey.names[column])
+        is_clear = ((is_always and is_shown) or survey.series) and (is_id or role != "transaction")
         return Fit.CLEAR if is_clear else Fit.POSSIBLE
     tally, is_full = Counter(own), survey.is_full(column)
     rest = list(islice((text for text, n in survey.counts.items() if n > tally.get(text, 0)), 500))
