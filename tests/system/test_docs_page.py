@@ -11,7 +11,7 @@ def execute(page, operation, file=None, **parameters):
     if (button := block.get_by_role("button", name="Try it out")).count():
         button.click()
     if file:
-        block.locator("input[type=file]").set_input_files(file)
+        block.locator("input[type=file]").first.set_input_files(file)
     for name, value in parameters.items():
         block.locator(f"[data-param-name={name}] input").fill(value)
     block.get_by_role("button", name="Execute").click()
