@@ -45,6 +45,12 @@ ORDINARY = {
         "a,b / a,b / c,d / c,d / e,f / g,h",
         "a b / a b / c d / c d / e f / g h",
     ),
+    "codes beside one item": (
+        "s1,tea / s1,tea / s2,tea / s2,tea",
+        "s1 tea / s1 tea / s2 tea / s2 tea",
+    ),
+    "fimi, a chain": (" / ".join(f"{n} {n + 1}" for n in range(8)),) * 2,
+    "fimi, one item in all": (" / ".join(f"{n + 1} 0" for n in range(8)),) * 2,
     "a code fence": ("``` / tea,jam / tea / oat,jam / ```", THREE),
     "a last note": ("tea,jam / tea / oat,jam /  / End of the report", THREE),
     "a header from arules": ('"item_set" / "tea,jam" / "tea" / "oat,jam"', THREE),

@@ -79,8 +79,7 @@ def _rivals(
     """The same reading without subtotals, without quantities in names, or with rows as counts."""
     if options["layout"] == "long":
         lasts = np.bincount(lines.items[lines.offsets[1:] - 1], minlength=1)
-        name = names[lasts.argmax()] if names else ""
-        if lasts.max() > max(1, 0.8 * len(lines)) and TOTAL.fullmatch(name):
+        if 1 < lasts.max() > 0.8 * len(lines) and TOTAL.fullmatch(name := names[lasts.argmax()]):
             where = [*survey.sent.where, f"{options['item_column']}!={name}"]
             yield {"where": where}, f"The rows of {name!r} may be sums, or items"
         return

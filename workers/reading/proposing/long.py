@@ -95,7 +95,8 @@ def _fit(survey: Survey, key: int, key_points: int, item: int, points: int, has_
         is_clear = key_points > 5 * has_lists and (is_plain or is_named)
     else:
         is_plain = kinds in (("integer", "word"), ("integer", "code"), ("code", "word"))
-        is_clear = is_pair and is_plain and key < item and count > 1 and not survey.shares_values
+        is_clear = is_pair and is_plain and key < item and not survey.shares_values
+        is_clear = is_clear and min(count, len(set(survey.columns[item]))) > 1
     if is_clear or survey.header or len(survey.columns) > 6:
         return Fit.CLEAR if is_clear else Fit.POSSIBLE
     # Sorted baskets also group under their first item, but under few, and from one vocabulary.
@@ -113,7 +114,7 @@ def _is_run_of_ids(survey: Survey, column: int) -> bool:
     return is_id and survey.is_full(column) and survey.comes_in_runs(column)
 
 
-def _match(survey: Survey, first: int, second: int, *, loosely: bool = False) -> bool:
+def _match(survey: Survey, first: int, second: int, loosely: bool = False) -> bool:
     """Whether two columns name the same things, and the first is filled wherever the second is."""
     one, other = survey.codes(first), survey.codes(second)
     least, greatest = sorted([split_share(one, other), split_share(other, one)])
@@ -128,10 +129,9 @@ def _naming(survey: Survey, tied: list[int]) -> Options:
     code, is_name = codes[0], survey.roles[name] and survey.kind(name) == "word"
     are_codes = all(survey.kind(at) in _IDS and _match(survey, code, at) for at in codes)
     is_line_number = len(survey.rows) > 9 and survey.is_unique(code)
-    if is_name and are_codes and not is_line_number and _match(survey, code, name, loosely=True):
-        label = survey.sent.label_column or survey.labels[name]
-        return {"item_column": survey.labels[code], "label_column": label}
-    return {}
+    are_paired = is_name and are_codes and not is_line_number and _match(survey, code, name, True)
+    label = survey.sent.label_column or survey.labels[name]
+    return {"item_column": survey.labels[code], "label_column": label} if are_paired else {}
 
 
 def _whole_key(survey: Survey, key: int) -> tuple[int, ...]:

@@ -71,10 +71,11 @@ def _aside(survey: Survey, column: int) -> Fit:
     others, sizes = kind_of_most(rest), (str(len(row) - 1) for row in survey.rows)
     is_size = len(tally) > 1 and is_full and all(map(str.__eq__, own, sizes))
     # Beside values that recur, one that never does is an id.
-    recur = is_id and len(own) >= MANY_ROWS and len(rest) > 1
+    recur = is_id and len(own) >= MANY_ROWS and 2 < 2 * len(rest) < survey.counts.total() - len(own)
     recur = recur and 2 * len(survey.counts) < survey.counts.total() + len(own)
     if (kind in COUNTS and others in COUNTS) or kind == others == "word":
         is_counter = len(own) > (3 if survey.header else 5) and survey.counts_up(column)
+        is_counter &= bool(survey.header) or 1 < len(rest) < survey.counts.total() - len(own)
         if (is_id and is_counter) or recur or (is_size and len(own) > 9):
             return Fit.CLEAR if survey.header or others == "flag" else Fit.POSSIBLE
         if kind in COUNTS and survey.header and is_always and survey.counts["0"] > len(own) > 5:
@@ -86,7 +87,7 @@ def _aside(survey: Survey, column: int) -> Fit:
         is_plain = survey.header or prefix in ("", "t") or role_of(prefix) in KEYS
         if is_size or (is_id and is_plain) or (is_date and survey.header):
             return Fit.CLEAR
-        if is_id or is_date or (len(own) > 3 and len(tally) > 1):
+        if is_id or is_date or (len(own) > 3 and len(tally) > (9 if kind == "code" else 1)):
             return Fit.POSSIBLE
     is_odd = survey.series or role not in ("", "item") or (kind == "word" and others in COUNTS)
     return Fit(bool(is_odd and column in survey.names))
@@ -107,8 +108,8 @@ def _baskets(pool: Sample, survey: Survey) -> Iterator[tuple[Fit, Options, Optio
     if survey.header:
         names = [at for at in pool.columns if at in survey.names]
         are_items = all(survey.roles[at] == "item" for at in names)
-        are_counts = kind_of_most(pool.counts) in COUNTS
-        are_counts = are_counts and not (are_items and all(map(is_known, survey.names.values())))
+        are_known = are_items and all(map(is_known, survey.names.values()))
+        are_counts = kind_of_most(pool.counts) in COUNTS and not are_known
         is_series = names == survey.series and not (are_counts and pool.repeating)
         is_shown = pool.shares_values and (pool.is_ragged or are_items) and not are_counts
         is_sole = len(names) <= 1 and (len(pool.columns) > 1 or len(survey.names) == 1)
