@@ -11,7 +11,7 @@ _SAMPLE_SECONDS = 0.02
 
 
 class PeakMemory:
-    """Follows the kernel's high-water marks while the block runs, as a work-horse may not last."""
+    """Follows the kernel's high-water marks as the block runs, for a task process may not last."""
 
     def __init__(self, child):
         self._process = psutil.Process(child.pid)
@@ -31,7 +31,7 @@ class PeakMemory:
 
     @property
     def peak(self):
-        """Of the largest process. A work-horse's includes what it shares with its worker."""
+        """Of the largest process. A task process's includes what it shares with its worker."""
         return max(self._highest.values())
 
     @property

@@ -4,7 +4,7 @@ import zipfile
 import pytest
 
 from harness.service import EXAMPLES
-from tests.datasets.common import CATALOG, LONG, SALES, baskets, page, ready, refused
+from tests.datasets.common import CATALOG, LONG, SALES, baskets, page, ready, refused, send
 
 HEADER = SALES.splitlines()[0]
 NEXT_DAY = f"{HEADER}\n4,2024-02-08,Bath,D4,Cola,1,0.80\n4,2024-02-08,Bath,A1,Tea,1,1.50\n"
@@ -132,8 +132,8 @@ def test_a_catalogue_can_name_the_codes_where_the_names_are_the_items(service):
 
 def test_a_catalogue_with_two_likely_keys_asks(service):
     catalog = "new,old,aisle\nA1,B2,Drinks\nB2,A1,Pantry\nC3,C3,Dairy\n"
-    refused(service, "ambiguous_file", SALES, catalog=catalog, **LONG)
-    dataset = ready(service, SALES, catalog=catalog, catalog_key="old", **LONG)
+    _, by_old = send(service, SALES, catalog=catalog, **LONG)["error"]["choices"]
+    dataset = ready(service, SALES, catalog=catalog, **by_old)
     assert baskets(service, dataset, level="aisle")[2] == ("3", ["Drinks"])
 
 

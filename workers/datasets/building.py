@@ -57,7 +57,7 @@ def build(
 
     if catalog_file or sent.catalog_key:
         largest = max((part.lines for part in earlier + parts), key=lambda lines: len(lines.names))
-        catalog = catalogs.keyed_catalog(catalog_columns, sent.catalog_key, largest)
+        catalog = catalogs.keyed_catalog(catalog_columns, sent, largest)
     if catalog:
         parts = [_filtered_by_catalog(part, catalog) for part in parts]
         catalog = replace(catalog, columns=_kept(dict(catalog.columns), options, catalog.key))

@@ -11,6 +11,7 @@ from app.domain.conditions import columns_named, find_column, listing
 from app.domain.errors import AmbiguousFileError, MismatchedFilesError, UnreadableFileError
 from app.domain.lines import Catalog, Codes, Column, Lines
 from app.domain.names import folded
+from app.domain.reading import ReadOptions
 from workers.datasets.combining import Source
 from workers.datasets.meanings import value_by_item
 from workers.datasets.reshaping import without_unused_texts
@@ -19,9 +20,9 @@ _PREVIEWED = 5
 _FEWEST_TO_JUDGE = 10
 
 
-def keyed_catalog(columns: Mapping[str, Column], key: str | None, lines: Lines) -> Catalog:
+def keyed_catalog(columns: Mapping[str, Column], sent: ReadOptions, lines: Lines) -> Catalog:
     """Its key names the items or else, such as their codes do, a column that stands for them."""
-    names = list(columns)
+    names, key = list(columns), sent.catalog_key
     candidates = [names[find_column(names, key, "catalog_key")]] if key else names
     stand_ins = [
         name for name, each in lines.columns.items() if len(each.texts) > len(lines.names) / 2
@@ -47,7 +48,7 @@ def keyed_catalog(columns: Mapping[str, Column], key: str | None, lines: Lines) 
         if len(plausible) == 1:
             return _checked(Catalog(columns, plausible[0], joins_on), lines)
         if plausible:
-            raise _which_key(columns, plausible)
+            raise _which_key(columns, plausible, sent)
     where = f"The catalogue's column {candidates[0]!r} does not name" if key else None
     raise UnreadableFileError(
         f"{where or 'No column of the catalogue plainly names'} the items, such as "
@@ -84,11 +85,13 @@ def _row_keys(catalog: Catalog, lines: Lines) -> pa.Array:
     return _keys(column.texts, lines).take(column.codes)
 
 
-def _which_key(columns: Mapping[str, Column], names: list[str]) -> AmbiguousFileError:
+def _which_key(
+    columns: Mapping[str, Column], names: list[str], sent: ReadOptions
+) -> AmbiguousFileError:
     return AmbiguousFileError(
         f"The catalogue's columns {listing(names)} could each name the items. Send one of them as "
         "catalog_key.",
-        choices=[{"catalog_key": name} for name in names],
+        choices=[sent.model_dump(exclude_defaults=True) | {"catalog_key": name} for name in names],
         previews=[
             {
                 "description": f"The catalogue's column {name!r} names the items.",
