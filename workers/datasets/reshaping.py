@@ -7,7 +7,7 @@ import numpy as np
 from app.domain.lines import Codes, Column, Lines
 from app.domain.parameters import Selection
 from app.domain.selection import Selected, offsets_of
-from workers.jit import Int64s
+from app.kernels.jit import Int64s
 
 # Most columns that vary within transactions, or within items, show it in this many lines.
 _GLANCE = 2000

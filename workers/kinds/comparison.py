@@ -11,11 +11,11 @@ from app.domain.kinds.comparison import MOST_SEGMENTS, ComparisonParameters, Com
 from app.domain.names import NameIndex
 from app.domain.selection import Selected
 from app.domain.tables import TABLES, StoredTable
+from app.kernels.jit import Int64s
 from app.results.columns import SIDES
 from app.results.query import RuleQuery
 from app.results.view import View
 from app.store import results
-from workers.jit import Int64s
 from workers.kinds.context import TaskContext
 from workers.mining.comparison import added_columns, compare
 from workers.mining.tallies import Side

@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.domain.baskets import Baskets
-from workers.jit import Flags, Int32s, Int64s, kernel
+from app.kernels.jit import Flags, Int32s, Int64s, kernel
 from workers.mining.counting import count_sets, counters, no_sets
 from workers.mining.memory import own_array
 from workers.mining.ordering import OrderedSets

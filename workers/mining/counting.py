@@ -5,7 +5,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from app.domain.baskets import Baskets
-from workers.jit import Flags, Int32s, Int64s, called, inlined, kernel
+from app.kernels.jit import Flags, Int32s, Int64s, called, inlined, kernel
 from workers.mining.blocks import BLOCK_WORDS
 from workers.mining.memory import own_array, structs
 from workers.mining.rows import encode_rows, some_rows

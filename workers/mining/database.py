@@ -9,7 +9,7 @@ from app.domain.baskets import Baskets
 from app.domain.errors import UnknownItemError
 from app.domain.kinds.mining import MiningParameters
 from app.domain.names import NameIndex
-from workers.jit import Flags, Int32s, Int64s
+from app.kernels.jit import Flags, Int32s, Int64s
 from workers.mining.sets import offsets_of
 
 NO_GROUP = -1

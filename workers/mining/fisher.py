@@ -6,7 +6,7 @@ tables are settled by a bound, and the rest by a few terms of the tail.
 
 from math import exp, lgamma
 
-from workers.jit import called, inlined, leading_zeros
+from app.kernels.jit import called, inlined, leading_zeros
 
 _LOG_2 = 0.6931471805599454
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from workers.jit import Int32s, Int64s, kernel
+from app.kernels.jit import Int32s, Int64s, kernel
 from workers.mining.instructions import window
 from workers.mining.sets import NOT_FOUND, SetIndex, Sets, empty_index, slot_for
 

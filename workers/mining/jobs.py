@@ -11,7 +11,7 @@ from app.domain.baskets import Baskets
 from app.domain.errors import LimitExceededError
 from app.domain.kinds.mining import MiningParameters, MiningSummary
 from app.domain.summaries import Seconds
-from workers.jit import Int64s
+from app.kernels.jit import Int64s
 from workers.mining import hints
 from workers.mining.database import ItemFacts
 from workers.mining.findings import find_findings

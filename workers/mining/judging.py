@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from workers.jit import Flags, Int32s, Int64s, called, inlined, kernel, slicer
+from app.kernels.jit import Flags, Int32s, Int64s, called, inlined, kernel, slicer
 from workers.mining.counting import Counter, count_of, counters, no_sets
 from workers.mining.database import NO_GROUP
 from workers.mining.fisher import is_significant

@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from app.domain.tables import CHUNK_ROWS
-from workers.jit import Flags, Int32s, Int64s, inlined, kernel
+from app.domain.tables import CHUNK_ROWS, CODE_TYPES
+from app.kernels.jit import Flags, Int32s, Int64s, inlined, kernel
 from workers.mining.instructions import LANES, insert_in_lanes, prefetch
 from workers.mining.memory import own_array
 from workers.mining.rows import BLOCK, sort_into
@@ -24,7 +24,6 @@ from workers.mining.sets import Sets, list_column, offsets_of
 from workers.mining.tree import COUNT, ITEM, LENGTH, Tree
 from workers.threads import in_threads, threads_for
 
-CODE_TYPES = (np.uint8, np.uint16, np.int32)
 # Each perfect extension doubles a node's itemsets, so no result has this many over one node.
 _MOST_EXTENSIONS = 63
 _BINOMIALS = np.array(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.domain.baskets import Baskets
-from workers.jit import (
+from app.kernels.jit import (
     Flags,
     Int32s,
     Int64s,

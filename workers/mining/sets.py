@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from workers.jit import Int32s, Int64s, inlined, kernel, leading_zeros, slicer
+from app.kernels.jit import Int32s, Int64s, inlined, kernel, leading_zeros, slicer
 from workers.mining.rows import GOLDEN_RATIO
 
 NOT_FOUND = -1

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from app.domain.summaries import Compression
-from workers.jit import Flags, Int32s, Int64s, kernel
+from app.kernels.jit import Flags, Int32s, Int64s, kernel
 from workers.mining.ordering import count_itemsets
 from workers.mining.rows import BLOCK, END, Rows, some_rows
 from workers.mining.run import Run

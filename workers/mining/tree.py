@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from app.domain.summaries import Compression
-from workers.jit import Int32s, Int64s
+from app.kernels.jit import Int32s, Int64s
 
 FREQUENT, CLOSED, MAXIMAL, GENERATORS, FINDINGS, SUBSTITUTES = range(6)
 TARGETS = {"frequent": FREQUENT, "closed": CLOSED, "maximal": MAXIMAL, "generators": GENERATORS}

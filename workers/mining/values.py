@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from app.domain.baskets import Baskets
-from workers.jit import Int64s, kernel
+from app.kernels.jit import Int64s, kernel
 from workers.mining.item_lists import Distinct, ItemLists, item_lists, merged
 from workers.mining.tallies import Floats, Side, sum_money
 

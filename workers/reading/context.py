@@ -8,7 +8,7 @@ import numpy as np
 
 from app.domain.errors import AmbiguousFileError, LimitExceededError
 from app.domain.reading import Dropped, DropReason, MergedName, ReadOptions
-from workers.jit import Flags, Int64s
+from app.kernels.jit import Flags, Int64s
 from workers.reading.table import Table, blank_rows
 
 REPORTED_ROWS = 5

@@ -8,7 +8,7 @@ from app.domain.conditions import Condition, UnjudgedCellsError
 from app.domain.errors import AmbiguousFileError, LimitExceededError, UnreadableFileError
 from app.domain.reading import DropReason
 from app.domain.values import numbers
-from workers.jit import Flags, Int32s, Int64s
+from app.kernels.jit import Flags, Int32s, Int64s
 from workers.reading.columns import cell_error, find_column, is_in_catalog
 from workers.reading.context import Reading
 from workers.reading.table import Table

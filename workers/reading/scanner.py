@@ -10,7 +10,7 @@ import numba
 import numpy as np
 from numba.extending import intrinsic
 
-from workers.jit import Bytes, Int32s, Int64s, Words, inlined, kernel, trailing_zeros
+from app.kernels.jit import Bytes, Int32s, Int64s, Words, inlined, kernel, trailing_zeros
 
 # A text is followed by this many bytes, so that a word can be loaded at any position.
 SLACK = 8

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from workers.jit import Flags, Int32s, Int64s, kernel
+from app.kernels.jit import Flags, Int32s, Int64s, kernel
 
 _Element = TypeVar("_Element", bound=np.generic)
 

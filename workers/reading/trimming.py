@@ -6,7 +6,7 @@ import numpy as np
 
 from app.domain.errors import UnreadableFileError
 from app.domain.reading import DropReason
-from workers.jit import Flags
+from app.kernels.jit import Flags
 from workers.reading.context import Reading
 from workers.reading.layouts.lists import split
 from workers.reading.table import Table

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workers.jit import Flags, Int32s, Int64s, Words, inlined, kernel, trailing_zeros
+from app.kernels.jit import Flags, Int32s, Int64s, Words, inlined, kernel, trailing_zeros
 from workers.mining.dhp.levels import Level
 from workers.mining.dhp.table import HashTable, bit_of, marked, new_table, position
 from workers.mining.sets import offsets_of

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from workers.jit import Int32s, Int64s, inlined, kernel
+from app.kernels.jit import Int32s, Int64s, inlined, kernel
 from workers.mining.rows import Rows
 
 

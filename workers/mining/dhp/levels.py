@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.domain.summaries import Compression, HashLevel
-from workers.jit import Int32s, Int64s
+from app.kernels.jit import Int32s, Int64s
 from workers.mining.dhp.table import HashTable, table_bytes
 from workers.mining.sets import offsets_of
 from workers.mining.tree import COUNT, ITEM, LENGTH, measured, new_nodes

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workers.jit import Flags, Int32s, Int64s, Words, inlined, kernel, popcount, trailing_zeros
+from app.kernels.jit import Flags, Int32s, Int64s, Words, inlined, kernel, popcount, trailing_zeros
 from workers.mining.instructions import AHEAD, prefetch
 
 _ONE = np.uint64(1)

@@ -8,7 +8,7 @@ import numpy as np
 
 from app.domain.errors import LimitExceededError
 from app.domain.significance import Floats, adjust_in_family, fisher_p_value
-from workers.jit import Int64s
+from app.kernels.jit import Int64s
 from workers.mining import families
 from workers.mining.counting import Counter, counters
 from workers.mining.itemsets import Itemsets, Miner

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from app.domain.significance import Floats
 from app.domain.tables import CHUNK_ROWS
-from workers.jit import Flags, Int32s, Int64s, kernel
+from app.kernels.jit import Flags, Int32s, Int64s, kernel
 from workers.mining.rules.growing import (
     ANTECEDENT_COUNT,
     CONSEQUENT_COUNT,

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from workers.jit import Flags, Int32s, Int64s, fetch_add, inlined, kernel
+from app.kernels.jit import Flags, Int32s, Int64s, fetch_add, inlined, kernel
 from workers.mining.instructions import window
 from workers.mining.item_lists import ItemLists
 from workers.mining.rows import END

@@ -15,7 +15,7 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 
-from workers.jit import Bytes, Int32s, Int64s, inlined, leading_zeros
+from app.kernels.jit import Bytes, Int32s, Int64s, inlined, leading_zeros
 from workers.mining.instructions import window
 from workers.mining.item_lists import ItemLists
 from workers.mining.memory import own_array

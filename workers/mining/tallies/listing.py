@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.domain.baskets import Baskets
-from workers.jit import Flags, Int32s, Int64s, kernel
+from app.kernels.jit import Flags, Int32s, Int64s, kernel
 from workers.mining.item_lists import ItemLists
 from workers.mining.rows import END
 from workers.mining.sets import offsets_of

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from workers.jit import called, inlined
+from app.kernels.jit import called, inlined
 from workers.mining.rows import END, next_at_least
 from workers.mining.tree import CLOSED, FINDINGS, GENERATORS, MAXIMAL
 from workers.mining.vbm.findings import least_for_findings, least_significant, weigh

@@ -2,7 +2,7 @@
 
 from math import log
 
-from workers.jit import called, inlined
+from app.kernels.jit import called, inlined
 from workers.mining.judging import TAKEN, is_exhausted, score_of, split_score
 from workers.mining.vbm.occurrences import occurrences_of
 from workers.mining.vbm.projection import count_ranks

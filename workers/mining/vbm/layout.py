@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workers.jit import Int32s, Int64s, inlined, kernel, popcount, trailing_zeros
+from app.kernels.jit import Int32s, Int64s, inlined, kernel, popcount, trailing_zeros
 from workers.mining.blocks import BLOCK_WORDS
 from workers.mining.memory import own_array
 from workers.mining.rows import Rows, copy_below

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workers.jit import Int32s, Int64s, UInt32s, inlined, kernel, slicer, trailing_zeros
+from app.kernels.jit import Int32s, Int64s, UInt32s, inlined, kernel, slicer, trailing_zeros
 from workers.mining.blocks import load, unequal
 from workers.mining.instructions import AHEAD, prefetch, window
 from workers.mining.rows import BLOCK, Rows, row_spans

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workers.jit import Int32s, Int64s, UInt32s, Words, inlined, trailing_zeros
+from app.kernels.jit import Int32s, Int64s, UInt32s, Words, inlined, trailing_zeros
 from workers.mining.blocks import at_least, load, store, zeros_like
 from workers.mining.memory import own_array
 from workers.mining.rows import (

@@ -1,6 +1,6 @@
 """The depth-first search (V.C), for every target."""
 
-from workers.jit import fetch_add, inlined, kernel
+from app.kernels.jit import fetch_add, inlined, kernel
 from workers.mining.tree import FINDINGS, FREQUENT, GENERATORS, MAXIMAL, SUBSTITUTES
 from workers.mining.vbm.classes import (
     absorbs_perfect_extensions,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workers.jit import Words, inlined, leading_zeros, trailing_zeros
+from app.kernels.jit import Words, inlined, leading_zeros, trailing_zeros
 from workers.mining.blocks import (
     BLOCK_WORDS,
     Block,

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from workers.jit import Int32s, Int64s, called, inlined
+from app.kernels.jit import Int32s, Int64s, called, inlined
 from workers.mining.judging import Judge
 from workers.mining.tree import (
     COUNT,

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from app.domain.errors import UnreadableFileError
 from app.domain.reading import ARFF_WEIGHT
-from workers.jit import Flags
+from app.kernels.jit import Flags
 from workers.reading.context import Reading
 from workers.reading.kinds import FALSE
 from workers.reading.table import Table, TableBuilder

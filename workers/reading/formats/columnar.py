@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from workers.jit import Int64s
+from app.kernels.jit import Int64s
 from workers.reading.context import ReadLimits
 from workers.reading.table import ELEMENT_MARK, TableBuilder
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workers.jit import Bytes, Int64s, inlined, kernel, trailing_zeros
+from app.kernels.jit import Bytes, Int64s, inlined, kernel, trailing_zeros
 from workers.reading.context import Reading
 from workers.reading.scanner import HIGH_BITS, ONES, SLACK, word_at
 from workers.reading.table import ELEMENT_MARK, Table

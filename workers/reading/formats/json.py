@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from app.domain.errors import UnreadableFileError
-from workers.jit import Bytes, Int64s, kernel
+from app.kernels.jit import Bytes, Int64s, kernel
 from workers.reading.context import Reading, ReadLimits
 from workers.reading.formats.documents import document_table
 from workers.reading.formats.flat_objects import FlatObjects

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.domain.errors import UnreadableFileError
-from workers.jit import Int32s, Int64s
+from app.kernels.jit import Int32s, Int64s
 from workers.reading.context import Reading
 from workers.reading.roles import PLURAL, is_known, role_of
 from workers.reading.table import ELEMENT_MARK, INNER_LIST, PADDING, Table, TableBuilder

@@ -9,7 +9,7 @@ from app.domain.errors import UnreadableFileError
 from app.domain.lines import Lines
 from app.domain.names import Merged, merge_spellings
 from app.domain.reading import MergedName
-from workers.jit import Int32s, Int64s, kernel
+from app.kernels.jit import Int32s, Int64s, kernel
 from workers.reading.context import REPORTED_ROWS, Reading
 from workers.reading.table import BLANK, Table
 

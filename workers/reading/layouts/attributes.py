@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from app.domain.errors import AmbiguousFileError
 from app.domain.lines import Lines
 from app.domain.values import MISSING, among, numbers
-from workers.jit import Int32s
+from app.kernels.jit import Int32s
 from workers.reading.columns import cell_error, each_chosen, labels
 from workers.reading.context import REPORTED_ROWS, Reading
 from workers.reading.layouts.assembly import assemble, texts_as_items

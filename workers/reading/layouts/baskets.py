@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from app.domain.errors import UnreadableFileError
 from app.domain.lines import Lines
-from workers.jit import Int32s
+from app.kernels.jit import Int32s
 from workers.reading.columns import chosen_columns
 from workers.reading.context import Reading
 from workers.reading.layouts.assembly import NO_ITEM, Meaning, assemble

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from app.domain.errors import InvalidParameterError
 from app.domain.lines import Lines
-from workers.jit import Int32s, Int64s, kernel
+from app.kernels.jit import Int32s, Int64s, kernel
 from workers.reading.columns import cell_error, columns_to_keep, find_column, named_columns
 from workers.reading.context import Reading
 from workers.reading.filters import RowFilter
