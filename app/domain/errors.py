@@ -62,6 +62,10 @@ class UnreadableFileError(BasketryError):
     title = "The file cannot be read"
 
 
+class HeaderOnlyError(UnreadableFileError):
+    """No fault in one of several files, such as the export of a day when the shop was closed."""
+
+
 class AmbiguousFileError(BasketryError):
     code = "ambiguous_file"
     title = "The file can be read in more than one way"

@@ -17,9 +17,9 @@ from app.domain.errors import InvalidParameterError
 from app.domain.lines import Codes, Column, Lines
 from app.domain.outsized import outsized_hints
 from app.domain.parameters import Selection
+from app.domain.values import Floats
 
 Integers = NDArray[np.int64]
-Floats = NDArray[np.float64]
 
 # Small enough for the processor's cache, and for the API's memory whatever the data set's size.
 _BLOCK_LINES = 1 << 17

@@ -11,13 +11,14 @@ from pydantic import Field
 from app.domain.errors import UnknownItemError
 from app.domain.names import NameIndex, caseless
 from app.domain.parameters import ItemName, Selection
-from app.domain.selection import Block, Floats, Integers, Selected, offsets_of, ranges
+from app.domain.selection import Block, Integers, Selected, offsets_of, ranges
 from app.domain.summaries import Documented
+from app.domain.values import Floats
 from app.results.exports.lines import CSV
 from app.results.exports.streams import Stream
 from app.results.exports.text import Cells, number_cells, spelt, wrap
+from app.results.query import MOST_PAGE_ROWS
 
-MOST_PAGE_ROWS = 10_000
 # Enough for any currency, and few enough to round a float's error away.
 _MONEY_DIGITS = 4
 _ROWS_AT_ONCE = 65_536

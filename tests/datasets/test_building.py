@@ -124,6 +124,8 @@ def test_a_catalogue_can_name_the_codes_where_the_names_are_the_items(service):
     file = "order,code,name\n1,A1,Tea\n1,B2,Jam\n2,A1,Tea\n"
     catalog = "sku,name\nA1,Hot\nB2,Sweet\n"
     dataset = ready(service, file, catalog=catalog, transaction_column="order", item_column="name")
+    longer = ready(service, "Order,CODE,Name\n3,B2,Jam\n", base=dataset)
+    assert baskets(service, longer, level="catalog.name")[-1] == ("3", ["Sweet"])
     assert baskets(service, dataset, level="catalog.name") == [
         ("1", ["Hot", "Sweet"]),
         ("2", ["Hot"]),
@@ -158,6 +160,36 @@ def test_a_catalogue_is_not_read_as_sales(service):
     catalog += "".join(f"{row['item']},aisle {n % 4}\n" for n, row in enumerate(items))
     assert "Send it as catalog" in refused(service, "mismatched_files", sales, catalog)
     assert ready(service, sales, sales)["transactions"] == 2000
+
+
+@pytest.mark.parametrize("where", ["aisle=Pantry", "catalog.aisle=Pantry", "sku=B2"])
+def test_reading_filters_by_any_name_of_a_catalogue_s_column(service, where):
+    dataset = ready(service, SALES, catalog=CATALOG, where=where, **LONG)
+    assert baskets(service, dataset) == [("1", ["B2"]), ("3", ["B2"])]
+
+
+def test_a_column_to_discard_may_be_in_only_some_of_the_files(service, sales):
+    noted = NEXT_DAY.replace("\n", ",note\n")
+    catalog = "sku,name,maker\nA1,Hot,Us\nB2,Sweet,Us\n"
+    discarded = ["note", "catalog.name", "maker"]
+    base = ready(service, SALES, noted, catalog=catalog, discard_columns=discarded, **LONG)
+    longer = ready(service, AGAIN, base=base, overlap="replace")
+    assert [column["name"] for column in longer["columns"]] == HEADER.split(",")
+    assert "'shpo'" in refused(service, "invalid_parameter", base=sales, discard_columns="shpo")
+    refused(service, "invalid_parameter", SALES, NEXT_DAY, discard_columns="shpo", **LONG)
+
+
+def test_a_day_with_no_sales_adds_nothing(service, sales):
+    assert baskets(service, ready(service, SALES, f"{HEADER}\n", **LONG)) == THREE
+    assert "add no line" in ready(service, f"{HEADER}\n", base=sales)["hints"][-1]
+
+
+def test_what_several_files_cannot_share_is_refused(service, sales):
+    ages = "age,sex\n31,f\n47,m\n52,f\n18,m\n"
+    assert "bins" in refused(service, "mismatched_files", ages, ages, bins=2)
+    assert "layout=long" in refused(service, "invalid_parameter", AGAIN, base=sales, bins=2)
+    base = ready(service, "order,code,n\n1,A1,2\n1,B2,-1\n2,A1,1\n", **LONG)
+    assert "0 or less" in refused(service, "invalid_parameter", base=base, quantity_column="n")
 
 
 def test_a_discarded_column_is_not_stored(service):

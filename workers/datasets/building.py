@@ -5,9 +5,16 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import IO, NamedTuple
 
-from app.domain.conditions import Condition, columns_named
-from app.domain.errors import BasketryError, InvalidParameterError, UnreadableFileError
-from app.domain.lines import Catalog, Column, Lines
+from pydantic import ValidationError
+
+from app.domain.conditions import Condition, columns_named, listing
+from app.domain.errors import (
+    BasketryError,
+    HeaderOnlyError,
+    InvalidParameterError,
+    UnreadableFileError,
+)
+from app.domain.lines import Catalog, Lines
 from app.domain.parameters import Selection
 from app.domain.reading import Dropped, Profile, ReadOptions
 from app.domain.selection import Selected
@@ -15,6 +22,7 @@ from workers.datasets import catalogs, describing, meanings
 from workers.datasets.combining import Source, combined
 from workers.datasets.reshaping import compacted, filtered
 from workers.reading import ReadLimits, members, read_catalog, read_lines
+from workers.reading.profile import LISTED_COLUMN_NAMES
 
 # These are about the whole data set, so they can be changed without a file.
 _OF_THE_WHOLE = (*meanings.MEANINGS, "quantity_column", "catalog_key", "discard_columns", "overlap")
@@ -49,8 +57,9 @@ def build(
         raise InvalidParameterError("catalog_key goes with a catalog: -F catalog=@products.csv.")
 
     earlier = [_base_part(base, sent, has_files=bool(files))] if base else []
-    nameable = [prefix + name for name in catalog_columns for prefix in ("", "catalog.")]
+    nameable = [prefix + name for name in catalog_columns for prefix in ("", catalogs.PREFIX)]
     parts = list(_read_files(files, sent, limits, nameable, earlier))
+    _check_discarded(sent, base, parts, nameable)
     options = (earlier + parts)[0].profile.read_as
     if sent.layout == "auto" and options.layout == "baskets":
         catalogs.refuse_among_sales([Source(*part[:2]) for part in earlier + parts])
@@ -60,7 +69,12 @@ def build(
         catalog = catalogs.keyed_catalog(catalog_columns, sent, largest)
     if catalog:
         parts = [_filtered_by_catalog(part, catalog) for part in parts]
-        catalog = replace(catalog, columns=_kept(dict(catalog.columns), options, catalog.key))
+        kept = {
+            name: column
+            for name, column in catalog.columns.items()
+            if name == catalog.key or not _is_discarded(options, name, catalogs.PREFIX + name)
+        }
+        catalog = replace(catalog, columns=kept)
         options = options.model_copy(update={"catalog_key": catalog.key})
 
     lines, merged = combined([Source(*part[:2]) for part in earlier + parts], options)
@@ -75,7 +89,9 @@ def build(
     profile = describing.whole(of_base, of_files, lines, options, catalog)
     profile.merged_names = describing.all_merged([*profile.merged_names, *merged], lines)
     if base and files and not any(len(part.lines) for part in parts):
-        profile.hints.append("The files add no line to the base: all their rows were dropped.")
+        profile.hints.append(
+            "The files add no line to the base: they have none, or all were dropped."
+        )
     return Built(lines, profile, catalog)
 
 
@@ -106,21 +122,39 @@ def _base_part(base: Built, sent: ReadOptions, *, has_files: bool) -> _Part:
         update=update | {"discard_columns": discarded, "overlap": sent.overlap}
     )
     joined = base.catalog.joined_to(base.lines) if base.catalog else []
-    own = _kept(
-        {name: each for name, each in base.lines.columns.items() if name not in joined}, read_as
-    )
+    own = {
+        name: column
+        for name, column in base.lines.columns.items()
+        if name not in joined and not _is_discarded(read_as, name)
+    }
+    if read_as.quantity_column != base.profile.read_as.quantity_column:
+        meanings.check_new_quantity(base.lines, read_as)
     keys = base.lines.key_columns if own.keys() >= set(base.lines.key_columns) else ()
     lines = replace(base.lines, columns=own, key_columns=keys, labels=None, money={})
     profile = base.profile.model_copy(update={"read_as": read_as})
     return _Part("the base", lines, profile)
 
 
-def _kept(columns: dict[str, Column], options: ReadOptions, key: str = "") -> dict[str, Column]:
-    return {
-        name: column
-        for name, column in columns.items()
-        if name == key or not columns_named(options.discard_columns, name)
-    }
+def _is_discarded(options: ReadOptions, *names: str) -> bool:
+    return any(columns_named(options.discard_columns, name) for name in names)
+
+
+def _check_discarded(
+    sent: ReadOptions, base: Built | None, parts: Sequence[_Part], catalog_columns: Sequence[str]
+) -> None:
+    """Any one file may lack a column to discard. If all do, a misspelling would keep it stored."""
+    known = [*catalog_columns, *(name for part in parts for name in part.profile.column_names)]
+    if base:
+        known += [*base.lines.columns, *base.profile.read_as.discard_columns]
+    # A profile lists only the first names of a wide file.
+    if any(len(part.profile.column_names) >= LISTED_COLUMN_NAMES for part in parts):
+        return
+    for name in sent.discard_columns:
+        if not columns_named(known, name) and not (parts and name.lstrip("#").isdecimal()):
+            raise InvalidParameterError(
+                f"discard_columns names {name!r}, which is not a column. The columns are "
+                f"{listing(list(dict.fromkeys(known)))}."
+            )
 
 
 def _read_files(
@@ -136,14 +170,19 @@ def _read_files(
         for member, content in members(file, limits):
             is_alone = not (earlier or member or len(files) > 1)
             name = repr(member or filename) if member or filename else f"file {number}"
-            with _naming("" if is_alone else name):
-                lines, profile = read_lines(
-                    content,
-                    _as_for(model, sent) if model else sent,
-                    limits,
-                    catalog_columns=catalog_columns,
-                    may_be_empty=not is_alone,
-                )
+            try:
+                with _naming("" if is_alone else name):
+                    lines, profile = read_lines(
+                        content,
+                        _as_for(model, sent) if model else sent,
+                        limits,
+                        catalog_columns=catalog_columns,
+                        is_one_of_several=not is_alone,
+                    )
+            except HeaderOnlyError:
+                if not model:
+                    raise
+                continue
             model = model or profile.read_as
             yield _Part(name, lines, profile)
 
@@ -157,23 +196,32 @@ def _as_for(model: ReadOptions, sent: ReadOptions) -> ReadOptions:
     of_the_whole = {
         option: getattr(model, option) for option in (*meanings.MEANINGS, "discard_columns")
     }
-    return model.for_another_file(
-        sent.model_copy(update=of_the_whole | {"where": kept + sent.where})
-    )
+    try:
+        return model.for_another_file(
+            sent.model_copy(update=of_the_whole | {"where": kept + sent.where})
+        )
+    except ValidationError:
+        raise InvalidParameterError(
+            f"The options do not go with layout={model.layout}, in which the earlier lines were "
+            "read. Leave them out, or make a data set of its own."
+        ) from None
 
 
 def _filtered_by_catalog(part: _Part, catalog: Catalog) -> _Part:
     """Applies the filters that reading left, since they name a column of the catalogue."""
-    lines = catalogs.joined(catalog, part.lines)
-    added = [name for name in lines.columns if name not in part.lines.columns]
+    own = [*part.lines.columns, *part.profile.column_names]
+    sources = {prefix + name: name for name in catalog.columns for prefix in ("", catalogs.PREFIX)}
+    sources = {name: source for name, source in sources.items() if not columns_named(own, name)}
     where = part.profile.read_as.where
-    where = [text for text in where if columns_named(added, Condition.parse(text).column)]
-    if not where or not len(lines):
+    where = [text for text in where if columns_named(list(sources), Condition.parse(text).column)]
+    if not where or not len(part.lines):
         return part
-    selected = Selected(lines, Selection(where=where))
+    cells = catalogs.by_item(catalog, part.lines)
+    columns = {**part.lines.columns, **{name: cells[source] for name, source in sources.items()}}
+    selected = Selected(replace(part.lines, columns=columns), Selection(where=where))
     left = filtered(selected)
-    if lost := len(lines.items) - len(left.items):
+    if lost := len(part.lines.items) - len(left.items):
         part.profile.dropped.setdefault("filtered_rows", Dropped(count=0, rows=[])).count += lost
     part.profile.hints += selected.filter_hints
-    own = {name: left.columns[name] for name in part.lines.columns}
-    return part._replace(lines=replace(left, columns=own))
+    columns = {name: left.columns[name] for name in part.lines.columns}
+    return part._replace(lines=replace(left, columns=columns))

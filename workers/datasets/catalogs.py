@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from app.domain.conditions import columns_named, find_column, listing
 from app.domain.errors import AmbiguousFileError, MismatchedFilesError, UnreadableFileError
+from app.domain.grouping import column_name
 from app.domain.lines import Catalog, Codes, Column, Lines
 from app.domain.names import folded
 from app.domain.reading import ReadOptions
@@ -16,6 +17,7 @@ from workers.datasets.combining import Source
 from workers.datasets.meanings import value_by_item
 from workers.datasets.reshaping import without_unused_texts
 
+PREFIX = "catalog."
 _PREVIEWED = 5
 _FEWEST_TO_JUDGE = 10
 
@@ -122,19 +124,28 @@ def _checked(catalog: Catalog, lines: Lines) -> Catalog:
 
 def rows_of_items(catalog: Catalog, lines: Lines) -> Codes:
     """The catalogue's row for each item, or -1."""
-    names = lines.names if catalog.joins_on is None else value_by_item(lines, catalog.joins_on)
+    names = lines.names
+    if catalog.joins_on:
+        names = value_by_item(lines, column_name(lines, catalog.joins_on, "The catalogue's key"))
     rows = pc.index_in(_keys(names, lines), _row_keys(catalog, lines))
     return np.asarray(pc.if_else(pc.equal(names, ""), None, rows).fill_null(-1))
 
 
+def by_item(catalog: Catalog, lines: Lines) -> dict[str, Column]:
+    """Each of the catalogue's columns, with a cell for each item of the lines."""
+    rows = rows_of_items(catalog, lines)
+    return {
+        name: without_unused_texts(Column("item", column.texts, np.append(column.codes, 0)[rows]))
+        for name, column in catalog.columns.items()
+    }
+
+
 def joined(catalog: Catalog, lines: Lines) -> Lines:
     """A column that the file has too is called `catalog.NAME`."""
-    rows, own = rows_of_items(catalog, lines), list(lines.columns)
+    own = list(lines.columns)
     columns = {
-        f"catalog.{name}" if columns_named(own, name) else name: without_unused_texts(
-            Column("item", column.texts, np.append(column.codes, 0)[rows])
-        )
-        for name, column in catalog.columns.items()
+        PREFIX + name if columns_named(own, name) else name: column
+        for name, column in by_item(catalog, lines).items()
         if name != catalog.key
     }
     return replace(lines, columns={**lines.columns, **columns})

@@ -35,6 +35,10 @@ def combined(sources: Sequence[Source], options: ReadOptions) -> tuple[Lines, li
     first = sources[0].lines
     if len(sources) == 1:
         return first, []
+    if options.bins:
+        raise MismatchedFilesError(
+            "With bins, each file would get ranges of its own. Send the rows as one file."
+        )
     parts = [_with_columns_of(sources[0], source) for source in sources]
     if options.layout == "long" and not first.key_columns and options.overlap != "merge":
         raise MismatchedFilesError(
@@ -122,6 +126,16 @@ def _with_keys_once(lines: Lines, sources: Sequence[Source], options: ReadOption
         raise _overlap(lines, sources, keys)
     latest = np.zeros(keys.max() + 1, np.int64)
     np.maximum.at(latest, keys, np.arange(len(keys)))
+    weights = lines.weights
+    if (
+        options.overlap == "merge"
+        and weights is not None
+        and (weights != weights[latest[keys]]).any()
+    ):
+        raise MismatchedFilesError(
+            "A transaction has one weight in one file and another in the next, so they cannot be "
+            "merged. Correct the weights, or send overlap=replace."
+        )
     sizes = np.diff(lines.offsets)
     stays = (latest[keys] == np.arange(len(keys))) | (options.overlap == "merge")
     kept, owners = np.flatnonzero(np.repeat(stays, sizes)), np.repeat(keys[stays], sizes[stays])

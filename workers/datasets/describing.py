@@ -39,8 +39,11 @@ def whole(
         profile = profile.model_copy(update=figures(lines))
     profile.merged_names = [merged for each in profiles for merged in each.merged_names]
     # A filter is idle only if it removes no row of any file.
-    profile.hints = [hint for last in files[-1:] for hint in last.hints]
-    profile.hints = [hint for hint in profile.hints if all(hint in each.hints for each in files)]
+    profile.hints = [
+        hint
+        for hint in dict.fromkeys(hint for each in files for hint in each.hints)
+        if not hint.startswith("where=") or all(hint in each.hints for each in files)
+    ]
     profile.hints += money_hints(lines, options)
     profile.columns = [
         _summary(name, column) for name, column in islice(lines.columns.items(), _LISTED_COLUMNS)

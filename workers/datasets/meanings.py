@@ -40,6 +40,16 @@ def with_columns_found(lines: Lines, options: ReadOptions) -> ReadOptions:
     return options.model_copy(update=found)
 
 
+def check_new_quantity(base: Lines, options: ReadOptions) -> None:
+    """The base's lines stay as they are, so a quantity that is named later cannot drop returns."""
+    name = column_name(base, options.quantity_column or "", "quantity_column")
+    if not options.keep_returns and (numbers(base.columns[name].texts)[0] <= 0).any():
+        raise InvalidParameterError(
+            f"The base has lines whose {name!r} is 0 or less, and holds them as purchases. Upload "
+            f"its files again with quantity_column={name}."
+        )
+
+
 def with_meanings(lines: Lines, options: ReadOptions) -> Lines:
     labels = value_by_item(lines, options.label_column) if options.label_column else None
     factors = _money_columns(options)

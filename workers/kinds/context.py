@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property
 from typing import IO, Any, NamedTuple
 
@@ -99,11 +99,11 @@ class TaskContext:
             own.parameters.selection,
         ):
             return self.selected, shared
-        # Where the source's data set has gone, this one has the same first transactions.
-        lines = self.lines(own.dataset_id)
-        with suppress(NotFoundError):
-            lines = self.lines(source.dataset_id)
-        return Selected(lines, source.parameters), shared
+        try:
+            return Selected(self.lines(source.dataset_id), source.parameters), shared
+        except NotFoundError:
+            # This data set has the same first transactions, but for any that a file replaced.
+            return Selected(self.lines(own.dataset_id), source.parameters), shared
 
     def seen_by_source(self, selected: Selected) -> NDArray[np.bool_]:
         """Which baskets of a selection of this job's data set went into the source job."""

@@ -1,5 +1,6 @@
 """Reading a data set's files into the table that it keeps."""
 
+from app.domain.errors import MismatchedFilesError
 from app.domain.reading import Profile
 from app.domain.records import Dataset
 from app.store import datasets
@@ -31,5 +32,10 @@ def _base(task: TaskContext) -> Built | None:
         return None
     base = find(task.store, Dataset, task.dataset.base_id, task.dataset.owner)
     assert base.profile
+    if base.format == 1 and base.profile.read_as.layout != "baskets" and task.dataset.files:
+        raise MismatchedFilesError(
+            "An earlier release stored the base without its columns and keys, so no file can be "
+            "matched to it. Upload its file again, together with the new ones."
+        )
     lines = datasets.get_lines(task.store, base.id)
     return Built(lines, base.profile, datasets.get_catalog(task.store, base.id))

@@ -56,7 +56,10 @@ def _excluded(task: TaskContext, names: list[str]) -> list[int]:
     items = NameIndex(known, exact=selected.lines.exact_names).find(names)
     for name, item in zip(names, items, strict=True):
         if item < 0:
-            task.hints.append(UnknownItemError("exclude_items", name, known.to_pylist()).detail)
+            texts = (
+                each.to_pylist() for each in (selected.item_names, selected.item_labels) if each
+            )
+            task.hints.append(UnknownItemError("exclude_items", name, *texts).detail)
     return [item for item in items if 0 <= item < len(selected.baskets.names)]
 
 

@@ -60,9 +60,11 @@ def _recounted(
     inside = np.zeros_like(counts)
     if shared is not None:
         inside = counts if shared is other else count_sets(shared, sets, threads)
+    # If the rules' own data set is gone, replaced transactions can hold more than it did.
+    outside = (rules["count"].to_numpy()[:, np.newaxis] - inside[whole]).clip(0)
     tested = (
-        rules["count"].to_numpy()[:, np.newaxis] - inside[whole],
-        rules["antecedent_count"].to_numpy()[:, np.newaxis] - inside[antecedent],
+        outside,
+        (rules["antecedent_count"].to_numpy()[:, np.newaxis] - inside[antecedent]).clip(outside),
         counts[whole],
         counts[antecedent],
     )

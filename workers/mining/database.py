@@ -9,8 +9,8 @@ from app.domain.baskets import Baskets
 from app.domain.errors import UnknownItemError
 from app.domain.kinds.mining import MiningParameters
 from app.domain.names import NameIndex
+from app.domain.selection import offsets_of
 from app.kernels.jit import Flags, Int32s, Int64s
-from workers.mining.sets import offsets_of
 
 NO_GROUP = -1
 _ITEM_PARAMETERS = ("must_contain", "exclude_items", "antecedent_items", "consequent_items")

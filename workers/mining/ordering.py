@@ -15,12 +15,13 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from app.domain.selection import offsets_of
 from app.domain.tables import CHUNK_ROWS, CODE_TYPES
 from app.kernels.jit import Flags, Int32s, Int64s, inlined, kernel
 from workers.mining.instructions import LANES, insert_in_lanes, prefetch
 from workers.mining.memory import own_array
 from workers.mining.rows import BLOCK, sort_into
-from workers.mining.sets import Sets, list_column, offsets_of
+from workers.mining.sets import Sets, list_column
 from workers.mining.tree import COUNT, ITEM, LENGTH, Tree
 from workers.threads import in_threads, threads_for
 

@@ -25,12 +25,6 @@ class SetIndex(NamedTuple):
     slots: Int32s
 
 
-def offsets_of(lengths: Int32s | Int64s) -> Int64s:
-    offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
-    return offsets
-
-
 def list_column(offsets: Int64s, codes: np.ndarray) -> pa.ListArray:
     return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), codes)
 

@@ -5,12 +5,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from app.domain.selection import offsets_of
 from app.domain.summaries import Compression
 from app.kernels.jit import Flags, Int32s, Int64s, kernel
 from workers.mining.ordering import count_itemsets
 from workers.mining.rows import BLOCK, END, Rows, some_rows
 from workers.mining.run import Run
-from workers.mining.sets import offsets_of
 from workers.mining.tree import NODE_COLUMNS, Bounds, OverBudgetError, Tree, measured
 from workers.mining.vbm.miner import Search
 

@@ -9,11 +9,11 @@ import pyarrow as pa
 from app.domain.baskets import Baskets
 from app.domain.kinds.ladder import LadderParameters
 from app.domain.kinds.mining import MiningParameters
+from app.domain.selection import offsets_of
 from app.domain.tables import CODE_TYPES
 from workers.mining.jobs import merge, mine, split
 from workers.mining.ordering import Root, order
 from workers.mining.run import Run
-from workers.mining.sets import offsets_of
 from workers.mining.shards import search_shard
 from workers.mining.thresholds import ladder
 from workers.mining.tree import Tree, measured, new_nodes

@@ -101,7 +101,9 @@ def each_chosen(table: Table, options: ReadOptions) -> Flags:
 def columns_to_keep(table: Table, columns: Iterable[int], reading: Reading) -> list[int]:
     """These columns, but for the ones that `discard_columns` names."""
     discarded = {
-        find_column(table, name, "discard_columns")
+        own_column(table, name)
+        if reading.is_one_of_several
+        else find_column(table, name, "discard_columns")
         for name in reading.options.discard_columns
         if not is_in_catalog(table, name, reading)
     }

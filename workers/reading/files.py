@@ -31,18 +31,19 @@ def read_lines(
     limits: ReadLimits,
     *,
     catalog_columns: Sequence[str] = (),
-    may_be_empty: bool = False,
+    is_one_of_several: bool = False,
 ) -> tuple[Lines, Profile]:
     """A `where` or `discard_columns` that names one of `catalog_columns`, and no column of the
-    file, is left to the caller. With `may_be_empty`, it is no error if every row is dropped."""
-    reading, table = Reading(options, limits, catalog_columns), None
+    file, is left to the caller. One of several files may lose all its rows, and may lack a
+    column that is to be discarded."""
+    reading, table = Reading(options, limits, catalog_columns, is_one_of_several), None
     try:
         table = read_table(upload, reading)
         body = _body(table, reading)
     except UndecidedError as undecided:
         raise _question(undecided, upload, table, reading) from None
     lines = to_lines(body, reading)
-    if not may_be_empty:
+    if not is_one_of_several:
         _check_rows_are_left(lines, reading)
     return lines, describe(lines, body.header or (), reading)
 

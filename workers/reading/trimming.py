@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.domain.errors import UnreadableFileError
+from app.domain.errors import HeaderOnlyError, UnreadableFileError
 from app.domain.reading import DropReason
 from app.kernels.jit import Flags
 from workers.reading.context import Reading
@@ -40,11 +40,13 @@ def trimmed(table: Table, reading: Reading) -> Table:
             table = reading.drop(table, copies_of(header, table), "repeated_headers")
     kept = max(0, len(table) - (options.footer_rows or 0))
     reading.report("footer_rows", table.numbers[kept:])
+    if not kept and options.header and not (options.title_rows or options.footer_rows):
+        raise HeaderOnlyError(
+            "The file has a header and no rows below it. If that row is data, send header=false."
+        )
     if not kept:
         raise UnreadableFileError(
-            "The file has a header and no rows below it. If that row is data, send header=false."
-            if options.header and not (options.title_rows or options.footer_rows)
-            else "No row is left between the titles and the footer. Check their numbers of rows."
+            "No row is left between the titles and the footer. Check their numbers of rows."
         )
     return replace(table.take(slice(kept)), header=table.header or ())
 

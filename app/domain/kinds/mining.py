@@ -105,7 +105,8 @@ class MiningParameters(Selection):
     def _one_threshold(self) -> Self:
         given = self.given("min_support", "min_count", "top_k")
         if not (given or self.top_rules) and self.min_confidence is None:
-            self.top_rules, self.best_effort = DEFAULT_TOP_RULES, True
+            self.best_effort |= "best_effort" not in self.model_fields_set
+            self.top_rules = DEFAULT_TOP_RULES
         if self.top_rules:
             self.top_k = self.top_k or DEFAULT_TOP_K
             given = self.given("min_support", "min_count")

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from app.domain.selection import Floats, offsets_of
+from app.domain.selection import offsets_of
+from app.domain.values import Floats
 from app.kernels.jit import Int32s, Int64s, kernel
 from app.results.columns import Numbers, flatten
 

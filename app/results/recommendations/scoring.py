@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.domain.selection import Floats
+from app.domain.values import Floats
 from app.kernels.jit import Bytes, Int32s, Int64s, inlined, kernel
 from app.results.recommendations.index import Index
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.domain.selection import offsets_of
 from app.kernels.jit import Flags, Int32s, Int64s, Words, inlined, kernel, trailing_zeros
 from workers.mining.dhp.levels import Level
 from workers.mining.dhp.table import HashTable, bit_of, marked, new_table, position
-from workers.mining.sets import offsets_of
 from workers.threads import in_threads, spans, threads_for
 
 _ONE = np.uint64(1)

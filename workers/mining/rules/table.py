@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pyarrow as pa
 
+from app.domain.selection import offsets_of
 from app.domain.significance import Floats
 from app.domain.tables import CHUNK_ROWS
 from app.kernels.jit import Flags, Int32s, Int64s, kernel
@@ -17,7 +18,7 @@ from workers.mining.rules.growing import (
     RULE_COLUMNS,
     RuleBuffer,
 )
-from workers.mining.sets import Sets, items_of, list_column, offsets_of
+from workers.mining.sets import Sets, items_of, list_column
 
 
 @dataclass(frozen=True)

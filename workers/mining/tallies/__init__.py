@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from app.domain.selection import offsets_of
 from app.kernels.jit import Flags, Int32s, Int64s, fetch_add, inlined, kernel
 from workers.mining.instructions import window
 from workers.mining.item_lists import ItemLists
 from workers.mining.rows import END
-from workers.mining.sets import offsets_of
 from workers.mining.tallies import blocks, families
 from workers.mining.tallies.blocks import Block
 from workers.mining.tallies.families import Families

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.domain.baskets import Baskets
+from app.domain.selection import offsets_of
 from app.kernels.jit import Flags, Int32s, Int64s, kernel
 from workers.mining.item_lists import ItemLists
 from workers.mining.rows import END
-from workers.mining.sets import offsets_of
 
 Floats = NDArray[np.float64]
 
