@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from app import logs
 from app.domain.errors import BasketryError, LaunchError
-from app.launch.children import reuse_freed_memory
+from app.launch.children import keep_to_small_pages, reuse_freed_memory
 from app.launch.serve import WORKER_COMMAND, serve
 from app.settings import Settings, is_loopback
 from app.store import OUTAGES, Store, server
@@ -68,6 +68,7 @@ class _WithoutOptionalLibraries(MetaPathFinder):
 
 
 def _run_api(settings: Settings, host: str, port: int) -> None:
+    keep_to_small_pages()
     sys.meta_path.insert(0, _WithoutOptionalLibraries())
     # Imported here, so that the other commands start without the web stack.
     import uvicorn

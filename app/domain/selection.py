@@ -22,7 +22,7 @@ from app.domain.values import Floats
 Integers = NDArray[np.int64]
 
 # Small enough for the processor's cache, and for the API's memory whatever the data set's size.
-_BLOCK_LINES = 1 << 17
+_BLOCK_LINES = 1 << 16
 
 
 class Block(NamedTuple):

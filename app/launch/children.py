@@ -13,6 +13,7 @@ from typing import IO
 
 STOP_SECONDS = 15
 _PR_SET_PDEATHSIG = 1
+_PR_SET_THP_DISABLE = 41
 _LIBC = ctypes.CDLL(None)
 # Only Linux's kernel does this. Elsewhere a shell waits for process $1 to lose its parent, $2.
 _WATCHER = """
@@ -27,6 +28,12 @@ done
 def python_module(name: str, *arguments: str) -> list[str]:
     """The command that runs a module of ours. `-P` keeps out an `app/` in the current folder."""
     return [sys.executable, "-P", "-m", name, *arguments]
+
+
+def keep_to_small_pages() -> None:
+    """Arrow asks for huge pages in each thread, and the API's threads leave most of them empty."""
+    if sys.platform == "linux":
+        _LIBC.prctl(_PR_SET_THP_DISABLE, 1, 0, 0, 0)
 
 
 def reuse_freed_memory() -> None:
