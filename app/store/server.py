@@ -1,7 +1,9 @@
 """What the Redis server says of itself, and whether it can be trusted with data."""
 
+import time
 from contextlib import suppress
 from functools import cache
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -9,20 +11,24 @@ from redis import ConnectionError, ResponseError
 
 from app.domain.errors import UnavailableError
 from app.settings import is_loopback
-from app.store import Store
+from app.store import RETRY_SECONDS, Store
 
 Status = dict[str, Any]
 
 
 def status(store: Store) -> Status:
-    """Redis's INFO, from the primary."""
-    for _ in range(2):
+    """Redis's INFO, from a primary that has loaded its data. A patient store waits for one."""
+    for attempt in count():
         found: Status = store.redis.info("memory", "persistence", "replication")
-        if found["role"] == "master":
+        # While it loads, Redis answers INFO, and says that it has no append-only file.
+        if found["role"] == "master" and not found["loading"]:
             return found
         # After a failover, the open connections still lead to the old primary.
         store.redis.connection_pool.disconnect(inuse_connections=False)
-    raise ConnectionError("Redis is a replica")
+        if attempt and not store.patient:
+            break
+        time.sleep(RETRY_SECONDS if attempt else 0)
+    raise ConnectionError("Redis is a replica, or is loading its data")
 
 
 def require_durable(store: Store, status: Status) -> None:
