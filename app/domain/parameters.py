@@ -2,11 +2,10 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from app.domain.conditions import Condition
 from app.domain.errors import InvalidParameterError
-from app.domain.reading import Name, Names
+from app.domain.reading import Filters, Name
 
 Correction = Literal["holm", "bonferroni", "fdr", "none"]
 Count = Annotated[int, Field(ge=1, le=2**31 - 1)]
@@ -18,7 +17,7 @@ class Selection(BaseModel):
 
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
-    where: Names = []
+    where: Filters = []
     """Keep only the lines that pass: a column, one of `=` `!=` `>` `>=` `<` `<=` `~` `!~`, and a
     value, as in `Date>=2024-01-31` or `Country~France|Germany`. Repeatable."""
     level: Name | None = None
@@ -43,10 +42,3 @@ class Selection(BaseModel):
             )
         most = self.max_basket_size or source.max_basket_size
         return self.model_copy(update={"level": source.level, "max_basket_size": most})
-
-    @field_validator("where")
-    @classmethod
-    def _filters_parse(cls, filters: list[str]) -> list[str]:
-        for text in filters:
-            Condition.parse(text)
-        return filters

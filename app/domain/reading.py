@@ -5,6 +5,7 @@ from datetime import date
 from typing import Annotated, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -67,6 +68,15 @@ RowCount = Annotated[int, Field(ge=0, le=10**9)]
 Names = Annotated[list[Name], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 
 
+def _parsing(filters: list[str]) -> list[str]:
+    for text in filters:
+        Condition.parse(text)
+    return filters
+
+
+Filters = Annotated[Names, AfterValidator(_parsing)]
+
+
 class ReadOptions(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
@@ -122,7 +132,7 @@ class ReadOptions(BaseModel):
     """Take items from these columns only. Repeatable."""
     skip_columns: Names = []
     """Take no items from these columns. Repeatable."""
-    where: Names = []
+    where: Filters = []
     """Keep only the rows that pass: a column, one of `=` `!=` `>` `>=` `<` `<=` `~` `!~`, and a
     value, as in `Date>=2024-01-31` or `Country~France|Germany`. Repeatable."""
     bins: Annotated[int, Field(ge=2, le=1000)] | None = None
@@ -209,13 +219,6 @@ class ReadOptions(BaseModel):
                 f"{encoding!r} is not a text encoding; try utf-8, cp1252 or gb18030"
             ) from None
         return codecs.lookup(encoding).name
-
-    @field_validator("where")
-    @classmethod
-    def _filters_parse(cls, filters: list[str]) -> list[str]:
-        for text in filters:
-            Condition.parse(text)
-        return filters
 
     @model_validator(mode="after")
     def _options_agree(self) -> Self:
