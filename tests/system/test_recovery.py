@@ -11,7 +11,7 @@ from harness import data
 from harness.service import ENDED, Service, eventually
 
 STAGES = ["queued", "read", "mine", "rules", "store"]
-PARAMETERS = {"min_count": 18, "min_confidence": 0.5}
+PARAMETERS = {"min_count": 12, "min_confidence": 0}
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +70,9 @@ def creep_to(service, job, stage, tasks_started=0):
             return False
         now = service.get(job)
         assert now["status"] not in ENDED, "the job ended before it could be caught"
+        if now["progress"]["stage"] == STAGES[-2]:
+            # The last stage must not pass between two reports.
+            time.sleep(0.15)
         return STAGES.index(now["progress"]["stage"]) >= STAGES.index(stage)
 
     eventually(burst, seconds=120)
