@@ -3,22 +3,19 @@
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import ConfigDict, Field, create_model
 
+from app.domain.summaries import Documented
 from app.domain.tables import COUNT, FLAG, NUMBER, SEGMENT, SET, TABLES, TableKind, stored_columns
 from app.results.columns import labels_of
 
 
-class _Documented(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
-
-
-class _Itemset(_Documented):
+class _Itemset(Documented):
     support: float
     """`count` as a share of all transactions."""
 
 
-class _Rule(_Documented):
+class _Rule(Documented):
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, float | None]
 
@@ -70,7 +67,7 @@ else:
     )
 
 
-class _Page(_Documented):
+class _Page(Documented):
     total: int
     """The rows that pass the filters, on all pages together."""
     next_cursor: str | None
