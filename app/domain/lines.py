@@ -63,7 +63,7 @@ class Lines:
     weights: NDArray[np.int64] | None = None
     # Whether spellings of a name were kept apart.
     exact_names: bool = False
-    # By item.
+    # By item. An item without a label has its name here.
     labels: pa.LargeStringArray | None = None
     # The columns whose product is a line's money, each with the number that each text stands for.
     money: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)

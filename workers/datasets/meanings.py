@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from app.domain.conditions import columns_named
 from app.domain.errors import InvalidParameterError, UnreadableFileError
@@ -51,7 +52,7 @@ def check_new_quantity(base: Lines, options: ReadOptions) -> None:
 
 
 def with_meanings(lines: Lines, options: ReadOptions) -> Lines:
-    labels = value_by_item(lines, options.label_column) if options.label_column else None
+    labels = _labels(lines, options.label_column) if options.label_column else None
     factors = _money_columns(options)
     if not factors:
         return replace(lines, labels=labels, money={})
@@ -90,6 +91,12 @@ def money_hints(lines: Lines, options: ReadOptions) -> Iterator[str]:
     total = options.value_column
     if total and lines.columns[total].per == "transaction" and len(lines.items) > len(lines):
         yield f"{total!r} is the same on all of a transaction's lines. Is it the whole order's?"
+
+
+def _labels(lines: Lines, name: str) -> pa.LargeStringArray:
+    """An item that has no label is labelled by its name."""
+    values = value_by_item(lines, name)
+    return pc.if_else(pc.equal(values, ""), lines.names, values)
 
 
 def _money_columns(options: ReadOptions) -> list[str]:
