@@ -48,21 +48,27 @@ def columns_named(columns: Sequence[str], name: str) -> list[int]:
     return [at for at, known in enumerate(keys) if known == key]
 
 
+def columns_called(columns: Sequence[str], name: str) -> list[int]:
+    """The columns with this name, or else the one at this position from 1, written `3` or `#3`."""
+    if matches := columns_named(columns, name):
+        return matches
+    position = int(name.lstrip("#")) if re.fullmatch("#?[0-9]{1,9}", name) else 0
+    return [position - 1] if 0 < position <= len(columns) else []
+
+
 def find_column(
     columns: Sequence[str],
     name: str,
     parameter: str,
     error: type[BasketryError] = InvalidParameterError,
 ) -> int:
-    """The one column with this name, or at this position from 1, written `3` or `#3`."""
-    matches = columns_named(columns, name)
+    """The one column that is called so."""
+    matches = columns_called(columns, name)
     if len(matches) == 1:
         return matches[0]
     if matches:
         positions = " or ".join(f"#{column + 1}" for column in matches[:5])
         raise error(f"Several columns are named {name!r}. In {parameter}, write {positions}.")
-    if re.fullmatch("#?[0-9]{1,9}", name) and 0 < int(name.lstrip("#")) <= len(columns):
-        return int(name.lstrip("#")) - 1
     raise error(
         f"{parameter} names {name!r}, which is not a column. The columns are {listing(columns)}.",
         columns=list(columns[:_LISTED_NAMES]),

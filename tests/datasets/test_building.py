@@ -197,3 +197,32 @@ def test_a_discarded_column_is_not_stored(service):
     dataset = ready(service, file, catalog=catalog, discard_columns=["shop", "maker"], **LONG)
     stored = service.redis.hvals(f"basketry:bundle:{dataset['id']}:baskets")
     assert [b"Tea" in b"".join(stored), b"Secret" in b"".join(stored)] == [True, False]
+
+
+def _with_columns(file, names):
+    header, *rows = file.splitlines()
+    rows = [row + ",Secret" * len(names) for row in rows]
+    return "\n".join([",".join([header, *names]), *rows, ""])
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_column_to_discard_is_looked_for_among_all_of_a_wide_file(service, count):
+    names = [*(f"note {number}" for number in range(120)), "address"]
+    files = [_with_columns(file, names) for file in (SALES, NEXT_DAY)[:count]]
+    for wrong in "adress", "129":
+        assert wrong in refused(service, "invalid_parameter", *files, discard_columns=wrong, **LONG)
+    for right in "Address", "128":
+        dataset = ready(service, *files, discard_columns=right, **LONG)
+        assert dataset["columns"][-1]["name"] == "note 119"
+
+
+def test_every_column_with_the_name_is_discarded(service):
+    files = [_with_columns(file, ["address", "address"]) for file in (SALES, NEXT_DAY)]
+    dataset = ready(service, *files, discard_columns="address", **LONG)
+    assert [column["name"] for column in dataset["columns"]] == HEADER.split(",")
+
+
+def test_a_column_cannot_be_discarded_from_a_base_whose_items_spell_it_out(service):
+    base = ready(service, SALES, layout="attributes", skip_columns="day")
+    assert "again" in refused(service, "invalid_parameter", base=base, discard_columns="shop")
+    assert len(ready(service, base=base, discard_columns="day")["columns"]) == 6

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import IO, NamedTuple
 
+import pyarrow.compute as pc
 from pydantic import ValidationError
 
 from app.domain.conditions import Condition, columns_named, listing
@@ -22,7 +23,6 @@ from workers.datasets import catalogs, describing, meanings
 from workers.datasets.combining import Source, combined
 from workers.datasets.reshaping import compacted, filtered
 from workers.reading import ReadLimits, members, read_catalog, read_lines
-from workers.reading.profile import LISTED_COLUMN_NAMES
 
 # These are about the whole data set, so they can be changed without a file.
 _OF_THE_WHOLE = (*meanings.MEANINGS, "quantity_column", "catalog_key", "discard_columns", "overlap")
@@ -38,6 +38,7 @@ class _Part(NamedTuple):
     name: str
     lines: Lines
     profile: Profile
+    lacking: frozenset[str] = frozenset()
 
 
 def build(
@@ -127,12 +128,23 @@ def _base_part(base: Built, sent: ReadOptions, *, has_files: bool) -> _Part:
         for name, column in base.lines.columns.items()
         if name not in joined and not _is_discarded(read_as, name)
     }
+    if read_as.layout == "attributes":
+        _check_gave_no_items(base.lines, base.lines.columns.keys() - {*own, *joined})
     if read_as.quantity_column != base.profile.read_as.quantity_column:
         meanings.check_new_quantity(base.lines, read_as)
     keys = base.lines.key_columns if own.keys() >= set(base.lines.key_columns) else ()
     lines = replace(base.lines, columns=own, key_columns=keys, labels=None, money={})
     profile = base.profile.model_copy(update={"read_as": read_as})
     return _Part("the base", lines, profile)
+
+
+def _check_gave_no_items(base: Lines, discarded: Iterable[str]) -> None:
+    for name in discarded:
+        if pc.starts_with(base.names, f"{name}=").true_count:
+            raise InvalidParameterError(
+                f"The base's items spell out the cells of {name!r}, so they would still be stored. "
+                f"Upload its files again with discard_columns={name}."
+            )
 
 
 def _is_discarded(options: ReadOptions, *names: str) -> bool:
@@ -143,17 +155,16 @@ def _check_discarded(
     sent: ReadOptions, base: Built | None, parts: Sequence[_Part], catalog_columns: Sequence[str]
 ) -> None:
     """Any one file may lack a column to discard. If all do, a misspelling would keep it stored."""
-    known = [*catalog_columns, *(name for part in parts for name in part.profile.column_names)]
+    others = list(catalog_columns)
     if base:
-        known += [*base.lines.columns, *base.profile.read_as.discard_columns]
-    # A profile lists only the first names of a wide file.
-    if any(len(part.profile.column_names) >= LISTED_COLUMN_NAMES for part in parts):
-        return
+        others += [*base.lines.columns, *base.profile.read_as.discard_columns]
     for name in sent.discard_columns:
-        if not columns_named(known, name) and not (parts and name.lstrip("#").isdecimal()):
+        if all(name in part.lacking for part in parts) and not columns_named(others, name):
+            headers = (column for part in parts for column in part.profile.column_names)
+            known = listing(list(dict.fromkeys([*headers, *others])))
             raise InvalidParameterError(
-                f"discard_columns names {name!r}, which is not a column. The columns are "
-                f"{listing(list(dict.fromkeys(known)))}."
+                f"discard_columns names {name!r}, which is not a column. "
+                + (f"The columns are {known}." if known else "They are numbered from 1.")
             )
 
 
@@ -172,7 +183,7 @@ def _read_files(
             name = repr(member or filename) if member or filename else f"file {number}"
             try:
                 with _naming("" if is_alone else name):
-                    lines, profile = read_lines(
+                    read = read_lines(
                         content,
                         _as_for(model, sent) if model else sent,
                         limits,
@@ -183,8 +194,8 @@ def _read_files(
                 if not model:
                     raise
                 continue
-            model = model or profile.read_as
-            yield _Part(name, lines, profile)
+            model = model or read.profile.read_as
+            yield _Part(name, *read)
 
 
 def _as_for(model: ReadOptions, sent: ReadOptions) -> ReadOptions:
@@ -209,15 +220,13 @@ def _as_for(model: ReadOptions, sent: ReadOptions) -> ReadOptions:
 
 def _filtered_by_catalog(part: _Part, catalog: Catalog) -> _Part:
     """Applies the filters that reading left, since they name a column of the catalogue."""
-    own = [*part.lines.columns, *part.profile.column_names]
-    sources = {prefix + name: name for name in catalog.columns for prefix in ("", catalogs.PREFIX)}
-    sources = {name: source for name, source in sources.items() if not columns_named(own, name)}
     where = part.profile.read_as.where
-    where = [text for text in where if columns_named(list(sources), Condition.parse(text).column)]
+    where = [text for text in where if Condition.parse(text).column in part.lacking]
     if not where or not len(part.lines):
         return part
     cells = catalogs.by_item(catalog, part.lines)
-    columns = {**part.lines.columns, **{name: cells[source] for name, source in sources.items()}}
+    columns = {prefix + name: cells[name] for name in cells for prefix in ("", catalogs.PREFIX)}
+    columns |= part.lines.columns
     selected = Selected(replace(part.lines, columns=columns), Selection(where=where))
     left = filtered(selected)
     if lost := len(part.lines.items) - len(left.items):

@@ -39,24 +39,30 @@ def label(table: Table, column: int) -> str:
     return labels(table.header or (), column + 1)[column]
 
 
-def find_column(table: Table, name: str, option: str) -> int:
+def _names(table: Table, name: str) -> list[str]:
+    """The header, and the positions beyond it unless it has this name."""
     header = list(table.header or ())
-    if name not in header:
-        header += labels(header, table.width())[len(header) :]
-    return conditions.find_column(header, name, option, UnreadableFileError)
+    return header if name in header else header + labels(header, table.width())[len(header) :]
+
+
+def find_column(table: Table, name: str, option: str) -> int:
+    return conditions.find_column(_names(table, name), name, option, UnreadableFileError)
+
+
+def columns_called(table: Table, names: Iterable[str]) -> list[int]:
+    """All the columns that these names or positions fit. A name may fit several, or none."""
+    return [at for name in names for at in conditions.columns_called(_names(table, name), name)]
 
 
 def own_column(table: Table, name: str) -> int | None:
-    """The column, where a name may also be a catalogue's."""
-    try:
-        return find_column(table, name, "")
-    except UnreadableFileError:
-        return None
+    """The one column, where a name may also be a catalogue's."""
+    columns = columns_called(table, [name])
+    return columns[0] if len(columns) == 1 else None
 
 
 def is_in_catalog(table: Table, name: str, reading: Reading) -> bool:
     catalog = reading.catalog_columns
-    return bool(conditions.columns_named(catalog, name)) and own_column(table, name) is None
+    return bool(conditions.columns_named(catalog, name)) and not columns_called(table, [name])
 
 
 def as_labels(table: Table, options: ReadOptions) -> dict[str, Any]:
@@ -83,8 +89,7 @@ def chosen_columns(table: Table, options: ReadOptions) -> Flags:
         if (name := getattr(options, option)) and (column := own_column(table, name)) is not None:
             skipped.append(column)
     # A column that is not to be stored must not come back as items.
-    discarded = (own_column(table, name) for name in options.discard_columns)
-    skipped += [column for column in discarded if column is not None and column not in wanted]
+    skipped += [at for at in columns_called(table, options.discard_columns) if at not in wanted]
     width = max([len(table.header or ()) - 1, *wanted, *skipped]) + 1
     chosen = np.full(width + 1, not wanted)
     chosen[wanted] = True
@@ -100,13 +105,7 @@ def each_chosen(table: Table, options: ReadOptions) -> Flags:
 
 def columns_to_keep(table: Table, columns: Iterable[int], reading: Reading) -> list[int]:
     """These columns, but for the ones that `discard_columns` names."""
-    discarded = {
-        own_column(table, name)
-        if reading.is_one_of_several
-        else find_column(table, name, "discard_columns")
-        for name in reading.options.discard_columns
-        if not is_in_catalog(table, name, reading)
-    }
+    discarded = set(columns_called(table, reading.options.discard_columns))
     kept = [column for column in columns if column not in discarded]
     reading.limits.check_unpacked(len(kept) * len(table))
     return kept

@@ -64,7 +64,6 @@ class Reading:
     options: ReadOptions
     limits: ReadLimits
     catalog_columns: Sequence[str] = ()
-    is_one_of_several: bool = False
     format: str = "text"
     ends_midline: bool = False
     found: dict[str, Any] = field(default_factory=dict)

@@ -4,14 +4,15 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from pydantic import ValidationError
 
+from app.domain.conditions import Condition
 from app.domain.errors import BasketryError, UnreadableFileError
 from app.domain.lines import Column, Lines
 from app.domain.reading import Profile, ReadOptions
-from workers.reading.columns import named_columns
+from workers.reading.columns import columns_called, named_columns
 from workers.reading.context import Reading, ReadLimits, UndecidedError
 from workers.reading.delimiters import row_syntax
 from workers.reading.formats import read_table
@@ -25,6 +26,13 @@ from workers.reading.trimming import check_row_lengths, spread, trimmed
 _MOST_PAIRINGS = 8
 
 
+class FileRead(NamedTuple):
+    lines: Lines
+    profile: Profile
+    # The columns that `discard_columns` or `where` name and the file does not have.
+    lacking: frozenset[str]
+
+
 def read_lines(
     upload: IO[bytes],
     options: ReadOptions,
@@ -32,20 +40,21 @@ def read_lines(
     *,
     catalog_columns: Sequence[str] = (),
     is_one_of_several: bool = False,
-) -> tuple[Lines, Profile]:
-    """A `where` or `discard_columns` that names one of `catalog_columns`, and no column of the
-    file, is left to the caller. One of several files may lose all its rows, and may lack a
-    column that is to be discarded."""
-    reading, table = Reading(options, limits, catalog_columns, is_one_of_several), None
+) -> FileRead:
+    """The caller checks `discard_columns`, and applies a `where` that names one of
+    `catalog_columns` and no column of the file. One of several files may lose all its rows."""
+    reading, table = Reading(options, limits, catalog_columns), None
     try:
         table = read_table(upload, reading)
         body = _body(table, reading)
     except UndecidedError as undecided:
         raise _question(undecided, upload, table, reading) from None
+    named = [*options.discard_columns, *(Condition.parse(text).column for text in options.where)]
+    lacking = frozenset(name for name in named if not columns_called(body, [name]))
     lines = to_lines(body, reading)
     if not is_one_of_several:
         _check_rows_are_left(lines, reading)
-    return lines, describe(lines, body.header or (), reading)
+    return FileRead(lines, describe(lines, body.header or (), reading), lacking)
 
 
 def read_catalog(upload: IO[bytes], limits: ReadLimits) -> dict[str, Column]:
