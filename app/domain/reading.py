@@ -267,6 +267,10 @@ class MergedName(BaseModel):
 class ColumnSummary(BaseModel):
     name: str
     kind: ColumnKind
+    per: Literal["transaction", "item", "line"] = Field(
+        default="line",
+        description="What it has one value for. A store is per transaction, a category per item.",
+    )
     distinct: int = Field(description="The number of its values, not counting the blank.")
     first: date | None = Field(default=None, exclude_if=_is_none)
     last: date | None = Field(default=None, exclude_if=_is_none, description="For dates.")

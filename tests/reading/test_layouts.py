@@ -325,7 +325,10 @@ def test_a_doubtful_file_is_refused_with_the_options_to_send(content, choice, ex
     previews = error.extra["previews"]
     assert len({preview["description"] for preview in previews}) == len(previews)
     for options, preview in zip(error.extra["choices"], previews, strict=True):
-        assert read(lines(content), **options)[1].first_baskets == preview["first_baskets"]
+        profile = read(lines(content), **options)[1]
+        assert profile.first_baskets == preview["first_baskets"]
+        assert f"({profile.transactions} basket" in preview["description"]
+        assert f"of {profile.basket_sizes.mean:.1f} items on average)" in preview["description"]
 
 
 PEOPLE = " / ".join(f"{n},Guest {chr(65 + n)},T{n * 2 // 3},{n}.5" for n in range(25))

@@ -17,7 +17,7 @@ from workers.reading.context import Reading, ReadLimits, UndecidedError
 from workers.reading.delimiters import row_syntax
 from workers.reading.formats import read_table
 from workers.reading.layouts import to_lines
-from workers.reading.profile import describe, first_baskets
+from workers.reading.profile import describe, figures
 from workers.reading.proposing import propose
 from workers.reading.questions import Choice, question
 from workers.reading.table import Table
@@ -131,7 +131,9 @@ def _choice(options: dict[str, Any], table: Table, reading: Reading) -> Choice:
     _check_rows_are_left(lines, reading)
     weights = () if lines.weights is None else (lines.weights,)
     outcome = [zlib.crc32(part.data) for part in (lines.offsets, lines.items, *weights)]
-    return Choice(options, reading.read_as, body.header or (), first_baskets(lines), outcome)
+    shown = figures(lines)
+    baskets = shown["first_baskets"], shown["transactions"], shown["basket_sizes"].mean
+    return Choice(options, reading.read_as, body.header or (), *baskets, outcome)
 
 
 def _check_rows_are_left(lines: Lines, reading: Reading) -> None:

@@ -52,13 +52,13 @@ def figures(lines: Lines) -> dict[str, Any]:
     return {
         "transactions": int(baskets_by_size.sum()),
         "items": len(lines.names),
-        "first_baskets": first_baskets(lines),
+        "first_baskets": _first_baskets(lines),
         "top_items": _top_items(lines, counts),
         "basket_sizes": _sizes(baskets_by_size),
     }
 
 
-def first_baskets(lines: Lines) -> list[list[str]]:
+def _first_baskets(lines: Lines) -> list[list[str]]:
     listed = [
         lines.names.take(np.unique(lines.items[start:stop])[:_ITEMS_OF_A_BASKET]).to_pylist()
         for start, stop in pairwise(lines.offsets[: _FIRST_BASKETS + 1])

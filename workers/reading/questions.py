@@ -19,6 +19,8 @@ class Choice(NamedTuple):
     read_as: ReadOptions
     columns: Sequence[str]
     first_baskets: list[list[str]]
+    transactions: int
+    mean_size: float
     # Checksums of all the baskets.
     outcome: list[int]
 
@@ -50,7 +52,7 @@ def question(doubt: str, choices: Sequence[Choice]) -> AmbiguousFileError:
 
 
 def _description(choice: Choice, choices: Sequence[Choice]) -> str:
-    """The layout in words, and whatever else sets this choice apart from another."""
+    """The layout in words, whatever else sets this choice apart, and the baskets' number."""
     options = choice.read_as
     parts = [_layout(options)]
     if options.skip_columns and options.layout != "long" and not options.items_column:
@@ -69,7 +71,8 @@ def _description(choice: Choice, choices: Sequence[Choice]) -> str:
         rivals = (other.read_as for other in choices)
         if words and any(getattr(other, option) != getattr(options, option) for other in rivals):
             parts.append(words)
-    return ", ".join(parts)
+    baskets = f"{choice.transactions:,} basket{'s' * (choice.transactions != 1)}"
+    return f"{', '.join(parts)} ({baskets} of {choice.mean_size:.1f} items on average)"
 
 
 def _layout(options: ReadOptions) -> str:
