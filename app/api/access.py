@@ -1,12 +1,13 @@
 """Who may call. With API keys, whoever holds one; without, only this machine's own programs.
 
 A browser trades its key for a session, since a link to a download can carry no header. A session is
-a signed cookie and a proof. The cookie alone opens what a link can lead to. Listing and changing
-need the proof too, as a header: no other site's page can send that, and unlike a cookie it is not
-handed to other ports of the same host.
+a signed cookie and a proof. The cookie alone opens what a link with an id leads to. All else needs
+the proof too, as a header: no other site's page can send that, and unlike a cookie it is not handed
+to other ports of the same host.
 """
 
 import hashlib
+import re
 from contextlib import suppress
 from datetime import timedelta
 from functools import lru_cache
@@ -21,9 +22,12 @@ from pydantic import SecretStr
 from app.domain.errors import ForeignRequestError, UnauthorizedError
 from app.domain.records import new_id
 from app.settings import Settings, is_loopback
+from app.store.records import ID
 
 SESSION_SECONDS = int(timedelta(hours=12).total_seconds())
 _PROOF_HEADER = "x-session-proof"
+# A name can be guessed by whoever is handed the cookie, and an id cannot.
+_PATH_WITH_ID = re.compile(rf"/v1/(jobs|datasets)/{ID.pattern}(/[^/]*)?")
 _KEYLESS_OWNER = "local"
 _NO_KEY = "Send a valid API key, as the header `Authorization: Bearer KEY`."
 _BEARER = HTTPBearer(
@@ -98,10 +102,10 @@ def _owner_of_session(request: Request) -> str | None:
 
 
 def _follows_own_link(request: Request) -> bool:
-    """Whether this reads one job or data set, from our own page or from the address bar."""
+    """Whether this reads a job or data set by its id, from our own page or the address bar."""
     return (
         request.method in ("GET", "HEAD")
-        and request.url.path.startswith(("/v1/jobs/", "/v1/datasets/"))
+        and _PATH_WITH_ID.fullmatch(request.scope["path"]) is not None
         and request.headers.get("sec-fetch-site") in (None, "none", "same-origin")
         and "origin" not in request.headers
     )

@@ -82,10 +82,11 @@ def test_a_key_opens_the_page_its_reports_and_its_downloads(keyed, page):
 
     press(page, "Sign out")
     expect(page.get_by_label("API key")).to_be_visible()
-    page.goto(keyed.url + job["links"]["report"])
+    keyed.client.put("/v1/names/mailed", json={"id": job["id"]})
+    page.goto(f"{keyed.url}/v1/jobs/mailed/report?limit=9")
     sign_in(page)
     follow(page, "Open report")
-    assert page.url.startswith(keyed.url + job["links"]["report"])
+    assert page.url == f"{keyed.url}{job['links']['report']}?limit=9"
     expect(page.locator("body")).to_contain_text("rye")
 
 
@@ -131,6 +132,16 @@ def test_the_cookie_alone_only_reads_by_id(browser, job):
     assert browser.get("/v1/jobs", headers=proof).status_code == 401
     secured = start_session(browser, Origin="https://basketry.example.test")
     assert "secure" in secured.headers["set-cookie"].lower()
+
+
+def test_a_name_needs_the_proof(keyed, browser, job):
+    proof = {"X-Session-Proof": start_session(browser).json()["proof"]}
+    # The second starts as an id does.
+    for name, record in [("shop", job["id"]), ("a" * 33, job["dataset_id"])]:
+        keyed.client.put(f"/v1/names/{name}", json={"id": record})
+    for path in ["jobs/shop", "jobs/shop/rules.csv", f"datasets/{'a' * 33}/transactions"]:
+        assert browser.get(f"/v1/{path}").status_code == 401
+        assert browser.get(f"/v1/{path}", headers=proof).status_code == 200
 
 
 @pytest.mark.parametrize(

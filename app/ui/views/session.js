@@ -5,6 +5,8 @@ import { get, hasCode, refusal, signIn } from "../core/api.js";
 import { card, h, note } from "../core/dom.js";
 import { field, form } from "../parts/forms.js";
 
+const LINK = /^\/v1\/(jobs|datasets)\/(\w[\w.-]*)\/?(\w[\w.]*)?(\?.*)?$/s;
+
 const wrongKey = () =>
   refusal("That key is not known here", "Check it for a slip, or ask whoever runs Basketry.");
 
@@ -39,12 +41,12 @@ export function signInView() {
  * @returns {Promise<View>}
  */
 export async function openLink({ query, signal }) {
-  await get("/v1/jobs", { limit: 1 }, signal);
-  const link = query.get("link") ?? "";
-  const [, kind, id, file] =
-    /^\/v1\/(jobs|datasets)\/([\w.-]+)\/?([\w.]*)(?:\?|$)/.exec(link) ?? [];
+  const [, kind, reference, file, rest = ""] = LINK.exec(query.get("link") ?? "") ?? [];
+  // A session opens no link by a name, so this one is offered by its id.
+  const { id } = await get(kind ? `/v1/${kind}/${reference}` : "/v1/jobs?limit=1", {}, signal);
+  const href = `/v1/${kind}/${id}/${file}${rest}`;
   const ways = kind && [
-    file && h("a", { class: "button primary", href: link }, `Open ${file}`),
+    file && h("a", { class: "button primary", href }, `Open ${file}`),
     h("a", { class: "button", href: `#/${kind}/${id}` }, "See it in the workbench"),
   ];
   const content = card(
