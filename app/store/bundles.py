@@ -115,6 +115,13 @@ class Draft:
         self.wait()
         self._require_room(self.unsent_bytes)
 
+    def as_bundle(self) -> "Bundle":
+        """All that has been put, for work that reads it back and then discards it."""
+        self.wait()
+        if self.unsent:
+            self._send(self.unsent, self.unsent_bytes)
+        return Bundle(self._store, self.key)
+
     def _require_room(self, size: int) -> None:
         """The less room is left, the sooner Redis is asked again."""
         if size >= self._room_checked_for:
@@ -137,11 +144,14 @@ class Draft:
 
 
 class Bundle:
-    """A record's bundle, which never changes."""
+    """Values that no longer change."""
 
-    def __init__(self, store: Store, record_id: str, name: str) -> None:
-        self.key = keys.bundle(record_id, name)
-        self._store = store
+    def __init__(self, store: Store, key: str) -> None:
+        self._store, self.key = store, key
+
+    @classmethod
+    def of(cls, store: Store, record_id: str, name: str) -> Self:
+        return cls(store, keys.bundle(record_id, name))
 
     def pieces(self, names: Sequence[str], index: int) -> list[bytes]:
         pieces = self._store.redis.hmget(self.key, [f"{name}/{index}" for name in names])

@@ -79,7 +79,7 @@ def _put_columns(draft: Draft, folder: str, columns: Mapping[str, Column]) -> _U
 
 
 def _open(store: Store, dataset_id: str) -> tuple[Bundle, _About]:
-    bundle = Bundle(store, dataset_id, BUNDLE)
+    bundle = Bundle.of(store, dataset_id, BUNDLE)
     is_described = store.redis.hexists(bundle.key, "about/0")
     return bundle, _About.model_validate_json(bundle.get("about")[0]) if is_described else _About()
 

@@ -8,7 +8,6 @@ from typing import cast
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
@@ -46,16 +45,14 @@ def put_names(
     counts: NDArray[np.integer] | None = None,
     exact: bool = False,
 ) -> None:
-    """The items of all a result's tables. An item with no label is labelled by its name.
+    """The items of all a result's tables.
 
     `counts` has those of `names`, and then those of `unused`.
     """
     for prefix, own_names, own_labels in (("", names, labels), ("unused_", unused, unused_labels)):
         draft.put_array(f"{prefix}names", own_names)
         if labels is not None:
-            given = own_names if own_labels is None else own_labels
-            is_blank = pc.equal(given, "").fill_null(True)
-            draft.put_array(f"{prefix}labels", pc.if_else(is_blank, own_names, given))
+            draft.put_array(f"{prefix}labels", own_labels)
     if counts is not None:
         draft.put_array("item_counts", narrowed(np.asarray(counts)))
     about = _AboutNames(
@@ -118,9 +115,11 @@ def _encoded_ahead(
 class ResultTable:
     """The StoredTable of a job that has succeeded. Making one does not yet ask Redis."""
 
-    def __init__(self, store: Store, job: Job, kind: TableKind) -> None:
+    def __init__(
+        self, store: Store, job: Job, kind: TableKind, bundle: Bundle | None = None
+    ) -> None:
         self._store, self._job = store, job
-        self._bundle = Bundle(store, job.id, "result")
+        self._bundle = bundle or Bundle.of(store, job.id, "result")
         self.key = f"{job.id}/{kind}"
         self.kind = kind
         self.chunk_rows = job.tables[kind]

@@ -26,7 +26,7 @@ def store(service):
 def published(store, draft):
     draft.finish()
     atomic(lambda tx: tx.attach(_RECORD.model_copy(deep=True), "name", draft))(store)
-    return Bundle(store, _RECORD.id, "name")
+    return Bundle.of(store, _RECORD.id, "name")
 
 
 def stored_bytes(store):

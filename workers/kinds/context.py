@@ -62,7 +62,7 @@ class TaskContext:
         setattr(self.seconds, stage, getattr(self.seconds, stage) + time.perf_counter() - started)
 
     def upload(self, file: UploadedFile) -> IO[bytes]:
-        return Bundle(self.store, self.record.id, "upload").open(file.value, file.size)
+        return Bundle.of(self.store, self.record.id, "upload").open(file.value, file.size)
 
     def lines(self, dataset_id: str) -> Lines:
         if dataset_id not in self.loaded:
@@ -142,11 +142,11 @@ class TaskContext:
             self.tables[table] = results.put_table(self.draft, table, chunks, **about)
 
     def part_input(self) -> arrays.Arrays:
-        bundle = Bundle(self.store, self.record.id, tasks.PART_INPUTS)
+        bundle = Bundle.of(self.store, self.record.id, tasks.PART_INPUTS)
         return arrays.get_npz(bundle, str(self.claim.task.part))
 
     def part_outputs(self) -> list[arrays.Arrays]:
         return [
-            arrays.get_npz(Bundle(self.store, self.record.id, tasks.part_output(part)), "output")
+            arrays.get_npz(Bundle.of(self.store, self.record.id, tasks.part_output(part)), "output")
             for part in range(self.record.parts)
         ]
