@@ -40,10 +40,16 @@ class Block(NamedTuple):
 
 
 class Selected:
-    def __init__(self, lines: Lines, selection: Selection) -> None:
+    def __init__(
+        self, lines: Lines, selection: Selection, without: NDArray[np.bool_] | None = None
+    ) -> None:
+        """`without` marks transactions of the data set that are to be left out as well."""
         self.lines, self._selection = lines, selection
         self.filter_hints: list[str] = []
         self._filters = [self._filter(Condition.parse(text)) for text in selection.where]
+        if without is not None:
+            marks = Column("transaction", pa.array(["", "x"]), without.view(np.uint8))
+            self._filters.append((marks, np.array([True, False])))
         level = selection.level
         self._level = grouping.as_items(lines, level, "level") if level else None
         self.item_names, self.item_labels = lines.names, lines.labels
@@ -211,18 +217,24 @@ class Selected:
     def segments(self, request: str) -> tuple[list[str], NDArray[np.int32]]:
         """The segments that have baskets, in order, and each basket's: that of its first line."""
         groups = grouping.as_segments(self.lines, request)
-        if groups.column.per == "transaction":
-            of_transaction = groups.of_text.take(groups.column.codes)
-        else:
-            of_transaction = np.full(len(self.lines), groups.of_text[0])
+        cells = groups.column.codes
+        if groups.column.per != "transaction":
+            cells = np.zeros(len(self.lines), np.int64)
             for block in self.blocks():
-                filled = block.line_counts > 0
-                firsts = offsets_of(block.line_counts)[:-1][filled]
-                of_transaction[block.transactions[filled]] = self._groups_of(groups, block)[firsts]
-        of_basket = of_transaction.take(self.transactions)
+                cells[block.transactions] = self.first_cells(groups.column, block)
+        of_basket = groups.of_text.take(cells.take(self.transactions))
         is_present = np.bincount(of_basket, minlength=len(groups.names)) > 0
         renumbered = (np.cumsum(is_present) - 1).astype(np.int32)
         return groups.names.filter(is_present).to_pylist(), renumbered.take(of_basket)
+
+    def first_cells(self, column: Column, block: Block) -> Codes:
+        """Each transaction's cell: that of its first selected line, or else the blank."""
+        if column.per == "transaction":
+            return column.codes[block.transactions]
+        filled, cells = block.line_counts > 0, np.zeros_like(block.sizes)
+        firsts = block.lines[offsets_of(block.line_counts)[:-1][filled]]
+        cells[filled] = self.lines.cells(column, firsts, block.transactions, filled.view(np.uint8))
+        return cells
 
     def _groups_of(self, groups: grouping.Groups, block: Block) -> NDArray[np.int32]:
         cells = self.lines.cells(groups.column, block.lines, block.transactions, block.line_counts)

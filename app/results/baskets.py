@@ -8,9 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import Field
 
+from app.domain import grouping
 from app.domain.errors import UnknownItemError
 from app.domain.names import NameIndex, caseless
 from app.domain.parameters import ItemName, Selection
+from app.domain.reading import Name
 from app.domain.selection import Block, Integers, Selected, offsets_of, ranges
 from app.domain.summaries import Documented
 from app.domain.values import Floats
@@ -35,7 +37,12 @@ class _Paging(Documented):
         return int(self.cursor or 0)
 
 
+_Columns = Annotated[list[Name], Field(max_length=100)]
+
+
 class ItemQuery(_Paging, Selection):
+    columns: _Columns = []
+    """Show each item's commonest value of this column, such as its category. Repeatable."""
     search: Annotated[str, Field(max_length=1000)] = ""
     """Keep the items whose name or label holds all these words, whatever the case or accents."""
 
@@ -45,6 +52,9 @@ class TransactionQuery(Selection):
     """Keep the transactions that hold all of these items. Repeatable."""
     excludes: list[ItemName] = []
     """Keep the transactions that hold none of these items. Repeatable."""
+    columns: _Columns = []
+    """Show this column, such as a date, as each transaction's first selected line has it.
+    Repeatable."""
 
 
 class TransactionPageQuery(_Paging, TransactionQuery):
@@ -59,6 +69,8 @@ class Item(Documented):
     """The selection's transactions that hold it."""
     value: float | None = None
     """With money: the sum of its lines."""
+    columns: dict[str, str] | None = None
+    """Those that were asked for."""
 
 
 class Transaction(Documented):
@@ -69,6 +81,8 @@ class Transaction(Documented):
     """With labels: those of the items."""
     value: float | None = None
     """With money: the sum of the transaction's selected lines."""
+    columns: dict[str, str] | None = None
+    """Those that were asked for."""
 
 
 class _Page(Documented):
@@ -89,7 +103,7 @@ class TransactionPage(_Page):
 
 
 def item_page(selected: Selected, query: ItemQuery) -> dict[str, object]:
-    names, labels = selected.item_names, _labels(selected)
+    names, labels = selected.item_names, selected.item_labels
     counts, money = np.zeros((2, len(names)))
     for block in selected.blocks(with_money=True):
         times = np.repeat(_weights(selected, block), block.sizes)
@@ -110,19 +124,20 @@ def item_page(selected: Selected, query: ItemQuery) -> dict[str, object]:
     }
     if selected.lines.money:
         rows["value"] = money[shown].round(_MONEY_DIGITS)
+    if asked := _asked(selected, query.columns):
+        rows["columns"] = _struct({name: _commonest(selected, name, shown) for name in asked})
     return _page(selected, pa.record_batch(rows).to_pylist(), len(listed), query)
 
 
 def transaction_page(selected: Selected, query: TransactionPageQuery) -> dict[str, object]:
-    rows, total = [], 0
+    rows, total, asked = [], 0, _asked(selected, query.columns)
     for block, times in _matching(selected, query):
         stops = total + np.cumsum(times)
         if len(stops):
             wanted = np.arange(max(total, query.start), min(stops[-1], query.start + query.limit))
             if len(wanted):
-                rows += _as_json(
-                    selected, _rows(selected, block, stops.searchsorted(wanted, "right"))
-                )
+                chosen = stops.searchsorted(wanted, "right")
+                rows += _as_json(selected, _rows(selected, block, chosen, asked))
             total = int(stops[-1])
     return _page(selected, rows, total, query)
 
@@ -130,17 +145,23 @@ def transaction_page(selected: Selected, query: TransactionPageQuery) -> dict[st
 def transactions_csv(selected: Selected, query: TransactionQuery) -> Stream:
     opening, separator, closing = CSV.around_sets
     sets = {name: wrap("", CSV.item(texts), separator) for name, texts in _texts(selected).items()}
-    yield f"{','.join(['id', *sets, *['value'] * bool(selected.lines.money)])}\n".encode()
+    asked = _asked(selected, query.columns)
+    header = ["id", *sets, *["value"] * bool(selected.lines.money)]
+    header += CSV.text(pa.array(asked, pa.large_string())).to_pylist()
+    yield f"{','.join(header)}\n".encode()
     for block, times in _matching(selected, query):
         stops = np.cumsum(times)
         for start in range(0, int(times.sum()), _ROWS_AT_ONCE):
             wanted = np.arange(start, min(stops[-1], start + _ROWS_AT_ONCE))
-            ids, items, values = _rows(selected, block, stops.searchsorted(wanted, "right"))
+            chosen = stops.searchsorted(wanted, "right")
+            ids, items, values, cells = _rows(selected, block, chosen, asked)
             line: list[str | Cells] = [Cells(CSV.text(ids.cast(pa.large_string())), wanted - start)]
             for pieces in sets.values():
                 line += [f",{opening}", Cells(pieces, items, trim=len(separator)), closing]
             if values is not None:
                 line += [",", number_cells(values, CSV.numbers)]
+            for texts in cells.values():
+                line += [",", Cells(CSV.text(texts), wanted - start)]
             yield from spelt([*line, "\n"])
 
 
@@ -177,9 +198,10 @@ class _Rows(NamedTuple):
     ids: pa.Array
     items: pa.ListArray
     values: Floats | None
+    cells: dict[str, pa.Array]
 
 
-def _rows(selected: Selected, block: Block, chosen: Integers) -> _Rows:
+def _rows(selected: Selected, block: Block, chosen: Integers, columns: list[str]) -> _Rows:
     sizes = block.sizes[chosen]
     entries = ranges(offsets_of(block.sizes)[chosen], sizes)
     owners = np.repeat(np.arange(len(chosen)), sizes)
@@ -189,7 +211,11 @@ def _rows(selected: Selected, block: Block, chosen: Integers) -> _Rows:
         sums = np.bincount(owners, block.money[entries], len(chosen))
         values = sums.astype(np.float64).round(_MONEY_DIGITS)
     sets = pa.ListArray.from_arrays(offsets_of(sizes), items)
-    return _Rows(selected.lines.keys(block.transactions[chosen]), sets, values)
+    cells = {}
+    for name in columns:
+        column = selected.lines.columns[name]
+        cells[name] = column.texts.take(selected.first_cells(column, block)[chosen])
+    return _Rows(selected.lines.keys(block.transactions[chosen]), sets, values, cells)
 
 
 def _as_json(selected: Selected, rows: _Rows) -> list[object]:
@@ -198,12 +224,14 @@ def _as_json(selected: Selected, rows: _Rows) -> list[object]:
         columns[name] = pa.ListArray.from_arrays(rows.items.offsets, texts.take(rows.items.values))
     if rows.values is not None:
         columns["value"] = rows.values
+    if rows.cells:
+        columns["columns"] = _struct(rows.cells)
     return list(pa.record_batch(columns).to_pylist())
 
 
 def _texts(selected: Selected) -> dict[str, pa.Array]:
     """What each column of sets shows for an item."""
-    labels = _labels(selected)
+    labels = selected.item_labels
     return {"items": selected.item_names} | ({} if labels is None else {"labels": labels})
 
 
@@ -212,9 +240,20 @@ def _weights(selected: Selected, block: Block) -> Integers:
     return np.ones_like(block.sizes) if weights is None else weights[block.transactions]
 
 
-def _labels(selected: Selected) -> pa.Array | None:
-    labels = selected.item_labels
-    return None if labels is None else pc.if_else(pc.equal(labels, ""), selected.item_names, labels)
+def _asked(selected: Selected, columns: list[str]) -> list[str]:
+    names = (grouping.column_name(selected.lines, name, "columns") for name in columns)
+    return list(dict.fromkeys(names))
+
+
+def _commonest(selected: Selected, column: str, items: Integers) -> pa.Array:
+    """These items' values, as `across` and `within` take them."""
+    groups = selected.item_groups(column)[selected.item_positions.searchsorted(items)]
+    values = grouping.as_items(selected.lines, column, "columns").names
+    return values.take(pa.array(groups, mask=groups == grouping.BLANK)).fill_null("")
+
+
+def _struct(cells: dict[str, pa.Array]) -> pa.StructArray:
+    return pa.StructArray.from_arrays(cells.values(), list(cells))
 
 
 def _searchable(texts: pa.Array) -> pa.Array:

@@ -4,18 +4,22 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from app.domain.errors import UnknownItemError
 from app.domain.names import NameIndex
 from app.domain.tables import FLAG, StoredTable
 from app.kernels.sets import summed
-from app.results.columns import Column, Columns, Numbers, unknown_name
+from app.results.columns import SIDES, Column, Columns, Numbers, unknown_name
+from app.results.query import sides_of
 
 
 def condition(table: StoredTable, columns: Columns, parameter: str, value: Any) -> Column:
     """Whether a row passes this field of a query."""
     if parameter.endswith(("contains", "excludes")):
         return _of_items(table, columns, parameter, value)
+    if parameter == "only":
+        return _among(table, [sides_of(rule) for rule in value])
     is_bound = parameter.startswith(("min_", "max_"))
     column = columns.named(parameter.partition("_")[2] if is_bound else parameter, parameter)
     if is_bound:
@@ -37,6 +41,26 @@ def _of_items(table: StoredTable, columns: Columns, parameter: str, names: list[
         return np.equal(summed([batch[name] for name in sets], is_named), required)
 
     return Column(sets, compute, FLAG)
+
+
+def _among(table: StoredTable, rules: list[tuple[list[str], list[str]]]) -> Column:
+    """A rule is told by a sum of random numbers, one for each item and side.
+
+    That two of the sums are equal by accident has a chance of 1 in 2**64.
+    """
+    names = list({name for rule in rules for side in rule for name in side})
+    codes = dict(zip(names, _item_codes(table, "only", names), strict=True))
+    size = max([len(table.names), *codes.values()]) + 1
+    numbers = np.random.default_rng(0).integers(-(2**63), 2**63, (len(SIDES), size))
+    wanted = np.zeros(len(rules), np.int64)
+    for of_side, sets in zip(numbers, zip(*rules, strict=True), strict=True):
+        wanted += [of_side[list({codes[name] for name in items})].sum() for items in sets]
+
+    def compute(batch: pa.RecordBatch) -> Numbers:
+        left, right = (summed([batch[side]], numbers[at]) for at, side in enumerate(SIDES))
+        return np.asarray(pc.is_in(pa.array(left + right), pa.array(wanted)))
+
+    return Column(SIDES, compute, FLAG)
 
 
 def _item_codes(table: StoredTable, parameter: str, names: list[str]) -> list[int]:

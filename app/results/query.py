@@ -6,7 +6,15 @@ A field named `min_X` or `max_X` bounds the column X, and one named `X_contains`
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    create_model,
+)
 
 from app.domain.measures import FURTHER_MEASURES, USUAL_MEASURES
 from app.domain.numbers import AS_WRITTEN, Number
@@ -17,11 +25,24 @@ from app.results.columns import OTHER, SIDES
 DEFAULT_PAGE_ROWS = 100
 MOST_PAGE_ROWS = 10_000
 _MOST_WHOLE = 2**31 - 1
+_RULE = TypeAdapter(tuple[list[ItemName], list[ItemName]])
 
 
 def _split_at_commas(values: list[str]) -> list[str]:
     names = (name.strip().lower() for value in values for name in value.split(","))
     return list(dict.fromkeys(filter(None, names)))
+
+
+def sides_of(rule: str) -> tuple[list[str], list[str]]:
+    try:
+        return _RULE.validate_json(rule)
+    except ValidationError:
+        raise ValueError('write a rule as the JSON of its two sides: [["jam"],["tea"]]') from None
+
+
+def _as_rule(rule: str) -> str:
+    sides_of(rule)
+    return rule
 
 
 Names = Annotated[list[str], AfterValidator(_split_at_commas)]
@@ -58,6 +79,8 @@ class _RuleQuery(_Query):
     """Keep the rules with all of these items on the left. Repeatable."""
     consequent_contains: list[ItemName] = []
     """Keep the rules with all of these items on the right. Repeatable."""
+    only: Annotated[list[Annotated[str, AfterValidator(_as_rule)]], Field(max_length=1000)] = []
+    """Keep just these rules, each as the JSON of its two sides: `[["jam"],["tea"]]`. Repeatable."""
     segment: list[str] = []
     """Of a comparison with `segment_by`: keep the rows of any of these segments. Repeatable."""
     other_lacks_item: bool | None = None

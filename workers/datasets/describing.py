@@ -51,7 +51,7 @@ def whole(
     if lines.labels is not None:
         top = NameIndex(lines.names, exact=True).find([each.item for each in profile.top_items])
         profile.top_items = [
-            each.model_copy(update={"label": lines.labels[item].as_py() or each.item})
+            each.model_copy(update={"label": lines.labels[item].as_py()})
             for each, item in zip(profile.top_items, top, strict=True)
         ]
     if catalog:
@@ -71,7 +71,9 @@ def whole(
 
 def _summary(name: str, column: Column) -> ColumnSummary:
     texts = column.texts
-    summary = ColumnSummary(name=name, kind=column_kind(texts), distinct=len(texts) - 1)
+    summary = ColumnSummary(
+        name=name, kind=column_kind(texts), per=column.per, distinct=len(texts) - 1
+    )
     if summary.kind == "date" and len(readings := moments(texts)) == 1:
         days = readings[0][readings[0] >= NO_DATE + np.timedelta64(1, "D")].astype("datetime64[D]")
         if len(days):

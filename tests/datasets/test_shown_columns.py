@@ -1,0 +1,47 @@
+"""A data set's other columns: what it tells of them, and showing them beside its rows."""
+
+import pytest
+
+from tests.api.common import problem
+from tests.datasets.common import CATALOG, LONG, SALES, page, ready
+
+
+@pytest.fixture(scope="module")
+def sales(service):
+    return ready(service, SALES.replace("shop", "=shop"), catalog=CATALOG, **LONG)
+
+
+def shown(service, dataset, rows, **query):
+    return [row["columns"] for row in page(service, dataset, rows, **query)["results"]]
+
+
+def test_a_column_tells_what_it_has_one_value_for(sales):
+    per = {column["name"]: column["per"] for column in sales["columns"]}
+    assert [per[name] for name in ("=shop", "aisle", "price")] == ["transaction", "item", "line"]
+
+
+def test_a_receipt_shows_its_first_selected_line(service, sales):
+    assert shown(service, sales, "transactions", columns=["DAY", "aisle"], contains="C3") == [
+        {"day": "2024-02-06", "aisle": "Drinks"}
+    ]
+    names = shown(service, sales, "transactions", columns="name", where="code!=A1")
+    assert [each["name"] for each in names] == ["Jam", "Crème", "Jam"]
+    query = {"columns": "=shop", "excludes": "A1"}
+    text = service.client.get(sales["links"]["transactions"] + ".csv", params=query).text
+    assert text == 'id,items,"\'=shop"\n"3","{B2}","York"\n'
+
+
+def test_an_item_shows_its_commonest_value(service, sales):
+    assert shown(service, sales, "items", columns=["aisle", "name"]) == [
+        {"aisle": "Drinks", "name": "Tea"},
+        {"aisle": "Pantry", "name": "Jam"},
+        {"aisle": "", "name": "Crème"},
+    ]
+    assert shown(service, sales, "items", columns="aisle", where="order=3") == [{"aisle": "Pantry"}]
+    assert shown(service, sales, "items", columns="name", where="order=9") == []
+
+
+@pytest.mark.parametrize("rows", ["items", "transactions", "transactions.csv"])
+def test_an_unknown_column_is_refused(service, sales, rows):
+    response = service.client.get(f"{sales['links']['self']}/{rows}?columns=dya")
+    assert "'day'" in problem(response, 422, "invalid_parameter")
