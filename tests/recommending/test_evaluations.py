@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from functools import partial
 
 import pytest
 
@@ -93,3 +94,31 @@ def test_hints_tell_when_the_figures_should_not_be_trusted(service):
     hints = " ".join(evaluate(service, job, dataset_id=later["id"], limit=1)["hints"])
     for told in ("Only 60 baskets", "than popularity alone", "unknown to the job"):
         assert told in hints
+
+
+@pytest.mark.parametrize("thresholds", [None, {"min_count": 5, "min_confidence": 0.2, "shards": 2}])
+def test_holding_out_is_making_the_rules_again_without_those_baskets(service, thresholds):
+    dataset = ready(service, as_lines(shopping(4)), transaction_column="order", item_column="item")
+    make = partial(service.mine, **thresholds) if thresholds else partial(build, service)
+    whole, earlier = make(dataset), make(dataset, where=["day<2"])
+    jobs = service.client.get("/v1/jobs", params={"dataset_id": dataset["id"]}).json()["total"]
+
+    held = evaluate(service, whole, where=["day>=2"], hold_out=1)
+    apart = evaluate(service, earlier, where=["day>=2"])
+    assert held["learnt_from"] == 200
+    assert all(held[name] == apart[name] for name in ("baskets", "mrr", "coverage", "popular"))
+    listed = service.client.get("/v1/jobs", params={"dataset_id": dataset["id"]}).json()
+    assert listed["total"] == jobs + 2
+
+
+def test_a_share_of_the_jobs_own_baskets_is_held_out(service):
+    # No pair is in two baskets, so only a basket that had made the rules could be a hit.
+    pairs = [[f"a{number}", f"b{number}"] for number in range(300)]
+    dataset = ready(service, as_lines(pairs), transaction_column="order", item_column="item")
+    job = build(service, dataset, where=["day<2"])
+    result = evaluate(service, job, hold_out="25%")
+    assert [result[name] for name in ("baskets", "learnt_from", "hit_rate")] == [50, 150, 0]
+    assert "No basket is left" in evaluate(service, job, "failed", hold_out=1)["detail"]
+    fields = {"hold_out": 0.5, "dataset_id": dataset["id"]}
+    refused = service.client.post(f"/v1/jobs/{job['id']}/evaluations", json=fields)
+    assert "Leave out dataset_id" in problem(refused, 422, "invalid_parameter")

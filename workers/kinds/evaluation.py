@@ -1,5 +1,10 @@
 """An evaluation: the source job's recommendations, tried on this job's selection."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from importlib import import_module
+from math import ceil
 from typing import cast
 
 import numpy as np
@@ -11,8 +16,12 @@ from app.domain.kinds.evaluation import (
     EvaluationParameters,
     EvaluationSummary,
 )
+from app.domain.records import new_id
+from app.domain.selection import Selected
 from app.kernels.jit import Flags, Int64s
 from app.results.recommendations.recommender import Recommender
+from app.store.bundles import Draft
+from app.store.results import ResultTable
 from workers.kinds.context import TaskContext
 from workers.recommending.hiding import Tally, hide
 
@@ -25,10 +34,14 @@ _NOTABLE_SHARE = 0.05
 def work(task: TaskContext) -> EvaluationSummary:
     parameters = cast(EvaluationParameters, task.job.parameters)
     baskets = task.selected.baskets
-    seen = task.seen_by_source(task.selected)
+    held = _held_out(task.selected, parameters.hold_out) if parameters.hold_out else None
+    seen = task.seen_by_source(task.selected) if held is None else ~held[task.selected.transactions]
     chosen = _baskets_to_try(np.diff(baskets.offsets), seen)
-    with task.stage("read"):
-        recommender = Recommender(task.source_rules(), parameters.measure)
+    with task.stage("read" if held is None else "rules"):
+        with nullcontext(task.source_rules()) if held is None else _made_again(task, held) as rules:
+            # It holds all that it needs, so the draft can go.
+            recommender = Recommender(rules, parameters.measure)
+            learnt_from = None if held is None else rules.transactions
         codes = _known(recommender, baskets.names.to_pylist())
 
     limit, items = parameters.limit, recommender.items
@@ -53,9 +66,45 @@ def work(task: TaskContext) -> EvaluationSummary:
         popular=baseline,
         answered=answered / len(chosen),
         left_out=int(seen.sum()),
+        learnt_from=learnt_from,
         transactions=len(baskets),
         hints=_hints(accuracy, baseline, new),
     )
+
+
+def _held_out(selected: Selected, share: float) -> Flags:
+    """By transaction of the data set, so that the copies of a weighted one stay together."""
+    transactions = np.unique(selected.transactions)
+    drawn = np.random.default_rng(0).permutation(transactions)[: ceil(share * len(transactions))]
+    held = np.zeros(len(selected.lines), np.bool_)
+    held[drawn] = True
+    return held
+
+
+@contextmanager
+def _made_again(task: TaskContext, held: Flags) -> Iterator[ResultTable]:
+    """The source job's rules without these transactions, in a draft that is never published."""
+    source = task.source
+    again = TaskContext(task.store, task.claim, task.threads, task.report)
+    whole = source.parameters.model_copy(update={"shards": 1})
+    again.record = source.model_copy(update={"parameters": whole})
+    again.selected = Selected(replace(task.selected.lines, money={}), whole, without=held)
+    if not len(again.selected.baskets.names):
+        raise InvalidParameterError(
+            "No basket is left to make the rules from. Send a smaller hold_out, or a where that "
+            "selects fewer of the job's baskets."
+        )
+    again.draft = Draft(task.store, new_id())
+    try:
+        summary = import_module(f"workers.kinds.{source.kind}").work(again)
+        if "rules" not in again.tables:
+            raise InvalidParameterError(
+                f"The rules could not be made again. {' '.join(summary.hints)}"
+            )
+        made = source.model_copy(update={"tables": again.tables})
+        yield ResultTable(task.store, made, "rules", again.draft.as_bundle())
+    finally:
+        again.draft.discard()
 
 
 def _baskets_to_try(sizes: Int64s, seen: Flags) -> Int64s:

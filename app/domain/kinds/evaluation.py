@@ -6,14 +6,14 @@ from pydantic import Field
 
 from app.domain.errors import InvalidParameterError
 from app.domain.kinds import Kind
+from app.domain.numbers import AS_WRITTEN
 from app.domain.parameters import Selection
 from app.domain.recommending import Score
 from app.domain.summaries import Documented, Summary
 
 NOTHING_UNSEEN = (
     "All these baskets made the rules, so they cannot test them. Send the dataset_id of later "
-    "baskets. Or keep some back: make the job with a where that ends before the last date, and "
-    "evaluate it on the rest."
+    "baskets. Or send hold_out=0.2, to try a fifth of these on rules that are made without them."
 )
 
 
@@ -22,9 +22,18 @@ class EvaluationParameters(Selection):
     """The number of items to ask for, for each basket."""
     measure: Score | None = None
     """As in a request for recommendations."""
+    hold_out: Annotated[float, Field(gt=0, le=1), AS_WRITTEN] | None = None
+    """Try this share of the selected baskets, by a fixed draw, on the job's rules made again
+    without them. With a `where` for the last weeks, send 1."""
 
     def following(self, source: Selection, *, names_data: bool) -> Self:
         parameters = super().following(source, names_data=names_data)
+        if self.hold_out:
+            if names_data:
+                raise InvalidParameterError(
+                    "hold_out keeps back baskets of the job's own data set. Leave out dataset_id."
+                )
+            return parameters.model_copy(update={"where": self.where or source.where})
         if not (names_data or source.where or parameters.max_basket_size != source.max_basket_size):
             raise InvalidParameterError(NOTHING_UNSEEN)
         return parameters
@@ -48,6 +57,8 @@ class EvaluationSummary(Summary, Accuracy):
     """The share of the baskets for which a rule suggested something."""
     left_out: int
     """The transactions that were not tried because they had made the rules."""
+    learnt_from: int | None = None
+    """With `hold_out`: the transactions that the rules were made again from."""
 
 
 KIND = Kind(
