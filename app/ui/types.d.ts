@@ -21,6 +21,7 @@ interface Page<T> {
 interface Column {
   name: string;
   kind: "text" | "number" | "date";
+  per: "transaction" | "item" | "line";
   distinct: number;
   first?: string | null;
   last?: string | null;
@@ -30,6 +31,7 @@ interface Item {
   item: string;
   label?: string | null;
   count?: number;
+  columns?: Record<string, string>;
 }
 
 interface Profile {
@@ -93,6 +95,7 @@ interface Summary extends Partial<Scores> {
   shared_transactions?: number;
   baskets?: number;
   popular?: Scores;
+  learnt_from?: number | null;
 }
 
 interface Rung {
@@ -128,10 +131,11 @@ interface Row {
 }
 
 interface Receipt {
-  id: string;
+  id: string | number;
   items: string[];
   labels?: Labels;
   value?: number;
+  columns?: Record<string, string>;
 }
 
 interface Suggestion extends Item {
@@ -154,6 +158,8 @@ interface Place extends Visit {
   path: string;
   datasetId: string;
   profile: Profile;
+  /** The number in its selection. */
+  baskets: number;
   /** The API's paths of its items and transactions, with its selection. */
   items: string;
   transactions: string;

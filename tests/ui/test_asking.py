@@ -1,7 +1,10 @@
 """Asking again, comparing, recommending, and the library."""
 
+import re
+
 from playwright.sync_api import expect
 
+from harness.service import EXAMPLES
 from tests.ui.steps import code_of, expect_rules, follow, next_job, pick, press, visit
 
 
@@ -10,7 +13,13 @@ def test_a_threshold_is_chosen_on_the_ladder_of_a_selection(service, page, sales
     press(page, "Add a condition")
     page.get_by_label("Column", exact=True).select_option("Store")
     page.get_by_label("Value").fill("Station")
-    page.get_by_label("Treat as an item").select_option("Aisle")
+    levels = page.get_by_label("Treat as an item")
+    commonest = service.client.get(sales["links"]["items"], params={"level": "Aisle"}).json()
+    examples = ", ".join(row["item"] for row in commonest["results"][:3])
+    expect(levels.get_by_role("option")).to_have_text(
+        ["Each product", re.compile("^Department"), re.compile(f"^Aisle.*: {examples}, …")]
+    )
+    levels.select_option("Aisle")
     page.get_by_text("Everything above thresholds").click()
     page.locator(".point").nth(8).click(force=True, position={"x": 5, "y": 2})
     expect(page.get_by_role("slider")).to_have_value("8")
@@ -91,6 +100,20 @@ def test_a_recommender_is_built_tried_and_evaluated(service, page, sales):
     expect(page.locator("main header")).to_contain_text("1,800 baskets")
     expect(page.locator(".lead strong")).to_have_text(f"{result['hit_rate']:.0%}")
     expect(page.locator(".lead")).to_contain_text(f"against {result['popular']['hit_rate']:.0%}")
+
+
+def test_baskets_without_dates_are_evaluated_in_one_job(service, page):
+    job = service.mine(EXAMPLES / "baskets.csv")
+    visit(page, service, job, "recommend")
+    made = next_job(page, service, lambda: press(page, "Evaluate"))
+    expect(page.get_by_text("Learnt from 800 baskets")).to_be_visible()
+    listed = service.client.get("/v1/jobs", params={"dataset_id": job["dataset_id"]}).json()
+    assert [each["id"] for each in listed["results"]] == [made["id"], job["id"]]
+
+    other = next_job(page, service, lambda: press(page, "Build one and test it likewise"))
+    assert other["result"]["popular"] == made["result"]["popular"]
+    visit(page, service, job, "recommend")
+    expect(page.get_by_role("link", name="20% held back")).to_be_visible()
 
 
 def test_the_library_finds_names_and_deletes(service, page, tmp_path):

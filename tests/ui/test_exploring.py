@@ -1,5 +1,7 @@
 """The table, the scatter and the graph, and what a rule and an item open to."""
 
+import csv
+import json
 import os
 import re
 import subprocess
@@ -7,6 +9,7 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
+from harness.service import EXAMPLES
 from tests.ui.steps import code_of, expect_rules, follow, pick, press, spelt, visit
 
 MARKUP = ["<img src=x onerror=alert(1)>", "<a href='/docs'>b</a> &amp; %{x}", "it's #1? a=b&c"]
@@ -95,10 +98,11 @@ def test_a_rule_and_an_item_open_by_keyboard(service, page, sales):
     )
     expect(panel.locator(".lines strong")).to_have_text([str(rule["count"]), f"{by_chance:.0f}"])
     expect(panel).to_contain_text(f"{rule['consequent_value']:,.2f}")
-    expect(panel.get_by_role("row", name="Station")).to_contain_text("Stronger")
     expect(panel).to_contain_text(f"Download {rule['count']} baskets")
-    panel.get_by_label("Receipts").select_option("missed")
+    panel.get_by_label("Which receipts").select_option("missed")
     expect(panel).to_contain_text(f"Download {rule['antecedent_count'] - rule['count']} baskets")
+    panel.get_by_role("button", name="Where it holds").press("Enter")
+    expect(panel.get_by_role("row", name="Station")).to_contain_text("Stronger")
     page.keyboard.press("Escape")
     expect(row).to_be_focused()
 
@@ -113,6 +117,67 @@ def test_a_rule_and_an_item_open_by_keyboard(service, page, sales):
     assert service.client.get("/v1/jobs").json()["total"] == jobs
     page.keyboard.press("Escape")
     page.wait_for_url(lambda url: "item=" not in url)
+
+
+def test_receipts_start_in_sight_and_show_a_column_once_asked(service, page, sales):
+    page.set_viewport_size({"width": 390, "height": 844})
+    visit(page, service, sales)
+    rule = service.rows(sales, "rules")[0]
+    query = {"contains": rule["antecedent"] + rule["consequent"], "columns": "InvoiceDate"}
+    first = service.client.get(sales["links"]["transactions"], params=query).json()["results"][0]
+    day = first["columns"]["InvoiceDate"]
+    page.locator("a.rule").first.click()
+    receipt = page.get_by_role("dialog").get_by_role("row", name=first["id"])
+    expect(receipt).to_be_in_viewport()
+    expect(receipt).not_to_contain_text(day)
+    page.get_by_label("InvoiceDate").check()
+    expect(receipt).to_contain_text(day)
+    with page.expect_download() as download:
+        follow(page, f"Download {rule['count']} baskets")
+    assert download.value.path().read_text().splitlines()[1].endswith(f'"{day}"')
+
+
+def test_items_show_their_categories(service, page, sales):
+    catalog = csv.DictReader((EXAMPLES / "catalog.csv").read_text().splitlines())
+    [own] = [row for row in catalog if row["StockCode"] == code_of(service, sales, "coffee")]
+    category = f"{own['Department']} \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} {own['Aisle']}"
+    visit(page, service, sales, "items?search=coffee")
+    expect(page.get_by_role("row", name="coffee")).to_contain_text(category)
+    page.locator("a.rule").click()
+    expect(page.get_by_role("dialog")).to_contain_text(category)
+    follow(page, "Its rules in this job")
+    page.get_by_role("link", name="→").first.click()
+    expect(page.get_by_role("dialog").get_by_text(re.compile("^(From|All in) "))).to_contain_text(
+        category
+    )
+
+
+def test_ticked_rules_are_a_shortlist_to_download(service, page, many):
+    ticks = page.get_by_role("checkbox", name="Shortlist")
+    visit(page, service, many)
+    ticks.nth(0).check()
+    ticks.nth(2).check()
+    page.get_by_role("link", name="Against chance").click()
+    by_count, by_lift = service.rows(many, "rules"), service.rows(many, "rules", sort="-lift")
+    expect_rules(page, by_lift[:50])
+    ticks.nth(0).check()
+    page.reload()
+    follow(page, "Shortlist (3)")
+    expect_rules(page, [by_count[0], by_count[2], by_lift[0]])
+    ticks.nth(1).click()
+    kept = [by_count[0], by_lift[0]]
+    expect_rules(page, kept)
+
+    press(page, "Download")
+    with page.expect_download() as download:
+        follow(page, "JSON Lines")
+    assert list(map(json.loads, download.value.path().read_text().splitlines())) == kept
+    with page.expect_popup() as report:
+        follow(page, "Open the report")
+    expect(report.value.locator("dt:text('Pass the filters') + dd")).to_have_text("2")
+    press(page, "Empty the shortlist")
+    expect_rules(page, by_count[:50])
+    expect(page.get_by_role("checkbox", checked=True)).to_have_count(0)
 
 
 def test_an_item_shows_what_replaces_it(service, page):

@@ -39,10 +39,13 @@ def test_a_question_is_answered_by_its_preview(service, page):
     page.goto(service.url)
     asked = next_job(page, service, lambda: drop(page, "visits.csv", VISITS))
     preview = asked["error"]["previews"][1]
-    reading = page.locator("section", has=page.get_by_text(preview["description"], exact=True))
+    title, _, size = preview["description"].removesuffix(")").partition(" (")
+    reading = page.locator("section", has=page.get_by_text(title, exact=True))
     expect(reading.locator("li").first.locator(".chip")).to_have_text(preview["first_baskets"][0])
+    expect(reading).to_contain_text(size)
 
     job = next_job(page, service, lambda: press(reading, "These are my baskets"))
+    assert size.startswith(f"{job['dataset']['transactions']} baskets")
     assert job["dataset"]["first_baskets"][0] == preview["first_baskets"][0]
     # So few baskets give no finding, and the hint's advice is one click away.
     job = next_job(page, service, lambda: press(page, "Try it"))
@@ -83,6 +86,14 @@ def test_money_a_catalogue_and_another_month_are_added(service, page):
     rules = service.rows(job, "rules")
     assert {"value", "antecedent_labels"} <= rules[0].keys()
     expect_rules(page, rules[:50])
+
+
+def test_the_item_column_tells_its_items_from_their_spellings(service, page):
+    job = service.mine(
+        "order,item\n1,Tea\n1,jam\n2,tea\n", transaction_column="order", item_column="item"
+    )
+    visit(page, service, job, "data")
+    expect(page.get_by_role("row", name="2 items in 3 spellings")).to_be_visible()
 
 
 def test_a_refusal_progress_a_cancel_and_an_outage_show(start_service, page):

@@ -64,6 +64,8 @@ export const jobAddress = (job) => `#/jobs/${job.id}`;
 export const datasetAddress = (id) => `#/datasets/${id}`;
 /** @param {string} item */
 export const itemAddress = (item) => here({ item });
+/** A rule as the filter `only` takes it. */
+export const ruleKey = (/** @type {Row} */ rule) =>
+  JSON.stringify([rule.antecedent, rule.consequent]);
 /** @param {Row} rule */
-export const ruleAddress = (rule) =>
-  here({ rule: JSON.stringify([rule.antecedent, rule.consequent]) });
+export const ruleAddress = (rule) => here({ rule: ruleKey(rule) });

@@ -121,5 +121,6 @@ export async function signIn(key) {
 
 export async function signOut() {
   await remove("/v1/session");
-  localStorage.removeItem(PROOF);
+  // Shortlists go too, as they name items.
+  localStorage.clear();
 }

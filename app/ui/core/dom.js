@@ -68,6 +68,13 @@ export const newId = () => `id-${++ids}`;
 export const card = (title, ...children) =>
   h("section", { class: "card" }, h("h2", {}, title), children);
 
+/**
+ * @param {string} title
+ * @param {...Child} children
+ */
+export const section = (title, ...children) =>
+  h("section", { class: "stack" }, h("h3", {}, title), children);
+
 /** @param {...Child} children */
 export const note = (...children) => h("p", { class: "note" }, children);
 

@@ -19,6 +19,7 @@ export const FIELDS = {
   exclude_items: "Without these items",
   footer_rows: "Rows to skip at the end",
   header: "First row",
+  hold_out: "Share to hold back",
   item_column: "Item column",
   items_column: "Column of whole baskets",
   keep_returns: "Keep returned items",
@@ -59,7 +60,7 @@ export const LAYOUTS = {
 };
 
 /** The fields that the API takes as a share of 1, and the page as a percentage. */
-export const isShare = (/** @type {string} */ name) => /(support|confidence)$/.test(name);
+export const isShare = (/** @type {string} */ name) => /(support|confidence|hold_out)$/.test(name);
 
 /** @type {Record<string, string>} */
 export const OPERATORS = {
@@ -193,6 +194,7 @@ export function jobDetails({ parameters: p }) {
     p.min_confidence && `confidence from ${percent(Number(p.min_confidence))}`,
     p.target && p.target !== "frequent" && `${p.target} only`,
     p.across && `across ${p.across}`,
+    Number(p.hold_out || 1) < 1 && `${percent(Number(p.hold_out))} held back`,
     p.within && `within ${p.within}`,
   ].flatMap((words) => (words ? [String(words)] : []));
 }

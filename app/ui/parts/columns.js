@@ -162,13 +162,3 @@ export function columnsFor(row, job) {
     VERDICT,
   ];
 }
-
-/**
- * The filters that only this rule passes.
- * @param {Pick<Row, "antecedent" | "consequent">} rule
- */
-export const only = ({ antecedent = [], consequent = [] }) => ({
-  antecedent_contains: antecedent,
-  consequent_contains: consequent,
-  max_length: antecedent.length + consequent.length,
-});

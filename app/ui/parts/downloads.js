@@ -104,7 +104,7 @@ function reportLinks(path) {
   ];
   return [
     h("h3", {}, "As a report"),
-    note("One page to print or mail. For a shortlist, filter and sort, then keep the first few."),
+    note("One page to print or mail."),
     h("div", { class: "row ends", input }, fields, open, save),
   ];
 }

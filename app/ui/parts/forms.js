@@ -1,6 +1,6 @@
 // Forms whose controls are named after the API's fields, so that a problem finds its control.
 
-import { toFields } from "../core/address.js";
+import { here, toFields } from "../core/address.js";
 import { Refusal } from "../core/api.js";
 import { h, newId } from "../core/dom.js";
 import { scaled } from "../core/numbers.js";
@@ -93,6 +93,28 @@ export const checkbox = (name, checked) =>
     h("input", { type: "checkbox", name, value: "true", checked: String(checked) === "true" }),
     FIELDS[name],
   );
+
+/**
+ * A search box whose text the address holds, as `search`.
+ * @param {string} words
+ */
+export function searchBar(words) {
+  const input = h("input", {
+    type: "search",
+    placeholder: words,
+    "aria-label": words,
+    "data-key": "search",
+    // Back should not step through every letter.
+    input: ({ target }) => location.replace(here({ search: target.value })),
+  });
+  /** @param {URLSearchParams} query */
+  function read(query) {
+    const search = query.get("search") ?? "";
+    if (document.activeElement !== input) input.value = search;
+    return search;
+  }
+  return { node: h("div", { class: "toolbar" }, h("div", { class: "search" }, input)), read };
+}
 
 /** @param {...Child} fields */
 export const fieldGrid = (...fields) => h("div", { class: "fields" }, fields);

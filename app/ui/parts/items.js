@@ -40,6 +40,12 @@ export const together = (names) => new Intl.ListFormat("en-GB").format(names);
 export const chips = (names, look = "") =>
   names.map((name) => [h("bdi", { class: `chip ${look}` }, name), " "]);
 
+/** @param {Item} entry */
+export const labelAndCode = ({ item, label }) => [
+  h("bdi", {}, label ?? item),
+  (label ?? item) !== item && h("small", {}, ` ${item}`),
+];
+
 /** @param {Row} rule */
 export const avoids = (rule) => Number(rule.excess) < 0;
 
@@ -70,25 +76,25 @@ export const withArrow = (rule, left, right) => [
 ];
 
 /**
- * An item's label and count.
+ * An item's label, its count and these columns.
  * @param {Pick<Place, "items">} place
  * @param {string} item
+ * @param {string[]} columns
  * @returns {Promise<Item>}
  */
-export async function lookUp(place, item) {
-  const found = await search(place, item, 1000);
+export async function lookUp(place, item, columns = []) {
+  const found = await search(place, { search: item, limit: 1000, columns });
   return found.find((each) => each.item === item) ?? { item };
 }
 
 /**
  * A job outlives its data set. Then nothing is found, and a name can still be typed in full.
  * @param {Pick<Place, "items">} place
- * @param {string} text
- * @param {number} limit
+ * @param {Fields} query
  * @returns {Promise<Item[]>}
  */
-const search = (place, text, limit) =>
-  get(place.items, { search: text, limit }).then(
+const search = (place, query) =>
+  get(place.items, query).then(
     (page) => page.results,
     () => [],
   );
@@ -148,7 +154,8 @@ export function itemSearch(place, placeholder, onPick, picked) {
 
   function offer() {
     const text = input.value;
-    searching = search(place, text.trim(), MOST_OFFERED + picked().length).then((found) => {
+    const limit = MOST_OFFERED + picked().length;
+    searching = search(place, { search: text.trim(), limit }).then((found) => {
       if (text !== input.value || document.activeElement !== input) return;
       show(found.filter(({ item }) => !picked().includes(item)).slice(0, MOST_OFFERED));
     });
@@ -183,7 +190,7 @@ export function itemSearch(place, placeholder, onPick, picked) {
         mousedown: (event) => event.preventDefault(),
         click: () => pick(entry),
       },
-      h("bdi", {}, entry.label || entry.item, entry.label && h("small", {}, ` ${entry.item}`)),
+      h("span", {}, labelAndCode(entry)),
       h("small", {}, whole(entry.count ?? 0)),
     );
 

@@ -4,12 +4,16 @@ import { withQuery } from "../core/address.js";
 import { get } from "../core/api.js";
 import { button, h, note } from "../core/dom.js";
 import { counted, money } from "../core/numbers.js";
+import { basketColumns } from "./categories.js";
 import { downloadLink } from "./downloads.js";
+import { dotted } from "./entries.js";
 import { chips, namesOf } from "./items.js";
+import { slot } from "./messages.js";
 import { pagedTable } from "./table.js";
 
 const PAGE_ROWS = 5;
 const MOST_ITEMS = 8;
+const MOST_COLUMNS = 8;
 
 /**
  * A basket's items, those that were asked about first.
@@ -38,20 +42,63 @@ export function basket({ items, labels }, stressed = []) {
 }
 
 /**
+ * The further columns that the user has asked to see, by data set.
+ * @type {Map<string, string[]>}
+ */
+const asked = new Map();
+
+/**
  * @param {Place} place
  * @param {{ contains?: string[], excludes?: string[] }} filters
+ */
+export function receipts(place, filters) {
+  const { node, load } = slot(place.signal);
+  const shown = () => asked.get(place.datasetId) ?? [];
+  const show = () =>
+    load((signal) =>
+      receiptTable(
+        withQuery(place.transactions, { ...filters, columns: shown() }),
+        filters.contains,
+        signal,
+      ),
+    );
+  const boxes = basketColumns(place.profile)
+    .slice(0, MOST_COLUMNS)
+    .map(({ name }) =>
+      h("input", { type: "checkbox", value: name, checked: shown().includes(name) }),
+    );
+  function change() {
+    asked.set(
+      place.datasetId,
+      boxes.flatMap((box) => (box.checked ? [box.value] : [])),
+    );
+    show();
+  }
+  show();
+  const labels = boxes.map((box) => h("label", { class: "check" }, box, box.value));
+  return [boxes.length > 0 && h("small", { class: "row also", change }, "Also show", labels), node];
+}
+
+/**
+ * @param {string} path
+ * @param {string[] | undefined} stressed
  * @param {AbortSignal} signal
  */
-export async function receipts(place, filters, signal) {
-  const path = withQuery(place.transactions, filters);
+async function receiptTable(path, stressed, signal) {
   /** @param {string | null} cursor @returns {Promise<Page<Receipt>>} */
   const fetchPage = (cursor) => get(path, { limit: PAGE_ROWS, cursor }, signal);
   const first = await fetchPage(null);
   if (!first.total) return note("There is no such basket.");
+  /** @param {Receipt} receipt */
+  const content = (receipt) => [
+    receipt.columns &&
+      note(dotted(...Object.entries(receipt.columns).map(([name, cell]) => cell || `No ${name}`))),
+    basket(receipt, stressed),
+  ];
   /** @type {import("./table.js").TableColumn<Receipt>[]} */
   const columns = [
-    { title: "Basket", isText: true, cell: ({ id }) => h("small", { class: "key" }, id) },
-    { title: "Items", isText: true, cell: (receipt) => basket(receipt, filters.contains) },
+    { title: "Basket", isText: true, cell: ({ id }) => h("small", { class: "key" }, String(id)) },
+    { title: "Items", isText: true, cell: content },
   ];
   if (typeof first.results[0]?.value === "number") {
     columns.push({ title: "Total", cell: ({ value = 0 }) => money(value) });

@@ -1,44 +1,13 @@
 // Choosing which of a data set's lines to work on.
 
-import { get } from "../core/api.js";
 import { button, fill, h, newId, note } from "../core/dom.js";
 import { counted } from "../core/numbers.js";
 import { conditionParts, DATE_OPERATORS, listOf, OPERATORS } from "../core/words.js";
-import { columnOptions, fieldGrid, numberField, select, selectField, textInput } from "./forms.js";
+import { basketColumns, categoryField, valuesIn } from "./categories.js";
+import { columnOptions, fieldGrid, numberField, select, textInput } from "./forms.js";
 
 const FEW_VALUES = 200;
 const DAY = /^(\d{4}-\d\d-\d\d)?$/;
-
-/**
- * The columns that can group items or baskets, such as a category or a store.
- * @param {Profile} profile
- */
-function groupingColumns({ columns, read_as: read }) {
-  const roles = ["item", "label", "quantity", "price", "value", "weight"];
-  const keys = listOf(read.transaction_column);
-  // One of several key columns, such as the date of a customer and a date, still groups baskets.
-  const used = [...roles.map((role) => read[`${role}_column`]), keys.length === 1 && keys[0]];
-  return columns.filter(({ name, distinct }) => distinct > 1 && !used.includes(name));
-}
-
-/**
- * The columns that may be an item's category, the catalogue's first.
- * @param {Profile} profile
- * @param {string} none The text of the option for no column.
- * @returns {[string, string][]}
- */
-export function categoryOptions(profile, none) {
-  const rank = (/** @type {Column} */ column) => Number(!isOfCatalog(profile, column));
-  /** @type {[string, string][]} */
-  const options = groupingColumns(profile)
-    .filter(({ kind, distinct }) => kind !== "date" && distinct < profile.items)
-    .sort((a, b) => rank(a) - rank(b))
-    .map(({ name, distinct }) => [name, `${name} (${counted(distinct, "value")})`]);
-  return [["", none], ...options];
-}
-
-/** @type {(profile: Profile, column: Column) => boolean} */
-const isOfCatalog = ({ catalog }, { name }) => Boolean(catalog?.columns.includes(name));
 
 /**
  * The first date column, and a day about three quarters through it: if it can be, a month's first.
@@ -91,9 +60,7 @@ export function conditionsField(place, conditions) {
  */
 function conditionRow(place, condition) {
   const { columns } = place.profile;
-  const [likely = columns[0]] = groupingColumns(place.profile).sort(
-    (a, b) => a.distinct - b.distinct,
-  );
+  const [likely = columns[0]] = basketColumns(place.profile);
   const parts = conditionParts(condition || `${likely?.name}=`);
   const known = columns.some(({ name }) => name === parts.column);
   const options = columnOptions(known ? columns : [{ name: parts.column }, ...columns]);
@@ -107,22 +74,23 @@ function conditionRow(place, condition) {
 
   /** @param {string} [chosen] The operator. */
   function adapt(chosen) {
-    const { name, kind } = columns.find(({ name }) => name === column.value) ?? {};
+    const { kind } = columns.find(({ name }) => name === column.value) ?? {};
     const words = Object.entries(kind === "date" ? DATE_OPERATORS : OPERATORS);
     fill(operator, [...select(null, words, null).options]);
     operator.value = chosen ?? (kind === "date" ? ">=" : "=");
     value.type = kind === "date" && DAY.test(value.value) ? "date" : "text";
     fill(offered);
-    if (kind === "text") offer(name);
+    if (kind === "text") offer(column.value);
   }
 
-  /** @param {string | undefined} level A column's values are its items, taken as the level. */
-  async function offer(level) {
-    const path = `/v1/datasets/${place.datasetId}/items`;
-    /** @type {Page<Item> | undefined} */
-    const page = await get(path, { level, limit: FEW_VALUES }).catch(() => undefined);
-    const values = page?.results.map(({ item }) => h("option", { value: item }));
-    if (level === column.value) fill(offered, values);
+  /** @param {string} name */
+  async function offer(name) {
+    const values = await valuesIn(place, name, FEW_VALUES);
+    if (name === column.value)
+      fill(
+        offered,
+        values.map((value) => h("option", { value })),
+      );
   }
 
   function remove() {
@@ -156,15 +124,14 @@ function conditionRow(place, condition) {
  * @param {Fields} values
  */
 export function selectionFields(place, values) {
-  const levels = categoryOptions(place.profile, "Each product");
   const largest = place.profile.basket_sizes.max;
   return [
     conditionsField(place, listOf(values.where)),
     fieldGrid(
-      levels.length > 1 &&
-        selectField("level", levels, values.level, {
-          help: "Choose a category column to see how whole categories go together.",
-        }),
+      categoryField(place, "level", values.level, {
+        none: "Each product",
+        help: "Choose a category column to see how whole categories go together.",
+      }),
       numberField("max_basket_size", values.max_basket_size, {
         placeholder: "Any size",
         help: `Leaves out bulk orders, which can drown the rest. The largest has ${counted(largest, "item")}.`,
@@ -176,15 +143,12 @@ export function selectionFields(place, values) {
 const PERIODS = ["month", "quarter", "year", "weekday", "hour"];
 
 /**
- * The values of `segment_by`, those with the fewest segments first. A catalogue's columns describe
- * items, so they split no baskets.
+ * The values of `segment_by`, those with the fewest segments first.
  * @param {Profile} profile
  * @returns {[string, string][]}
  */
 export function segmentOptions(profile) {
-  const columns = groupingColumns(profile)
-    .filter((column) => !isOfCatalog(profile, column))
-    .sort((a, b) => a.distinct - b.distinct);
+  const columns = basketColumns(profile);
   const [few, dates, many] = [
     columns.filter(({ kind, distinct }) => kind !== "date" && distinct <= FEW_VALUES),
     columns.filter(({ kind }) => kind === "date"),

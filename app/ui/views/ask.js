@@ -4,6 +4,7 @@ import { toFields, withQuery } from "../core/address.js";
 import { card, folded, h } from "../core/dom.js";
 import { selectionOf, start } from "../core/jobs.js";
 import { FIELDS, listOf, plain } from "../core/words.js";
+import { categoryField } from "../parts/categories.js";
 import {
   alternatives,
   checkbox,
@@ -14,7 +15,7 @@ import {
 } from "../parts/forms.js";
 import { itemsField } from "../parts/items.js";
 import { hint } from "../parts/messages.js";
-import { categoryOptions, selectionFields } from "../parts/selection.js";
+import { selectionFields } from "../parts/selection.js";
 import { thresholdFields } from "./ladder.js";
 
 const USUAL_FINDINGS = 100;
@@ -80,10 +81,9 @@ export function ask(place) {
   const thresholds = ["min_count", "min_support", "top_k", "min_confidence"];
   const hasThresholds = !values.top_rules && thresholds.some((name) => values[name] != null);
   const howMany = () => numberField("top_rules", values.top_rules ?? USUAL_FINDINGS);
-  const categories = categoryOptions(place.profile, "No such limit");
   /** @type {(name: string, help: string) => Child} */
   const limit = (name, help) =>
-    categories.length > 1 && selectField(name, categories, values[name], { help });
+    categoryField(place, name, values[name], { none: "No such limit", help });
   const limits = () => [
     limit("across", "For cross-selling, such as from Dairy to Bakery."),
     limit("within", "Such as from one dairy item to another."),

@@ -6,9 +6,10 @@ import { card, facts, folded, h, note } from "../core/dom.js";
 import { selectionOf, start } from "../core/jobs.js";
 import { counted, whole } from "../core/numbers.js";
 import { conditionWords, FIELDS, LAYOUTS, listOf, plain } from "../core/words.js";
+import { withExamples } from "../parts/categories.js";
 import { columnOptions, field, fieldGrid, form, selectField } from "../parts/forms.js";
 import { chips } from "../parts/items.js";
-import { hint, later } from "../parts/messages.js";
+import { hint } from "../parts/messages.js";
 import { readingForm } from "../parts/reading.js";
 import { receipts } from "../parts/receipts.js";
 import { filesOf, post } from "../parts/sending.js";
@@ -54,7 +55,6 @@ export async function data(place) {
     ],
     "figures",
   );
-  const used = place.job?.result?.transactions ?? dataset.transactions;
   const hasColumns = dataset.columns.length > 0;
   const reading = [
     card(
@@ -63,16 +63,13 @@ export async function data(place) {
       folded("Read it another way", readingForm(dataset, signal)),
     ),
     card("What was left out", dropped(dataset), merged(dataset)),
-    card(
-      "First baskets",
-      later(signal, (signal) => receipts(everything, {}, signal)),
-    ),
+    card("First baskets", receipts(everything, {})),
   ];
   const additions = [
     hasColumns && card("Labels and money", meaningForm(place)),
     card("Add a catalogue", catalogForm(place)),
     card("Add more sales", moreFilesForm(place)),
-    hasColumns && card("Columns", columnTable(dataset)),
+    hasColumns && card("Columns", columnTable(place)),
   ];
   const content = [
     dataset.hints.map((text) => hint(plain(text))),
@@ -80,8 +77,10 @@ export async function data(place) {
       "section",
       { class: "card" },
       figures,
-      used !== dataset.transactions &&
-        note(`That is the whole data set. This job uses ${counted(used, "basket")} of it.`),
+      place.baskets !== dataset.transactions &&
+        note(
+          `That is the whole data set. This job uses ${counted(place.baskets, "basket")} of it.`,
+        ),
     ),
     h(
       "div",
@@ -139,16 +138,25 @@ const merged = ({ merged_names }) =>
     facts(merged_names.map(({ item, spellings }) => [`${item} is also spelt`, chips(spellings)])),
   );
 
-/** @param {Dataset} dataset */
-const columnTable = ({ columns }) =>
-  table(
+/** @param {Place} place */
+function columnTable(place) {
+  const { columns, items, read_as } = place.profile;
+  /** @param {Column} column */
+  const values = ({ name, distinct }) =>
+    name === read_as.item_column && distinct !== items
+      ? [counted(items, "item"), note(`in ${counted(distinct, "spelling")}`)]
+      : whole(distinct);
+  /** @param {Column} column */
+  const named = (column) => [column.name, withExamples(note(), place, column)];
+  return table(
     [
-      { title: "Column", isText: true, cell: ({ name }) => name },
+      { title: "Column", isText: true, cell: named },
       { title: "Holds", cell: ({ kind }) => KINDS[kind] },
-      { title: "Values in the file", cell: ({ distinct }) => whole(distinct) },
+      { title: "Values", cell: values },
     ],
     columns,
   );
+}
 
 /**
  * A form that makes a new data set from this one, and asks the job's question of it.

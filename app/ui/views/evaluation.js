@@ -1,36 +1,22 @@
 // Testing a job's suggestions on baskets that it has not seen.
 
-import { go, jobAddress, withQuery } from "../core/address.js";
-import { send } from "../core/api.js";
 import { card, h, note } from "../core/dom.js";
 import { recommenderFor, run, start } from "../core/jobs.js";
 import { brief, counted, percent } from "../core/numbers.js";
 import { conditionWords, jobTitle, listOf } from "../core/words.js";
 import { bars } from "../parts/charts.js";
 import { dotted, particulars } from "../parts/entries.js";
-import { alternatives, field, fieldGrid, form } from "../parts/forms.js";
+import { alternatives, field, fieldGrid, form, numberField } from "../parts/forms.js";
 import { hint } from "../parts/messages.js";
 import { otherDataset } from "../parts/others.js";
 import { conditionsField, lateDay } from "../parts/selection.js";
 import { advice } from "./ask.js";
 
-/**
- * Evaluates rules that were made only for that, and shows it under the tabs of the user's own job.
- * @param {string} under
- * @param {Job} learnt
- * @param {Fields} fields
- */
-async function evaluateUnder(under, learnt, fields) {
-  go(
-    withQuery(jobAddress(await send("POST", `${learnt.links.self}/evaluations`, fields)), {
-      under,
-    }),
-  );
-}
+const USUAL_HOLD_OUT = 0.2;
 
 /** @param {JobPlace} place */
 export async function evaluationForm(place) {
-  const { job, profile, datasetId, signal } = place;
+  const { job, profile } = place;
   const where = listOf(job.parameters.where);
   const cut = lateDay(profile);
   const day = h("input", { type: "date", name: "day", value: cut?.day, required: true });
@@ -42,6 +28,11 @@ export async function evaluationForm(place) {
         field("day", day, { label: `Hold back ${cut.column} from`, help: cut.span }),
       ),
     },
+    {
+      title: "Some of the baskets",
+      help: "Learn again without a random share, then test on it.",
+      controls: fieldGrid(numberField("hold_out", USUAL_HOLD_OUT)),
+    },
     where.length > 0 && {
       title: "Other baskets",
       help: "Those that this job left out.",
@@ -52,14 +43,9 @@ export async function evaluationForm(place) {
   ]);
 
   /** @param {Fields} values */
-  async function evaluate({ day, ...values }) {
-    if (!day) return start(`${job.links.self}/evaluations`, values);
-    const before = { ...job.parameters, where: [...where, `${cut?.column}<${day}`] };
-    const learnt = await (job.kind === "mining"
-      ? run("/v1/jobs", { ...before, dataset_id: datasetId }, signal)
-      : run(`/v1/datasets/${datasetId}/recommender`, before, signal));
-    const later = { where: [...where, `${cut?.column}>=${day}`] };
-    await evaluateUnder(job.id, learnt, later);
+  function evaluate({ day, ...values }) {
+    const last = day && { where: [...where, `${cut?.column}>=${day}`], hold_out: 1 };
+    return start(`${job.links.self}/evaluations`, last || values);
   }
   const words = note("One item is hidden in each basket, to see whether the rest lead to it.");
   return form("Evaluate", evaluate, words, ways);
@@ -69,15 +55,15 @@ export async function evaluationForm(place) {
  * @param {JobPlace} place
  * @param {Job} source
  */
-function recommenderOffer({ job, query, signal }, source) {
+function recommenderOffer({ job, signal }, source) {
   async function test() {
     const learnt = await run(...recommenderFor(source), signal);
-    const fields = { ...job.parameters, dataset_id: job.dataset_id };
-    await evaluateUnder(query.get("under") ?? source.id, learnt, fields);
+    const data = !job.parameters.hold_out && { dataset_id: job.dataset_id };
+    await start(`${learnt.links.self}/evaluations`, { ...job.parameters, ...data });
   }
   const words =
     "Mined rules cover few items. A recommender covers them all, and tends to do better.";
-  return hint(h("p", {}, words), form("Test a recommender on the same baskets", test));
+  return hint(h("p", {}, words), form("Build one and test it likewise", test));
 }
 
 /**
@@ -128,8 +114,11 @@ export async function evaluation(place, source) {
       source &&
         note(
           "Learnt from ",
-          dotted(counted(Number(source.result?.transactions), "basket"), ...particulars(source)),
-          ".",
+          dotted(
+            counted(Number(result.learnt_from ?? source.result?.transactions), "basket"),
+            ...particulars(source),
+          ),
+          result.learnt_from ? ", without those that it was tested on." : ".",
         ),
       note(
         `Tested on ${counted(result.baskets, "basket")} of ${job.filename}`,

@@ -8,6 +8,7 @@ import { columnsFor } from "../parts/columns.js";
 import { downloads } from "../parts/downloads.js";
 import { select } from "../parts/forms.js";
 import { slot } from "../parts/messages.js";
+import { shortlist } from "../parts/shortlist.js";
 import { pagedTable } from "../parts/table.js";
 import { advice, askAddress } from "./ask.js";
 import { filterBar, menu } from "./filters.js";
@@ -47,6 +48,8 @@ export async function explorer(place, rows, intro) {
   }
 
   const columns = columnsFor(sample, job);
+  const ticks = rows === "rules" && !job.source_job_id ? shortlist(place) : undefined;
+  if (ticks) columns.push(ticks.column);
   const filters = await filterBar(place, sample);
   const { node: results, load } = slot(signal);
   const [looks, saving] = [h("nav", { class: "switch", "aria-label": "Look" }), h("div")];
@@ -77,7 +80,8 @@ export async function explorer(place, rows, intro) {
       const summary = canCount && (await changeSummary(page, noun, fetchPage));
       if (drawn) return [summary, drawn.content];
       const table = pagedTable(columns, page, (cursor) => fetchPage({ cursor }), sort);
-      if (job.source_job_id || rows !== "rules") return [summary, table];
+      if (!ticks) return [summary, table];
+      if (address.has("only")) return [ticks.remark(), table];
       const isCut = job.parameters.top_rules === all.total && sort !== usualSort(job);
       return [isCut ? onlyTheStrongest(place, sort) : howToRead(page.results[0]), table];
     });
@@ -88,7 +92,7 @@ export async function explorer(place, rows, intro) {
     intro,
     hints,
     isMain && job.kind === "mining" && nextSteps(place),
-    h("div", { class: "toolbar" }, filters.controls, savingMenu.toggle),
+    h("div", { class: "toolbar" }, filters.controls, ticks?.link, savingMenu.toggle),
     filters.panel,
     savingMenu.panel,
     h(

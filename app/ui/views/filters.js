@@ -78,9 +78,10 @@ export async function filterBar(place, sample) {
   /** @param {URLSearchParams} address */
   function update(address) {
     query = address;
-    const filters = [...query].filter(([name]) => !["sort", "look"].includes(name));
+    const filters = [...query].filter(([name]) => !["sort", "look", "only"].includes(name));
     fill(
       tags,
+      query.has("only") && removable("Shortlist", () => go(here({ only: null }))),
       filters.map(([name, value]) =>
         removable(filterWords(place, name, value), () =>
           go(here({ [name]: query.getAll(name).filter((other) => other !== value) })),

@@ -1,16 +1,17 @@
 // One item: what goes with it, and what replaces it.
 
 import { itemAddress, withQuery } from "../core/address.js";
-import { h, note } from "../core/dom.js";
+import { h, note, section } from "../core/dom.js";
 import { peek, selectionOf } from "../core/jobs.js";
 import { counted, percent, whole } from "../core/numbers.js";
+import { categoryOf, plainCategories } from "../parts/categories.js";
 import { measureColumn } from "../parts/columns.js";
+import { dotted } from "../parts/entries.js";
 import { chips, lookUp, sidesOf } from "../parts/items.js";
 import { later } from "../parts/messages.js";
 import { receipts } from "../parts/receipts.js";
 import { table } from "../parts/table.js";
 import { askAddress } from "./ask.js";
-import { section } from "./rule.js";
 
 const MOST_PARTNERS = 8;
 
@@ -19,16 +20,17 @@ const MOST_PARTNERS = 8;
  * @param {string} item
  */
 export async function itemPanel(place, item) {
-  const { label, count } = await lookUp(place, item);
-  const baskets = place.job?.result?.transactions ?? place.profile.transactions;
+  const found = await lookUp(place, item, plainCategories(place));
+  const { label, count } = found;
   const about = [
-    label && item,
-    count && `In ${counted(count, "basket")} (${percent(count / baskets)})`,
+    label !== item && label && item,
+    categoryOf(found),
+    count !== undefined && `In ${counted(count, "basket")} (${percent(count / place.baskets)})`,
   ];
   const inRules = place.job?.links.rules && withQuery(`${place.path}/rules`, { contains: item });
   return [
     h("h2", {}, h("bdi", {}, label || item)),
-    note(about.filter(Boolean).join(" · ")),
+    note(dotted(...about)),
     h(
       "div",
       { class: "row" },
@@ -41,10 +43,7 @@ export async function itemPanel(place, item) {
     ),
     section("Goes with", partners(place, item, "positive")),
     section("Bought in its place", partners(place, item, "negative")),
-    section(
-      "Receipts",
-      later(place.signal, (signal) => receipts(place, { contains: [item] }, signal)),
-    ),
+    section("Receipts", receipts(place, { contains: [item] })),
   ];
 }
 

@@ -1,11 +1,12 @@
 // Earlier data sets and their jobs, to find, name and delete.
 
-import { datasetAddress, here, jobAddress } from "../core/address.js";
+import { datasetAddress, jobAddress } from "../core/address.js";
 import { fill, h, note } from "../core/dom.js";
 import { listAll } from "../core/jobs.js";
 import { counted, percent } from "../core/numbers.js";
 import { jobDetails, jobTitle } from "../core/words.js";
 import { particulars } from "../parts/entries.js";
+import { searchBar } from "../parts/forms.js";
 import { shelf } from "../parts/shelf.js";
 
 const MOST_SHOWN = 50;
@@ -45,19 +46,11 @@ async function groupsOf(signal) {
 export async function library({ query, signal }) {
   const groups = await groupsOf(signal);
   const list = h("div", { class: "stack" });
-  const words = "Find by file, name or question";
-  const input = h("input", {
-    type: "search",
-    placeholder: words,
-    "aria-label": words,
-    "data-key": "search",
-  });
-  input.addEventListener("input", () => location.replace(here({ search: input.value })));
+  const searching = searchBar("Find by file, name or question");
 
   /** @param {URLSearchParams} query */
   async function update(query) {
-    const search = query.get("search") ?? "";
-    if (document.activeElement !== input) input.value = search;
+    const search = searching.read(query);
     const found = groups.flatMap((group) => matching(group, search.toLowerCase()));
     const sending = h("a", { href: "#/" }, "Send a file");
     fill(
@@ -81,7 +74,7 @@ export async function library({ query, signal }) {
       h("h1", {}, "Library"),
       note("Each use puts off an expiry. What has a name is kept."),
     ),
-    h("div", { class: "toolbar" }, h("div", { class: "search" }, input)),
+    searching.node,
     list,
   ];
   return { title: "Library", content, update };

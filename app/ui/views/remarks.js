@@ -4,6 +4,7 @@ import { here, withQuery } from "../core/address.js";
 import { h, note } from "../core/dom.js";
 import { counted, percent, times, whole } from "../core/numbers.js";
 import { listOf } from "../core/words.js";
+import { plainCategories } from "../parts/categories.js";
 import { SIGNIFICANT } from "../parts/columns.js";
 import { sidesOf, together } from "../parts/items.js";
 import { askAddress } from "./ask.js";
@@ -14,26 +15,27 @@ import { askAddress } from "./ask.js";
  */
 export function nextSteps(place) {
   const { columns, read_as: read, catalog, items } = place.profile;
-  const { direction, across, within, level } = place.job.parameters;
+  const { direction, across, within } = place.job.parameters;
   const used = [read.transaction_column, read.item_column, read.quantity_column].flatMap(listOf);
   const couldBeMoney = columns.some(({ kind, name }) => kind === "number" && !used.includes(name));
   const lacksMoney = read.layout === "long" && !(read.price_column || read.value_column);
   const naming = h("a", { href: `${place.path}/data?to=money` }, "say which column is the money");
 
   const avoids = direction === "negative";
-  const categories = columns.filter((c) => catalog?.columns.includes(c.name) && c.distinct < items);
-  const links = categories.map(({ name }, at) => [
+  const links = plainCategories(place).map((name, at) => [
     at > 0 && ", ",
     h("a", { href: askAddress(place, { [avoids ? "within" : "across"]: name }) }, name),
   ]);
-  const matched = `The catalogue has ${whole(items - Number(catalog?.missing_items))} of the ${whole(items)} items.`;
+  const matched =
+    catalog &&
+    `The catalogue has ${whole(items - catalog.missing_items)} of the ${whole(items)} items. `;
   return [
     avoids &&
       note("These pairs avoid each other. They may be substitutes, or suit different shoppers."),
     lacksMoney && couldBeMoney && note("To see what each rule is worth, ", naming, "."),
     links.length > 0 &&
-      !(across || within || level) &&
-      note(matched, ` Look ${avoids ? "inside" : "between"} its categories: `, links, "."),
+      !(across || within) &&
+      note(matched, `Look ${avoids ? "inside" : "between"} categories: `, links, "."),
   ];
 }
 

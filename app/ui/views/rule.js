@@ -1,13 +1,14 @@
 // One rule: its counts against chance, its money, its segments and its receipts.
 
-import { itemAddress } from "../core/address.js";
+import { itemAddress, ruleKey } from "../core/address.js";
 import { get, refusal } from "../core/api.js";
-import { bar, facts, folded, h, note } from "../core/dom.js";
+import { bar, button, facts, fill, h, note, section } from "../core/dom.js";
 import { peek } from "../core/jobs.js";
 import { brief, counted, money, percent, times, whole } from "../core/numbers.js";
-import { measureColumn, OTHER_BASKETS, only, SEGMENT, VERDICT } from "../parts/columns.js";
+import { categoryOf, plainCategories } from "../parts/categories.js";
+import { measureColumn, OTHER_BASKETS, SEGMENT, VERDICT } from "../parts/columns.js";
 import { select } from "../parts/forms.js";
-import { avoids, sidesOf, together, withArrow } from "../parts/items.js";
+import { avoids, lookUp, sidesOf, together, withArrow } from "../parts/items.js";
 import { slot } from "../parts/messages.js";
 import { receipts } from "../parts/receipts.js";
 import { segmentOptions } from "../parts/selection.js";
@@ -26,35 +27,18 @@ const OTHER_MEASURES = {
   p_value: "p-value, uncorrected",
 };
 
-/**
- * @param {Place} place
- * @param {string} sides As the address has them.
- * @returns {Promise<Row | undefined>}
- */
-async function findRule({ job, signal }, sides) {
-  let antecedent, consequent;
-  try {
-    [antecedent, consequent] = JSON.parse(sides);
-  } catch {
-    return undefined;
-  }
-  const query = { ...only({ antecedent, consequent }), measures: "all", limit: 1 };
-  return job?.links.rules && (await get(job.links.rules, query, signal)).results[0];
-}
-
-/**
- * @param {string} title
- * @param {...Child} children
- */
-export const section = (title, ...children) =>
-  h("section", { class: "stack" }, h("h3", {}, title), children);
+// The part of the panel that was looked at last, which the next rule opens at.
+let lastPart = "Receipts";
 
 /**
  * @param {Place} place
- * @param {string} sides
+ * @param {string} only The rule, as the address has it.
  */
-export async function rulePanel(place, sides) {
-  const rule = await findRule(place, sides);
+export async function rulePanel(place, only) {
+  const path = place.job?.links.rules;
+  /** @type {Row | undefined} */
+  const rule =
+    path && (await get(path, { only, measures: "all", limit: 1 }, place.signal)).results[0];
   if (!rule)
     throw refusal("This job has no such rule", "Close this, and choose one from the list.");
   const [left, right] = sidesOf(rule);
@@ -86,25 +70,64 @@ export async function rulePanel(place, sides) {
       h("strong", {}, percent(Number(rule.confidence))),
       ` also have ${together(right)}.`,
     ),
-    againstChance(rule, Number(place.job?.result?.transactions), together(right)),
+    categories(place, rule),
+    againstChance(rule, place.baskets, together(right)),
     typeof rule.value === "number" &&
-      section(
-        "Money",
+      h(
+        "section",
+        {},
         facts(
           [
-            ["These items, in those baskets", money(rule.value)],
+            ["Money: these items, in those baskets", money(rule.value)],
             [`Of that, ${together(right)}`, money(Number(rule.consequent_value))],
           ],
           "figures",
         ),
       ),
-    bySegment(place, rule),
-    ruleReceipts(place, rule, together(right)),
-    folded(
-      "More measures",
-      facts(Object.entries(OTHER_MEASURES).map(([name, title]) => [title, measure(rule[name])])),
-    ),
+    oneOf({
+      Receipts: () => ruleReceipts(place, rule, together(right)),
+      ...(canSplit(place) && { "Where it holds": () => bySegment(place, rule) }),
+      "More measures": () =>
+        facts(Object.entries(OTHER_MEASURES).map(([name, title]) => [title, measure(rule[name])])),
+    }),
   ];
+}
+
+/**
+ * A switch between parts, so that each starts in sight.
+ * @param {Record<string, () => Child>} parts
+ */
+function oneOf(parts) {
+  const content = h("div", { class: "stack" });
+  const buttons = Object.keys(parts).map((title) => button(title, () => show(title)));
+  /** @param {string} title */
+  function show(title) {
+    lastPart = title;
+    for (const each of buttons) each.ariaCurrent = each.textContent === title ? "true" : null;
+    fill(content, parts[title]?.());
+  }
+  show(lastPart in parts ? lastPart : "Receipts");
+  return h("section", { class: "stack" }, h("div", { class: "switch" }, buttons), content);
+}
+
+/**
+ * The categories of a rule's two sides, once they have come.
+ * @param {Place} place
+ * @param {Row} rule
+ */
+function categories(place, { antecedent = [], consequent = [] }) {
+  const columns = plainCategories(place);
+  if (!columns.length) return undefined;
+  const line = note("…");
+  /** @param {string[]} items */
+  async function of(items) {
+    const found = await Promise.all(items.map((item) => lookUp(place, item, columns)));
+    return [...new Set(found.map((item) => categoryOf(item) || "no category"))].join(", ");
+  }
+  Promise.all([of(antecedent), of(consequent)]).then(([left, right]) =>
+    fill(line, left === right ? `All in ${left}` : `From ${left} to ${right}`),
+  );
+  return line;
 }
 
 /** @param {unknown} value A measure, which is null where it is infinite. */
@@ -143,13 +166,14 @@ function againstChance(rule, transactions, consequent) {
   );
 }
 
+/** @param {Place} place */
+const canSplit = ({ job, profile }) => !job?.source_job_id && segmentOptions(profile).length > 0;
+
 /**
  * @param {Place} place
  * @param {Row} rule
  */
 function bySegment({ job, profile, signal }, rule) {
-  const options = segmentOptions(profile);
-  if (!job || job.source_job_id || !options.length) return undefined;
   const { node, load } = slot(signal, "Counting…");
   const contains = [...(rule.antecedent ?? []), ...(rule.consequent ?? [])];
   const columns = [
@@ -163,8 +187,8 @@ function bySegment({ job, profile, signal }, rule) {
       const fields = { segment_by: choice.value, contains, max_length: contains.length };
       const isPeriod = !profile.columns.some(({ name }) => name === choice.value);
       const sort = isPeriod ? null : "-other_antecedent_count";
-      const query = { ...only(rule), min_other_antecedent_count: 1, sort, limit: 10_000 };
-      const { rules } = await peek(`${job.links.self}/comparisons`, fields, signal, query);
+      const query = { only: ruleKey(rule), min_other_antecedent_count: 1, sort, limit: 10_000 };
+      const { rules } = await peek(`${job?.links.self}/comparisons`, fields, signal, query);
       /** @param {string | null} cursor */
       const page = (cursor) => {
         const end = Number(cursor) + SEGMENTS_A_PAGE;
@@ -173,9 +197,12 @@ function bySegment({ job, profile, signal }, rule) {
       };
       return pagedTable(columns, page(null), async (cursor) => page(cursor));
     });
-  const choice = select(null, options, null, { "aria-label": "Split by", change: show });
+  const choice = select(null, segmentOptions(profile), null, {
+    "aria-label": "Split by",
+    change: show,
+  });
   show();
-  return section("Where it holds", h("div", {}, choice), node);
+  return [h("div", {}, choice), node];
 }
 
 /**
@@ -184,25 +211,18 @@ function bySegment({ job, profile, signal }, rule) {
  * @param {string} lacking The name of its consequent.
  */
 function ruleReceipts(place, { antecedent = [], consequent = [], count }, lacking) {
-  const { node, load } = slot(place.signal);
-  const show = () =>
-    load((signal) =>
-      receipts(
-        place,
-        choice.value === "all"
-          ? { contains: [...antecedent, ...consequent] }
-          : { contains: antecedent, excludes: consequent },
-        signal,
-      ),
-    );
+  const node = h("div", { class: "stack" });
+  const all = { contains: [...antecedent, ...consequent] };
+  const missed = { contains: antecedent, excludes: consequent };
+  const show = () => fill(node, receipts(place, choice.value === "all" ? all : missed));
   /** @type {[string, string][]} */
   const options = [["all", "Baskets with all of these"]];
   // `excludes` leaves out a basket with any of its items, which is the exception only for one.
   if (consequent.length === 1) options.push(["missed", `Those that lack ${lacking}`]);
   const choice = select(null, options, count ? "all" : "missed", {
-    "aria-label": "Receipts",
+    "aria-label": "Which receipts",
     change: show,
   });
   show();
-  return section("Receipts", options.length > 1 && h("div", {}, choice), node);
+  return [options.length > 1 && h("div", {}, choice), node];
 }

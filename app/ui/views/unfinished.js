@@ -101,13 +101,15 @@ function unread(dataset, attempt, signal) {
   }
   const readings = problem.choices.map((choice, at) => {
     const { description = "", first_baskets = [] } = problem.previews?.[at] ?? {};
+    const [, title = description, size] = /^(.*) \((\d[^()]*)\)$/s.exec(description) ?? [];
     const status = h("div");
     const choose = () =>
       sendAgain(dataset, choice, status, signal).then(forget, (error) => {
         if (!isAbandoned(error)) fill(status, errorBox(error));
       });
     return card(
-      description,
+      title,
+      size && note(`${size}. The first are:`),
       h(
         "ol",
         { class: "preview" },

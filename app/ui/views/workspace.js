@@ -65,6 +65,7 @@ const placeOf = (job, visit) => ({
   path: jobAddress(job),
   datasetId: job.dataset_id,
   profile: /** @type {Profile} */ (job.dataset),
+  baskets: Number(job.result?.transactions),
   items: String(job.links.items),
   transactions: String(job.links.transactions),
 });
@@ -85,9 +86,7 @@ export async function jobView(id, tab, visit) {
 
   // A job on another's rules shows under a tab of that one, for as long as that is kept.
   const source = await ifKept(job.source_job_id, visit);
-  const asked = visit.query.get("under");
-  const owner = (asked && (await ifKept(asked, visit))) || source;
-  const home = owner && placeOf(owner, visit);
+  const home = source && placeOf(source, visit);
   const isEvaluation = job.kind === "evaluation";
   async function view() {
     if (isEvaluation) return evaluation(place, source);
@@ -96,7 +95,7 @@ export async function jobView(id, tab, visit) {
   const under = isEvaluation ? "recommend" : "compare";
   /** @type {Tab[]} */
   const tabs = home ? jobTabs(home) : [[under, jobTitle(job), view]];
-  return framed(home ?? place, owner ?? job, tabs, under, view);
+  return framed(home ?? place, source ?? job, tabs, under, view);
 }
 
 /**
@@ -105,7 +104,7 @@ export async function jobView(id, tab, visit) {
  * @returns {Promise<Job | undefined>}
  */
 const ifKept = (id, { signal }) =>
-  get(`/v1/jobs/${encodeURIComponent(id)}`, {}, signal).catch((error) => {
+  get(`/v1/jobs/${id}`, {}, signal).catch((error) => {
     if (!hasCode(error, "not_found")) throw error;
   });
 
@@ -126,6 +125,7 @@ export async function datasetView(id, tab, visit) {
     path: datasetAddress(dataset.id),
     datasetId: dataset.id,
     profile: dataset,
+    baskets: dataset.transactions,
     items: String(dataset.links.items),
     transactions: String(dataset.links.transactions),
   };
@@ -151,9 +151,10 @@ async function framed(place, resource, tabs, wanted, instead) {
     throw error;
   });
   const { job, profile } = place;
-  const about = job?.result
-    ? [jobTitle(job), counted(job.result.transactions, "basket"), ...particulars(job)]
-    : [counted(profile.transactions, "basket"), counted(profile.items, "item")];
+  const baskets = counted(place.baskets, "basket");
+  const about = job
+    ? [jobTitle(job), baskets, ...particulars(job)]
+    : [baskets, counted(profile.items, "item")];
   const naming = h("a", { href: `#/library?search=${resource.id}` }, "Name or delete");
   const links = tabs.map(([tab, text]) =>
     h(

@@ -1,0 +1,118 @@
+// The columns that group a data set's items or its baskets, such as a department or a store.
+
+import { get } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { counted } from "../core/numbers.js";
+import { listOf } from "../core/words.js";
+import { field, select } from "./forms.js";
+
+const EXAMPLES = 3;
+const MOST_SHOWN = 2;
+// Each column's examples cost a pass over the lines.
+const MOST_WITH_EXAMPLES = 8;
+
+/**
+ * The columns that have no role in the reading, those with the fewest values first. A number that
+ * differs from line to line is an amount, and groups nothing.
+ * @param {Profile} profile
+ */
+function groupingColumns({ columns, read_as: read }) {
+  const roles = ["item", "label", "quantity", "price", "value", "weight"];
+  const keys = listOf(read.transaction_column);
+  // One of several key columns, such as the date of a customer and a date, still groups baskets.
+  const used = [...roles.map((role) => read[`${role}_column`]), keys.length === 1 && keys[0]];
+  return columns
+    .filter(({ name, distinct }) => distinct > 1 && !used.includes(name))
+    .filter(({ kind, per }) => kind !== "number" || per !== "line")
+    .sort((a, b) => a.distinct - b.distinct);
+}
+
+/** @param {Profile} profile */
+export const basketColumns = (profile) =>
+  groupingColumns(profile).filter(({ per }) => per !== "item");
+
+/**
+ * The columns that may be an item's category. One that differs between an item's lines may still
+ * be, if the item was moved.
+ * @param {Profile} profile
+ */
+export const categoryColumns = (profile) =>
+  groupingColumns(profile).filter(
+    ({ kind, per, distinct }) =>
+      per !== "transaction" && kind !== "date" && distinct < profile.items,
+  );
+
+/**
+ * The names of the columns that plainly are categories, to show beside an item.
+ * @param {Place} place
+ */
+export const plainCategories = ({ profile, job }) =>
+  categoryColumns(profile)
+    .filter(({ kind, per }) => kind === "text" && per === "item" && !job?.parameters.level)
+    .filter(({ distinct }) => 2 * distinct <= profile.items)
+    .slice(0, MOST_SHOWN)
+    .map(({ name }) => name);
+
+/** @param {Item} item */
+export const categoryOf = ({ columns = {} }) => Object.values(columns).filter(Boolean).join(" › ");
+
+/** @type {Map<string, Promise<string[]>>} */
+const fetched = new Map();
+
+/**
+ * A column's commonest values, which are its items when it is taken as the level.
+ * @param {Place} place
+ * @param {string} level
+ * @param {number} limit
+ */
+export function valuesIn({ datasetId }, level, limit) {
+  const key = JSON.stringify([datasetId, level, limit]);
+  const values =
+    fetched.get(key) ??
+    get(`/v1/datasets/${datasetId}/items`, { level, limit }).then(
+      (/** @type {Page<Item>} */ page) => page.results.map(({ item }) => item),
+      () => {
+        fetched.delete(key);
+        return [];
+      },
+    );
+  fetched.set(key, values);
+  return values;
+}
+
+/**
+ * Adds a few of a category's values to an element, once they have come.
+ * @template {HTMLElement} E
+ * @param {E} element
+ * @param {Place} place
+ * @param {Column} column
+ */
+export function withExamples(element, place, { name, distinct }, before = "") {
+  const first = categoryColumns(place.profile).slice(0, MOST_WITH_EXAMPLES);
+  if (!first.some((column) => column.name === name)) return element;
+  valuesIn(place, name, EXAMPLES).then((values) => {
+    if (values.length) element.append(before, values.join(", "), distinct > EXAMPLES ? ", …" : "");
+  });
+  return element;
+}
+
+/**
+ * A choice of a category, if the data set has any.
+ * @param {Place} place
+ * @param {string} name
+ * @param {Fields[string]} chosen
+ * @param {{ none: string, help: string }} words
+ */
+export function categoryField(place, name, chosen, { none, help }) {
+  const offered = categoryColumns(place.profile);
+  // A script may have chosen a column that the page would not offer.
+  const own = place.profile.columns.filter((c) => c.name === chosen && !offered.includes(c));
+  const options = [...offered, ...own].map((column) => {
+    const text = `${column.name}, ${counted(column.distinct, "value")}`;
+    const option = h("option", { value: column.name, selected: column.name === chosen }, text);
+    return withExamples(option, place, column, ": ");
+  });
+  const choice = select(name, [["", none]], chosen);
+  choice.append(...options);
+  return options.length > 0 && field(name, choice, { help });
+}

@@ -1,0 +1,64 @@
+// Rules that the user has ticked. The browser keeps them, and the filter `only` shows them.
+
+import { current, go, here, ruleKey, withQuery } from "../core/address.js";
+import { button, fill, h, note } from "../core/dom.js";
+import { sidesOf, together } from "./items.js";
+
+// They all have to fit in an address.
+const MOST_RULES = 100;
+
+/** @param {JobPlace} place */
+export function shortlist({ job, path }) {
+  const key = `basketry-shortlist-${job.id}`;
+  /** @returns {string[]} */
+  const ticked = () => JSON.parse(localStorage.getItem(key) ?? "[]");
+  const shown = () => current().query.getAll("only");
+  const link = h("a", { class: "button" });
+
+  /** @param {string[]} rules */
+  function keep(rules) {
+    if (rules.length) localStorage.setItem(key, JSON.stringify(rules));
+    else localStorage.removeItem(key);
+    link.hidden = !rules.length;
+    link.href = withQuery(`${path}/rules`, { only: rules });
+    fill(link, `Shortlist (${rules.length})`);
+  }
+
+  /** @param {Row} rule */
+  function tick(rule) {
+    const own = ruleKey(rule);
+    const without = (/** @type {string[]} */ rules) => rules.filter((other) => other !== own);
+    function change() {
+      if (box.checked && ticked().length >= MOST_RULES) {
+        box.checked = false;
+        alert(`A shortlist holds ${MOST_RULES} rules. For more, use the filters.`);
+      }
+      keep([...without(ticked()), ...(box.checked ? [own] : [])]);
+      // What is downloaded is what the address says.
+      if (shown().length) go(here({ only: without(shown()) }));
+    }
+    const box = h("input", {
+      type: "checkbox",
+      checked: [...ticked(), ...shown()].includes(own),
+      "aria-label": `Shortlist ${sidesOf(rule).map(together).join(" → ")}`,
+      change,
+    });
+    return h("label", { class: "tick" }, box);
+  }
+
+  function empty() {
+    keep([]);
+    go(here({ only: null }));
+  }
+  keep(ticked());
+  return {
+    link,
+    /** @type {import("./columns.js").RowColumn} */
+    column: { title: "Shortlist", help: "Tick the rules that you want to download", cell: tick },
+    remark: () =>
+      note(
+        "Download gives just these rules, as a file or a report. This page’s address holds them too. ",
+        button("Empty the shortlist", empty, { class: "link" }),
+      ),
+  };
+}
