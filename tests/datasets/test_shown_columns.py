@@ -20,6 +20,12 @@ def test_a_column_tells_what_it_has_one_value_for(sales):
     assert [per[name] for name in ("=shop", "aisle", "price")] == ["transaction", "item", "line"]
 
 
+def test_a_slip_does_not_make_a_store_a_category(service):
+    rows = [f"{order},{code},{order % 3}\n" for order in range(200) for code in "AB"]
+    dataset = ready(service, "".join(["order,code,store\n", *rows, "7,C,9\n"]), **LONG)
+    assert dataset["columns"][-1]["per"] == "transaction"
+
+
 def test_a_receipt_shows_its_first_selected_line(service, sales):
     assert shown(service, sales, "transactions", columns=["DAY", "aisle"], contains="C3") == [
         {"day": "2024-02-06", "aisle": "Drinks"}

@@ -17,6 +17,7 @@ from app.domain.reading import (
     Profile,
     ReadOptions,
 )
+from app.domain.selection import offsets_of, ranges
 from app.domain.values import NO_DATE, column_kind, moments
 from workers.datasets.catalogs import rows_of_items
 from workers.datasets.meanings import money_hints
@@ -24,6 +25,8 @@ from workers.reading import figures
 
 _LISTED = 100
 _LISTED_COLUMNS = 1000
+_SAMPLED_TRANSACTIONS = 1000
+_SLIPS = 0.02
 
 
 def whole(
@@ -46,7 +49,8 @@ def whole(
     ]
     profile.hints += money_hints(lines, options)
     profile.columns = [
-        _summary(name, column) for name, column in islice(lines.columns.items(), _LISTED_COLUMNS)
+        _summary(lines, name, column)
+        for name, column in islice(lines.columns.items(), _LISTED_COLUMNS)
     ]
     if lines.labels is not None:
         top = NameIndex(lines.names, exact=True).find([each.item for each in profile.top_items])
@@ -69,16 +73,25 @@ def whole(
     return profile
 
 
-def _summary(name: str, column: Column) -> ColumnSummary:
+def _summary(lines: Lines, name: str, column: Column) -> ColumnSummary:
     texts = column.texts
-    summary = ColumnSummary(
-        name=name, kind=column_kind(texts), per=column.per, distinct=len(texts) - 1
-    )
+    per = "transaction" if column.per == "line" and _seldom_varies(lines, column) else column.per
+    summary = ColumnSummary(name=name, kind=column_kind(texts), per=per, distinct=len(texts) - 1)
     if summary.kind == "date" and len(readings := moments(texts)) == 1:
         days = readings[0][readings[0] >= NO_DATE + np.timedelta64(1, "D")].astype("datetime64[D]")
         if len(days):
             summary.first, summary.last = days.min().item(), days.max().item()
     return summary
+
+
+def _seldom_varies(lines: Lines, column: Column) -> bool:
+    """Whether it is the same throughout nearly every transaction, as a store is despite a slip."""
+    step = max(len(lines) // _SAMPLED_TRANSACTIONS, 1)
+    starts, sizes = lines.offsets[:-1:step], np.diff(lines.offsets)[::step]
+    starts, sizes = starts[sizes > 1], sizes[sizes > 1]
+    differs = column.codes[ranges(starts, sizes)] != np.repeat(column.codes[starts], sizes)
+    varying = np.count_nonzero(np.diff(offsets_of(differs)[offsets_of(sizes)]))
+    return bool(varying < _SLIPS * len(starts))
 
 
 def _dropped(profiles: Sequence[Profile]) -> dict[DropReason, Dropped]:
