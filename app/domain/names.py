@@ -86,13 +86,25 @@ def merge_spellings(
     if not exact and not are_integers and not (keys := folded(spellings)).equals(spellings):
         groups = pc.dictionary_encode(keys).indices.to_numpy()
         if groups[-1] + 1 < len(groups):
-            order = np.lexsort((pc.binary_length(spellings), -counts.astype(np.int64), groups))
-            shown = order[np.diff(groups[order], prepend=-1) > 0]
+            shown = _commonest(groups, counts, np.asarray(pc.binary_length(spellings)))
     names = spellings if shown is everyone else spellings.take(shown)
     order = _order(names, are_integers or _are_integers(names))
     ranks = np.empty(len(order), np.int32)
     ranks[order] = np.arange(len(order))
     return Merged(names.take(order), ranks[groups], np.flatnonzero(shown[groups] != everyone))
+
+
+def _commonest(
+    groups: NDArray[np.integer[Any]], counts: NDArray[np.integer[Any]], lengths: NDArray[np.int64]
+) -> NDArray[np.int64]:
+    """Of each group, the commonest member; then the shortest; then the first."""
+    chosen = np.empty(groups.max() + 1, np.int64)
+    chosen[groups] = np.arange(len(groups))
+    rivals = np.flatnonzero(np.bincount(groups)[groups] > 1)
+    rivals = rivals[np.lexsort((lengths[rivals], -counts[rivals].astype(np.int64), groups[rivals]))]
+    winners = rivals[np.diff(groups[rivals], prepend=-1) > 0]
+    chosen[groups[winners]] = winners
+    return chosen
 
 
 def name_order(names: pa.Array) -> NDArray[np.int64]:

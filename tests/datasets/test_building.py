@@ -19,14 +19,14 @@ def sales(service):
 
 def test_a_data_set_lists_its_columns_and_what_its_catalogue_lacks(sales):
     assert [tuple(column.values()) for column in sales["columns"]] == [
-        ("order", "number", 3),
-        ("day", "date", 3, "2024-01-05", "2024-02-07"),
-        ("shop", "text", 2),
-        ("code", "text", 3),
-        ("name", "text", 4),
-        ("qty", "number", 3),
-        ("price", "number", 4),
-        ("aisle", "text", 2),
+        ("order", "number", "transaction", 3),
+        ("day", "date", "transaction", 3, "2024-01-05", "2024-02-07"),
+        ("shop", "text", "transaction", 2),
+        ("code", "text", "item", 3),
+        ("name", "text", "line", 4),
+        ("qty", "number", "line", 3),
+        ("price", "number", "line", 4),
+        ("aisle", "text", "item", 2),
     ]
     assert sales["catalog"] == {"rows": 3, "columns": ["aisle"], "missing_items": 1}
     assert sales["read_as"]["catalog_key"] == "sku"

@@ -295,6 +295,27 @@ def test_rows_may_straddle_blocks(monkeypatch, threads, line_end):
     assert read(json.dumps(rows), limits, names="exact")[0] == baskets
 
 
+def test_threads_share_out_rows_whose_cells_are_of_any_length(monkeypatch):
+    monkeypatch.setattr("workers.threads._STEPS_PER_THREAD", 10)
+    rng = random.Random(3)
+    # Names of every length up to two windows, and twins that differ in one byte.
+    names = [f"{'x' * at}{mark}{'x' * rng.randrange(70)}" for at in range(70) for mark in "-+"]
+    names += [name.replace("-", "*") for name in names if "-" in name] + ["", ""]
+    rows = [[f"id{row}", "tea", *rng.choices(names, k=rng.randrange(40))] for row in range(400)]
+    options = {"layout": "baskets", "header": False, "skip_columns": "1"}
+    baskets, profile = read(text(rows), replace(LIMITS, threads=3), **options)
+    assert baskets == [set(row[1:]) - {""} for row in rows]
+    repeats = [len(list(filter(None, row))) - len(set(row) - {""}) for row in rows]
+    assert profile.dropped["repeated_items"].count == sum(repeats)
+    assert profile.dropped["repeated_items"].rows[0] == 1 + [*map(bool, repeats)].index(True)
+    assert (profile.top_items[0].item, profile.top_items[0].count) == ("tea", 400)
+
+
+def test_a_file_may_have_more_names_than_there_is_room_for_at_first():
+    rows = [[f"{row:040}", str(row), str(row // 2)] for row in range(2, 20_000)]
+    assert read(text(rows), layout="baskets", header=False)[0] == list(map(set, rows))
+
+
 @pytest.mark.parametrize("layout", ["lines", "array", "indented"])
 @pytest.mark.parametrize("odd_one", [None, {"new": 1}, {"a": {"b": 2}}, {"a": "🙂"}, {}])
 def test_flat_json_objects_give_what_pythons_parser_does(monkeypatch, layout, odd_one):

@@ -88,7 +88,8 @@ def build(
 
     of_base, of_files = ([part.profile for part in each] for each in (earlier, parts))
     profile = describing.whole(of_base, of_files, lines, options, catalog)
-    profile.merged_names = describing.all_merged([*profile.merged_names, *merged], lines)
+    if len(earlier + parts) > 1 or catalog:
+        profile.merged_names = describing.all_merged([*profile.merged_names, *merged], lines)
     if base and files and not any(len(part.lines) for part in parts):
         profile.hints.append(
             "The files add no line to the base: they have none, or all were dropped."

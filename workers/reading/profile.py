@@ -1,7 +1,7 @@
 """What a user is shown of a data set, to check that it was read as meant."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -59,10 +59,12 @@ def figures(lines: Lines) -> dict[str, Any]:
 
 
 def _first_baskets(lines: Lines) -> list[list[str]]:
-    listed = [
-        lines.names.take(np.unique(lines.items[start:stop])[:_ITEMS_OF_A_BASKET]).to_pylist()
-        for start, stop in pairwise(lines.offsets[: _FIRST_BASKETS + 1])
+    baskets = [
+        sorted(set(lines.items[start:stop].tolist()))[:_ITEMS_OF_A_BASKET]
+        for start, stop in pairwise(lines.offsets[: _FIRST_BASKETS + 1].tolist())
     ]
+    names = iter(lines.names.take(np.fromiter(chain(*baskets), np.int64)).to_pylist())
+    listed = [list(islice(names, len(basket))) for basket in baskets]
     if lines.weights is not None:
         times = lines.weights[:_FIRST_BASKETS].clip(max=_FIRST_BASKETS)
         listed = [listed[at] for at in np.repeat(np.arange(len(listed)), times)]
@@ -73,8 +75,8 @@ def _distinct_items(lines: Lines) -> tuple[Int64s, Codes]:
     """Each transaction's number of distinct items, and those items."""
     if not lines.has_repeats:
         return np.diff(lines.offsets), lines.items
-    offsets, items = without_repeats(lines)
-    return np.diff(offsets), items
+    baskets = without_repeats(lines)
+    return np.diff(baskets.offsets), baskets.items
 
 
 def _top_items(lines: Lines, counts: Int64s) -> list[ItemCount]:

@@ -1,29 +1,24 @@
-"""Kernels that cut lines into cells and number the distinct ones, eight bytes at a step.
+"""The kernel that cuts lines into cells. It finds the cells' ends in 64 bytes at a step.
 
 pyarrow's CSV reader refuses ragged rows, which is what baskets are.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
-import numba
 import numpy as np
-from numba.extending import intrinsic
 
-from app.kernels.jit import Bytes, Int32s, Int64s, Words, inlined, kernel, trailing_zeros
+from app.kernels.jit import Bytes, Int32s, Int64s, inlined, kernel, trailing_zeros
+from workers.reading.instructions import WINDOW, matches, seldom
+from workers.reading.vocabulary import NO_ROOM, Vocabulary, code_of
 
-# A text is followed by this many bytes, so that a word can be loaded at any position.
-SLACK = 8
+# A text is followed by this many zeros, so that a window can be loaded at any position.
+SLACK = WINDOW
 # What a byte means. Those from DELIMITER up end a cell.
 ORDINARY, SPACE, QUOTE, DELIMITER, LINE_END = range(5)
 # Why a scan stopped.
-FINISHED, NO_MORE_TEXTS, NO_MORE_ROWS, OPEN_QUOTE, STRAY_QUOTE = range(5)
+FINISHED, NO_MORE_TEXTS, OPEN_QUOTE, STRAY_QUOTE = range(4)
 
 _CR, _LF = b"\r\n"
-ONES = np.uint64(0x0101010101010101)
-HIGH_BITS = np.uint64(0x8080808080808080)
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
-_HASHED = np.uint64(1 << 63)
 
 
 class Syntax(NamedTuple):
@@ -35,37 +30,15 @@ class Syntax(NamedTuple):
     keeps_blanks: bool
 
 
-class Vocabulary(NamedTuple):
-    """Code `c`, from 1, is `heap[ends[c - 1]:ends[c]]`. `slots` is a hash table of codes.
+class Rows(NamedTuple):
+    """Row `r` is `cells[stops[r]:stops[r + 1]]`, and starts after `lines[r]` lines of the text.
 
-    A key is the text itself where that fits in a word, and else its hash. `size[0]` is the last
-    code given out. The random `seed` keeps a file from being written to collide.
+    Each array has room for an entry for every byte of the text.
     """
 
-    slots: Int32s
-    keys: Words
-    ends: Int64s
-    heap: Bytes
-    size: Int64s
-    seed: int
-
-
-class Rows(NamedTuple):
     cells: Int32s
-    stops: Int64s
-    lines: Int64s
-
-
-def _typed_word_at(context: Any, text: Any, at: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        array = context.make_array(text)(context, builder, args[0])
-        pointer = context.get_value_type(numba.uint64).as_pointer()
-        return builder.load(builder.bitcast(builder.gep(array.data, [args[1]]), pointer), align=1)
-
-    return numba.uint64(text, numba.int64), emit
-
-
-word_at = cast(Callable[[Bytes, int], np.uint64], intrinsic(_typed_word_at))
+    stops: Int32s
+    lines: Int32s
 
 
 @inlined
@@ -74,18 +47,24 @@ def _meaning(text: Bytes, at: int, syntax: Syntax) -> int:
 
 
 @inlined
-def _cell_end(text: Bytes, at: int, syntax: Syntax) -> int:
+def _possible_ends(text: Bytes, window: int, syntax: Syntax) -> np.uint64:
+    return matches(text, window, syntax.delimiter, syntax.below)
+
+
+@inlined
+def _cell_end(
+    text: Bytes, window: int, ends: np.uint64, syntax: Syntax
+) -> tuple[int, int, np.uint64]:
+    """`ends` are the possible ends that are left in the window. Returns the first true one, and
+    the window and its ends after that."""
     while True:
-        word = word_at(text, at)
-        others = word ^ (ONES * np.uint64(syntax.delimiter))
-        marks = ((others - ONES) & ~others) | ((word - ONES * np.uint64(syntax.below)) & ~word)
-        if marks & HIGH_BITS:
-            at += trailing_zeros(marks & HIGH_BITS) >> 3
-            if _meaning(text, at, syntax) >= DELIMITER:
-                return at
-            at += 1
-        else:
-            at += 8
+        while seldom(not ends):
+            window += WINDOW
+            ends = _possible_ends(text, window, syntax)
+        at = window + trailing_zeros(ends)
+        ends &= ends - np.uint64(1)
+        if not seldom(_meaning(text, at, syntax) < DELIMITER):
+            return at, window, ends
 
 
 @inlined
@@ -106,134 +85,71 @@ def _closing_quote(text: Bytes, at: int, syntax: Syntax) -> tuple[int, int, bool
 
 
 @inlined
-def _short_word(text: Bytes, at: int, length: int) -> np.uint64:
-    return word_at(text, at) & ((np.uint64(1) << np.uint64(8 * length)) - np.uint64(1))
-
-
-@inlined
-def _mix(word: np.uint64) -> np.uint64:
-    word *= _MIXER
-    return (word ^ (word >> np.uint64(32))) * _MIXER
-
-
-@inlined
-def _key(text: Bytes, start: int, stop: int, seed: int) -> np.uint64:
-    if stop - start < 8:
-        return _short_word(text, start, stop - start)
-    key = np.uint64(seed + stop - start)
-    for at in range(start, stop - 8, 8):
-        key = _mix(key ^ word_at(text, at))
-    return _mix(key ^ word_at(text, stop - 8)) | _HASHED
-
-
-@inlined
-def _first_slot(key: np.uint64, vocabulary: Vocabulary) -> np.uint64:
-    mixed = _mix(key ^ np.uint64(vocabulary.seed))
-    return (mixed >> np.uint64(32)) & np.uint64(len(vocabulary.slots) - 1)
-
-
-@inlined
-def _next_slot(slot: np.uint64, slots: Int32s) -> np.uint64:
-    return (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
-
-
-@inlined
-def _is_stored(text: Bytes, start: int, stop: int, code: int, vocabulary: Vocabulary) -> bool:
-    heap, first, last = vocabulary.heap, vocabulary.ends[code - 1], vocabulary.ends[code]
-    if last - first != stop - start:
-        return False
-    differences = word_at(text, stop - 8) ^ word_at(heap, last - 8)
-    for step in range(0, stop - start - 8, 8):
-        differences |= word_at(text, start + step) ^ word_at(heap, first + step)
-    return not differences
-
-
-@inlined
-def _code(text: Bytes, start: int, stop: int, vocabulary: Vocabulary) -> int:
-    """The code of `text[start:stop]`, which is added if new. It is 0 if there is no room."""
-    slots, keys, ends, heap, size, seed = vocabulary
-    key = _key(text, start, stop, seed)
-    slot = _first_slot(key, vocabulary)
-    while slots[slot]:
-        code = slots[slot]
-        if keys[np.uint32(code)] == key and (
-            stop - start < 8 or _is_stored(text, start, stop, code, vocabulary)
-        ):
-            return int(code)
-        slot = _next_slot(slot, slots)
-    new, first = size[0] + 1, ends[size[0]]
-    if new == len(keys) or first + stop - start > len(heap):
-        return 0
-    for step in range(stop - start):
-        heap[first + step] = text[start + step]
-    slots[slot], keys[new], ends[new], size[0] = new, key, first + stop - start, new
-    return int(new)
-
-
-@kernel
-def fill_slots(vocabulary: Vocabulary) -> None:
-    slots = vocabulary.slots
-    for code in range(1, vocabulary.size[0] + 1):
-        slot = _first_slot(vocabulary.keys[code], vocabulary)
-        while slots[slot]:
-            slot = _next_slot(slot, slots)
-        slots[slot] = code
-
-
-@inlined
-def _scan_row(
-    text: Bytes, at: int, syntax: Syntax, vocabulary: Vocabulary, cells: Int32s
-) -> tuple[int, int, int, int]:
-    """Returns why it stopped, and where; the cells written; and the lines that the row spans."""
-    count, lines = 0, 1
-    while True:
-        while _meaning(text, at, syntax) == SPACE:
-            at += 1
-        start = at
-        if _meaning(text, at, syntax) == QUOTE:
-            closing, spanned, hides = _closing_quote(text, at, syntax)
-            if closing < 0:
-                return OPEN_QUOTE, at, count, lines
-            at = closing + 1
-            while _meaning(text, at, syntax) == SPACE:
-                at += 1
-            if hides and _meaning(text, at, syntax) < DELIMITER:
-                return STRAY_QUOTE, at, count, lines
-            lines += spanned
-        at = _cell_end(text, at, syntax)
-        if at > start:
-            code = _code(text, start, at, vocabulary)
-            if not code:
-                return NO_MORE_TEXTS, at, count, lines
-            cells[np.uint64(count)] = code
-            count += 1
-        elif syntax.keeps_blanks:
-            if count and cells[count - 1] <= 0:
-                cells[count - 1] -= 1
-            else:
-                cells[count] = 0
-                count += 1
-        if _meaning(text, at, syntax) == LINE_END:
-            return FINISHED, at + 1 + (text[at] == _CR and text[at + 1] == _LF), count, lines
+def _after_spaces(text: Bytes, at: int, syntax: Syntax) -> int:
+    while _meaning(text, at, syntax) == SPACE:
         at += 1
+    return at
+
+
+@inlined
+def _past_quotes(text: Bytes, at: int, syntax: Syntax) -> tuple[int, int, int]:
+    """For a cell that starts at `at`: any fault; from where its end may come; the lines passed."""
+    if _meaning(text, at, syntax) != QUOTE:
+        return FINISHED, at, 0
+    closing, lines, hides = _closing_quote(text, at, syntax)
+    if closing < 0:
+        return OPEN_QUOTE, at, 0
+    at = _after_spaces(text, closing + 1, syntax)
+    return STRAY_QUOTE if hides and _meaning(text, at, syntax) < DELIMITER else FINISHED, at, lines
+
+
+@inlined
+def _after_blank(cells: Int32s, first: int, cell: int) -> int:
+    """Where the next cell goes. A blank that follows others only lengthens their run."""
+    if cell == first or cells[np.uint64(cell - 1)] > 0:
+        return cell + 1
+    cells[np.uint64(cell - 1)] -= 1
+    return cell
 
 
 @kernel
 def scan(text: Bytes, syntax: Syntax, vocabulary: Vocabulary, rows: Rows, progress: Int64s) -> int:
     """Scan whole rows of a text that ends in a line end, and return why that stopped.
 
-    `progress` holds the bytes, cells, rows and lines done, so that a scan can be taken up again.
+    `progress` holds the bytes, rows and lines done, so that a scan can be taken up again. The
+    processor cannot foresee where a row ends, so nothing branches on that: every cell is written
+    as if it were its row's last.
     """
-    at, cell, row, line = progress[0], progress[1], progress[2], progress[3]
-    outcome = FINISHED
-    while at < len(text) - SLACK:
-        if row == len(rows.stops):
-            outcome = NO_MORE_ROWS
+    start, row, line = progress[0], progress[1], progress[2]
+    row_start, cell, outcome = start, int(rows.stops[row]), FINISHED
+    window, ends = start, _possible_ends(text, start, syntax)
+    # One comparison tells a blank that is kept, with no branch on blanks that are not.
+    least_length = 1 if syntax.keeps_blanks else 0
+    while start < len(text) - SLACK:
+        if seldom(SPACE <= _meaning(text, start, syntax) <= QUOTE):
+            start = _after_spaces(text, start, syntax)
+            outcome, window, spanned = _past_quotes(text, start, syntax)
+            if outcome != FINISHED:
+                break
+            ends, line = _possible_ends(text, window, syntax), line + spanned
+        stop, window, ends = _cell_end(text, window, ends, syntax)
+        is_last = _meaning(text, stop, syntax) == LINE_END
+        after = stop + 1
+        if seldom(text[np.uint64(stop)] == _CR) and is_last and text[after] == _LF:
+            _, window, ends = _cell_end(text, window, ends, syntax)
+            after += 1
+        code = code_of(text, start, stop - start, vocabulary)
+        if seldom(code == NO_ROOM):
+            outcome = NO_MORE_TEXTS
             break
-        outcome, stop, count, lines = _scan_row(text, at, syntax, vocabulary, rows.cells[cell:])
-        if outcome != FINISHED:
-            break
-        rows.stops[row], rows.lines[row] = cell + count, line
-        at, cell, row, line = stop, cell + count, row + 1, line + lines
-    progress[0], progress[1], progress[2], progress[3] = at, cell, row, line
+        rows.cells[np.uint64(cell)] = code
+        if seldom(stop - start < least_length):
+            cell = _after_blank(rows.cells, rows.stops[row], cell)
+        else:
+            cell += stop > start
+        start, line = after, line + is_last
+        rows.stops[np.uint64(row + 1)], rows.lines[np.uint64(row + 1)] = cell, line
+        row += is_last
+        row_start = start if is_last else row_start
+    progress[0], progress[1], progress[2] = row_start, row, rows.lines[row]
     return outcome

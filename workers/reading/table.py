@@ -4,23 +4,20 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
-from typing import Self, TypeVar
+from itertools import chain, islice
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from app.kernels.jit import Flags, Int32s, Int64s, kernel
-
-_Element = TypeVar("_Element", bound=np.generic)
+from workers.reading.codes import BLANK, group, renumbered
 
 # A row's texts by column, without the blanks.
 Row = dict[int, str]
 
-_GROWTH = _CELLS_A_PASS = 1 << 25
-BLANK = 0
+_CELLS_A_PASS = 1 << 25
 FIRST_ROWS = 32
 _GROUPED_ROWS = 1000
 # A list that a JSON or Parquet cell holds is kept as text, with this before each element.
@@ -141,144 +138,19 @@ class Table:
         cut = replace(self, stops=np.minimum(self.stops, self.starts + most_cells))
         rows, columns, codes = cut.filled()
         distinct, positions = self.distinct(codes)
-        texts = distinct.to_pylist()
-        listed: list[Row] = [{} for _ in range(len(self))]
-        cells = zip(rows.tolist(), columns.tolist(), positions.tolist(), strict=True)
-        for row, column, code in cells:
-            listed[row][column] = texts[code]
-        return listed
-
-
-class TableBuilder:
-    """Joins batches of rows, whose cells each point into one of several vocabularies."""
-
-    def __init__(self) -> None:
-        self._cells, self._numbers = np.empty(0, np.int32), np.empty(0, np.int64)
-        self._offsets = np.zeros(1, np.int64)
-        self._rows = 0
-        self._batches: list[tuple[int, int, int]] = []
-        self.vocabularies: list[pa.LargeStringArray] = []
-
-    def __len__(self) -> int:
-        return self._rows
-
-    def add(self, cells: Int32s, stops: Int64s, numbers: Int64s, vocabulary: int) -> None:
-        """Cells count from 1 into `vocabularies[vocabulary]`, which may be set later."""
-        start = int(self._offsets[self._rows])
-        self._batches.append((start, start + len(cells), vocabulary))
-        self._cells = _written(self._cells, start, cells)
-        self._offsets = _written(self._offsets, self._rows + 1, stops + start)
-        self._numbers = _written(self._numbers, self._rows, numbers)
-        self._rows += len(numbers)
-
-    def add_cells(
-        self, rows: Int32s, columns: Int32s, codes: Int32s, texts: pa.Array, numbers: Int64s
-    ) -> None:
-        """Add cells in any order, with codes from 0 into `texts`. The first in each place wins."""
-        _, order = np.unique(rows.astype(np.int64) << 32 | columns, return_index=True)
-        rows, columns, codes = rows[order], columns[order], codes[order]
-        gaps = np.diff(columns, prepend=0) - 1
-        first = np.diff(rows, prepend=-1) != 0
-        gaps[first] = columns[first]
-        skips = np.flatnonzero(gaps)
-        cells = np.insert(codes + 1, skips, 1 - gaps[skips]).astype(np.int32, copy=False)
-        lengths = np.bincount(np.concatenate([rows, rows[skips]]), minlength=len(numbers))
-        self.add(cells, np.cumsum(lengths), numbers, len(self.vocabularies))
-        self.vocabularies.append(texts)
-
-    def build(self, header: Sequence[str] | None = None) -> Table:
-        spelled = [pa.array([""], pa.large_string()), *self.vocabularies]
-        encoded = pc.dictionary_encode(pc.utf8_trim(pa.concat_arrays(spelled), PADDING))
-        stops = np.cumsum([len(vocabulary) for vocabulary in spelled])
-        codes = [np.insert(part, 0, BLANK) for part in np.split(encoded.indices.to_numpy(), stops)]
-        # The first vocabulary mostly keeps its codes.
-        changes = [(new != np.arange(len(new))).any() for new in codes]
-        for start, stop, vocabulary in self._batches:
-            if changes[vocabulary + 1]:
-                recode(self._cells[start:stop], codes[vocabulary + 1])
-        offsets, numbers = self._offsets[: self._rows + 1], self._numbers[: self._rows]
-        cells = self._cells[: offsets[-1]]
-        return Table(offsets[:-1], offsets[1:], numbers, cells, encoded.dictionary, header)
+        texts = distinct.to_numpy(zero_copy_only=False)[positions].tolist()
+        cells = zip(columns.tolist(), texts, strict=True)
+        return [dict(islice(cells, count)) for count in np.bincount(rows, None, len(self)).tolist()]
 
 
 def tally(rows: Iterable[Row]) -> Counter[str]:
     return Counter(chain.from_iterable(map(dict.values, rows)))
 
 
-def enlarged(array: NDArray[_Element], used: int, size: int) -> NDArray[_Element]:
-    """Room that is never written takes no memory, so arrays can grow in large steps."""
-    larger = np.empty(size, array.dtype)
-    larger[:used] = array[:used]
-    return larger
-
-
-def _written(array: NDArray[_Element], at: int, more: NDArray[_Element]) -> NDArray[_Element]:
-    stop = at + len(more)
-    if stop > len(array):
-        array = enlarged(array, at, min(32 * stop, 2 * stop + _GROWTH))
-    array[at:stop] = more
-    return array
-
-
 def blank_rows(starts: Int64s, stops: Int64s, cells: Int32s) -> Flags:
     blank = np.ones(len(starts), np.bool_)
     _find_blank_rows(starts, stops, cells, blank)
     return blank
-
-
-def group(groups: Int32s, least_groups: int = 0) -> tuple[Int64s, Int64s]:
-    """The positions of group `g` are `order[offsets[g]:offsets[g + 1]]`, in ascending order."""
-    offsets = np.concatenate([[0], np.cumsum(np.bincount(groups, minlength=least_groups))])
-    order = np.empty(len(groups), np.int64)
-    _order_by_group(groups, offsets[:-1].copy(), order)
-    return offsets, order
-
-
-def split_share(keys: Int32s, codes: Int32s) -> float:
-    """The share of distinct keys whose rows differ in `codes`, leaving blanks aside."""
-    seen = np.zeros(keys.max() + 1, np.int32)
-    _mark_splits(keys, codes, seen)
-    return int(np.count_nonzero(seen[1:] < 0)) / max(1, int(np.count_nonzero(seen[1:])))
-
-
-@kernel
-def _mark_splits(keys: Int32s, codes: Int32s, seen: Int32s) -> None:
-    """`seen` takes each key's code, or -1 once it has had two."""
-    for row, key in enumerate(keys):
-        if codes[row] != BLANK and seen[np.uint32(key)] != codes[row]:
-            seen[key] = -1 if seen[key] else codes[row]
-
-
-def renumbered(codes: Int32s, limit: int) -> tuple[Int32s, Int32s]:
-    """Codes below `limit` counted from 1 as they first come, and each number's code. 0 stays."""
-    numbers, firsts = np.empty(len(codes), np.int32), np.zeros(min(limit, len(codes)) + 1, np.int32)
-    count = _renumber(codes, np.zeros(limit, np.int32), numbers, firsts)
-    return numbers, firsts[: count + 1]
-
-
-@kernel
-def _renumber(codes: Int32s, number_of: Int32s, numbers: Int32s, firsts: Int32s) -> int:
-    count = 0
-    for at, code in enumerate(codes):
-        if code and not number_of[np.uint32(code)]:
-            count += 1
-            number_of[code], firsts[count] = count, code
-        numbers[at] = number_of[np.uint32(code)]
-    return count
-
-
-@kernel
-def _order_by_group(groups: Int32s, next_places: Int64s, order: Int64s) -> None:
-    for at, number in enumerate(groups):
-        order[next_places[number]] = at
-        next_places[number] += 1
-
-
-@kernel
-def recode(cells: Int32s, codes: Int32s) -> None:
-    """Replace each cell above 0 by its entry in `codes`, whose first entry is 0."""
-    for at in range(len(cells)):
-        cells[at] = codes[np.uint32(max(cells[at], BLANK))] + min(cells[at], BLANK)
 
 
 @kernel

@@ -1,25 +1,25 @@
 """Blocks of lines to a table, on several threads."""
 
 import re
-import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from app.domain.errors import UnreadableFileError
+from app.kernels.jit import Int32s, Int64s
 from workers.reading import scanner
+from workers.reading.builder import TableBuilder
 from workers.reading.context import Reading
-from workers.reading.table import Table, TableBuilder, blank_rows, enlarged
+from workers.reading.table import Table, blank_rows
+from workers.reading.vocabulary import empty_vocabulary, grown, texts_of
 from workers.threads import in_threads
 
-_FIRST_CAPACITY = 1 << 11
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\x[0-9a-fA-F]{2}|\\[nrt/%]")
 
 
@@ -92,78 +92,60 @@ def _unescape(escape: re.Match[str]) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
+class _Batch(NamedTuple):
+    cells: Int32s
+    stops: Int32s
+    numbers: Int64s
+
+
 class _Lane:
     """One thread's vocabulary, and the rows of the block that it scanned last."""
 
     def __init__(self, syntax: scanner.Syntax) -> None:
         self._syntax = syntax
-        self._vocabulary = scanner.Vocabulary(
-            slots=np.zeros(8 * _FIRST_CAPACITY, np.int32),
-            keys=np.empty(_FIRST_CAPACITY, np.uint64),
-            ends=np.zeros(_FIRST_CAPACITY, np.int64),
-            heap=np.empty(32 * _FIRST_CAPACITY, np.uint8),
-            size=np.zeros(1, np.int64),
-            seed=secrets.randbits(62),
-        )
-        self._rows = scanner.Rows(np.empty(0, np.int32), *np.empty((2, _FIRST_CAPACITY), np.int64))
-        self._progress = np.zeros(4, np.int64)
+        self.vocabulary = empty_vocabulary()
+        self._rows = _room_for(0)
+        self._progress = np.zeros(3, np.int64)
         self.outcome = scanner.FINISHED
 
     def scan(self, block: bytes) -> None:
         text = np.frombuffer(block + bytes(scanner.SLACK), np.uint8)
         if len(self._rows.cells) < len(text):
-            self._rows = self._rows._replace(cells=np.empty(len(text) * 9 // 8, np.int32))
-        self._progress[:] = 0
+            self._rows = _room_for(len(text) * 9 // 8)
+        self._progress[:] = self._rows.stops[0] = self._rows.lines[0] = 0
         while True:
             self.outcome = scanner.scan(
-                text, self._syntax, self._vocabulary, self._rows, self._progress
+                text, self._syntax, self.vocabulary, self._rows, self._progress
             )
-            if self.outcome == scanner.NO_MORE_TEXTS:
-                self._grow_vocabulary()
-            elif self.outcome == scanner.NO_MORE_ROWS:
-                cells, stops, lines = self._rows
-                self._rows = scanner.Rows(cells, _enlarged(stops), _enlarged(lines))
-            else:
+            if self.outcome != scanner.NO_MORE_TEXTS:
                 return
+            self.vocabulary = grown(self.vocabulary)
 
-    def scanned(self, first_line: int) -> tuple[scanner.Rows, int, int]:
+    def scanned(self, first_line: int) -> tuple[_Batch, int, int]:
         """The rows, and how many bytes and lines they took."""
-        done, cell_count, row_count, line_count = self._progress.tolist()
+        done, count, line_count = self._progress.tolist()
         cells, stops, lines = self._rows
-        rows = scanner.Rows(cells[:cell_count], stops[:row_count], lines[:row_count] + first_line)
+        numbers = np.add(lines[:count], first_line, dtype=np.int64)
+        rows = _Batch(cells[: stops[count]], stops[1 : count + 1], numbers)
         return rows, done, line_count
 
-    def texts(self) -> pa.LargeStringArray:
-        _, _, ends, heap, (size,), _ = self._vocabulary
-        return pa.LargeStringArray.from_buffers(size, pa.py_buffer(ends), pa.py_buffer(heap))
 
-    def _grow_vocabulary(self) -> None:
-        _, keys, ends, heap, size, _ = old = self._vocabulary
-        if size[0] + 1 < len(keys):
-            self._vocabulary = old._replace(heap=_enlarged(heap))
-            return
-        keys, ends = _enlarged(keys), _enlarged(ends)
-        slots = np.zeros(4 * len(keys), np.int32)
-        self._vocabulary = old._replace(slots=slots, keys=keys, ends=ends)
-        scanner.fill_slots(self._vocabulary)
+def _room_for(size: int) -> scanner.Rows:
+    return scanner.Rows(*(np.empty(size, np.int32) for _ in scanner.Rows._fields))
 
 
-def _enlarged(array: NDArray[Any]) -> NDArray[Any]:
-    return enlarged(array, len(array), 4 * len(array))
-
-
-def _without_blank_rows(rows: scanner.Rows, reading: Reading) -> scanner.Rows:
+def _without_blank_rows(rows: _Batch, reading: Reading) -> _Batch:
     """Done early where a block may be mostly blank lines, to save memory."""
     if len(rows.cells) >= 2 * len(rows.stops):
         return rows
-    starts = np.concatenate([[0], rows.stops])[:-1]
-    blank = blank_rows(starts, rows.stops, rows.cells)
+    offsets = np.concatenate([[0], rows.stops])
+    blank = blank_rows(offsets[:-1], offsets[1:], rows.cells)
     if not blank.any():
         return rows
-    reading.report("blank_rows", rows.lines[blank])
-    lengths, kept = rows.stops - starts, ~blank
+    reading.report("blank_rows", rows.numbers[blank])
+    lengths, kept = np.diff(offsets), ~blank
     cells = rows.cells[np.repeat(kept, lengths)]
-    return scanner.Rows(cells, np.cumsum(lengths[kept]), rows.lines[kept])
+    return _Batch(cells, np.cumsum(lengths[kept], dtype=np.int32), rows.numbers[kept])
 
 
 def tokenise(blocks: Iterable[bytes], dialect: Dialect, reading: Reading, first_line: int) -> Table:
@@ -194,6 +176,6 @@ def tokenise(blocks: Iterable[bytes], dialect: Dialect, reading: Reading, first_
             limits.check_line(len(unfinished), f"The row on line {line}", "Close its quote")
     if unfinished:
         raise UnclosedQuoteError(line)
-    builder.vocabularies = [dialect.unquote(lane.texts()) for lane in lanes]
-    table = builder.build()
+    builder.vocabularies = [dialect.unquote(texts_of(lane.vocabulary)) for lane in lanes]
+    table = builder.build(threads=limits.threads)
     return table if dialect.keeps_blank_rows else reading.drop_blank_rows(table)

@@ -25,7 +25,7 @@ def warm_up() -> None:
 def sample_files() -> Iterator[tuple[BytesIO, ReadOptions]]:
     plain = ReadOptions()
     for content, options in [
-        (b"@ITEM=1=tea\n" + " ".join(map(str, range(3000))).encode(), plain),
+        (b"@ITEM=1=tea\n" + " ".join(map(str, range(20_000))).encode(), plain),
         (b"1 2\n2\n", plain),
         (b"id,item,note\n1,a,x\n,A,\n2,b,\n1,c,\n", ReadOptions(fill_down=True)),
         (b"tea,jam\ntea\n", plain),

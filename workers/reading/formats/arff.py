@@ -15,9 +15,10 @@ import pyarrow.compute as pc
 from app.domain.errors import UnreadableFileError
 from app.domain.reading import ARFF_WEIGHT
 from app.kernels.jit import Flags
+from workers.reading.builder import TableBuilder
 from workers.reading.context import Reading
 from workers.reading.kinds import FALSE
-from workers.reading.table import Table, TableBuilder
+from workers.reading.table import Table
 from workers.reading.tokeniser import Dialect, tokenise
 
 _START = re.compile(rb"\s*+(?:%[^\r\n]*+\s*+)*+@relation\b", re.IGNORECASE)

@@ -7,8 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.kernels.jit import Int64s
+from workers.reading.builder import TableBuilder
 from workers.reading.context import ReadLimits
-from workers.reading.table import ELEMENT_MARK, TableBuilder
+from workers.reading.table import ELEMENT_MARK
 
 _TEXT = pa.large_string()
 

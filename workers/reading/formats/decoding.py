@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import IO
 
 import chardetng_py  # type: ignore[import-untyped]
+import numpy as np
 import webencodings  # type: ignore[import-untyped]
 
 from app.domain.errors import UnreadableFileError
@@ -12,16 +13,18 @@ from workers.reading.context import Reading
 
 BLOCK_BYTES = 1 << 19
 _JUDGED_BYTES = 1 << 13
-_ASCII = bytes(range(128))
+_LAST_ASCII = 127
 _NOT_TEXT = (
     "The file is binary, and of no format that can be read. If it is text, send its encoding, such "
     "as encoding=utf-16-le. Otherwise save it as CSV."
 )
 
 
-def _is_binary(block: bytes) -> bool:
-    """Exports have the odd stray NUL, which is dropped."""
-    return b"\0" in block and 100 * block.count(0) > len(block)
+def _without_nuls(block: bytes) -> bytes:
+    """Exports have the odd stray NUL, and binary files have many."""
+    if 100 * block.count(0) > len(block):
+        raise UnreadableFileError(_NOT_TEXT)
+    return block.replace(b"\0", b"")
 
 
 def _decoder(start: bytes) -> webencodings.IncrementalDecoder:
@@ -46,14 +49,12 @@ def decoded_blocks(stream: IO[bytes], reading: Reading) -> Iterator[bytes]:
         while block := stream.read(BLOCK_BYTES):
             # Plain ASCII says nothing of the encoding, and needs no decoding.
             if not decoder and not block.isascii():
-                first = len(block) - len(block.lstrip(_ASCII))
+                first = int((np.frombuffer(block, np.uint8) > _LAST_ASCII).argmax())
                 block += stream.read(_JUDGED_BYTES) + stream.readline(BLOCK_BYTES)
                 decoder = _decoder(block[: block.find(b"\n", first + _JUDGED_BYTES) + 1 or None])
             if decoder:
                 block = decoder.decode(block).encode()
-            if _is_binary(block):
-                raise UnreadableFileError(_NOT_TEXT)
-            yield block.replace(b"\0", b"")
+            yield _without_nuls(block) if b"\0" in block else block
         if decoder:
             yield decoder.decode(b"", final=True).encode()
             reading.found["encoding"] = asked or _name(decoder)

@@ -9,9 +9,10 @@ import numpy as np
 
 from app.domain.conditions import columns_named, listing
 from app.domain.errors import UnreadableFileError
+from workers.reading.builder import TableBuilder
 from workers.reading.context import Reading, ReadLimits, UndecidedError
 from workers.reading.formats.columnar import add_columns
-from workers.reading.table import Table, TableBuilder
+from workers.reading.table import Table
 
 _PARTS = ("xl/workbook.xml", "xl/workbook.bin", "content.xml")
 _DIMENSION = re.compile(rb'dimension ref="(?:[A-Z]+[0-9]+:)?([A-Z]{1,3})([0-9]{1,9})"')

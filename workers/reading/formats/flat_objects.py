@@ -13,7 +13,8 @@ import numpy as np
 
 from app.kernels.jit import Bytes, Int64s, inlined, kernel, trailing_zeros
 from workers.reading.context import Reading
-from workers.reading.scanner import HIGH_BITS, ONES, SLACK, word_at
+from workers.reading.instructions import word_at
+from workers.reading.scanner import SLACK
 from workers.reading.table import ELEMENT_MARK, Table
 from workers.reading.tokeniser import Dialect, tokenise
 from workers.threads import in_threads
@@ -28,6 +29,8 @@ _NULL, _TRUE, _FALSE = (
 _IN_NUMBERS, _ESCAPED = (
     np.isin(np.arange(256), list(s)) for s in (b"-+.0123456789eE", b'"\\/nrtu')
 )
+_ONES = np.uint64(0x0101010101010101)
+_HIGH_BITS = np.uint64(0x8080808080808080)
 _FAILED = -1
 
 
@@ -86,9 +89,9 @@ def _string_end(text: Bytes, at: int) -> int:
     at += 1
     while True:
         word = word_at(text, at)
-        quotes, slashes = word ^ (ONES * np.uint64(_QUOTE)), word ^ (ONES * np.uint64(_BACKSLASH))
-        marks = ((quotes - ONES) & ~quotes) | ((slashes - ONES) & ~slashes)
-        marks = (marks | ((word - ONES * np.uint64(_SPACE)) & ~word)) & HIGH_BITS
+        quotes, slashes = word ^ (_ONES * np.uint64(_QUOTE)), word ^ (_ONES * np.uint64(_BACKSLASH))
+        marks = ((quotes - _ONES) & ~quotes) | ((slashes - _ONES) & ~slashes)
+        marks = (marks | ((word - _ONES * np.uint64(_SPACE)) & ~word)) & _HIGH_BITS
         if not marks:
             at += 8
             continue

@@ -7,9 +7,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from app.domain.errors import UnreadableFileError
+from workers.reading.builder import TableBuilder
 from workers.reading.context import Reading, ReadLimits
 from workers.reading.formats.columnar import add_columns, flattened
-from workers.reading.table import Table, TableBuilder
+from workers.reading.table import Table
 
 _CELLS_A_BATCH = 1 << 21
 # What a row and a cell take in a table, however well the file packs them.

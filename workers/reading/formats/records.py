@@ -13,9 +13,10 @@ import pyarrow.compute as pc
 
 from app.domain.errors import UnreadableFileError
 from app.kernels.jit import Int32s, Int64s
+from workers.reading.builder import TableBuilder
 from workers.reading.context import Reading
 from workers.reading.roles import PLURAL, is_known, role_of
-from workers.reading.table import ELEMENT_MARK, INNER_LIST, PADDING, Table, TableBuilder
+from workers.reading.table import ELEMENT_MARK, INNER_LIST, PADDING, Table
 
 Record = dict[str, Any]
 

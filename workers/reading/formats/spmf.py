@@ -9,23 +9,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.domain.errors import UnreadableFileError
+from workers.reading.codes import recode
 from workers.reading.context import Reading
-from workers.reading.table import PADDING, Table, recode
+from workers.reading.table import PADDING, Table
 from workers.reading.tokeniser import Dialect, tokenise
 
 _COMMENT_MARKS = ("#", "%", "@")
 _ITEM_NAME = re.compile(rb"@ITEM=([0-9]+)=([^\r\n]*)")
-_DATA = re.compile(r"[-0-9 \t]+(?::[-0-9. \t]*:[-0-9. \t]*)?")
+# Numbers, with or without utilities; or a comment.
+_LINE = re.compile(r"\s*+(?:[-0-9 \t]++(?::[-0-9. \t]*:[-0-9. \t]*)?\s*|[#%@].*)")
+_TWO_ITEMS = re.compile(r"[^#%@]*?[0-9] +[0-9-]")
 _DIALECT = Dialect(" ", quotes="")
 
 
 def is_spmf(lines: Sequence[str]) -> bool:
     if any(line.startswith(("@ITEM=", "@CONVERTED_FROM_TEXT")) for line in lines[:20]):
         return True
-    data = [line.strip() for line in lines if not line.lstrip().startswith(_COMMENT_MARKS)]
-    return all(map(_DATA.fullmatch, data)) and any(
-        re.search("[0-9] +[0-9-]", line) for line in data
-    )
+    return all(map(_LINE.fullmatch, lines)) and any(map(_TWO_ITEMS.match, lines))
 
 
 def read_spmf(blocks: Iterable[bytes], reading: Reading, first_line: int) -> Table:

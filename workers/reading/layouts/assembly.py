@@ -1,5 +1,6 @@
 """The step that every layout ends in: a table's rows become baskets of numbered items."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +11,14 @@ from app.domain.lines import Lines
 from app.domain.names import Merged, merge_spellings
 from app.domain.reading import MergedName
 from app.kernels.jit import Int32s, Int64s, kernel
+from workers.reading.codes import BLANK, recode
 from workers.reading.context import REPORTED_ROWS, Reading
-from workers.reading.table import BLANK, Table
+from workers.reading.instructions import seldom
+from workers.reading.table import Table
+from workers.threads import in_threads, spans, threads_for
 
 NO_ITEM = -(1 << 30)
+ALL_COLUMNS = np.zeros(1, np.int32)
 _LISTED = 100
 
 
@@ -27,20 +32,29 @@ class Meaning(NamedTuple):
     of_column: Int32s
 
 
-class _Gathered(NamedTuple):
-    """`repeats` takes the row and the position in `cells` of the first few repeated items."""
+class Gathered(NamedTuple):
+    """Baskets in which no item comes twice, and the number of them that hold each item.
+
+    `repeats` has the row and the position in `cells` of the first few of `repeat_count` repeats.
+    """
 
     offsets: Int64s
     items: Int32s
     counts: Int64s
+    repeats: Int64s
+    repeat_count: int
+
+
+class _Tallies(NamedTuple):
+    offsets: Int64s
+    counts: Int64s
+    # The last row that held each item.
     last_rows: Int32s
     repeats: Int64s
 
 
-def texts_as_items(table: Table, of_column: Int32s | None = None) -> Meaning:
-    if of_column is None:
-        of_column = np.zeros(1, np.int32)
-    return Meaning(np.arange(len(table.texts), dtype=np.int32), of_column)
+def texts_as_items(table: Table) -> Meaning:
+    return Meaning(np.arange(len(table.texts), dtype=np.int32), ALL_COLUMNS)
 
 
 def assemble(
@@ -54,37 +68,31 @@ def assemble(
 
     `cell_numbers` gives each cell's row in the file, where the table's rows are not the file's.
     """
-    gathered, repeats = _gathered(table, meaning, len(spellings))
-    rows, positions = gathered.repeats[:, :repeats]
+    threads, exact = reading.limits.threads, reading.read_as.names == "exact"
+    offsets, items, counts, (rows, positions), repeat_count = _gathered(
+        table, meaning, len(spellings), threads
+    )
     numbers = table.numbers[rows] if cell_numbers is None else cell_numbers[positions]
-    reading.report("repeated_items", numbers, repeats)
-    used = np.flatnonzero(gathered.counts)
+    reading.report("repeated_items", numbers, repeat_count)
+    used = np.flatnonzero(counts)
     if len(table) and not len(used):
         raise UnreadableFileError("No row holds an item. Check the file, and the columns chosen.")
-    spelt, counts = spellings.take(used), gathered.counts[used]
-    exact = reading.read_as.names == "exact"
+    spelt, counts = spellings.take(used), counts[used]
     merged = merge_spellings(spelt, counts, exact=exact)
     item_of = np.zeros(len(spellings), np.int32)
     item_of[used] = merged.codes
-    offsets, items = gathered.offsets, gathered.items[: gathered.offsets[-1]]
+    recode(items, item_of, threads)
+    item_counts = np.bincount(merged.codes, counts).astype(np.int64)
+    lines = Lines(offsets, items, merged.names, item_counts, table.numbers, exact_names=exact)
     if len(merged.variants):
         # A basket may hold two spellings of one item.
         reading.merged_names = merged_names(spelt, merged)
-        table = Table(offsets[:-1], offsets[1:], table.numbers, items + 1, table.texts)
-        as_merged = Meaning(np.insert(item_of, 0, 0), np.zeros(1, np.int32))
-        gathered, repeats = _gathered(table, as_merged, len(merged.names))
-        reading.report("repeated_items", table.numbers[gathered.repeats[0, :repeats]], repeats)
-        offsets, items = gathered.offsets, gathered.items[: gathered.offsets[-1]]
-        item_counts = gathered.counts
-    else:
-        _renumber(items, item_of)
-        item_counts = np.empty_like(counts)
-        item_counts[merged.codes] = counts
-    if 2 * len(items) < len(gathered.items):
-        items = items.copy()
-    return Lines(
-        offsets, items, merged.names, item_counts, table.numbers, exact_names=exact
-    ), item_of
+        offsets, items, item_counts, (rows, _), repeat_count = without_repeats(lines, threads)
+        reading.report("repeated_items", table.numbers[rows], repeat_count)
+        lines = replace(lines, offsets=offsets, items=items, item_counts=item_counts)
+    elif 2 * len(items) < len(table.cells):
+        lines = replace(lines, items=items.copy())
+    return lines, item_of
 
 
 def merged_names(spellings: pa.LargeStringArray, merged: Merged) -> list[MergedName]:
@@ -99,64 +107,78 @@ def merged_names(spellings: pa.LargeStringArray, merged: Merged) -> list[MergedN
     ]
 
 
-def without_repeats(lines: Lines) -> tuple[Int64s, Int32s]:
-    """The offsets and items of the lines' baskets."""
+def without_repeats(lines: Lines, threads: int = 1) -> Gathered:
     cells = np.add(lines.items, 1, dtype=np.int32)
-    offsets = lines.offsets.copy()
-    rows = Table(offsets[:-1], offsets[1:], lines.row_numbers, cells, lines.names)
-    same = Meaning(np.arange(-1, len(lines.names), dtype=np.int32), np.zeros(1, np.int32))
-    gathered, _ = _gathered(rows, same, len(lines.names))
-    return gathered.offsets, gathered.items[: gathered.offsets[-1]]
+    rows = Table(lines.offsets[:-1], lines.offsets[1:], lines.row_numbers, cells, lines.names)
+    same = Meaning(np.arange(-1, len(lines.names), dtype=np.int32), ALL_COLUMNS)
+    return _gathered(rows, same, len(lines.names), threads)
 
 
-def _gathered(table: Table, meaning: Meaning, item_count: int) -> tuple[_Gathered, int]:
-    in_order = (table.starts[1:] >= table.stops[:-1]).all()
-    gathered = _Gathered(
-        offsets=np.zeros(len(table) + 1, np.int64),
-        items=table.cells if in_order else np.empty((table.stops - table.starts).sum(), np.int32),
-        counts=np.zeros(item_count, np.int64),
-        last_rows=np.full(item_count, -1, np.int32),
-        repeats=np.zeros((2, REPORTED_ROWS), np.int64),
+def _gathered(table: Table, meaning: Meaning, item_count: int, threads: int) -> Gathered:
+    """Each thread writes its rows' items over their cells, and then the gaps are closed."""
+    if (table.starts[1:] < table.stops[:-1]).any():
+        table = table.copy()
+    # Each thread has a count for every item, which must be little work beside its cells.
+    most = min(threads, len(table), len(table.cells) // (4 * item_count + 1))
+    parts = spans(len(table), threads_for(len(table.cells), most))
+    offsets, cells = np.zeros(len(table) + 1, np.int64), table.cells
+    counts = np.zeros((len(parts), item_count), np.int64)
+
+    def gather(part: int) -> tuple[int, Int64s]:
+        last_rows = np.full(item_count, -1, np.int32)
+        repeats = np.empty((2, REPORTED_ROWS), np.int64)
+        tallies = _Tallies(offsets, counts[part], last_rows, repeats)
+        count = _gather(table.starts, table.stops, cells, *parts[part], meaning, tallies)
+        return count, repeats[:, :count]
+
+    repeat_counts, repeats = zip(*in_threads(gather, range(len(parts)), threads), strict=True)
+    items = cells[table.starts[0] :] if len(table) else cells
+    for first, last in parts[1:]:
+        done, size, start = offsets[first], offsets[last], table.starts[first]
+        if done != start - table.starts[0]:
+            items[done : done + size] = cells[start : start + size]
+        offsets[first + 1 : last + 1] += done
+    return Gathered(
+        offsets, items[: offsets[-1]], counts.sum(0), np.hstack(repeats), sum(repeat_counts)
     )
-    return gathered, _gather(table.starts, table.stops, table.cells, meaning, gathered)
-
-
-@kernel
-def _renumber(items: Int32s, ranks: Int32s) -> None:
-    for at in range(len(items)):
-        items[at] = ranks[np.uint32(items[at])]
 
 
 @kernel
 def _gather(
-    starts: Int64s, stops: Int64s, cells: Int32s, meaning: Meaning, gathered: _Gathered
+    starts: Int64s,
+    stops: Int64s,
+    cells: Int32s,
+    first: int,
+    last: int,
+    meaning: Meaning,
+    tallies: _Tallies,
 ) -> int:
-    """Returns the number of items that were repeats within their basket."""
-    offsets, items, counts, last_rows, repeats = gathered
-    last_column = len(meaning.of_column) - 1
-    count = repeated = 0
-    for row in range(len(starts)):
-        column = 0
-        for at in range(starts[row], stops[row]):
+    """Gathers the rows from `first` to `last`, with offsets from 0. Returns their repeats."""
+    offsets, counts, last_rows, repeats = tallies
+    of_text, of_column = meaning
+    last_column, are_alike = len(of_column) - 1, len(of_column) == 1
+    items, count, repeated = cells[starts[first] if last else 0 :], 0, 0
+    for row in range(first, last):
+        start = starts[np.uint64(row)]
+        # A cell's column is `at - origin`. A run of blanks spans more columns than cells.
+        origin = start
+        for at in range(start, stops[np.uint64(row)]):
             cell = cells[np.uint64(at)]
-            if cell <= BLANK:
-                column += 1 - cell
+            if seldom(cell <= BLANK):
+                origin += cell
                 continue
-            item = (
-                meaning.of_text[np.uint32(cell)]
-                + meaning.of_column[np.uint64(min(column, last_column))]
-            )
-            column += 1
+            column = 0 if are_alike else min(at - origin, last_column)
+            item = of_text[np.uint32(cell)] + of_column[np.uint64(column)]
             if item < 0:
                 continue
-            if last_rows[item] != row:
-                last_rows[item] = row
-                counts[item] += 1
-                items[np.uint64(count)] = item
-                count += 1
-            else:
+            if seldom(last_rows[np.uint32(item)] == row):
                 if repeated < REPORTED_ROWS:
                     repeats[0, repeated], repeats[1, repeated] = row, at
                 repeated += 1
-        offsets[row + 1] = count
+                continue
+            last_rows[np.uint32(item)] = row
+            counts[np.uint32(item)] += 1
+            items[np.uint64(count)] = item
+            count += 1
+        offsets[np.uint64(row + 1)] = count
     return repeated

@@ -10,10 +10,11 @@ from app.domain.errors import AmbiguousFileError
 from app.domain.lines import Lines
 from app.domain.values import MISSING, among, numbers
 from app.kernels.jit import Int32s
+from workers.reading.codes import group
 from workers.reading.columns import cell_error, each_chosen, labels
 from workers.reading.context import REPORTED_ROWS, Reading
 from workers.reading.layouts.assembly import assemble, texts_as_items
-from workers.reading.table import ELEMENT_MARK, Table, group
+from workers.reading.table import ELEMENT_MARK, Table
 
 _UNKNOWN = frozenset(["", "?"])
 

@@ -12,6 +12,7 @@ from workers.reading.columns import cell_error, find_column
 from workers.reading.context import Reading
 from workers.reading.delimiters import BRACKETED
 from workers.reading.layouts import baskets
+from workers.reading.layouts.assembly import ALL_COLUMNS
 from workers.reading.table import ELEMENT_MARK, Table
 from workers.reading.tokeniser import Dialect, UnclosedQuoteError, tokenise
 
@@ -22,7 +23,7 @@ _LISTS_A_BLOCK = 1 << 13
 def read(table: Table, reading: Reading) -> Lines:
     column = find_column(table, reading.read_as.items_column or "", "items_column")
     table = split(table, column, reading)
-    return baskets.of_cells(table, np.zeros(1, np.int32), reading)
+    return baskets.of_cells(table, ALL_COLUMNS, reading)
 
 
 def split(table: Table, column: int, reading: Reading) -> Table:

@@ -9,11 +9,12 @@ import pyarrow.compute as pc
 from app.domain.errors import InvalidParameterError
 from app.domain.lines import Lines
 from app.kernels.jit import Int32s, Int64s, kernel
+from workers.reading.codes import BLANK, group, recode, renumbered
 from workers.reading.columns import cell_error, columns_to_keep, find_column, named_columns
 from workers.reading.context import Reading
 from workers.reading.filters import RowFilter
 from workers.reading.layouts.assembly import assemble, texts_as_items
-from workers.reading.table import BLANK, Table, group, recode, renumbered
+from workers.reading.table import Table
 
 
 class Transactions:

@@ -5,11 +5,11 @@ from itertools import product
 
 import numpy as np
 
+from workers.reading.codes import BLANK, split_share
 from workers.reading.columns import find_column
 from workers.reading.kinds import NUMBERS
 from workers.reading.proposing.sample import MANY_ROWS, Fit, Options, Proposal, Survey
 from workers.reading.roles import FIGURES, KEYS, is_known, is_quantity, roles_in
-from workers.reading.table import BLANK, split_share
 
 # What a name's role is worth to a key, and to an item. A role that is missing rules it out.
 _KEY_POINTS = {"transaction": 6, "id": 3, "party": 3, "name": 0, "place": 0, "date": 0, "": 0}

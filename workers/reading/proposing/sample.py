@@ -103,7 +103,7 @@ class Survey(Sample):
     def __init__(self, table: Table, reading: Reading) -> None:
         self.table, self.reading, self.sent = table, reading, reading.options
         self.header, rows = table.header or (), table.sample().rows()
-        self.first = min(min(row, default=len(self.header)) for row in rows)
+        self.first = min(next(iter(row), len(self.header)) for row in rows)
         # A key or a quantity does its work whether or not it is stored.
         unused = [name for name in self.sent.discard_columns if role_of(name) not in _WORKING]
         options = reading.read_as.model_copy(update={"discard_columns": unused})

@@ -1,0 +1,51 @@
+"""What the reader's kernels need of the processor, and Numba has no name for."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core.cgutils import get_or_insert_function
+from numba.extending import intrinsic
+
+from app.kernels.jit import Bytes, inlined
+from app.kernels.unaligned import load_word
+
+WINDOW = 64
+_BIT, _BYTES, _PLACE = ir.IntType(1), ir.VectorType(ir.IntType(8), WINDOW), ir.IntType(32)
+
+
+@inlined
+def word_at(text: Bytes, at: int) -> np.uint64:
+    return load_word(text, np.uint64(at))
+
+
+def _typed_matches(context: Any, text: Any, at: Any, equal: Any, below: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def repeated(byte: Any) -> Any:
+            first = builder.insert_element(_BYTES(None), byte, _PLACE(0))
+            return builder.shuffle_vector(first, first, ir.VectorType(_PLACE, WINDOW)(None))
+
+        start = builder.gep(context.make_array(text)(context, builder, args[0]).data, [args[1]])
+        window = builder.load(builder.bitcast(start, _BYTES.as_pointer()), align=1)
+        is_equal = builder.icmp_unsigned("==", window, repeated(args[2]))
+        is_below = builder.icmp_unsigned("<", window, repeated(args[3]))
+        return builder.bitcast(builder.or_(is_equal, is_below), ir.IntType(WINDOW))
+
+    return numba.uint64(text, numba.int64, numba.uint8, numba.uint8), emit
+
+
+def _typed_seldom(context: Any, condition: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(_BIT, [_BIT, _BIT])
+        expect = get_or_insert_function(builder.module, kind, "llvm.expect.i1")
+        return builder.call(expect, [args[0], _BIT(0)])
+
+    return numba.boolean(numba.boolean), emit
+
+
+# matches(text, at, equal, below): a bit for each of WINDOW bytes that is `equal` or is `below`.
+matches = cast(Callable[[Bytes, int, int, int], np.uint64], intrinsic(_typed_matches))
+# The condition itself. The compiler gives the registers and the straight path to the other case.
+seldom = cast(Callable[[Any], bool], intrinsic(_typed_seldom))
