@@ -18,8 +18,9 @@ from app.domain.parameters import Correction
 Floats = NDArray[np.float64]
 Tables = NDArray[np.int64]
 
-_BLOCK = 8192  # Rules tested at a time, so that the working arrays stay in the cache.
-_TERMS_BETWEEN_CHECKS = 8
+_BLOCK = 32_768  # Rules tested at a time, so that the working arrays stay in the cache.
+_TERMS_BETWEEN_CHECKS = 16
+_NEGLIGIBLE_TERM = 1e-12
 _EQUALLY_LIKELY = 1e-9  # Tables whose log-probabilities are this close differ by rounding alone.
 _ONE_MORE = np.array([[1], [-1], [-1], [1]])  # Raises `a` and keeps the margins.
 _MIRRORED = [1, 0, 3, 2]  # Swapping the columns turns a lower tail into an upper one.
@@ -56,7 +57,7 @@ def change_p_value(
     tables = np.stack([hits, trials - hits, other_hits, other_trials - other_hits])
     defined = (trials > 0) & (other_trials > 0)
     p_values = np.full(len(hits), np.nan)
-    p_values[defined] = _by_block(_two_sided, tables[:, defined])
+    p_values[defined] = _by_block(_two_sided, tables.compress(defined, axis=1))
     return p_values
 
 
@@ -115,7 +116,8 @@ def _two_sided(tables: Tables) -> Floats:
     too_few, enough = np.zeros_like(tables[0]), np.minimum(tables[0], tables[3]) + 1
     while len(undecided := np.flatnonzero(enough - too_few > 1)):
         steps = (too_few[undecided] + enough[undecided]) // 2
-        reached = _log_weight(tables[:, undecided] - steps * _ONE_MORE) <= observed[undecided]
+        lowered = tables.take(undecided, axis=1) - steps * _ONE_MORE
+        reached = _log_weight(lowered) <= observed[undecided]
         enough[undecided[reached]] = steps[reached]
         too_few[undecided[~reached]] = steps[~reached]
     return _upper_tail(tables) + _upper_tail((tables - enough * _ONE_MORE)[_MIRRORED])
@@ -123,29 +125,39 @@ def _two_sided(tables: Tables) -> Floats:
 
 def _upper_tail(tables: Tables) -> Floats:
     """The chance of this `a` or a larger one; 0 for a table with a negative cell."""
-    tail = np.zeros(tables.shape[1])
-    possible = np.flatnonzero(tables.min(axis=0) >= 0)
-    tail[possible] = np.exp(_log_probability(tables[:, possible]))
-    is_long = (tail > 0) & (tables.min(axis=0) > _WIDE_VARIANCE)
+    least = tables.min(axis=0)
+    tail: Floats = np.exp(_log_probability(np.maximum(tables, 0))) * (least >= 0)
+    is_long = (tail > 0) & (least > _WIDE_VARIANCE)
     if is_long.any():
-        slope, variance = _shape(tables[:, is_long])
+        slope, variance = _shape(tables.compress(is_long, axis=1))
         is_long[is_long] = (slope < _GENTLE_SLOPE) & (variance > _WIDE_VARIANCE)
-        tail[is_long] *= _long_tail(tables[:, is_long])
-    unfinished = np.flatnonzero((tail > 0) & ~is_long)
-    cells, term = tables[:, unfinished].astype(np.float64), tail[unfinished]
+        tail[is_long] *= _long_tail(tables.compress(is_long, axis=1))
+    is_short = (tail > 0) & ~is_long
+    tail[is_short] *= _short_tail(tables.compress(is_short, axis=1))
+    return tail
+
+
+def _short_tail(tables: Tables) -> Floats:
+    """A tail over its first term, term by term.
+
+    Each term is the last times b·c / ((a + 1)(d + 1)), for the last one's table. Those products
+    are quadratic in `a`, so they go on by their differences, with no array to allocate.
+    """
+    a, b, c, d = tables.astype(np.float64)
+    tail, unfinished = np.ones_like(a), np.arange(len(a))
+    state = np.stack([tail, tail, b * c, (a + 1) * (d + 1), 1 - b - c, a + d + 3])
     while len(unfinished):
-        a, b, c, d = cells
-        total = tail[unfinished]
+        term, total, above, below = state[:4]
+        products, differences = state[2:4], state[4:]
         for _ in range(_TERMS_BETWEEN_CHECKS):
-            a += 1
-            d += 1
-            term *= b * c / (a * d)
-            b -= 1
-            c -= 1
+            term *= above
+            term /= below
             total += term
+            products += differences
+            differences += 2
         tail[unfinished] = total
-        matters = np.flatnonzero(term > total * 1e-14)
-        unfinished, cells, term = unfinished[matters], cells.take(matters, axis=1), term[matters]
+        matters = np.flatnonzero(term > total * _NEGLIGIBLE_TERM)
+        unfinished, state = unfinished[matters], state.take(matters, axis=1)
     return tail
 
 
