@@ -144,7 +144,7 @@ def _short_tail(tables: Tables) -> Floats:
     are quadratic in `a`, so they go on by their differences, with no array to allocate.
     """
     a, b, c, d = tables.astype(np.float64)
-    tail, unfinished = np.ones_like(a), np.arange(len(a))
+    tail, unfinished = np.ones(len(a)), np.arange(len(a))
     state = np.stack([tail, tail, b * c, (a + 1) * (d + 1), 1 - b - c, a + d + 3])
     while len(unfinished):
         term, total, above, below = state[:4]
