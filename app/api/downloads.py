@@ -92,12 +92,22 @@ class Download(Response):
 
     async def _stream(self, part: bytes | memoryview | None, send: Send) -> None:
         """Sends each part while the next is made."""
-        heavy = self._heavy
+        heavy, loop, has_begun = self._heavy, asyncio.get_running_loop(), asyncio.Event()
+
+        def make_next() -> bytes | memoryview | None:
+            loop.call_soon_threadsafe(has_begun.set)
+            return next(self._parts, None)
+
+        async def send_meanwhile(body: bytes | memoryview) -> None:
+            # uvloop holds the GIL while it writes, which would keep the thread from starting.
+            await has_begun.wait()
+            has_begun.clear()
+            await send({"type": "http.response.body", "body": body, "more_body": True})
+
         while part is not None:
-            message = {"type": "http.response.body", "body": part, "more_body": True}
-            sending = asyncio.ensure_future(send(message))
+            sending = asyncio.ensure_future(send_meanwhile(part))
             try:
-                part = await heavy.step(lambda: next(self._parts, None), heavy.capacity.writing)
+                part = await heavy.step(make_next, heavy.capacity.writing)
                 while not sending.done():
                     _, stalled = await asyncio.wait([sending], timeout=STALL_SECONDS)
                     if (

@@ -22,6 +22,10 @@ CODE_TYPES = (np.uint8, np.uint16, np.int32)
 
 SET = pa.list_(pa.int32())
 """Item codes, in any of CODE_TYPES."""
+MASK = pa.uint64()
+"""A SET in another form, for a table with few names: code `c` is bit `c`."""
+MASKS_ENDING = "_masks"
+"""After the name of a column of sets, this reads it in that form."""
 SEGMENT = pa.uint32()
 """A position in the table's `segments`."""
 COUNT = pa.int32()

@@ -115,6 +115,13 @@ def slicer(function: _Function) -> _Function:
     return _compile(function, inline="always")
 
 
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """As Arrow's arrays are. A writable one would be another signature, for Numba to compile."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
 def _bit_counter(emit: Callable[[Any, Any], Any]) -> Callable[[Any], int]:
     def typed(context: Any, word: Any) -> Any:
         return numba.int64(numba.uint64), lambda _, builder, __, args: emit(builder, args[0])

@@ -11,16 +11,18 @@ from numba.extending import intrinsic
 
 from app.kernels.jit import Bytes
 
-BLOCK_BYTES = 16
+BLOCK_BYTES = 32
 
 
 def _pointer(context: Any, builder: Any, kind: Any, array: Any, start: Any, size: int) -> Any:
-    """To `size` bytes as one integer, checked like any other access when bounds checks are on."""
+    """To a value of this many bytes, checked like any other access when bounds checks are on."""
     view = context.make_array(kind)(context, builder, array)
     if context.enable_boundscheck:
         last = builder.add(start, start.type(size - 1))
         cgutils.do_boundscheck(context, builder, last, view.nitems)
-    return builder.bitcast(builder.gep(view.data, [start]), ir.IntType(8 * size).as_pointer())
+    word = ir.IntType(64)
+    value = word if size == 8 else ir.VectorType(word, size // 8)
+    return builder.bitcast(builder.gep(view.data, [start]), value.as_pointer())
 
 
 def _typed_load(context: Any, data: Any, at: Any) -> Any:

@@ -8,18 +8,21 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 
-from app.domain.tables import CODE_TYPES, SET
-from app.kernels.packing import pack, unpack
+from app.domain.tables import CODE_TYPES, MASK, MASKS_ENDING, SET
+from app.kernels.masks import masks_of
+from app.kernels.packing import pack, pack_masks, unpack, unpack_masks
 from app.kernels.sets import sets_of
 from app.store.arrays import compacted, expanded, offsets_from
 
 Types = Mapping[str, pa.DataType]
 
-_SET_TYPES = [pa.list_(pa.from_numpy_dtype(kind)) for kind in CODE_TYPES]
+_SET_TYPES = [MASK, *(pa.list_(pa.from_numpy_dtype(kind)) for kind in CODE_TYPES)]
 
 
 def value_names(types: Types) -> list[str]:
-    return [*types, *(f"{name}_sizes" for name in types if types[name] == SET)]
+    """Those that these columns are read from."""
+    stored = {name.removesuffix(MASKS_ENDING): kind for name, kind in types.items()}
+    return [*stored, *(f"{name}_sizes" for name in stored if stored[name] in (SET, MASK))]
 
 
 def encoded(chunk: pa.RecordBatch, types: Types) -> dict[str, pa.Array]:
@@ -31,7 +34,10 @@ def encoded(chunk: pa.RecordBatch, types: Types) -> dict[str, pa.Array]:
         column = chunk[name]
         if column.type not in (_SET_TYPES if declared == SET else [declared]):
             column = column.cast(declared)
-        if declared == SET:
+        if column.type == MASK:
+            values[f"{name}_sizes"] = compacted(np.bitwise_count(column.to_numpy()))
+            column = pack_masks(column.to_numpy())
+        elif declared == SET:
             sets = sets_of(column)
             values[f"{name}_sizes"] = compacted(np.diff(sets.offsets))
             column = pack(sets) or column.flatten()
@@ -43,13 +49,26 @@ def encoded(chunk: pa.RecordBatch, types: Types) -> dict[str, pa.Array]:
 
 def decoded(values: Mapping[str, pa.Array], types: Types) -> pa.RecordBatch:
     columns = {}
-    for name, declared in types.items():
-        column = values[name]
-        if declared == SET:
-            offsets = offsets_from(values[f"{name}_sizes"], np.int32)
-            codes = unpack(column, offsets[-1]) if pa.types.is_binary(column.type) else column
-            column = pa.ListArray.from_arrays(offsets, codes)
-        elif pa.types.is_integer(declared):
-            column = pa.array(expanded(column, np.int32)).view(declared)
+    for name, wanted in types.items():
+        stored = name.removesuffix(MASKS_ENDING)
+        column = values[stored]
+        if wanted == SET:
+            column = _lists(column, values[f"{stored}_sizes"])
+        elif wanted == MASK:
+            column = _masks(column, values[f"{stored}_sizes"])
+        elif pa.types.is_integer(wanted):
+            column = pa.array(expanded(column, np.int32)).view(wanted)
         columns[name] = column
     return pa.record_batch(columns)
+
+
+def _lists(codes: pa.Array, sizes: pa.Array) -> pa.ListArray:
+    offsets = offsets_from(sizes, np.int32)
+    is_packed = pa.types.is_binary(codes.type)
+    return pa.ListArray.from_arrays(offsets, unpack(codes, offsets[-1]) if is_packed else codes)
+
+
+def _masks(codes: pa.Array, sizes: pa.Array) -> pa.Array:
+    if pa.types.is_binary(codes.type):
+        return pa.array(unpack_masks(codes, len(sizes)))
+    return pa.array(masks_of(_lists(codes, sizes)))

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from app.domain.abandonment import stop_if_abandoned
 from app.domain.records import Job
-from app.domain.tables import CHUNK_ROWS, TABLES, TableKind, stored_columns
+from app.domain.tables import CHUNK_ROWS, MASK, MASKS_ENDING, TABLES, TableKind, stored_columns
 from app.store import Store
 from app.store.arrays import narrowed
 from app.store.bundles import Bundle, Draft
@@ -175,7 +175,10 @@ class ResultTable:
 
     def read(self, chunk: int, columns: Sequence[str]) -> pa.RecordBatch:
         stop_if_abandoned()
-        types = {name: TABLES[self.kind][name].type for name in columns}
+        types = {
+            name: MASK if name.endswith(MASKS_ENDING) else TABLES[self.kind][name].type
+            for name in columns
+        }
         names = value_names(types)
         arrays = self._bundle.get_arrays(*(f"{self.kind}/{chunk}/{name}" for name in names))
         return decoded(dict(zip(names, arrays, strict=True)), types)

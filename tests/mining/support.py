@@ -9,6 +9,8 @@ import pyarrow as pa
 
 from app.domain.baskets import Baskets
 from app.domain.kinds.mining import MiningParameters, MiningSummary
+from app.domain.tables import MASK
+from app.kernels.masks import as_lists
 from workers import mining
 
 RUN = mining.Run(threads=2, max_itemsets=1_000_000, max_rules=1_000_000)
@@ -29,13 +31,17 @@ def encode(baskets):
     return Baskets(offsets, items, counts, pa.array(names, pa.large_string()))
 
 
+def plain(column):
+    return (as_lists(column) if column.type == MASK else column).to_pylist()
+
+
 def decode(chunks, names):
     """Rows as tuples, with each set as a tuple of names."""
     names = names.to_pylist()
     return [
         tuple(tuple(names[c] for c in cell) if isinstance(cell, list) else cell for cell in row)
         for chunk in chunks
-        for row in zip(*chunk.to_pydict().values(), strict=True)
+        for row in zip(*(plain(column) for column in chunk.columns), strict=True)
     ]
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from app.domain.kinds.ladder import LadderParameters
 from app.domain.kinds.mining import MiningParameters
+from app.kernels.masks import MASK_ITEMS
 from tests import oracle
 from tests.mining.support import (
     MODES,
@@ -22,6 +23,7 @@ from tests.mining.support import (
     sparse_baskets,
 )
 from workers import mining
+from workers.mining import ordering
 
 TARGETS = ["frequent", "closed", "maximal", "generators"]
 
@@ -50,8 +52,10 @@ def in_result_order(rows):
 
 
 @pytest.mark.parametrize("target", TARGETS)
-def test_itemsets(target):
+def test_itemsets(target, monkeypatch):
     for seed in range(150):
+        # So few items are always ordered as masks, unless the limit is lowered.
+        monkeypatch.setattr(ordering, "MASK_ITEMS", MASK_ITEMS if seed % 5 < 3 else 0)
         rng, baskets = random.Random(seed), random_baskets(seed)
         request = {"target": target, "min_count": random_count(rng, baskets)}
         request |= random_limits(rng, baskets)

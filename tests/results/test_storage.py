@@ -8,7 +8,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from app.domain.tables import CODE_TYPES
-from app.kernels.packing import SLOTS, pack, unpack
+from app.kernels.jit import read_only
+from app.kernels.masks import MASK_ITEMS, masks_of
+from app.kernels.packing import pack, pack_masks, unpack, unpack_masks
 from app.kernels.sets import sets_of
 from app.settings import Settings
 from app.store import Store, keys
@@ -27,7 +29,7 @@ def drifting_sets(rng, items, window):
 
 
 @pytest.mark.parametrize("kind", CODE_TYPES)
-@pytest.mark.parametrize("window", [20, 40, SLOTS - 4])
+@pytest.mark.parametrize("window", [20, 40, MASK_ITEMS - 4])
 def test_packed_sets_come_back_the_same(kind, window):
     sets = drifting_sets(random.Random(window), min(np.iinfo(kind).max + 1, 100_000), window)
     column = pa.array(sets, pa.list_(pa.from_numpy_dtype(kind)))[7:]
@@ -37,11 +39,23 @@ def test_packed_sets_come_back_the_same(kind, window):
     assert np.array_equal(unpacked, codes)
 
 
+@pytest.mark.parametrize("rows", [1, 2, 4000])
+@pytest.mark.parametrize("items", [9, 40, MASK_ITEMS])
+def test_sets_of_few_items_come_back_in_either_form(items, rows):
+    sets = drifting_sets(random.Random(items), items, items - 2)[:rows]
+    column = pa.array(sets, pa.list_(pa.uint8()))
+    masks, codes = [sum(1 << code for code in each) for each in sets], column.values.to_numpy()
+    assert masks_of(column).tolist() == masks
+    for packed in filter(None, [pack_masks(read_only(masks_of(column))), pack(sets_of(column))]):
+        assert unpack_masks(packed, rows).tolist() == masks
+        assert np.array_equal(unpack(packed, len(codes)), codes)
+
+
 @pytest.mark.parametrize(
     "sets",
     [
         [sorted(random.Random(row).sample(range(5000), 6)) for row in range(5000)],
-        [range(SLOTS)] * 500 + [range(SLOTS + 1)],
+        [range(MASK_ITEMS)] * 500 + [range(MASK_ITEMS + 1)],
     ],
     ids=["sparse", "one set is too long"],
 )

@@ -7,8 +7,9 @@ import pyarrow as pa
 import pytest
 
 from app.domain.tables import CODE_TYPES
+from app.kernels.masks import masks_of
 from app.results.exports import text
-from app.results.exports.text import Cells, NumberStyle, number_cells, spelt, with_pairs
+from app.results.exports.text import Cells, NumberStyle, by_mask_byte, number_cells, spelt
 
 NUMBERS = [0.0, 1.0, -2.5, 1 / 3, 5e-324, 1e-7, 1e22, np.inf, np.nan]
 
@@ -16,11 +17,13 @@ NUMBERS = [0.0, 1.0, -2.5, 1 / 3, 5e-324, 1e-7, 1e22, np.inf, np.nan]
 @pytest.mark.parametrize("seed", range(24))
 def test_rows_are_spelt_whole_whatever_the_size_of_a_part(seed, monkeypatch):
     rng = random.Random(seed)
-    monkeypatch.setattr(text, "_PART_BYTES", rng.choice([17, 100, 2**16]))
+    monkeypatch.setattr(text, "_PART_BYTES", rng.choice([33, 100, 2**16]))
     names = ["é" * rng.choice([0, 1, 7, 8, 40]) + str(code) for code in range(9)]
     pieces = pa.array([f"{name}; " for name in names], pa.large_string())
     rows, run = rng.choice([1, 3000]), rng.choice([1, 400])
-    sides = [[rng.sample(range(9), rng.randint(0, 6)) for _ in range(rows + 2)] for _ in "lr"]
+    sides = [
+        [sorted(rng.sample(range(9), rng.randint(1, 6))) for _ in range(rows + 2)] for _ in "lr"
+    ]
     left, right = (
         pa.array(side, pa.list_(pa.from_numpy_dtype(rng.choice(CODE_TYPES))))[2:] for side in sides
     )
@@ -29,9 +32,9 @@ def test_rows_are_spelt_whole_whatever_the_size_of_a_part(seed, monkeypatch):
     style = NumberStyle("huge", "", *rng.choice([("", ""), ("<", ">")]))
 
     parts = [
-        *("{", Cells(with_pairs(pieces), left, trim=2, paired=9), "}", "→"),
+        *("{", Cells(by_mask_byte(pieces), pa.array(masks_of(left)), trim=2), "}", "→"),
         *(Cells(pieces, right, trim=2), "|", number_cells(counts, style), "|"),
-        *(number_cells(numbers, style), "\n"),
+        *(Cells(pieces, left, trim=2), "|", number_cells(numbers, style), "\n"),
     ]
     texts = [bytes(part).decode() for part in spelt(parts)]
 
@@ -40,7 +43,7 @@ def test_rows_are_spelt_whole_whatever_the_size_of_a_part(seed, monkeypatch):
     for row, (line, count, number) in enumerate(zip(lines, counts, numbers, strict=True)):
         one, other = ("; ".join(names[code] for code in side[row + 2]) for side in sides)
         start, _, last = line.rpartition("|")
-        assert start == f"{{{one}}}→{other}|{style.before}{count}{style.after}"
+        assert start == f"{{{one}}}→{other}|{style.before}{count}{style.after}|{one}"
         if np.isfinite(number):
             digits = last[len(style.before) : len(last) - len(style.after)]
             assert (float(digits), digits.isdigit()) == (number, False)

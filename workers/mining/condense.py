@@ -7,7 +7,7 @@ from app.domain.selection import offsets_of
 from app.kernels.jit import Flags, Int32s, Int64s, kernel
 from workers.mining.counting import count_sets, counters, no_sets
 from workers.mining.memory import own_array
-from workers.mining.ordering import OrderedSets
+from workers.mining.ordered_sets import OrderedSets
 from workers.mining.sets import NOT_FOUND, SetIndex, find, index_sets, items_of, without
 from workers.mining.tree import GENERATORS, MAXIMAL
 from workers.threads import in_threads, spans, threads_for

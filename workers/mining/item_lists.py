@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from app.kernels.jit import Int32s, Int64s, kernel
+from app.kernels.masks import as_lists
 from workers.mining.instructions import window
 from workers.mining.sets import NOT_FOUND, SetIndex, Sets, empty_index, slot_for
 
@@ -26,9 +27,8 @@ class Distinct(NamedTuple):
 
 
 def item_lists(column: pa.ChunkedArray) -> ItemLists:
-    return concatenated(
-        [ItemLists(chunk.offsets.to_numpy(), chunk.flatten().to_numpy()) for chunk in column.chunks]
-    )
+    chunks = map(as_lists, column.chunks)
+    return concatenated([ItemLists(c.offsets.to_numpy(), c.flatten().to_numpy()) for c in chunks])
 
 
 def concatenated(parts: Sequence[ItemLists]) -> ItemLists:

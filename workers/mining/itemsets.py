@@ -13,7 +13,8 @@ from app.kernels.jit import Int64s
 from workers.mining.condense import condensed, needing_every_required
 from workers.mining.database import Database, ItemFacts, constraints_of, narrowed_database
 from workers.mining.dhp.miner import dhp_tree
-from workers.mining.ordering import OrderedSets, Root, code_type, order
+from workers.mining.ordered_sets import OrderedSets, code_type
+from workers.mining.ordering import Root, order
 from workers.mining.rows import END, Rows, encode_rows
 from workers.mining.run import Run
 from workers.mining.tree import CLOSED, FREQUENT, GENERATORS, MAXIMAL, TARGETS, Bounds, Tree

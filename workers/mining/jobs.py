@@ -16,6 +16,7 @@ from workers.mining import hints
 from workers.mining.database import ItemFacts
 from workers.mining.findings import find_findings
 from workers.mining.itemsets import Itemsets, Miner
+from workers.mining.ordered_sets import code_type
 from workers.mining.rules.making import make_rules
 from workers.mining.run import Run
 from workers.mining.shards import Arrays, joined_tree, split_search
@@ -126,7 +127,7 @@ def _complete(
         found.items,
         miner.constraints.is_excluded.nonzero()[0],
         found.sets.chunks(),
-        None if rules is None else rules.chunks(found.sets.codes.dtype),
+        None if rules is None else rules.chunks(code_type(len(found.items))),
         [] if rules is None else list(rules.further),
     )
 

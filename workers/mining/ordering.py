@@ -1,27 +1,25 @@
 """A tree of itemsets put in the result's order: count descending, then shorter first.
 
-It is a counting sort, which writes each itemset's items straight to their final place.
+It is a counting sort, which writes each itemset straight to its final place.
 
 A node with a negated count is a perfect extension: below it, the subtrees of all its earlier
 siblings stand again. They are counted without being visited, and walked again only to be written.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 from itertools import pairwise
 from math import comb
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from app.domain.selection import offsets_of
-from app.domain.tables import CHUNK_ROWS, CODE_TYPES
-from app.kernels.jit import Flags, Int32s, Int64s, inlined, kernel
+from app.kernels.jit import Int32s, Int64s, Words, inlined, kernel
+from app.kernels.masks import MASK_ITEMS
 from workers.mining.instructions import LANES, insert_in_lanes, prefetch
 from workers.mining.memory import own_array
+from workers.mining.ordered_sets import OrderedSets
 from workers.mining.rows import BLOCK, sort_into
-from workers.mining.sets import Sets, list_column
 from workers.mining.tree import COUNT, ITEM, LENGTH, Tree
 from workers.threads import in_threads, threads_for
 
@@ -30,47 +28,6 @@ _MOST_EXTENSIONS = 63
 _BINOMIALS = np.array(
     [[comb(n, k) for k in range(_MOST_EXTENSIONS)] for n in range(_MOST_EXTENSIONS)]
 )
-
-
-def code_type(names: int) -> type[np.integer]:
-    return next(kind for kind in CODE_TYPES if names <= np.iinfo(kind).max + 1)
-
-
-@dataclass(frozen=True)
-class OrderedSets:
-    """Runs of itemsets: run `i` has `sizes[i]` of them, all of one count and length."""
-
-    counts: Int32s
-    lengths: Int64s
-    sizes: Int64s
-    codes: np.ndarray
-
-    def __len__(self) -> int:
-        return int(self.sizes.sum())
-
-    def as_sets(self) -> Sets:
-        offsets = offsets_of(np.repeat(self.lengths, self.sizes))
-        return Sets(offsets, self.codes.astype(np.int32), np.repeat(self.counts, self.sizes))
-
-    def where(self, keep: Flags) -> "OrderedSets":
-        sizes = np.diff(offsets_of(keep.astype(np.int64))[offsets_of(self.sizes)])
-        codes = self.codes[np.repeat(keep, np.repeat(self.lengths, self.sizes))]
-        return OrderedSets(self.counts, self.lengths, sizes, codes)
-
-    def head(self, rows: int) -> "OrderedSets":
-        sizes = np.diff(np.minimum(offsets_of(self.sizes), rows))
-        return OrderedSets(self.counts, self.lengths, sizes, self.codes[: sizes @ self.lengths])
-
-    def chunks(self) -> Iterator[pa.RecordBatch]:
-        run_starts, used = offsets_of(self.sizes), 0
-        for start in range(0, run_starts[-1], CHUNK_ROWS):
-            first, stop = np.searchsorted(run_starts[1:], [start, start + CHUNK_ROWS])
-            runs = slice(first, stop + 1)
-            sizes = np.diff(run_starts[first : stop + 2].clip(start, start + CHUNK_ROWS))
-            offsets = offsets_of(np.repeat(self.lengths[runs], sizes))
-            items = list_column(offsets, self.codes[used : used + offsets[-1]])
-            yield pa.record_batch({"items": items, "count": np.repeat(self.counts[runs], sizes)})
-            used += offsets[-1]
 
 
 class Root(NamedTuple):
@@ -85,6 +42,15 @@ class _Buckets(NamedTuple):
 
     top: int
     first: Int64s
+
+
+class _Places(NamedTuple):
+    """Where a thread writes each bucket's sets: in `masks` or, if that is empty, in `codes`."""
+
+    cursors: Int64s
+    stops: Int64s
+    codes: np.ndarray
+    masks: Words
 
 
 def order(tree: Tree, root: Root, code_of: np.ndarray, counts: range, threads: int) -> OrderedSets:
@@ -113,18 +79,22 @@ def order(tree: Tree, root: Root, code_of: np.ndarray, counts: range, threads: i
         lambda part: _count_buckets(tree.nodes, parts[part], buckets, sizes[part], _stack())
     )
     total_sizes = sizes.sum(axis=0)
-    starts = offsets_of(total_sizes * lengths)
-    stops = starts[:-1] + sizes.cumsum(axis=0) * lengths
-    cursors = np.stack((stops - sizes * lengths, stops), axis=-1)
-    codes = np.empty(starts[-1], code_of.dtype)
-    codes[: starts[1]] = root.codes[: starts[1]]
-    for_each_part(
-        lambda part: _write_sets(
-            tree.nodes, parts[part], buckets, cursors[part], code_of, codes, _path(root, code_of)
-        )
-    )
+    are_masks = max(code_of.max(initial=0), root.codes.max(initial=0)) < MASK_ITEMS
+    shares = sizes if are_masks else sizes * lengths
+    starts = offsets_of(shares.sum(axis=0))
+    stops = starts[:-1] + shares.cumsum(axis=0)
+    codes = np.empty(0 if are_masks else starts[-1], code_of.dtype)
+    masks = np.empty(starts[-1] if are_masks else 0, np.uint64)
+    members = masks if are_masks else codes
+    members[: starts[1]] = _mask(root) if are_masks else root.codes[: starts[1]]
+
+    def write(part: int) -> None:
+        places = _Places(stops[part] - shares[part], stops[part], codes, masks)
+        _write_sets(tree.nodes, parts[part], buckets, code_of, places, _path(root, code_of))
+
+    for_each_part(write)
     used = np.flatnonzero(total_sizes)
-    return OrderedSets(bucket_counts[used], lengths[used], total_sizes[used], codes)
+    return OrderedSets(bucket_counts[used], lengths[used], total_sizes[used], members)
 
 
 def count_itemsets(nodes: Int32s, branches: Int64s) -> int:
@@ -151,6 +121,8 @@ class _Path(NamedTuple):
     codes: Int32s
     # The ancestor of length k is at `k * LANES`.
     ancestors: np.ndarray
+    # By length: the masks of the current set and its ancestors.
+    masks: Words
     # By length in the tree: where the siblings of the current node of that length begin.
     first_siblings: Int64s
     # Where each walk ends that was left for the siblings of a perfect extension.
@@ -162,7 +134,13 @@ def _path(root: Root, code_of: np.ndarray) -> _Path:
     codes = own_array(length + len(code_of) + BLOCK, np.int32)
     ancestors = own_array((length + LANES + 1) * LANES, code_of.dtype)
     codes[:length] = ancestors[length * LANES :][:length] = root.codes
-    return _Path(length, codes, ancestors, own_array(len(code_of) + 2, np.int64), _stack())
+    masks = own_array(len(codes), np.uint64)
+    masks[length] = _mask(root)
+    return _Path(length, codes, ancestors, masks, own_array(len(code_of) + 2, np.int64), _stack())
+
+
+def _mask(root: Root) -> int:
+    return sum(1 << code for code in root.codes.tolist() if code < MASK_ITEMS)
 
 
 @inlined
@@ -224,10 +202,26 @@ def _write_sets(
     nodes: Int32s,
     branches: Int64s,
     buckets: _Buckets,
-    cursors: Int64s,
     code_of: np.ndarray,
-    codes: np.ndarray,
+    places: _Places,
     path: _Path,
+) -> None:
+    # With the form as a constant, each call compiles to a loop of its own.
+    if len(places.masks):
+        _walk(nodes, branches, buckets, code_of, places, path, True)
+    else:
+        _walk(nodes, branches, buckets, code_of, places, path, False)
+
+
+@inlined
+def _walk(
+    nodes: Int32s,
+    branches: Int64s,
+    buckets: _Buckets,
+    code_of: np.ndarray,
+    places: _Places,
+    path: _Path,
+    as_masks: bool,
 ) -> None:
     for branch in range(len(branches)):
         index, stop, extensions = branches[branch, 0], branches[branch, 1], 0
@@ -237,18 +231,29 @@ def _write_sets(
                 index, stop = stop + 1, path.stops[extensions]
                 continue
             node = nodes[np.uint64(index)]
-            length, code = node[LENGTH] + extensions, code_of[np.uint32(node[ITEM])]
+            depth, count, code = node[LENGTH], node[COUNT], code_of[np.uint32(node[ITEM])]
+            length = depth + extensions
             before = path.root_length + length - 1
-            _extend(path, before, code)
-            if node[COUNT]:
-                _write(path, before, code, cursors[_bucket(buckets, node[COUNT], length)], codes)
-            if node[COUNT] < 0:
+            if as_masks:
+                mask = path.masks[np.uint64(before)] | np.uint64(1) << np.uint64(code)
+                path.masks[np.uint64(before + 1)] = mask
+            else:
+                _extend(path, before, code)
+            if count:
+                bucket = _bucket(buckets, count, length)
+                at = places.cursors[bucket]
+                places.cursors[bucket] = at + (1 if as_masks else before + 1)
+                if as_masks:
+                    places.masks[np.uint64(at)] = mask
+                else:
+                    _write(path, before, code, places.codes, at, places.stops[bucket])
+            if count < 0:
                 path.stops[extensions] = stop
-                index, stop = path.first_siblings[node[LENGTH]], index
+                index, stop = path.first_siblings[np.uint32(depth)], index
                 extensions += 1
             else:
                 index += 1
-                path.first_siblings[np.uint32(node[LENGTH] + 1)] = index
+                path.first_siblings[np.uint32(depth + 1)] = index
 
 
 @inlined
@@ -260,9 +265,8 @@ def _extend(path: _Path, before: int, code: int) -> None:
 
 
 @inlined
-def _write(path: _Path, before: int, code: int, cursor: Int64s, codes: np.ndarray) -> None:
-    at, stop, parent = cursor[0], cursor[1], before * LANES
-    cursor[0] += before + 1
+def _write(path: _Path, before: int, code: int, codes: np.ndarray, at: int, stop: int) -> None:
+    parent = before * LANES
     prefetch(codes, at + 2 * LANES + before)
     if before >= LANES:
         sort_into(path.codes, before + 1, codes[at:])

@@ -1,21 +1,22 @@
 """A view's columns as text, in the style of one format."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import pyarrow as pa
 
-from app.domain.tables import FLAG, SEGMENT
+from app.domain.tables import FLAG, MASKS_ENDING, SEGMENT
+from app.kernels.masks import MASK_ITEMS
 from app.results.columns import Column, labels_of
 from app.results.exports.streams import Stream
 from app.results.exports.text import (
     Cells,
     NumberStyle,
     Texts,
+    by_mask_byte,
     number_cells,
     spelt,
-    with_pairs,
     wrap,
 )
 from app.results.view import View
@@ -24,9 +25,8 @@ from app.results.view import View
 Batch = dict[str, pa.Array]
 Part = str | Callable[[Batch], Cells]
 
-# A table of all pairs of names pays if it is used often, and stays in the processor's cache.
-_ROWS_PER_PAIR = 32
-_MOST_PAIRS = 2**13
+# The tables for spelling masks take as long to make as they save on this many rows.
+_LEAST_ROWS_MASKED = 10_000
 
 
 class Style(NamedTuple):
@@ -42,16 +42,15 @@ class Style(NamedTuple):
 
 def fields(view: View, style: Style, items: pa.Array | None = None) -> dict[str, list[Part]]:
     """Every column that the rows show, in order. The codes stand for these `items`, if given."""
-    most_pairs = min(view.chunk_starts[-1] // _ROWS_PER_PAIR, _MOST_PAIRS) if items is None else 0
+    ending = _ending(view) if items is None else ""
 
     def sets(texts: Texts, name_of: Callable[[str], str]) -> dict[str, list[Part]]:
         opening, separator, closing = style.around_sets
         pieces = wrap("", style.item(texts if items is None else texts.take(items)), separator)
-        paired = len(pieces) if len(pieces) ** 2 <= most_pairs else 0
-        pieces = with_pairs(pieces) if paired else pieces
-        cells = partial(Cells, pieces, trim=len(separator), paired=paired)
+        cells = partial(Cells, by_mask_byte(pieces) if ending else pieces, trim=len(separator))
         return {
-            name_of(name): [opening, _set_field(name, cells), closing] for name in view.columns.sets
+            name_of(name): [opening, _set_field(name + ending, cells), closing]
+            for name in view.columns.sets
         }
 
     labels = view.table.labels
@@ -62,7 +61,18 @@ def fields(view: View, style: Style, items: pa.Array | None = None) -> dict[str,
     }
 
 
-def _set_field(name: str, cells: Callable[[pa.ListArray], Cells]) -> Part:
+def field_batches(view: View) -> Iterator[pa.RecordBatch]:
+    """The view's rows, as its `fields` take them."""
+    sets = view.columns.sets
+    return view.batches([name + _ending(view) * (name in sets) for name in view.columns.stored])
+
+
+def _ending(view: View) -> str:
+    is_masked = view.chunk_starts[-1] >= _LEAST_ROWS_MASKED and len(view.table.names) <= MASK_ITEMS
+    return MASKS_ENDING * is_masked
+
+
+def _set_field(name: str, cells: Callable[[pa.Array], Cells]) -> Part:
     return lambda batch: cells(batch[name])
 
 
@@ -77,9 +87,20 @@ def value_field(view: View, column: Column, style: Style) -> Callable[[Batch], C
 
 
 def lines(template: Sequence[Part], batches: Iterable[pa.RecordBatch]) -> Stream:
+    """A batch's last text waits until the next batch is ready to be spelt.
+
+    Sending holds the GIL, so it can overlap with spelling, but not with what comes before that.
+    """
+    last: list[memoryview] = []
     for batch in batches:
         columns = dict(zip(batch.column_names, batch.columns, strict=True))
-        yield from spelt([part if isinstance(part, str) else part(columns) for part in template])
+        texts = spelt([part if isinstance(part, str) else part(columns) for part in template])
+        yield from last
+        last = []
+        for text in texts:
+            yield from last
+            last = [text]
+    yield from last
 
 
 def separated(fields: Iterable[Sequence[Part]]) -> list[Part]:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.results.columns import Numbers
-from app.results.exports.fields import Part, Style, fields, lines, separated
+from app.results.exports.fields import Part, Style, field_batches, fields, lines, separated
 from app.results.exports.names import refuse_names, with_own_items
 from app.results.exports.streams import Stream
 from app.results.exports.text import Cells, NumberStyle, Texts, escape, numerals, spelt, wrap
@@ -54,11 +54,11 @@ _JSON = Style(
 def csv(view: View) -> Stream:
     columns = fields(view, CSV)
     yield f"{','.join(columns)}\n".encode()
-    yield from lines([*separated(columns.values()), "\n"], view.batches())
+    yield from lines([*separated(columns.values()), "\n"], field_batches(view))
 
 
 def json_lines(view: View) -> Stream:
-    return lines([*_json_object(view), "\n"], view.batches())
+    return lines([*_json_object(view), "\n"], field_batches(view))
 
 
 def json_array(view: View, rows: Numbers) -> bytes:
@@ -96,7 +96,7 @@ def spmf(view: View) -> Stream:
     # SPMF calls an itemset's money its utility.
     utility = [" #UTIL: ", *columns["value"]] if "value" in columns else []
     template = [*columns["items"], " #SUP: ", *columns["count"], *utility, "\n"]
-    yield from lines(template, view.batches())
+    yield from lines(template, field_batches(view))
 
 
 def _are_words(names: Texts) -> bool:

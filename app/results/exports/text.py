@@ -12,12 +12,10 @@ import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from app.domain.tables import SET
-from app.kernels.jit import Bytes, Int64s
-from app.kernels.sets import sets_of
-from app.kernels.spelling import FIXED, LEFT, PICKED, spell
+from app.kernels.jit import Bytes, Words, read_only
+from app.kernels.spelling import FIXED, LISTED, MASKED, PICKED, spell
 from app.kernels.unaligned import BLOCK_BYTES
-from app.results.columns import Numbers
+from app.results.columns import Numbers, flatten
 
 Texts: TypeAlias = pa.LargeStringArray
 
@@ -25,7 +23,6 @@ Texts: TypeAlias = pa.LargeStringArray
 _PART_BYTES = 2**22
 _TEXT = pa.large_string()
 _NOTHING = pa.scalar("", _TEXT)
-_NO_SETS = pa.array([], SET)
 _PADDING = pa.array([" " * BLOCK_BYTES], _TEXT)
 _SHORTEST_MEAN_RUN = 4
 _ROWS_PER_JOINED_PIECE = 64
@@ -34,14 +31,13 @@ _ROWS_PER_JOINED_PIECE = 64
 class Cells(NamedTuple):
     """A column of text: row `i` reads `pieces[picks[i]]`, less its last `trim` bytes.
 
-    `picks` may be a column of sets of codes. A row then reads the pieces of its set, end to end.
+    `picks` may be a column of sets, none empty. A row then reads the pieces of its set, end to end.
+    If it is a column of masks, the pieces are those of `by_mask_byte`.
     """
 
     pieces: Texts
-    picks: Numbers | pa.ListArray
+    picks: Numbers | pa.ListArray | pa.UInt64Array
     trim: int = 0
-    paired: int = 0
-    """If the pieces are `with_pairs`: how many there were."""
 
 
 class NumberStyle(NamedTuple):
@@ -80,21 +76,14 @@ def _runs(values: Numbers) -> tuple[Numbers, Numbers]:
 
 
 def spelt(parts: Sequence[str | Cells]) -> Iterator[memoryview]:
-    """For each row in turn, all its parts: its cells, and the fixed text between them.
-
-    The cells may pick by at most two different columns of sets.
-    """
+    """For each row in turn, all its parts: its cells, and the fixed text between them."""
     rows = next(len(part.picks) for part in parts if isinstance(part, Cells))
-    steps, tables, picked, sides = _plan(_in_fewer_steps(parts, rows))
-    picks = np.empty((len(picked), rows), np.int32)
-    for target, column in zip(picks, picked, strict=True):
-        target[:] = column
+    parts = _in_fewer_steps(parts, rows)
+    steps, picks, codes = _plan(parts, rows)
+    tables = (_fixed(part) if isinstance(part, str) else part.pieces for part in parts)
     _, starts, pieces = pa.concat_arrays([*tables, _PADDING]).buffers()
-    table = _read_only(pieces, np.uint8), _read_only(starts, np.uint64)
-    left, right = sides[0], sides[-1]
-    if left.type != right.type:
-        left, right = left.cast(SET), right.cast(SET)
-    return _in_parts(partial(spell, steps, *table, picks, sets_of(left), sets_of(right)), rows)
+    table = read_only(np.frombuffer(pieces, np.uint8)), read_only(np.frombuffer(starts, np.uint64))
+    return _in_parts(partial(spell, steps, *table, picks, codes), rows)
 
 
 def _in_parts(
@@ -112,26 +101,25 @@ def _in_parts(
             yield text[:size]
 
 
-def _plan(
-    parts: Sequence[str | Cells],
-) -> tuple[Int64s, list[Texts], list[Numbers], list[pa.ListArray]]:
-    """The kernel's steps, and the tables of pieces, the picks and the sets that they refer to."""
-    steps, tables, first_piece = [], [], 0
-    picked: list[Numbers] = []
-    sides: dict[int, pa.ListArray] = {}
+def _plan(parts: Sequence[str | Cells], rows: int) -> tuple[Words, Words, Numbers]:
+    """The kernel's steps, and the picks and codes that they refer to."""
+    picks = np.empty((sum(isinstance(part, Cells) for part in parts), rows + 1), np.uint64)
+    steps, codes, first_piece, source = [], [np.empty(0, np.uint8)], 0, 0
     for part in parts:
         if isinstance(part, str):
             steps.append((FIXED, first_piece, 0, 0, 0))
-        elif isinstance(part.picks, pa.ListArray):
-            sides[id(part.picks)] = part.picks
-            side = LEFT + list(sides).index(id(part.picks))
-            steps.append((side, first_piece, 0, part.trim, part.paired))
+            first_piece += 1
+            continue
+        if isinstance(part.picks, pa.ListArray):
+            own_codes, offsets = flatten(part.picks)
+            kind, picks[source] = LISTED, offsets + sum(map(len, codes))
+            codes.append(own_codes)
         else:
-            steps.append((PICKED, first_piece, len(picked), part.trim, 0))
-            picked.append(part.picks)
-        tables.append(_fixed(part) if isinstance(part, str) else part.pieces)
-        first_piece += len(tables[-1])
-    return np.array(steps), tables, picked, list(sides.values()) or [_NO_SETS]
+            kind = MASKED if isinstance(part.picks, pa.Array) else PICKED
+            picks[source, :rows] = part.picks
+        steps.append((kind, first_piece, source, part.trim, len(part.pieces) // 256))
+        first_piece, source = first_piece + len(part.pieces), source + 1
+    return np.array(steps, np.uint64), picks, np.concatenate(codes)
 
 
 @cache
@@ -155,7 +143,7 @@ def _as_one(left: str | Cells, right: str | Cells, most_pieces: int) -> str | Ce
     if isinstance(left, str) and isinstance(right, str):
         return left + right
     cells = [part for part in (left, right) if isinstance(part, Cells)]
-    if any(isinstance(c.picks, pa.ListArray) or len(c.pieces) > most_pieces for c in cells):
+    if any(isinstance(c.picks, pa.Array) or len(c.pieces) > most_pieces for c in cells):
         return None
     first, last = cells[0], cells[-1]
     if first is not last and not (
@@ -170,11 +158,6 @@ def _trimmed(cells: Cells) -> Texts:
     if not cells.trim:
         return cells.pieces
     return pc.binary_slice(cells.pieces.view(pa.large_binary()), 0, -cells.trim).view(_TEXT)
-
-
-def _read_only(buffer: pa.Buffer, kind: type[np.integer]) -> Numbers:
-    """A writable array would be another signature, for Numba to compile."""
-    return np.frombuffer(memoryview(buffer).toreadonly(), kind)
 
 
 def escape(names: Texts, replacements: Mapping[str, str]) -> Texts:
@@ -193,10 +176,15 @@ def wrap(before: str, texts: Texts, after: str) -> Texts:
     return pc.binary_join_element_wise(*parts, _NOTHING)
 
 
-def with_pairs(pieces: Texts) -> Texts:
-    """The pieces, and then each followed by each. Sets are then spelt in half the steps."""
-    firsts, seconds = map(pieces.take, np.divmod(np.arange(len(pieces) ** 2), len(pieces)))
-    return pa.concat_arrays([pieces, pc.binary_join_element_wise(firsts, seconds, _NOTHING)])
+def by_mask_byte(pieces: Texts) -> Texts:
+    """For each eight pieces, what each of the 256 values of a byte picks of them, end to end."""
+    texts, tables = pieces.to_pylist(), []
+    for first in range(0, len(texts), 8):
+        table = [""]
+        for text in [*texts[first:], *[""] * 8][:8]:
+            table += [lower + text for lower in table]
+        tables += table
+    return pa.array(tables, _TEXT)
 
 
 def numerals(numbers: Numbers) -> Texts:

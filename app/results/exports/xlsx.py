@@ -19,7 +19,7 @@ from app.domain.errors import UnfitFormatError
 from app.domain.tables import COUNT, NUMBER
 from app.kernels.sets import summed
 from app.results.columns import labels_of
-from app.results.exports.fields import Style, fields, lines, value_field
+from app.results.exports.fields import Style, field_batches, fields, lines, value_field
 from app.results.exports.lines import SET_CELL_ESCAPES
 from app.results.exports.streams import Outbox, Stream
 from app.results.exports.text import NumberStyle, Texts, escape, wrap
@@ -87,7 +87,7 @@ def xlsx(view: View) -> Stream:
         numbers = _STYLE.numbers._replace(before=f'<c s="{index}"><v>')
         columns[name] = [value_field(view, view.shown[name], _STYLE._replace(numbers=numbers))]
     template = ["<row>", *chain(*columns.values()), "</row>"]
-    return _splice(workbook, lines(template, view.batches()), size)
+    return _splice(workbook, lines(template, field_batches(view)), size)
 
 
 def _measure_sets(view: View, texts: Texts) -> tuple[int, Counter[str]]:

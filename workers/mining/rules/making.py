@@ -13,7 +13,7 @@ from workers.mining import families
 from workers.mining.counting import Counter, counters
 from workers.mining.itemsets import Itemsets, Miner
 from workers.mining.memory import own_array
-from workers.mining.ordering import OrderedSets
+from workers.mining.ordered_sets import OrderedSets
 from workers.mining.rows import END
 from workers.mining.rules.growing import (
     NO_CODES_LEFT,

@@ -60,13 +60,13 @@ class Rules:
         ]
         return Rules(self.sets, blocks)
 
-    def chunks(self, code_type: np.dtype) -> Iterator[pa.RecordBatch]:
+    def chunks(self, code_type: type[np.integer]) -> Iterator[pa.RecordBatch]:
         for number, chunk in enumerate(self._chunks(code_type)):
             for name, values in self.further.items():
                 chunk = chunk.append_column(name, values[number * CHUNK_ROWS :][:CHUNK_ROWS])
             yield chunk
 
-    def _chunks(self, code_type: np.dtype) -> Iterator[pa.RecordBatch]:
+    def _chunks(self, code_type: type[np.integer]) -> Iterator[pa.RecordBatch]:
         pending = RuleBuffer(np.empty((0, RULE_COLUMNS), np.int32), np.empty(0, np.int32))
         for block in self.blocks:
             pending = RuleBuffer(*map(np.concatenate, zip(pending, block, strict=True)))
@@ -78,7 +78,7 @@ class Rules:
         if len(pending.rules):
             yield self._chunk(pending, code_type)
 
-    def _chunk(self, block: RuleBuffer, code_type: np.dtype) -> pa.RecordBatch:
+    def _chunk(self, block: RuleBuffer, code_type: type[np.integer]) -> pa.RecordBatch:
         itemsets, antecedent_counts, consequent_counts, lengths = block.rules.T.copy()
         offsets = offsets_of(
             self.sets.offsets[itemsets + 1] - self.sets.offsets[itemsets] - lengths
