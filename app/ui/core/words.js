@@ -103,6 +103,13 @@ export function conditionWords(condition) {
   return `${column} ${words[operator]} ${value || "blank"}`;
 }
 
+/** @param {Job} job */
+export const conditionsOf = (job) => listOf(job.parameters.where).map(conditionWords).join(" and ");
+
+/** A name of the API's that the page has no word for. */
+export const spelt = (/** @type {string} */ name) =>
+  name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
+
 // Between quotes is the user's own text.
 const QUOTED = /((?<!\w)'[^']*'(?!\w))/;
 // As in "send min_count=5", "max_length" or "target=closed". A lone "where" is an ordinary word.
@@ -174,7 +181,7 @@ export function jobTitle(job) {
     const segments = String(parameters.segment_by ?? "").replace(/(.*):(\w+)$/, "$2 of $1");
     return segments ? `Comparison by ${segments}` : `Comparison: ${sidesCompared(job)[1]}`;
   }
-  if (kind !== "mining") return kind.replace(/^./, (first) => first.toUpperCase());
+  if (kind !== "mining") return spelt(kind);
   if (parameters.direction === "negative") return "Substitutes";
   if (parameters.top_rules) return "Strongest findings";
   return parameters.min_confidence == null ? "Combinations" : "Rules above thresholds";

@@ -36,7 +36,7 @@ export const basketColumns = (profile) =>
  * be, if the item was moved.
  * @param {Profile} profile
  */
-export const categoryColumns = (profile) =>
+const categoryColumns = (profile) =>
   groupingColumns(profile).filter(
     ({ kind, per, distinct }) =>
       per !== "transaction" && kind !== "date" && distinct < profile.items,
@@ -86,6 +86,7 @@ export function valuesIn({ datasetId }, level, limit) {
  * @param {E} element
  * @param {Place} place
  * @param {Column} column
+ * @param {string} before
  */
 export function withExamples(element, place, { name, distinct }, before = "") {
   const first = categoryColumns(place.profile).slice(0, MOST_WITH_EXAMPLES);

@@ -1,7 +1,8 @@
 // Charts, drawn by Plotly in the page's colours. It is large, so it is loaded with the first one.
 
 import { refusal } from "../core/api.js";
-import { h } from "../core/dom.js";
+import { card, h, note } from "../core/dom.js";
+import { whole } from "../core/numbers.js";
 
 /** @type {Promise<unknown> | undefined} */
 let loading;
@@ -58,7 +59,7 @@ export async function chart(signal, { description, traces, layout, listen }) {
   const node = h("div", { class: "chart", role: "img", "aria-label": description });
   node.style.height = `${layout.height}px`;
   const font = { family: getComputedStyle(document.body).fontFamily, size: 13 };
-  const whole = {
+  const styled = {
     font: { ...font, color: colour("muted") },
     hoverlabel: {
       align: /** @type {const} */ ("left"),
@@ -78,7 +79,7 @@ export async function chart(signal, { description, traces, layout, listen }) {
     const isFirst = width === 0;
     width = node.clientWidth;
     const config = { displayModeBar: false, showTips: false };
-    const plot = await Plotly.react(node, traces, { ...whole, width }, config);
+    const plot = await Plotly.react(node, traces, { ...styled, width }, config);
     if (isFirst) listen?.(plot);
   });
   observer.observe(node);
@@ -87,16 +88,18 @@ export async function chart(signal, { description, traces, layout, listen }) {
 }
 
 /**
- * A bar for each name, with its amount written out.
+ * A card with a bar for each name, and its amount written out.
  * @param {AbortSignal} signal
+ * @param {string} title
+ * @param {string} words
  * @param {[name: string, amount: number][]} amounts
  * @param {(amount: number) => string} write
  * @param {number} [stressed] The one bar in colour. By default, all are.
  */
-export function bars(signal, amounts, write, stressed) {
+export async function bars(signal, title, words, amounts, write = whole, stressed) {
   const longest = Math.max(...amounts.map(([, amount]) => amount)) || 1;
   const colours = amounts.map((_, at) => colour(at === (stressed ?? at) ? "data" : "edge"));
-  return chart(signal, {
+  const picture = await chart(signal, {
     description: amounts.map(([name, amount]) => `${name}: ${write(amount)}`).join("; "),
     traces: [
       {
@@ -119,4 +122,5 @@ export function bars(signal, amounts, write, stressed) {
       yaxis: axis("", { autorange: "reversed", type: "category", showgrid: false }),
     },
   });
+  return card(title, note(words), picture);
 }

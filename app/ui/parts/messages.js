@@ -36,16 +36,17 @@ export function errorBox(error, ...waysOut) {
 /** @param {...Child} children */
 export const hint = (...children) => h("div", { class: "message" }, children);
 
-/** @param {string} text */
-export const waiting = (text) => h("p", { class: "waiting", role: "status" }, text);
-
 /**
  * A part of a page, and a function that fills it once its content has come. What it showed stays
  * until then, and only the latest content is shown.
  * @param {AbortSignal} signal
  */
 export function slot(signal, placeholder = "Loading…") {
-  const node = h("div", { class: "stack" }, waiting(placeholder));
+  const node = h(
+    "div",
+    { class: "stack" },
+    h("p", { class: "waiting", role: "status" }, placeholder),
+  );
   let latest = new AbortController();
 
   /** @param {(signal: AbortSignal) => Promise<Child>} make */

@@ -1,6 +1,6 @@
 // What comparing and evaluating share: other data to try rules on, and the jobs that did.
 
-import { card, h } from "../core/dom.js";
+import { card, h, note } from "../core/dom.js";
 import { listAll } from "../core/jobs.js";
 import { counted, moment } from "../core/numbers.js";
 import { jobTitle, nameOf } from "../core/words.js";
@@ -31,16 +31,7 @@ export async function otherDataset({ datasetId, signal }) {
   return {
     title: "Another data set",
     help: "Such as next month’s file.",
-    controls: [
-      choice,
-      h(
-        "p",
-        { class: "note" },
-        "Not in the library yet? ",
-        sending,
-        ", then come back to this job.",
-      ),
-    ],
+    controls: [choice, note("Not in the library yet? ", sending, ", then come back to this job.")],
   };
 }
 

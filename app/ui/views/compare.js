@@ -3,7 +3,7 @@
 import { card, h, note } from "../core/dom.js";
 import { start } from "../core/jobs.js";
 import { counted } from "../core/numbers.js";
-import { conditionWords, jobTitle, listOf } from "../core/words.js";
+import { conditionsOf, jobTitle } from "../core/words.js";
 import { alternatives, fieldGrid, form, selectField } from "../parts/forms.js";
 import { earlier, otherDataset } from "../parts/others.js";
 import { conditionsField, lateDay, segmentOptions } from "../parts/selection.js";
@@ -47,7 +47,7 @@ export async function compare(place) {
  */
 export function comparisonIntro({ job }) {
   const result = /** @type {Required<Summary>} */ (job.result);
-  const conditions = listOf(job.parameters.where).map(conditionWords).join(" and ");
+  const conditions = conditionsOf(job);
   const other = [
     result.segments
       ? `each of ${counted(result.segments, "segment")}`

@@ -5,9 +5,9 @@ import { get, hasCode } from "../core/api.js";
 import { card, facts, folded, h, note } from "../core/dom.js";
 import { selectionOf, start } from "../core/jobs.js";
 import { counted, whole } from "../core/numbers.js";
-import { conditionWords, FIELDS, LAYOUTS, listOf, plain } from "../core/words.js";
+import { conditionWords, FIELDS, LAYOUTS, listOf, plain, spelt } from "../core/words.js";
 import { withExamples } from "../parts/categories.js";
-import { columnOptions, field, fieldGrid, form, selectField } from "../parts/forms.js";
+import { columnOptions, field, fieldGrid, form, select, selectField } from "../parts/forms.js";
 import { chips } from "../parts/items.js";
 import { hint } from "../parts/messages.js";
 import { readingForm } from "../parts/reading.js";
@@ -32,9 +32,6 @@ const DROPPED = {
 const SEPARATORS = { ",": "Comma", ";": "Semicolon", "\t": "Tab", " ": "Space" };
 const MONEY_NAME = /price|amount|total|revenue|sales/i;
 const KINDS = { text: "Text", number: "Number", date: "Date" };
-
-/** @param {string} name */
-const spelt = (name) => name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
 
 /**
  * @param {Place} place
@@ -88,10 +85,6 @@ export async function data(place) {
       [reading, additions].map((cards) => h("div", { class: "stack" }, cards)),
     ),
   ];
-  if (place.query.get("to") === "money") {
-    const [meaning] = additions;
-    if (meaning) meaning.querySelector("[name=money]")?.setAttribute("autofocus", "");
-  }
   return { content };
 }
 
@@ -193,6 +186,8 @@ function meaningForm(place) {
   const numbers = columns.filter(({ kind }) => kind === "number");
   const isWanted = place.query.get("to") === "money";
   const likely = isWanted ? numbers.find(({ name }) => MONEY_NAME.test(name))?.name : undefined;
+  const options = columnOptions(numbers, money ? undefined : "None");
+  const choice = select("money", options, money ?? likely, { autofocus: isWanted });
   const texts = columns.filter(({ kind }) => kind === "text");
   /** @type {[string, string][]} */
   const meanings = [
@@ -209,10 +204,7 @@ function meaningForm(place) {
         columnOptions(texts, read_as.label_column ? undefined : "None"),
         read_as.label_column,
       ),
-      numbers.length > 0 &&
-        selectField("money", columnOptions(numbers, money ? undefined : "None"), money ?? likely, {
-          label: "Money column",
-        }),
+      numbers.length > 0 && field("money", choice, { label: "Money column" }),
     ),
     numbers.length > 0 &&
       selectField(

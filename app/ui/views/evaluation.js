@@ -3,7 +3,7 @@
 import { card, h, note } from "../core/dom.js";
 import { recommenderFor, run, start } from "../core/jobs.js";
 import { brief, counted, percent } from "../core/numbers.js";
-import { conditionWords, jobTitle, listOf } from "../core/words.js";
+import { conditionsOf, jobTitle, listOf } from "../core/words.js";
 import { bars } from "../parts/charts.js";
 import { dotted, particulars } from "../parts/entries.js";
 import { alternatives, field, fieldGrid, form, numberField } from "../parts/forms.js";
@@ -74,17 +74,17 @@ function recommenderOffer({ job, signal }, source) {
 export async function evaluation(place, source) {
   const { job, signal } = place;
   const result = /** @type {Required<Summary>} */ (job.result);
-  const conditions = listOf(job.parameters.where).map(conditionWords).join(" and ");
+  const conditions = conditionsOf(job);
   const limit = job.parameters.limit;
 
   /** @type {(score: keyof Scores, title: string, words: string, write: typeof brief) => Promise<Child>} */
-  async function picture(score, title, words, write) {
+  function picture(score, title, words, write) {
     /** @type {[string, number][]} */
     const amounts = [
       ["These rules", result[score]],
       ["Best sellers", result.popular[score]],
     ];
-    return card(title, note(words), await bars(signal, amounts, write, 0));
+    return bars(signal, title, words, amounts, write, 0);
   }
   const pictures = await Promise.all([
     picture(

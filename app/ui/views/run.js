@@ -1,6 +1,6 @@
 // How a mining job ran: its stage times and its compression, as pictures.
 
-import { card, facts, h, note } from "../core/dom.js";
+import { card, facts, h } from "../core/dom.js";
 import { bytes, duration, percent, whole } from "../core/numbers.js";
 import { bars } from "../parts/charts.js";
 import { curlLine } from "../parts/downloads.js";
@@ -18,16 +18,7 @@ export async function runDetails({ job, signal }) {
   /** @type {[string, number][]} */
   const times = Object.entries(STAGES).map(([stage, title]) => [title, seconds[stage] ?? 0]);
 
-  /**
-   * @param {string} title
-   * @param {string} words
-   * @param {[string, number][]} amounts
-   * @param {(amount: number) => string} write
-   * @param {number} [stressed]
-   */
-  const picture = async (title, words, amounts, write = whole, stressed) =>
-    card(title, note(words), await bars(signal, amounts, write, stressed));
-
+  const picture = bars.bind(null, signal);
   const plain = levels ? "A counter for every possible combination" : "A bit for every basket";
   const pictures = await Promise.all([
     picture("Time", "What each stage took in the worker.", times, duration),
@@ -52,7 +43,8 @@ export async function runDetails({ job, signal }) {
         ["One of each", intersections.mixed],
         ["Both without", intersections.both_complement],
       ]),
-    levels?.length &&
+    levels &&
+      levels.length > 0 &&
       picture(
         "Levels",
         "The candidates that were given a counter, and those that proved frequent.",
@@ -75,11 +67,7 @@ export async function runDetails({ job, signal }) {
   const asked = Object.entries(job.parameters).filter(([, value]) => value !== false);
   const content = [
     h("section", { class: "card" }, figures),
-    h(
-      "div",
-      { class: "pair" },
-      pictures.map((each) => each || undefined),
-    ),
+    h("div", { class: "pair" }, pictures),
     card(
       "The same job from a script",
       curlLine("/v1/jobs?wait=60", { dataset_id: job.dataset_id, ...Object.fromEntries(asked) }),

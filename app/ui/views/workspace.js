@@ -172,11 +172,7 @@ async function framed(place, resource, tabs, wanted, instead) {
       "header",
       {},
       h("h1", {}, nameOf(resource)),
-      h(
-        "p",
-        { class: "note" },
-        dotted(resource.names.length > 0 && resource.filename, ...about, naming),
-      ),
+      note(dotted(resource.names.length > 0 && resource.filename, ...about, naming)),
     ),
     h("nav", { class: "tabs", "aria-label": "Views" }, links),
     h("div", { class: "stack" }, view.content),
