@@ -78,7 +78,7 @@ export async function rulePanel(place, only) {
         {},
         facts(
           [
-            ["Money: these items, in those baskets", money(rule.value)],
+            ["Their money in those baskets", money(rule.value)],
             [`Of that, ${together(right)}`, money(Number(rule.consequent_value))],
           ],
           "figures",
@@ -125,7 +125,7 @@ function categories(place, { antecedent = [], consequent = [] }) {
     return [...new Set(found.map((item) => categoryOf(item) || "no category"))].join(", ");
   }
   Promise.all([of(antecedent), of(consequent)]).then(([left, right]) =>
-    fill(line, left === right ? `All in ${left}` : `From ${left} to ${right}`),
+    fill(line, left === right ? `All in “${left}”` : `From “${left}” to “${right}”`),
   );
   return line;
 }
