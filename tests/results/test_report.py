@@ -71,7 +71,7 @@ def test_the_rules_can_be_read_sorted_and_searched(service, page, show, march):
     assert "invoices-march.csv" in page.inner_text("header")
 
     for descending in (True, False):
-        page.get_by_role("button", name="Baskets").click()
+        page.get_by_role("button", name="Baskets", exact=True).click()
         expected = sorted((rule["count"] for rule in rules), reverse=descending)
         assert [int(row["Baskets"]) for row in listed(page)] == expected
     page.get_by_role("searchbox").fill(f"PÀSTA {best['antecedent'][0]}")
@@ -115,6 +115,7 @@ def test_only_a_served_report_has_links_and_they_keep_its_filters(service, page,
     assert "127.0.0.1" not in page.content()
 
     page.goto(f"{service.url}{march['links']['report']}?min_lift=5&sort=-lift")
+    page.get_by_text("Files for programs").click()
     links = page.locator("a:visible").evaluate_all("links => links.map(link => link.href)")
     workbench, *files = (service.client.get(link).raise_for_status() for link in links)
     assert (workbench.url.path, len(files)) == ("/", 10)
@@ -137,13 +138,23 @@ def test_findings_and_substitutes_read_well(service, page, show):
     job = service.mine(baskets, exclude_items="cocoa")
     show(job)
     assert [row["items"] for row in listed(page)] == [["jam", "tea"]]
-    assert float(listed(page)[0]["Beyond chance"]) == round(30 - 30 * 42 / 82, 1)
+    assert float(listed(page)[0]["Extra baskets"]) == round(30 - 30 * 42 / 82, 1)
     assert job["result"]["hints"][0] in page.inner_text(".notice")
 
     show(service.mine(baskets, top_rules=5, direction="negative"))
     texts = [" ".join(row["text"].split()) for row in listed(page)]
     assert "only 4.76% also had" in texts[0]
     assert "jam rarely with coffee Of 30 baskets with jam, none had coffee" in texts[1]
+
+
+def test_a_report_tells_its_scope_in_words_and_gives_no_parameter_to_send(service, page, show):
+    wholesale = [f"item {number}" for number in range(60)]
+    baskets = [["tea", "jam", "bag"]] * 30 + [["coffee", "fee"]] * 40 + [wholesale]
+    job = service.mine(baskets, exclude_items=["bag", "fee"])
+    assert "Send max_basket_size=" in job["result"]["hints"][0]
+    show(job)
+    assert "Left out of the baskets: bag, fee." in page.inner_text("header")
+    assert page.inner_text(".notice").strip().endswith("of all pairs of items.")
 
 
 def test_a_comparison_tells_what_changed(service, page, show):

@@ -174,7 +174,7 @@ def test_ticked_rules_are_a_shortlist_to_download(service, page, many):
     assert list(map(json.loads, download.value.path().read_text().splitlines())) == kept
     with page.expect_popup() as report:
         follow(page, "Open the report")
-    expect(report.value.locator("dt:text('Pass the filters') + dd")).to_have_text("2")
+    expect(report.value.locator("dt:text('On the shortlist') + dd")).to_have_text("2")
     press(page, "Empty the shortlist")
     expect_rules(page, by_count[:50])
     expect(page.get_by_role("checkbox", checked=True)).to_have_count(0)

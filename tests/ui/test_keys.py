@@ -75,6 +75,7 @@ def test_a_key_opens_the_page_its_reports_and_its_downloads(keyed, page):
     assert download.value.path().read_bytes() == keyed.download(job, "rules.csv")
     with page.expect_popup() as opened:
         follow(page, "Open the report")
+    opened.value.get_by_text("Files for programs").click()
     with opened.value.expect_download() as download:
         opened.value.locator("a[href*='rules.csv']").first.click()
     assert download.value.path().read_text().startswith("antecedent,")

@@ -74,6 +74,7 @@ def render(
 
     sets = [rule[side] for rule in listed for side in ("antecedent", "consequent")]
     sets += [row["items"] for row in parts["top_items"] + parts["top_itemsets"]]
+    excluded = getattr(job.parameters, "exclude_items", [])
     asked = urlencode(listing.asked if listing else {}, doseq=True)
     links = {
         f"{rows}.{extension}": f"../{job.id}/{rows}.{extension}?{asked * (rows == 'rules')}"
@@ -85,7 +86,8 @@ def render(
         job=job,
         query=query,
         listing=listing,
-        namer=Namer(table, [*sets, *parts["first_baskets"]]),
+        namer=Namer(table, [*sets, *parts["first_baskets"], excluded]),
+        excluded=excluded,
         downloads={name: link.removesuffix("?") for name, link in links.items()},
         workbench=f"../../../#/jobs/{job.id}/rules?{asked}".removesuffix("?"),
         script=_SCRIPT,

@@ -34,7 +34,8 @@ def _labels(table: StoredTable, names: list[str]) -> dict[str, str]:
     known = pa.concat_arrays([table.names, table.unused_names()])
     labels = pa.concat_arrays([table.labels, table.unused_labels()])
     found = labels.take(pc.index_in(pa.array(names, known.type), known)).to_pylist()
-    return dict(zip(names, found, strict=True))
+    # An item that a job was to leave out need not be in the data.
+    return {name: label or name for name, label in zip(names, found, strict=True)}
 
 
 def _distinct(texts: dict[str, str], characters: int) -> dict[str, str]:

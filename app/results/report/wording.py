@@ -1,10 +1,13 @@
 """Numbers and names as the report shows them. Everything here is plain text, not markup."""
 
 import math
+import re
 from collections.abc import Callable, Collection
 from typing import Any
 
 from pydantic import BaseModel
+
+from app.results.headings import heading
 
 _UNDEFINED = "\N{EN DASH}"
 _MINUS = "\N{MINUS SIGN}"
@@ -69,6 +72,11 @@ def chance(p_value: float | None) -> str:
     return "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
 
 
+def without_advice(hint: str) -> str:
+    """Whoever is handed a report can send no parameter."""
+    return re.sub(r" Send \w+=\S+ [^.]*\.$", "", hint)
+
+
 def size(byte_count: int) -> str:
     # A hash table's counters, had they all been made, can pass the range of a float.
     power = max(byte_count.bit_length() - 1, 0) // 10
@@ -94,20 +102,6 @@ def _as_sent(value: object) -> str:
     return {"\t": "tab", " ": "space"}.get(text, short(text, 200))
 
 
-_HEADINGS = {
-    "count": "Baskets",
-    "antecedent_count": "Baskets with the left side",
-    "consequent_count": "Baskets with the right side",
-    "support": "Share of baskets",
-    "beyond": "Beyond chance",
-    "excess": "Beyond chance",
-    "confidence": "How often",
-    "value": "Money",
-    "consequent_value": "Money on the right",
-    "transactions": "All baskets",
-    "confidence_change": "Change (points)",
-    "adjusted_change_p_value": "Adjusted p",
-}
 _FORM_BY_ENDING = {
     ("count", "transactions", "length"): "whole",
     ("support", "confidence"): "percent",
@@ -116,12 +110,6 @@ _FORM_BY_ENDING = {
     ("p_value",): "figure",
     ("value",): "money",
 }
-
-
-def heading(name: str) -> str:
-    """A column in the workbench's words."""
-    own = name.removeprefix("other_")
-    return _HEADINGS.get(own, own.replace("_", " ").capitalize()) + " there" * (own != name)
 
 
 def written(number: float | None, name: str) -> str:
@@ -139,5 +127,5 @@ def order(sort: list[str]) -> str:
 _FORMS = (whole, figure, money, percent, round_percent, whole_percent, points, chance, size)
 FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function
-    for function in (*_FORMS, short, counted, settings, heading, written, order)
+    for function in (*_FORMS, short, counted, settings, heading, written, order, without_advice)
 }
