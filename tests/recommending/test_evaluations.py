@@ -49,8 +49,11 @@ def test_an_evaluation_is_a_plain_loop_over_recommendations(service, thresholds,
     assert 0 < result["hit_rate"] < 1
 
     commonest = sorted(counts, key=lambda item: (-counts[item], item))
+    hits = [item in found for item, found in zip(hidden, lists, strict=True)]
     lists = [[item for item in commonest if item not in rest][: request["limit"]] for rest in rests]
     assert result["popular"] == pytest.approx(accuracy(lists, hidden, counts))
+    gains = [hit - (it in found) for hit, it, found in zip(hits, hidden, lists, strict=True)]
+    assert result["beats_popular"] == (sum(gains) > 1.96 * sum(map(abs, gains)) ** 0.5)
     answered = sum(map(bool, suggested(service, job, *rests, **request)))
     assert result["answered"] == answered / len(rests)
 
@@ -86,6 +89,13 @@ def test_an_evaluation_with_nothing_to_try_says_why(service):
     without_rules = service.mine(["ab"], min_count=1)
     response = service.client.post(f"/v1/jobs/{without_rules['id']}/evaluations")
     problem(response, 409, "result_not_available")
+
+
+@pytest.mark.parametrize(("times", "is_clear"), [(3, False), (4, True)])
+def test_a_gain_over_popularity_is_clear_only_in_enough_baskets(service, times, is_clear):
+    job = build(service, ["ab", *["c"] * 9])
+    result = evaluate(service, job, dataset_id=service.upload(["ab"] * times)["id"], limit=1)
+    assert (result["hit_rate"], result["beats_popular"]) == (1, is_clear)
 
 
 def test_hints_tell_when_the_figures_should_not_be_trusted(service):

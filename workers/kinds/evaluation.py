@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from importlib import import_module
-from math import ceil
+from math import ceil, sqrt
 from typing import cast
 
 import numpy as np
@@ -29,6 +29,7 @@ _SUGGESTIONS_AT_ONCE = 200_000
 # With fewer, chance alone can move a hit rate by more than 0.05.
 _ENOUGH_BASKETS = 400
 _NOTABLE_SHARE = 0.05
+_CLEAR_DEVIATIONS = 1.96
 
 
 def work(task: TaskContext) -> EvaluationSummary:
@@ -46,24 +47,26 @@ def work(task: TaskContext) -> EvaluationSummary:
 
     limit, items = parameters.limit, recommender.items
     ours, popular = Tally(len(items.names), limit), Tally(len(items.names), limit)
-    answered = new = 0
+    answered = new = disputed = 0
     step = _SUGGESTIONS_AT_ONCE // limit
     with task.stage("mine"):
         for start in range(0, len(chosen), step):
             queries, hidden = hide(baskets, chosen[start : start + step], codes)
             found = recommender.suggest(queries, limit, fill=True)
-            ours.add(found.items, hidden)
-            popular.add(
-                recommender.suggest(queries, limit, fill=True, by_rules=False).items, hidden
-            )
+            commonest = recommender.suggest(queries, limit, fill=True, by_rules=False)
+            hits = ours.add(found.items, hidden), popular.add(commonest.items, hidden)
+            disputed += len(np.setxor1d(*hits, assume_unique=True))
             answered += int(np.count_nonzero(found.rows[:, 0] >= 0))
             new += int(np.count_nonzero(hidden < 0))
             task.report("mine", start / len(chosen))
 
     accuracy, baseline = (tally.accuracy(len(items.popular)) for tally in (ours, popular))
+    # McNemar's test: only the baskets that one of the two got right tell them apart.
+    gain = (accuracy.hit_rate - baseline.hit_rate) * len(chosen)
     return EvaluationSummary(
         **dict(accuracy),
         popular=baseline,
+        beats_popular=gain > _CLEAR_DEVIATIONS * sqrt(disputed),
         answered=answered / len(chosen),
         left_out=int(seen.sum()),
         learnt_from=learnt_from,

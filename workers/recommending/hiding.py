@@ -43,13 +43,14 @@ class Tally:
         self._hits_by_place = np.zeros(limit, np.int64)
         self._was_suggested = np.zeros(items, np.bool_)
 
-    def add(self, suggested: Int32s, hidden: Int64s) -> None:
-        """`suggested` has a row for each basket, with -1 in its empty places."""
+    def add(self, suggested: Int32s, hidden: Int64s) -> Int64s:
+        """`suggested` has a row for each basket, with -1 in its empty places. Returns the hits."""
         is_filled = suggested >= 0
-        places = np.nonzero(is_filled & (suggested == hidden[:, np.newaxis]))[1]
+        hits, places = np.nonzero(is_filled & (suggested == hidden[:, np.newaxis]))
         self._baskets += len(hidden)
         np.add.at(self._hits_by_place, places, 1)
         self._was_suggested[suggested[is_filled]] = True
+        return hits
 
     def accuracy(self, stocked_items: int) -> Accuracy:
         hits = self._hits_by_place

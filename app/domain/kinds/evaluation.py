@@ -53,6 +53,8 @@ class Accuracy(Documented):
 class EvaluationSummary(Summary, Accuracy):
     popular: Accuracy
     """The same for suggesting the commonest items, with no rules."""
+    beats_popular: bool = False
+    """Whether `hit_rate` is above that by more than chance, by McNemar's test at 0.05."""
     answered: float
     """The share of the baskets for which a rule suggested something."""
     left_out: int
