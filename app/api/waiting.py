@@ -8,8 +8,8 @@ from fastapi import Query, Request
 
 from app.store import OUTAGES
 from app.store.lookups import look_up
-from app.store.notifications import Notifications
-from app.store.records import AnyRecord
+from app.store.notifications import News, Notifications
+from app.store.records import AnyRecord, owned, parse
 
 LONGEST_WAIT = 300
 _SECONDS_BETWEEN_LOOKS = 2
@@ -33,14 +33,12 @@ async def once_ended(
         return await follow(request, record, news, seconds)
 
 
-def watching(request: Request, record_id: str) -> AbstractContextManager[asyncio.Event]:
+def watching(request: Request, record_id: str) -> AbstractContextManager[News]:
     notifications: Notifications = request.app.state.notifications
     return notifications.watch(record_id)
 
 
-async def follow(
-    request: Request, record: AnyRecord, news: asyncio.Event, seconds: float
-) -> AnyRecord:
+async def follow(request: Request, record: AnyRecord, news: News, seconds: float) -> AnyRecord:
     """As `once_ended`, for a record that was read while `news` was being watched for."""
     clock = asyncio.get_running_loop().time
     deadline = clock() + seconds
@@ -48,6 +46,8 @@ async def follow(
         with suppress(TimeoutError):
             async with asyncio.timeout(min(_SECONDS_BETWEEN_LOOKS, left)):
                 await news.wait()
+        if news.stored:
+            return owned(parse(news.stored), type(record), record.owner)
         news.clear()
         with suppress(*OUTAGES):
             record = await look_up(request.app.state.store, type(record), record.id, record.owner)

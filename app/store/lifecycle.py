@@ -185,4 +185,4 @@ def end(
     for waiting in waiting_for(tx, record):
         follow(tx, waiting, record)
     metrics.count_ending(tx.writes, record)
-    tx.writes.publish(keys.ENDINGS_CHANNEL, record.id)
+    tx.endings.append(record.id)

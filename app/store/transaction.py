@@ -32,6 +32,8 @@ class Transaction:
         self.settings = store.settings
         self.writes = store.redis.pipeline()
         self.writes.multi()
+        # The ids of the records that end, which are announced as they are saved.
+        self.endings: list[str] = []
         self._connection: Any = store.redis.connection_pool.get_connection()
         self._records: dict[str, Job | Dataset | None] = {}
         self._answers: dict[tuple[str, ...], Any] = {}
@@ -135,8 +137,15 @@ class Transaction:
         # RQ moves a job there when its worker listens to one queue alone.
         self.writes.lrem(self.store.queues["quick"].intermediate_queue_key, 1, task_id)
 
-    def _save(self, record: Record) -> None:
-        stored = record.model_dump_json().encode()
+    def _save_all(self) -> None:
+        for record_id, record in self._records.items():
+            stored = record.model_dump_json().encode() if record else b""
+            if record:
+                self._save(record, stored)
+            if record_id in self.endings:
+                self.writes.publish(keys.ENDINGS_CHANNEL, b"%b %b" % (record_id.encode(), stored))
+
+    def _save(self, record: Record, stored: bytes) -> None:
         if stored == self._answers.get(("GET", keys.record(record.id))):
             return
         self.writes.set(keys.record(record.id), stored)
@@ -154,8 +163,7 @@ class Transaction:
         """Raises WatchError if something that `change` read has changed."""
         try:
             result = change(self)
-            for record in filter(None, self._records.values()):
-                self._save(record)
+            self._save_all()
         except OUTAGES:
             self._connection.disconnect()
             raise
