@@ -159,6 +159,8 @@ class _Limiting(BaseModel):
 
     limit: Annotated[int, Field(ge=1, le=_MOST_WHOLE)] | None = None
     """Only the first so many rows, in the sort's order."""
+    readable: bool = False
+    """For xlsx: lead with the labels, join items with `+`, and head the columns in plain words."""
 
 
 class ItemsetDownloadQuery(ItemsetQuery, _Limiting):

@@ -1,9 +1,13 @@
-"""The filter `only`, which names single rules."""
+"""Rules for a colleague: the filter `only`, and a workbook in plain words."""
 
+import io
 import json
 import random
 
+import openpyxl
 import pytest
+
+from tests.datasets.common import LONG, SALES, ready
 
 
 def sides(rule):
@@ -37,3 +41,21 @@ def test_a_rule_that_the_job_lacks_is_passed_over(service):
 def test_what_is_no_rule_is_refused(service, small_job, only, code):
     response = service.client.get(small_job["links"]["rules"], params={"only": only})
     assert (response.status_code, response.json()["code"]) == (422, code)
+
+
+def test_a_readable_workbook_leads_with_labels_under_plain_headings(service):
+    dataset = ready(service, SALES, label_column="name", **LONG)
+    job = service.mine(dataset, min_count=1, min_confidence=1)
+
+    def sheet(rows):
+        content = service.download(job, f"{rows}.xlsx", readable=True, contains="C3", min_length=2)
+        return list(openpyxl.load_workbook(io.BytesIO(content)).active.values)
+
+    assert sheet("itemsets") == [
+        ("Items", "Baskets", "Share of baskets", "Items: codes"),
+        ("Tea + Crème", 1, pytest.approx(1 / 3), "A1 + C3"),
+    ]
+    headings, rule = sheet("rules")
+    assert headings[:3] == ("Baskets with these", "Also have these", "Baskets")
+    assert (rule[:3], rule[-2:]) == (("Crème", "Tea", 1), ("C3", "A1"))
+    assert service.client.get(job["links"]["rules_csv"] + "?readable=true").status_code == 422

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
@@ -13,6 +14,7 @@ from app.domain.errors import InvalidParameterError
 from app.domain.tables import StoredTable
 from app.results.exports import FORMATS
 from app.results.exports.lines import json_array
+from app.results.exports.xlsx import xlsx
 from app.results.paging import find_page, sample
 from app.results.query import (
     MOST_PAGE_ROWS,
@@ -76,6 +78,10 @@ def _download(
 ) -> Response:
     extension = heavy.request.url.path.rpartition(".")[2]
     write, media_type, _, is_compressed = FORMATS[extension]
+    if query.readable:
+        if extension != "xlsx":
+            raise InvalidParameterError("readable is for xlsx. Download that, or leave it out.")
+        write = partial(xlsx, readable=True)
     job_id = table.key.partition("/")[0]
     return Download(
         heavy,

@@ -6,6 +6,7 @@ a call for each cell would hold the GIL for over a minute on a full sheet.
 
 import io
 from collections import Counter
+from collections.abc import Iterable
 from datetime import datetime
 from functools import cache
 from itertools import chain
@@ -23,6 +24,7 @@ from app.results.exports.fields import Style, field_batches, fields, lines, valu
 from app.results.exports.lines import SET_CELL_ESCAPES
 from app.results.exports.streams import Outbox, Stream
 from app.results.exports.text import NumberStyle, Texts, escape, wrap
+from app.results.headings import heading
 from app.results.paging import find_page
 from app.results.view import View
 
@@ -63,26 +65,30 @@ _STYLE = Style(
     numbers=NumberStyle(f"{_OPEN_TEXT}inf{_CLOSE_TEXT}", "<c/>", "<c><v>", "</v></c>"),
     flags=('<c t="b"><v>0</v></c>', '<c t="b"><v>1</v></c>'),
 )
+_READABLE = _STYLE._replace(item=_as_xml, around_sets=(_OPEN_TEXT, " + ", _CLOSE_TEXT))
 
 
-def xlsx(view: View) -> Stream:
+def xlsx(view: View, *, readable: bool = False) -> Stream:
+    style = _READABLE if readable else _STYLE
     rows = find_page(view, limit=1).total
     if rows > MOST_ROWS:
         raise UnfitFormatError(
             f"This download has {rows:,} rows, and a sheet holds {MOST_ROWS:,} below its header. "
             + _OTHER_FORMATS
         )
-    columns = fields(view, _STYLE)
+    columns = fields(view, style)
     segments = _as_xml(pa.array(view.table.segments, pa.large_string()))
     longest_segment = int(pc.binary_length(segments).to_numpy().max(initial=0))
     size = rows * ((len(columns) + 1) * _MOST_CELL_BYTES + longest_segment)
     widths = dict.fromkeys(columns, 0) | ({"segment": longest_segment} if len(segments) else {})
     for texts, name_of in ((view.table.names, str), (view.table.labels, labels_of)):
         if texts is not None:
-            text_bytes, longest = _measure_sets(view, texts)
+            text_bytes, longest = _measure_sets(view, texts, style)
             size += text_bytes
             widths |= {name_of(name): longest[name] for name in longest}
-    workbook, formats = _empty_workbook(view, widths, rows)
+    headings = _readable_headings(view, columns) if readable else {name: name for name in columns}
+    columns = {name: columns[name] for name in headings}
+    workbook, formats = _empty_workbook(view, headings, widths, rows)
     for name, index in formats.items():
         numbers = _STYLE.numbers._replace(before=f'<c s="{index}"><v>')
         columns[name] = [value_field(view, view.shown[name], _STYLE._replace(numbers=numbers))]
@@ -90,13 +96,21 @@ def xlsx(view: View) -> Stream:
     return _splice(workbook, lines(template, field_batches(view)), size)
 
 
-def _measure_sets(view: View, texts: Texts) -> tuple[int, Counter[str]]:
+def _readable_headings(view: View, names: Iterable[str]) -> dict[str, str]:
+    """In their order: labels take the places of the codes, which go last."""
+    sets = () if view.table.labels is None else view.columns.sets
+    labels = {labels_of(name): heading(name) for name in sets}
+    codes = {name: f"{heading(name)}: codes" for name in sets}
+    return labels | {name: heading(name) for name in names if name not in labels | codes} | codes
+
+
+def _measure_sets(view: View, texts: Texts, style: Style) -> tuple[int, Counter[str]]:
     """The size of the sets' XML, and each column's longest. Refuses one that Excel would cut."""
-    # Excel counts UTF-16 units. Each name brings a comma, or the closing brace.
-    shown = escape(texts, SET_CELL_ESCAPES)
+    # Excel counts UTF-16 units. Each name brings a separator, or the closing brace.
+    shown, separator = escape(texts, SET_CELL_ESCAPES), len(style.around_sets[1])
     astral = pc.count_substring_regex(shown, r"[\x{10000}-\x{10FFFF}]")
-    widths = pc.utf8_length(shown).to_numpy() + astral.to_numpy() + 1
-    sizes = pc.binary_length(_STYLE.item(texts)).to_numpy() + 1
+    widths = pc.utf8_length(shown).to_numpy() + astral.to_numpy() + separator
+    sizes = pc.binary_length(style.item(texts)).to_numpy() + separator
     size, longest = 0, Counter[str]()
     for batch in view.unsorted_batches(view.columns.sets):
         size += int(summed(batch.columns, sizes).sum())
@@ -111,7 +125,7 @@ def _measure_sets(view: View, texts: Texts) -> tuple[int, Counter[str]]:
 
 
 def _empty_workbook(
-    view: View, widths: dict[str, int], rows: int
+    view: View, headings: dict[str, str], widths: dict[str, int], rows: int
 ) -> tuple[ZipFile, dict[str, int]]:
     """With these columns, each for so many characters. Also the index of each number's format."""
     file = io.BytesIO()
@@ -119,7 +133,7 @@ def _empty_workbook(
         # A fixed date, so that the same request gives the same bytes.
         workbook.set_properties({"created": datetime(1980, 1, 1)})
         sheet = workbook.add_worksheet(view.table.kind)
-        sheet.write_row(0, 0, widths, workbook.add_format({"bold": True}))
+        sheet.write_row(0, 0, headings.values(), workbook.add_format({"bold": True}))
         # Of equal formats, only the first would learn its index.
         format_of = cache(lambda code: workbook.add_format({"num_format": code}))
         formats = {
@@ -127,9 +141,9 @@ def _empty_workbook(
             for name, column in view.shown.items()
             if column.type in (COUNT, NUMBER)
         }
-        for position, (name, width) in enumerate(widths.items()):
+        for position, (name, title) in enumerate(headings.items()):
             # The header shares its cell with the filter's button.
-            width = min(max(width + 2, len(name) + 4, _NARROWEST), _WIDEST)
+            width = min(max(widths[name] + 2, len(title) + 4, _NARROWEST), _WIDEST)
             sheet.set_column(position, position, width, formats.get(name))
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, rows, len(widths) - 1)
