@@ -311,6 +311,13 @@ def test_threads_share_out_rows_whose_cells_are_of_any_length(monkeypatch):
     assert (profile.top_items[0].item, profile.top_items[0].count) == ("tea", 400)
 
 
+@pytest.mark.parametrize("row", [1, 30, 50, 70, 200])
+def test_a_fault_in_any_threads_block_stops_them_all(monkeypatch, row):
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 160)
+    content = "tea,jam\n" * (row - 1) + '"a,b" c\n' + "tea,jam\n" * 200
+    assert refusal(content, limits=replace(LIMITS, threads=3)).extra["row"] == row
+
+
 def test_a_file_may_have_more_names_than_there_is_room_for_at_first():
     rows = [[f"{row:040}", str(row), str(row // 2)] for row in range(2, 20_000)]
     assert read(text(rows), layout="baskets", header=False)[0] == list(map(set, rows))

@@ -1,10 +1,10 @@
 """Blocks of lines to a table, on several threads."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from workers.reading.builder import TableBuilder
 from workers.reading.context import Reading
 from workers.reading.table import Table, blank_rows
 from workers.reading.vocabulary import empty_vocabulary, grown, texts_of
-from workers.threads import in_threads
+from workers.reading.turns import in_turns
 
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\x[0-9a-fA-F]{2}|\\[nrt/%]")
 
@@ -154,28 +154,31 @@ def tokenise(blocks: Iterable[bytes], dialect: Dialect, reading: Reading, first_
     Each is scanned as if a row began there. Where the block before it ended inside a quoted
     cell, it is scanned again with the rest of that row.
     """
-    builder, lanes, limits = TableBuilder(), list[_Lane](), reading.limits
-    remaining, unfinished, line = map(dialect.hide_escapes, blocks), b"", first_line
-    while batch := list(islice(remaining, limits.threads)):
-        lanes += [_Lane(dialect.syntax) for _ in batch[len(lanes) :]]
-        work = list(zip(lanes, batch, strict=False))
-        in_threads(lambda pair: pair[0].scan(pair[1]), work, limits.threads)
-        for number, (lane, block) in enumerate(work):
-            if unfinished and not any(quote in block for quote in dialect.quotes.encode()):
-                unfinished += block
-            else:
-                if unfinished:
-                    lane.scan(block := unfinished + block)
-                rows, done, lines = lane.scanned(line)
-                if not dialect.keeps_blank_rows:
-                    rows = _without_blank_rows(rows, reading)
-                builder.add(*rows, number)
-                unfinished, line = block[done:], line + lines
-                if lane.outcome == scanner.STRAY_QUOTE:
-                    raise UnclosedQuoteError(line)
-            limits.check_line(len(unfinished), f"The row on line {line}", "Close its quote")
+    builder, limits = TableBuilder(), reading.limits
+    lanes = defaultdict[int, _Lane](partial(_Lane, dialect.syntax))
+    unfinished, line = b"", first_line
+
+    def add(number: int, block: bytes) -> None:
+        nonlocal unfinished, line
+        lane = lanes[number]
+        if unfinished and not any(quote in block for quote in dialect.quotes.encode()):
+            unfinished += block
+        else:
+            if unfinished:
+                lane.scan(block := unfinished + block)
+            rows, done, lines = lane.scanned(line)
+            if not dialect.keeps_blank_rows:
+                rows = _without_blank_rows(rows, reading)
+            builder.add(*rows, number)
+            unfinished, line = block[done:], line + lines
+            if lane.outcome == scanner.STRAY_QUOTE:
+                raise UnclosedQuoteError(line)
+        limits.check_line(len(unfinished), f"The row on line {line}", "Close its quote")
+
+    blocks = map(dialect.hide_escapes, blocks)
+    in_turns(blocks, lambda number, block: lanes[number].scan(block), add, limits.threads)
     if unfinished:
         raise UnclosedQuoteError(line)
-    builder.vocabularies = [dialect.unquote(texts_of(lane.vocabulary)) for lane in lanes]
+    builder.vocabularies = [dialect.unquote(texts_of(lanes[n].vocabulary)) for n in sorted(lanes)]
     table = builder.build(threads=limits.threads)
     return table if dialect.keeps_blank_rows else reading.drop_blank_rows(table)

@@ -119,7 +119,7 @@ def code_of(text: Bytes, start: int, length: int, vocabulary: Vocabulary) -> int
     key = _key(text, start, length, vocabulary.seed)
     slot = _first_slot(key, vocabulary)
     while True:
-        code = int(slots[slot])
+        code = int(np.uint32(slots[slot]))
         if not seldom(keys[np.uint32(code)] != key):
             if not seldom(length >= 8) or _is_stored(text, start, length, code, vocabulary):
                 return code
