@@ -47,9 +47,11 @@ DELIMITER_NAMES = {
     "pipe": "|",
     "newline": "\n",
 }
+MARK_NAMES = {character: name for name, character in DELIMITER_NAMES.items()}
 _OF_ONE_FILE = {
     *("delimiter", "encoding", "sheet", "title_rows", "subheader_rows", "footer_rows"),
     *("repeated_headers", "row_names", "list_brackets", "padding", "fill_down", "overlap"),
+    "strip_decimals",
 }
 _LAYOUT_OF_OPTION: dict[str, Layout] = {
     "transaction_column": "long",
@@ -58,6 +60,7 @@ _LAYOUT_OF_OPTION: dict[str, Layout] = {
     "fill_down": "long",
     "present": "onehot",
     "absent": "onehot",
+    "transposed": "onehot",
     "bins": "attributes",
 }
 
@@ -119,6 +122,9 @@ class ReadOptions(BaseModel):
     """Whether lists are in brackets, as programs print them. Found from the file by default."""
     strip_quantities: bool = False
     """For `baskets`: take `2 x tea`, `tea x2` and `tea (2)` as `tea`."""
+    strip_decimals: bool | None = None
+    """Whether a cell such as `7.0` is `7`, as it is where pandas wrote a column that has blanks.
+    Found from the file by default."""
     padding: Name | None = None
     """For `baskets`: a text that only fills rows out, such as `NA`; or `blank` if none does. Found
     from the file by default."""
@@ -128,6 +134,9 @@ class ReadOptions(BaseModel):
     absent: Names = []
     """For `onehot`: words or numbers that mean that it is not, besides `false`, `no`, `NA` and the
     like. Repeatable."""
+    transposed: bool | None = None
+    """For `onehot`: whether a row is an item, named in the first column that is not left out, and
+    each other column a transaction. Found from the file by default."""
     columns: Names = []
     """Take items from these columns only. Repeatable."""
     skip_columns: Names = []
@@ -226,6 +235,8 @@ class ReadOptions(BaseModel):
             raise ValueError("value_column and price_column each give the money; send only one")
         if self.header is False and self.subheader_rows:
             raise ValueError("subheader_rows needs a header; send title_rows instead")
+        if self.transposed and self.weight_column:
+            raise ValueError("a transposed table has no column that could weigh its transactions")
         chosen_by = "layout"
         for option, layout in _LAYOUT_OF_OPTION.items():
             if not getattr(self, option):

@@ -26,6 +26,7 @@ BROKEN = {
     "no baskets": (b"[]", "empty"),
     "only a header": (b"order,item\n", "no rows below it"),
     "binary": (random.Random(1).randbytes(4000), "binary"),
+    "a PDF": (b"%PDF-1.7\n%\x81\x8d\xff\n", "PDF"),
     "a web page": (b"<!DOCTYPE html><p>Sign in, please", "HTML"),
     "an unclosed quote": (lines('a,b / "c,d / e,f'), "line 2"),
     "a quote closed by another": (lines('a,b / a / "c,d / "e, f",g'), "line 3"),

@@ -2,12 +2,16 @@
 
 import random
 import re
+from itertools import permutations
 
 import pytest
 
 from tests.reading.reader import baskets_of, lines, read, refusal, sets, workbook
 
 THREE = "tea jam / tea / oat jam"
+MIXED = "tea jam / jam oat egg / oat tea / egg / egg tea jam / jam tea oat"
+EACH_MIXED = MIXED.split(" / ")
+TWENTY = " / ".join(["1 2", "2 3 4", "1", "1 4"] * 5)
 
 ORDINARY = {
     "ragged": ("tea,jam / tea / oat,jam", THREE),
@@ -197,6 +201,30 @@ ORDINARY = {
         " / ".join([THREE] * 3),
     ),
     "one-hot, no header": ("1 1 0 / 1 0 0 / 0 1 1", "1 2 / 1 / 2 3"),
+    "one-hot, names that its index has too": (
+        ",2,3,4 / 1,1,1,0 / 2,1,0,0 / 3,0,1,1 / 4,1,0,1",
+        "2 3 / 2 / 3 4 / 2 4",
+    ),
+    "one-hot, an item a row": ("item,1,2,3 / tea,1,1,0 / jam,1,0,1 / oat,0,0,1", THREE),
+    "one-hot, a transaction a column": (",T1,T2,T3 / tea,x,x, / jam,x,,x / oat,,,x", THREE),
+    "one-hot, people by numbered items": (
+        "name,item1,item2,item3 / ann,1,1,0 / bob,1,0,0 / cy,0,1,1",
+        "item1 item2 / item1 / item2 item3",
+    ),
+    "lines joined by slashes": (MIXED.replace(" ", "/").replace("///", " / "), MIXED),
+    "lines joined by spaced ampersands": (MIXED.replace(" ", " & ").replace("& / &", "/"), MIXED),
+    "lists joined by slashes": (
+        "id,items / " + " / ".join(f"{n},{'/'.join(b.split())}" for n, b in enumerate(EACH_MIXED)),
+        MIXED,
+    ),
+    "fimi below its count": (f"20 / {TWENTY}", TWENTY),
+    "fimi below counts of items and baskets": (f"4 20 / {TWENTY}", TWENTY),
+    "fimi whose first basket could count it": ("1 3 / 1 2 / 2 3 / 3",) * 2,
+    "IBM's ids and sizes": ("1 1 2 7 8 / 2 2 1 7 / 3 3 3 1 8 9 / 4 4 1 2", "7 8 / 7 / 1 8 9 / 2"),
+    "pandas' columns above numbers": (",0,1 / 0,7,1 / 1,0, / 2,9,1", "7 1 / 0 / 9 1"),
+    "pandas' floats": (",0,1 / 0,7,8.0 / 1,8, / 2,9,7.0", "7 8 / 8 / 9 7"),
+    "pandas' header again as a basket": (",0,1 / 0,7,1 / 1,0,1 / 2,9,0", "7 1 / 0 1 / 9 0"),
+    "a first basket that counts up": ("0,1,2 / 1,3 / 2 / 0,4", "0 1 2 / 1 3 / 2 / 0 4"),
 }
 
 BELOW_A_TITLE = {"layout": "baskets", "header": False, "title_rows": 1}
@@ -305,6 +333,53 @@ DOUBTFUL = {
         {"layout": "baskets", "header": False},
         "dates stock / " + THREE,
     ),
+    "a few lists joined by slashes": (
+        "id,items / 1,tea/jam / 2,tea / 3,oat/jam",
+        {"items_column": "items"},
+        THREE,
+    ),
+    "a few lines joined by slashes": (
+        "rye bread/jam / rye bread / oat/jam",
+        {"delimiter": "comma", "list_separator": "/"},
+        "rye_bread jam / rye_bread / oat jam",
+    ),
+    "lists beside dates, with no header": (
+        "1,2024-01-01,tea;jam / 2,2024-01-01,tea / 3,2024-01-02,oat;jam / 4,2024-01-02,tea",
+        {"items_column": "3"},
+        THREE + " / tea",
+    ),
+    "words down and numbers across": (
+        ",1,2,3 / tea,1,1,0 / jam,1,0,1 / oat,0,0,1",
+        {"layout": "onehot", "transposed": True},
+        THREE,
+    ),
+    "a transposed table with totals": (
+        "Product,Order 1,Order 2,Order 3,Total / tea,1,1,0,2 / jam,1,0,1,2 / oat,0,0,1,1 / "
+        "Total,2,1,2,5",
+        {"layout": "onehot", "transposed": True, "skip_columns": ["Total"]},
+        THREE,
+    ),
+    "numbers across that are items": (
+        "name,7,8,9 / ann,1,1,0 / bob,1,0,0 / cy,0,1,1",
+        {"layout": "onehot", "skip_columns": ["name"]},
+        "7 8 / 7 / 8 9",
+    ),
+    "a count or an item": ("3 / 1 2 / 1 / 3 2", BELOW_A_TITLE, "1 2 / 1 / 3 2"),
+    "an item or a count": (
+        "3 / 1 2 / 1 / 3 2",
+        {"layout": "baskets", "header": False},
+        "3 / 1 2 / 1 / 3 2",
+    ),
+    "pandas' header or a basket": (
+        "0,1,2,3 / 7,8,, / 8,,, / 5,6,7,9",
+        {"layout": "baskets", "header": True},
+        "7 8 / 8 / 5 6 7 9",
+    ),
+    "a few sizes": (
+        "2 7 8 / 1 7 / 2 9 8",
+        {"layout": "baskets", "skip_columns": ["1"]},
+        "7 8 / 7 / 9 8",
+    ),
     "names or lists": ("whole milk / rye bread", {"delimiter": "comma"}, "whole_milk / rye_bread"),
     "a name or a list": ('"salt, fine" / tea', {"columns": ["1"]}, "salt,_fine / tea"),
 }
@@ -313,6 +388,18 @@ DOUBTFUL = {
 @pytest.mark.parametrize(("content", "expected"), ORDINARY.values(), ids=ORDINARY)
 def test_an_ordinary_file_needs_no_options(content, expected):
     assert baskets_of(lines(content)) == sets(expected)
+
+
+@pytest.mark.parametrize(
+    "write", [",".join, " ".join, lambda basket: f'"{";".join(basket)}"'], ids=[",", " ", ";"]
+)
+def test_a_slash_in_names_parts_nothing(write):
+    rng, colours = random.Random(1), ["red", "blue", "black", "white"]
+    names = [*colours, *map("/".join, permutations(colours, 2))]
+    baskets = [rng.sample(names, rng.randint(1, 4)) for _ in range(60)]
+    long = [f"{key},{name}" for key, basket in enumerate(baskets) for name in basket]
+    for rows in map(write, baskets), ["order,item", *long]:
+        assert baskets_of("\n".join(rows)) == list(map(set, baskets))
 
 
 @pytest.mark.parametrize(("content", "choice", "expected"), DOUBTFUL.values(), ids=DOUBTFUL)
@@ -335,6 +422,7 @@ PEOPLE = " / ".join(f"{n},Guest {chr(65 + n)},T{n * 2 // 3},{n}.5" for n in rang
 IMPLAUSIBLE = {
     "rounded keys": ("order,item / 1.3E+12,tea / 1.3E+12,jam / 1.4E+12,tea", "rounded 'order'"),
     "commas in brackets": ('id,items / 1,"tea (hot, large), jam" / 2,"jam, oat"', "brackets"),
+    "an id before a space": ("T1 a,b / T2 a / T3 b,c / T4 c", "starts with an id"),
     "an id joined to the first item": ("T1: a,b / T2: a / T3: b / T4: c", "starts with an id"),
     "a sum after each basket": ("a,b,2.5 / a,1.5 / b,c,a,4.5 / c,1.25", "has a figure"),
     "a list of people": (f"Seat,Name,Ticket,Fare / {PEOPLE}", "holds? no transactions"),
@@ -373,7 +461,9 @@ def test_random_baskets_are_read_as_they_are(delimiter, spelling):
         sizes = rng.choice([(1, 3), (3, 3), (1, count)])
         baskets = [rng.sample(names, rng.randint(*sizes)) for _ in range(rng.choice([12, 40, 200]))]
         content = "".join(delimiter.join(basket) + "\n" for basket in baskets)
-        assert read(content)[0] == [set(basket) for basket in baskets], content
+        # A first line that counts the others is asked about.
+        if baskets[0] != [str(len(baskets) - 1)]:
+            assert read(content)[0] == [set(basket) for basket in baskets], content
 
 
 @pytest.mark.parametrize("delimiter", ", ;")

@@ -155,3 +155,28 @@ def test_a_catalogue_is_its_columns_by_name():
     content = lines("Product list /  / name;aisle / tea;drinks / jam;").encode()
     columns = read_catalog(io.BytesIO(content), LIMITS)
     assert cells(columns) == {"name": ["tea", "jam"], "aisle": ["drinks", ""]}
+
+
+def test_a_transposed_table_takes_its_names_from_the_first_column_that_is_left():
+    content = "sku,name,a,b,c / 7,tea,2,1,0 / 8,jam,1,0,0 / 9,oat,1,0,0 / 10,tea,1,0,0"
+    options = {"transposed": True, "skip_columns": "sku", "where": "sku!=9"}
+    assert baskets_of(lines(content), **options) == sets("tea jam / tea / -")
+    assert dropped(content, **options) == {"filtered_rows": (1, [4]), "repeated_items": (1, [5])}
+    nameless = refusal(lines(content.replace("jam", "")), **options)
+    assert "Row 3 has no name" in nameless.detail
+
+
+def test_what_is_found_about_counts_floats_and_sides_can_be_overruled():
+    counted = "20" + " / 1 2" * 20
+    assert dropped(counted) == {"title_rows": (1, [1])}
+    assert baskets_of(lines(counted), title_rows=0)[0] == {"20"}
+    floats = lines(",0,1 / 0,7,8.0 / 1,8, / 2,9,7.0")
+    options = {
+        "layout": "baskets",
+        "header": True,
+        "columns": ["#2", "#3"],
+        "strip_decimals": False,
+    }
+    assert baskets_of(floats, **options) == sets("7 8.0 / 8 / 9 7.0")
+    table = lines("item,T1,T2 / tea,1,1 / jam,1,0")
+    assert baskets_of(table, transposed=False) == sets("T1 T2 / T1")

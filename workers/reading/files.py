@@ -14,14 +14,15 @@ from app.domain.lines import Column, Lines
 from app.domain.reading import Profile, ReadOptions
 from workers.reading.columns import columns_called, named_columns
 from workers.reading.context import Reading, ReadLimits, UndecidedError
-from workers.reading.delimiters import row_syntax
 from workers.reading.formats import read_table
 from workers.reading.layouts import to_lines
 from workers.reading.profile import describe, figures
 from workers.reading.proposing import propose
+from workers.reading.proposing.decimals import decimals
 from workers.reading.questions import Choice, question
+from workers.reading.separators import row_syntax
 from workers.reading.table import Table
-from workers.reading.trimming import check_row_lengths, spread, trimmed
+from workers.reading.trimming import check_row_lengths, spread, trimmed, without_decimals
 
 _MOST_PAIRINGS = 8
 
@@ -75,6 +76,8 @@ def _body(table: Table, reading: Reading) -> Table:
     """The rows of data, once `reading.found` holds every option that was left out."""
     reading.found |= reading.unsent(row_syntax(table, reading))
     table = spread(table, reading)
+    reading.found |= reading.unsent(decimals(table))
+    table = without_decimals(table, reading)
     reading.found |= propose(table, reading)
     table = trimmed(table, reading)
     check_row_lengths(table, reading)

@@ -36,7 +36,7 @@ ORNAMENT = re.compile(r"# .*|```\w*|[-=_+*~: ]{3,}")
 UNIT = re.compile(r"[-=_+: ]+|[\[(](?:[a-z]{1,3}|[$€£%#-]|EUR|USD|GBP)[\])]")
 # A long number as a spreadsheet saves it, and an item with its row's id still before it.
 ROUNDED = re.compile(r"\d(?:[.,]\d{1,5})?E\+\d\d")
-LEADING_ID = re.compile(r"[A-Za-z#]*\d+: ?[^\d\s]")
+LEADING_ID = re.compile(r"([A-Za-z#]*\d+)(?:: ?| (?![x×] ))[^\d\s]")  # noqa: RUF001
 ZERO = re.compile(r"0[0.,e+]*")
 _BRACKET = re.compile(r"[][(){}]")
 _DIGITS = re.compile(r"\d+")

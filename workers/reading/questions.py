@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 
 from app.domain.conditions import listing
 from app.domain.errors import AmbiguousFileError, UnreadableFileError
-from app.domain.reading import DELIMITER_NAMES, ReadOptions
+from app.domain.reading import MARK_NAMES, ReadOptions
 
-_MARK_NAMES = {character: name for name, character in DELIMITER_NAMES.items()}
 _SPELT_CHOICES = 4
 _UNCLEAR = "It is not clear what a transaction is here, and what an item"
 
@@ -59,7 +58,7 @@ def _description(choice: Choice, choices: Sequence[Choice]) -> str:
         parts.append(f"leaving out {listing(options.skip_columns)}")
     for option, words in {
         "sheet": f"from the sheet {options.sheet!r}",
-        "delimiter": f"cut at each {_MARK_NAMES.get(options.delimiter or '', 'delimiter')}",
+        "delimiter": f"cut at each {MARK_NAMES.get(options.delimiter or '', 'delimiter')}",
         "list_separator": "with cells split" if options.list_separator else "",
         "header": "under a header" if options.header else "with no header",
         "title_rows": "below a title" if options.title_rows else "",
@@ -78,18 +77,21 @@ def _description(choice: Choice, choices: Sequence[Choice]) -> str:
 def _layout(options: ReadOptions) -> str:
     if options.layout == "long":
         key = " and ".join(map(_column, options.transaction_column))
-        return f"A basket of {_column(options.item_column or '')} for each {key}"
+        return f"A basket for each value of {key}, of the items in {_column(options.item_column)}"
+    if options.transposed:
+        return "A basket from each column, with an item for each row"
     if options.items_column:
         return f"A basket from each list in {_column(options.items_column)}"
     return {
         "baskets": "A basket from the cells of each row",
         "onehot": "A basket from each row, with an item for each column",
-        "attributes": "A basket from each row, of items written column=value",
+        "attributes": "A basket from each row, with items that name their column, as size=M",
     }[options.layout]
 
 
-def _column(label: str) -> str:
-    return f"column {label.lstrip('#')}" if label.lstrip("#").isdigit() else repr(label)
+def _column(label: str | None) -> str:
+    position = (label or "").lstrip("#")
+    return f"column {position}" if position.isdigit() else repr(label)
 
 
 def _spelt(options: dict[str, Any]) -> str:

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.kernels.jit import Flags, Int32s, Int64s, kernel
-from workers.reading.codes import BLANK, group, renumbered
+from workers.reading.codes import BLANK, group, recode, renumbered
 
 # A row's texts by column, without the blanks.
 Row = dict[int, str]
@@ -118,6 +118,12 @@ class Table:
     def first_column_with(self, texts: Flags, columns: Flags) -> int:
         """Where one of these texts first stands in one of these columns, or -1."""
         return _find_cell(self.starts, self.stops, self.cells, texts, columns)
+
+    def renamed(self, texts: pa.Array) -> Self:
+        """The same rows with these texts in place of their own. Equal ones become one."""
+        encoded, copy = pc.dictionary_encode(texts), self.copy()
+        recode(copy.cells, encoded.indices.to_numpy().copy())
+        return replace(copy, texts=encoded.dictionary)
 
     def filled(self) -> tuple[Int32s, Int32s, Int32s]:
         """The row, the column and the code of every cell that is not blank."""

@@ -17,8 +17,8 @@ from workers.reading import scanner
 from workers.reading.builder import TableBuilder
 from workers.reading.context import Reading
 from workers.reading.table import Table, blank_rows
-from workers.reading.vocabulary import empty_vocabulary, grown, texts_of
 from workers.reading.turns import in_turns
+from workers.reading.vocabulary import empty_vocabulary, grown, texts_of
 
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\x[0-9a-fA-F]{2}|\\[nrt/%]")
 

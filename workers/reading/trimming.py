@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pyarrow.compute as pc
 
 from app.domain.errors import HeaderOnlyError, UnreadableFileError
 from app.domain.reading import DropReason
@@ -25,6 +26,12 @@ def spread(table: Table, reading: Reading) -> Table:
             "that holds the lists."
         )
     return split(table, 0, reading)
+
+
+def without_decimals(table: Table, reading: Reading) -> Table:
+    if not reading.read_as.strip_decimals:
+        return table
+    return table.renamed(pc.replace_substring_regex(table.texts, r"^([0-9]+)\.0$", r"\1"))
 
 
 def trimmed(table: Table, reading: Reading) -> Table:
@@ -58,7 +65,7 @@ def _without_first(table: Table, count: int, reason: DropReason, reading: Readin
 
 def copies_of(row: Table, table: Table) -> Flags:
     """Which of a table's rows start as this one does, and are as wide."""
-    columns = list(row.rows()[0])[:_COMPARED_COLUMNS] or [0]
+    columns = [*list(row.rows()[0])[:_COMPARED_COLUMNS], 0]
     copies: Flags = table.column(columns[0]) == row.column(columns[0])
     if copies.any():
         likely = table.take(copies)

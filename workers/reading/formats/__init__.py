@@ -41,6 +41,8 @@ def members(upload: IO[bytes], limits: ReadLimits) -> Iterator[tuple[str, IO[byt
 def _read(stream: IO[bytes], reading: Reading, *, is_unpacked: bool) -> Table:
     magic = stream.read(8)
     stream.seek(0)
+    if magic.startswith(b"%PDF-"):
+        raise UnreadableFileError("The file is a PDF, which cannot be read. Send CSV or xlsx.")
     if not magic.startswith((_GZIP, *_ZIP, _XLS, _PARQUET)):
         return _read_text(stream, reading)
     if is_unpacked:
@@ -68,9 +70,9 @@ def _read_text(stream: IO[bytes], reading: Reading) -> Table:
         if json.is_json(head):
             return json.read_json(blocks, reading)
         json.refuse_misplaced_json(head)
-    if head[:100].lstrip().lower().startswith((b"<?xml", b"<!doctype", b"<html", b"%pdf-")):
+    if head[:100].lstrip().lower().startswith((b"<?xml", b"<!doctype", b"<html")):
         raise UnreadableFileError(
-            "The file is HTML, XML or PDF, none of which can be read. Save it as CSV or xlsx."
+            "The file is HTML or XML, neither of which can be read. Save it as CSV or xlsx."
         )
     read = arff.read_arff if arff.is_arff(head) else delimited.read_delimited
     return read(decoding.whole_lines(blocks, reading), reading)

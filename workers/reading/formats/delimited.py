@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from workers.reading.context import Reading
-from workers.reading.delimiters import BRACKETED, QUOTED_CELL, find_delimiter
+from workers.reading.delimiters import QUOTED_CELL, find_delimiter
 from workers.reading.formats import spmf
+from workers.reading.separators import BRACKETED
 from workers.reading.table import ELEMENT_MARK, PADDING, Table
 from workers.reading.tokeniser import Dialect, tokenise
 

@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.domain.errors import UnreadableFileError
-from workers.reading.codes import recode
 from workers.reading.context import Reading
 from workers.reading.table import PADDING, Table
 from workers.reading.tokeniser import Dialect, tokenise
@@ -62,6 +61,4 @@ def _refuse_other_kinds(table: Table) -> None:
 
 def _renamed(table: Table, names: dict[str, str]) -> Table:
     texts = [names.get(text, text) for text in table.texts.to_pylist()]
-    encoded = pc.dictionary_encode(pa.array(texts, pa.large_string()))
-    recode(table.cells, encoded.indices.to_numpy().copy())
-    return replace(table, texts=encoded.dictionary)
+    return table.renamed(pa.array(texts, pa.large_string()))

@@ -51,6 +51,6 @@ def _other_columns(table: Table, reading: Reading) -> list[int]:
         return [column for column in range(table.width()) if column != lists]
     if options.layout == "attributes":
         return list(range(table.width()))
-    if chosen_columns(table, options).all():
+    if options.transposed or chosen_columns(table, options).all():
         return []
     return list(map(int, np.flatnonzero(~each_chosen(table, options))))

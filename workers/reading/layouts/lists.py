@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from app.domain.lines import Lines
 from workers.reading.columns import cell_error, find_column
 from workers.reading.context import Reading
-from workers.reading.delimiters import BRACKETED
 from workers.reading.layouts import baskets
 from workers.reading.layouts.assembly import ALL_COLUMNS
+from workers.reading.separators import BRACKETED
 from workers.reading.table import ELEMENT_MARK, Table
 from workers.reading.tokeniser import Dialect, UnclosedQuoteError, tokenise
 

@@ -6,13 +6,14 @@ Nothing here changes the data. One clear reading is used, and otherwise the user
 from workers.reading import questions
 from workers.reading.columns import find_column
 from workers.reading.context import Reading, UndecidedError
-from workers.reading.delimiters import list_syntax
 from workers.reading.proposing import rows
 from workers.reading.proposing.frames import frames
 from workers.reading.proposing.judging import judged
 from workers.reading.proposing.long import long
 from workers.reading.proposing.sample import MANY_ROWS, Fit, Options, Proposal, Survey
+from workers.reading.proposing.transposed import with_transposed
 from workers.reading.roles import KEYS
+from workers.reading.separators import list_syntax
 from workers.reading.table import Table
 from workers.reading.trimming import trimmed
 
@@ -82,4 +83,4 @@ def _proposals(survey: Survey) -> list[Proposal]:
         return plain[:1] or [Proposal(Fit.GIVEN, {"layout": "attributes"}, {})]
     if layout == "auto" and is_table and len(survey.columns) > 1:
         found.append(Proposal(Fit.POSSIBLE, {"layout": "attributes"}, {}, rank=1))
-    return lists + found
+    return lists + [way for proposal in found for way in with_transposed(proposal, survey)]

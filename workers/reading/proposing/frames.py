@@ -1,15 +1,23 @@
 """Proposing where the data starts and ends: titles, a header, and totals or notes below."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
+import pyarrow.compute as pc
 
+from workers.reading.codes import BLANK
 from workers.reading.context import Reading
 from workers.reading.kinds import NUMBERS, ORNAMENT, UNIT, is_missing, kind_of, shares_stems
-from workers.reading.proposing.sample import Fit, Options, Proposal, Sample, most
+from workers.reading.proposing.sample import MANY_ROWS, Fit, Options, Proposal, Sample, most
 from workers.reading.roles import PLURAL, TITLE, TOTAL, is_known, numbered, role_of, squeezed
 from workers.reading.table import FIRST_ROWS, Row, Table, tally
 from workers.reading.trimming import copies_of
+
+# Of transactions, of items and of all their cells.
+_MOST_COUNTS = 3
+_COUNT = re.compile("[0-9]{1,10}")
 
 
 def frames(table: Table, reading: Reading) -> Iterator[Proposal]:
@@ -18,7 +26,14 @@ def frames(table: Table, reading: Reading) -> Iterator[Proposal]:
     is_literal = (sent.layout, sent.header) == ("baskets", False) or "json" in reading.format
     bare: Options = {"footer_rows": 0 if is_literal else _footer_rows(table)}
     fit = title = Fit.NONE
-    if table.header is None:
+    if not (is_literal or table.header or sent.header) and sent.title_rows is None:
+        fit, count = _counting_rows(table)
+        fit = fit if fit is Fit.CLEAR or sent.header is None else Fit.NONE
+    if fit:
+        doubt = f"Row {table.numbers[0]} may count the baskets or the items, or be a basket"
+        yield Proposal(fit, {"header": False, "title_rows": count}, bare, doubt)
+        bare |= {"title_rows": 0}
+    elif table.header is None:
         rows = table.take(slice(len(table) - bare["footer_rows"])).sample().rows()
         at = min(sent.title_rows or 0, len(rows) - 1)
         while sent.title_rows is None and not is_literal and at < min(FIRST_ROWS, len(rows) - 1):
@@ -27,6 +42,10 @@ def frames(table: Table, reading: Reading) -> Iterator[Proposal]:
             at += 1
         bare |= {"header": False, "title_rows": at}
         fit, at = (Fit.NONE, at) if sent.header is False else _header(rows, at, reading)
+        if sent.header is None and fit < Fit.CLEAR:
+            fit, at = max(
+                (fit, at), (_positions_fit(table, rows, bare["title_rows"]), bare["title_rows"])
+            )
         if fit:
             doubt = f"Row {table.numbers[at]} may be a header, or data"
             yield Proposal(fit, {}, bare | _with_header(table, rows, at), doubt)
@@ -37,6 +56,40 @@ def frames(table: Table, reading: Reading) -> Iterator[Proposal]:
         yield Proposal(Fit.CLEAR, {}, bare)
     elif sent.header is None:
         yield Proposal(Fit.NONE if fit is Fit.CLEAR else fit, {"header": False}, bare)
+
+
+def _counting_rows(table: Table) -> tuple[Fit, int]:
+    """The first rows, if they are a few numbers that count the baskets below, or their items."""
+    best, stated = (Fit.NONE, 0), list[str]()
+    if table.stops[0] - table.starts[0] > _MOST_COUNTS + 1:
+        return best
+    for count, row in enumerate(table.take(slice(_MOST_COUNTS)).rows(), 1):
+        stated += row.values()
+        if 0 not in row or len(stated) > _MOST_COUNTS or not all(map(_COUNT.fullmatch, stated)):
+            break
+        if fit := _counts_fit(list(map(int, stated)), table.take(slice(count, None))):
+            best = fit, count
+            if str(len(table) - count) in stated:
+                break
+    return best
+
+
+def _counts_fit(numbers: list[int], body: Table) -> Fit:
+    """The fewer the baskets, the likelier it is that an item's number is their count by chance."""
+    baskets, unused = len(body), range(len(numbers) + 1)
+    may_count_items = any(len(body.texts) - 1 - number in unused for number in numbers)
+    if baskets < 3 or not (baskets in numbers or may_count_items):
+        return Fit.NONE
+    texts, _ = body.distinct(body.filled()[2])
+    items = len(texts) - 1
+    counts_both = Counter([baskets, items]) <= Counter(numbers)
+    is_item = {n: pc.index(texts, str(n)).as_py() > 0 for n in (baskets, items + 1)}
+    # Above nothing but 0 and 1, numbers name the columns.
+    if baskets in numbers and baskets >= MANY_ROWS and (items > 2 or len(numbers) == 1):
+        is_narrow = len(numbers) < body.width() or len(numbers) == 1
+        return Fit.CLEAR if counts_both or (is_narrow and not is_item[baskets]) else Fit.POSSIBLE
+    counts_items = numbers == [items] and items >= MANY_ROWS and not is_item[items + 1]
+    return Fit(counts_both or counts_items or numbers == [baskets])
 
 
 def _remark_fit(table: Table, at: int, row: Row, others: list[Row]) -> Fit:
@@ -107,6 +160,20 @@ def _header(rows: list[Row], first: int, reading: Reading) -> tuple[Fit, int]:
     return fit, at
 
 
+def _positions_fit(table: Table, rows: list[Row], at: int) -> Fit:
+    """pandas heads unnamed columns `0,1,2`, which above numbers could also be a basket."""
+    row, sample = rows[at], table.sample()
+    if len(rows) < at + 3 or list(row.values()) != list(map(str, range(max(2, len(row))))):
+        return Fit.NONE
+    # It writes every row as wide as the header, and no name above its index.
+    is_filled_out = (sample.widths[at:] == sample.widths[at]) | (
+        sample.cells[sample.stops[at:] - 1] <= BLANK
+    )
+    if sample.widths.max() > sample.widths[at] or not (is_filled_out.all() or len(row) > 5):
+        return Fit.NONE
+    return Fit.POSSIBLE if 0 in row else Fit.CLEAR
+
+
 def _aligned(row: Row, body: Sample) -> Row:
     """R writes no cell above its row names, which moves the other names one to the left."""
     is_short = 0 in row and len(body.columns) == len(row) + 1 and body.is_rectangular
@@ -143,21 +210,23 @@ def _header_fit(row: Row, body: Sample) -> Fit:
     novelty = (list(body.counts.values()).count(1) + 1) / (body.counts.total() + 2)
     is_rare = novelty ** len(row) < (0.05 if body.are_records else 0.0005)
     are_marks = not body.is_packed and all(other.items() <= row.items() for other in body.rows)
-    is_counting = len(row) > 5 < len(body.rows) / 2 and names == list(map(str, range(len(row))))
     is_unseen = not alike and body.counts.keys().isdisjoint(names)
-    return Fit(bool(unlike) or are_marks or is_counting or (is_rare and is_unseen))
+    return Fit(bool(unlike) or are_marks or (is_rare and is_unseen))
 
 
 def _contrast(row: Row, body: Sample) -> tuple[int, int]:
     """How many of a row's cells are unlike the flags, figures or codes below, and like them."""
     words = {text for at in body.columns if body.kind(at) == "word" for text in body.columns[at]}
+    # Beside an index, any number may be met below without being a flag.
+    flags = {text for at in body.columns if body.kind(at) == "flag" for text in body.columns[at]}
     unlike = alike = 0
     for at, text in row.items():
         kind, below = body.kind(at), set(body.columns.get(at, ()))
         if is_missing(text) or not below or not below.isdisjoint(words):
             continue
         is_like = kind_of(text) == kind or kind_of(text) not in ("word", "code")
-        if text in body.counts if kind == "flag" else is_like:
+        is_met = text in (flags if flags and body.repeating else body.counts)
+        if is_met if kind == "flag" else is_like:
             alike += 1
         elif kind == "flag" and (body.repeating or not body.is_packed):
             unlike += 1

@@ -68,8 +68,10 @@ def _damage(options: Options, names: list[str], survey: Survey) -> str:
         if {-1, 1} <= set(depths) and 10 * np.count_nonzero(depths) >= len(names):
             cut = names[depths.index(1)][:60]
             return f"Splitting cuts through brackets, as in {cut!r}. Put quotes around them"
-        if len(ids := list(filter(LEADING_ID.match, names))) == len(survey.rows) > 1:
-            return f"Each row starts with an id, as in {ids[0][:60]!r}. Put a delimiter after it"
+        ids = {found[1]: found.string for found in map(LEADING_ID.match, names) if found}
+        if len(ids) == len(survey.rows) > 1:
+            first = min(ids.values())[:60]
+            return f"Each row starts with an id, as in {first!r}. Put a delimiter after it"
     return ""
 
 

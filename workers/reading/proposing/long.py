@@ -59,6 +59,8 @@ def _best(survey: Survey, columns: list[int], is_key: bool) -> dict[int, int]:
     ranks, runs = {}, [at for at in columns if is_key and _is_run_of_ids(survey, at)]
     for at in columns:
         role, kind, texts = survey.roles[at], survey.kind(at), survey.columns[at]
+        # `Order 1` beside `Order 2` is one order's column, and no key.
+        role = "" if is_key and at in survey.series and role in KEYS else role
         points, name = (_KEY_POINTS if is_key else _ITEM_POINTS).get(role, -1), survey.labels[at]
         is_figure = kind in ("decimal", "flag", "time") or (kind == "date" and not is_key)
         if points < 0 or (is_figure and points < 3 and len(columns) > 2):

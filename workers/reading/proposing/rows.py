@@ -6,26 +6,34 @@ from itertools import islice, pairwise
 
 from app.domain.values import MISSING
 from workers.reading import kinds
-from workers.reading.delimiters import list_syntax
 from workers.reading.kinds import COUNTS, FALSE, TRUE, ZERO, is_flag, kind_of_most
 from workers.reading.proposing.sample import MANY_ROWS, Fit, Options, Proposal, Sample, Survey
 from workers.reading.roles import FIGURES, KEYS, PLURAL, TOTAL, is_known, role_of
+from workers.reading.separators import list_syntax
+
+# A customer, a transaction, a date and a size.
+_MOST_BEFORE_ITEMS = 4
 
 
 def lists(survey: Survey) -> Iterator[Proposal]:
     keys = survey.having("transaction") or survey.having(*KEYS) or [survey.first]
     is_pair = len(survey.columns) < 3 and bool(survey.header or survey.kind(0) != "word")
-    is_table = survey.header or (len(survey.columns) == 2 and survey.is_rectangular)
-    for at, texts in survey.columns.items() if is_table else ():
+    is_bare = survey.is_rectangular and (len(survey.columns) == 2 or survey.has_kinds)
+    for at, texts in survey.columns.items() if survey.header or is_bare else ():
         is_plural, role = bool(PLURAL.search(survey.names.get(at, ""))), survey.roles[at]
         is_text = is_plural or not survey.header or survey.kind(at) in ("word", "code")
-        sign, syntax = list_syntax(texts if is_text else [])
         rank = 2 if is_plural or role == "item" else int(role in ("name", "transaction") or is_pair)
+        is_beside_key = at not in keys and (is_pair or not survey.header)
+        is_expected = (rank == 2 or is_beside_key) and at not in survey.series
+        sign, syntax = list_syntax(texts if is_text else [], is_expected=is_expected)
         # With one row for each order, a mere separator says more than with several.
         is_alone = sign and all(survey.is_unique(key) for key in keys if key != at)
-        is_likely = sign == "mixed" or (is_alone and (is_plural or sign == "tight"))
+        is_told = sign == "tight" or (is_plural and sign != "unusual")
+        is_likely = sign == "mixed" or (is_alone and is_told)
         if sign and (is_plural or is_pair or sign != "spaced"):
-            fit = Fit.CLEAR if sign == "marked" or (rank and is_likely) else Fit.POSSIBLE
+            is_rival = is_alone and is_expected and (is_likely or sign == "unusual")
+            fit = Fit.RIVAL if is_rival else Fit.POSSIBLE
+            fit = Fit.CLEAR if sign == "marked" or (rank and is_likely) else fit
             options, details = {"items_column": survey.labels[at]}, {"layout": "baskets", **syntax}
             yield Proposal(fit, options, details, f"{survey.labels[at]!r} may hold baskets", rank)
 
@@ -36,18 +44,39 @@ def cells(survey: Survey) -> Iterator[Proposal]:
     is_literal = sent.columns or (sent.layout, sent.header) == ("baskets", False) or len(edges) < 2
     edges = edges[:1] if survey.reading.format == "spmf" else edges
     aside = {} if is_literal else {at: _aside(survey, at) for at in edges}
+    for at, fit in [] if is_literal else _up_to_size(survey):
+        aside[at] = max(fit, aside.get(at, Fit.NONE))
+    # The first column of a transposed table names the items.
+    naming = edges[:1] if sent.transposed else []
+    aside = {at: fit for at, fit in aside.items() if at not in naming}
     sure, unsure = ([at for at in aside if aside[at] is fit] for fit in (Fit.CLEAR, Fit.POSSIBLE))
     is_doubted = bool(unsure) and sent.layout == "auto"
     doubt = f"The column {survey.labels[unsure[0]]!r} may hold no items" if is_doubted else ""
     greatest = Fit.POSSIBLE if is_doubted else Fit.CLEAR
     for skipped in [sure + unsure, sure] if is_doubted else [sure]:
-        pool, names = survey.without(skipped), [survey.labels[at] for at in sorted(skipped)]
+        pool, names = (
+            survey.without(skipped + naming),
+            [survey.labels[at] for at in sorted(skipped)],
+        )
         skipping = {"skip_columns": sent.skip_columns + names} if names else {}
         for layout, propose in ("baskets", _baskets), ("onehot", _onehot):
             found = propose(pool, survey) if sent.layout in ("auto", layout) else ()
             for fit, options, details in found:
                 own = Fit.GIVEN if sent.layout == layout else min(fit, greatest)
                 yield Proposal(own, {"layout": layout, **skipping, **options}, details, doubt, fit)
+
+
+def _up_to_size(survey: Survey) -> list[tuple[int, Fit]]:
+    """A column that counts the cells after it, and the ids before it, as IBM's generator writes."""
+    columns = list(survey.columns)[:_MOST_BEFORE_ITEMS]
+    for count, column in enumerate(columns, 1):
+        if all(row.get(column) == str(len(row) - count) for row in survey.rows):
+            sizes, rows = len(set(survey.columns[column])), len(survey.rows)
+            has_ids = any(map(survey.is_unique, columns[: count - 1]))
+            if rows > 2 and (sizes > 1 or (has_ids and survey.columns[column][0] != "0")):
+                is_clear = sizes > 1 and rows > 3 if has_ids else sizes > 2 and rows > 9
+                return [(at, Fit.CLEAR if is_clear else Fit.POSSIBLE) for at in columns[:count]]
+    return []
 
 
 def _aside(survey: Survey, column: int) -> Fit:
