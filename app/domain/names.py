@@ -17,7 +17,7 @@ _SPACE, _TILDE = b" ~"
 _NAMES_A_STEP = 256
 
 
-def tidied(texts: pa.Array) -> pa.Array:
+def _tidied(texts: pa.Array) -> pa.Array:
     """The texts in one Unicode form, with single plain spaces and no invisible characters."""
     characters = _bytes_of(texts)
     is_plain = not len(characters) or _SPACE <= characters.min() <= characters.max() <= _TILDE
@@ -33,12 +33,12 @@ def tidied(texts: pa.Array) -> pa.Array:
 
 def caseless(texts: pa.Array) -> pa.Array:
     """The tidied texts in lower case, whether or not they are codes."""
-    return _lower_case(tidied(texts))
+    return _lower_case(_tidied(texts))
 
 
 def folded(names: pa.Array) -> pa.Array:
     """Two names are one if these are equal. Case counts only in a code: a word with a digit."""
-    names = tidied(names)
+    names = _tidied(names)
     lower = _lower_case(names)
     if lower.equals(names):
         return names

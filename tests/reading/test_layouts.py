@@ -223,7 +223,12 @@ ORDINARY = {
     "IBM's ids and sizes": ("1 1 2 7 8 / 2 2 1 7 / 3 3 3 1 8 9 / 4 4 1 2", "7 8 / 7 / 1 8 9 / 2"),
     "pandas' columns above numbers": (",0,1 / 0,7,1 / 1,0, / 2,9,1", "7 1 / 0 / 9 1"),
     "pandas' floats": (",0,1 / 0,7,8.0 / 1,8, / 2,9,7.0", "7 8 / 8 / 9 7"),
+    "pandas' floats below a title": (
+        "Sales report /  / ;0;1 / 0;7;8,0 / 1;8; / 2;9;7,0 / 3;7;",
+        "7 8 / 8 / 9 7 / 7",
+    ),
     "pandas' header again as a basket": (",0,1 / 0,7,1 / 1,0,1 / 2,9,0", "7 1 / 0 1 / 9 0"),
+    "JSON that counts up": ("[[0, 1], [1, 2], [0, 2], [2, 3]]", "0 1 / 1 2 / 0 2 / 2 3"),
     "a first basket that counts up": ("0,1,2 / 1,3 / 2 / 0,4", "0 1 2 / 1 3 / 2 / 0 4"),
 }
 
@@ -358,6 +363,12 @@ DOUBTFUL = {
         "Total,2,1,2,5",
         {"layout": "onehot", "transposed": True, "skip_columns": ["Total"]},
         THREE,
+    ),
+    "a transposed table with a slip": (
+        "item,T1,T2,T3 / tea,1,1,0 / jam,1,0,1 / oat,0,0,1 / egg,0,0,0 / fig,x 2,0,0",
+        {"layout": "attributes"},
+        "item=tea T1=1 T2=1 T3=0 / item=jam T1=1 T2=0 T3=1 / item=oat T1=0 T2=0 T3=1 / "
+        "item=egg T1=0 T2=0 T3=0 / item=fig T1=x_2 T2=0 T3=0",
     ),
     "numbers across that are items": (
         "name,7,8,9 / ann,1,1,0 / bob,1,0,0 / cy,0,1,1",

@@ -58,12 +58,12 @@ def build(
         raise InvalidParameterError("catalog_key goes with a catalog: -F catalog=@products.csv.")
 
     earlier = [_base_part(base, sent, has_files=bool(files))] if base else []
-    nameable = [prefix + name for name in catalog_columns for prefix in ("", catalogs.PREFIX)]
+    nameable = [called for name in catalog_columns for called in catalogs.names_for(name)]
     parts = list(_read_files(files, sent, limits, nameable, earlier))
     _check_discarded(sent, base, parts, nameable)
     options = (earlier + parts)[0].profile.read_as
     if sent.layout == "auto" and options.layout == "baskets":
-        catalogs.refuse_among_sales([Source(*part[:2]) for part in earlier + parts])
+        catalogs.refuse_among_sales(_sources(earlier + parts))
 
     if catalog_file or sent.catalog_key:
         largest = max((part.lines for part in earlier + parts), key=lambda lines: len(lines.names))
@@ -73,12 +73,12 @@ def build(
         kept = {
             name: column
             for name, column in catalog.columns.items()
-            if name == catalog.key or not _is_discarded(options, name, catalogs.PREFIX + name)
+            if name == catalog.key or not _is_discarded(options, *catalogs.names_for(name))
         }
         catalog = replace(catalog, columns=kept)
         options = options.model_copy(update={"catalog_key": catalog.key})
 
-    lines, merged = combined([Source(*part[:2]) for part in earlier + parts], options)
+    lines, merged = combined(_sources(earlier + parts), options)
     if not len(lines.names):
         raise UnreadableFileError("No row is left in any of the files. Check the filters.")
     lines = compacted(replace(lines, item_column=options.item_column))
@@ -95,6 +95,10 @@ def build(
             "The files add no line to the base: they have none, or all were dropped."
         )
     return Built(lines, profile, catalog)
+
+
+def _sources(parts: Sequence[_Part]) -> list[Source]:
+    return [Source(part.name, part.lines) for part in parts]
 
 
 @contextmanager
@@ -226,7 +230,7 @@ def _filtered_by_catalog(part: _Part, catalog: Catalog) -> _Part:
     if not where or not len(part.lines):
         return part
     cells = catalogs.by_item(catalog, part.lines)
-    columns = {prefix + name: cells[name] for name in cells for prefix in ("", catalogs.PREFIX)}
+    columns = {called: cells[name] for name in cells for called in catalogs.names_for(name)}
     columns |= part.lines.columns
     selected = Selected(replace(part.lines, columns=columns), Selection(where=where))
     left = filtered(selected)

@@ -17,9 +17,14 @@ from workers.datasets.combining import Source
 from workers.datasets.meanings import value_by_item
 from workers.datasets.reshaping import without_unused_texts
 
-PREFIX = "catalog."
+_PREFIX = "catalog."
 _PREVIEWED = 5
 _FEWEST_TO_JUDGE = 10
+
+
+def names_for(column: str) -> tuple[str, str]:
+    """What an option may call a column of the catalogue."""
+    return column, _PREFIX + column
 
 
 def keyed_catalog(columns: Mapping[str, Column], sent: ReadOptions, lines: Lines) -> Catalog:
@@ -144,7 +149,7 @@ def joined(catalog: Catalog, lines: Lines) -> Lines:
     """A column that the file has too is called `catalog.NAME`."""
     own = list(lines.columns)
     columns = {
-        PREFIX + name if columns_named(own, name) else name: column
+        _PREFIX + name if columns_named(own, name) else name: column
         for name, column in by_item(catalog, lines).items()
         if name != catalog.key
     }

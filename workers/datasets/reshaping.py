@@ -53,6 +53,8 @@ def filtered(selected: Selected) -> Lines:
 
 def compacted(lines: Lines) -> Lines:
     """Each column has a cell for each transaction or item where that tells all its lines'."""
+    if not lines.columns:
+        return lines
     firsts, sizes = lines.offsets[:-1], np.diff(lines.offsets)
     line_of_item = np.zeros(len(lines.names), np.int64)
     if any(column.per == "line" for column in lines.columns.values()):

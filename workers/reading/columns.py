@@ -54,7 +54,7 @@ def columns_called(table: Table, names: Iterable[str]) -> list[int]:
     return [at for name in names for at in conditions.columns_called(_names(table, name), name)]
 
 
-def own_column(table: Table, name: str) -> int | None:
+def _own_column(table: Table, name: str) -> int | None:
     """The one column, where a name may also be a catalogue's."""
     columns = columns_called(table, [name])
     return columns[0] if len(columns) == 1 else None
@@ -76,7 +76,7 @@ def as_labels(table: Table, options: ReadOptions) -> dict[str, Any]:
             known = labels(table.header or (), max(columns) + 1)
             spelt[option] = [known[column] for column in dict.fromkeys(columns)]
     for option in _OF_FILE_OR_CATALOG:
-        if (name := getattr(options, option)) and (column := own_column(table, name)) is not None:
+        if (name := getattr(options, option)) and (column := _own_column(table, name)) is not None:
             spelt[option] = label(table, column)
     return spelt
 
@@ -86,7 +86,7 @@ def chosen_columns(table: Table, options: ReadOptions) -> Flags:
     wanted = [find_column(table, name, "columns") for name in options.columns]
     skipped = [find_column(table, name, "skip_columns") for name in options.skip_columns]
     for option in "quantity_column", "weight_column", *_OF_FILE_OR_CATALOG:
-        if (name := getattr(options, option)) and (column := own_column(table, name)) is not None:
+        if (name := getattr(options, option)) and (column := _own_column(table, name)) is not None:
             skipped.append(column)
     # A column that is not to be stored must not come back as items.
     skipped += [at for at in columns_called(table, options.discard_columns) if at not in wanted]

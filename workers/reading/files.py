@@ -18,7 +18,7 @@ from workers.reading.formats import read_table
 from workers.reading.layouts import to_lines
 from workers.reading.profile import describe, figures
 from workers.reading.proposing import propose
-from workers.reading.proposing.decimals import decimals
+from workers.reading.proposing.numerals import decimals
 from workers.reading.questions import Choice, question
 from workers.reading.separators import row_syntax
 from workers.reading.table import Table
@@ -76,7 +76,7 @@ def _body(table: Table, reading: Reading) -> Table:
     """The rows of data, once `reading.found` holds every option that was left out."""
     reading.found |= reading.unsent(row_syntax(table, reading))
     table = spread(table, reading)
-    reading.found |= reading.unsent(decimals(table))
+    reading.found |= reading.unsent(decimals(table, reading))
     table = without_decimals(table, reading)
     reading.found |= propose(table, reading)
     table = trimmed(table, reading)

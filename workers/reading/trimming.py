@@ -31,7 +31,7 @@ def spread(table: Table, reading: Reading) -> Table:
 def without_decimals(table: Table, reading: Reading) -> Table:
     if not reading.read_as.strip_decimals:
         return table
-    return table.renamed(pc.replace_substring_regex(table.texts, r"^([0-9]+)\.0$", r"\1"))
+    return table.renamed(pc.replace_substring_regex(table.texts, r"^([0-9]+)[.,]0$", r"\1"))
 
 
 def trimmed(table: Table, reading: Reading) -> Table:

@@ -1,23 +1,16 @@
 """Proposing where the data starts and ends: titles, a header, and totals or notes below."""
 
-import re
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
-import pyarrow.compute as pc
 
-from workers.reading.codes import BLANK
 from workers.reading.context import Reading
 from workers.reading.kinds import NUMBERS, ORNAMENT, UNIT, is_missing, kind_of, shares_stems
-from workers.reading.proposing.sample import MANY_ROWS, Fit, Options, Proposal, Sample, most
+from workers.reading.proposing.numerals import counting_rows, positions_fit
+from workers.reading.proposing.sample import Fit, Options, Proposal, Sample, most
 from workers.reading.roles import PLURAL, TITLE, TOTAL, is_known, numbered, role_of, squeezed
 from workers.reading.table import FIRST_ROWS, Row, Table, tally
 from workers.reading.trimming import copies_of
-
-# Of transactions, of items and of all their cells.
-_MOST_COUNTS = 3
-_COUNT = re.compile("[0-9]{1,10}")
 
 
 def frames(table: Table, reading: Reading) -> Iterator[Proposal]:
@@ -26,8 +19,9 @@ def frames(table: Table, reading: Reading) -> Iterator[Proposal]:
     is_literal = (sent.layout, sent.header) == ("baskets", False) or "json" in reading.format
     bare: Options = {"footer_rows": 0 if is_literal else _footer_rows(table)}
     fit = title = Fit.NONE
-    if not (is_literal or table.header or sent.header) and sent.title_rows is None:
-        fit, count = _counting_rows(table)
+    may_be_bare = sent.layout in ("auto", "baskets") and not (table.header or sent.header)
+    if may_be_bare and not is_literal and sent.title_rows is None:
+        fit, count = counting_rows(table)
         fit = fit if fit is Fit.CLEAR or sent.header is None else Fit.NONE
     if fit:
         doubt = f"Row {table.numbers[0]} may count the baskets or the items, or be a basket"
@@ -41,11 +35,11 @@ def frames(table: Table, reading: Reading) -> Iterator[Proposal]:
                 break
             at += 1
         bare |= {"header": False, "title_rows": at}
+        first = at
         fit, at = (Fit.NONE, at) if sent.header is False else _header(rows, at, reading)
-        if sent.header is None and fit < Fit.CLEAR:
-            fit, at = max(
-                (fit, at), (_positions_fit(table, rows, bare["title_rows"]), bare["title_rows"])
-            )
+        is_open = sent.header is None and not is_literal
+        if is_open and (of_positions := positions_fit(table, rows, first)) > fit:
+            fit, at = of_positions, first
         if fit:
             doubt = f"Row {table.numbers[at]} may be a header, or data"
             yield Proposal(fit, {}, bare | _with_header(table, rows, at), doubt)
@@ -56,40 +50,6 @@ def frames(table: Table, reading: Reading) -> Iterator[Proposal]:
         yield Proposal(Fit.CLEAR, {}, bare)
     elif sent.header is None:
         yield Proposal(Fit.NONE if fit is Fit.CLEAR else fit, {"header": False}, bare)
-
-
-def _counting_rows(table: Table) -> tuple[Fit, int]:
-    """The first rows, if they are a few numbers that count the baskets below, or their items."""
-    best, stated = (Fit.NONE, 0), list[str]()
-    if table.stops[0] - table.starts[0] > _MOST_COUNTS + 1:
-        return best
-    for count, row in enumerate(table.take(slice(_MOST_COUNTS)).rows(), 1):
-        stated += row.values()
-        if 0 not in row or len(stated) > _MOST_COUNTS or not all(map(_COUNT.fullmatch, stated)):
-            break
-        if fit := _counts_fit(list(map(int, stated)), table.take(slice(count, None))):
-            best = fit, count
-            if str(len(table) - count) in stated:
-                break
-    return best
-
-
-def _counts_fit(numbers: list[int], body: Table) -> Fit:
-    """The fewer the baskets, the likelier it is that an item's number is their count by chance."""
-    baskets, unused = len(body), range(len(numbers) + 1)
-    may_count_items = any(len(body.texts) - 1 - number in unused for number in numbers)
-    if baskets < 3 or not (baskets in numbers or may_count_items):
-        return Fit.NONE
-    texts, _ = body.distinct(body.filled()[2])
-    items = len(texts) - 1
-    counts_both = Counter([baskets, items]) <= Counter(numbers)
-    is_item = {n: pc.index(texts, str(n)).as_py() > 0 for n in (baskets, items + 1)}
-    # Above nothing but 0 and 1, numbers name the columns.
-    if baskets in numbers and baskets >= MANY_ROWS and (items > 2 or len(numbers) == 1):
-        is_narrow = len(numbers) < body.width() or len(numbers) == 1
-        return Fit.CLEAR if counts_both or (is_narrow and not is_item[baskets]) else Fit.POSSIBLE
-    counts_items = numbers == [items] and items >= MANY_ROWS and not is_item[items + 1]
-    return Fit(counts_both or counts_items or numbers == [baskets])
 
 
 def _remark_fit(table: Table, at: int, row: Row, others: list[Row]) -> Fit:
@@ -158,20 +118,6 @@ def _header(rows: list[Row], first: int, reading: Reading) -> tuple[Fit, int]:
         fit = max(fit, Fit(is_new))
         fit = Fit.CLEAR if sent.header or (fit and sent.layout != "long") else fit
     return fit, at
-
-
-def _positions_fit(table: Table, rows: list[Row], at: int) -> Fit:
-    """pandas heads unnamed columns `0,1,2`, which above numbers could also be a basket."""
-    row, sample = rows[at], table.sample()
-    if len(rows) < at + 3 or list(row.values()) != list(map(str, range(max(2, len(row))))):
-        return Fit.NONE
-    # It writes every row as wide as the header, and no name above its index.
-    is_filled_out = (sample.widths[at:] == sample.widths[at]) | (
-        sample.cells[sample.stops[at:] - 1] <= BLANK
-    )
-    if sample.widths.max() > sample.widths[at] or not (is_filled_out.all() or len(row) > 5):
-        return Fit.NONE
-    return Fit.POSSIBLE if 0 in row else Fit.CLEAR
 
 
 def _aligned(row: Row, body: Sample) -> Row:

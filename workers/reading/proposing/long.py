@@ -95,6 +95,8 @@ def _fit(survey: Survey, key: int, key_points: int, item: int, points: int, has_
         is_plain = is_plain and bool(survey.roles[key] or not survey.shares_values)
         is_named = points > 4 or (points > 2 and key_points > 3)
         is_clear = key_points > 5 * has_lists and (is_plain or is_named)
+        # Of columns such as `T1`, `T2`, one is no likelier a key than the next.
+        is_clear = is_clear and (key not in survey.series or item in survey.series)
     else:
         is_plain = kinds in (("integer", "word"), ("integer", "code"), ("code", "word"))
         is_clear = is_pair and is_plain and key < item and not survey.shares_values
