@@ -81,6 +81,10 @@ signOutButton.addEventListener("click", async () => {
   go("#/");
   refresh();
 });
+document.getElementById("skip")?.addEventListener("click", () => {
+  const first = main.querySelector("a.rule") ?? main;
+  if (first instanceof HTMLElement) first.focus();
+});
 addEventListener("hashchange", follow);
 addEventListener("refresh", build);
 // Charts hold their colours, so they are drawn again.

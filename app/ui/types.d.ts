@@ -92,9 +92,12 @@ interface Summary extends Partial<Scores> {
   other_transactions?: number;
   segments?: number | null;
   source_filename?: string;
+  source_where?: string[];
   shared_transactions?: number;
   baskets?: number;
   popular?: Scores;
+  beats_popular?: boolean;
+  left_out?: number;
   learnt_from?: number | null;
 }
 
@@ -164,6 +167,8 @@ interface Place extends Visit {
   items: string;
   transactions: string;
   job?: Job;
+  /** The comparison of that job's rules, if one is showing. */
+  comparison?: Job;
 }
 
 interface JobPlace extends Place {

@@ -1,10 +1,12 @@
 """Asking again, comparing, recommending, and the library."""
 
+import json
 import re
 
 from playwright.sync_api import expect
 
 from harness.service import EXAMPLES
+from tests.datasets.common import LONG
 from tests.ui.steps import code_of, expect_rules, follow, next_job, pick, press, visit
 
 
@@ -79,6 +81,54 @@ def test_segments_and_periods_are_compared(service, page, sales):
     expect(page.get_by_text(f"{stronger} stronger, {len(rows) - stronger} weaker")).to_be_visible()
     expect(page.get_by_role("row", name="guacamole").first).to_contain_text("Stronger")
 
+    # The period is set against the baskets before it, in the table and in a rule's panel.
+    march = service.client.post(
+        f"{sales['links']['self']}/comparisons?wait=60", json={"where": ["InvoiceDate<2026-04-01"]}
+    ).json()
+    first = service.rows(job, "rules", sort="change_p_value")[0]
+    [before] = service.rows(
+        march, "rules", only=json.dumps([first["antecedent"], first["consequent"]])
+    )
+    page.locator("a.rule").first.click()
+    for scope in page.locator("main"), page.get_by_role("dialog"):
+        rest = scope.locator("[data-title='The rest']").first
+        expect(rest).to_have_text(f"{before['other_confidence']:.0%}")
+    press(page.get_by_role("dialog"), "Receipts")
+    page.reload()
+    expect(page.get_by_role("dialog")).to_contain_text(f"Download {first['other_count']} baskets")
+    page.keyboard.press("Escape")
+
+    follow(page, "Name or delete")
+    expect(page.locator(".shelf")).to_have_text([re.compile("^Comparison: From 2026-04-01")])
+    press(page, "Delete")
+    press(page, "Delete it")
+    expect(page.get_by_text("It has been deleted.")).to_be_visible()
+    assert service.client.get(job["links"]["self"]).status_code == 404
+
+
+def test_rows_with_few_baskets_are_not_called_unchanged(service, page):
+    shops = {"Bath": ["ab"] * 30, "Hull": ["ab"] * 30 + ["c"] * 60, "York": ["ab"]}
+    lines = [f"{s}{n},{s},{i}" for s in shops for n, basket in enumerate(shops[s]) for i in basket]
+    job = service.mine("\n".join(["order,shop,code", *lines]), **LONG)
+    visit(page, service, job, "compare")
+    press(page, "Compare")
+    told = "2 with no clear difference, and 1 with too few baskets to tell"
+    expect(page.get_by_text(told)).to_be_visible()
+    expect(page.get_by_role("row", name="York")).to_contain_text("Too few to tell")
+
+
+def test_the_form_offers_whole_words_first_and_is_kept_for_back(service, page):
+    coffees = [f"coffee {number}" for number in range(9)]
+    visit(page, service, service.mine([coffees, coffees, ["tea", "bank fee"]]), "ask")
+    pick(page, "Without these items", "fee")
+    expect(page.locator(".tag")).to_contain_text("bank fee")
+    page.get_by_label("Largest basket").fill("7")
+    follow(page, "Items")
+    expect(page.get_by_role("searchbox")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_label("Largest basket")).to_have_value("7")
+    expect(page.locator(".tag")).to_contain_text("bank fee")
+
 
 def test_a_recommender_is_built_tried_and_evaluated(service, page, sales):
     jam, scones = (code_of(service, sales, label) for label in ("jam", "scones"))
@@ -87,7 +137,7 @@ def test_a_recommender_is_built_tried_and_evaluated(service, page, sales):
     pick(page, "Add an item to the basket", "scones")
     expect(page.locator(".tag")).to_contain_text("scones")
     job = next_job(page, service, lambda: press(page, "Build a recommender"))
-    asked = {"baskets": [[scones]], "limit": 8, "fallback": "popular"}
+    asked = {"baskets": [[scones]], "limit": 10, "fallback": "popular"}
     answer = service.client.post(f"/v1/jobs/{job['id']}/recommendations", json=asked).json()
     assert job["parameters"]["exclude_items"] == [jam]
     labels = [suggestion["label"] for suggestion in answer["results"][0]]
@@ -109,6 +159,8 @@ def test_baskets_without_dates_are_evaluated_in_one_job(service, page):
     expect(page.get_by_text("Learnt from 800 baskets")).to_be_visible()
     listed = service.client.get("/v1/jobs", params={"dataset_id": job["dataset_id"]}).json()
     assert [each["id"] for each in listed["results"]] == [made["id"], job["id"]]
+    unfit = 200 - made["result"]["baskets"]
+    expect(page.get_by_text(f"Another {unfit} could not be used")).to_be_visible()
 
     other = next_job(page, service, lambda: press(page, "Build one and test it likewise"))
     assert other["result"]["popular"] == made["result"]["popular"]
@@ -130,6 +182,8 @@ def test_the_library_finds_names_and_deletes(service, page, tmp_path):
     expect(group.get_by_role("button", name="Name").first).to_be_focused()
     assert service.client.get("/v1/names/Ete-sales").json()["id"] == job["dataset_id"]
 
+    page.get_by_role("searchbox").fill("été sales")
+    page.wait_for_url("**sales")
     press(group, "Delete")
     expect(group).to_contain_text("with 1 job")
     expect(group.get_by_role("button", name="Cancel")).to_be_focused()

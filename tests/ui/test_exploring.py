@@ -1,15 +1,18 @@
 """The table, the scatter and the graph, and what a rule and an item open to."""
 
 import csv
+import io
 import json
 import os
 import re
 import subprocess
 
+import openpyxl
 import pytest
 from playwright.sync_api import expect
 
 from harness.service import EXAMPLES
+from tests.datasets.common import ready
 from tests.ui.steps import code_of, expect_rules, follow, pick, press, spelt, visit
 
 MARKUP = ["<img src=x onerror=alert(1)>", "<a href='/docs'>b</a> &amp; %{x}", "it's #1? a=b&c"]
@@ -30,6 +33,7 @@ def test_filters_and_order_reach_every_rule_and_survive_reload_and_back(service,
     visit(page, service, many)
     press(page, "Show more")
     expect_page(rows=100)
+    expect(page.locator("tbody tr").nth(50)).to_be_focused()
     page.get_by_role("link", name="Money").click()
     expect_page(sort="-value")
     pick(page, "Find an item", "PARME")
@@ -75,6 +79,10 @@ def test_the_scatter_and_the_graph_share_the_filters(service, page, many):
     assert len(kept) < len(rules)
     follow(page, "Table")
     expect_rules(page, kept[:50])
+
+    visit(page, service, many, "rules?look=graph&min_antecedent_length=2")
+    expect(page.get_by_text("A dashed one holds only with a further item")).to_be_visible()
+    expect(page.locator(".joint").first).to_be_attached()
 
     visit(page, service, many, "rules?look=scatter")
     expect(page.get_by_text("An even sample of 1,000")).to_be_visible()
@@ -162,13 +170,21 @@ def test_ticked_rules_are_a_shortlist_to_download(service, page, many):
     expect_rules(page, by_lift[:50])
     ticks.nth(0).check()
     page.reload()
-    follow(page, "Shortlist (3)")
-    expect_rules(page, [by_count[0], by_count[2], by_lift[0]])
+    expect(page.get_by_role("link", name="Shortlist (3)")).to_be_visible()
+    press(page, "Download")
+    follow(page, "Take only the 3 on the shortlist")
+    kept = [rule for rule in by_lift if rule in (by_count[0], by_count[2], by_lift[0])]
+    expect_rules(page, kept)
     ticks.nth(1).click()
-    kept = [by_count[0], by_lift[0]]
+    del kept[1]
     expect_rules(page, kept)
 
-    press(page, "Download")
+    expect(page.get_by_role("heading", name="2 rules, in this order")).to_be_visible()
+    with page.expect_download() as download:
+        follow(page, "Excel")
+    assert download.value.suggested_filename == "invoices-march shortlist.xlsx"
+    sheet = openpyxl.load_workbook(io.BytesIO(download.value.path().read_bytes())).active
+    assert sheet["A2"].value == " + ".join(kept[0]["antecedent_labels"])
     with page.expect_download() as download:
         follow(page, "JSON Lines")
     assert list(map(json.loads, download.value.path().read_text().splitlines())) == kept
@@ -176,7 +192,7 @@ def test_ticked_rules_are_a_shortlist_to_download(service, page, many):
         follow(page, "Open the report")
     expect(report.value.locator("dt:text('On the shortlist') + dd")).to_have_text("2")
     press(page, "Empty the shortlist")
-    expect_rules(page, by_count[:50])
+    expect_rules(page, by_lift[:50])
     expect(page.get_by_role("checkbox", checked=True)).to_have_count(0)
 
 
@@ -188,6 +204,15 @@ def test_an_item_shows_what_replaces_it(service, page):
     follow(page, "tea")
     replacing = page.locator("dialog section", has_text="Bought in its place")
     expect(replacing.get_by_role("link")).to_have_text(["coffee"])
+
+
+def test_what_replaces_an_item_starts_with_its_own_category(service, page):
+    baskets = "ale,nuts\n" * 40 + "lager,nuts\n" * 20 + "milk,nuts\n" * 60
+    catalog = "item,aisle\nale,Beer\nlager,Beer\nmilk,Food\nnuts,Food\n"
+    dataset = ready(service, baskets, catalog=catalog, layout="baskets", header=False)
+    visit(page, service, service.mine(dataset), "items?item=ale")
+    replacing = page.locator("dialog section", has_text="Bought in its place")
+    expect(replacing.get_by_role("link")).to_have_text(["lager", "milk"])
 
 
 def test_downloads_the_report_and_the_curl_line_hold_what_is_on_screen(

@@ -30,7 +30,7 @@ def test_of_several_files_one_can_be_the_catalogue(service, page):
     page.locator("input[type=file]").set_input_files(files)
     job = next_job(page, service, lambda: press(page, "Read them"))
     assert job["dataset"]["catalog"]["columns"] == ["Department", "Aisle"]
-    follow(page, "Department")
+    page.locator("a[href*='across=Department']").click()
     job = next_job(page, service, lambda: press(page, "Find them"))
     assert job["parameters"]["across"] == "Department"
 
@@ -86,6 +86,20 @@ def test_money_a_catalogue_and_another_month_are_added(service, page):
     rules = service.rows(job, "rules")
     assert {"value", "antecedent_labels"} <= rules[0].keys()
     expect_rules(page, rules[:50])
+
+
+def test_only_what_can_be_money_is_offered(service, page):
+    lines = "".join(f"{n},{n % 7},A,{n % 3}\n{n},{n % 7},B,5\n" for n in range(30))
+    job = service.mine(
+        f"Bon,Kunde,Artikel,Preis\n{lines}", transaction_column="Bon", item_column="Artikel"
+    )
+    visit(page, service, job, "data?to=money")
+    money = page.get_by_label("Money column")
+    expect(money.get_by_role("option")).to_have_text(["Choose a column", "Preis"])
+    expect(money).to_have_value("Preis")
+    next_job(page, service, lambda: press(page, "Use these"))
+    follow(page, "Library")
+    expect(page.locator(f"a[href$='{job['dataset_id']}']")).to_contain_text("an earlier version")
 
 
 def test_the_item_column_tells_its_items_from_their_spellings(service, page):

@@ -123,4 +123,5 @@ export async function signOut() {
   await remove("/v1/session");
   // Shortlists go too, as they name items.
   localStorage.clear();
+  sessionStorage.clear();
 }

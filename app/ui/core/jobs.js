@@ -54,16 +54,16 @@ export async function run(path, fields, signal) {
 
 /**
  * Runs a job for one look at its result, and leaves nothing in the library.
+ * @template T
  * @param {string} path
  * @param {Fields} fields
  * @param {AbortSignal} signal
- * @param {Fields} query Of its rules.
- * @returns {Promise<{ job: Job, rules: Row[] }>}
+ * @param {(job: Job) => T | Promise<T>} look
  */
-export async function peek(path, fields, signal, query = {}) {
+export async function peek(path, fields, signal, look) {
   const job = await run(path, fields, signal);
   try {
-    return { job, rules: job.links.rules ? (await get(job.links.rules, query)).results : [] };
+    return await look(job);
   } finally {
     await remove(job.links.self);
   }

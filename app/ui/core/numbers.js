@@ -22,7 +22,8 @@ export function percent(share) {
 export const times = (ratio) => `${(ratio < 1 ? money : ratio < 100 ? tenths : whole)(ratio)}×`;
 
 /** @param {number} change A difference of two shares. */
-export const points = (change) => `${signed(100 * change)} points`;
+export const points = (change) =>
+  `${signed(100 * change)} point${Math.round(100 * Math.abs(change)) === 1 ? "" : "s"}`;
 
 /**
  * @param {number} count

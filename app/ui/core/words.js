@@ -59,6 +59,9 @@ export const LAYOUTS = {
   attributes: "Each cell is an attribute",
 };
 
+/** @type {Record<string, string>} */
+export const HEADERS = { true: "Names the columns", false: "Is data" };
+
 /** The fields that the API takes as a share of 1, and the page as a percentage. */
 export const isShare = (/** @type {string} */ name) => /(support|confidence|hold_out)$/.test(name);
 
@@ -110,6 +113,21 @@ export const conditionsOf = (job) => listOf(job.parameters.where).map(conditionW
 export const spelt = (/** @type {string} */ name) =>
   name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
 
+/** Ends with one full stop, though the last name has its own. */
+export const sentence = (/** @type {string} */ text) => text.replace(/\.?$/, ".");
+
+/** A text as its words, whatever their case and accents and whatever stands between them. */
+export const searchable = (/** @type {string} */ text) =>
+  text
+    .normalize("NFKD")
+    .replace(/\p{Mark}/gu, "")
+    .replace(/[^\p{L}\p{N}]+/gu, " ")
+    .trim()
+    .toLowerCase();
+
+/** With hyphens at which no line ends, so that a date stays whole. */
+export const unbroken = (/** @type {string} */ text) => text.replaceAll("-", "\u2011");
+
 // Between quotes is the user's own text.
 const QUOTED = /((?<!\w)'[^']*'(?!\w))/;
 // As in "send min_count=5", "max_length" or "target=closed". A lone "where" is an ordinary word.
@@ -121,7 +139,8 @@ function fieldWords(all, send, name = "", value) {
   if (!FIELDS[name] || !(value || name.includes("_"))) return all;
   const verb = send?.replace("ending", "etting").replace("end", "et") ?? "";
   if (!value) return `${verb}“${FIELDS[name]}”`;
-  const choice = LAYOUTS[value] ? `“${LAYOUTS[value]}”` : value;
+  const option = { layout: LAYOUTS, header: HEADERS }[name]?.[value];
+  const choice = option ? `“${option}”` : value;
   const amount = isShare(name) ? `${scaled(value, 100)}%` : choice;
   return `${verb}“${FIELDS[name]}” ${send ? "to" : "set to"} ${amount}`;
 }
@@ -130,6 +149,7 @@ function fieldWords(all, send, name = "", value) {
 const reworded = (text) =>
   text
     .replace("its other_lacks_item is true", "is marked “Item not sold”")
+    .replace(/([Tt])he other side/g, "$1he compared data")
     .replace(MENTION, fieldWords)
     .replace(/\b([Aa])n itemset/g, "$1 itemset")
     .replace(/\bitemset(?=s?\b)/g, "combination")
@@ -199,11 +219,26 @@ export function jobDetails({ parameters: p }) {
     p.min_count && `in ${whole(Number(p.min_count))} baskets or more`,
     p.min_support && `in ${percent(Number(p.min_support))} of baskets or more`,
     p.min_confidence && `confidence from ${percent(Number(p.min_confidence))}`,
+    p.max_length && `up to ${counted(Number(p.max_length), "item")} together`,
     p.target && p.target !== "frequent" && `${p.target} only`,
     p.across && `across ${p.across}`,
     Number(p.hold_out || 1) < 1 && `${percent(Number(p.hold_out))} held back`,
     p.within && `within ${p.within}`,
   ].flatMap((words) => (words ? [String(words)] : []));
+}
+
+/**
+ * What has been added to a data set, which tells its versions apart.
+ * @param {Profile} profile
+ */
+export function additionsOf({ read_as: read, catalog }) {
+  const has = [
+    read.label_column && "labels",
+    (read.price_column || read.value_column) && "money",
+    catalog && "a catalogue",
+  ];
+  const words = has.filter(Boolean).join(", ");
+  return words && `with ${words}`;
 }
 
 /** @param {Resource} resource */

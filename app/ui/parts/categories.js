@@ -1,4 +1,4 @@
-// The columns that group a data set's items or its baskets, such as a department or a store.
+// What a data set's columns are good for: a category of items, a group of baskets, or money.
 
 import { get } from "../core/api.js";
 import { h } from "../core/dom.js";
@@ -52,6 +52,22 @@ export const plainCategories = ({ profile, job }) =>
     .filter(({ distinct }) => 2 * distinct <= profile.items)
     .slice(0, MOST_SHOWN)
     .map(({ name }) => name);
+
+/**
+ * The columns that may be a line's money. One that is the same on all of a basket's lines is not.
+ * @param {Profile} profile
+ */
+export function moneyColumns({ columns, read_as: read, basket_sizes }) {
+  const used = [read.transaction_column, read.item_column, read.quantity_column].flatMap(listOf);
+  const inUse = [read.price_column, read.value_column];
+  return columns.filter(
+    ({ name, kind, per }) =>
+      inUse.includes(name) ||
+      (kind === "number" &&
+        !used.includes(name) &&
+        (per !== "transaction" || basket_sizes.median < 2)),
+  );
+}
 
 /** @param {Item} item */
 export const categoryOf = ({ columns = {} }) => Object.values(columns).filter(Boolean).join(" › ");

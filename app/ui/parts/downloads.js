@@ -6,6 +6,7 @@ import { button, fill, h, note } from "../core/dom.js";
 import { field, textInput } from "./forms.js";
 import { errorBox } from "./messages.js";
 
+const SMALL_BYTES = 1_000_000;
 const TABLES = { xlsx: "Excel", csv: "CSV", parquet: "Parquet", jsonl: "JSON Lines" };
 const FORMATS = {
   rules: { ...TABLES, pmml: "PMML" },
@@ -43,22 +44,26 @@ export function curlLine(path, posted) {
 
 /**
  * A link that the browser saves by itself, whatever the size. A browser would hide a refusal, so
- * the download is first begun here, and dropped at its first byte.
+ * the download is first begun here. A small one is saved under this name.
+ * A large one is dropped at its first byte, and left to the browser.
  * @param {string} text
  * @param {string} href
+ * @param {string} name
  * @param {HTMLElement} messages
  */
-export function downloadLink(text, href, messages) {
+export function downloadLink(text, href, name, messages) {
   /** @param {MouseEvent} event */
   async function click(event) {
     event.preventDefault();
     const trial = new AbortController();
     link.ariaBusy = "true";
     try {
-      await request(href, { signal: trial.signal });
+      const response = await request(href, { signal: trial.signal });
+      const isSmall = Number(response.headers.get("content-length") ?? Infinity) <= SMALL_BYTES;
+      const whole = isSmall && URL.createObjectURL(await response.blob());
       trial.abort();
       fill(messages);
-      h("a", { href, download: true }).click();
+      h("a", { href: whole || href, download: name }).click();
     } catch (error) {
       fill(messages, errorBox(error));
     }
@@ -74,13 +79,15 @@ export function downloadLink(text, href, messages) {
  * @param {Fields} query
  */
 export function downloads(job, rows, query) {
-  const path = (/** @type {string} */ format) => withQuery(`${job.links[rows]}.${format}`, query);
+  const path = (/** @type {string} */ format) =>
+    withQuery(`${job.links[rows]}.${format}`, { ...query, readable: format === "xlsx" || null });
+  const what = query.only ? "shortlist" : rows === "rules" ? rows : "combinations";
+  const name = `${job.names[0] ?? job.filename.split(".")[0]} ${what}`;
   const messages = h("div");
   const links = Object.entries(FORMATS[rows]).map(([format, text]) =>
-    downloadLink(text, path(format), messages),
+    downloadLink(text, path(format), `${name}.${format}`, messages),
   );
   return [
-    h("h3", {}, "Every row that passes the filters, in this order"),
     h("div", { class: "row" }, links),
     messages,
     rows === "rules" && job.links.report && reportLinks(withQuery(job.links.report, query)),

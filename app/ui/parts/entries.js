@@ -6,8 +6,6 @@ import { moment } from "../core/numbers.js";
 import { jobDetails, listOf } from "../core/words.js";
 import { itemName } from "./items.js";
 
-const MOST_ITEMS_TOLD = 3;
-
 /** @param {...Child} parts Those that are there, with dots between them. */
 export const dotted = (...parts) =>
   parts.filter(Boolean).map((part, at) => [at > 0 && " · ", part]);
@@ -15,15 +13,16 @@ export const dotted = (...parts) =>
 /**
  * A job's details, with the items that it was asked about.
  * @param {Job} job
+ * @param {number} most The items to name in each list.
  * @returns {Child[]}
  */
-export function particulars(job) {
+export function particulars(job, most = 3) {
   const source = { items: String(job.links.items), profile: job.dataset };
   /** @type {(words: string, name: string) => Child} */
   function about(words, name) {
     const items = listOf(job.parameters[name]);
     const told = items
-      .slice(0, MOST_ITEMS_TOLD)
+      .slice(0, most)
       .map((item, at) => [at > 0 && ", ", itemName(source, { item })]);
     const rest = items.length - told.length;
     return told.length > 0 && [words, told, rest > 0 && ` and ${rest} more`];

@@ -1,11 +1,13 @@
 // Items by their labels, and a box to search for them.
 
 import { get } from "../core/api.js";
-import { button, fill, h, newId } from "../core/dom.js";
+import { button, fill, h, newId, note } from "../core/dom.js";
 import { whole } from "../core/numbers.js";
+import { searchable } from "../core/words.js";
 import { field } from "./forms.js";
 
 const MOST_OFFERED = 8;
+const MOST_RANKED = 500;
 
 /**
  * @param {string[]} items
@@ -125,6 +127,23 @@ export const removable = (content, onRemove) =>
   );
 
 /**
+ * A whole name first, then whole words, then the starts of words. Ties stay commonest first.
+ * @param {Item[]} found
+ * @param {string} text
+ */
+function bestFirst(found, text) {
+  const typed = searchable(text);
+  /** @param {Item} entry */
+  function fit({ item, label }) {
+    const names = [item, label ?? item].map(searchable);
+    const has = (/** @type {string} */ part) => names.some((name) => ` ${name} `.includes(part));
+    return [names.includes(typed), has(` ${typed} `), has(` ${typed}`)].filter(Boolean).length;
+  }
+  const fits = new Map(found.map((entry) => [entry, fit(entry)]));
+  return found.toSorted((a, b) => Number(fits.get(b)) - Number(fits.get(a)));
+}
+
+/**
  * A combobox over the items' names and labels.
  * @param {Place} place
  * @param {string} placeholder
@@ -150,14 +169,17 @@ export function itemSearch(place, placeholder, onPick, picked) {
   /** @type {Item[]} */
   let offered = [];
   let active = 0;
+  let hasMore = false;
   let searching = Promise.resolve();
 
   function offer() {
     const text = input.value;
-    const limit = MOST_OFFERED + picked().length;
+    const limit = text.trim() ? MOST_RANKED : MOST_OFFERED + picked().length;
     searching = search(place, { search: text.trim(), limit }).then((found) => {
       if (text !== input.value || document.activeElement !== input) return;
-      show(found.filter(({ item }) => !picked().includes(item)).slice(0, MOST_OFFERED));
+      const ranked = bestFirst(found, text).filter(({ item }) => !picked().includes(item));
+      hasMore = ranked.length > MOST_OFFERED;
+      show(ranked.slice(0, MOST_OFFERED));
     });
   }
 
@@ -170,7 +192,7 @@ export function itemSearch(place, placeholder, onPick, picked) {
     fill(
       list,
       offered.length
-        ? offered.map(option)
+        ? [offered.map(option), hasMore && note("There are more. Type on to narrow them.")]
         : h("p", {}, picked().length ? "No other item matches." : "No item has that in its name."),
     );
   }
@@ -237,6 +259,7 @@ export function itemsField(place, name, chosen, words) {
     const value = h("input", { type: "hidden", name, value: entry.item });
     const tag = removable([itemName(place, entry), value], () => tag.remove());
     if (!picked().includes(entry.item)) tags.append(tag);
+    if (tags.isConnected) tags.scrollIntoView({ block: "nearest" });
   }
   for (const item of chosen) add({ item });
   return field(name, h("div", { class: "stack tight" }, box, tags), words);

@@ -1,7 +1,7 @@
 // Sending a file again, to be read another way.
 
 import { h, newId, note } from "../core/dom.js";
-import { LAYOUTS, listOf } from "../core/words.js";
+import { HEADERS, LAYOUTS, listOf } from "../core/words.js";
 import { checkbox, field, fieldGrid, form, selectField, textInput } from "./forms.js";
 import { sendFiles, sentFor } from "./sending.js";
 
@@ -68,10 +68,7 @@ export function readingForm(dataset, signal, onSent) {
       text("transaction_column", "Such as InvoiceNo, or Customer + Date."),
       text("item_column"),
       text("items_column"),
-      choice("header", [
-        ["true", "Names the columns"],
-        ["false", "Is data"],
-      ]),
+      choice("header", Object.entries(HEADERS)),
       text("delimiter", "Such as comma, semicolon or tab."),
       text("encoding", "Such as utf-8 or cp1252."),
       text("sheet"),

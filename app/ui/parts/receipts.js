@@ -79,6 +79,13 @@ export function receipts(place, filters) {
   return [boxes.length > 0 && h("small", { class: "row also", change }, "Also show", labels), node];
 }
 
+/** @param {[name: string, cell: string]} column */
+function cellWords([name, cell]) {
+  if (!cell) return `No ${name}`;
+  // A bare number does not tell what it is.
+  return Number.isNaN(Number(cell)) ? cell : `${name} ${cell}`;
+}
+
 /**
  * @param {string} path
  * @param {string[] | undefined} stressed
@@ -91,8 +98,7 @@ async function receiptTable(path, stressed, signal) {
   if (!first.total) return note("There is no such basket.");
   /** @param {Receipt} receipt */
   const content = (receipt) => [
-    receipt.columns &&
-      note(dotted(...Object.entries(receipt.columns).map(([name, cell]) => cell || `No ${name}`))),
+    receipt.columns && note(dotted(...Object.entries(receipt.columns).map(cellWords))),
     basket(receipt, stressed),
   ];
   /** @type {import("./table.js").TableColumn<Receipt>[]} */
@@ -107,6 +113,7 @@ async function receiptTable(path, stressed, signal) {
   const all = downloadLink(
     `Download ${counted(first.total, "basket")}`,
     path.replace("/transactions", "$&.csv"),
+    "baskets.csv",
     messages,
   );
   return [pagedTable(columns, first, fetchPage), h("div", {}, all), messages];

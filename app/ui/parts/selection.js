@@ -2,7 +2,7 @@
 
 import { button, fill, h, newId, note } from "../core/dom.js";
 import { counted } from "../core/numbers.js";
-import { conditionParts, DATE_OPERATORS, listOf, OPERATORS } from "../core/words.js";
+import { conditionParts, DATE_OPERATORS, listOf, OPERATORS, unbroken } from "../core/words.js";
 import { basketColumns, categoryField, valuesIn } from "./categories.js";
 import { columnOptions, fieldGrid, numberField, select, textInput } from "./forms.js";
 
@@ -19,7 +19,7 @@ export function lateDay(profile) {
   const [first, last] = [column.first.slice(0, 10), column.last.slice(0, 10)];
   const day = new Date((Date.parse(first) + 3 * Date.parse(last)) / 4).toISOString().slice(0, 10);
   const month = `${day.slice(0, 8)}01`;
-  const span = `${column.name} runs from ${first} to ${last}.`;
+  const span = unbroken(`${column.name} runs from ${first} to ${last}.`);
   return { column: column.name, day: month > first ? month : day, span };
 }
 

@@ -14,14 +14,26 @@ export function shortlist({ job, path }) {
   const ticked = () => JSON.parse(localStorage.getItem(key) ?? "[]");
   const shown = () => current().query.getAll("only");
   const link = h("a", { class: "button" });
+  const offer = h("a", { class: "button" });
+
+  /** Both links keep the order that is showing. */
+  function update() {
+    const only = ticked();
+    link.hidden = !only.length;
+    offer.hidden = !only.length || shown().length > 0;
+    link.href = offer.href = withQuery(`${path}/rules`, {
+      only,
+      sort: current().query.get("sort"),
+    });
+    fill(link, `Shortlist (${only.length})`);
+    fill(offer, `Take only the ${only.length} on the shortlist`);
+  }
 
   /** @param {string[]} rules */
   function keep(rules) {
     if (rules.length) localStorage.setItem(key, JSON.stringify(rules));
     else localStorage.removeItem(key);
-    link.hidden = !rules.length;
-    link.href = withQuery(`${path}/rules`, { only: rules });
-    fill(link, `Shortlist (${rules.length})`);
+    update();
   }
 
   /** @param {Row} rule */
@@ -50,9 +62,10 @@ export function shortlist({ job, path }) {
     keep([]);
     go(here({ only: null }));
   }
-  keep(ticked());
   return {
     link,
+    offer,
+    update,
     /** @type {import("./columns.js").RowColumn} */
     column: { title: "Shortlist", help: "Tick the rules that you want to download", cell: tick },
     remark: () =>

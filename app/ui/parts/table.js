@@ -89,8 +89,12 @@ export function pagedTable(columns, first, fetchPage, sorted = "") {
       footer.ariaBusy = "true";
       try {
         const next = await fetchPage(page.next_cursor);
-        element.tBodies[0]?.append(...tableRows(columns, next.results));
+        const added = tableRows(columns, next.results);
+        element.tBodies[0]?.append(...added);
         offerNext(next);
+        // The keyboard goes on from the new rows.
+        added[0]?.setAttribute("tabindex", "-1");
+        added[0]?.focus({ preventScroll: true });
       } catch (error) {
         if (!isAbandoned(error)) offerNext(page, errorBox(error));
       }

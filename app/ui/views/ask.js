@@ -1,7 +1,7 @@
 // The form for another mining job on the same data.
 
 import { toFields, withQuery } from "../core/address.js";
-import { card, folded, h } from "../core/dom.js";
+import { button, card, folded, h } from "../core/dom.js";
 import { selectionOf, start } from "../core/jobs.js";
 import { FIELDS, listOf, plain } from "../core/words.js";
 import { categoryField } from "../parts/categories.js";
@@ -12,6 +12,7 @@ import {
   form,
   numberField,
   selectField,
+  valuesOf,
 } from "../parts/forms.js";
 import { itemsField } from "../parts/items.js";
 import { hint } from "../parts/messages.js";
@@ -54,7 +55,16 @@ export function advice(place, text) {
   if (query.size && place.job.source_job_id) return undefined;
   const fields = { ...startingValues({ ...place, query }), dataset_id: place.datasetId };
   const canTry = query.size > 0 && place.job.kind === "mining";
-  return hint(h("p", {}, plain(text)), canTry && form("Try it", () => start("/v1/jobs", fields)));
+  const key = `basketry-read-${place.job.id}-${text}`;
+  if (sessionStorage.getItem(key)) return undefined;
+  function dismiss() {
+    sessionStorage.setItem(key, "true");
+    box.remove();
+  }
+  const trying = canTry && form("Try it", () => start("/v1/jobs", fields));
+  if (trying) trying.lastElementChild?.append(button("Dismiss", dismiss, { class: "link" }));
+  const box = hint(h("p", {}, plain(text)), trying);
+  return box;
 }
 
 /**
@@ -77,7 +87,8 @@ function startingValues({ job, query }) {
  * @returns {View}
  */
 export function ask(place) {
-  const values = startingValues(place);
+  /** @type {Fields} */
+  const values = history.state ?? startingValues(place);
   const thresholds = ["min_count", "min_support", "top_k", "min_confidence"];
   const hasThresholds = !values.top_rules && thresholds.some((name) => values[name] != null);
   const howMany = () => numberField("top_rules", values.top_rules ?? USUAL_FINDINGS);
@@ -123,6 +134,11 @@ export function ask(place) {
     h("section", { class: "card" }, folded("Method", methodFields(values))),
   );
   content.classList.add("long");
+  // The browser keeps what has been filled in, for Back and for a reload.
+  for (const type of ["change", "click", "focusout"]) {
+    const keep = () => history.replaceState(valuesOf(content), "");
+    content.addEventListener(type, keep, { signal: place.signal });
+  }
   return { content };
 }
 

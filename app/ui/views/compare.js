@@ -4,6 +4,7 @@ import { card, h, note } from "../core/dom.js";
 import { start } from "../core/jobs.js";
 import { counted } from "../core/numbers.js";
 import { conditionsOf, jobTitle } from "../core/words.js";
+import { FEW_BASKETS } from "../parts/changes.js";
 import { alternatives, fieldGrid, form, selectField } from "../parts/forms.js";
 import { earlier, otherDataset } from "../parts/others.js";
 import { conditionsField, lateDay, segmentOptions } from "../parts/selection.js";
@@ -58,7 +59,8 @@ export function comparisonIntro({ job }) {
   const words = note(
     `The rules came from ${counted(result.transactions, "basket")}, and were counted again in `,
     `${other.filter(Boolean).join(" ")}. A rule is stronger or weaker only if it differs from `,
-    "the other baskets by more than chance.",
+    "the rest by more than chance. The more rows are compared, the surer each has to be, so a ",
+    `narrower comparison can find more. With no clear change in under ${FEW_BASKETS} baskets, they are too few to tell.`,
   );
   return h("div", {}, h("h2", {}, jobTitle(job)), words);
 }

@@ -5,8 +5,8 @@ import { get, hasCode } from "../core/api.js";
 import { card, facts, folded, h, note } from "../core/dom.js";
 import { selectionOf, start } from "../core/jobs.js";
 import { counted, whole } from "../core/numbers.js";
-import { conditionWords, FIELDS, LAYOUTS, listOf, plain, spelt } from "../core/words.js";
-import { withExamples } from "../parts/categories.js";
+import { conditionWords, FIELDS, HEADERS, LAYOUTS, listOf, plain, spelt } from "../core/words.js";
+import { moneyColumns, withExamples } from "../parts/categories.js";
 import { columnOptions, field, fieldGrid, form, select, selectField } from "../parts/forms.js";
 import { chips } from "../parts/items.js";
 import { hint } from "../parts/messages.js";
@@ -94,7 +94,7 @@ function readAs({ read_as, filename }) {
   const words = {
     layout: (value) => LAYOUTS[value],
     delimiter: (value) => SEPARATORS[value],
-    header: (value) => (value === "true" ? "Names the columns" : "Is data"),
+    header: (value) => HEADERS[value],
     where: conditionWords,
     names: () => "Exactly as spelt",
   };
@@ -183,11 +183,15 @@ const addition = (action, { job, datasetId, signal }, ...children) =>
 function meaningForm(place) {
   const { columns, read_as } = place.profile;
   const money = read_as.value_column ?? read_as.price_column;
-  const numbers = columns.filter(({ kind }) => kind === "number");
+  const numbers = moneyColumns(place.profile);
   const isWanted = place.query.get("to") === "money";
-  const likely = isWanted ? numbers.find(({ name }) => MONEY_NAME.test(name))?.name : undefined;
-  const options = columnOptions(numbers, money ? undefined : "None");
-  const choice = select("money", options, money ?? likely, { autofocus: isWanted });
+  const named = numbers.find(({ name }) => numbers.length === 1 || MONEY_NAME.test(name));
+  const likely = isWanted ? named?.name : undefined;
+  const options = columnOptions(numbers, money ? undefined : isWanted ? "Choose a column" : "None");
+  const choice = select("money", options, money ?? likely, {
+    autofocus: isWanted,
+    required: isWanted,
+  });
   const texts = columns.filter(({ kind }) => kind === "text");
   /** @type {[string, string][]} */
   const meanings = [

@@ -2,7 +2,7 @@
 
 import { card, h, note } from "../core/dom.js";
 import { recommenderFor, run, start } from "../core/jobs.js";
-import { brief, counted, percent } from "../core/numbers.js";
+import { brief, counted, percent, whole } from "../core/numbers.js";
 import { conditionsOf, jobTitle, listOf } from "../core/words.js";
 import { bars } from "../parts/charts.js";
 import { dotted, particulars } from "../parts/entries.js";
@@ -75,6 +75,7 @@ export async function evaluation(place, source) {
   const { job, signal } = place;
   const result = /** @type {Required<Summary>} */ (job.result);
   const conditions = conditionsOf(job);
+  const unfit = result.transactions - result.left_out - result.baskets;
   const limit = job.parameters.limit;
 
   /** @type {(score: keyof Scores, title: string, words: string, write: typeof brief) => Promise<Child>} */
@@ -110,6 +111,10 @@ export async function evaluation(place, source) {
         "The hidden item was suggested for ",
         h("strong", {}, percent(result.hit_rate)),
         ` of baskets, against ${percent(result.popular.hit_rate)} when suggesting best sellers.`,
+        result.hit_rate > result.popular.hit_rate &&
+          (result.beats_popular
+            ? " That gain is more than chance."
+            : " So small a gain could be chance."),
       ),
       source &&
         note(
@@ -124,6 +129,8 @@ export async function evaluation(place, source) {
         `Tested on ${counted(result.baskets, "basket")} of ${job.filename}`,
         conditions && ` where ${conditions}`,
         ".",
+        unfit > 0 &&
+          ` Another ${whole(unfit)} could not be used, as it takes two items to hide one.`,
       ),
     ),
     source?.kind === "mining" && recommenderOffer(place, source),

@@ -13,7 +13,14 @@ import { pagedTable } from "../parts/table.js";
 import { advice, askAddress } from "./ask.js";
 import { filterBar, menu } from "./filters.js";
 import { graph } from "./graph.js";
-import { changeSummary, howToRead, nextSteps, nothingPasses, onlyTheStrongest } from "./remarks.js";
+import {
+  changeSummary,
+  howToRead,
+  nextSteps,
+  nothingPasses,
+  onlyTheStrongest,
+  whichCombinations,
+} from "./remarks.js";
 import { scatter } from "./scatter.js";
 
 const PAGE_ROWS = 50;
@@ -43,7 +50,12 @@ export async function explorer(place, rows, intro) {
   const hints = isMain ? (job.result?.hints ?? []).map((text) => advice(place, text)) : [];
   if (!sample) {
     const again = h("a", { href: askAddress(place) }, "Ask again with other choices");
-    const nothing = h("p", { class: "empty" }, !hints.length && "Nothing was found. ", again);
+    const nothing = h(
+      "p",
+      { class: "empty" },
+      !hints.some(Boolean) && "Nothing was found. ",
+      again,
+    );
     return { content: [intro, hints, nothing] };
   }
 
@@ -52,7 +64,10 @@ export async function explorer(place, rows, intro) {
   if (ticks) columns.push(ticks.column);
   const filters = await filterBar(place, sample);
   const { node: results, load } = slot(signal);
-  const [looks, saving] = [h("nav", { class: "switch", "aria-label": "Look" }), h("div")];
+  const [looks, saving] = [
+    h("nav", { class: "switch", "aria-label": "Look" }),
+    h("div", { class: "stack" }),
+  ];
   const count = h("p", { class: "count", role: "status" });
   const sorting = h("div", { class: "sorting" });
   const savingMenu = menu("Download", saving);
@@ -63,7 +78,9 @@ export async function explorer(place, rows, intro) {
     const sort = address.get("sort") ?? (rows === "rules" ? usualSort(job) : "-count");
     const query = { ...toFields(address), look: null, sort };
     filters.update(address);
-    fill(saving, h("div", { class: "stack" }, downloads(job, rows, query)));
+    ticks?.update();
+    const what = h("h3");
+    fill(saving, h("div", { class: "row" }, what, ticks?.offer), downloads(job, rows, query));
     fill(looks, rows === "rules" && lookLinks(look));
     fill(sorting, look !== "scatter" && sortChoice(columns, sort));
     return load(async (signal) => {
@@ -74,13 +91,14 @@ export async function explorer(place, rows, intro) {
       const page = drawn?.page ?? (await fetchPage({}));
       const of = page.total < all.total ? `${whole(page.total)} of ` : "";
       fill(count, of + counted(all.total, noun));
+      fill(what, `${counted(page.total, noun)}, in this order`);
       if (!page.total) return nothingPasses(place, noun, address);
       // Further filters would change which rows `max_per_item` keeps, so they could not be counted.
       const canCount = job.source_job_id && !address.has("max_per_item");
       const summary = canCount && (await changeSummary(page, noun, fetchPage));
       if (drawn) return [summary, drawn.content];
       const table = pagedTable(columns, page, (cursor) => fetchPage({ cursor }), sort);
-      if (!ticks) return [summary, table];
+      if (!ticks) return [summary, rows === "itemsets" && whichCombinations(place), table];
       if (address.has("only")) return [ticks.remark(), table];
       const isCut = job.parameters.top_rules === all.total && sort !== usualSort(job);
       return [isCut ? onlyTheStrongest(place, sort) : howToRead(page.results[0]), table];

@@ -4,9 +4,10 @@ import { go, here } from "../core/address.js";
 import { get } from "../core/api.js";
 import { button, fill, h } from "../core/dom.js";
 import { counted, whole } from "../core/numbers.js";
-import { MEASURES, SIGNIFICANT } from "../parts/columns.js";
+import { SIGNIFICANT } from "../parts/changes.js";
 import { fieldGrid, form, numberField, select } from "../parts/forms.js";
 import { itemName, itemSearch, itemsField, removable } from "../parts/items.js";
+import { MEASURES } from "../parts/measures.js";
 
 /** @type {Record<string, string>} */
 const ITEM_FILTERS = {

@@ -3,8 +3,8 @@
 import { itemAddress, ruleAddress } from "../core/address.js";
 import { fill, h, newId, note, svg } from "../core/dom.js";
 import { counted } from "../core/numbers.js";
-import { written } from "../parts/columns.js";
 import { sidesOf, together } from "../parts/items.js";
+import { written } from "../parts/measures.js";
 import { arrange } from "../parts/network.js";
 
 const MOST_RULES = 200;
@@ -64,6 +64,9 @@ function edgeOf(box, other) {
   return `${box.x + share * dx} ${box.y + share * dy}`;
 }
 
+/** @param {Row} rule */
+const isJoint = (rule) => Number(rule.antecedent?.length) > 1;
+
 /**
  * @param {Arrow} arrow
  * @param {number} mostBaskets
@@ -78,7 +81,12 @@ function arrowLink({ from, to, rule }, mostBaskets, head) {
     { href: ruleAddress(rule) },
     svg("title", {}, words),
     svg("path", { d, class: "reach" }),
-    svg("path", { d, "stroke-width": width, "marker-end": `url(#${head})` }),
+    svg("path", {
+      d,
+      class: isJoint(rule) && "joint",
+      "stroke-width": width,
+      "marker-end": `url(#${head})`,
+    }),
   );
 }
 
@@ -127,6 +135,9 @@ export async function graph(_place, fetchPage, signal) {
   signal.addEventListener("abort", () => observer.disconnect());
 
   const which = drawn < page.total ? `The first ${counted(drawn, "rule")} in this order. ` : "";
-  const words = `${which}A thicker arrow has more baskets. Open an item or an arrow for more.`;
+  const joint = arrows.some(({ rule }) => isJoint(rule))
+    ? "A dashed one holds only with a further item. "
+    : "";
+  const words = `${which}A thicker arrow has more baskets. ${joint}Open an item or an arrow for more.`;
   return { page, content: [note(words), node] };
 }

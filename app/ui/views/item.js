@@ -1,13 +1,14 @@
 // One item: what goes with it, and what replaces it.
 
-import { itemAddress, withQuery } from "../core/address.js";
+import { itemAddress, ruleKey, withQuery } from "../core/address.js";
+import { get } from "../core/api.js";
 import { h, note, section } from "../core/dom.js";
 import { peek, selectionOf } from "../core/jobs.js";
 import { counted, percent, whole } from "../core/numbers.js";
 import { categoryOf, plainCategories } from "../parts/categories.js";
-import { measureColumn } from "../parts/columns.js";
 import { dotted } from "../parts/entries.js";
 import { chips, lookUp, sidesOf } from "../parts/items.js";
+import { measureColumn } from "../parts/measures.js";
 import { later } from "../parts/messages.js";
 import { receipts } from "../parts/receipts.js";
 import { table } from "../parts/table.js";
@@ -84,18 +85,31 @@ function partners(place, item, direction) {
     },
     { ...measureColumn("lift"), title: "Against", term: "chance", sort: undefined },
   ];
-  return later(
-    place.signal,
-    async (signal) => {
-      const { rules } = await peek("/v1/jobs", fields, signal);
-      const isPartner = direction === "positive";
-      if (!rules.length)
-        return note(`No item ${isPartner ? "goes with" : "avoids"} it by more than chance.`);
-      const why = note(
-        "These meet it less often than chance would have it. They may replace it, or suit other shoppers.",
-      );
-      return [!isPartner && why, table(columns, rules)];
-    },
-    "Counting…",
-  );
+  const isPartner = direction === "positive";
+  /** @param {Job} job @returns {Promise<Row[]>} */
+  const rulesOf = async ({ links }) =>
+    links.rules ? (await get(links.rules, { sort: isPartner ? "-count" : "lift" })).results : [];
+  /** @param {AbortSignal} signal */
+  async function find(signal) {
+    // What shares the item's narrowest category is the likeliest to replace it.
+    const within = isPartner ? undefined : plainCategories(place).at(-1);
+    const [all, alike] = await Promise.all([
+      peek("/v1/jobs", fields, signal, rulesOf),
+      within ? peek("/v1/jobs", { ...fields, within }, signal, rulesOf) : [],
+    ]);
+    const others = all.filter((rule) => !alike.map(ruleKey).includes(ruleKey(rule)));
+    if (!(others.length || alike.length))
+      return note(`No item ${isPartner ? "goes with" : "avoids"} it by more than chance.`);
+    const why =
+      "These meet it less often than chance would have it. They may replace it, or suit other shoppers.";
+    return [
+      alike.length > 0 && [
+        note("In its own category, and so the likeliest:"),
+        table(columns, alike),
+      ],
+      others.length > 0 && [!isPartner && note(why), table(columns, others)],
+      all.length === MOST_PARTNERS && note(`Only the ${MOST_PARTNERS} strongest are shown.`),
+    ];
+  }
+  return later(place.signal, find, "Counting…");
 }

@@ -13,10 +13,12 @@ const THRESHOLDS = ["min_count", "min_support", "top_k"];
 const BUDGET_SECONDS = 1;
 // Until the user chooses, the threshold is the lowest that gives no more combinations than this.
 const HANDY = 5000;
+const UNWIELDY = 1_000_000;
 
 /** @param {Rung} rung */
 const rungWords = ({ min_count, min_support, itemsets }) =>
-  `${counted(min_count, "basket")} (${percent(min_support)}): ${counted(itemsets, "combination")}`;
+  `${counted(min_count, "basket")} (${percent(min_support)}): ${counted(itemsets, "combination")}` +
+  (itemsets > UNWIELDY ? ". That is very many, and may be refused" : "");
 
 /**
  * @param {Rung[]} rungs
@@ -27,12 +29,14 @@ const rungWords = ({ min_count, min_support, itemsets }) =>
 async function ladderChart(rungs, onPick, first, signal) {
   /** @param {number | undefined} count */
   const colours = (count) =>
-    rungs.map((rung) => colour(rung.min_count === count ? "data" : "edge"));
+    rungs.map((rung) =>
+      colour(rung.min_count === count ? "data" : rung.itemsets > UNWIELDY ? "warm" : "edge"),
+    );
   const words = h("output");
   const slider = h("input", {
     type: "range",
     max: rungs.length - 1,
-    "aria-label": "Rung of the ladder",
+    "aria-label": "Threshold on the chart",
   });
   slider.addEventListener("change", () => pick(slider.valueAsNumber));
 
@@ -123,9 +127,7 @@ export function thresholdFields(place, values) {
     counting = JSON.stringify(fields);
     load(async (signal) => {
       const path = `/v1/datasets/${place.datasetId}/ladder`;
-      const rungs = usefulRungs(
-        (await peek(path, { ...fields, seconds: BUDGET_SECONDS }, signal)).job,
-      );
+      const rungs = await peek(path, { ...fields, seconds: BUDGET_SECONDS }, signal, usefulRungs);
       const input = /** @type {HTMLInputElement} */ (amount.querySelector("input"));
       const handy =
         rungs.findLast((rung) => rung.itemsets <= HANDY && rung.min_count > 1) ?? rungs[0];
@@ -134,7 +136,11 @@ export function thresholdFields(place, values) {
       if (isCount && !input.value) input.value = String(handy.min_count);
       const pick = (/** @type {Rung} */ rung) => set("min_count", rung.min_count);
       return [
-        note("A lower threshold finds rarer combinations, and many more of them. Pick a bar."),
+        note(
+          "A lower threshold finds rarer combinations, and many more of them. Pick a bar.",
+          rungs.some((rung) => rung.itemsets > UNWIELDY) &&
+            " The orange ones are too many to be of use.",
+        ),
         await ladderChart(rungs, pick, isCount ? input.valueAsNumber : undefined, signal),
       ];
     });

@@ -4,9 +4,10 @@ import { datasetAddress, jobAddress } from "../core/address.js";
 import { fill, h, note } from "../core/dom.js";
 import { listAll } from "../core/jobs.js";
 import { counted, percent } from "../core/numbers.js";
-import { jobDetails, jobTitle } from "../core/words.js";
+import { additionsOf, jobDetails, jobTitle, searchable } from "../core/words.js";
 import { particulars } from "../parts/entries.js";
 import { searchBar } from "../parts/forms.js";
+import { hint } from "../parts/messages.js";
 import { shelf } from "../parts/shelf.js";
 
 const MOST_SHOWN = 50;
@@ -45,17 +46,25 @@ async function groupsOf(signal) {
  */
 export async function library({ query, signal }) {
   const groups = await groupsOf(signal);
+  const bases = new Set(
+    groups.map(({ dataset }) => dataset?.status === "ready" && dataset.base_id),
+  );
   const list = h("div", { class: "stack" });
   const searching = searchBar("Find by file, name or question");
 
   /** @param {URLSearchParams} query */
   async function update(query) {
     const search = searching.read(query);
-    const found = groups.flatMap((group) => matching(group, search.toLowerCase()));
+    const id = search ? null : query.get("id");
+    const own = groups.flatMap((group) => single(group, id));
+    if (own.length)
+      return void fill(list, own, h("a", { href: "#/library" }, "See the whole library"));
+    const found = groups.flatMap((group) => matching(group, searchable(search)));
     const sending = h("a", { href: "#/" }, "Send a file");
     fill(
       list,
-      found.slice(0, MOST_SHOWN).map(groupCard),
+      id && hint("It has been deleted."),
+      found.slice(0, MOST_SHOWN).map((group) => groupCard(group, bases)),
       found.length > MOST_SHOWN &&
         note(`The newest ${MOST_SHOWN} are shown. Search for the others.`),
       !found.length &&
@@ -72,7 +81,7 @@ export async function library({ query, signal }) {
       "header",
       {},
       h("h1", {}, "Library"),
-      note("Each use puts off an expiry. What has a name is kept."),
+      note("What is not used for a while is deleted. Give it a name to keep it."),
     ),
     searching.node,
     list,
@@ -86,19 +95,35 @@ export async function library({ query, signal }) {
  */
 function matching(group, search) {
   const matches = (/** @type {string[]} */ ...texts) =>
-    texts.join(" ").toLowerCase().includes(search);
-  if (search === group.dataset?.id || matches(group.filename, ...(group.dataset?.names ?? [])))
+    searchable(texts.join(" ")).includes(search);
+  if (matches(group.filename, ...(group.dataset?.names ?? [])))
     return [{ ...group, all: group.jobs }];
-  const jobs = group.jobs.filter(
-    (job) => search === job.id || matches(jobTitle(job), ...job.names, ...jobDetails(job)),
-  );
+  const jobs = group.jobs.filter((job) => matches(jobTitle(job), ...job.names, ...jobDetails(job)));
   return jobs.length ? [{ ...group, jobs, all: group.jobs }] : [];
 }
 
-/** @param {Group & { all: Job[] }} group */
-function groupCard({ dataset, filename, jobs, all }) {
+/**
+ * The one job or data set of this id, so that nothing else can be deleted by mistake.
+ * @param {Group} group
+ * @param {string | null} id
+ */
+function single({ dataset, filename, jobs }, id) {
+  const job = jobs.find((each) => each.id === id);
+  const entry = job
+    ? shelf(job, jobAddress(job), jobTitle(job), [filename, ...jobFacts(job)], [])
+    : dataset?.id === id &&
+      shelf(dataset, datasetAddress(dataset.id), filename, datasetFacts(dataset), jobs);
+  return entry ? [h("section", { class: "card group" }, entry)] : [];
+}
+
+/**
+ * @param {Group & { all: Job[] }} group
+ * @param {Set<unknown>} bases The ids of the data sets that others were built on.
+ */
+function groupCard({ dataset, filename, jobs, all }, bases) {
+  const title = bases.has(dataset?.id ?? "") ? `${filename} (an earlier version)` : filename;
   const heading = dataset
-    ? shelf(dataset, datasetAddress(dataset.id), filename, datasetFacts(dataset), all)
+    ? shelf(dataset, datasetAddress(dataset.id), title, datasetFacts(dataset), all)
     : h(
         "div",
         { class: "shelf" },
@@ -114,25 +139,24 @@ function groupCard({ dataset, filename, jobs, all }) {
 }
 
 /** @param {Dataset} dataset */
-function datasetFacts({ status, transactions, items, read_as, catalog, base_id }) {
+function datasetFacts(dataset) {
+  const { status, transactions, items } = dataset;
+  if (awaitsAnswer(dataset)) return ["Needs your answer on how to read it"];
   if (status !== "ready") return [status === "failed" ? "Could not be read" : "Being read"];
-  const has = [
-    read_as.label_column && "labels",
-    (read_as.price_column || read_as.value_column) && "money",
-    catalog && "catalogue",
-  ];
-  return [
-    counted(transactions, "basket"),
-    counted(items, "item"),
-    has.filter(Boolean).join(", "),
-    base_id && "built on an earlier one",
-  ];
+  return [counted(transactions, "basket"), counted(items, "item"), additionsOf(dataset)];
 }
+
+/** @param {Resource} resource */
+const awaitsAnswer = ({ error }) => error?.code === "ambiguous_file";
 
 /** @param {Job} job */
 function jobFacts(job) {
   const rules = job.result?.rules;
-  const outcome = job.result ? typeof rules === "number" && counted(rules, "rule") : job.status;
+  const outcome = job.result
+    ? typeof rules === "number" && counted(rules, "rule")
+    : awaitsAnswer(job)
+      ? "needs your answer"
+      : job.status;
   const hits = job.result?.hit_rate;
   return [outcome, hits !== undefined && `hit rate ${percent(hits)}`, ...particulars(job)];
 }

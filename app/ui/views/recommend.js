@@ -12,14 +12,14 @@ import {
 import { send } from "../core/api.js";
 import { card, fill, h } from "../core/dom.js";
 import { recommenderFor } from "../core/jobs.js";
-import { written } from "../parts/columns.js";
 import { form } from "../parts/forms.js";
 import { itemName, itemSearch, removable, sidesOf, together } from "../parts/items.js";
+import { written } from "../parts/measures.js";
 import { hint, slot } from "../parts/messages.js";
 import { earlier } from "../parts/others.js";
 import { evaluationForm } from "./evaluation.js";
 
-const SUGGESTIONS = 8;
+const SUGGESTIONS = 10;
 
 /**
  * @param {JobPlace} place

@@ -3,9 +3,8 @@
 import { here, withQuery } from "../core/address.js";
 import { h, note } from "../core/dom.js";
 import { counted, percent, times, whole } from "../core/numbers.js";
-import { listOf } from "../core/words.js";
-import { plainCategories } from "../parts/categories.js";
-import { SIGNIFICANT } from "../parts/columns.js";
+import { moneyColumns, plainCategories } from "../parts/categories.js";
+import { FEW_BASKETS, SIGNIFICANT } from "../parts/changes.js";
 import { sidesOf, together } from "../parts/items.js";
 import { askAddress } from "./ask.js";
 
@@ -14,29 +13,60 @@ import { askAddress } from "./ask.js";
  * @param {JobPlace} place
  */
 export function nextSteps(place) {
-  const { columns, read_as: read, catalog, items } = place.profile;
+  const { read_as: read, catalog, items } = place.profile;
   const { direction, across, within } = place.job.parameters;
-  const used = [read.transaction_column, read.item_column, read.quantity_column].flatMap(listOf);
-  const couldBeMoney = columns.some(({ kind, name }) => kind === "number" && !used.includes(name));
   const lacksMoney = read.layout === "long" && !(read.price_column || read.value_column);
   const naming = h("a", { href: `${place.path}/data?to=money` }, "say which column is the money");
 
   const avoids = direction === "negative";
-  const links = plainCategories(place).map((name, at) => [
-    at > 0 && ", ",
-    h("a", { href: askAddress(place, { [avoids ? "within" : "across"]: name }) }, name),
-  ]);
-  const matched =
+  const categories = across || within ? [] : plainCategories(place);
+  /** @param {string} parameter */
+  const links = (parameter) =>
+    categories.map((name, at) => [
+      at > 0 && " or ",
+      h("a", { href: askAddress(place, { [parameter]: name }) }, name),
+    ]);
+  const lacking =
     catalog &&
-    `The catalogue has ${whole(items - catalog.missing_items)} of the ${whole(items)} items. `;
+    catalog.missing_items > 0 &&
+    ` The catalogue lacks ${whole(catalog.missing_items)} of the ${whole(items)} items.`;
+  const questions = avoids
+    ? ["For likelier substitutes, keep to products of the same ", links("within")]
+    : [
+        "See which whole categories go together, by ",
+        links("level"),
+        ". Or see the products that lead from one ",
+        links("across"),
+        " to another",
+      ];
   return [
     avoids &&
       note("These pairs avoid each other. They may be substitutes, or suit different shoppers."),
-    lacksMoney && couldBeMoney && note("To see what each rule is worth, ", naming, "."),
-    links.length > 0 &&
-      !(across || within) &&
-      note(matched, `Look ${avoids ? "inside" : "between"} categories: `, links, "."),
+    lacksMoney &&
+      moneyColumns(place.profile).length > 0 &&
+      note("To see what each rule is worth, ", naming, "."),
+    categories.length > 0 && note(questions, ".", lacking),
   ];
+}
+
+/**
+ * Which combinations a job has, since an order by money cannot reach the others.
+ * @param {JobPlace} place
+ */
+export function whichCombinations(place) {
+  const { result, parameters } = place.job;
+  const least = Number(result?.min_count);
+  const lower = askAddress(place, {
+    min_count: Math.ceil(least / 2),
+    min_confidence: parameters.min_confidence ?? 0.1,
+  });
+  return h(
+    "small",
+    {},
+    parameters.top_k ? "These are only the commonest: each" : "Each of these",
+    ` is in ${counted(least, "basket")} or more.`,
+    least > 1 && [" For rarer ones, ", h("a", { href: lower }, "lower the threshold"), "."],
+  );
 }
 
 /**
@@ -45,18 +75,26 @@ export function nextSteps(place) {
  * @param {(query: Fields) => Promise<Page<Row>>} fetchPage
  */
 export async function changeSummary({ total }, noun, fetchPage) {
-  const changed = { max_adjusted_change_p_value: SIGNIFICANT, limit: 1, sort: null };
-  const [stronger, weaker] = await Promise.all([
-    fetchPage({ ...changed, min_confidence_change: 0 }),
-    fetchPage({ ...changed, max_confidence_change: 0 }),
+  const count = async (/** @type {Fields} */ filters) =>
+    (await fetchPage({ ...filters, other_lacks_item: false, limit: 1, sort: null })).total;
+  const changed = { max_adjusted_change_p_value: SIGNIFICANT };
+  const [stronger, weaker, steady] = await Promise.all([
+    count({ ...changed, min_confidence_change: 0 }),
+    count({ ...changed, max_confidence_change: 0 }),
+    count({
+      min_adjusted_change_p_value: SIGNIFICANT + 1e-9,
+      min_other_antecedent_count: FEW_BASKETS,
+    }),
   ]);
-  const rest = total - stronger.total - weaker.total;
+  const untold = total - stronger - weaker - steady;
   return h(
     "p",
     {},
     `Of ${counted(total, noun)}: `,
-    h("strong", {}, `${whole(stronger.total)} stronger, ${whole(weaker.total)} weaker`),
-    `, and ${whole(rest)} with no clear difference.`,
+    h("strong", {}, `${whole(stronger)} stronger, ${whole(weaker)} weaker`),
+    `, ${whole(steady)} with no clear difference`,
+    untold > 0 && `, and ${whole(untold)} with too few baskets to tell`,
+    ".",
   );
 }
 

@@ -5,40 +5,38 @@ import { get, refusal } from "../core/api.js";
 import { bar, button, facts, fill, h, note, section } from "../core/dom.js";
 import { peek } from "../core/jobs.js";
 import { brief, counted, money, percent, times, whole } from "../core/numbers.js";
+import { conditionsOf, sentence } from "../core/words.js";
 import { categoryOf, plainCategories } from "../parts/categories.js";
-import { measureColumn, OTHER_BASKETS, SEGMENT, VERDICT } from "../parts/columns.js";
+import { comparedColumns } from "../parts/changes.js";
 import { select } from "../parts/forms.js";
 import { avoids, lookUp, sidesOf, together, withArrow } from "../parts/items.js";
-import { slot } from "../parts/messages.js";
+import { later, slot } from "../parts/messages.js";
 import { receipts } from "../parts/receipts.js";
 import { segmentOptions } from "../parts/selection.js";
-import { pagedTable } from "../parts/table.js";
+import { table } from "../parts/table.js";
 
-const SEGMENTS_A_PAGE = 6;
+const MOST_SEGMENTS = 100;
 const OTHER_MEASURES = {
-  support: "Support",
-  leverage: "Leverage",
-  conviction: "Conviction",
-  zhangs_metric: "Zhang’s metric",
-  jaccard: "Jaccard",
-  certainty: "Certainty",
-  kulczynski: "Kulczynski",
-  cosine: "Cosine",
-  p_value: "p-value, uncorrected",
+  support: ["Support", "The share of all baskets that hold it all"],
+  leverage: ["Leverage", "That share, less what chance would give"],
+  conviction: ["Conviction", "How many times as often it would fail by chance"],
+  zhangs_metric: ["Zhang’s metric", "From −1, never together, to 1, only together"],
+  jaccard: ["Jaccard", "Of the baskets with either side, the share with both"],
+  certainty: ["Certainty", "How much of the way from chance to always it goes"],
+  kulczynski: ["Kulczynski", "The mean of how often it holds in each direction"],
+  cosine: ["Cosine", "The geometric mean of the same two"],
+  p_value: ["p-value", "How likely so many are by chance, had only this rule been tried"],
 };
-
-// The part of the panel that was looked at last, which the next rule opens at.
-let lastPart = "Receipts";
 
 /**
  * @param {Place} place
  * @param {string} only The rule, as the address has it.
  */
 export async function rulePanel(place, only) {
+  const { comparison, signal } = place;
   const path = place.job?.links.rules;
   /** @type {Row | undefined} */
-  const rule =
-    path && (await get(path, { only, measures: "all", limit: 1 }, place.signal)).results[0];
+  const rule = path && (await get(path, { only, measures: "all", limit: 1 }, signal)).results[0];
   if (!rule)
     throw refusal("This job has no such rule", "Close this, and choose one from the list.");
   const [left, right] = sidesOf(rule);
@@ -68,7 +66,7 @@ export async function rulePanel(place, only) {
       `Of the ${counted(Number(rule.antecedent_count), "basket")} with ${together(left)}, `,
       avoids(rule) && "only ",
       h("strong", {}, percent(Number(rule.confidence))),
-      ` also have ${together(right)}.`,
+      sentence(` also have ${together(right)}`),
     ),
     categories(place, rule),
     againstChance(rule, place.baskets, together(right)),
@@ -84,29 +82,38 @@ export async function rulePanel(place, only) {
           "figures",
         ),
       ),
-    oneOf({
-      Receipts: () => ruleReceipts(place, rule, together(right)),
-      ...(canSplit(place) && { "Where it holds": () => bySegment(place, rule) }),
-      "More measures": () =>
-        facts(Object.entries(OTHER_MEASURES).map(([name, title]) => [title, measure(rule[name])])),
-    }),
+    oneOf([
+      comparison && ["Compared", () => later(signal, (own) => comparedRows(comparison, rule, own))],
+      ["Receipts", () => ruleReceipts(place, rule, together(right))],
+      !comparison &&
+        segmentOptions(place.profile).length > 0 && [
+          "Where it holds",
+          () => bySegment(place, rule),
+        ],
+      ["More measures", () => moreMeasures(rule)],
+    ]),
   ];
 }
 
 /**
- * A switch between parts, so that each starts in sight.
- * @param {Record<string, () => Child>} parts
+ * A switch between parts, so that each starts in sight. The choice outlasts a reload, and holds
+ * for the next rule.
+ * @param {([title: string, make: () => Child] | false | undefined)[]} offered
  */
-function oneOf(parts) {
+function oneOf(offered) {
+  const parts = new Map(offered.filter((part) => Array.isArray(part)));
+  const [first = ""] = parts.keys();
   const content = h("div", { class: "stack" });
-  const buttons = Object.keys(parts).map((title) => button(title, () => show(title)));
+  const buttons = [...parts.keys()].map((title) => button(title, () => show(title)));
+  const key = `basketry-part-after-${first}`;
   /** @param {string} title */
   function show(title) {
-    lastPart = title;
+    sessionStorage.setItem(key, title);
     for (const each of buttons) each.ariaCurrent = each.textContent === title ? "true" : null;
-    fill(content, parts[title]?.());
+    fill(content, parts.get(title)?.());
   }
-  show(lastPart in parts ? lastPart : "Receipts");
+  const last = sessionStorage.getItem(key) ?? first;
+  show(parts.has(last) ? last : first);
   return h("section", { class: "stack" }, h("div", { class: "switch" }, buttons), content);
 }
 
@@ -130,10 +137,22 @@ function categories(place, { antecedent = [], consequent = [] }) {
   return line;
 }
 
-/** @param {unknown} value A measure, which is null where it is infinite. */
-function measure(value) {
-  if (typeof value !== "number") return "Infinite";
-  return value && Math.abs(value) < 1e-4 ? value.toExponential(1) : brief(value);
+/** @param {Row} rule */
+function moreMeasures(rule) {
+  /** @param {string} name */
+  function written(name) {
+    const value = rule[name];
+    if (typeof value !== "number") return "Infinite";
+    if (name === "p_value" && value < 1e-4) return "Under 0.0001";
+    return value && Math.abs(value) < 1e-4 ? value.toExponential(1) : brief(value);
+  }
+  return table(
+    [
+      { title: "Measure", isText: true, cell: ([, [title, help]]) => [title, note(help)] },
+      { title: "Value", cell: ([name]) => written(name) },
+    ],
+    Object.entries(OTHER_MEASURES),
+  );
 }
 
 /**
@@ -161,13 +180,37 @@ function againstChance(rule, transactions, consequent) {
     ),
     note(
       `They meet ${times(Number(rule.lift))} as often as chance would have it, since ` +
-        `${percent(usual)} of all baskets have ${consequent}.`,
+        sentence(`${percent(usual)} of all baskets have ${consequent}`),
     ),
   );
 }
 
-/** @param {Place} place */
-const canSplit = ({ job, profile }) => !job?.source_job_id && segmentOptions(profile).length > 0;
+/**
+ * A rule's rows in a comparison: periods in their order, and other segments from the largest down.
+ * @param {Job} comparison
+ * @param {Row} rule
+ * @param {AbortSignal} signal
+ */
+async function comparedRows(comparison, rule, signal) {
+  const by = comparison.parameters.segment_by;
+  const isColumn = comparison.dataset?.columns.some(({ name }) => name === by);
+  const sort = isColumn ? "-other_antecedent_count" : null;
+  const query = { only: ruleKey(rule), min_other_antecedent_count: 1, sort, limit: MOST_SEGMENTS };
+  /** @type {Page<Row>} */
+  const { results, total } = await get(String(comparison.links.rules), query, signal);
+  if (!total) return note("None of the compared baskets has this rule’s first items.");
+  const { segment, own, other, baskets, verdict } = comparedColumns(comparison);
+  const columns = by ? [segment, baskets, { ...other, title: "How often" }] : [own, other, baskets];
+  const plain = [...columns, verdict].map((each) => ({
+    ...each,
+    sort: undefined,
+    term: undefined,
+  }));
+  return [
+    table(plain, results),
+    total > results.length && note(`The first ${results.length} of ${whole(total)}.`),
+  ];
+}
 
 /**
  * @param {Place} place
@@ -176,33 +219,21 @@ const canSplit = ({ job, profile }) => !job?.source_job_id && segmentOptions(pro
 function bySegment({ job, profile, signal }, rule) {
   const { node, load } = slot(signal, "Counting…");
   const contains = [...(rule.antecedent ?? []), ...(rule.consequent ?? [])];
-  const columns = [
-    SEGMENT,
-    OTHER_BASKETS,
-    { ...measureColumn("other_confidence"), title: "How often", sort: undefined },
-    { ...VERDICT, title: "Against the rest", term: undefined, sort: undefined },
-  ];
   const show = () =>
-    load(async (signal) => {
+    load((signal) => {
       const fields = { segment_by: choice.value, contains, max_length: contains.length };
-      const isPeriod = !profile.columns.some(({ name }) => name === choice.value);
-      const sort = isPeriod ? null : "-other_antecedent_count";
-      const query = { only: ruleKey(rule), min_other_antecedent_count: 1, sort, limit: 10_000 };
-      const { rules } = await peek(`${job?.links.self}/comparisons`, fields, signal, query);
-      /** @param {string | null} cursor */
-      const page = (cursor) => {
-        const end = Number(cursor) + SEGMENTS_A_PAGE;
-        const next_cursor = end < rules.length ? String(end) : null;
-        return { results: rules.slice(Number(cursor), end), total: rules.length, next_cursor };
-      };
-      return pagedTable(columns, page(null), async (cursor) => page(cursor));
+      return peek(`${job?.links.self}/comparisons`, fields, signal, (made) =>
+        comparedRows(made, rule, signal),
+      );
     });
   const choice = select(null, segmentOptions(profile), null, {
     "aria-label": "Split by",
     change: show,
   });
   show();
-  return [h("div", {}, choice), node];
+  const words =
+    "Each against the rest, for this rule alone. Compare tests every rule at once, and so is stricter.";
+  return [h("div", {}, choice), note(words), node];
 }
 
 /**
@@ -214,7 +245,15 @@ function ruleReceipts(place, { antecedent = [], consequent = [], count }, lackin
   const node = h("div", { class: "stack" });
   const all = { contains: [...antecedent, ...consequent] };
   const missed = { contains: antecedent, excludes: consequent };
-  const show = () => fill(node, receipts(place, choice.value === "all" ? all : missed));
+  const { comparison } = place;
+  const from = comparison && {
+    ...place,
+    datasetId: comparison.dataset_id,
+    profile: /** @type {Profile} */ (comparison.dataset),
+    transactions: String(comparison.links.transactions),
+  };
+  const conditions = comparison && conditionsOf(comparison);
+  const show = () => fill(node, receipts(from ?? place, choice.value === "all" ? all : missed));
   /** @type {[string, string][]} */
   const options = [["all", "Baskets with all of these"]];
   // `excludes` leaves out a basket with any of its items, which is the exception only for one.
@@ -224,5 +263,9 @@ function ruleReceipts(place, { antecedent = [], consequent = [], count }, lackin
     change: show,
   });
   show();
-  return [options.length > 1 && h("div", {}, choice), node];
+  return [
+    conditions && note(`Only those where ${conditions}.`),
+    options.length > 1 && h("div", {}, choice),
+    node,
+  ];
 }

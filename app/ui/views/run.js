@@ -1,6 +1,6 @@
 // How a mining job ran: its stage times and its compression, as pictures.
 
-import { card, facts, h } from "../core/dom.js";
+import { card, facts, h, note } from "../core/dom.js";
 import { bytes, duration, percent, whole } from "../core/numbers.js";
 import { bars } from "../parts/charts.js";
 import { curlLine } from "../parts/downloads.js";
@@ -38,6 +38,7 @@ export async function runDetails({ job, signal }) {
         ["Without", vectors.complement],
       ]),
     intersections &&
+      Object.values(intersections).some(Boolean) &&
       picture("Intersections", "How two vectors were joined, by the forms that they had.", [
         ["Both with", intersections.both_original],
         ["One of each", intersections.mixed],
@@ -66,6 +67,7 @@ export async function runDetails({ job, signal }) {
   );
   const asked = Object.entries(job.parameters).filter(([, value]) => value !== false);
   const content = [
+    note("How Basketry counted, for the curious. None of this changes the result."),
     h("section", { class: "card" }, figures),
     h("div", { class: "pair" }, pictures),
     card(

@@ -4,9 +4,10 @@ import { go, here, ruleAddress } from "../core/address.js";
 import { h, note } from "../core/dom.js";
 import { times, whole } from "../core/numbers.js";
 import { sidesCompared } from "../core/words.js";
+import { changeOf, verdictTag } from "../parts/changes.js";
 import { axis, chart, colour, literal, loadPlotly } from "../parts/charts.js";
-import { changeOf, MEASURES, verdictTag, written } from "../parts/columns.js";
 import { sidesOf } from "../parts/items.js";
+import { MEASURES, written } from "../parts/measures.js";
 
 const MOST_DOTS = 1000;
 const LONGEST_LINE = 44;

@@ -3,7 +3,7 @@
 import { go } from "../core/address.js";
 import { get, request } from "../core/api.js";
 import { button, card, fill, h, note } from "../core/dom.js";
-import { jobTitle, nameOf } from "../core/words.js";
+import { additionsOf, jobTitle, nameOf } from "../core/words.js";
 import { jobEntry } from "../parts/entries.js";
 import { form, selectField } from "../parts/forms.js";
 import { errorBox, isAbandoned } from "../parts/messages.js";
@@ -97,7 +97,12 @@ export async function start({ signal }) {
         h(
           "div",
           {},
-          recent.results.map((job) => jobEntry(job, nameOf(job), [jobTitle(job)])),
+          recent.results.map((job) =>
+            jobEntry(job, nameOf(job), [
+              jobTitle(job),
+              job.dataset ? additionsOf(job.dataset) : "",
+            ]),
+          ),
         ),
       ),
   );

@@ -97,7 +97,7 @@ function unread(dataset, attempt, signal) {
   const byHand = readingForm(dataset, signal, forget);
   if (!problem.choices?.length) {
     const another = h("a", { class: "button", href: "#/" }, "Choose another file");
-    return page(dataset, problemBox(problem, another), card("Say how to read it", byHand));
+    return page(dataset, problemBox(problem, another), folded("Or say how to read it", byHand));
   }
   const readings = problem.choices.map((choice, at) => {
     const { description = "", first_baskets = [] } = problem.previews?.[at] ?? {};
@@ -127,6 +127,9 @@ function unread(dataset, attempt, signal) {
       readings.length > 1
         ? "This file can be read in more than one way. Which looks right?"
         : "Basketry is not sure how to read this file. Does this look right?",
+    ),
+    note(
+      "A basket should be what one customer bought at one time. A file of totals for each product has none.",
     ),
     askedAgainNote(dataset),
     readings,

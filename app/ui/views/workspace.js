@@ -19,6 +19,8 @@ import { recommend } from "./recommend.js";
 import { runDetails } from "./run.js";
 import { failed, underWay } from "./unfinished.js";
 
+const MOST_ITEMS_TOLD = 12;
+
 /** @typedef {[name: string, title: string, view: () => View | Promise<View>]} Tab */
 
 /**
@@ -90,12 +92,15 @@ export async function jobView(id, tab, visit) {
   const isEvaluation = job.kind === "evaluation";
   async function view() {
     if (isEvaluation) return evaluation(place, source);
-    return { ...(await explorer(place, "rules", comparisonIntro(place))), place: home ?? place };
+    return {
+      ...(await explorer(place, "rules", comparisonIntro(place))),
+      place: { ...(home ?? place), comparison: job },
+    };
   }
   const under = isEvaluation ? "recommend" : "compare";
   /** @type {Tab[]} */
   const tabs = home ? jobTabs(home) : [[under, jobTitle(job), view]];
-  return framed(home ?? place, source ?? job, tabs, under, view);
+  return framed(home ?? place, source ?? job, tabs, under, { job, view });
 }
 
 /**
@@ -138,12 +143,12 @@ export async function datasetView(id, tab, visit) {
  * @param {Resource} resource
  * @param {Tab[]} tabs
  * @param {string} wanted
- * @param {Tab[2]} [instead] Shown in place of the tab's own view.
+ * @param {{ job: Job, view: Tab[2] }} [derived] Shown in place of the tab's own view.
  * @returns {Promise<View>}
  */
-async function framed(place, resource, tabs, wanted, instead) {
+async function framed(place, resource, tabs, wanted, derived) {
   const [chosen, title, own] = /** @type {Tab} */ (tabs.find(([tab]) => tab === wanted) ?? tabs[0]);
-  const view = await Promise.resolve((instead ?? own)()).catch((error) => {
+  const view = await Promise.resolve((derived?.view ?? own)()).catch((error) => {
     // The job's other tabs still work.
     if (hasCode(error, "not_found"))
       return { content: note("Its data set was deleted or expired.") };
@@ -153,9 +158,13 @@ async function framed(place, resource, tabs, wanted, instead) {
   const { job, profile } = place;
   const baskets = counted(place.baskets, "basket");
   const about = job
-    ? [jobTitle(job), baskets, ...particulars(job)]
+    ? [jobTitle(job), baskets, ...particulars(job, MOST_ITEMS_TOLD)]
     : [baskets, counted(profile.items, "item")];
-  const naming = h("a", { href: `#/library?search=${resource.id}` }, "Name or delete");
+  const naming = h(
+    "a",
+    { href: `#/library?id=${(derived?.job ?? resource).id}` },
+    "Name or delete",
+  );
   const links = tabs.map(([tab, text]) =>
     h(
       "a",

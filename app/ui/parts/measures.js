@@ -1,0 +1,57 @@
+// A row's numbers, in plain words.
+
+import { bar } from "../core/dom.js";
+import { money, percent, points, signed, times, whole } from "../core/numbers.js";
+
+/** @type {Record<string, { title: string, term?: string, help: string, write: (n: number) => string }>} */
+export const MEASURES = {
+  count: { title: "Baskets", help: "The baskets that hold all of these items", write: whole },
+  support: { title: "Share", term: "support", help: "Their share of all baskets", write: percent },
+  confidence: {
+    title: "How often",
+    term: "confidence",
+    help: "Of the baskets with the first items, the share that has the others too",
+    write: percent,
+  },
+  lift: {
+    title: "Against chance",
+    term: "lift",
+    help: "How many times as often they meet as chance would have it",
+    write: times,
+  },
+  excess: {
+    title: "Extra baskets",
+    term: "beyond chance",
+    help: "How many more baskets hold them than chance would give, at the least",
+    write: signed,
+  },
+  value: {
+    title: "Money",
+    term: "of these items",
+    help: "What these items took in those baskets",
+    write: money,
+  },
+  other_count: { title: "Baskets there", help: "The baskets there that hold it all", write: whole },
+  other_confidence: { title: "How often there", help: "The confidence there", write: percent },
+  confidence_change: { title: "Change", help: "The confidence there, less here", write: points },
+};
+
+/**
+ * @param {Row} row
+ * @param {string} name
+ */
+export function written(row, name) {
+  const value = row[name];
+  return typeof value === "number" ? (MEASURES[name]?.write ?? String)(value) : "–";
+}
+
+/**
+ * @param {string} name
+ * @returns {import("./table.js").TableColumn<Row>}
+ */
+export const measureColumn = (name) => ({
+  title: name,
+  ...MEASURES[name],
+  sort: `-${name}`,
+  cell: (row) => [written(row, name), name.endsWith("confidence") && bar(Number(row[name]))],
+});
