@@ -19,7 +19,7 @@ from app.kernels.jit import (
 )
 from workers.mining.blocks import ascending, at_least, between, load, looked_up, store
 from workers.mining.instructions import AHEAD, prefetch
-from workers.mining.memory import own_array
+from workers.mining.memory import own_array, scratch
 from workers.threads import in_threads, spans, threads_for
 
 # A row's key has a bit for each of the commonest items, from the top bit down. The lowest bit
@@ -116,7 +116,7 @@ def _sort(piece: slice, keys: Words, weights: Int64s, sources: Int64s) -> None:
 
 
 def merge_table(rows: int) -> Int32s:
-    return own_array(4 * rows + 4, np.int32)
+    return scratch(4 * rows + 4, np.int32)
 
 
 @inlined

@@ -24,7 +24,7 @@ from workers.runtime.cores import machine
 
 _STAGES: tuple[Stage, ...] = get_args(Stage)
 # A process that has grown by more is replaced, which gives the memory back.
-_MOST_GROWTH_KEPT = 128 * MIB
+_MOST_GROWTH_KEPT = 256 * MIB
 
 
 class Activity(ctypes.Structure):

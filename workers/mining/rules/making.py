@@ -12,7 +12,7 @@ from app.kernels.jit import Int64s
 from workers.mining import families
 from workers.mining.counting import Counter, counters
 from workers.mining.itemsets import Itemsets, Miner
-from workers.mining.memory import own_array
+from workers.mining.memory import own_array, scratch
 from workers.mining.ordered_sets import OrderedSets
 from workers.mining.rows import END
 from workers.mining.rules.growing import (
@@ -122,14 +122,12 @@ def _grow_block(
     sets: Sets, span: tuple[int, int], criteria: Criteria, counter: Counter, longest: int, room: int
 ) -> RuleBuffer | None:
     """None if the rules are more than there is room for."""
-    scratch = Scratch(*(own_array(longest + 1, np.int32) for _ in Scratch._fields))
+    places = Scratch(*(own_array(longest + 1, np.int32) for _ in Scratch._fields))
     rows, codes_per_rule = min(room, 1 << 20), _RESERVED_CODES
     while True:
-        codes = own_array(rows * min(longest, codes_per_rule), np.int32)
-        buffer = RuleBuffer(
-            own_array(rows * RULE_COLUMNS, np.int32).reshape(-1, RULE_COLUMNS), codes
-        )
-        made, used = grow_rules(sets, *span, criteria, counter, scratch, buffer)
+        codes = scratch(rows * min(longest, codes_per_rule), np.int32)
+        buffer = RuleBuffer(scratch(rows * RULE_COLUMNS, np.int32).reshape(-1, RULE_COLUMNS), codes)
+        made, used = grow_rules(sets, *span, criteria, counter, places, buffer)
         if made >= 0:
             return RuleBuffer(buffer.rules[:made].copy(), codes[:used].copy())
         if made == NO_CODES_LEFT:

@@ -10,7 +10,7 @@ import numpy as np
 
 from app.kernels.jit import Int32s, Int64s, inlined, kernel, popcount, trailing_zeros
 from workers.mining.blocks import BLOCK_WORDS
-from workers.mining.memory import own_array
+from workers.mining.memory import own_array, scratch
 from workers.mining.rows import Rows, copy_below
 from workers.mining.vbm.vectors import Arena, Vector, compress, flipped_word
 
@@ -32,7 +32,7 @@ def widest(rows: int, transactions: int) -> int:
 
 
 def new_layout(width: int) -> Layout:
-    return Layout(own_array(64 * width, np.int64), own_array(_PLANES, np.int64))
+    return Layout(scratch(64 * width, np.int64), own_array(_PLANES, np.int64))
 
 
 @inlined

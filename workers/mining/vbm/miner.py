@@ -10,7 +10,7 @@ import numpy as np
 from app.domain.summaries import Compression, IntersectionCases, VectorForms
 from app.kernels.jit import Int32s, Int64s
 from workers.mining.judging import Judge, no_judge
-from workers.mining.memory import own_array, reserve, structs, summed
+from workers.mining.memory import own_array, reserve, scratch, structs, summed
 from workers.mining.rows import Rows, longest_row
 from workers.mining.run import Run
 from workers.mining.tree import (
@@ -154,12 +154,14 @@ class Search:
             arena=new_arena(root_words + min(most_words, growth * _ARENA_WORDS), width),
             layout=new_layout(width),
             projection=new_projection(items, most_rows, len(rows.items)),
-            members=structs(Vector, (items + 2) * min(longest + 2, growth * _MEMBERS_PER_ITEM)),
+            members=structs(
+                Vector, (items + 2) * min(longest + 2, growth * _MEMBERS_PER_ITEM), scratch
+            ),
             frames=structs(Frame, longest + 2),
             state=structs(State, 1),
             path=own_array(longest + 1, np.int32),
             joint_counts=own_array(items, np.int32),
-            copies=own_array(len(rows.items), np.int32),
+            copies=scratch(len(rows.items), np.int32),
             nodes=nodes,
             tally=np.zeros((_DEEPEST_TALLY, (longest + 1) * plan.only_count), np.int64),
             scores=own_array(self.bounds.top + self.bounds.top // _SCORES_PER_SPARE + 1, np.int64),

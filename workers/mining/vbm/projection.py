@@ -6,7 +6,7 @@ import numpy as np
 
 from app.kernels.jit import Int32s, Int64s, UInt32s, Words, inlined, trailing_zeros
 from workers.mining.blocks import at_least, load, store, zeros_like
-from workers.mining.memory import own_array
+from workers.mining.memory import own_array, scratch
 from workers.mining.rows import (
     BLOCK,
     END,
@@ -52,10 +52,10 @@ def new_projection(items: int, rows: int, entries: int) -> Projection:
         ranks=np.arange(items, dtype=np.int32),
         frequent_counts=own_array(items, np.int32),
         unsorted=own_array(items + BLOCK, np.int32),
-        items=own_array(entries + 1, np.int32),
-        starts=own_array(rows + 1, np.int64),
-        weights=own_array(rows, np.int64),
-        keys=own_array(rows, np.uint64),
+        items=scratch(entries + 1, np.int32),
+        starts=scratch(rows + 1, np.int64),
+        weights=scratch(rows, np.int64),
+        keys=scratch(rows, np.uint64),
         table=merge_table(rows),
     )
 

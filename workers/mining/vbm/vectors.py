@@ -17,7 +17,7 @@ from workers.mining.blocks import (
     total,
     zeros_like,
 )
-from workers.mining.memory import own_array, structs
+from workers.mining.memory import own_array, scratch, structs
 
 ORIGINAL, COMPLEMENT = 0, 1
 NO_BITS = np.uint64(0)
@@ -76,7 +76,7 @@ class Arena(NamedTuple):
 
 def new_arena(words: int, width: int) -> Arena:
     return Arena(
-        own_array(words, np.uint64),
+        scratch(words, np.uint64),
         own_array(width, np.uint64),
         own_array(width, np.uint64),
         structs(Usage, 1),
