@@ -79,7 +79,7 @@ class Download(Response):
                 self._parts = iter(())  # Frees a sort's memory and temporary file at once.
         await send({"type": "http.response.body", "body": start if is_whole else b""})
 
-    def _begin(self) -> bytes:
+    def _begin(self) -> bytes | memoryview:
         self._parts = self._write()
         if "Content-Encoding" in self.headers:
             self._parts = gzipped(self._parts)
@@ -88,7 +88,7 @@ class Download(Response):
             start.append(part)
             if sum(map(len, start)) > _MOST_BYTES_UNSTREAMED:
                 break
-        return b"".join(start)
+        return start[0] if len(start) == 1 else b"".join(start)
 
     async def _stream(self, part: bytes | memoryview | None, send: Send) -> None:
         """Sends each part while the next is made."""

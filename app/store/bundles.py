@@ -31,8 +31,6 @@ _LZ4 = pa.Codec("lz4_raw")
 _COMPRESSED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 _LEAST_BYTES_COMPRESSED = MIB // 4
 _SAMPLE_BYTES = MIB // 32
-# There was room when the work was accepted, and asking again costs more than a small write.
-_BYTES_BEFORE_ROOM_CHECK = _SMALL_BYTES
 _BYTES_BETWEEN_ROOM_CHECKS = 16 * MIB
 
 
@@ -41,6 +39,10 @@ def _is_worth_compressing(data: memoryview) -> bool:
     if len(data) < _LEAST_BYTES_COMPRESSED:
         return False
     return len(_LZ4.compress(data[len(data) // 2 :][:_SAMPLE_BYTES])) < _SAMPLE_BYTES // 2
+
+
+def _shorter(piece: memoryview) -> memoryview:
+    return min(piece, memoryview(_LZ4.compress(piece, asbytes=True)), key=len)
 
 
 class Draft:
@@ -58,9 +60,11 @@ class Draft:
         self.unsent_bytes = 0
         self._store, self._is_upload = store, is_upload
         self._sending: Future[None] | None = None
+        self._compressing: Future[memoryview] | None = None
         # Each write puts the expiry off.
         self._send_by = time.monotonic() + _MOST_SECONDS_UNSENT
-        self._room_checked_for: float = _BYTES_BEFORE_ROOM_CHECK
+        # There was room when work was accepted, and asking again costs more than a small write.
+        self._room_checked_for: float = PIECE_BYTES
 
     def __enter__(self) -> Self:
         return self
@@ -84,10 +88,19 @@ class Draft:
             self.unsent, self.unsent_bytes = {}, 0
 
     def put_file_piece(self, name: str, index: int, piece: memoryview) -> None:
-        """For `Bundle.open`, which knows a compressed piece by its being too short."""
-        if _is_worth_compressing(piece):
-            piece = min(piece, memoryview(_LZ4.compress(piece, asbytes=True)), key=len)
-        self.put_piece(name, index, piece)
+        """For `Bundle.open`, which knows a compressed piece by its being too short.
+
+        Each piece but the last is compressed on another thread, while the next one arrives.
+        """
+        if compressing := self._compressing:
+            self._compressing = None
+            self.put_piece(name, index - 1, compressing.result())
+        if not _is_worth_compressing(piece):
+            self.put_piece(name, index, piece)
+        elif len(piece) < PIECE_BYTES:
+            self.put_piece(name, index, _shorter(piece))
+        else:
+            self._compressing = self._store.threads.submit(_shorter, piece)
 
     @property
     def is_behind(self) -> bool:

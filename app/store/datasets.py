@@ -49,7 +49,7 @@ def put_lines(draft: Draft, lines: Lines, catalog: Catalog | None) -> None:
     optional = {name: array for name, array in optional.items() if array is not None and len(array)}
     arrays = {
         "sizes": narrowed(np.diff(lines.offsets)),
-        "items": narrowed(lines.items),
+        "items": narrowed(lines.items, max(len(lines.names) - 1, 0)),
         "item_counts": pa.array(lines.item_counts),
         "names": lines.names,
         **optional,

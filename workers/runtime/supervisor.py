@@ -14,7 +14,7 @@ from threading import Thread
 from app import logs
 from app.domain.errors import LimitExceededError, SupersededError
 from app.domain.records import Lane, new_id
-from app.store import Store, erasure, retention, tasks, unless_redis_fails
+from app.store import Store, erasure, retention, server, tasks, unless_redis_fails
 from app.store.bundles import Draft
 from app.store.workers import forget_lost_workers
 from workers.runtime.cores import workers_here
@@ -71,6 +71,7 @@ class Supervisor:
         for process in self._processes:
             if (task := process.task) and task.seconds > _UNSEEN_SECONDS:
                 self._renew(process, task)
+        server.uncache_file(self._store)
         if time.monotonic() > self._next_upkeep:
             self._next_upkeep = time.monotonic() + _UPKEEP_SECONDS
             self._do_upkeep()
