@@ -43,8 +43,9 @@ def cache_folder(package: str) -> Path:
     processor = config.CPU_NAME or get_host_cpu_name(), config.CPU_FEATURES
     setup = _ROOT, sys.version, numba.__version__, processor, config.BOUNDSCHECK
     digest = hashlib.sha256(repr(setup).encode())
-    for source in [Path(__file__), *sorted(_ROOT.joinpath(*package.split(".")).rglob("*.py"))]:
-        digest.update(source.read_bytes())
+    for folder in (Path(__file__).parent, _ROOT.joinpath(*package.split("."))):
+        for source in sorted(folder.rglob("*.py")):
+            digest.update(source.read_bytes())
     return _CACHE_ROOT / f"{package}-{digest.hexdigest()[:16]}"
 
 

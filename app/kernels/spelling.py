@@ -42,7 +42,7 @@ def spell(
     for row in range(np.uint64(first), np.uint64(rows)):
         row_start = at
         for step in steps:
-            piece, pick = step[FIRST_PIECE], picks[step[SOURCE], row]
+            piece, pick, step_start = step[FIRST_PIECE], picks[step[SOURCE], row], at
             if step[KIND] <= PICKED:
                 at = _copy(pieces, starts, piece + pick * step[KIND], text, at)
             elif step[KIND] == MASKED:
@@ -54,7 +54,8 @@ def spell(
                     at = _copy(pieces, starts, piece + np.uint64(codes[place]), text, at)
             if at > np.uint64(len(text)) - _BLOCK:
                 return int(np.int64(row)), int(np.int64(row_start))
-            at -= step[TRIM]
+            if at > step_start:
+                at -= step[TRIM]
     return rows, int(np.int64(at))
 
 

@@ -228,11 +228,13 @@ class _ValueFile(io.RawIOBase):
 
     def _piece(self, index: int) -> memoryview:
         before, last = self._fetching, min(index + _PIECES_AT_ONCE, self._size // PIECE_BYTES)
+        # Its own first, or that would wait in Redis behind the later ones.
+        piece = before[index].result() if index in before else self._fetch(index)
         self._fetching = {
             later: before.get(later) or self._threads.submit(self._fetch, later)
             for later in range(index + 1, last + 1)
         }
-        return before[index].result() if index in before else self._fetch(index)
+        return piece
 
     def _fetch(self, index: int) -> memoryview:
         [piece] = self._bundle.pieces([self._name], index)

@@ -22,7 +22,7 @@ def test_rows_are_spelt_whole_whatever_the_size_of_a_part(seed, monkeypatch):
     pieces = pa.array([f"{name}; " for name in names], pa.large_string())
     rows, run = rng.choice([1, 3000]), rng.choice([1, 400])
     sides = [
-        [sorted(rng.sample(range(9), rng.randint(1, 6))) for _ in range(rows + 2)] for _ in "lr"
+        [sorted(rng.sample(range(9), rng.randint(0, 6))) for _ in range(rows + 2)] for _ in "lr"
     ]
     left, right = (
         pa.array(side, pa.list_(pa.from_numpy_dtype(rng.choice(CODE_TYPES))))[2:] for side in sides

@@ -31,7 +31,7 @@ _ROWS_PER_JOINED_PIECE = 64
 class Cells(NamedTuple):
     """A column of text: row `i` reads `pieces[picks[i]]`, less its last `trim` bytes.
 
-    `picks` may be a column of sets, none empty. A row then reads the pieces of its set, end to end.
+    `picks` may be a column of sets of codes. A row then reads the pieces of its set, end to end.
     If it is a column of masks, the pieces are those of `by_mask_byte`.
     """
 
