@@ -220,6 +220,7 @@ ORDINARY = {
     "fimi below its count": (f"20 / {TWENTY}", TWENTY),
     "fimi below counts of items and baskets": (f"4 20 / {TWENTY}", TWENTY),
     "fimi whose first basket could count it": ("1 3 / 1 2 / 2 3 / 3",) * 2,
+    "fimi whose first basket is one known item": ("3 / 1 2 / 1 / 3 2",) * 2,
     "IBM's ids and sizes": ("1 1 2 7 8 / 2 2 1 7 / 3 3 3 1 8 9 / 4 4 1 2", "7 8 / 7 / 1 8 9 / 2"),
     "pandas' columns above numbers": (",0,1 / 0,7,1 / 1,0, / 2,9,1", "7 1 / 0 / 9 1"),
     "pandas' floats": (",0,1 / 0,7,8.0 / 1,8, / 2,9,7.0", "7 8 / 8 / 9 7"),
@@ -375,11 +376,11 @@ DOUBTFUL = {
         {"layout": "onehot", "skip_columns": ["name"]},
         "7 8 / 7 / 8 9",
     ),
-    "a count or an item": ("3 / 1 2 / 1 / 3 2", BELOW_A_TITLE, "1 2 / 1 / 3 2"),
+    "a count or an item": ("3 / 1 2 / 1 / 4 2", BELOW_A_TITLE, "1 2 / 1 / 4 2"),
     "an item or a count": (
-        "3 / 1 2 / 1 / 3 2",
+        "3 / 1 2 / 1 / 4 2",
         {"layout": "baskets", "header": False},
-        "3 / 1 2 / 1 / 3 2",
+        "3 / 1 2 / 1 / 4 2",
     ),
     "pandas' header or a basket": (
         "0,1,2,3 / 7,8,, / 8,,, / 5,6,7,9",
@@ -472,9 +473,7 @@ def test_random_baskets_are_read_as_they_are(delimiter, spelling):
         sizes = rng.choice([(1, 3), (3, 3), (1, count)])
         baskets = [rng.sample(names, rng.randint(*sizes)) for _ in range(rng.choice([12, 40, 200]))]
         content = "".join(delimiter.join(basket) + "\n" for basket in baskets)
-        # A first line that counts the others is asked about.
-        if baskets[0] != [str(len(baskets) - 1)]:
-            assert read(content)[0] == [set(basket) for basket in baskets], content
+        assert read(content)[0] == [set(basket) for basket in baskets], content
 
 
 @pytest.mark.parametrize("delimiter", ", ;")

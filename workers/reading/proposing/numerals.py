@@ -43,6 +43,9 @@ def _counts_fit(numbers: list[int], body: Table) -> Fit:
     items = len(texts) - 1
     counts_both = Counter([baskets, items]) <= Counter(numbers)
     is_item = {n: pc.index(texts, str(n)).as_py() > 0 for n in (baskets, items + 1)}
+    # Few baskets, or one lone item, can be their own count by chance.
+    if is_item[baskets] and (numbers == [baskets] or baskets < MANY_ROWS):
+        return Fit.NONE
     # Above nothing but 0 and 1, numbers name the columns.
     if baskets in numbers and baskets >= MANY_ROWS and (items > 2 or len(numbers) == 1):
         is_narrow = len(numbers) < body.width() or len(numbers) == 1
@@ -59,7 +62,9 @@ def positions_fit(table: Table, rows: list[Row], at: int) -> Fit:
     # It fills every row out to the header's width, and writes no name above its index.
     sample = table.take(slice(at, None)).sample()
     widths, is_padded = sample.widths, sample.cells[sample.stops - 1] <= BLANK
-    if widths.max() > widths[0] or not (len(row) > 5 or all(is_padded | (widths == widths[0]))):
+    # An editor may have cut the padding off. Then only a long count is unlikely as a basket.
+    is_long = len(row) > 5 and len(rows) > 10 and row not in rows[at + 1 :]
+    if widths.max() > widths[0] or not (is_long or all(is_padded | (widths == widths[0]))):
         return Fit.NONE
     return Fit.POSSIBLE if 0 in row else Fit.CLEAR
 
