@@ -10,8 +10,9 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
 from llvmlite.binding import Linkage, get_host_cpu_name
-from numba.core.cgutils import false_bit
+from numba.core.cgutils import false_bit, get_or_insert_function
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.types import Integer
@@ -145,3 +146,16 @@ def _typed_fetch_add(context: Any, counters: Any, index: Any, amount: Any) -> An
 
 # Adds to `counters[index]` atomically, and returns what it held before.
 fetch_add = cast(Callable[[Int64s, int, int], int], intrinsic(_typed_fetch_add))
+
+
+def _typed_seldom(context: Any, condition: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(false_bit.type, [false_bit.type] * 2)
+        expect = get_or_insert_function(builder.module, kind, "llvm.expect.i1")
+        return builder.call(expect, [args[0], false_bit])
+
+    return numba.boolean(numba.boolean), emit
+
+
+# The condition itself. The compiler gives the registers and the straight path to the other case.
+seldom = cast(Callable[[Any], bool], intrinsic(_typed_seldom))

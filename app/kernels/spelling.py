@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from app.kernels.jit import Bytes, Words, inlined, kernel
+from app.kernels.jit import Bytes, Words, inlined, kernel, seldom
 from app.kernels.unaligned import BLOCK_BYTES, copy_block
 
 _BLOCK = np.uint64(BLOCK_BYTES)
@@ -52,7 +52,7 @@ def spell(
             else:
                 for place in range(pick, picks[step[SOURCE], row + _ONE]):
                     at = _copy(pieces, starts, piece + np.uint64(codes[place]), text, at)
-            if at > np.uint64(len(text)) - _BLOCK:
+            if seldom(at > np.uint64(len(text)) - _BLOCK):
                 return int(np.int64(row)), int(np.int64(row_start))
             if at > step_start:
                 at -= step[TRIM]
@@ -64,7 +64,7 @@ def _copy(pieces: Bytes, starts: Words, piece: np.uint64, text: Bytes, at: np.ui
     """Returns where the piece ends. One that does not fit is not copied."""
     start, last_block = starts[piece], np.uint64(len(text)) - _BLOCK
     size: np.uint64 = starts[piece + _ONE] - start
-    if size <= _BLOCK and at <= last_block:
+    if not seldom(size > _BLOCK or at > last_block):
         copy_block(pieces, start, text, at)
     elif at + size <= last_block:
         for done in range(np.uint64(0), size, _BLOCK):

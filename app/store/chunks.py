@@ -8,15 +8,18 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 
-from app.domain.tables import CODE_TYPES, MASK, MASKS_ENDING, SET
-from app.kernels.masks import masks_of
+from app.domain.tables import CODE_TYPES, COUNT, MASK, MASKS_ENDING, SET
+from app.kernels.masks import as_lists, masks_of
 from app.kernels.packing import pack, pack_masks, unpack, unpack_masks
 from app.kernels.sets import sets_of
 from app.store.arrays import compacted, expanded, offsets_from
 
 Types = Mapping[str, pa.DataType]
 
-_SET_TYPES = [MASK, *(pa.list_(pa.from_numpy_dtype(kind)) for kind in CODE_TYPES)]
+_OTHER_FORMS = {
+    SET: [MASK, *(pa.list_(pa.from_numpy_dtype(kind)) for kind in CODE_TYPES)],
+    COUNT: [pa.run_end_encoded(pa.int32(), COUNT)],
+}
 
 
 def value_names(types: Types) -> list[str]:
@@ -32,16 +35,17 @@ def encoded(chunk: pa.RecordBatch, types: Types) -> dict[str, pa.Array]:
     values = {}
     for name, declared in types.items():
         column = chunk[name]
-        if column.type not in (_SET_TYPES if declared == SET else [declared]):
+        if column.type not in (declared, *_OTHER_FORMS.get(declared, [])):
             column = column.cast(declared)
         if column.type == MASK:
-            values[f"{name}_sizes"] = compacted(np.bitwise_count(column.to_numpy()))
+            # Masks tell their own sizes.
+            values[f"{name}_sizes"] = pa.nulls(len(column))
             column = pack_masks(column.to_numpy())
         elif declared == SET:
             sets = sets_of(column)
             values[f"{name}_sizes"] = compacted(np.diff(sets.offsets))
             column = pack(sets) or column.flatten()
-        elif pa.types.is_integer(declared):
+        elif pa.types.is_integer(column.type):
             column = compacted(column.to_numpy())
         values[name] = column
     return values
@@ -63,6 +67,8 @@ def decoded(values: Mapping[str, pa.Array], types: Types) -> pa.RecordBatch:
 
 
 def _lists(codes: pa.Array, sizes: pa.Array) -> pa.ListArray:
+    if pa.types.is_null(sizes.type):
+        return as_lists(_masks(codes, sizes))
     offsets = offsets_from(sizes, np.int32)
     is_packed = pa.types.is_binary(codes.type)
     return pa.ListArray.from_arrays(offsets, unpack(codes, offsets[-1]) if is_packed else codes)

@@ -55,14 +55,20 @@ class OrderedSets:
 
     def chunks(self) -> Iterator[pa.RecordBatch]:
         run_starts, used = offsets_of(self.sizes), 0
+        counts = _as_runs(self.counts[self.sizes > 0], run_starts[1:][self.sizes > 0])
         for start in range(0, run_starts[-1], CHUNK_ROWS):
-            first, stop = np.searchsorted(run_starts[1:], [start, start + CHUNK_ROWS])
-            runs = slice(first, stop + 1)
-            sizes = np.diff(run_starts[first : stop + 2].clip(start, start + CHUNK_ROWS))
+            rows = slice(start, start + CHUNK_ROWS)
             if self._are_masks:
-                items = self.members[start : start + CHUNK_ROWS]
+                items = self.members[rows]
             else:
-                offsets = offsets_of(np.repeat(self.lengths[runs], sizes))
+                first, stop = np.searchsorted(run_starts[1:], [rows.start, rows.stop])
+                sizes = np.diff(run_starts[first : stop + 2].clip(rows.start, rows.stop))
+                offsets = offsets_of(np.repeat(self.lengths[first : stop + 1], sizes))
                 items = list_column(offsets, self.members[used : used + offsets[-1]])
                 used += offsets[-1]
-            yield pa.record_batch({"items": items, "count": np.repeat(self.counts[runs], sizes)})
+            yield pa.record_batch({"items": items, "count": counts[rows]})
+
+
+def _as_runs(counts: Int32s, ends: Int64s) -> pa.RunEndEncodedArray:
+    is_last = np.diff(counts, append=0) != 0
+    return pa.RunEndEncodedArray.from_arrays(ends[is_last].astype(np.int32), counts[is_last])

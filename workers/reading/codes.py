@@ -6,8 +6,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from app.kernels.jit import Int32s, Int64s, kernel
-from workers.reading.instructions import seldom
+from app.kernels.jit import Int32s, Int64s, kernel, seldom
 from workers.threads import in_threads, spans, threads_for
 
 _Element = TypeVar("_Element", bound=np.generic)

@@ -6,14 +6,13 @@ from typing import Any, cast
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic
 
 from app.kernels.jit import Bytes, inlined
 from app.kernels.unaligned import load_word
 
 WINDOW = 64
-_BIT, _BYTES, _PLACE = ir.IntType(1), ir.VectorType(ir.IntType(8), WINDOW), ir.IntType(32)
+_BYTES, _PLACE = ir.VectorType(ir.IntType(8), WINDOW), ir.IntType(32)
 
 
 @inlined
@@ -36,16 +35,5 @@ def _typed_matches(context: Any, text: Any, at: Any, equal: Any, below: Any) -> 
     return numba.uint64(text, numba.int64, numba.uint8, numba.uint8), emit
 
 
-def _typed_seldom(context: Any, condition: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = ir.FunctionType(_BIT, [_BIT, _BIT])
-        expect = get_or_insert_function(builder.module, kind, "llvm.expect.i1")
-        return builder.call(expect, [args[0], _BIT(0)])
-
-    return numba.boolean(numba.boolean), emit
-
-
 # matches(text, at, equal, below): a bit for each of WINDOW bytes that is `equal` or is `below`.
 matches = cast(Callable[[Bytes, int, int, int], np.uint64], intrinsic(_typed_matches))
-# The condition itself. The compiler gives the registers and the straight path to the other case.
-seldom = cast(Callable[[Any], bool], intrinsic(_typed_seldom))

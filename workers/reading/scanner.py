@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.kernels.jit import Bytes, Int32s, Int64s, inlined, kernel, trailing_zeros
-from workers.reading.instructions import WINDOW, matches, seldom
+from app.kernels.jit import Bytes, Int32s, Int64s, inlined, kernel, seldom, trailing_zeros
+from workers.reading.instructions import WINDOW, matches
 from workers.reading.vocabulary import NO_ROOM, Vocabulary, code_of
 
 # A text is followed by this many zeros, so that a window can be loaded at any position.

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from app.kernels.jit import Bytes, Int32s, Int64s, Words, inlined, kernel
+from app.kernels.jit import Bytes, Int32s, Int64s, Words, inlined, kernel, seldom
 from workers.reading.codes import enlarged
-from workers.reading.instructions import seldom, word_at
+from workers.reading.instructions import word_at
 
 NO_ROOM = -1
 _FIRST_CAPACITY = 1 << 14

@@ -14,16 +14,14 @@ from app.results.exports.text import (
     Cells,
     NumberStyle,
     Texts,
+    all_spelt,
     by_mask_byte,
     number_cells,
-    spelt,
     wrap,
 )
 from app.results.view import View
 
-# A batch as its columns by name, so that two fields of one column get the same array.
-Batch = dict[str, pa.Array]
-Part = str | Callable[[Batch], Cells]
+Part = str | Callable[[pa.RecordBatch], Cells]
 
 # The tables for spelling masks take as long to make as they save on this many rows.
 _LEAST_ROWS_MASKED = 10_000
@@ -76,7 +74,7 @@ def _set_field(name: str, cells: Callable[[pa.Array], Cells]) -> Part:
     return lambda batch: cells(batch[name])
 
 
-def value_field(view: View, column: Column, style: Style) -> Callable[[Batch], Cells]:
+def value_field(view: View, column: Column, style: Style) -> Callable[[pa.RecordBatch], Cells]:
     if column.type == FLAG:
         words = pa.array(style.flags, pa.large_string())
     elif column.type == SEGMENT:
@@ -87,20 +85,10 @@ def value_field(view: View, column: Column, style: Style) -> Callable[[Batch], C
 
 
 def lines(template: Sequence[Part], batches: Iterable[pa.RecordBatch]) -> Stream:
-    """A batch's last text waits until the next batch is ready to be spelt.
+    def filled(batch: pa.RecordBatch) -> list[str | Cells]:
+        return [part if isinstance(part, str) else part(batch) for part in template]
 
-    Sending holds the GIL, so it can overlap with spelling, but not with what comes before that.
-    """
-    last: list[memoryview] = []
-    for batch in batches:
-        columns = dict(zip(batch.column_names, batch.columns, strict=True))
-        texts = spelt([part if isinstance(part, str) else part(columns) for part in template])
-        yield from last
-        last = []
-        for text in texts:
-            yield from last
-            last = [text]
-    yield from last
+    return all_spelt(map(filled, batches))
 
 
 def separated(fields: Iterable[Sequence[Part]]) -> list[Part]:

@@ -3,7 +3,7 @@
 A column is a table of pieces and the piece that each row picks. A kernel copies them together.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import NamedTuple, TypeAlias
 
@@ -77,28 +77,34 @@ def _runs(values: Numbers) -> tuple[Numbers, Numbers]:
 
 def spelt(parts: Sequence[str | Cells]) -> Iterator[memoryview]:
     """For each row in turn, all its parts: its cells, and the fixed text between them."""
-    rows = next(len(part.picks) for part in parts if isinstance(part, Cells))
-    parts = _in_fewer_steps(parts, rows)
+    return all_spelt([parts])
+
+
+def all_spelt(batches: Iterable[Sequence[str | Cells]]) -> Iterator[memoryview]:
+    """Each batch's last text is held back until the next batch is ready for the kernel.
+
+    Sending holds the GIL, so it can overlap with the kernel, but not with what comes before that.
+    """
+    held: list[memoryview] = []
+    for parts in batches:
+        rows = next(len(part.picks) for part in parts if isinstance(part, Cells))
+        spell_from, row, room = _prepared(_in_fewer_steps(parts, rows), rows), 0, _PART_BYTES
+        while row < rows:
+            yield from held
+            # Arrow's allocator reuses its pages, where malloc may map and clear new ones.
+            text = memoryview(pa.allocate_buffer(room)).cast("B")
+            following, size = spell_from(row, np.frombuffer(text, np.uint8))
+            held, room = ([text[:size]], room) if following > row else ([], 2 * room)
+            row = following
+    yield from held
+
+
+def _prepared(parts: Sequence[str | Cells], rows: int) -> Callable[[int, Bytes], tuple[int, int]]:
     steps, picks, codes = _plan(parts, rows)
     tables = (_fixed(part) if isinstance(part, str) else part.pieces for part in parts)
     _, starts, pieces = pa.concat_arrays([*tables, _PADDING]).buffers()
     table = read_only(np.frombuffer(pieces, np.uint8)), read_only(np.frombuffer(starts, np.uint64))
-    return _in_parts(partial(spell, steps, *table, picks, codes), rows)
-
-
-def _in_parts(
-    spell_from: Callable[[int, Bytes], tuple[int, int]], rows: int
-) -> Iterator[memoryview]:
-    row, room = 0, _PART_BYTES
-    while row < rows:
-        # Arrow's allocator reuses its pages, where malloc may map and clear new ones.
-        text = memoryview(pa.allocate_buffer(room)).cast("B")
-        following, size = spell_from(row, np.frombuffer(text, np.uint8))
-        if following == row:
-            room *= 2
-        else:
-            row = following
-            yield text[:size]
+    return partial(spell, steps, *table, picks, codes)
 
 
 def _plan(parts: Sequence[str | Cells], rows: int) -> tuple[Words, Words, Numbers]:

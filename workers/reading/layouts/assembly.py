@@ -10,10 +10,9 @@ from app.domain.errors import UnreadableFileError
 from app.domain.lines import Lines
 from app.domain.names import Merged, merge_spellings
 from app.domain.reading import MergedName
-from app.kernels.jit import Int32s, Int64s, kernel
+from app.kernels.jit import Int32s, Int64s, kernel, seldom
 from workers.reading.codes import BLANK, recode
 from workers.reading.context import REPORTED_ROWS, Reading
-from workers.reading.instructions import seldom
 from workers.reading.table import Table
 from workers.threads import in_threads, spans, threads_for
 
