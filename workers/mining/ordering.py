@@ -38,7 +38,7 @@ class Root(NamedTuple):
 
 
 class _Buckets(NamedTuple):
-    """A node's bucket is `first[top - count] + length`."""
+    """A node's bucket is `first[top - count] + length`. Bucket 0 is the root's."""
 
     top: int
     first: Int64s
@@ -53,65 +53,73 @@ class _Places(NamedTuple):
     masks: Words
 
 
+class _Runs(NamedTuple):
+    counts: Int32s
+    lengths: Int64s
+    sizes: Int64s
+
+
 def order(tree: Tree, root: Root, code_of: np.ndarray, counts: range, threads: int) -> OrderedSets:
     """`code_of` maps ranks to codes, and every node's count is within `counts`."""
-    parts = _share_out(tree.branches, threads)
-    top = counts.stop
+    nodes, branches = tree.nodes, tree.branches
+    longest, itemsets = _survey(nodes, branches, counts, threads)
+    buckets = _Buckets(counts.stop, offsets_of(longest))
+    parts = [branches[part] for part in _share_out(itemsets, threads)]
 
     def for_each_part(work: Callable[[int], None]) -> None:
         in_threads(work, range(len(parts)), threads)
 
-    longest = np.zeros((len(parts), len(counts) + 1), np.int32)
-    for_each_part(lambda part: _find_longest(tree.nodes, parts[part], top, longest[part], _stack()))
-    lengths_by_count = longest.max(axis=0)
-    present = np.flatnonzero(lengths_by_count)
-    widths = lengths_by_count[present]
-    # Bucket 0 is the root's.
-    buckets = _Buckets(top, np.empty(len(lengths_by_count), np.int64))
-    buckets.first[present] = offsets_of(widths)[:-1]
-    bucket_counts = np.append(root.total, np.repeat(top - present, widths)).astype(np.int32)
-    lengths = np.arange(len(bucket_counts)) + len(root.codes)
-    lengths[1:] -= np.repeat(buckets.first[present], widths)
-
-    sizes = np.zeros((len(parts), len(lengths)), np.int64)
+    sizes = np.zeros((len(parts), buckets.first[-1] + 1), np.int64)
     sizes[0, 0] = root.total > 0
-    for_each_part(
-        lambda part: _count_buckets(tree.nodes, parts[part], buckets, sizes[part], _stack())
-    )
-    total_sizes = sizes.sum(axis=0)
-    are_masks = max(code_of.max(initial=0), root.codes.max(initial=0)) < MASK_ITEMS
-    shares = sizes if are_masks else sizes * lengths
-    starts = offsets_of(shares.sum(axis=0))
-    stops = starts[:-1] + shares.cumsum(axis=0)
-    codes = np.empty(0 if are_masks else starts[-1], code_of.dtype)
-    masks = np.empty(starts[-1] if are_masks else 0, np.uint64)
+    for_each_part(lambda part: _count_buckets(nodes, parts[part], buckets, sizes[part], _stack()))
+
+    are_masks = bool(max(code_of.max(initial=0), root.codes.max(initial=0)) < MASK_ITEMS)
+    runs = _Runs(*(np.empty(sizes.shape[1], kind) for kind in (np.int32, np.int64, np.int64)))
+    cursors = np.empty((len(parts) + 1, sizes.shape[1]), np.int64)
+    used, total = _place(buckets, root.total, len(root.codes), sizes, are_masks, cursors, runs)
+    codes = np.empty(0 if are_masks else total, code_of.dtype)
+    masks = np.empty(total if are_masks else 0, np.uint64)
     members = masks if are_masks else codes
-    members[: starts[1]] = _mask(root) if are_masks else root.codes[: starts[1]]
+    members[: cursors[1, 0]] = _mask(root) if are_masks else root.codes[: cursors[1, 0]]
+    stops = cursors[1:].copy()
 
     def write(part: int) -> None:
-        places = _Places(stops[part] - shares[part], stops[part], codes, masks)
-        _write_sets(tree.nodes, parts[part], buckets, code_of, places, _path(root, code_of))
+        places = _Places(cursors[part], stops[part], codes, masks)
+        _write_sets(nodes, parts[part], buckets, code_of, places, _path(root, code_of))
 
     for_each_part(write)
-    used = np.flatnonzero(total_sizes)
-    return OrderedSets(bucket_counts[used], lengths[used], total_sizes[used], members)
+    return OrderedSets(runs.counts[:used], runs.lengths[:used], runs.sizes[:used], members)
 
 
-def count_itemsets(nodes: Int32s, branches: Int64s) -> int:
-    return _count_itemsets(nodes, branches, _stack())
+def count_itemsets(nodes: Int32s, branches: Int64s, counts: range) -> int:
+    return int(_survey(nodes, branches, counts, threads=1)[1].sum())
+
+
+def _survey(nodes: Int32s, branches: Int64s, counts: range, threads: int) -> tuple[Int32s, Int64s]:
+    """The longest itemset of each count, from the top down; and each branch's itemsets."""
+    parts = _share_out(branches[:, 1] - branches[:, 0], threads)
+    longest = np.zeros((len(parts), len(counts) + 1), np.int32)
+    itemsets = np.zeros(len(branches), np.int64)
+
+    def survey(number: int) -> None:
+        part = parts[number]
+        _measure(nodes, branches[part], counts.stop, longest[number], itemsets[part], _stack())
+
+    in_threads(survey, range(len(parts)), threads)
+    return longest.max(axis=0), itemsets
 
 
 def _stack() -> Int64s:
     return own_array(_MOST_EXTENSIONS, np.int64)
 
 
-def _share_out(branches: Int64s, threads: int) -> list[Int64s]:
-    """Runs of branches with about as many nodes each."""
-    sizes = branches[:, 1] - branches[:, 0]
+def _share_out(sizes: Int64s, threads: int) -> list[slice]:
+    """Runs of branches with about as much of these each."""
     total = int(sizes.sum())
-    threads = threads_for(8 * total, threads)
+    if (threads := threads_for(4 * total, threads)) == 1:
+        return [slice(None)]
     cuts = np.searchsorted(sizes.cumsum() - sizes / 2, np.arange(1, threads) * total / threads)
-    return [branches[start:stop] for start, stop in pairwise([0, *cuts, len(branches)])]
+    return [slice(*span) for span in pairwise([0, *cuts, len(sizes)])]
 
 
 class _Path(NamedTuple):
@@ -156,27 +164,18 @@ def _extensions_over(node: Int32s, lengths: Int64s, held: int) -> tuple[int, int
 
 
 @kernel
-def _count_itemsets(nodes: Int32s, branches: Int64s, stack: Int64s) -> int:
-    itemsets = 0
-    for branch in range(len(branches)):
-        held = 0
-        for node in nodes[branches[branch, 0] : branches[branch, 1]][::-1]:
-            extensions, held = _extensions_over(node, stack, held)
-            itemsets += (node[COUNT] != 0) << extensions
-    return itemsets
-
-
-@kernel
-def _find_longest(
-    nodes: Int32s, branches: Int64s, top: int, longest: Int32s, stack: Int64s
+def _measure(
+    nodes: Int32s, branches: Int64s, top: int, longest: Int32s, itemsets: Int64s, stack: Int64s
 ) -> None:
     for branch in range(len(branches)):
-        held = 0
+        held = found = 0
         for node in nodes[branches[branch, 0] : branches[branch, 1]][::-1]:
             extensions, held = _extensions_over(node, stack, held)
             if node[COUNT]:
                 place = np.uint64(top - abs(node[COUNT]))
                 longest[place] = max(longest[place], node[LENGTH] + extensions)
+                found += 1 << extensions
+        itemsets[branch] = found
 
 
 @inlined
@@ -195,6 +194,36 @@ def _count_buckets(
             for taken in range(extensions + 1 if node[COUNT] else 0):
                 bucket = _bucket(buckets, node[COUNT], node[LENGTH] + taken)
                 sizes[bucket] += _BINOMIALS[extensions, taken]
+
+
+@kernel
+def _place(
+    buckets: _Buckets,
+    root_count: int,
+    root_length: int,
+    sizes: Int64s,
+    as_masks: bool,
+    cursors: Int64s,
+    runs: _Runs,
+) -> tuple[int, int]:
+    """Finds where each part's share of a bucket starts, and where the last ends.
+
+    Returns the number of runs, which are the buckets that are not empty, and the room they need.
+    """
+    used = at = below_top = 0
+    for bucket in range(sizes.shape[1]):
+        while buckets.first[below_top + 1] < bucket:
+            below_top += 1
+        length, size = root_length + bucket - buckets.first[below_top], 0
+        for part in range(len(sizes)):
+            cursors[part, bucket] = at
+            at += sizes[part, bucket] * (1 if as_masks else length)
+            size += sizes[part, bucket]
+        cursors[len(sizes), bucket] = at
+        runs.counts[used] = buckets.top - below_top if bucket else root_count
+        runs.lengths[used], runs.sizes[used] = length, size
+        used += size > 0
+    return used, at
 
 
 @kernel

@@ -35,6 +35,8 @@ END = np.iinfo(np.int32).max
 BLOCK = 16
 # Counting smaller values sorts up to this many faster than any other way.
 _LONGEST_COUNTED = 256
+# A row's mispredicted end takes about as long as this many items.
+_STEPS_PER_ROW = 4
 # Sorting more rows together would scatter their baskets beyond the processor's cache.
 _SORTED_TOGETHER = 1 << 17
 
@@ -57,7 +59,7 @@ def encode_rows(baskets: Baskets, ranked: Int64s, threads: int, *, merge: bool =
     rank_of[ranked] = np.arange(len(ranked))
     bit_of = np.zeros(len(rank_of), np.uint64)
     bit_of[ranked] = _TOP_BIT >> np.minimum(np.arange(len(ranked), dtype=np.uint64), KEYED_ITEMS)
-    threads = threads_for(len(baskets.items), threads)
+    threads = threads_for(len(baskets.items) + _STEPS_PER_ROW * len(baskets), threads)
 
     def keyed(span: tuple[int, int]) -> tuple[Words, Int64s, Int64s]:
         sources = np.arange(*span)
