@@ -155,13 +155,18 @@ class View:
         leads = Column(key.needs, lambda batch: key.compute(batch) <= bar)
         yield from self._where(leads)._sorted(columns, sample)
         is_full = (quotas == 0).astype(np.int64)
-        follows = Column(key.needs, lambda batch: key.compute(batch) > bar)
-        has_chance = Column(sets, lambda batch: summed([batch[n] for n in sets], is_full) == 0)
-        yield from self._where(follows, has_chance)._sorted(columns, sample)
 
-    def _where(self, *conditions: Column) -> "View":
+        def follows(batch: pa.RecordBatch) -> Numbers:
+            # A key such as a p-value costs far more than the look at the items.
+            has_chance = summed([batch[name] for name in sets], is_full) == 0
+            has_chance[has_chance] = key.compute(batch.select(key.needs).filter(has_chance)) > bar
+            return has_chance
+
+        yield from self._where(Column((*key.needs, *sets), follows))._sorted(columns, sample)
+
+    def _where(self, test: Column) -> "View":
         view = copy(self)
-        view._filters = [*self._filters, *conditions]
+        view._filters = [*self._filters, test]
         return view
 
     def _sort_key(self, name: str) -> Column:

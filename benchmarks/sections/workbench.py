@@ -29,10 +29,12 @@ def _views(item):
     return {
         "Sort by lift": "sort=-lift",
         "Sort by confidence": "sort=-confidence",
+        "Sort by p-value": "sort=p_value",
         "Filter by an item": f"contains={item}",
         "Filter by confidence": "min_confidence=0.9",
         "Both filters, sorted by lift": f"contains={item}&min_confidence=0.9&sort=-lift",
         "At most 3 rules for each item, by lift": "max_per_item=3&sort=-lift",
+        "The same, by p-value": "max_per_item=3&sort=p_value",
         "The scatter, filtered": "look=scatter&min_confidence=0.8",
         "The graph, by lift": "look=graph&sort=-lift",
     }

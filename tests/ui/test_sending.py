@@ -38,6 +38,8 @@ def test_of_several_files_one_can_be_the_catalogue(service, page):
 def test_a_question_is_answered_by_its_preview(service, page):
     page.goto(service.url)
     asked = next_job(page, service, lambda: drop(page, "visits.csv", VISITS))
+    page.get_by_text("first lines").click()
+    expect(page.locator("pre")).to_contain_text(VISITS.splitlines()[1])
     preview = asked["error"]["previews"][1]
     title, _, size = preview["description"].removesuffix(")").partition(" (")
     reading = page.locator("section", has=page.get_by_text(title, exact=True))

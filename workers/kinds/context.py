@@ -19,6 +19,7 @@ from app.domain.tables import TableKind
 from app.store import Store, arrays, datasets, results, tasks
 from app.store.bundles import Bundle, Draft
 from app.store.records import find
+from workers.mining.database import ItemFacts
 from workers.mining.run import Run
 
 
@@ -78,6 +79,11 @@ class TaskContext:
             self.hints += selected.hints
         self.report("mine", 0)
         return selected
+
+    @property
+    def item_facts(self) -> ItemFacts:
+        selected = self.selected
+        return ItemFacts(selected.absent_names, selected.lines.exact_names, selected.labels)
 
     @cached_property
     def source(self) -> Job:

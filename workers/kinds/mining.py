@@ -1,6 +1,7 @@
 """A mining job: its selection's itemsets and rules, found whole or in shards."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import cast
 
 import pyarrow as pa
@@ -39,9 +40,7 @@ def _facts(task: TaskContext) -> mining.ItemFacts:
     selected, parameters = task.selected, _parameters(task)
     across = selected.item_groups(parameters.across, "across") if parameters.across else None
     within = selected.item_groups(parameters.within, "within") if parameters.within else None
-    return mining.ItemFacts(
-        selected.absent_names, selected.lines.exact_names, selected.labels, across, within
-    )
+    return replace(task.item_facts, across=across, within=within)
 
 
 def _stored(task: TaskContext, mined: mining.Mined) -> MiningSummary:

@@ -6,14 +6,14 @@ from functools import partial
 from typing import cast
 
 import numpy as np
-import pyarrow as pa
 
 from app.domain.baskets import Baskets
-from app.domain.errors import LimitExceededError, UnknownItemError
+from app.domain.errors import LimitExceededError
+from app.domain.kinds.mining import MiningParameters
 from app.domain.kinds.recommender import RecommenderParameters, RecommenderSummary
-from app.domain.names import NameIndex
 from app.domain.selection import offsets_of
 from workers.kinds.context import TaskContext
+from workers.mining.database import constraints_of
 from workers.mining.values import VALUE_COLUMNS, with_values
 from workers.recommending.partners import Learner, rule_chunks
 
@@ -50,17 +50,10 @@ def work(task: TaskContext) -> RecommenderSummary:
 
 
 def _excluded(task: TaskContext, names: list[str]) -> list[int]:
-    """A name that the data set lacks is only a hint, since the job may be a scheduled one."""
-    selected = task.selected
-    known = pa.concat_arrays([selected.baskets.names, selected.absent_names])
-    items = NameIndex(known, exact=selected.lines.exact_names).find(names)
-    for name, item in zip(names, items, strict=True):
-        if item < 0:
-            texts = (
-                each.to_pylist() for each in (selected.item_names, selected.item_labels) if each
-            )
-            task.hints.append(UnknownItemError("exclude_items", name, *texts).detail)
-    return [item for item in items if 0 <= item < len(selected.baskets.names)]
+    asked = MiningParameters(exclude_items=names)
+    constraints = constraints_of(task.selected.baskets, asked, task.item_facts)
+    task.hints += constraints.hints
+    return cast(list[int], np.flatnonzero(constraints.is_excluded).tolist())
 
 
 def _without(baskets: Baskets, excluded: list[int]) -> Baskets:

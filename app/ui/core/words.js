@@ -150,6 +150,7 @@ const reworded = (text) =>
   text
     .replace("its other_lacks_item is true", "is marked “Item not sold”")
     .replace(/([Tt])he other side/g, "$1he compared data")
+    .replace(/the limit set by BASKETRY_\w+/g, "this server’s limit")
     .replace(MENTION, fieldWords)
     .replace(/\b([Aa])n itemset/g, "$1 itemset")
     .replace(/\bitemset(?=s?\b)/g, "combination")

@@ -24,7 +24,7 @@ export function arrange(boxes, links, width) {
   /** @type {{ width: number, height: number, placed: Extent[] }[]} */
   const rows = [];
   for (const family of families) {
-    spread(family, hops, width);
+    spread(family, links, hops, width);
     const extent = extentOf(family);
     const free = rows.find((row) => row.width + extent.width + GAP * row.placed.length <= width);
     const row = free ?? { width: 0, height: 0, placed: [] };
@@ -71,15 +71,16 @@ function hopsFrom(start, links) {
  * Draws every two boxes towards a distance that fits their hops, ever more gently, and keeps them
  * from overlapping. Boxes are wider than they are high, so distances are too.
  * @param {Box[]} family
+ * @param {Link[]} allLinks
  * @param {Map<Box, Map<Box, number>>} hops
  * @param {number} width
  */
-function spread(family, hops, width) {
+function spread(family, allLinks, hops, width) {
   const widest = Math.max(...family.map((box) => box.width));
   const pairs = family.flatMap((a, at) => family.slice(at + 1).map((b) => ({ a, b })));
   // The more links a box has, the more room they need.
-  const links = pairs.filter(({ a, b }) => hops.get(a)?.get(b) === 1).length;
-  const step = STEP * Math.max(1, links / family.length);
+  const links = allLinks.filter(({ from }) => family.includes(from));
+  const step = STEP * Math.max(1, links.length / family.length);
   const stretch = Math.max(1.2, (widest + 2 * GAP) / step);
   for (const [at, box] of family.entries()) {
     box.x = STEP * Math.sqrt(at) * Math.sin(at * GOLDEN_ANGLE + 3.9);
@@ -96,6 +97,8 @@ function spread(family, hops, width) {
       if (round > ROUNDS / 2) separate(a, b, width);
     }
     for (const box of family) {
+      if (round > ROUNDS / 2 && round < 1.8 * ROUNDS)
+        for (const link of links) stepAside(box, link);
       const most = (width - box.width) / 2;
       box.x = Math.max(-most, Math.min(most, box.x));
     }
@@ -115,6 +118,24 @@ function separate(a, b, width) {
   const hasRoom = [a, b].every((box) => 2 * Math.abs(box.x) + box.width + across < width);
   if (across < down && hasRoom) pushApart(a, b, (Math.sign(dx) || 1) * across, 0);
   else pushApart(a, b, 0, (Math.sign(dy) || 1) * down);
+}
+
+/**
+ * Moves a box off a link between two others, which would seem to end at it.
+ * @param {Box} box
+ * @param {Link} link
+ */
+function stepAside(box, { from, to }) {
+  const length = Math.hypot(to.x - from.x, to.y - from.y) || 1;
+  const [ux, uy] = [(to.x - from.x) / length, (to.y - from.y) / length];
+  const [dx, dy] = [box.x - from.x, box.y - from.y];
+  const [along, aside] = [dx * ux + dy * uy, dy * ux - dx * uy];
+  const lacking =
+    (Math.abs(uy) * box.width + Math.abs(ux) * box.height + GAP) / 2 - Math.abs(aside);
+  if (box === from || box === to || along <= 0 || along >= length || lacking <= 0) return;
+  const step = ((Math.sign(aside) || 1) * lacking) / 2;
+  box.x -= step * uy;
+  box.y += step * ux;
 }
 
 /** @type {(a: Box, b: Box, dx: number, dy: number) => void} */

@@ -1,9 +1,12 @@
 // Sending a file again, to be read another way.
 
-import { h, newId, note } from "../core/dom.js";
+import { folded, h, newId, note } from "../core/dom.js";
 import { HEADERS, LAYOUTS, listOf } from "../core/words.js";
 import { checkbox, field, fieldGrid, form, selectField, textInput } from "./forms.js";
 import { sendFiles, sentFor } from "./sending.js";
+
+const SHOWN_BYTES = 4096;
+const SHOWN_LINES = 8;
 
 /** @returns {Promise<[string, File][]>} */
 const chooseFiles = () =>
@@ -33,6 +36,18 @@ export async function sendAgain({ id }, options, beside, signal) {
  */
 export const askedAgainNote = ({ id, filename }) =>
   !sentFor(id) && note(`You will be asked to choose ${filename} again.`);
+
+/**
+ * How the file that was just sent begins, to check a reading against. Nothing, unless it is text.
+ * @param {Pick<Dataset, "id">} dataset
+ */
+export async function firstLines({ id }) {
+  const [, file] = sentFor(id)?.[0] ?? [];
+  const text = await file?.slice(0, SHOWN_BYTES).text();
+  if (!text || text.includes("\0")) return undefined;
+  const lines = text.split(/\r\n?|\n/, SHOWN_LINES).join("\n");
+  return folded("The file’s first lines", h("pre", { tabindex: 0 }, lines));
+}
 
 /**
  * The main read options. What is left blank is found from the file.

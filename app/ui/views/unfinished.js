@@ -6,7 +6,7 @@ import { button, card, fill, folded, h, note } from "../core/dom.js";
 import { untilEnded } from "../core/jobs.js";
 import { jobTitle } from "../core/words.js";
 import { errorBox, isAbandoned, problemBox } from "../parts/messages.js";
-import { askedAgainNote, readingForm, sendAgain } from "../parts/reading.js";
+import { askedAgainNote, firstLines, readingForm, sendAgain } from "../parts/reading.js";
 import { basket } from "../parts/receipts.js";
 import { progress } from "../parts/sending.js";
 
@@ -85,7 +85,7 @@ export async function failed(resource, { signal }) {
  * @param {Resource[]} attempt What to delete once the file has been sent again.
  * @param {AbortSignal} signal
  */
-function unread(dataset, attempt, signal) {
+async function unread(dataset, attempt, signal) {
   const problem = /** @type {Problem} */ (dataset.error);
   async function forget() {
     for (const { links } of attempt) await remove(links.self).catch(() => undefined);
@@ -132,6 +132,7 @@ function unread(dataset, attempt, signal) {
       "A basket should be what one customer bought at one time. A file of totals for each product has none.",
     ),
     askedAgainNote(dataset),
+    await firstLines(dataset),
     readings,
     folded("None of these", problemBox(problem), byHand),
   );
