@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+
+from app.domain.arrays import Int32s, Int64s
 
 
 @dataclass(frozen=True)
@@ -16,9 +16,9 @@ class Baskets:
     because Numba compiles again for any other kind.
     """
 
-    offsets: NDArray[np.int64]
-    items: NDArray[np.int32]
-    item_counts: NDArray[np.int64]
+    offsets: Int64s
+    items: Int32s
+    item_counts: Int64s
     names: pa.LargeStringArray
 
     def __len__(self) -> int:

@@ -11,11 +11,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from rapidfuzz import fuzz, process
 
+from app.domain.arrays import Flags
 from app.domain.errors import BasketryError, InvalidParameterError
 from app.domain.names import caseless, folded
 from app.domain.values import CODE_OF_DIGITS, MISSING, among, moments, numbers
 
-_Flags = NDArray[np.bool_]
+_Flags = Flags
 
 _CONDITION = re.compile(
     r"\s*([^=!<>~]*[^=!<>~\s])\s*(!?~|(?:!=|>=|<=|==?|>|<)(?![=<>]))(.*)", re.DOTALL

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
+from app.domain.arrays import Floats, Int32s, Int64s
 from app.domain.conditions import columns_named, find_column
 from app.domain.errors import InvalidParameterError
 from app.domain.lines import Codes, Column, Lines
@@ -23,7 +23,7 @@ class Groups(NamedTuple):
 
     column: Column
     names: pa.LargeStringArray
-    of_text: NDArray[np.int32]
+    of_text: Int32s
 
 
 def column_name(lines: Lines, name: str, parameter: str) -> str:
@@ -67,7 +67,7 @@ def as_segments(lines: Lines, request: str) -> Groups:
     return Groups(column, pa.array(names, pa.large_string()), of_text.astype(np.int32))
 
 
-def _parts_of_dates(name: str, texts: pa.Array, part: str) -> NDArray[np.float64]:
+def _parts_of_dates(name: str, texts: pa.Array, part: str) -> Floats:
     readings = moments(texts)
     unread = np.isnat(readings[0])
     if part != "hour":
@@ -86,7 +86,7 @@ def _parts_of_dates(name: str, texts: pa.Array, part: str) -> NDArray[np.float64
     return np.where(unread, np.nan, first)
 
 
-def _numbered(dates: Moments, part: str) -> NDArray[np.int64]:
+def _numbered(dates: Moments, part: str) -> Int64s:
     unit = {"year": "Y", "weekday": "D", "hour": "h"}.get(part, "M")
     since_1970 = dates.astype(f"datetime64[{unit}]").astype(np.int64)
     if part == "weekday":
@@ -105,7 +105,7 @@ def _spelt(number: int, part: str) -> str:
     return str(np.datetime64(number, "Y" if part == "year" else "M"))
 
 
-def commonest(items: Codes, values: Codes, item_count: int) -> NDArray[np.int32]:
+def commonest(items: Codes, values: Codes, item_count: int) -> Int32s:
     """Each item's commonest value that is not BLANK; of equals, the least. BLANK if it has none."""
     pairs, counts = np.unique(
         (items.astype(np.int64) << 32 | values)[values != BLANK], return_counts=True

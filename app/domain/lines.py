@@ -9,6 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from app.domain.arrays import Floats, Int64s
+
 Codes = NDArray[np.integer[Any]]
 
 
@@ -46,13 +48,13 @@ class Lines:
     basket, a transaction can repeat an item, if a column tells such lines apart.
     """
 
-    offsets: NDArray[np.int64]
+    offsets: Int64s
     items: Codes
     names: pa.LargeStringArray
     # The transactions that hold each item, whatever their weights.
-    item_counts: NDArray[np.int64]
+    item_counts: Int64s
     # Where each transaction starts in the file, counted from 1.
-    row_numbers: NDArray[np.int64]
+    row_numbers: Int64s
     # The file's, and then those joined from a catalogue.
     columns: Mapping[str, Column] = field(default_factory=dict)
     # The columns that tell transactions apart.
@@ -60,13 +62,13 @@ class Lines:
     # The column that names the items, if there is one.
     item_column: str | None = None
     # How many times each transaction counts. None is once each.
-    weights: NDArray[np.int64] | None = None
+    weights: Int64s | None = None
     # Whether spellings of a name were kept apart.
     exact_names: bool = False
     # By item. An item without a label has its name here.
     labels: pa.LargeStringArray | None = None
     # The columns whose product is a line's money, each with the number that each text stands for.
-    money: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
+    money: Mapping[str, Floats] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

@@ -8,28 +8,26 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from app.domain.significance import Floats, fisher_p_value
-
-Integers = NDArray[np.int64]
+from app.domain.arrays import Floats, Int64s
+from app.domain.significance import fisher_p_value
 
 
 class Counts(NamedTuple):
     """Transactions holding A and B, A, and B, of each rule. In 64 bits, no product overflows."""
 
-    both: Integers
-    antecedent: Integers
-    consequent: Integers
-    transactions: int | Integers
+    both: Int64s
+    antecedent: Int64s
+    consequent: Int64s
+    transactions: int | Int64s
 
     @property
-    def excess(self) -> Integers:
+    def excess(self) -> Int64s:
         """How much more often A and B meet than by chance, times the transactions."""
         return self.both * self.transactions - self.antecedent * self.consequent
 
 
-def support(count: Integers, transactions: int | Integers) -> Floats:
+def support(count: Int64s, transactions: int | Int64s) -> Floats:
     return _ratio(count, transactions)
 
 
@@ -87,7 +85,7 @@ def confidence_change(counts: Counts, other: Counts) -> Floats:
     )
 
 
-def _ratio(numerator: Integers, denominator: Integers | Floats | int) -> Floats:
+def _ratio(numerator: Int64s, denominator: Int64s | Floats | int) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.true_divide(numerator, denominator)
 

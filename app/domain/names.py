@@ -10,6 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from app.domain.arrays import Bytes, Int32s, Int64s
+
 _INVISIBLE = r"[\p{Cf}\x00-\x08\x0e-\x1f\x7f\x{34f}\x{fe00}-\x{fe0f}]"
 # Unicode's compatible form would make 10² equal to 102.
 _RAISED_OR_LOWERED = r"([²³¹\x{2070}-\x{209f}])"
@@ -54,7 +56,7 @@ def _lower_case(texts: pa.Array) -> pa.Array:
     )
 
 
-def _bytes_of(texts: pa.Array) -> NDArray[np.uint8]:
+def _bytes_of(texts: pa.Array) -> Bytes:
     _, offsets, data = texts.buffers()
     if not len(texts) or data is None:
         return np.empty(0, np.uint8)
@@ -70,8 +72,8 @@ class Merged(NamedTuple):
     """
 
     names: pa.LargeStringArray
-    codes: NDArray[np.int32]
-    variants: NDArray[np.int64]
+    codes: Int32s
+    variants: Int64s
 
 
 def merge_spellings(
@@ -95,8 +97,8 @@ def merge_spellings(
 
 
 def _commonest(
-    groups: NDArray[np.integer[Any]], counts: NDArray[np.integer[Any]], lengths: NDArray[np.int64]
-) -> NDArray[np.int64]:
+    groups: NDArray[np.integer[Any]], counts: NDArray[np.integer[Any]], lengths: Int64s
+) -> Int64s:
     """Of each group, the commonest member; then the shortest; then the first."""
     chosen = np.empty(groups.max() + 1, np.int64)
     chosen[groups] = np.arange(len(groups))
@@ -107,7 +109,7 @@ def _commonest(
     return chosen
 
 
-def name_order(names: pa.Array) -> NDArray[np.int64]:
+def name_order(names: pa.Array) -> Int64s:
     """The positions of the names in a data set's order: by value where all are integers."""
     return _order(names, _are_integers(names))
 
@@ -119,7 +121,7 @@ def _are_integers(names: pa.Array) -> bool:
     return not (pc.ascii_is_decimal(unsigned).false_count or pc.starts_with(names, "--").true_count)
 
 
-def _order(names: pa.Array, are_integers: bool) -> NDArray[np.int64]:
+def _order(names: pa.Array, are_integers: bool) -> Int64s:
     if not are_integers:
         return np.asarray(pc.sort_indices(names)).view(np.int64)
     values = np.asarray(names.cast(pa.float64()))

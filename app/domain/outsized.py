@@ -6,13 +6,14 @@ A basket's pairs grow with the square of its size, and so does its say in the ru
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
+
+from app.domain.arrays import Int64s
 
 _ROUND_SIZES = (20, 30, 50, 100, 200, 500, 1000, 2000, 5000, 10_000)
 _FEW = 0.05
 
 
-def outsized_hints(by_size: NDArray[np.int64], max_basket_size: int | None) -> Iterator[str]:
+def outsized_hints(by_size: Int64s, max_basket_size: int | None) -> Iterator[str]:
     """`by_size[n]` is the number of baskets of n items, before any was left out."""
     sizes = np.arange(len(by_size), dtype=np.float64)
     pairs = by_size * sizes * (sizes - 1)

@@ -7,19 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from app.domain import grouping
 from app.domain.abandonment import stop_if_abandoned
+from app.domain.arrays import Flags, Floats, Int32s, Int64s
 from app.domain.baskets import Baskets
 from app.domain.conditions import Condition
 from app.domain.errors import InvalidParameterError
 from app.domain.lines import Codes, Column, Lines
 from app.domain.outsized import outsized_hints
 from app.domain.parameters import Selection
-from app.domain.values import Floats
-
-Integers = NDArray[np.int64]
 
 # Small enough for the processor's cache, and for the API's memory whatever the data set's size.
 _BLOCK_LINES = 1 << 16
@@ -29,20 +26,18 @@ class Block(NamedTuple):
     """Neighbouring selected transactions, each once whatever its weight."""
 
     # Positions among the data set's transactions.
-    transactions: Integers
-    sizes: Integers
+    transactions: Int64s
+    sizes: Int64s
     # Each basket's items, as positions in `Selected.item_names`, and what they cost.
     items: Codes
     money: Floats | None
     # The selected lines, and how many of them each transaction has.
-    lines: Integers
-    line_counts: Integers
+    lines: Int64s
+    line_counts: Int64s
 
 
 class Selected:
-    def __init__(
-        self, lines: Lines, selection: Selection, without: NDArray[np.bool_] | None = None
-    ) -> None:
+    def __init__(self, lines: Lines, selection: Selection, without: Flags | None = None) -> None:
         """`without` marks transactions of the data set that are to be left out as well."""
         self.lines, self._selection = lines, selection
         self.filter_hints: list[str] = []
@@ -61,7 +56,7 @@ class Selected:
         # How many baskets of each size there were before `max_basket_size`.
         self._sizes_before = np.zeros(0, np.int64)
 
-    def _filter(self, condition: Condition) -> tuple[Column, NDArray[np.bool_]]:
+    def _filter(self, condition: Condition) -> tuple[Column, Flags]:
         """A column, and which of its texts pass."""
         name = grouping.column_name(self.lines, condition.column, "where")
         column = self.lines.columns[name]
@@ -102,7 +97,7 @@ class Selected:
         block = Block(transactions, sizes, items, money, lines, counts)
         return self._small_enough(block) if self._selection.max_basket_size else block
 
-    def _passing(self, first: int, last: int) -> tuple[Integers, Integers, Integers]:
+    def _passing(self, first: int, last: int) -> tuple[Int64s, Int64s, Int64s]:
         """Of these transactions: those that are selected, their lines, and how many each has."""
         offsets = self.lines.offsets[first : last + 1]
         transactions, counts = np.arange(first, last), np.diff(offsets)
@@ -175,13 +170,13 @@ class Selected:
             raise InvalidParameterError(f"No item is left after {names}. {advice}")
 
     @property
-    def transactions(self) -> Integers:
+    def transactions(self) -> Int64s:
         """Each basket's position among the data set's transactions."""
         chosen = self._whole.transactions
         return np.arange(len(self.lines)) if chosen is None else chosen
 
     @property
-    def item_positions(self) -> Integers:
+    def item_positions(self) -> Int64s:
         """Each item of `baskets`, as a position in `item_names`."""
         return self._whole.items
 
@@ -200,7 +195,7 @@ class Selected:
         """The data set's items that the selection lacks."""
         return self.item_names.take(np.delete(np.arange(len(self.item_names)), self._whole.items))
 
-    def item_groups(self, name: str, parameter: str = "across") -> NDArray[np.int32]:
+    def item_groups(self, name: str, parameter: str = "across") -> Int32s:
         """By item of `baskets`, its lines' commonest value in a column, as a number. -1 is none."""
         groups = grouping.as_items(self.lines, name, parameter)
         if groups.column.per == "item" and not self._level:
@@ -214,7 +209,7 @@ class Selected:
         found = grouping.commonest(np.concatenate(items), np.concatenate(values), count)
         return found.take(self._whole.items)
 
-    def segments(self, request: str) -> tuple[list[str], NDArray[np.int32]]:
+    def segments(self, request: str) -> tuple[list[str], Int32s]:
         """The segments that have baskets, in order, and each basket's: that of its first line."""
         groups = grouping.as_segments(self.lines, request)
         cells = groups.column.codes
@@ -236,7 +231,7 @@ class Selected:
         cells[filled] = self.lines.cells(column, firsts, block.transactions, filled.view(np.uint8))
         return cells
 
-    def _groups_of(self, groups: grouping.Groups, block: Block) -> NDArray[np.int32]:
+    def _groups_of(self, groups: grouping.Groups, block: Block) -> Int32s:
         cells = self.lines.cells(groups.column, block.lines, block.transactions, block.line_counts)
         return groups.of_text.take(cells)
 
@@ -249,25 +244,25 @@ class Selected:
 
 class _Whole(NamedTuple):
     baskets: Baskets
-    items: Integers
-    transactions: Integers | None
+    items: Int64s
+    transactions: Int64s | None
     money: Floats | None
 
 
-def offsets_of(sizes: Codes | NDArray[np.bool_]) -> Integers:
+def offsets_of(sizes: Codes | Flags) -> Int64s:
     offsets = np.zeros(len(sizes) + 1, np.int64)
     np.cumsum(sizes, out=offsets[1:])
     return offsets
 
 
-def ranges(starts: Integers, sizes: Integers) -> Integers:
+def ranges(starts: Int64s, sizes: Int64s) -> Int64s:
     """The ranges of these starts and sizes, end to end."""
     return np.arange(sizes.sum()) + np.repeat(starts - offsets_of(sizes)[:-1], sizes)
 
 
 def _without_repeats(
-    owners: Integers, items: Codes, money: Floats | None
-) -> tuple[Integers, Codes, Floats | None]:
+    owners: Int64s, items: Codes, money: Floats | None
+) -> tuple[Int64s, Codes, Floats | None]:
     """Each transaction's distinct items, with the money of an item's lines added up."""
     keys = owners << 32 | items
     if money is None:

@@ -11,12 +11,12 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from app.domain.arrays import Floats, Int64s
 from app.domain.parameters import Correction
 
-Floats = NDArray[np.float64]
-Tables = NDArray[np.int64]
+Tables = Int64s
 
 _BLOCK = 32_768  # Rules tested at a time, so that the working arrays stay in the cache.
 _TERMS_BETWEEN_CHECKS = 16
@@ -36,7 +36,7 @@ def fisher_p_value(
     count: ArrayLike,
     antecedent_count: ArrayLike,
     consequent_count: ArrayLike,
-    transactions: int | NDArray[np.int64],
+    transactions: int | Int64s,
 ) -> Floats:
     """The chance of at least `count` transactions with both sides, were they independent."""
     both, left, right = np.array([count, antecedent_count, consequent_count], np.int64)
@@ -182,10 +182,10 @@ def _long_tail(tables: Tables) -> Floats:
     return total
 
 
-def _excess(tables: Tables) -> NDArray[np.int64]:
+def _excess(tables: Tables) -> Int64s:
     """How far `a` is above its mean, times the table's total."""
     a, b, c, d = tables
-    excess: NDArray[np.int64] = a * d - b * c
+    excess: Int64s = a * d - b * c
     return excess
 
 
@@ -208,7 +208,7 @@ def _log_weight(tables: Tables) -> Floats:
     return log_weight
 
 
-def _remainder(counts: NDArray[np.int64]) -> Floats:
+def _remainder(counts: Int64s) -> Floats:
     """log(n!) - n log(n) + n."""
     remainders = _tabulated_remainders().take(counts, mode="clip")
     if counts.max(initial=0) >= _TABULATED_COUNTS:
@@ -223,7 +223,7 @@ def _tabulated_remainders() -> Floats:
     return np.append(smallest, _stirling_series(np.arange(len(smallest), _TABULATED_COUNTS)))
 
 
-def _stirling_series(counts: NDArray[np.int64]) -> Floats:
+def _stirling_series(counts: Int64s) -> Floats:
     inverse = 1 / counts
     square = inverse * inverse
     series: Floats = inverse * (1 / 12 - square * (1 / 360 - square / 1260))

@@ -12,8 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from app.domain.arrays import Flags, Floats
+
 ColumnKind = Literal["text", "number", "date"]
-Floats: TypeAlias = NDArray[np.float64]
 Moments: TypeAlias = NDArray[np.datetime64]
 _Values = TypeVar("_Values", bound=NDArray[Any])
 
@@ -39,7 +40,7 @@ _GLANCE = 32
 _SLICE = 1 << 15
 
 
-def among(texts: pa.Array, words: frozenset[str]) -> NDArray[np.bool_]:
+def among(texts: pa.Array, words: frozenset[str]) -> Flags:
     """Which texts are, in any letter case, one of these lower-case words."""
     return np.asarray(pc.is_in(pc.utf8_lower(texts), pa.array(words, texts.type)))
 

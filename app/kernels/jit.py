@@ -6,10 +6,9 @@ import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
-import numpy as np
 from llvmlite import ir
 from llvmlite.binding import Linkage, get_host_cpu_name
 from numba.core.cgutils import false_bit, get_or_insert_function
@@ -20,12 +19,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
-Flags: TypeAlias = NDArray[np.bool_]
-Bytes: TypeAlias = NDArray[np.uint8]
-Int32s: TypeAlias = NDArray[np.int32]
-Int64s: TypeAlias = NDArray[np.int64]
-UInt32s: TypeAlias = NDArray[np.uint32]
-Words: TypeAlias = NDArray[np.uint64]
+from app.domain.arrays import Int64s
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 

@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from app.kernels.jit import Bytes, Words, inlined, kernel, read_only, trailing_zeros
+from app.domain.arrays import Bytes, Words
+from app.kernels.jit import inlined, kernel, read_only, trailing_zeros
 from app.kernels.sets import summed
 
 # Packing needs the other three bits of a word.

@@ -11,7 +11,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from app.kernels.jit import Bytes, Int32s, Words, inlined, kernel, leading_zeros
+from app.domain.arrays import Bytes, Int32s, Words
+from app.kernels.jit import inlined, kernel, leading_zeros
 from app.kernels.masks import MASK_ITEMS, write_codes
 from app.kernels.sets import Sets
 from app.kernels.unaligned import load_word, store_word

@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from app.kernels.jit import Flags, Int32s, Int64s, inlined, kernel
+from app.domain.arrays import Flags, Int32s, Int64s
+from app.kernels.jit import inlined, kernel
 
 
 class Sets(NamedTuple):

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from app.kernels.jit import Bytes, Words, inlined, kernel, seldom
+from app.domain.arrays import Bytes, Words
+from app.kernels.jit import inlined, kernel, seldom
 from app.kernels.unaligned import BLOCK_BYTES, copy_block
 
 _BLOCK = np.uint64(BLOCK_BYTES)

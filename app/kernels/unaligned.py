@@ -9,7 +9,7 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from app.kernels.jit import Bytes
+from app.domain.arrays import Bytes
 
 BLOCK_BYTES = 32
 

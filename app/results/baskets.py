@@ -9,13 +9,13 @@ import pyarrow.compute as pc
 from pydantic import Field
 
 from app.domain import grouping
+from app.domain.arrays import Floats, Int64s
 from app.domain.errors import UnknownItemError
 from app.domain.names import NameIndex, caseless
 from app.domain.parameters import ItemName, Selection
 from app.domain.reading import Name
-from app.domain.selection import Block, Integers, Selected, offsets_of, ranges
+from app.domain.selection import Block, Selected, offsets_of, ranges
 from app.domain.summaries import Documented
-from app.domain.values import Floats
 from app.results.exports.lines import CSV
 from app.results.exports.streams import Stream
 from app.results.exports.text import Cells, number_cells, spelt, wrap
@@ -175,7 +175,7 @@ def _page(selected: Selected, rows: object, total: int, paging: _Paging) -> dict
     }
 
 
-def _matching(selected: Selected, query: TransactionQuery) -> Iterator[tuple[Block, Integers]]:
+def _matching(selected: Selected, query: TransactionQuery) -> Iterator[tuple[Block, Int64s]]:
     """Each block, and how many rows each of its transactions is: its weight, or 0."""
     index = NameIndex(selected.item_names, exact=selected.lines.exact_names)
     # A transaction passes if its items' scores add up to the number of items wanted.
@@ -201,7 +201,7 @@ class _Rows(NamedTuple):
     cells: dict[str, pa.Array]
 
 
-def _rows(selected: Selected, block: Block, chosen: Integers, columns: list[str]) -> _Rows:
+def _rows(selected: Selected, block: Block, chosen: Int64s, columns: list[str]) -> _Rows:
     sizes = block.sizes[chosen]
     entries = ranges(offsets_of(block.sizes)[chosen], sizes)
     owners = np.repeat(np.arange(len(chosen)), sizes)
@@ -235,7 +235,7 @@ def _texts(selected: Selected) -> dict[str, pa.Array]:
     return {"items": selected.item_names} | ({} if labels is None else {"labels": labels})
 
 
-def _weights(selected: Selected, block: Block) -> Integers:
+def _weights(selected: Selected, block: Block) -> Int64s:
     weights = selected.lines.weights
     return np.ones_like(block.sizes) if weights is None else weights[block.transactions]
 
@@ -245,7 +245,7 @@ def _asked(selected: Selected, columns: list[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _commonest(selected: Selected, column: str, items: Integers) -> pa.Array:
+def _commonest(selected: Selected, column: str, items: Int64s) -> pa.Array:
     """These items' values, as `across` and `within` take them."""
     groups = selected.item_groups(column)[selected.item_positions.searchsorted(items)]
     values = grouping.as_items(selected.lines, column, "columns").names

@@ -10,17 +10,16 @@ from bisect import bisect_right
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from app.domain.arrays import Flags, Floats, Int64s
 from app.domain.errors import InvalidCursorError
-from app.domain.significance import Floats
 from app.results.view import View
 
 _DIGEST_BYTES = 8
 
 
 class Page(NamedTuple):
-    rows: NDArray[np.int64]
+    rows: Int64s
     """Row numbers in the table."""
     total: int
     next_cursor: str | None
@@ -61,7 +60,7 @@ def sample(view: View, limit: int) -> Page:
     return Page(view.in_order(rows), len(kept), None)
 
 
-def _after(ranks: Floats, rank: Floats) -> NDArray[np.bool_]:
+def _after(ranks: Floats, rank: Floats) -> Flags:
     later = np.zeros(ranks.shape[1], np.bool_)
     for values, value in zip(ranks[::-1], rank[::-1], strict=True):
         later = (values > value) | ((values == value) & later)

@@ -15,11 +15,10 @@ from typing import IO
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from app.domain.abandonment import stop_if_abandoned
+from app.domain.arrays import Floats, Int64s
 from app.domain.errors import StorageFullError
-from app.domain.significance import Floats
 from app.domain.tables import CHUNK_ROWS
 
 PILE_ROWS = 3 * CHUNK_ROWS // 4
@@ -65,7 +64,7 @@ def _deal(batch: pa.RecordBatch, ranks: Floats, cuts: Floats) -> list[pa.RecordB
     return [batch[start:stop] for start, stop in pairwise([0, *ends.tolist(), len(batch)])]
 
 
-def _order(keys: Floats | list[Floats]) -> NDArray[np.int64]:
+def _order(keys: Floats | list[Floats]) -> Int64s:
     """Sorts by each key in turn, and keeps the order of ties.
 
     NumPy's unstable sorts are vectorised. Two of them take a third of the time of a stable one.

@@ -6,12 +6,10 @@ from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
+from app.domain.arrays import Floats, Int32s, Int64s
 from app.domain.measures import FURTHER_MEASURES, USUAL_MEASURES
-from app.domain.significance import Floats
 from app.domain.tables import StoredTable
-from app.kernels.jit import Int64s
 from app.kernels.sets import summed, within_quota
 from app.results.columns import Column, Columns, Numbers, needs, unknown_name
 from app.results.filters import condition
@@ -47,7 +45,7 @@ class View:
         self._to_rank = needs(self._keys, [_ROW])
         self.rank_size = len(self._keys) + 1
         # Where it depends on the other rows whether one is kept, the kept ones are listed first.
-        self._listed: NDArray[np.int32] | None = None
+        self._listed: Int32s | None = None
         if most_per_item:
             self._keep_only(self._within_quota(most_per_item))
         if limit and limit < self.chunk_starts[-1]:
@@ -57,9 +55,9 @@ class View:
     def chunks(self) -> range:
         return range(len(self.chunk_starts) - 1)
 
-    def kept_rows(self, chunk: int) -> NDArray[np.int32]:
+    def kept_rows(self, chunk: int) -> Int32s:
         """The numbers in the table of a chunk's kept rows."""
-        rows: NDArray[np.int32] = self._read(chunk, [_ROW])[_ROW].to_numpy()
+        rows: Int32s = self._read(chunk, [_ROW])[_ROW].to_numpy()
         return rows
 
     def ranks(self, chunk: int) -> Floats:
@@ -87,7 +85,7 @@ class View:
         ]
         return pa.concat_batches(parts).take(np.argsort(np.argsort(chunks, kind="stable")))
 
-    def in_order(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
+    def in_order(self, rows: Int64s) -> Int64s:
         """Some ascending row numbers, in the view's order."""
         if not (self.is_sorted and len(rows)):
             return rows
@@ -125,17 +123,17 @@ class View:
         kept = np.logical_and.reduce([test.compute(batch) for test in self._filters])
         return batch.select(columns).filter(kept)
 
-    def _keep_only(self, rows: Iterable[NDArray[np.int32]]) -> None:
+    def _keep_only(self, rows: Iterable[Int32s]) -> None:
         self._listed = np.sort(np.concatenate([np.empty(0, np.int32), *rows]))
         self._filters, self.is_filtered = [], True
 
-    def _first(self, limit: int) -> Iterator[NDArray[np.int32]]:
+    def _first(self, limit: int) -> Iterator[Int32s]:
         for batch in self.batches([_ROW]):
             yield batch[_ROW].to_numpy()[:limit]
             if (limit := limit - len(batch)) <= 0:
                 return
 
-    def _within_quota(self, most_per_item: int) -> Iterator[NDArray[np.int32]]:
+    def _within_quota(self, most_per_item: int) -> Iterator[Int32s]:
         """The rows that pass the other filters and then `max_per_item`."""
         sets, quotas = self.columns.sets, np.full(len(self.table.names), most_per_item)
         for batch in self._candidates([*sets, _ROW], quotas):
@@ -158,7 +156,7 @@ class View:
 
         def follows(batch: pa.RecordBatch) -> Numbers:
             # A key such as a p-value costs far more than the look at the items.
-            has_chance = summed([batch[name] for name in sets], is_full) == 0
+            has_chance: Numbers = summed([batch[name] for name in sets], is_full) == 0
             has_chance[has_chance] = key.compute(batch.select(key.needs).filter(has_chance)) > bar
             return has_chance
 

@@ -5,9 +5,9 @@ from typing import Literal, cast
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from app.domain.arrays import Int64s
 from app.domain.lines import Catalog, Column, Lines
 from app.store import Store
 from app.store.arrays import narrowed, offsets_from
@@ -114,11 +114,11 @@ def get_lines(store: Store, dataset_id: str) -> Lines:
     )
 
 
-def _integers(array: pa.Array) -> NDArray[np.int64]:
-    return cast(NDArray[np.int64], array.to_numpy().astype(np.int64))
+def _integers(array: pa.Array) -> Int64s:
+    return cast(Int64s, array.to_numpy().astype(np.int64))
 
 
-def _row_numbers(arrays: Mapping[str, pa.Array]) -> NDArray[np.int64]:
+def _row_numbers(arrays: Mapping[str, pa.Array]) -> Int64s:
     steps = np.ones(len(arrays["sizes"]), np.int64)
     if "jumps" in arrays:
         steps[arrays["jumps"].to_numpy()] = arrays["jump_sizes"].to_numpy()

@@ -12,13 +12,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from app.domain.arrays import Int64s
 from app.domain.conditions import columns_named, listing
 from app.domain.errors import MismatchedFilesError, OverlappingKeysError
 from app.domain.lines import Codes, Column, Lines
 from app.domain.names import merge_spellings
 from app.domain.reading import MergedName, ReadOptions
 from app.domain.selection import offsets_of
-from app.kernels.jit import Int64s
 from workers.datasets.reshaping import per_line, subset
 from workers.reading.filters import check_total_weight
 from workers.reading.layouts.assembly import merged_names

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from app.domain.arrays import Int64s
 from app.domain.lines import Codes, Column, Lines
 from app.domain.parameters import Selection
 from app.domain.selection import Selected, offsets_of
-from app.kernels.jit import Int64s
 
 # Most columns that vary within transactions, or within items, show it in this many lines.
 _GLANCE = 2000

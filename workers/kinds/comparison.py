@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from app.domain.arrays import Int64s
 from app.domain.errors import InvalidParameterError, LimitExceededError
 from app.domain.kinds.comparison import MOST_SEGMENTS, ComparisonParameters, ComparisonSummary
 from app.domain.names import NameIndex
 from app.domain.selection import Selected
 from app.domain.tables import TABLES, StoredTable
-from app.kernels.jit import Int64s
 from app.results.columns import SIDES
 from app.results.query import RuleQuery
 from app.results.view import View

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from app.domain.arrays import Flags
 from app.domain.errors import NotFoundError
 from app.domain.lines import Lines
 from app.domain.records import Dataset, Job, Stage, UploadedFile
@@ -111,7 +112,7 @@ class TaskContext:
             # This data set has the same first transactions, but for any that a file replaced.
             return Selected(self.lines(own.dataset_id), source.parameters), shared
 
-    def seen_by_source(self, selected: Selected) -> NDArray[np.bool_]:
+    def seen_by_source(self, selected: Selected) -> Flags:
         """Which baskets of a selection of this job's data set went into the source job."""
         seen = np.zeros(len(selected.lines), np.bool_)
         if self.shared_with_source:

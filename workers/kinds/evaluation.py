@@ -9,6 +9,7 @@ from typing import cast
 
 import numpy as np
 
+from app.domain.arrays import Flags, Int64s
 from app.domain.errors import InvalidParameterError
 from app.domain.kinds.evaluation import (
     NOTHING_UNSEEN,
@@ -18,7 +19,6 @@ from app.domain.kinds.evaluation import (
 )
 from app.domain.records import new_id
 from app.domain.selection import Selected
-from app.kernels.jit import Flags, Int64s
 from app.results.recommendations.recommender import Recommender
 from app.store.bundles import Draft
 from app.store.results import ResultTable

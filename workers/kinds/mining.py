@@ -6,9 +6,9 @@ from typing import cast
 
 import pyarrow as pa
 
+from app.domain.arrays import Int64s
 from app.domain.kinds.mining import MiningParameters, MiningSummary
 from app.domain.tables import TableKind
-from app.kernels.jit import Int64s
 from workers import mining
 from workers.kinds.context import Parts, TaskContext
 from workers.mining.values import VALUE_COLUMNS, with_values

@@ -53,7 +53,7 @@ def _excluded(task: TaskContext, names: list[str]) -> list[int]:
     asked = MiningParameters(exclude_items=names)
     constraints = constraints_of(task.selected.baskets, asked, task.item_facts)
     task.hints += constraints.hints
-    return cast(list[int], np.flatnonzero(constraints.is_excluded).tolist())
+    return np.flatnonzero(constraints.is_excluded).tolist()
 
 
 def _without(baskets: Baskets, excluded: list[int]) -> Baskets:

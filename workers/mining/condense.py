@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from app.domain.arrays import Flags, Int32s, Int64s
 from app.domain.baskets import Baskets
 from app.domain.selection import offsets_of
-from app.kernels.jit import Flags, Int32s, Int64s, kernel
+from app.kernels.jit import kernel
 from workers.mining.counting import count_sets, counters, no_sets
 from workers.mining.memory import own_array
 from workers.mining.ordered_sets import OrderedSets

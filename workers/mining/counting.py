@@ -4,8 +4,9 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from app.domain.arrays import Flags, Int32s, Int64s
 from app.domain.baskets import Baskets
-from app.kernels.jit import Flags, Int32s, Int64s, called, inlined, kernel
+from app.kernels.jit import called, inlined, kernel
 from workers.mining.blocks import BLOCK_WORDS
 from workers.mining.memory import own_array, structs
 from workers.mining.rows import encode_rows, some_rows

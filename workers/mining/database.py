@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from app.domain.arrays import Flags, Int32s, Int64s
 from app.domain.baskets import Baskets
 from app.domain.errors import UnknownItemError
 from app.domain.kinds.mining import MiningParameters
 from app.domain.names import NameIndex
 from app.domain.selection import offsets_of
-from app.kernels.jit import Flags, Int32s, Int64s
 
 NO_GROUP = -1
 _ITEM_PARAMETERS = ("must_contain", "exclude_items", "antecedent_items", "consequent_items")

@@ -11,9 +11,9 @@ from math import comb, log
 
 import numpy as np
 
+from app.domain.arrays import Floats
 from app.domain.baskets import Baskets
 from app.domain.kinds.mining import MiningParameters
-from app.domain.significance import Floats
 from workers.mining.database import Constraints
 
 _USUAL_LEVEL = 0.05

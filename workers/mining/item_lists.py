@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from app.kernels.jit import Int32s, Int64s, kernel
+from app.domain.arrays import Int32s, Int64s
+from app.kernels.jit import kernel
 from app.kernels.masks import as_lists
 from workers.mining.instructions import window
 from workers.mining.sets import NOT_FOUND, SetIndex, Sets, empty_index, slot_for

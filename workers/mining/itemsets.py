@@ -6,10 +6,10 @@ from math import ceil
 
 import numpy as np
 
+from app.domain.arrays import Int64s
 from app.domain.baskets import Baskets
 from app.domain.kinds.mining import Algorithm, MiningParameters
 from app.domain.summaries import Compression
-from app.kernels.jit import Int64s
 from workers.mining.condense import condensed, needing_every_required
 from workers.mining.database import Database, ItemFacts, constraints_of, narrowed_database
 from workers.mining.dhp.miner import dhp_tree

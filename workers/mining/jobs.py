@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from app.domain.arrays import Int64s
 from app.domain.baskets import Baskets
 from app.domain.errors import LimitExceededError
 from app.domain.kinds.mining import MiningParameters, MiningSummary
 from app.domain.summaries import Seconds
-from app.kernels.jit import Int64s
 from workers.mining import hints
 from workers.mining.database import ItemFacts
 from workers.mining.findings import find_findings

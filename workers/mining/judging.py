@@ -8,9 +8,9 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from app.kernels.jit import Flags, Int32s, Int64s, called, inlined, kernel, slicer
+from app.domain.arrays import Flags, Floats, Int32s, Int64s
+from app.kernels.jit import called, inlined, kernel, slicer
 from workers.mining.counting import Counter, count_of, counters, no_sets
 from workers.mining.database import NO_GROUP
 from workers.mining.fisher import is_significant
@@ -32,7 +32,7 @@ class Judge(NamedTuple):
     # For substitutes, the score is how far the count falls short of chance.
     is_negative: bool
     # By length: the logarithm of the greatest p-value that passes.
-    log_levels: NDArray[np.float64]
+    log_levels: Floats
     # By rank.
     code_of: Int32s
     # The items that every finding holds.

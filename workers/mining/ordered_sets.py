@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from app.domain.arrays import Flags, Int32s, Int64s
 from app.domain.selection import offsets_of
 from app.domain.tables import CHUNK_ROWS, CODE_TYPES
-from app.kernels.jit import Flags, Int32s, Int64s
 from app.kernels.masks import codes_of
 from workers.mining.sets import Sets, list_column
 

@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.domain.arrays import Int32s, Int64s, Words
 from app.domain.selection import offsets_of
-from app.kernels.jit import Int32s, Int64s, Words, inlined, kernel
+from app.kernels.jit import inlined, kernel
 from app.kernels.masks import MASK_ITEMS
 from workers.mining.instructions import LANES, insert_in_lanes, prefetch
 from workers.mining.memory import own_array

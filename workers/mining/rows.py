@@ -4,19 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.domain.arrays import Flags, Int32s, Int64s, Words
 from app.domain.baskets import Baskets
-from app.kernels.jit import (
-    Flags,
-    Int32s,
-    Int64s,
-    Words,
-    called,
-    inlined,
-    kernel,
-    leading_zeros,
-    popcount,
-    trailing_zeros,
-)
+from app.kernels.jit import called, inlined, kernel, leading_zeros, popcount, trailing_zeros
 from workers.mining.blocks import ascending, at_least, between, load, looked_up, store
 from workers.mining.instructions import AHEAD, prefetch
 from workers.mining.memory import own_array, scratch

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from app.kernels.jit import Int32s, Int64s, inlined, kernel, leading_zeros, slicer
+from app.domain.arrays import Int32s, Int64s
+from app.kernels.jit import inlined, kernel, leading_zeros, slicer
 from workers.mining.rows import GOLDEN_RATIO
 
 NOT_FOUND = -1

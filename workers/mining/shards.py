@@ -5,9 +5,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from app.domain.arrays import Flags, Int32s, Int64s
 from app.domain.selection import offsets_of
 from app.domain.summaries import Compression
-from app.kernels.jit import Flags, Int32s, Int64s, kernel
+from app.kernels.jit import kernel
 from workers.mining.ordering import count_itemsets
 from workers.mining.rows import BLOCK, END, Rows, some_rows
 from workers.mining.run import Run

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from app.domain.arrays import Int32s, Int64s
 from app.domain.summaries import Compression
-from app.kernels.jit import Int32s, Int64s
 
 FREQUENT, CLOSED, MAXIMAL, GENERATORS, FINDINGS, SUBSTITUTES = range(6)
 TARGETS = {"frequent": FREQUENT, "closed": CLOSED, "maximal": MAXIMAL, "generators": GENERATORS}

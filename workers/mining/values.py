@@ -6,10 +6,11 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 
+from app.domain.arrays import Floats, Int64s
 from app.domain.baskets import Baskets
-from app.kernels.jit import Int64s, kernel
+from app.kernels.jit import kernel
 from workers.mining.item_lists import Distinct, ItemLists, item_lists, merged
-from workers.mining.tallies import Floats, Side, sum_money
+from workers.mining.tallies import Side, sum_money
 
 VALUE_COLUMNS = {"itemsets": ("value",), "rules": ("value", "consequent_value")}
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from app.kernels.jit import Int32s, Int64s
+from app.domain.arrays import Int32s, Int64s
 from workers.reading.codes import BLANK, recode_each
 from workers.reading.table import PADDING, Table
 

@@ -6,7 +6,8 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from app.kernels.jit import Int32s, Int64s, kernel, seldom
+from app.domain.arrays import Int32s, Int64s
+from app.kernels.jit import kernel, seldom
 from workers.threads import in_threads, spans, threads_for
 
 _Element = TypeVar("_Element", bound=np.generic)

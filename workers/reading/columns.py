@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from app.domain import conditions
+from app.domain.arrays import Flags, Int32s, Int64s
 from app.domain.errors import BasketryError, UnreadableFileError
 from app.domain.lines import Column
 from app.domain.reading import LONGEST_NAME, ReadOptions
-from app.kernels.jit import Flags, Int32s, Int64s
 from workers.reading.context import Reading
 from workers.reading.table import ELEMENT_MARK, Table
 from workers.threads import in_threads, threads_for

@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from app.domain.arrays import Flags, Int64s
 from app.domain.errors import AmbiguousFileError, LimitExceededError
 from app.domain.reading import Dropped, DropReason, MergedName, ReadOptions
-from app.kernels.jit import Flags, Int64s
 from workers.reading.table import Table, blank_rows
 
 REPORTED_ROWS = 5

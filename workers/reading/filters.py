@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from app.domain.arrays import Flags, Int32s, Int64s
 from app.domain.conditions import Condition, UnjudgedCellsError
 from app.domain.errors import AmbiguousFileError, LimitExceededError, UnreadableFileError
 from app.domain.reading import DropReason
 from app.domain.values import numbers
-from app.kernels.jit import Flags, Int32s, Int64s
 from workers.reading.columns import cell_error, find_column, is_in_catalog
 from workers.reading.context import Reading
 from workers.reading.table import Table

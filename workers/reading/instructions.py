@@ -8,7 +8,8 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 
-from app.kernels.jit import Bytes, inlined
+from app.domain.arrays import Bytes
+from app.kernels.jit import inlined
 from app.kernels.unaligned import load_word
 
 WINDOW = 64

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from app.domain.arrays import Int64s
 from app.domain.lines import Codes, Lines
 from app.domain.reading import BasketSizes, ItemCount, Profile, ReadOptions
-from app.kernels.jit import Int64s
 from workers.reading.context import Reading
 from workers.reading.kinds import is_missing
 from workers.reading.layouts.assembly import without_repeats

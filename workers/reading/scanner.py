@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.kernels.jit import Bytes, Int32s, Int64s, inlined, kernel, seldom, trailing_zeros
+from app.domain.arrays import Bytes, Int32s, Int64s
+from app.kernels.jit import inlined, kernel, seldom, trailing_zeros
 from workers.reading.instructions import WINDOW, matches
 from workers.reading.vocabulary import NO_ROOM, Vocabulary, code_of
 

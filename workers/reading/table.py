@@ -11,7 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from app.kernels.jit import Flags, Int32s, Int64s, kernel
+from app.domain.arrays import Flags, Int32s, Int64s
+from app.kernels.jit import kernel
 from workers.reading.codes import BLANK, group, recode, renumbered
 
 # A row's texts by column, without the blanks.

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
+from app.domain.arrays import Flags
 from app.domain.errors import HeaderOnlyError, UnreadableFileError
 from app.domain.reading import DropReason
-from app.kernels.jit import Flags
 from workers.reading.context import Reading
 from workers.reading.layouts.lists import split
 from workers.reading.table import Table

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from app.kernels.jit import Bytes, Int32s, Int64s, Words, inlined, kernel, seldom
+from app.domain.arrays import Bytes, Int32s, Int64s, Words
+from app.kernels.jit import inlined, kernel, seldom
 from workers.reading.codes import enlarged
 from workers.reading.instructions import word_at
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.domain.arrays import Int32s, Int64s
 from app.domain.baskets import Baskets
 from app.domain.kinds.evaluation import Accuracy
 from app.domain.selection import offsets_of, ranges
-from app.kernels.jit import Int32s, Int64s
 from app.results.recommendations.recommender import queries_of
 from app.results.recommendations.scoring import Queries
 

@@ -14,11 +14,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from app.domain.arrays import Floats, Int32s, Int64s, UInt32s
 from app.domain.baskets import Baskets
 from app.domain.selection import offsets_of
 from app.domain.tables import CHUNK_ROWS
-from app.domain.values import Floats
-from app.kernels.jit import Int32s, Int64s, UInt32s, fetch_add, inlined, kernel, slicer
+from app.kernels.jit import fetch_add, inlined, kernel, slicer
 from workers.mining.instructions import AHEAD, prefetch
 from workers.threads import in_threads, threads_for
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from app.domain.arrays import Flags
 from app.domain.errors import UnfitFormatError
 from app.results.columns import flatten
 from app.results.view import View
@@ -22,7 +22,7 @@ def with_own_items(batch: pa.RecordBatch, sets: Sequence[str]) -> tuple[pa.Recor
     return batch, used
 
 
-def refuse_names(view: View, pattern: str, obstacle: str) -> NDArray[np.bool_]:
+def refuse_names(view: View, pattern: str, obstacle: str) -> Flags:
     """Fail if a selected row holds a name with this pattern. Otherwise, tell which names do."""
     names = view.table.names
     unfit = np.asarray(pc.match_substring_regex(names, pattern), np.bool_)

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from app.domain.arrays import Flags
 from app.results.columns import COUNTS, SIDES, Numbers, flatten
 from app.results.exports.fields import Style, value_field
 from app.results.exports.names import refuse_names
@@ -65,7 +65,7 @@ _STYLE = Style(_as_xml, ("", "", ""), _as_xml, NumberStyle(infinite="INF", undef
 
 @dataclass
 class _Totals:
-    used_items: NDArray[np.bool_]
+    used_items: Flags
     itemsets: int = 0
     rules: int = 0
     least_support: float = 1.0

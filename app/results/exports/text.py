@@ -12,7 +12,8 @@ import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from app.kernels.jit import Bytes, Words, read_only
+from app.domain.arrays import Bytes, Words
+from app.kernels.jit import read_only
 from app.kernels.spelling import FIXED, LISTED, MASKED, PICKED, spell
 from app.kernels.unaligned import BLOCK_BYTES
 from app.results.columns import Numbers, flatten

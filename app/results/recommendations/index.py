@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from app.domain.arrays import Floats, Int32s, Int64s
 from app.domain.selection import offsets_of
-from app.domain.values import Floats
-from app.kernels.jit import Int32s, Int64s, kernel
+from app.kernels.jit import kernel
 from app.results.columns import Numbers, flatten
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from app.domain.arrays import Int64s
 from app.domain.names import NameIndex
 from app.domain.tables import StoredTable
-from app.kernels.jit import Int64s
 from app.results.columns import SIDES, flatten
 from app.results.recommendations.records import in_slices
 

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from app.domain import measures
+from app.domain.arrays import Int32s
 from app.domain.measures import USUAL_MEASURES, Counts
 from app.domain.selection import offsets_of
 from app.domain.tables import StoredTable
-from app.kernels.jit import Int32s
 from app.results.columns import COUNTS, SIDES, flatten, labels_of
 from app.results.recommendations.index import Index
 from app.results.recommendations.items import Items

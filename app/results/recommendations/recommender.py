@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from app.domain.abandonment import stop_if_abandoned
+from app.domain.arrays import Int64s
 from app.domain.selection import offsets_of
 from app.domain.tables import StoredTable
-from app.kernels.jit import Int64s
 from app.results.columns import Numbers
 from app.results.recommendations.items import Items
 from app.results.recommendations.pairs import Pairs

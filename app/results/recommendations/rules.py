@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import pyarrow as pa
 
+from app.domain.arrays import Int32s
 from app.domain.tables import StoredTable
-from app.kernels.jit import Int32s
 from app.results.columns import SIDES, flatten, labels_of
 from app.results.query import RuleQuery
 from app.results.recommendations.index import Index, build

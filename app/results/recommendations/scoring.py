@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.domain.values import Floats
-from app.kernels.jit import Bytes, Int32s, Int64s, inlined, kernel
+from app.domain.arrays import Bytes, Floats, Int32s, Int64s
+from app.kernels.jit import inlined, kernel
 from app.results.recommendations.index import Index
 
 # Bits of an item's mark. An item with either is not suggested.

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
+from app.domain.arrays import Int64s
 from app.domain.measures import FURTHER_MEASURES
 from app.domain.tables import StoredTable
 from app.results.columns import OTHER
@@ -56,7 +56,7 @@ class Listing:
     # The listed rules, and their numbers in the table. Each also has `beyond`: its count less what
     # chance gives.
     rules: list[Record]
-    rows: NDArray[np.int64]
+    rows: Int64s
     # The numbers that the request sorts by or asks to see.
     further: list[str]
 
@@ -92,7 +92,7 @@ def _by_evidence(table: StoredTable) -> list[str]:
     return [] if "excess" in table.columns else ["-leverage", "-confidence"]
 
 
-def _rules(view: View, rows: NDArray[np.int64], further: list[str]) -> list[Record]:
+def _rules(view: View, rows: Int64s, further: list[str]) -> list[Record]:
     rules = records(view, rows)
     # A record lacks what is only sorted by, and does not tell infinite from undefined.
     for name in further if rules else ():
@@ -105,9 +105,7 @@ def _rules(view: View, rows: NDArray[np.int64], further: list[str]) -> list[Reco
     return rules
 
 
-def _of_further_items(
-    view: View, asked: dict[str, Any], rows: NDArray[np.int64], strongest: Record
-) -> NDArray[np.int64]:
+def _of_further_items(view: View, asked: dict[str, Any], rows: Int64s, strongest: Record) -> Int64s:
     """The best rules of items that a family with many rules has kept out of these rows."""
     narrower: dict[str, Any] = {"max_per_item": _CANDIDATES_PER_ITEM}
     if "excess" not in strongest:

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from app.domain.significance import Floats
+from app.domain.arrays import Floats
 from app.results.columns import SIDES, Numbers, needs
 from app.results.paging import sample
 from app.results.report.listing import Listing, items_of

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.domain.arrays import Flags, Int32s, Int64s, Words
 from app.domain.selection import offsets_of
-from app.kernels.jit import Flags, Int32s, Int64s, Words, inlined, kernel, trailing_zeros
+from app.kernels.jit import inlined, kernel, trailing_zeros
 from workers.mining.dhp.levels import Level
 from workers.mining.dhp.table import HashTable, bit_of, marked, new_table, position
 from workers.threads import in_threads, spans, threads_for

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from app.kernels.jit import Int32s, Int64s, inlined, kernel
+from app.domain.arrays import Int32s, Int64s
+from app.kernels.jit import inlined, kernel
 from workers.mining.rows import Rows
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.domain.arrays import Int32s, Int64s
 from app.domain.selection import offsets_of
 from app.domain.summaries import Compression, HashLevel
-from app.kernels.jit import Int32s, Int64s
 from workers.mining.dhp.table import HashTable, table_bytes
 from workers.mining.tree import COUNT, ITEM, LENGTH, measured, new_nodes
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from app.kernels.jit import Flags, Int64s
+from app.domain.arrays import Flags, Int64s
 from workers.mining.dhp.candidates import Frontier, advance, join
 from workers.mining.dhp.levels import Ledger, Level, compression, preorder
 from workers.mining.dhp.single_scan import count_pairs, scan_once

@@ -7,8 +7,8 @@ from math import comb
 
 import numpy as np
 
+from app.domain.arrays import Int32s, Int64s
 from app.domain.errors import LimitExceededError
-from app.kernels.jit import Int32s, Int64s
 from workers.mining.dhp.hashing import binomials, hash_sets, hash_subsets, unhash
 from workers.mining.dhp.levels import Ledger, Level
 from workers.mining.dhp.table import (

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.kernels.jit import Flags, Int32s, Int64s, Words, inlined, kernel, popcount, trailing_zeros
+from app.domain.arrays import Flags, Int32s, Int64s, Words
+from app.kernels.jit import inlined, kernel, popcount, trailing_zeros
 from workers.mining.instructions import AHEAD, prefetch
 
 _ONE = np.uint64(1)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.kernels.jit import Bytes, Int32s, Int64s, Words, inlined, kernel, popcount, trailing_zeros
+from app.domain.arrays import Bytes, Int32s, Int64s, Words
+from app.kernels.jit import inlined, kernel, popcount, trailing_zeros
 from workers.mining.dhp.candidates import PrefixParts
 from workers.mining.dhp.levels import Ledger, Level, ancestry, preorder
 from workers.mining.dhp.table import HashTable, bit_of, checkpoints, count_slots, pruned

@@ -5,8 +5,8 @@ Confidence only falls as the consequent grows, so only those that passed are gro
 
 from typing import NamedTuple
 
-from app.domain.significance import Floats
-from app.kernels.jit import Flags, Int32s, Int64s, called, inlined, kernel, slicer
+from app.domain.arrays import Flags, Floats, Int32s, Int64s
+from app.kernels.jit import called, inlined, kernel, slicer
 from workers.mining.counting import Counter, count_of
 from workers.mining.database import NO_GROUP
 from workers.mining.fisher import is_significant

@@ -6,9 +6,9 @@ from fractions import Fraction
 
 import numpy as np
 
+from app.domain.arrays import Floats, Int64s
 from app.domain.errors import LimitExceededError
-from app.domain.significance import Floats, adjust_in_family, fisher_p_value
-from app.kernels.jit import Int64s
+from app.domain.significance import adjust_in_family, fisher_p_value
 from workers.mining import families
 from workers.mining.counting import Counter, counters
 from workers.mining.itemsets import Itemsets, Miner

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pyarrow as pa
 
+from app.domain.arrays import Flags, Floats, Int32s, Int64s
 from app.domain.selection import offsets_of
-from app.domain.significance import Floats
 from app.domain.tables import CHUNK_ROWS
-from app.kernels.jit import Flags, Int32s, Int64s, kernel
+from app.kernels.jit import kernel
 from workers.mining.rules.growing import (
     ANTECEDENT_COUNT,
     CONSEQUENT_COUNT,

@@ -9,17 +9,17 @@ while it is in the processor's cache.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from app.domain.arrays import Flags, Floats, Int32s, Int64s
 from app.domain.selection import offsets_of
-from app.kernels.jit import Flags, Int32s, Int64s, fetch_add, inlined, kernel
+from app.kernels.jit import fetch_add, inlined, kernel
 from workers.mining.instructions import window
 from workers.mining.item_lists import ItemLists
 from workers.mining.rows import END
 from workers.mining.tallies import blocks, families
 from workers.mining.tallies.blocks import Block
 from workers.mining.tallies.families import Families
-from workers.mining.tallies.listing import Floats, Listed, Side, listed
+from workers.mining.tallies.listing import Listed, Side, listed
 from workers.threads import in_threads, spans, threads_for
 
 __all__ = ["Floats", "Side", "count_sets", "sum_money"]
@@ -41,7 +41,7 @@ class _Groups(NamedTuple):
     taken: Int64s
 
 
-def count_sets(side: Side, sets: ItemLists, threads: int) -> NDArray[np.int32]:
+def count_sets(side: Side, sets: ItemLists, threads: int) -> Int32s:
     """Of shape (sets, segments)."""
     return _tally(side._replace(money=None), sets, _COUNT, 1, threads).astype(np.int32)
 

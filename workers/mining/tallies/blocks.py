@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.kernels.jit import Int32s, Int64s, Words, inlined, popcount, trailing_zeros
+from app.domain.arrays import Int32s, Int64s, Words
+from app.kernels.jit import inlined, popcount, trailing_zeros
 from workers.mining.instructions import AHEAD, prefetch, window
 from workers.mining.item_lists import ItemLists
 from workers.mining.memory import own_array

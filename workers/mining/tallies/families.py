@@ -15,7 +15,8 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 
-from app.kernels.jit import Bytes, Int32s, Int64s, inlined, leading_zeros
+from app.domain.arrays import Bytes, Int32s, Int64s
+from app.kernels.jit import inlined, leading_zeros
 from workers.mining.instructions import window
 from workers.mining.item_lists import ItemLists
 from workers.mining.memory import own_array

@@ -3,15 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from app.domain.arrays import Flags, Floats, Int32s, Int64s
 from app.domain.baskets import Baskets
 from app.domain.selection import offsets_of
-from app.kernels.jit import Flags, Int32s, Int64s, kernel
+from app.kernels.jit import kernel
 from workers.mining.item_lists import ItemLists
 from workers.mining.rows import END
-
-Floats = NDArray[np.float64]
 
 
 class Side(NamedTuple):

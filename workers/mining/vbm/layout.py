@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.kernels.jit import Int32s, Int64s, inlined, kernel, popcount, trailing_zeros
+from app.domain.arrays import Int32s, Int64s
+from app.kernels.jit import inlined, kernel, popcount, trailing_zeros
 from workers.mining.blocks import BLOCK_WORDS
 from workers.mining.memory import own_array, scratch
 from workers.mining.rows import Rows, copy_below

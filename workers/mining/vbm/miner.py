@@ -7,8 +7,8 @@ from math import comb
 
 import numpy as np
 
+from app.domain.arrays import Int32s, Int64s
 from app.domain.summaries import Compression, IntersectionCases, VectorForms
-from app.kernels.jit import Int32s, Int64s
 from workers.mining.judging import Judge, no_judge
 from workers.mining.memory import own_array, reserve, scratch, structs, summed
 from workers.mining.rows import Rows, longest_row

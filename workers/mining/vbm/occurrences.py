@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.kernels.jit import Int32s, Int64s, UInt32s, inlined, kernel, slicer, trailing_zeros
+from app.domain.arrays import Int32s, Int64s, UInt32s
+from app.kernels.jit import inlined, kernel, slicer, trailing_zeros
 from workers.mining.blocks import load, unequal
 from workers.mining.instructions import AHEAD, prefetch, window
 from workers.mining.rows import BLOCK, Rows, row_spans

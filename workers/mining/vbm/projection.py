@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.kernels.jit import Int32s, Int64s, UInt32s, Words, inlined, trailing_zeros
+from app.domain.arrays import Int32s, Int64s, UInt32s, Words
+from app.kernels.jit import inlined, trailing_zeros
 from workers.mining.blocks import at_least, load, store, zeros_like
 from workers.mining.memory import own_array, scratch
 from workers.mining.rows import (

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.kernels.jit import Words, inlined, leading_zeros, trailing_zeros
+from app.domain.arrays import Words
+from app.kernels.jit import inlined, leading_zeros, trailing_zeros
 from workers.mining.blocks import (
     BLOCK_WORDS,
     Block,

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from app.kernels.jit import Int32s, Int64s, called, inlined
+from app.domain.arrays import Int32s, Int64s
+from app.kernels.jit import called, inlined
 from workers.mining.judging import Judge
 from workers.mining.tree import (
     COUNT,

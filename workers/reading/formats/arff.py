@@ -12,9 +12,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from app.domain.arrays import Flags
 from app.domain.errors import UnreadableFileError
 from app.domain.reading import ARFF_WEIGHT
-from app.kernels.jit import Flags
 from workers.reading.builder import TableBuilder
 from workers.reading.context import Reading
 from workers.reading.kinds import FALSE

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from app.kernels.jit import Int64s
+from app.domain.arrays import Int64s
 from workers.reading.builder import TableBuilder
 from workers.reading.context import ReadLimits
 from workers.reading.table import ELEMENT_MARK

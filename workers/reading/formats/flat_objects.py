@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.kernels.jit import Bytes, Int64s, inlined, kernel, trailing_zeros
+from app.domain.arrays import Bytes, Int64s
+from app.kernels.jit import inlined, kernel, trailing_zeros
 from workers.reading.context import Reading
 from workers.reading.instructions import word_at
 from workers.reading.scanner import SLACK

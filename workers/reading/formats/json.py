@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from app.domain.arrays import Bytes, Int64s
 from app.domain.errors import UnreadableFileError
-from app.kernels.jit import Bytes, Int64s, kernel
+from app.kernels.jit import kernel
 from workers.reading.context import Reading, ReadLimits
 from workers.reading.formats.documents import document_table
 from workers.reading.formats.flat_objects import FlatObjects

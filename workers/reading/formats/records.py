@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from app.domain.arrays import Int32s, Int64s
 from app.domain.errors import UnreadableFileError
-from app.kernels.jit import Int32s, Int64s
 from workers.reading.builder import TableBuilder
 from workers.reading.context import Reading
 from workers.reading.roles import PLURAL, is_known, role_of

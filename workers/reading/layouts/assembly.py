@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from app.domain.arrays import Int32s, Int64s
 from app.domain.errors import UnreadableFileError
 from app.domain.lines import Lines
 from app.domain.names import Merged, merge_spellings
 from app.domain.reading import MergedName
-from app.kernels.jit import Int32s, Int64s, kernel, seldom
+from app.kernels.jit import kernel, seldom
 from workers.reading.codes import BLANK, recode
 from workers.reading.context import REPORTED_ROWS, Reading
 from workers.reading.table import Table

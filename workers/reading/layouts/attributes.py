@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from app.domain.arrays import Int32s
 from app.domain.errors import AmbiguousFileError
 from app.domain.lines import Lines
 from app.domain.values import MISSING, among, numbers
-from app.kernels.jit import Int32s
 from workers.reading.codes import group
 from workers.reading.columns import cell_error, each_chosen, labels
 from workers.reading.context import REPORTED_ROWS, Reading

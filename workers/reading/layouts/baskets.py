@@ -3,9 +3,9 @@
 import numpy as np
 import pyarrow.compute as pc
 
+from app.domain.arrays import Int32s
 from app.domain.errors import UnreadableFileError
 from app.domain.lines import Lines
-from app.kernels.jit import Int32s
 from workers.reading.columns import chosen_columns
 from workers.reading.context import Reading
 from workers.reading.layouts.assembly import NO_ITEM, Meaning, assemble

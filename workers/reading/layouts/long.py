@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
+from app.domain.arrays import Int32s, Int64s
 from app.domain.errors import InvalidParameterError
 from app.domain.lines import Lines
-from app.kernels.jit import Int32s, Int64s, kernel
+from app.kernels.jit import kernel
 from workers.reading.codes import BLANK, group, recode, renumbered
 from workers.reading.columns import cell_error, columns_to_keep, find_column, named_columns
 from workers.reading.context import Reading

@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from app.domain.arrays import Flags
 from app.domain.errors import UnreadableFileError
 from app.domain.lines import Lines
 from app.domain.values import MISSING, among, numbers
-from app.kernels.jit import Flags
 from workers.reading.codes import BLANK, group
 from workers.reading.columns import cell_error, each_chosen, label, labels
 from workers.reading.context import Reading
