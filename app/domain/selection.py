@@ -195,19 +195,18 @@ class Selected:
         """The data set's items that the selection lacks."""
         return self.item_names.take(np.delete(np.arange(len(self.item_names)), self._whole.items))
 
-    def item_groups(self, name: str, parameter: str = "across") -> Int32s:
-        """By item of `baskets`, its lines' commonest value in a column, as a number. -1 is none."""
+    def item_groups(self, name: str, parameter: str) -> Int32s:
+        """For each of `item_names`, its lines' commonest value in a column. -1 is none."""
         groups = grouping.as_items(self.lines, name, parameter)
         if groups.column.per == "item" and not self._level:
-            return groups.of_text.take(groups.column.codes).take(self._whole.items)
+            return groups.of_text.take(groups.column.codes)
         items, values = [], []
         for block in self.blocks():
             values.append(self._groups_of(groups, block))
             own = self._groups_of(self._level, block) if self._level else None
             items.append(self.lines.items.take(block.lines) if own is None else own)
         count = len(self.item_names)
-        found = grouping.commonest(np.concatenate(items), np.concatenate(values), count)
-        return found.take(self._whole.items)
+        return grouping.commonest(np.concatenate(items), np.concatenate(values), count)
 
     def segments(self, request: str) -> tuple[list[str], Int32s]:
         """The segments that have baskets, in order, and each basket's: that of its first line."""

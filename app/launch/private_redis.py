@@ -73,18 +73,21 @@ def _find_server() -> str:
 def _socket_path(folder: Path) -> Iterator[Path]:
     """A socket's path must be under 108 bytes, so the data folder holds only a link to it."""
     link = folder / "basketry.sock"
-    _remove_socket(link)
-    socket = Path(tempfile.mkdtemp(prefix="basketry-", dir="/tmp")) / link.name
+    # A copy of a folder has a copy of its link, and the socket there may be in use.
+    prefix = f"basketry-{folder.stat().st_dev:x}-{folder.stat().st_ino:x}-"
+    _remove_socket(link, prefix)
+    socket = Path(tempfile.mkdtemp(prefix=prefix, dir="/tmp")) / link.name
     link.symlink_to(socket)
     try:
         yield socket
     finally:
-        _remove_socket(link)
+        _remove_socket(link, prefix)
 
 
-def _remove_socket(link: Path) -> None:
+def _remove_socket(link: Path, prefix: str) -> None:
     with suppress(OSError):
         socket = link.readlink()
         link.unlink()
-        socket.unlink(missing_ok=True)
-        socket.parent.rmdir()
+        if socket.parent.name.startswith(prefix):
+            socket.unlink(missing_ok=True)
+            socket.parent.rmdir()

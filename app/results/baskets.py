@@ -247,7 +247,7 @@ def _asked(selected: Selected, columns: list[str]) -> list[str]:
 
 def _commonest(selected: Selected, column: str, items: Int64s) -> pa.Array:
     """These items' values, as `across` and `within` take them."""
-    groups = selected.item_groups(column)[selected.item_positions.searchsorted(items)]
+    groups = selected.item_groups(column, "columns")[items]
     values = grouping.as_items(selected.lines, column, "columns").names
     return values.take(pa.array(groups, mask=groups == grouping.BLANK)).fill_null("")
 

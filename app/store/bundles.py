@@ -6,7 +6,7 @@ It is written as a draft, which expires by itself, and renamed when its record t
 import io
 import time
 from collections.abc import Sequence
-from concurrent.futures import Executor, Future, wait
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from typing import TYPE_CHECKING, Any, BinaryIO, Self, cast
 
 import pyarrow as pa
@@ -32,6 +32,9 @@ _COMPRESSED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 _LEAST_BYTES_COMPRESSED = MIB // 4
 _SAMPLE_BYTES = MIB // 32
 _BYTES_BETWEEN_ROOM_CHECKS = 16 * MIB
+
+# The API's event loop waits for these. The store's own threads could all be waiting for Redis.
+_compressors = ThreadPoolExecutor(2)
 
 
 def _is_worth_compressing(data: memoryview) -> bool:
@@ -100,7 +103,7 @@ class Draft:
         elif len(piece) < PIECE_BYTES:
             self.put_piece(name, index, _shorter(piece))
         else:
-            self._compressing = self._store.threads.submit(_shorter, piece)
+            self._compressing = _compressors.submit(_shorter, piece)
 
     @property
     def is_behind(self) -> bool:

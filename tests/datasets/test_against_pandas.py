@@ -100,7 +100,8 @@ def test_a_selection_is_what_pandas_gives(service, seed, monkeypatch):
             names, of_basket = selected.segments(request)
             assert [names[segment] for segment in of_basket] == list(of_first_line), asked
         tills = lines.groupby("item")["till"].agg(lambda cells: cells.mode().min())
-        assert ["ab"[group] for group in selected.item_groups("till")] == list(tills)
+        groups = selected.item_groups("till", "across")[selected.item_positions]
+        assert ["ab"[group] for group in groups] == list(tills)
     store.redis.close()
 
 

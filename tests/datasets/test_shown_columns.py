@@ -1,9 +1,17 @@
 """A data set's other columns: what it tells of them, and showing them beside its rows."""
 
+import io
+import tracemalloc
+
 import pytest
 
+from app.domain.reading import ReadOptions
+from app.domain.selection import Selected
+from app.results.baskets import ItemQuery, item_page
 from tests.api.common import problem
 from tests.datasets.common import CATALOG, LONG, SALES, page, ready
+from tests.reading.reader import LIMITS
+from workers.reading import read_lines
 
 
 @pytest.fixture(scope="module")
@@ -51,3 +59,15 @@ def test_an_item_shows_its_commonest_value(service, sales):
 def test_an_unknown_column_is_refused(service, sales, rows):
     response = service.client.get(f"{sales['links']['self']}/{rows}?columns=dya")
     assert "'day'" in problem(response, 422, "invalid_parameter")
+
+
+def test_showing_an_items_column_does_not_spell_out_the_weights():
+    content = b"order,code,aisle,times\n1,A,Tea,1000000\n1,B,Jam,1000000\n2,A,Tea,1\n"
+    lines, *_ = read_lines(io.BytesIO(content), ReadOptions(weight_column="times", **LONG), LIMITS)
+    query = ItemQuery(columns=["aisle"])
+    tracemalloc.start()
+    rows = item_page(Selected(lines, query), query)["results"]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert [row["columns"]["aisle"] for row in rows] == ["Tea", "Jam"]
+    assert peak < 2**22

@@ -20,6 +20,10 @@ ORDINARY = {
         "tea,jam / jam,oat / oat,tea / tea,egg",
         "tea jam / jam oat / oat tea / tea egg",
     ),
+    "mostly lone codes": (
+        " / ".join([*(f"T{n}" for n in range(30)), "tea,jam,oat"]),
+        " / ".join([*(f"T{n}" for n in range(30)), "tea jam oat"]),
+    ),
     "one basket": ("tea,jam", "tea jam"),
     "single items": ("tea / jam / tea", "tea / jam / tea"),
     "equal baskets": ("a,b,c / a,b,c / a,b,c", "a b c / a b c / a b c"),

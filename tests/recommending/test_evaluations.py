@@ -132,3 +132,17 @@ def test_a_share_of_the_jobs_own_baskets_is_held_out(service):
     fields = {"hold_out": 0.5, "dataset_id": dataset["id"]}
     refused = service.client.post(f"/v1/jobs/{job['id']}/evaluations", json=fields)
     assert "Leave out dataset_id" in problem(refused, 422, "invalid_parameter")
+
+
+def test_a_hold_out_counts_as_left_out_only_what_made_the_rules(service):
+    dataset = ready(service, as_lines(["ab"] * 300), transaction_column="order", item_column="item")
+    job = build(service, dataset, where=["day<1"])
+    own = evaluate(service, job, hold_out=0.07)
+    assert [own[name] for name in ("baskets", "left_out", "learnt_from")] == [7, 93, 93]
+    later = evaluate(service, job, hold_out=0.5, where=["day>=1"])
+    assert [later[name] for name in ("baskets", "left_out", "learnt_from")] == [100, 0, 100]
+
+
+def test_a_hold_out_that_leaves_no_rules_says_so(service):
+    job = service.mine(["ab"] * 10, min_count=10, min_confidence=0.5)
+    assert "makes no rules" in evaluate(service, job, "failed", hold_out=0.2)["detail"]

@@ -4,6 +4,7 @@ import io
 import fastexcel
 import httpx
 import openpyxl
+import psutil
 import pytest
 
 from tests.results.readers import DOWNLOADS, assert_download_holds, problem
@@ -160,3 +161,12 @@ def test_deleting_a_result_breaks_its_download(service):
         assert service.client.delete(address).is_success
         with pytest.raises(httpx.TransportError):
             response.read()
+
+
+def test_long_names_that_few_rows_hold_do_not_fill_the_apis_memory(start_service):
+    service, long_names = start_service(), [letter * 200_000 for letter in "stuvwxyz"]
+    job = service.mine([list("abcdefghijklmn"), *([name] for name in long_names)], min_count=1)
+    api = psutil.Process(service.api.pid)
+    before = api.memory_info().rss
+    assert service.download(job, "itemsets.csv").count(b"\n") == 2**14 + len(long_names)
+    assert api.memory_info().rss - before < 100 * 2**20

@@ -10,7 +10,11 @@ from pathlib import Path
 
 from harness.service import Service
 from tests.api.common import TEA, queue
+from tests.datasets.common import CATALOG, LONG, SALES, ready
+from tests.recommending.common import build
 
+WIDE = [list("abcdefghijk"), *(["z" * length] for length in range(1, 60))]
+MEANINGS = {"label_column": "name", "value_column": "price"}
 _CENTURY = 36_500 * 24 * 3600
 
 
@@ -42,7 +46,19 @@ def restore(redis, path):
         )
 
 
+def _record_since_format_2(service):
+    """Labels, money and columns; and a result with too many items for masks, which is packed."""
+    dataset = ready(service, SALES, catalog=CATALOG, **LONG, **MEANINGS)
+    made = {
+        "recommender": build(service, dataset),
+        "packed": service.mine(WIDE, min_count=1),
+    }
+    for name, job in made.items():
+        service.client.put(f"/v1/names/{name}", json={"id": job["id"]}).raise_for_status()
+
+
 def record(service, path):
+    _record_since_format_2(service)
     mined = service.mine(TEA, min_support=0.5, min_confidence=1)
     dataset = {"id": mined["dataset_id"]}
     service.client.post(f"{mined['links']['dataset']}/ladder?wait=60")

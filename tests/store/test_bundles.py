@@ -1,4 +1,6 @@
+from concurrent.futures import ThreadPoolExecutor
 from random import Random
+from threading import Event
 
 import numpy as np
 import pyarrow as pa
@@ -46,6 +48,16 @@ def test_a_file_reads_back_from_anywhere_whichever_pieces_are_compressed(store, 
             file.seek(start)
             assert file.read(2 * PIECE_BYTES) == content[start : start + 2 * PIECE_BYTES]
     assert stored_bytes(store) < len(content) // 2
+
+
+def test_taking_an_upload_does_not_wait_for_threads_that_wait_for_redis(store):
+    store.threads, answered = ThreadPoolExecutor(1), Event()
+    waiting = store.threads.submit(answered.wait, 10)
+    draft = Draft(store, "draft", is_upload=True)
+    for index in range(3):
+        draft.put_file_piece("file", index, memoryview(bytes(PIECE_BYTES)))
+    answered.set()
+    assert waiting.result()
 
 
 def test_arrays_read_back_whether_compressed_or_not(store):

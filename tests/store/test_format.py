@@ -3,7 +3,9 @@ from pathlib import Path
 import pytest
 
 from tests.api.common import delete_everything, keys_left
-from tests.store.snapshot import restore
+from tests.datasets.common import CATALOG, LONG, SALES, page, ready
+from tests.recommending.common import build
+from tests.store.snapshot import MEANINGS, WIDE, restore
 
 SNAPSHOTS = sorted(Path(__file__).parent.glob("format-*.jsonl"))
 
@@ -12,7 +14,7 @@ SNAPSHOTS = sorted(Path(__file__).parent.glob("format-*.jsonl"))
 def test_what_an_earlier_release_stored_still_opens(start_service, snapshot):
     service = start_service(workers=0)
     restore(service.redis, snapshot)
-    queued, failed, comparison, ladder, mined = service.client.get("/v1/jobs").json()["results"]
+    queued, failed, comparison, ladder, mined, *_ = service.client.get("/v1/jobs").json()["results"]
 
     assert mined["parameters"]["min_support"] == 0.5
     assert service.itemsets(mined) == {
@@ -34,8 +36,27 @@ def test_what_an_earlier_release_stored_still_opens(start_service, snapshot):
     assert service.wait(queued)["result"]["itemsets"] == 2
     again = service.mine({"id": mined["dataset_id"]}, min_support=0.5)
     assert service.itemsets(again) == service.itemsets(mined)
+    service.client.delete("/v1/names/packed")
+    service.client.delete("/v1/names/recommender")
     delete_everything(service)
     assert keys_left(service) == []
+
+
+@pytest.mark.parametrize("snapshot", SNAPSHOTS[1:], ids=lambda path: path.stem)
+def test_stored_columns_money_names_and_packed_sets_still_open(start_service, snapshot):
+    service = start_service()
+    restore(service.redis, snapshot)
+    assert service.itemsets({"id": "packed"}) == service.itemsets(service.mine(WIDE, min_count=1))
+    stored = service.get({"id": "recommender"})
+    fresh = ready(service, SALES, catalog=CATALOG, **LONG, **MEANINGS)
+    rules = service.rows(stored, "rules")
+    assert rules == service.rows(build(service, fresh), "rules")
+    assert {"antecedent_labels", "value"} <= set(rules[0])
+    old, new = (
+        page(service, dataset, "transactions", columns=["day", "aisle"])
+        for dataset in (service.client.get(stored["links"]["dataset"]).json(), fresh)
+    )
+    assert old == new
 
 
 def test_a_task_that_was_running_in_format_1_is_carried_out(start_service):

@@ -1,15 +1,18 @@
 import json
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
 import sys
 from itertools import chain
+from pathlib import Path
 
 import psutil
 import pytest
 
+from app.launch.private_redis import private_redis
 from harness.service import ROOT, eventually, free_port
 from tests.system.serving import Served, is_alive, refusal
 
@@ -97,6 +100,15 @@ def test_any_way_of_stopping_ends_every_process_and_keeps_the_results(tmp_path):
             eventually(lambda roles=roles: not any(map(is_alive, chain(*roles.values()))))
             assert "Traceback" not in served.log()
     assert not any(folder.exists() for folder in socket_folders)
+
+
+def test_a_copy_of_a_folder_leaves_the_originals_socket_alone(tmp_path):
+    with private_redis(tmp_path / "original") as (_, url):
+        (used := Path(url.removeprefix("unix://"))).touch()
+        shutil.copytree(tmp_path / "original", tmp_path / "copy", symlinks=True)
+        with private_redis(tmp_path / "copy") as (_, other_url):
+            assert other_url != url
+        assert used.exists()
 
 
 def test_uses_a_given_redis_in_place_of_its_own(service, tmp_path):

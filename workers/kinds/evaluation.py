@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from importlib import import_module
-from math import ceil, sqrt
+from math import sqrt
 from typing import cast
 
 import numpy as np
@@ -17,10 +17,8 @@ from app.domain.kinds.evaluation import (
     EvaluationParameters,
     EvaluationSummary,
 )
-from app.domain.records import new_id
 from app.domain.selection import Selected
 from app.results.recommendations.recommender import Recommender
-from app.store.bundles import Draft
 from app.store.results import ResultTable
 from workers.kinds.context import TaskContext
 from workers.recommending.hiding import Tally, hide
@@ -36,8 +34,9 @@ def work(task: TaskContext) -> EvaluationSummary:
     parameters = cast(EvaluationParameters, task.job.parameters)
     baskets = task.selected.baskets
     held = _held_out(task.selected, parameters.hold_out) if parameters.hold_out else None
-    seen = task.seen_by_source(task.selected) if held is None else ~held[task.selected.transactions]
-    chosen = _baskets_to_try(np.diff(baskets.offsets), seen)
+    seen = task.seen_by_source(task.selected)
+    is_candidate = ~seen if held is None else held[task.selected.transactions]
+    chosen = _baskets_to_try(np.diff(baskets.offsets), is_candidate)
     with task.stage("read" if held is None else "rules"):
         with nullcontext(task.source_rules()) if held is None else _made_again(task, held) as rules:
             # It holds all that it needs, so the draft can go.
@@ -68,7 +67,7 @@ def work(task: TaskContext) -> EvaluationSummary:
         popular=baseline,
         beats_popular=gain > _CLEAR_DEVIATIONS * sqrt(disputed),
         answered=answered / len(chosen),
-        left_out=int(seen.sum()),
+        left_out=int(np.count_nonzero(seen & ~is_candidate)),
         learnt_from=learnt_from,
         transactions=len(baskets),
         hints=_hints(accuracy, baseline, new),
@@ -78,7 +77,8 @@ def work(task: TaskContext) -> EvaluationSummary:
 def _held_out(selected: Selected, share: float) -> Flags:
     """By transaction of the data set, so that the copies of a weighted one stay together."""
     transactions = np.unique(selected.transactions)
-    drawn = np.random.default_rng(0).permutation(transactions)[: ceil(share * len(transactions))]
+    count = max(1, round(share * len(transactions)))
+    drawn = np.random.default_rng(0).permutation(transactions)[:count]
     held = np.zeros(len(selected.lines), np.bool_)
     held[drawn] = True
     return held
@@ -86,7 +86,7 @@ def _held_out(selected: Selected, share: float) -> Flags:
 
 @contextmanager
 def _made_again(task: TaskContext, held: Flags) -> Iterator[ResultTable]:
-    """The source job's rules without these transactions, in a draft that is never published."""
+    """The source job's rules without these transactions, held in the task's own draft."""
     source = task.source
     again = TaskContext(task.store, task.claim, task.threads, task.report)
     whole = source.parameters.model_copy(update={"shards": 1})
@@ -97,23 +97,21 @@ def _made_again(task: TaskContext, held: Flags) -> Iterator[ResultTable]:
             "No basket is left to make the rules from. Send a smaller hold_out, or a where that "
             "selects fewer of the job's baskets."
         )
-    again.draft = Draft(task.store, new_id())
     try:
         summary = import_module(f"workers.kinds.{source.kind}").work(again)
-        if "rules" not in again.tables:
-            raise InvalidParameterError(
-                f"The rules could not be made again. {' '.join(summary.hints)}"
-            )
+        if not sum(again.tables.get("rules", [])):
+            advice = " ".join(["Send a smaller hold_out.", *summary.hints])
+            raise InvalidParameterError(f"Without these baskets the job makes no rules. {advice}")
         made = source.model_copy(update={"tables": again.tables})
         yield ResultTable(task.store, made, "rules", again.draft.as_bundle())
     finally:
         again.draft.discard()
 
 
-def _baskets_to_try(sizes: Int64s, seen: Flags) -> Int64s:
-    if seen.all():
+def _baskets_to_try(sizes: Int64s, is_candidate: Flags) -> Int64s:
+    if not is_candidate.any():
         raise InvalidParameterError(NOTHING_UNSEEN)
-    chosen = np.flatnonzero(~seen & (sizes > 1))
+    chosen = np.flatnonzero(is_candidate & (sizes > 1))
     if not len(chosen):
         raise InvalidParameterError(
             "None of the baskets to try holds two items, so none can have one hidden. Select "

@@ -38,8 +38,10 @@ def _parameters(task: TaskContext) -> MiningParameters:
 
 def _facts(task: TaskContext) -> mining.ItemFacts:
     selected, parameters = task.selected, _parameters(task)
-    across = selected.item_groups(parameters.across, "across") if parameters.across else None
-    within = selected.item_groups(parameters.within, "within") if parameters.within else None
+    across, within = (
+        selected.item_groups(column, parameter)[selected.item_positions] if column else None
+        for parameter, column in (("across", parameters.across), ("within", parameters.within))
+    )
     return replace(task.item_facts, across=across, within=within)
 
 

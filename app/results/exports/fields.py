@@ -25,6 +25,8 @@ Part = str | Callable[[pa.RecordBatch], Cells]
 
 # The tables for spelling masks take as long to make as they save on this many rows.
 _LEAST_ROWS_MASKED = 10_000
+# Those tables hold each name 128 times.
+_MOST_TEXT_BYTES_MASKED = 2**14
 
 
 class Style(NamedTuple):
@@ -66,8 +68,11 @@ def field_batches(view: View) -> Iterator[pa.RecordBatch]:
 
 
 def _ending(view: View) -> str:
-    is_masked = view.chunk_starts[-1] >= _LEAST_ROWS_MASKED and len(view.table.names) <= MASK_ITEMS
-    return MASKS_ENDING * is_masked
+    table = view.table
+    if view.chunk_starts[-1] < _LEAST_ROWS_MASKED or len(table.names) > MASK_ITEMS:
+        return ""
+    size = sum(texts.nbytes for texts in (table.names, table.labels) if texts is not None)
+    return MASKS_ENDING if size <= _MOST_TEXT_BYTES_MASKED else ""
 
 
 def _set_field(name: str, cells: Callable[[pa.Array], Cells]) -> Part:

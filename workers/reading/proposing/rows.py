@@ -43,6 +43,9 @@ def cells(survey: Survey) -> Iterator[Proposal]:
     sent, edges = survey.sent, list(survey.columns)[: None if survey.header else 3]
     is_literal = sent.columns or (sent.layout, sent.header) == ("baskets", False) or len(edges) < 2
     edges = edges[:1] if survey.reading.format == "spmf" else edges
+    # Cells that stand alone are their rows' items, unless they number empty baskets.
+    are_lone = 2 * sum(len(row) == 1 for row in survey.rows) > len(survey.rows)
+    is_literal = is_literal or (are_lone and not survey.header and not survey.counts_up(0))
     aside = {} if is_literal else {at: _aside(survey, at) for at in edges}
     for at, fit in [] if is_literal else _up_to_size(survey):
         aside[at] = max(fit, aside.get(at, Fit.NONE))
