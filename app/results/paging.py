@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.domain.arrays import Flags, Floats, Int64s
+from app.domain.arrays import Floats, Int64s
 from app.domain.errors import InvalidCursorError
+from app.results.sorting import after
 from app.results.view import View
 
 _DIGEST_BYTES = 8
@@ -40,9 +41,9 @@ def find_page(view: View, limit: int, cursor: str | None = None) -> Page:
         ranks = view.ranks(chunk)
         counted += ranks.shape[1]
         if last is not None:
-            ranks = ranks.compress(_after(ranks, last), axis=1)
+            ranks = ranks.compress(after(ranks, last), axis=1)
         if best.shape[1] > limit:
-            ranks = ranks.compress(~_after(ranks, best[:, -1]), axis=1)
+            ranks = ranks.compress(~after(ranks, best[:, -1]), axis=1)
         best = _first(np.hstack([best, ranks]), limit + 1)
         if best.shape[1] > limit and total is not None and not view.is_sorted:
             break
@@ -58,13 +59,6 @@ def sample(view: View, limit: int) -> Page:
     size = min(limit, len(kept))
     rows = kept[np.arange(size) * len(kept) // max(size, 1)].astype(np.int64)
     return Page(view.in_order(rows), len(kept), None)
-
-
-def _after(ranks: Floats, rank: Floats) -> Flags:
-    later = np.zeros(ranks.shape[1], np.bool_)
-    for values, value in zip(ranks[::-1], rank[::-1], strict=True):
-        later = (values > value) | ((values == value) & later)
-    return later
 
 
 def _first(ranks: Floats, count: int) -> Floats:

@@ -17,7 +17,7 @@ import numpy as np
 import pyarrow as pa
 
 from app.domain.abandonment import stop_if_abandoned
-from app.domain.arrays import Floats, Int64s
+from app.domain.arrays import Flags, Floats, Int64s
 from app.domain.errors import StorageFullError
 from app.domain.tables import CHUNK_ROWS
 
@@ -50,6 +50,13 @@ def in_order(
             rows = rows.drop_columns(keys)
             for part in np.array_split(order, -(-len(order) // CHUNK_ROWS)):
                 yield rows.take(part)
+
+
+def after(ranks: Floats, rank: Floats) -> Flags:
+    later = np.zeros(ranks.shape[1], np.bool_)
+    for values, value in zip(ranks[::-1], rank[::-1], strict=True):
+        later = (values > value) | ((values == value) & later)
+    return later
 
 
 def _deal(batch: pa.RecordBatch, ranks: Floats, cuts: Floats) -> list[pa.RecordBatch]:

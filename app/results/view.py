@@ -14,7 +14,7 @@ from app.kernels.sets import summed, within_quota
 from app.results.columns import Column, Columns, Numbers, needs, unknown_name
 from app.results.filters import condition
 from app.results.query import ItemsetQuery, RuleQuery
-from app.results.sorting import ROWS_PER_SAMPLE, in_order
+from app.results.sorting import ROWS_PER_SAMPLE, after, in_order
 
 # A query may be of a subclass with further fields, such as a page's.
 _FIELDS = {*ItemsetQuery.model_fields, *RuleQuery.model_fields}
@@ -109,9 +109,10 @@ class View:
     def _read(self, chunk: int, columns: Sequence[str]) -> pa.RecordBatch:
         """A chunk's kept rows, in these stored columns and perhaps their numbers."""
         start, stop = self.chunk_starts[chunk : chunk + 2]
-        stored = needs(self._filters, (name for name in columns if name != _ROW))
+        wanted = needs(self._filters, columns)
+        stored = [name for name in wanted if name != _ROW]
         batch = self.table.read(chunk, stored) if stored else None
-        if _ROW in columns:
+        if _ROW in wanted:
             rows = pa.array(np.arange(start, stop, dtype=np.int32))
             batch = batch.append_column(_ROW, rows) if batch else pa.record_batch({_ROW: rows})
         assert batch is not None
@@ -148,19 +149,24 @@ class View:
         if not self.is_sorted:
             yield from self.unsorted_batches(columns)
             return
-        sample, key, sets = self._sample(), self._keys[0], self.columns.sets
-        bar = np.sort(sample[0])[sample.shape[1] // _ROWS_PER_LEADER] if sample.size else np.inf
-        leads = Column(key.needs, lambda batch: key.compute(batch) <= bar)
+        sample, sets = self._sample(), self.columns.sets
+        if not sample.size:
+            yield from self._sorted(columns, sample)
+            return
+        # A whole rank, since most rows may tie on a key, as p-values of 0 do.
+        bar = sample[:, np.lexsort(sample[::-1])[sample.shape[1] // _ROWS_PER_LEADER]]
+        leads = Column(tuple(self._to_rank), lambda batch: ~after(self._ranks_of(batch), bar))
         yield from self._where(leads)._sorted(columns, sample)
         is_full = (quotas == 0).astype(np.int64)
 
         def follows(batch: pa.RecordBatch) -> Numbers:
             # A key such as a p-value costs far more than the look at the items.
             has_chance: Numbers = summed([batch[name] for name in sets], is_full) == 0
-            has_chance[has_chance] = key.compute(batch.select(key.needs).filter(has_chance)) > bar
+            ranks = self._ranks_of(batch.select(self._to_rank).filter(has_chance))
+            has_chance[has_chance] = after(ranks, bar)
             return has_chance
 
-        yield from self._where(Column((*key.needs, *sets), follows))._sorted(columns, sample)
+        yield from self._where(Column((*self._to_rank, *sets), follows))._sorted(columns, sample)
 
     def _where(self, test: Column) -> "View":
         view = copy(self)
