@@ -14,14 +14,20 @@ from rapidfuzz import fuzz, process
 from app.domain.arrays import Flags
 from app.domain.errors import BasketryError, InvalidParameterError
 from app.domain.names import caseless, folded
-from app.domain.values import CODE_OF_DIGITS, MISSING, among, moments, numbers
-
-_Flags = Flags
+from app.domain.values import (
+    CODE_OF_DIGITS,
+    MISSING,
+    SAY_DATE_ORDER,
+    DateOrder,
+    among,
+    moments,
+    numbers,
+)
 
 _CONDITION = re.compile(
     r"\s*([^=!<>~]*[^=!<>~\s])\s*(!?~|(?:!=|>=|<=|==?|>|<)(?![=<>]))(.*)", re.DOTALL
 )
-_COMPARISONS: dict[str, Callable[[Any, Any], _Flags]] = {
+_COMPARISONS: dict[str, Callable[[Any, Any], Flags]] = {
     "=": operator.eq,
     "!=": operator.ne,
     ">": operator.gt,
@@ -80,7 +86,7 @@ class UnjudgedCellsError(InvalidParameterError):
     """A condition cannot be judged on the flagged `texts`, which may be `ambiguous`."""
 
     def __init__(
-        self, column: str, example: str, problem: str, texts: _Flags, *, ambiguous: bool
+        self, column: str, example: str, problem: str, texts: Flags, *, ambiguous: bool
     ) -> None:
         super().__init__(f"The column {column!r} has {example[:80]!r}, {problem}.", column=column)
         self.problem, self.texts, self.ambiguous = problem, texts, ambiguous
@@ -106,7 +112,7 @@ class Condition(NamedTuple):
     def __str__(self) -> str:
         return "".join(self)
 
-    def passing(self, texts: pa.Array, *, are_folded_names: bool = False) -> _Flags:
+    def passing(self, texts: pa.Array, order: DateOrder | None, *, are_folded_names: bool) -> Flags:
         """Which of a column's distinct texts pass.
 
         In a column of items whose names are folded, `=` and `!=` take in all of a name's spellings.
@@ -114,7 +120,7 @@ class Condition(NamedTuple):
         if self.operator.endswith("~"):
             return self._signed(_matching(texts, self.value))
         is_equality = self.operator in ("=", "!=")
-        pairs = _comparable(texts, self.value)
+        pairs = _comparable(texts, self.value, order)
         if not pairs and not is_equality:
             raise InvalidParameterError(
                 f"where compares {self.column!r} with {self.value!r} by size, which needs a "
@@ -128,10 +134,9 @@ class Condition(NamedTuple):
         problem = f"which where cannot compare with {self.value}. Correct it, or drop the filter"
         self._refuse(texts, unread, problem, ambiguous=False)
         verdicts = [_COMPARISONS[self.operator](values, bound) for values, bound in pairs]
-        problem = (
-            f"whose comparison with {self.value} depends on how they are read. Write numbers "
-            "without thousands separators, and dates as 2024-01-31"
-        )
+        are_dates = _ISO_DATE.fullmatch(self.value)
+        advice = SAY_DATE_ORDER if are_dates else "Write numbers without thousands separators"
+        problem = f"whose comparison with {self.value} depends on how they are read. {advice}"
         undecided = np.any(verdicts, axis=0) != np.all(verdicts, axis=0)
         self._refuse(texts, undecided, problem, ambiguous=True)
         return verdicts[0]
@@ -165,10 +170,10 @@ class Condition(NamedTuple):
         nearest = list(dict.fromkeys(match[0] for match in matches if match))
         return f" Did you mean {listing(nearest)}?" if nearest else ""
 
-    def _signed(self, matches: _Flags) -> _Flags:
+    def _signed(self, matches: Flags) -> Flags:
         return ~matches if self.operator.startswith("!") else matches
 
-    def _refuse(self, texts: pa.Array, faulty: _Flags, problem: str, *, ambiguous: bool) -> None:
+    def _refuse(self, texts: pa.Array, faulty: Flags, problem: str, *, ambiguous: bool) -> None:
         if faulty.any():
             example = texts[int(faulty.argmax())].as_py()
             raise UnjudgedCellsError(self.column, example, problem, faulty, ambiguous=ambiguous)
@@ -179,12 +184,14 @@ def _as_array(texts: Sequence[str]) -> pa.Array:
     return pa.array([text.encode(errors="replace") for text in texts], pa.large_string())
 
 
-def _comparable(texts: pa.Array, value: str) -> list[tuple[NDArray[Any], Any]]:
+def _comparable(
+    texts: pa.Array, value: str, order: DateOrder | None
+) -> list[tuple[NDArray[Any], Any]]:
     """Each plausible reading of the texts, beside each of the value."""
     spelt = _as_array([value])
     if _ISO_DATE.fullmatch(value) or _TIME.fullmatch(value):
         bound = moments(spelt)[0]
-        readings: list[NDArray[Any]] = [bound, *moments(texts)]
+        readings: list[NDArray[Any]] = [bound, *moments(texts, order)]
         if _TIME.fullmatch(value):
             readings = [values - values.astype("datetime64[D]") for values in readings]
         elif ":" not in value:
@@ -196,7 +203,7 @@ def _comparable(texts: pa.Array, value: str) -> list[tuple[NDArray[Any], Any]]:
     return [(values, bound) for bound in bounds for values in numbers(texts)]
 
 
-def _same_text(texts: pa.Array, value: str, are_folded_names: bool) -> _Flags:
+def _same_text(texts: pa.Array, value: str, are_folded_names: bool) -> Flags:
     """Where no cell is the value itself, its quotes, spacing and letter case are let go."""
     spelt = _as_array([value])
     cells, wanted = (folded(texts), folded(spelt)) if are_folded_names else (texts, spelt)
@@ -205,7 +212,7 @@ def _same_text(texts: pa.Array, value: str, are_folded_names: bool) -> _Flags:
     return np.asarray(equal)
 
 
-def _matching(texts: pa.Array, pattern: str) -> _Flags:
+def _matching(texts: pa.Array, pattern: str) -> Flags:
     """In a pattern, `*` is any text, `|` separates alternatives, and a backslash escapes."""
     alternatives = caseless(_as_array(_ALTERNATIVE.findall(pattern))).to_pylist()
     expression = "|".join(

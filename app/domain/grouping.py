@@ -10,7 +10,7 @@ from app.domain.conditions import columns_named, find_column
 from app.domain.errors import InvalidParameterError
 from app.domain.lines import Codes, Column, Lines
 from app.domain.names import merge_spellings, name_order
-from app.domain.values import MISSING, NO_DATE, Moments, among, moments
+from app.domain.values import MISSING, NO_DATE, SAY_DATE_ORDER, Moments, among, moments
 
 BLANK = -1
 
@@ -62,13 +62,14 @@ def as_segments(lines: Lines, request: str) -> Groups:
             f"segment_by ends in {part!r}. A date's parts are {', '.join(_DATE_PARTS)}."
         )
     column = lines.columns[name]
-    numbers, of_text = np.unique(_parts_of_dates(name, column.texts, part), return_inverse=True)
+    numbers, of_text = np.unique(_parts_of_dates(lines, name, part), return_inverse=True)
     names = ["" if np.isnan(number) else _spelt(int(number), part) for number in numbers]
     return Groups(column, pa.array(names, pa.large_string()), of_text.astype(np.int32))
 
 
-def _parts_of_dates(name: str, texts: pa.Array, part: str) -> Floats:
-    readings = moments(texts)
+def _parts_of_dates(lines: Lines, name: str, part: str) -> Floats:
+    texts = lines.columns[name].texts
+    readings = moments(texts, lines.date_order)
     unread = np.isnat(readings[0])
     if part != "hour":
         unread |= readings[0].astype("datetime64[D]") == NO_DATE
@@ -81,7 +82,7 @@ def _parts_of_dates(name: str, texts: pa.Array, part: str) -> Floats:
     if others and (unclear := (first != others[0]) & ~unread).any():
         raise InvalidParameterError(
             f"In the column {name!r}, {texts[int(unclear.argmax())].as_py()!r} may have the day or "
-            "the month first. Write the dates as 2024-01-31."
+            f"the month first. {SAY_DATE_ORDER}."
         )
     return np.where(unread, np.nan, first)
 

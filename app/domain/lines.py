@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from app.domain.arrays import Floats, Int64s
+from app.domain.values import DateOrder
 
 Codes = NDArray[np.integer[Any]]
 
@@ -65,6 +66,8 @@ class Lines:
     weights: Int64s | None = None
     # Whether spellings of a name were kept apart.
     exact_names: bool = False
+    # For the columns whose dates could have either the day or the month first.
+    date_order: DateOrder | None = None
     # By item. An item without a label has its name here.
     labels: pa.LargeStringArray | None = None
     # The columns whose product is a line's money, each with the number that each text stands for.

@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from app.domain.conditions import Condition
-from app.domain.values import ColumnKind
+from app.domain.values import ColumnKind, DateOrder
 
 Layout = Literal["baskets", "long", "onehot", "attributes"]
 DropReason = Literal[
@@ -144,6 +144,8 @@ class ReadOptions(BaseModel):
     where: Filters = []
     """Keep only the rows that pass: a column, one of `=` `!=` `>` `>=` `<` `<=` `~` `!~`, and a
     value, as in `Date>=2024-01-31` or `Country~France|Germany`. Repeatable."""
+    date_order: DateOrder | None = None
+    """How to read a column of dates such as `01/02/2024`, if none of them shows which it is."""
     bins: Annotated[int, Field(ge=2, le=1000)] | None = None
     """For `attributes`: cut each numeric column into this many ranges of about equal frequency."""
     names: Literal["folded", "exact"] = "folded"
@@ -283,8 +285,12 @@ class ColumnSummary(BaseModel):
         description="What it has one value for. A store is per transaction, a category per item.",
     )
     distinct: int = Field(description="The number of its values, not counting the blank.")
+    has_days: bool | None = Field(default=None, exclude_if=_is_none)
+    has_times: bool | None = Field(default=None, exclude_if=_is_none, description="For dates.")
     first: date | None = Field(default=None, exclude_if=_is_none)
-    last: date | None = Field(default=None, exclude_if=_is_none, description="For dates.")
+    last: date | None = Field(
+        default=None, exclude_if=_is_none, description="For days, unless they need a `date_order`."
+    )
 
 
 class CatalogUse(BaseModel):

@@ -61,7 +61,9 @@ class Selected:
         name = grouping.column_name(self.lines, condition.column, "where")
         column = self.lines.columns[name]
         are_folded_names = name == self.lines.item_column and not self.lines.exact_names
-        passes = condition.passing(column.texts, are_folded_names=are_folded_names)
+        passes = condition.passing(
+            column.texts, self.lines.date_order, are_folded_names=are_folded_names
+        )
         # Only the blank is among the texts without being in a cell.
         if passes[1:].all() and (passes[0] or column.codes.all()):
             self.filter_hints.append(condition.idle_hint(column.texts))

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from app.domain.arrays import Flags, Floats
 
 ColumnKind = Literal["text", "number", "date"]
+DateOrder = Literal["day_first", "month_first"]
 Moments: TypeAlias = NDArray[np.datetime64]
 _Values = TypeVar("_Values", bound=NDArray[Any])
 
@@ -22,6 +23,7 @@ MISSING = frozenset(["", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"])
 MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 # Leading zeros make a code, and a float would round a long one.
 CODE_OF_DIGITS = r"0\d+|\d{16,}"
+SAY_DATE_ORDER = "Give the data set date_order=day_first or date_order=month_first"
 # A time without a date is on this day.
 NO_DATE = np.datetime64("1900-01-01", "s")
 
@@ -78,10 +80,10 @@ def numbers(texts: pa.Array) -> list[Floats]:
     return _plausible(*readings)
 
 
-def moments(texts: pa.Array) -> list[Moments]:
+def moments(texts: pa.Array, order: DateOrder | None = None) -> list[Moments]:
     """The texts as `datetime64[s]`, or NaT: once, or twice if day and month may be either way.
 
-    Time zones are ignored, so a moment is what the shop's clock showed.
+    `order` settles that. Time zones are ignored, so a moment is what the shop's clock showed.
     """
     # Most exports write ISO dates, which Arrow reads twenty times as fast by itself.
     with suppress(pa.ArrowInvalid):
@@ -103,13 +105,14 @@ def moments(texts: pa.Array) -> list[Moments]:
     dates = pc.dictionary_encode(dates.fill_null("?"))
     spelt = _with_dashes(dates.dictionary)
     readings = []
-    for order in _DAY_FIRST, _MONTH_FIRST:
-        days = _parsed(spelt, (*_CLEAR_DATES, *order))
+    for formats in _DAY_FIRST, _MONTH_FIRST:
+        days = _parsed(spelt, (*_CLEAR_DATES, *formats))
         days[np.asarray(pc.equal(dates.dictionary, ""))] = NO_DATE
         values = days[np.asarray(dates.indices)] + since_midnight[np.asarray(times.indices)]
         values[np.asarray(pc.equal(texts, ""))] = np.datetime64("NaT", "s")
         readings.append(values)
-    return _plausible(*readings)
+    readings = _plausible(*readings)
+    return [readings[0 if order == "day_first" else -1]] if order else readings
 
 
 def _with_dashes(dates: pa.Array) -> pa.Array:

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from app.domain.arrays import Int64s
 from app.domain.lines import Catalog, Column, Lines
+from app.domain.values import DateOrder
 from app.store import Store
 from app.store.arrays import narrowed, offsets_from
 from app.store.bundles import Bundle, Draft
@@ -32,6 +33,7 @@ class _About(BaseModel):
     item_column: str | None = None
     money_columns: Sequence[str] = ()
     exact_names: bool = True
+    date_order: DateOrder | None = None
     # The values that not every data set has.
     optional: Sequence[str] = ()
     catalog: _AboutCatalog | None = None
@@ -63,6 +65,7 @@ def put_lines(draft: Draft, lines: Lines, catalog: Catalog | None) -> None:
         key_columns=lines.key_columns,
         money_columns=list(lines.money),
         exact_names=lines.exact_names,
+        date_order=lines.date_order,
         optional=list(optional),
     )
     if catalog:
@@ -109,6 +112,7 @@ def get_lines(store: Store, dataset_id: str) -> Lines:
         key_columns=about.key_columns,
         weights=_integers(arrays["weights"]) if "weights" in arrays else None,
         exact_names=about.exact_names,
+        date_order=about.date_order,
         labels=arrays.get("labels"),
         money={column: arrays[name].to_numpy() for column, name in money.items()},
     )

@@ -23,6 +23,8 @@ interface Column {
   kind: "text" | "number" | "date";
   per: "transaction" | "item" | "line";
   distinct: number;
+  has_days?: boolean;
+  has_times?: boolean;
   first?: string | null;
   last?: string | null;
 }
@@ -60,6 +62,7 @@ interface Resource {
 
 interface Dataset extends Resource, Profile {
   base_id: string | null;
+  upload_bytes: number;
 }
 
 interface Job extends Resource {

@@ -20,7 +20,7 @@ def sales(service):
 def test_a_data_set_lists_its_columns_and_what_its_catalogue_lacks(sales):
     assert [tuple(column.values()) for column in sales["columns"]] == [
         ("order", "number", "transaction", 3),
-        ("day", "date", "transaction", 3, "2024-01-05", "2024-02-07"),
+        ("day", "date", "transaction", 3, True, False, "2024-01-05", "2024-02-07"),
         ("shop", "text", "transaction", 2),
         ("code", "text", "item", 3),
         ("name", "text", "line", 4),

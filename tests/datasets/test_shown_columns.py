@@ -11,6 +11,7 @@ from app.results.baskets import ItemQuery, item_page
 from tests.api.common import problem
 from tests.datasets.common import CATALOG, LONG, SALES, page, ready
 from tests.reading.reader import LIMITS
+from tests.results.comparing import compared
 from workers.reading import read_lines
 
 
@@ -71,3 +72,29 @@ def test_showing_an_items_column_does_not_spell_out_the_weights():
     tracemalloc.stop()
     assert [row["columns"]["aisle"] for row in rows] == ["Tea", "Jam"]
     assert peak < 2**22
+
+
+@pytest.mark.parametrize(
+    ("order", "last", "months"), [("day_first", "2024-03-02", 1), ("month_first", "2024-02-03", 2)]
+)
+def test_date_order_settles_what_a_column_leaves_open(service, order, last, months):
+    content = "order,code,day\n1,A,01/03/2024\n1,B,01/03/2024\n2,A,02/03/2024\n2,B,02/03/2024\n"
+    unclear, where = ready(service, content, **LONG), "day>=2024-02-01"
+    assert "date_order=day_first" in unclear["hints"][0]
+    assert "date_order=day_first" in service.failure(unclear, where=where)["detail"]
+    assert "date_order=day_first" in service.upload(content, where=where, **LONG)["error"]["detail"]
+
+    told = ready(service, base=unclear, date_order=order)
+    assert (told["columns"][-1]["last"], told["hints"]) == (last, [])
+    selected = service.mine(told, where=where)["result"]["transactions"]
+    read = ready(service, content, where=where, date_order=order, **LONG)["transactions"]
+    assert selected == read == 3 - months
+    job = service.mine(told, min_confidence=1)
+    assert compared(service, job, segment_by="day:month")["result"]["segments"] == months
+
+
+def test_date_order_does_not_overrule_the_dates(service):
+    content = "order,code,day,time\n1,A,25/03/2024,08:15\n2,B,02/04/2024,09:00\n"
+    *_, day, time = ready(service, content, date_order="month_first", **LONG)["columns"]
+    assert (day["last"], day["has_times"]) == ("2024-04-02", False)
+    assert (time["has_days"], time["has_times"]) == (False, True)

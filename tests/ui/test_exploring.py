@@ -162,7 +162,7 @@ def test_items_show_their_categories(service, page, sales):
 
 def test_ticked_rules_are_a_shortlist_to_download(service, page, many):
     ticks = page.get_by_role("checkbox", name="Shortlist")
-    visit(page, service, many)
+    page.goto(f"{service.url}/#/jobs/{many['id']}")
     ticks.nth(0).check()
     ticks.nth(2).check()
     page.get_by_role("link", name="Against chance").click()
@@ -172,6 +172,7 @@ def test_ticked_rules_are_a_shortlist_to_download(service, page, many):
     page.reload()
     expect(page.get_by_role("link", name="Shortlist (3)")).to_be_visible()
     press(page, "Download")
+    page.get_by_label("Title").fill("Spring")
     follow(page, "Take only the 3 on the shortlist")
     kept = [rule for rule in by_lift if rule in (by_count[0], by_count[2], by_lift[0])]
     expect_rules(page, kept)
@@ -191,6 +192,7 @@ def test_ticked_rules_are_a_shortlist_to_download(service, page, many):
     with page.expect_popup() as report:
         follow(page, "Open the report")
     expect(report.value.locator("dt:text('On the shortlist') + dd")).to_have_text("2")
+    expect(report.value.locator("h1")).to_have_text("Spring")
     press(page, "Empty the shortlist")
     expect_rules(page, by_lift[:50])
     expect(page.get_by_role("checkbox", checked=True)).to_have_count(0)

@@ -52,7 +52,14 @@ def test_a_question_is_answered_by_its_preview(service, page):
     # So few baskets give no finding, and the hint's advice is one click away.
     job = next_job(page, service, lambda: press(page, "Try it"))
     expect_rules(page, service.rows(job, "rules")[:50])
-    assert service.client.get(asked["links"]["self"]).status_code == 404
+
+    page.go_back()
+    page.go_back()
+    other = next_job(page, service, lambda: press(page, "These are my baskets"))
+    assert other["dataset"]["first_baskets"][0] == asked["error"]["previews"][0]["first_baskets"][0]
+    follow(page, "Library")
+    expect(page.locator(f"a[href$='{other['id']}']")).to_be_visible()
+    expect(page.locator(f"a[href$='{asked['id']}']")).to_have_count(0)
 
 
 def test_an_unreadable_file_gets_its_reason_and_a_way_out(service, page):
@@ -67,6 +74,7 @@ def test_money_a_catalogue_and_another_month_are_added(service, page):
     dataset = service.upload(EXAMPLES / "invoices-march.csv", item_column="StockCode")
     march = service.mine(dataset, where="Store!=Harbour", max_length=2)
     visit(page, service, march)
+    page.get_by_role("checkbox", name="Shortlist").first.check()
     follow(page, "say which column is the money")
     returns = march["dataset"]["dropped"]["returns"]["count"]
     expect(page.locator("dt:has-text('Returns') + dd")).to_contain_text(f"{returns} first at row")
@@ -88,6 +96,38 @@ def test_money_a_catalogue_and_another_month_are_added(service, page):
     rules = service.rows(job, "rules")
     assert {"value", "antecedent_labels"} <= rules[0].keys()
     expect_rules(page, rules[:50])
+    expect(page.get_by_role("link", name="Shortlist (1)")).to_be_visible()
+    expect(page.locator("main header")).to_contain_text("with labels, money, a catalogue")
+
+
+def test_a_gap_can_be_left_out_and_doubtful_dates_are_asked_about(service, page):
+    rows = (
+        f"{n},{1 + n % 3}/{1 + n % 2}/2024,{8 + n % 8:02}:30,{item}\n"
+        for n in range(200)
+        for item in (["tea", "jam"] if n % 5 < 2 else ["rye", "NONE"])
+    )
+    content = "".join(["order,day,time,item\n", *rows])
+    visit(page, service, service.mine(content, transaction_column="order", item_column="item"))
+    job = next_job(page, service, lambda: press(page, "Leave it out"))
+    assert job["parameters"]["where"] == ["item!=NONE"]
+    expect(page.get_by_text("is read as an item")).to_have_count(0)
+
+    follow(page, "Compare")
+    splits = page.get_by_label("Split by").get_by_role("option")
+    expect(splits).to_have_text(["time, by hour"])
+    page.get_by_label("Order of day and month").select_option("day_first")
+    next_job(page, service, lambda: press(page, "Read them so"))
+    follow(page, "Compare")
+    expect(splits).to_contain_text(["day, by month", "day, by weekday", "time, by hour"])
+
+    follow(page, "Ask again")
+    press(page, "Add a condition")
+    page.get_by_label("Column").last.select_option("time")
+    page.get_by_label("Value").last.fill("12:00")
+    job = next_job(page, service, lambda: press(page, "Find them"))
+    assert job["result"]["transactions"] == 100
+    follow(page, "Recommend")
+    assert next_job(page, service, lambda: press(page, "Evaluate"))["status"] == "succeeded"
 
 
 def test_only_what_can_be_money_is_offered(service, page):
@@ -119,6 +159,7 @@ def test_a_refusal_progress_a_cancel_and_an_outage_show(start_service, page):
     expect(page.get_by_role("alert")).to_contain_text("too large")
     drop(page, "baskets.csv", "tea,jam\ntea\n")
     expect(page.get_by_role("status")).to_have_text("Waiting for a worker")
+    expect(page.get_by_text("No worker is ready yet")).to_be_visible()
     press(page, "Cancel")
     expect(page.get_by_role("heading", name="Cancelled")).to_be_visible()
     assert shown_job(page, service)["status"] == "cancelled"

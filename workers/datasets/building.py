@@ -25,7 +25,10 @@ from workers.datasets.reshaping import compacted, filtered
 from workers.reading import ReadLimits, members, read_catalog, read_lines
 
 # These are about the whole data set, so they can be changed without a file.
-_OF_THE_WHOLE = (*meanings.MEANINGS, "quantity_column", "catalog_key", "discard_columns", "overlap")
+_OF_THE_WHOLE = (
+    *meanings.MEANINGS,
+    *("quantity_column", "date_order", "catalog_key", "discard_columns", "overlap"),
+)
 
 
 class Built(NamedTuple):
@@ -81,7 +84,9 @@ def build(
     lines, merged = combined(_sources(earlier + parts), options)
     if not len(lines.names):
         raise UnreadableFileError("No row is left in any of the files. Check the filters.")
-    lines = compacted(replace(lines, item_column=options.item_column))
+    lines = compacted(
+        replace(lines, item_column=options.item_column, date_order=options.date_order)
+    )
     lines = catalogs.joined(catalog, lines) if catalog else lines
     options = meanings.with_columns_found(lines, options)
     lines = meanings.with_meanings(lines, options)
@@ -232,7 +237,8 @@ def _filtered_by_catalog(part: _Part, catalog: Catalog) -> _Part:
     cells = catalogs.by_item(catalog, part.lines)
     columns = {called: cells[name] for name in cells for called in catalogs.names_for(name)}
     columns |= part.lines.columns
-    selected = Selected(replace(part.lines, columns=columns), Selection(where=where))
+    lines = replace(part.lines, columns=columns, date_order=part.profile.read_as.date_order)
+    selected = Selected(lines, Selection(where=where))
     left = filtered(selected)
     if lost := len(part.lines.items) - len(left.items):
         part.profile.dropped.setdefault("filtered_rows", Dropped(count=0, rows=[])).count += lost

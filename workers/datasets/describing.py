@@ -18,7 +18,7 @@ from app.domain.reading import (
     ReadOptions,
 )
 from app.domain.selection import offsets_of, ranges
-from app.domain.values import NO_DATE, column_kind, moments
+from app.domain.values import NO_DATE, SAY_DATE_ORDER, column_kind, moments
 from workers.datasets.catalogs import rows_of_items
 from workers.datasets.meanings import money_hints
 from workers.reading import figures
@@ -52,6 +52,11 @@ def whole(
         _summary(lines, name, column)
         for name, column in islice(lines.columns.items(), _LISTED_COLUMNS)
     ]
+    if unclear := [each.name for each in profile.columns if each.has_days and not each.first]:
+        profile.hints.append(
+            f"The dates in {listing(unclear)} may have the day or the month first. "
+            f"{SAY_DATE_ORDER}, to select by them."
+        )
     if lines.labels is not None:
         top = NameIndex(lines.names, exact=True).find([each.item for each in profile.top_items])
         profile.top_items = [
@@ -77,9 +82,13 @@ def _summary(lines: Lines, name: str, column: Column) -> ColumnSummary:
     texts = column.texts
     per = "transaction" if column.per == "line" and _seldom_varies(lines, column) else column.per
     summary = ColumnSummary(name=name, kind=column_kind(texts), per=per, distinct=len(texts) - 1)
-    if summary.kind == "date" and len(readings := moments(texts)) == 1:
-        days = readings[0][readings[0] >= NO_DATE + np.timedelta64(1, "D")].astype("datetime64[D]")
-        if len(days):
+    if summary.kind == "date":
+        read, *others = moments(texts, lines.date_order)
+        days = read.astype("datetime64[D]")
+        summary.has_times = bool((read > days).any())
+        days = days[days > NO_DATE]
+        summary.has_days = bool(len(days))
+        if len(days) and not others:
             summary.first, summary.last = days.min().item(), days.max().item()
     return summary
 

@@ -135,7 +135,7 @@ def _hints(ours: Accuracy, popular: Accuracy, new: int) -> list[str]:
     if ours.baskets < _ENOUGH_BASKETS:
         hints.append(
             f"Only {ours.baskets} baskets were tried, so the figures are rough. With "
-            f"{_ENOUGH_BASKETS}, a hit rate is good to about 0.05."
+            f"{_ENOUGH_BASKETS}, a hit rate is good to about 5 percentage points."
         )
     if ours.hit_rate < popular.hit_rate:
         hints.append("The rules found fewer of the hidden items than popularity alone did.")

@@ -71,10 +71,11 @@ class RowFilter:
         item = options.item_column and find_column(table, options.item_column, "item_column")
         try:
             are_folded_names = options.names == "folded" and column == item
-            passing = condition.passing(texts, are_folded_names=are_folded_names)[positions]
+            passes = condition.passing(texts, options.date_order, are_folded_names=are_folded_names)
         except UnjudgedCellsError as error:
             kind = AmbiguousFileError if error.ambiguous else UnreadableFileError
             raise cell_error(table, column, error.texts[positions], error.problem, kind) from None
+        passing = passes[positions]
         if passing.all():
             self._reading.hints.append(condition.idle_hint(texts))
         cause = f"where={condition}. Check the value against the file's."

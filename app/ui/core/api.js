@@ -71,6 +71,16 @@ export const get = async (path, query = {}, signal) =>
   (await request(withQuery(path, query), { signal })).json();
 
 /**
+ * What is at this path, or nothing if it was deleted or has expired.
+ * @param {string} path
+ * @param {AbortSignal} signal
+ */
+export const ifKept = (path, signal) =>
+  get(path, {}, signal).catch((error) => {
+    if (!hasCode(error, "not_found")) throw error;
+  });
+
+/**
  * @param {"POST" | "PUT"} method
  * @param {string} path
  * @param {unknown} body

@@ -13,6 +13,7 @@ export const FIELDS = {
   catalog_key: "Catalogue’s item column",
   consequent_items: "Leading to these items",
   dataset_id: "Data set",
+  date_order: "Dates",
   delimiter: "Separator",
   drop_redundant: "Leave out rules that a shorter rule explains",
   encoding: "Encoding",
@@ -62,6 +63,9 @@ export const LAYOUTS = {
 /** @type {Record<string, string>} */
 export const HEADERS = { true: "Names the columns", false: "Is data" };
 
+/** @type {Record<string, string>} */
+export const DATE_ORDERS = { day_first: "Day first", month_first: "Month first" };
+
 /** The fields that the API takes as a share of 1, and the page as a percentage. */
 export const isShare = (/** @type {string} */ name) => /(support|confidence|hold_out)$/.test(name);
 
@@ -86,6 +90,9 @@ export const DATE_OPERATORS = {
   "<": "is before",
 };
 
+/** @type {Record<string, string>} */
+export const TIME_OPERATORS = { ">=": "is at or after", "<": "is before" };
+
 /**
  * A `where` as its column, operator and value.
  * @param {Scalar} condition
@@ -103,7 +110,8 @@ export const listOf = (values) => [values ?? []].flat().map(String);
 export function conditionWords(condition) {
   const { column, operator, value } = conditionParts(condition);
   const words = /^\d{4}-\d\d-\d\d/.test(value) ? DATE_OPERATORS : OPERATORS;
-  return `${column} ${words[operator]} ${value || "blank"}`;
+  const ofTime = /^\d\d:\d\d/.test(value) && TIME_OPERATORS[operator];
+  return `${column} ${ofTime || words[operator]} ${value || "blank"}`;
 }
 
 /** @param {Job} job */
@@ -149,6 +157,7 @@ function fieldWords(all, send, name = "", value) {
 const reworded = (text) =>
   text
     .replace("its other_lacks_item is true", "is marked “Item not sold”")
+    .replace(/Give the data set date_order=\w+ or date_order=\w+/, "Say which under Data")
     .replace(/([Tt])he other side/g, "$1he compared data")
     .replace(/the limit set by BASKETRY_\w+/g, "this server’s limit")
     .replace(MENTION, fieldWords)

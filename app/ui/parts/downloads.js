@@ -77,8 +77,9 @@ export function downloadLink(text, href, name, messages) {
  * @param {Job} job
  * @param {keyof typeof FORMATS} rows
  * @param {Fields} query
+ * @param {Fields} typed What has been typed for the report, which outlasts a change of the query.
  */
-export function downloads(job, rows, query) {
+export function downloads(job, rows, query, typed) {
   const path = (/** @type {string} */ format) =>
     withQuery(`${job.links[rows]}.${format}`, { ...query, readable: format === "xlsx" || null });
   const what = query.only ? "shortlist" : rows === "rules" ? rows : "combinations";
@@ -90,21 +91,30 @@ export function downloads(job, rows, query) {
   return [
     h("div", { class: "row" }, links),
     messages,
-    rows === "rules" && job.links.report && reportLinks(withQuery(job.links.report, query)),
+    rows === "rules" && job.links.report && reportLinks(withQuery(job.links.report, query), typed),
     h("h3", {}, "From a script"),
     curlLine(path("csv")),
   ];
 }
 
-/** @param {string} path */
-function reportLinks(path) {
-  const open = h("a", { class: "button", href: path, target: "_blank" }, "Open the report");
-  const save = h("a", { class: "button", href: path, download: "report.html" }, "Save it");
-  const title = textInput("title", "", { placeholder: "Optional" });
-  const limit = textInput("limit", "", { type: "number", min: 1, placeholder: "Such as 10" });
+/**
+ * @param {string} path
+ * @param {Fields} typed
+ */
+function reportLinks(path, typed) {
+  const open = h("a", { class: "button", target: "_blank" }, "Open the report");
+  const save = h("a", { class: "button", download: "report.html" }, "Save it");
+  const title = textInput("title", typed.title, { placeholder: "Optional" });
+  const limit = textInput("limit", typed.limit, {
+    type: "number",
+    min: 1,
+    placeholder: "Such as 10",
+  });
   function input() {
-    open.href = save.href = withQuery(path, { title: title.value, limit: limit.value });
+    Object.assign(typed, { title: title.value, limit: limit.value });
+    open.href = save.href = withQuery(path, typed);
   }
+  input();
   const fields = [
     field("title", title, { label: "Title" }),
     field("limit", limit, { label: "Only the first" }),

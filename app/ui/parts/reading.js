@@ -1,5 +1,6 @@
 // Sending a file again, to be read another way.
 
+import { go } from "../core/address.js";
 import { folded, h, newId, note } from "../core/dom.js";
 import { HEADERS, LAYOUTS, listOf } from "../core/words.js";
 import { checkbox, field, fieldGrid, form, selectField, textInput } from "./forms.js";
@@ -27,8 +28,7 @@ const chooseFiles = () =>
 export async function sendAgain({ id }, options, beside, signal) {
   const files = sentFor(id) ?? (await chooseFiles());
   if (!files.length) throw new DOMException("No file was chosen", "AbortError");
-  // Back should not lead to the reading that was given up.
-  location.replace(await sendFiles(files, options, beside, signal));
+  go(await sendFiles(files, options, beside, signal));
 }
 
 /**

@@ -2,19 +2,26 @@
 
 import { button, fill, h, newId, note } from "../core/dom.js";
 import { counted } from "../core/numbers.js";
-import { conditionParts, DATE_OPERATORS, listOf, OPERATORS, unbroken } from "../core/words.js";
+import {
+  conditionParts,
+  DATE_OPERATORS,
+  listOf,
+  OPERATORS,
+  TIME_OPERATORS,
+  unbroken,
+} from "../core/words.js";
 import { basketColumns, categoryField, valuesIn } from "./categories.js";
 import { columnOptions, fieldGrid, numberField, select, textInput } from "./forms.js";
 
 const FEW_VALUES = 200;
-const DAY = /^(\d{4}-\d\d-\d\d)?$/;
+const PICKERS = { date: /^(\d{4}-\d\d-\d\d)?$/, time: /^(\d\d:\d\d)?$/ };
 
 /**
  * The first date column, and a day about three quarters through it: if it can be, a month's first.
  * @param {Profile} profile
  */
 export function lateDay(profile) {
-  const column = profile.columns.find(({ kind }) => kind === "date");
+  const column = profile.columns.find(({ first }) => first);
   if (!(column?.first && column.last)) return undefined;
   const [first, last] = [column.first.slice(0, 10), column.last.slice(0, 10)];
   const day = new Date((Date.parse(first) + 3 * Date.parse(last)) / 4).toISOString().slice(0, 10);
@@ -74,11 +81,13 @@ function conditionRow(place, condition) {
 
   /** @param {string} [chosen] The operator. */
   function adapt(chosen) {
-    const { kind } = columns.find(({ name }) => name === column.value) ?? {};
-    const words = Object.entries(kind === "date" ? DATE_OPERATORS : OPERATORS);
+    const { kind, has_days } = columns.find(({ name }) => name === column.value) ?? {};
+    const picker = kind === "date" && (has_days ? "date" : "time");
+    const own = picker && { date: DATE_OPERATORS, time: TIME_OPERATORS }[picker];
+    const words = Object.entries({ ...OPERATORS, ...own });
     fill(operator, [...select(null, words, null).options]);
     operator.value = chosen ?? (kind === "date" ? ">=" : "=");
-    value.type = kind === "date" && DAY.test(value.value) ? "date" : "text";
+    value.type = picker && PICKERS[picker].test(value.value) ? picker : "text";
     fill(offered);
     if (kind === "text") offer(column.value);
   }
@@ -140,7 +149,22 @@ export function selectionFields(place, values) {
   ];
 }
 
-const PERIODS = ["month", "quarter", "year", "weekday", "hour"];
+/**
+ * The parts of a date that can divide a column.
+ * @param {Column} column
+ */
+function periodsOf({ first, last, has_times }) {
+  const differ = (/** @type {number} */ length) =>
+    first?.slice(0, length) !== last?.slice(0, length);
+  const divides = {
+    month: differ("2024-01".length),
+    quarter: differ("2024-01".length),
+    year: differ("2024".length),
+    weekday: first !== last,
+    hour: has_times,
+  };
+  return Object.entries(divides).flatMap(([period, does]) => (does ? [period] : []));
+}
 
 /**
  * The values of `segment_by`, those with the fewest segments first.
@@ -155,8 +179,8 @@ export function segmentOptions(profile) {
     columns.filter(({ kind, distinct }) => kind !== "date" && distinct > FEW_VALUES),
   ];
   /** @type {[string, string][]} */
-  const periods = dates.flatMap(({ name }) =>
-    PERIODS.map((period) => [`${name}:${period}`, `${name}, by ${period}`]),
+  const periods = dates.flatMap((column) =>
+    periodsOf(column).map((period) => [`${column.name}:${period}`, `${column.name}, by ${period}`]),
   );
   return [...columnOptions(few), ...periods, ...columnOptions(many)];
 }

@@ -5,15 +5,14 @@ import { upload } from "../core/api.js";
 import { button, h } from "../core/dom.js";
 
 /**
- * The last files that were sent. The server keeps no file that it could not read, so another
- * reading needs them again.
- * @type {{ datasetId: string, files: [string, File][] } | undefined}
+ * The files that were sent, by data set. The server keeps no file, so another reading needs them
+ * again.
+ * @type {Map<string, [string, File][]>}
  */
-let lastSent;
+const sent = new Map();
 
 /** @param {string} datasetId */
-export const sentFor = (datasetId) =>
-  lastSent?.datasetId === datasetId ? lastSent.files : undefined;
+export const sentFor = (datasetId) => sent.get(datasetId);
 
 /** @param {(() => unknown) | undefined} onCancel */
 export function progress(onCancel) {
@@ -64,7 +63,7 @@ export async function post(path, files, fields, beside, signal) {
 export async function sendFiles(files, options, beside, signal) {
   /** @type {Job} */
   const job = await post("/v1/jobs", files, options, beside, signal);
-  lastSent = { datasetId: job.dataset_id, files };
+  sent.set(job.dataset_id, files);
   return jobAddress(job);
 }
 

@@ -90,7 +90,9 @@ async function give(name, id) {
  * @param {Resource} resource
  * @param {HTMLElement} opener
  */
-function naming({ id, names: [old] }, opener) {
+function naming(resource, opener) {
+  const { id, names } = resource;
+  const [old] = names;
   /** @param {Fields} values */
   async function save(values) {
     const name = asName(String(values.name ?? "").trim());
@@ -99,7 +101,9 @@ function naming({ id, names: [old] }, opener) {
     opener.focus();
     refresh();
   }
-  const help = "Spaces become dashes, so that scripts can use the name as its id.";
+  const help = `Spaces become dashes, so that scripts can use the name as its id.${
+    "kind" in resource ? " To keep its receipts, name its data set too." : ""
+  }`;
   return form("Save", save, field("name", textInput("name", old), { label: "Name", help }));
 }
 

@@ -7,9 +7,18 @@ import { sidesOf, together } from "./items.js";
 // They all have to fit in an address.
 const MOST_RULES = 100;
 
+/** @param {Job} job */
+const keyOf = (job) => `basketry-shortlist-${job.id}`;
+
+/** @type {(from: Job, to: Job) => void} */
+export function copyShortlist(from, to) {
+  const rules = localStorage.getItem(keyOf(from));
+  if (rules) localStorage.setItem(keyOf(to), rules);
+}
+
 /** @param {JobPlace} place */
-export function shortlist({ job, path }) {
-  const key = `basketry-shortlist-${job.id}`;
+export function shortlist({ job }) {
+  const key = keyOf(job);
   /** @returns {string[]} */
   const ticked = () => JSON.parse(localStorage.getItem(key) ?? "[]");
   const shown = () => current().query.getAll("only");
@@ -21,7 +30,7 @@ export function shortlist({ job, path }) {
     const only = ticked();
     link.hidden = !only.length;
     offer.hidden = !only.length || shown().length > 0;
-    link.href = offer.href = withQuery(`${path}/rules`, {
+    link.href = offer.href = withQuery(`#${current().path}`, {
       only,
       sort: current().query.get("sort"),
     });

@@ -1,9 +1,9 @@
 // The form for another mining job on the same data.
 
 import { toFields, withQuery } from "../core/address.js";
-import { button, card, folded, h } from "../core/dom.js";
+import { card, folded, h } from "../core/dom.js";
 import { selectionOf, start } from "../core/jobs.js";
-import { FIELDS, listOf, plain } from "../core/words.js";
+import { listOf } from "../core/words.js";
 import { categoryField } from "../parts/categories.js";
 import {
   alternatives,
@@ -15,8 +15,8 @@ import {
   valuesOf,
 } from "../parts/forms.js";
 import { itemsField } from "../parts/items.js";
-import { hint } from "../parts/messages.js";
 import { selectionFields } from "../parts/selection.js";
+import { dateQuestion } from "../parts/versions.js";
 import { thresholdFields } from "./ladder.js";
 
 const USUAL_FINDINGS = 100;
@@ -42,37 +42,11 @@ const ALGORITHMS = [
 export const askAddress = (place, changes = {}) => withQuery(`${place.path}/ask`, changes);
 
 /**
- * A hint, with a button that takes its advice if it names settings, as in "min_confidence=0.4".
- * @param {JobPlace} place
- * @param {string} text
- */
-export function advice(place, text) {
-  const named = [...text.matchAll(/\b([a-z_]+)=(\d+(?:\.\d+)?)/g)];
-  const query = new URLSearchParams(
-    named.flatMap(([, name = "", value = ""]) => (name in FIELDS ? [[name, value]] : [])),
-  );
-  // Such advice is for the job that made the rules, which gives it too.
-  if (query.size && place.job.source_job_id) return undefined;
-  const fields = { ...startingValues({ ...place, query }), dataset_id: place.datasetId };
-  const canTry = query.size > 0 && place.job.kind === "mining";
-  const key = `basketry-read-${place.job.id}-${text}`;
-  if (sessionStorage.getItem(key)) return undefined;
-  function dismiss() {
-    sessionStorage.setItem(key, "true");
-    box.remove();
-  }
-  const trying = canTry && form("Try it", () => start("/v1/jobs", fields));
-  if (trying) trying.lastElementChild?.append(button("Dismiss", dismiss, { class: "link" }));
-  const box = hint(h("p", {}, plain(text)), trying);
-  return box;
-}
-
-/**
  * The job's parameters, under those of the address.
  * @param {Place} place
  * @returns {Fields}
  */
-function startingValues({ job, query }) {
+export function startingValues({ job, query }) {
   const own = job?.kind === "mining" ? { ...job.parameters } : selectionOf(job);
   if (own.top_rules) own.top_k = null;
   if (["min_count", "min_support", "top_k"].some((name) => query.has(name))) {
@@ -139,7 +113,7 @@ export function ask(place) {
     const keep = () => history.replaceState(valuesOf(content), "");
     content.addEventListener(type, keep, { signal: place.signal });
   }
-  return { content };
+  return { content: [dateQuestion(place), content] };
 }
 
 /**

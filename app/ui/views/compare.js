@@ -8,6 +8,7 @@ import { FEW_BASKETS } from "../parts/changes.js";
 import { alternatives, fieldGrid, form, selectField } from "../parts/forms.js";
 import { earlier, otherDataset } from "../parts/others.js";
 import { conditionsField, lateDay, segmentOptions } from "../parts/selection.js";
+import { dateQuestion } from "../parts/versions.js";
 
 /**
  * @param {JobPlace} place
@@ -39,7 +40,9 @@ export async function compare(place) {
   ]);
   const asking = form("Compare", (values) => start(`${job.links.self}/comparisons`, values), ways);
   const words = note("These same rules are counted again, to show which are stronger or weaker.");
-  return { content: [card("Do these rules hold elsewhere?", words, asking), before] };
+  return {
+    content: [dateQuestion(place), card("Do these rules hold elsewhere?", words, asking), before],
+  };
 }
 
 /**
@@ -60,7 +63,7 @@ export function comparisonIntro({ job }) {
     `The rules came from ${counted(result.transactions, "basket")}, and were counted again in `,
     `${other.filter(Boolean).join(" ")}. A rule is stronger or weaker only if it differs from `,
     "the rest by more than chance. The more rows are compared, the surer each has to be, so a ",
-    `narrower comparison can find more. With no clear change in under ${FEW_BASKETS} baskets, they are too few to tell.`,
+    `narrower comparison can find more. “Too few to tell” marks a row with no clear change and under ${FEW_BASKETS} baskets.`,
   );
   return h("div", {}, h("h2", {}, jobTitle(job)), words);
 }

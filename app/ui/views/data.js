@@ -1,19 +1,25 @@
 // How the files were read, and what can be added to them.
 
-import { datasetAddress, go } from "../core/address.js";
-import { get, hasCode } from "../core/api.js";
+import { get } from "../core/api.js";
 import { card, facts, folded, h, note } from "../core/dom.js";
-import { selectionOf, start } from "../core/jobs.js";
 import { counted, whole } from "../core/numbers.js";
-import { conditionWords, FIELDS, HEADERS, LAYOUTS, listOf, plain, spelt } from "../core/words.js";
+import {
+  conditionWords,
+  DATE_ORDERS,
+  FIELDS,
+  HEADERS,
+  LAYOUTS,
+  listOf,
+  spelt,
+} from "../core/words.js";
 import { moneyColumns, withExamples } from "../parts/categories.js";
-import { columnOptions, field, fieldGrid, form, select, selectField } from "../parts/forms.js";
+import { columnOptions, field, fieldGrid, select, selectField } from "../parts/forms.js";
 import { chips } from "../parts/items.js";
-import { hint } from "../parts/messages.js";
 import { readingForm } from "../parts/reading.js";
 import { receipts } from "../parts/receipts.js";
-import { filesOf, post } from "../parts/sending.js";
 import { table } from "../parts/table.js";
+import { addition, dateQuestion } from "../parts/versions.js";
+import { readingAdvice } from "./advice.js";
 
 /** @type {Record<string, string>} */
 const DROPPED = {
@@ -69,7 +75,8 @@ export async function data(place) {
     hasColumns && card("Columns", columnTable(place)),
   ];
   const content = [
-    dataset.hints.map((text) => hint(plain(text))),
+    readingAdvice(place),
+    dateQuestion(place),
     h(
       "section",
       { class: "card" },
@@ -95,6 +102,7 @@ function readAs({ read_as, filename }) {
     layout: (value) => LAYOUTS[value],
     delimiter: (value) => SEPARATORS[value],
     header: (value) => HEADERS[value],
+    date_order: (value) => DATE_ORDERS[value],
     where: conditionWords,
     names: () => "Exactly as spelt",
   };
@@ -144,38 +152,12 @@ function columnTable(place) {
   return table(
     [
       { title: "Column", isText: true, cell: named },
-      { title: "Holds", cell: ({ kind }) => KINDS[kind] },
+      { title: "Holds", cell: ({ kind, has_days }) => (has_days === false ? "Time" : KINDS[kind]) },
       { title: "Values", cell: values },
     ],
     columns,
   );
 }
-
-/**
- * A form that makes a new data set from this one, and asks the job's question of it.
- * @param {string} action
- * @param {Place} place
- * @param {...Child} children
- */
-const addition = (action, { job, datasetId, signal }, ...children) =>
-  form(
-    action,
-    async ({ money, meaning, ...options }, element) => {
-      const fields = {
-        ...options,
-        ...(meaning && { [String(meaning)]: money }),
-        base_id: datasetId,
-      };
-      /** @type {Dataset} */
-      const made = await post("/v1/datasets", filesOf(element), fields, element, signal);
-      const question = job?.kind === "mining" ? job.parameters : selectionOf(job);
-      await start("/v1/jobs", { ...question, dataset_id: made.id }).catch((error) => {
-        if (!hasCode(error, "dataset_failed")) throw error;
-        go(datasetAddress(made.id));
-      });
-    },
-    children,
-  );
 
 /**
  * @param {Place} place
@@ -227,7 +209,10 @@ function meaningForm(place) {
  */
 function catalogForm(place) {
   const { catalog } = place.profile;
-  const lacking = catalog && `The one in use lacks ${counted(catalog.missing_items, "item")}.`;
+  const missing = catalog?.missing_items;
+  const lacking =
+    catalog &&
+    `The one in use ${missing ? `lacks ${counted(missing, "item")}` : "has every item"}.`;
   return addition(
     "Add the catalogue",
     place,

@@ -3,14 +3,14 @@
 import { card, h, note } from "../core/dom.js";
 import { recommenderFor, run, start } from "../core/jobs.js";
 import { brief, counted, percent, whole } from "../core/numbers.js";
-import { conditionsOf, jobTitle, listOf } from "../core/words.js";
+import { conditionParts, conditionsOf, jobTitle, listOf } from "../core/words.js";
 import { bars } from "../parts/charts.js";
 import { dotted, particulars } from "../parts/entries.js";
 import { alternatives, field, fieldGrid, form, numberField } from "../parts/forms.js";
 import { hint } from "../parts/messages.js";
 import { otherDataset } from "../parts/others.js";
 import { conditionsField, lateDay } from "../parts/selection.js";
-import { advice } from "./ask.js";
+import { advice } from "./advice.js";
 
 const USUAL_HOLD_OUT = 0.2;
 
@@ -37,7 +37,12 @@ export async function evaluationForm(place) {
       title: "Other baskets",
       help: "Those that this job left out.",
       controls: conditionsField(place, []),
-      chosen: true,
+      // A condition on lines leaves out few whole baskets.
+      chosen: where.some((condition) =>
+        profile.columns.some(
+          ({ name, per }) => name === conditionParts(condition).column && per === "transaction",
+        ),
+      ),
     },
     await otherDataset(place),
   ]);

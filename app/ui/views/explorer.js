@@ -1,8 +1,8 @@
 // All of a job's rules or itemsets, as a table, a scatter or a graph under one set of filters.
 
 import { go, here, toFields } from "../core/address.js";
-import { get } from "../core/api.js";
-import { fill, h } from "../core/dom.js";
+import { get, ifKept } from "../core/api.js";
+import { fill, h, note } from "../core/dom.js";
 import { counted, whole } from "../core/numbers.js";
 import { columnsFor } from "../parts/columns.js";
 import { downloads } from "../parts/downloads.js";
@@ -10,7 +10,8 @@ import { select } from "../parts/forms.js";
 import { slot } from "../parts/messages.js";
 import { shortlist } from "../parts/shortlist.js";
 import { pagedTable } from "../parts/table.js";
-import { advice, askAddress } from "./ask.js";
+import { advice, gapAdvice } from "./advice.js";
+import { askAddress } from "./ask.js";
 import { filterBar, menu } from "./filters.js";
 import { graph } from "./graph.js";
 import {
@@ -42,12 +43,20 @@ function usualSort({ kind, parameters }) {
 export async function explorer(place, rows, intro) {
   const { job, signal } = place;
   const path = String(job.links[rows]);
-  /** @type {Page<Row>} */
-  const all = await get(path, { limit: 1 }, signal);
+  /** @type {[Page<Row>, Dataset | undefined]} */
+  const [all, dataset] = await Promise.all([
+    get(path, { limit: 1 }, signal),
+    ifKept(String(job.links.dataset), signal),
+  ]);
   const [sample] = all.results;
   const noun = sample?.items ? "combination" : sample && "segment" in sample ? "row" : "rule";
   const isMain = rows === "rules" || !job.links.rules;
   const hints = isMain ? (job.result?.hints ?? []).map((text) => advice(place, text)) : [];
+  const next = dataset
+    ? isMain && job.kind === "mining" && [gapAdvice(place), nextSteps(place)]
+    : note(
+        "Its data set was deleted or has expired, so it has no receipts and takes no new questions.",
+      );
   if (!sample) {
     const again = h("a", { href: askAddress(place) }, "Ask again with other choices");
     const nothing = h(
@@ -56,7 +65,7 @@ export async function explorer(place, rows, intro) {
       !hints.some(Boolean) && "Nothing was found. ",
       again,
     );
-    return { content: [intro, hints, nothing] };
+    return { content: [intro, hints, next, nothing] };
   }
 
   const columns = columnsFor(sample, job);
@@ -71,6 +80,7 @@ export async function explorer(place, rows, intro) {
   const count = h("p", { class: "count", role: "status" });
   const sorting = h("div", { class: "sorting" });
   const savingMenu = menu("Download", saving);
+  const typed = {};
 
   /** @param {URLSearchParams} address */
   function update(address) {
@@ -80,7 +90,11 @@ export async function explorer(place, rows, intro) {
     filters.update(address);
     ticks?.update();
     const what = h("h3");
-    fill(saving, h("div", { class: "row" }, what, ticks?.offer), downloads(job, rows, query));
+    fill(
+      saving,
+      h("div", { class: "row" }, what, ticks?.offer),
+      downloads(job, rows, query, typed),
+    );
     fill(looks, rows === "rules" && lookLinks(look));
     fill(sorting, look !== "scatter" && sortChoice(columns, sort));
     return load(async (signal) => {
@@ -109,7 +123,7 @@ export async function explorer(place, rows, intro) {
   const content = [
     intro,
     hints,
-    isMain && job.kind === "mining" && nextSteps(place),
+    next,
     h("div", { class: "toolbar" }, filters.controls, ticks?.link, savingMenu.toggle),
     filters.panel,
     savingMenu.panel,

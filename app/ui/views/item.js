@@ -76,8 +76,8 @@ function partners(place, item, direction) {
     { title: "Item", isText: true, cell: partner },
     { title: "Together", term: "baskets", cell: (rule) => whole(rule.count) },
     {
-      title: "Share",
-      term: "of its baskets",
+      title: "How often",
+      term: "with this item",
       cell: (rule) =>
         percent(
           rule.count / Number(comesFirst(rule) ? rule.antecedent_count : rule.consequent_count),

@@ -13,6 +13,8 @@ const THRESHOLDS = ["min_count", "min_support", "top_k"];
 const BUDGET_SECONDS = 1;
 // Until the user chooses, the threshold is the lowest that gives no more combinations than this.
 const HANDY = 5000;
+// Unless the data is very small, it is not one at which most rules are coincidences.
+const ENOUGH_BASKETS = 10;
 const UNWIELDY = 1_000_000;
 
 /** @param {Rung} rung */
@@ -129,8 +131,9 @@ export function thresholdFields(place, values) {
       const path = `/v1/datasets/${place.datasetId}/ladder`;
       const rungs = await peek(path, { ...fields, seconds: BUDGET_SECONDS }, signal, usefulRungs);
       const input = /** @type {HTMLInputElement} */ (amount.querySelector("input"));
-      const handy =
-        rungs.findLast((rung) => rung.itemsets <= HANDY && rung.min_count > 1) ?? rungs[0];
+      const lowest = (/** @type {number} */ least) =>
+        rungs.findLast((rung) => rung.itemsets <= HANDY && rung.min_count >= least);
+      const handy = lowest(ENOUGH_BASKETS) ?? lowest(2) ?? rungs[0];
       if (!handy) return note("These baskets hold no item.");
       const isCount = input.name === "min_count";
       if (isCount && !input.value) input.value = String(handy.min_count);

@@ -37,7 +37,12 @@ async function groupsOf(signal) {
     groups.set(job.dataset_id, group);
     group.jobs.push(job);
   }
-  return [...groups.values()];
+  // A question is settled once its file has been read.
+  const fileOf = (/** @type {Dataset} */ each) => `${each.upload_bytes} ${each.filename}`;
+  const read = new Set(datasets.filter(({ status }) => status === "ready").map(fileOf));
+  return [...groups.values()].filter(
+    ({ dataset }) => !(dataset && awaitsAnswer(dataset) && read.has(fileOf(dataset))),
+  );
 }
 
 /**

@@ -14,6 +14,7 @@ import { later, slot } from "../parts/messages.js";
 import { receipts } from "../parts/receipts.js";
 import { segmentOptions } from "../parts/selection.js";
 import { table } from "../parts/table.js";
+import { dateQuestion } from "../parts/versions.js";
 
 const MOST_SEGMENTS = 100;
 const OTHER_MEASURES = {
@@ -129,10 +130,15 @@ function categories(place, { antecedent = [], consequent = [] }) {
   /** @param {string[]} items */
   async function of(items) {
     const found = await Promise.all(items.map((item) => lookUp(place, item, columns)));
+    // A job outlives its data set.
+    if (!found.every((item) => item.columns)) return undefined;
     return [...new Set(found.map((item) => categoryOf(item) || "no category"))].join(", ");
   }
   Promise.all([of(antecedent), of(consequent)]).then(([left, right]) =>
-    fill(line, left === right ? `All in “${left}”` : `From “${left}” to “${right}”`),
+    fill(
+      line,
+      left && right && (left === right ? `All in “${left}”` : `From “${left}” to “${right}”`),
+    ),
   );
   return line;
 }
@@ -216,7 +222,8 @@ async function comparedRows(comparison, rule, signal) {
  * @param {Place} place
  * @param {Row} rule
  */
-function bySegment({ job, profile, signal }, rule) {
+function bySegment(place, rule) {
+  const { job, profile, signal } = place;
   const { node, load } = slot(signal, "Counting…");
   const contains = [...(rule.antecedent ?? []), ...(rule.consequent ?? [])];
   const show = () =>
@@ -233,7 +240,7 @@ function bySegment({ job, profile, signal }, rule) {
   show();
   const words =
     "Each against the rest, for this rule alone. Compare tests every rule at once, and so is stricter.";
-  return [h("div", {}, choice), note(words), node];
+  return [h("div", {}, choice), note(words), node, dateQuestion(place)];
 }
 
 /**

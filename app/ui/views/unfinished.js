@@ -42,13 +42,19 @@ export function underWay(resource, { signal }) {
   const { cancel } = resource.links;
   const stop = () => request(String(cancel), { method: "POST" }).then(refresh, complain);
   const { node, show } = progress(cancel ? stop : undefined);
-  untilEnded(resource, signal, (now) => {
+  const starting = note(
+    "No worker is ready yet. When Basketry first starts, that takes a minute or two.",
+  );
+  starting.hidden = true;
+  untilEnded(resource, signal, async (now) => {
     const { stage, fraction } = "progress" in now ? now.progress : { stage: "read", fraction: 0 };
     show(STAGES[stage] ?? stage, fraction);
+    starting.hidden = stage !== "queued" || (await request("/readyz").then(Boolean, () => false));
   }).then(refresh, complain);
   return page(
     resource,
     node,
+    starting,
     note("You can leave this page. It will be in the library."),
     messages,
   );
@@ -87,7 +93,9 @@ export async function failed(resource, { signal }) {
  */
 async function unread(dataset, attempt, signal) {
   const problem = /** @type {Problem} */ (dataset.error);
+  // A question stays, so that Back leads to its other readings.
   async function forget() {
+    if (problem.choices?.length) return;
     for (const { links } of attempt) await remove(links.self).catch(() => undefined);
   }
   if (dataset.base_id) {
@@ -104,7 +112,7 @@ async function unread(dataset, attempt, signal) {
     const [, title = description, size] = /^(.*) \((\d[^()]*)\)$/s.exec(description) ?? [];
     const status = h("div");
     const choose = () =>
-      sendAgain(dataset, choice, status, signal).then(forget, (error) => {
+      sendAgain(dataset, choice, status, signal).catch((error) => {
         if (!isAbandoned(error)) fill(status, errorBox(error));
       });
     return card(

@@ -1,11 +1,11 @@
 // The frame around a job or a data set: its heading and its tabs.
 
 import { datasetAddress, jobAddress } from "../core/address.js";
-import { get, hasCode, Refusal } from "../core/api.js";
+import { get, hasCode, ifKept, Refusal } from "../core/api.js";
 import { h, note } from "../core/dom.js";
 import { BRIEFLY, isUnfinished } from "../core/jobs.js";
 import { counted } from "../core/numbers.js";
-import { jobTitle, nameOf } from "../core/words.js";
+import { additionsOf, jobTitle, nameOf } from "../core/words.js";
 import { dotted, particulars } from "../parts/entries.js";
 import { problemBox } from "../parts/messages.js";
 import { ask } from "./ask.js";
@@ -87,7 +87,8 @@ export async function jobView(id, tab, visit) {
   if (!job.source_job_id) return framed(place, job, jobTabs(place), tab);
 
   // A job on another's rules shows under a tab of that one, for as long as that is kept.
-  const source = await ifKept(job.source_job_id, visit);
+  /** @type {Job | undefined} */
+  const source = await ifKept(`/v1/jobs/${job.source_job_id}`, visit.signal);
   const home = source && placeOf(source, visit);
   const isEvaluation = job.kind === "evaluation";
   async function view() {
@@ -102,16 +103,6 @@ export async function jobView(id, tab, visit) {
   const tabs = home ? jobTabs(home) : [[under, jobTitle(job), view]];
   return framed(home ?? place, source ?? job, tabs, under, { job, view });
 }
-
-/**
- * @param {string} id
- * @param {Visit} visit
- * @returns {Promise<Job | undefined>}
- */
-const ifKept = (id, { signal }) =>
-  get(`/v1/jobs/${id}`, {}, signal).catch((error) => {
-    if (!hasCode(error, "not_found")) throw error;
-  });
 
 /**
  * @param {string} id
@@ -181,7 +172,14 @@ async function framed(place, resource, tabs, wanted, derived) {
       "header",
       {},
       h("h1", {}, nameOf(resource)),
-      note(dotted(resource.names.length > 0 && resource.filename, ...about, naming)),
+      note(
+        dotted(
+          resource.names.length > 0 && resource.filename,
+          ...about,
+          additionsOf(profile),
+          naming,
+        ),
+      ),
     ),
     h("nav", { class: "tabs", "aria-label": "Views" }, links),
     h("div", { class: "stack" }, view.content),
