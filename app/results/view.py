@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from app.domain.arrays import Floats, Int32s, Int64s
 from app.domain.measures import FURTHER_MEASURES, USUAL_MEASURES
-from app.domain.tables import StoredTable
+from app.domain.tables import CHUNK_ROWS, StoredTable
 from app.kernels.sets import summed, within_quota
 from app.results.columns import Column, Columns, Numbers, needs, unknown_name
 from app.results.filters import condition
@@ -96,10 +96,10 @@ class View:
         """The ranks of some kept rows; of none, if they are few enough to be sorted at once."""
         batches = self.unsorted_batches(self._to_rank) if len(self.chunks) > 1 else ()
         some = (batch.take(np.arange(0, len(batch), ROWS_PER_SAMPLE)) for batch in batches)
-        return np.hstack([np.empty((self.rank_size, 0)), *map(self._ranks_of, some)])
+        return np.hstack([np.empty((self.rank_size, 0)), *map(self._ranks_of, _joined(some))])
 
     def _sorted(self, columns: Sequence[str], sample: Floats) -> Iterator[pa.RecordBatch]:
-        batches = self.unsorted_batches(needs(self._keys, [*columns, _ROW]))
+        batches = _joined(self.unsorted_batches(needs(self._keys, [*columns, _ROW])))
         return in_order(((each.select(columns), self._ranks_of(each)) for each in batches), sample)
 
     def _ranks_of(self, batch: pa.RecordBatch) -> Floats:
@@ -156,17 +156,18 @@ class View:
         # A whole rank, since most rows may tie on a key, as p-values of 0 do.
         bar = sample[:, np.lexsort(sample[::-1])[sample.shape[1] // _ROWS_PER_LEADER]]
         leads = Column(tuple(self._to_rank), lambda batch: ~after(self._ranks_of(batch), bar))
-        yield from self._where(leads)._sorted(columns, sample)
+        has_led = np.zeros(self.chunk_starts[-1], np.bool_)
+        for leaders in self._where(leads)._sorted(columns, sample):
+            has_led[leaders[_ROW].to_numpy()] = True
+            yield leaders
         is_full = (quotas == 0).astype(np.int64)
 
         def follows(batch: pa.RecordBatch) -> Numbers:
-            # A key such as a p-value costs far more than the look at the items.
             has_chance: Numbers = summed([batch[name] for name in sets], is_full) == 0
-            ranks = self._ranks_of(batch.select(self._to_rank).filter(has_chance))
-            has_chance[has_chance] = after(ranks, bar)
+            has_chance &= ~has_led[batch[_ROW].to_numpy()]
             return has_chance
 
-        yield from self._where(Column((*self._to_rank, *sets), follows))._sorted(columns, sample)
+        yield from self._where(Column((_ROW, *sets), follows))._sorted(columns, sample)
 
     def _where(self, test: Column) -> "View":
         view = copy(self)
@@ -182,6 +183,18 @@ class View:
             return np.nan_to_num(sign * column.compute(batch), copy=False, nan=np.inf)
 
         return Column(column.needs, compute)
+
+
+def _joined(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Small batches put together, since a key such as a p-value costs much for each one."""
+    held: list[pa.RecordBatch] = []
+    for batch in batches:
+        held.append(batch)
+        if sum(map(len, held)) >= CHUNK_ROWS // 2:
+            yield pa.concat_batches(held) if len(held) > 1 else batch
+            held = []
+    if held:
+        yield pa.concat_batches(held)
 
 
 def _further_measures(names: list[str]) -> list[str]:
