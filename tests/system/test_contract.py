@@ -20,7 +20,10 @@ def test_generated_requests_get_documented_answers(start_service, tmp_path):
     job = service.mine(EXAMPLES / "baskets.csv", min_count=20, min_confidence=0.5)
     # Real ids take the requests past the 404, and a `wait` would only hold the run up.
     ids = f'job_id = "{job["id"]}", dataset_id = "{job["dataset_id"]}"'
+    # schemathesis can crash as it makes an invalid body that has a file.
+    uploads = '["POST /v1/jobs", "POST /v1/datasets"]'
     (tmp_path / "schemathesis.toml").write_text(
+        f'[[operations]]\ninclude-name = {uploads}\ngeneration.mode = "positive"\n'
         f'[[operations]]\ninclude-method = ["GET", "POST"]\nparameters = {{ {ids}, wait = 0 }}\n'
     )
     options = {
