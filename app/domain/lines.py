@@ -66,7 +66,7 @@ class Lines:
     weights: Int64s | None = None
     # Whether spellings of a name were kept apart.
     exact_names: bool = False
-    # For the columns whose dates could have either the day or the month first.
+    # As the user gave it. Without one, each column of dates has to show its own.
     date_order: DateOrder | None = None
     # By item. An item without a label has its name here.
     labels: pa.LargeStringArray | None = None

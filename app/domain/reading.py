@@ -145,7 +145,8 @@ class ReadOptions(BaseModel):
     """Keep only the rows that pass: a column, one of `=` `!=` `>` `>=` `<` `<=` `~` `!~`, and a
     value, as in `Date>=2024-01-31` or `Country~France|Germany`. Repeatable."""
     date_order: DateOrder | None = None
-    """How to read a column of dates such as `01/02/2024`, if none of them shows which it is."""
+    """How all the data set's dates such as `01/02/2024` are read. By default, each column has to
+    show that by a date such as `25/02/2024`."""
     bins: Annotated[int, Field(ge=2, le=1000)] | None = None
     """For `attributes`: cut each numeric column into this many ranges of about equal frequency."""
     names: Literal["folded", "exact"] = "folded"

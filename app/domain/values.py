@@ -83,7 +83,7 @@ def numbers(texts: pa.Array) -> list[Floats]:
 def moments(texts: pa.Array, order: DateOrder | None = None) -> list[Moments]:
     """The texts as `datetime64[s]`, or NaT: once, or twice if day and month may be either way.
 
-    `order` settles that. Time zones are ignored, so a moment is what the shop's clock showed.
+    An `order` is obeyed. Time zones are ignored, so a moment is what the shop's clock showed.
     """
     # Most exports write ISO dates, which Arrow reads twenty times as fast by itself.
     with suppress(pa.ArrowInvalid):
@@ -111,8 +111,7 @@ def moments(texts: pa.Array, order: DateOrder | None = None) -> list[Moments]:
         values = days[np.asarray(dates.indices)] + since_midnight[np.asarray(times.indices)]
         values[np.asarray(pc.equal(texts, ""))] = np.datetime64("NaT", "s")
         readings.append(values)
-    readings = _plausible(*readings)
-    return [readings[0 if order == "day_first" else -1]] if order else readings
+    return [readings[order == "month_first"]] if order else _plausible(*readings)
 
 
 def _with_dashes(dates: pa.Array) -> pa.Array:

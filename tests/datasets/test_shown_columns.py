@@ -9,7 +9,7 @@ from app.domain.reading import ReadOptions
 from app.domain.selection import Selected
 from app.results.baskets import ItemQuery, item_page
 from tests.api.common import problem
-from tests.datasets.common import CATALOG, LONG, SALES, page, ready
+from tests.datasets.common import CATALOG, LONG, SALES, page, ready, send
 from tests.reading.reader import LIMITS
 from tests.results.comparing import compared
 from workers.reading import read_lines
@@ -93,8 +93,25 @@ def test_date_order_settles_what_a_column_leaves_open(service, order, last, mont
     assert compared(service, job, segment_by="day:month")["result"]["segments"] == months
 
 
-def test_date_order_does_not_overrule_the_dates(service):
+def test_dates_never_change_their_meaning_in_silence(service):
+    first, later = "order,code,day\n1,A,01/03/2024\n", "order,code,day\n2,A,04/25/2024\n"
+    base = ready(service, first, date_order="day_first", where="day>=2024-02-01", **LONG)
+    assert "'04/25/2024'" in send(service, later, base=base)["error"]["detail"]
+    unfit = send(service, first, later, date_order="day_first", **LONG)["error"]["detail"]
+    assert "no date under date_order=day_first" in unfit
+    for files in ([], [later]):
+        changed = send(service, *files, base=base, date_order="month_first")
+        assert "date_order cannot change" in changed["error"]["detail"]
+
+
+def test_a_gap_is_still_pointed_out_once_money_is_named(service):
+    base = ready(service, "order,code,price\n1,A,2\n1,NONE,0\n", **LONG)
+    assert ready(service, base=base, value_column="price")["hints"] == base["hints"]
+    assert "where=code!=NONE" in base["hints"][0]
+
+
+def test_a_column_of_dates_tells_whether_it_has_days_and_times(service):
     content = "order,code,day,time\n1,A,25/03/2024,08:15\n2,B,02/04/2024,09:00\n"
-    *_, day, time = ready(service, content, date_order="month_first", **LONG)["columns"]
+    *_, day, time = ready(service, content, **LONG)["columns"]
     assert (day["last"], day["has_times"]) == ("2024-04-02", False)
     assert (time["has_days"], time["has_times"]) == (False, True)

@@ -120,6 +120,10 @@ def _base_part(base: Built, sent: ReadOptions, *, has_files: bool) -> _Part:
     changed, read_as = sent.model_dump(exclude_defaults=True), base.profile.read_as
     for option, value in changed.items():
         is_fixed = option == "names" or not (has_files or option in _OF_THE_WHOLE)
+        # The base's filters went by its order, and its dates keep their meaning beside new ones.
+        is_fixed |= option == "date_order" and bool(
+            read_as.date_order and (has_files or read_as.where)
+        )
         if is_fixed and value != getattr(read_as, option):
             raise InvalidParameterError(
                 f"{option} cannot change how the base was read. Upload its files again with that "

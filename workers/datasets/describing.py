@@ -1,11 +1,12 @@
 """The profile of a whole data set, from those of its files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
 
 from app.domain.conditions import listing
+from app.domain.errors import InvalidParameterError
 from app.domain.lines import Catalog, Column, Lines
 from app.domain.names import NameIndex
 from app.domain.reading import (
@@ -13,15 +14,16 @@ from app.domain.reading import (
     ColumnSummary,
     Dropped,
     DropReason,
+    ItemCount,
     MergedName,
     Profile,
     ReadOptions,
 )
 from app.domain.selection import offsets_of, ranges
-from app.domain.values import NO_DATE, SAY_DATE_ORDER, column_kind, moments
+from app.domain.values import MISSING, NO_DATE, SAY_DATE_ORDER, among, column_kind, moments
 from workers.datasets.catalogs import rows_of_items
 from workers.datasets.meanings import money_hints
-from workers.reading import figures
+from workers.reading import figures, is_missing
 
 _LISTED = 100
 _LISTED_COLUMNS = 1000
@@ -47,7 +49,7 @@ def whole(
         for hint in dict.fromkeys(hint for each in files for hint in each.hints)
         if not hint.startswith("where=") or all(hint in each.hints for each in files)
     ]
-    profile.hints += money_hints(lines, options)
+    profile.hints += [*_missing_hints(profile.top_items, options), *money_hints(lines, options)]
     profile.columns = [
         _summary(lines, name, column)
         for name, column in islice(lines.columns.items(), _LISTED_COLUMNS)
@@ -78,12 +80,28 @@ def whole(
     return profile
 
 
+def _missing_hints(top_items: Sequence[ItemCount], options: ReadOptions) -> Iterator[str]:
+    """A common item such as `NONE` is kept, as it may be a name, but more often marks a gap."""
+    for name in (top.item for top in top_items if is_missing(top.item)):
+        if options.layout in ("long", "baskets"):
+            way = (
+                f"where={options.item_column}!={name}" if options.item_column else f"padding={name}"
+            )
+            yield f"{name!r} is read as an item. If it means that there is none, send {way}."
+
+
 def _summary(lines: Lines, name: str, column: Column) -> ColumnSummary:
     texts = column.texts
     per = "transaction" if column.per == "line" and _seldom_varies(lines, column) else column.per
     summary = ColumnSummary(name=name, kind=column_kind(texts), per=per, distinct=len(texts) - 1)
     if summary.kind == "date":
         read, *others = moments(texts, lines.date_order)
+        if lines.date_order and (unfit := np.isnat(read) & ~among(texts, MISSING)).any():
+            raise InvalidParameterError(
+                f"The column {name!r} has {texts[int(unfit.argmax())].as_py()!r}, which is no date "
+                f"under date_order={lines.date_order}. Send the other order, write all dates in "
+                "one way, or name the column in discard_columns."
+            )
         days = read.astype("datetime64[D]")
         summary.has_times = bool((read > days).any())
         days = days[days > NO_DATE]

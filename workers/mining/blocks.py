@@ -14,6 +14,8 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
+from app.kernels.lanes import shuffled, spread
+
 BLOCK_WORDS = 8
 
 Block = NewType("Block", object)
@@ -66,18 +68,6 @@ def _pointer(builder: Any, data: Any, at: Any) -> Any:
     return builder.bitcast(builder.gep(data, [at]), lanes.as_pointer())
 
 
-def _shuffled(builder: Any, block: Any, other: Any, sources: list[int]) -> Any:
-    return builder.shuffle_vector(
-        block, other, ir.VectorType(ir.IntType(32), len(sources))(sources)
-    )
-
-
-def _spread(builder: Any, lanes: Any, number: Any) -> Any:
-    narrow = builder.trunc(number, lanes.element)
-    first = builder.insert_element(lanes(None), narrow, ir.IntType(32)(0))
-    return _shuffled(builder, first, first, [0] * lanes.count)
-
-
 def _bits(builder: Any, flags: Any) -> Any:
     return builder.zext(builder.bitcast(flags, ir.IntType(flags.type.count)), ir.IntType(64))
 
@@ -107,15 +97,15 @@ def zeros_like(builder: Any, block: Any) -> Any:
 def between(builder: Any, block: Any, first: Any, stop: Any, fill: Any) -> Any:
     """The lanes from `first` to `stop`, with `fill` in the others."""
     lanes = block.type
-    places = builder.sub(lanes(list(range(lanes.count))), _spread(builder, lanes, first))
-    inside = builder.icmp_unsigned("<", places, _spread(builder, lanes, builder.sub(stop, first)))
-    return builder.select(inside, block, _spread(builder, lanes, fill))
+    places = builder.sub(lanes(list(range(lanes.count))), spread(builder, lanes, first))
+    inside = builder.icmp_unsigned("<", places, spread(builder, lanes, builder.sub(stop, first)))
+    return builder.select(inside, block, spread(builder, lanes, fill))
 
 
 @_gives_number
 def at_least(builder: Any, block: Any, least: Any) -> Any:
     """A bit for each lane that is."""
-    return _bits(builder, builder.icmp_signed(">=", block, _spread(builder, block.type, least)))
+    return _bits(builder, builder.icmp_signed(">=", block, spread(builder, block.type, least)))
 
 
 @_gives_number
@@ -139,11 +129,11 @@ def ascending(builder: Any, block: Any) -> Any:
     for size in 2 << np.arange(len(lanes).bit_length() - 1):
         halves = [size >> step for step in range(2, int(size).bit_length())]
         for distance in map(int, [size - 1, *halves]):
-            other = _shuffled(builder, block, block, [lane ^ distance for lane in lanes])
+            other = shuffled(builder, block, block, [lane ^ distance for lane in lanes])
             is_less = builder.icmp_signed("<", block, other)
             low, high = builder.select(is_less, block, other), builder.select(is_less, other, block)
             sources = [lane + len(lanes) * (lane ^ distance < lane) for lane in lanes]
-            block = _shuffled(builder, low, high, sources)
+            block = shuffled(builder, low, high, sources)
     return block
 
 
@@ -155,7 +145,7 @@ def both(builder: Any, block: Any, other: Any) -> Any:
 @_gives_block
 def flipped(builder: Any, block: Any, flip: Any) -> Any:
     """Every bit inverted, if `flip` is 1."""
-    return builder.xor(block, _spread(builder, block.type, builder.neg(flip)))
+    return builder.xor(block, spread(builder, block.type, builder.neg(flip)))
 
 
 @_gives_block

@@ -10,6 +10,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
+from app.kernels.lanes import shuffled, spread
+
 LANES = 32
 
 
@@ -23,10 +25,6 @@ def _block(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any
     return builder.bitcast(builder.gep(view.data, [start]), lanes.as_pointer()), lanes
 
 
-def _shuffled(builder: Any, vector: Any, other: Any, sources: list[int]) -> Any:
-    return builder.shuffle_vector(vector, other, ir.VectorType(ir.IntType(32), LANES)(sources))
-
-
 def _typed_insert(
     context: Any, codes: Any, start: Any, length: Any, code: Any, out: Any, at: Any
 ) -> Any:
@@ -34,19 +32,15 @@ def _typed_insert(
         source, start, length, code, target, at = args
         pointer, lanes = _block(context, builder, codes, source, start)
 
-        def spread(number: Any) -> Any:
-            narrow = builder.trunc(number, lanes.element)
-            first = builder.insert_element(lanes(None), narrow, ir.IntType(32)(0))
-            return _shuffled(builder, first, first, [0] * LANES)
-
         def chosen(comparison: str, left: Any, right: Any) -> Any:
             return builder.select(builder.icmp_unsigned(comparison, left, right), left, right)
 
-        in_set = builder.icmp_unsigned("<", lanes(list(range(LANES))), spread(length))
-        old = builder.select(in_set, builder.load(pointer, align=1), spread(code))
-        before = _shuffled(builder, old, lanes(None), [LANES, *range(LANES - 1)])
+        length, code = spread(builder, lanes, length), spread(builder, lanes, code)
+        in_set = builder.icmp_unsigned("<", lanes(list(range(LANES))), length)
+        old = builder.select(in_set, builder.load(pointer, align=1), code)
+        before = shuffled(builder, old, lanes(None), [LANES, *range(LANES - 1)])
         # new[i] = max(old[i - 1], min(old[i], code))
-        new = chosen(">", before, chosen("<", old, spread(code)))
+        new = chosen(">", before, chosen("<", old, code))
         builder.store(new, _block(context, builder, out, target, at)[0], align=1)
 
     return numba.void(codes, numba.int64, numba.int64, numba.int64, out, numba.int64), emit

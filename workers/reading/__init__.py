@@ -4,6 +4,7 @@ left out, and `trimming` and `layouts` do what the options say."""
 from workers.reading.context import ReadLimits
 from workers.reading.files import read_catalog, read_lines
 from workers.reading.formats import members
+from workers.reading.kinds import is_missing
 from workers.reading.profile import figures
 
-__all__ = ["ReadLimits", "figures", "members", "read_catalog", "read_lines"]
+__all__ = ["ReadLimits", "figures", "is_missing", "members", "read_catalog", "read_lines"]

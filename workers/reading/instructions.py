@@ -10,10 +10,11 @@ from numba.extending import intrinsic
 
 from app.domain.arrays import Bytes
 from app.kernels.jit import inlined
+from app.kernels.lanes import spread
 from app.kernels.unaligned import load_word
 
 WINDOW = 64
-_BYTES, _PLACE = ir.VectorType(ir.IntType(8), WINDOW), ir.IntType(32)
+_BYTES = ir.VectorType(ir.IntType(8), WINDOW)
 
 
 @inlined
@@ -23,14 +24,10 @@ def word_at(text: Bytes, at: int) -> np.uint64:
 
 def _typed_matches(context: Any, text: Any, at: Any, equal: Any, below: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        def repeated(byte: Any) -> Any:
-            first = builder.insert_element(_BYTES(None), byte, _PLACE(0))
-            return builder.shuffle_vector(first, first, ir.VectorType(_PLACE, WINDOW)(None))
-
         start = builder.gep(context.make_array(text)(context, builder, args[0]).data, [args[1]])
         window = builder.load(builder.bitcast(start, _BYTES.as_pointer()), align=1)
-        is_equal = builder.icmp_unsigned("==", window, repeated(args[2]))
-        is_below = builder.icmp_unsigned("<", window, repeated(args[3]))
+        is_equal = builder.icmp_unsigned("==", window, spread(builder, _BYTES, args[2]))
+        is_below = builder.icmp_unsigned("<", window, spread(builder, _BYTES, args[3]))
         return builder.bitcast(builder.or_(is_equal, is_below), ir.IntType(WINDOW))
 
     return numba.uint64(text, numba.int64, numba.uint8, numba.uint8), emit

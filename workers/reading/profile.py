@@ -1,6 +1,6 @@
 """What a user is shown of a data set, to check that it was read as meant."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import chain, islice, pairwise
 from typing import Any
 
@@ -8,9 +8,8 @@ import numpy as np
 
 from app.domain.arrays import Int64s
 from app.domain.lines import Codes, Lines
-from app.domain.reading import BasketSizes, ItemCount, Profile, ReadOptions
+from app.domain.reading import BasketSizes, ItemCount, Profile
 from workers.reading.context import Reading
-from workers.reading.kinds import is_missing
 from workers.reading.layouts.assembly import without_repeats
 
 _FIRST_BASKETS = 5
@@ -27,19 +26,9 @@ def describe(lines: Lines, header: Sequence[str], reading: Reading) -> Profile:
         column_names=list(header[:_LISTED_COLUMN_NAMES]),
         dropped=reading.dropped,
         merged_names=reading.merged_names,
-        hints=[*reading.hints, *_missing_hints(shown["top_items"], reading.read_as)],
+        hints=reading.hints,
         **shown,
     )
-
-
-def _missing_hints(top_items: Sequence[ItemCount], options: ReadOptions) -> Iterator[str]:
-    """A common item such as `NONE` is kept, as it may be a name, but more often marks a gap."""
-    for name in (top.item for top in top_items if is_missing(top.item)):
-        if options.layout in ("long", "baskets"):
-            way = (
-                f"where={options.item_column}!={name}" if options.item_column else f"padding={name}"
-            )
-            yield f"{name!r} is read as an item. If it means that there is none, send {way}."
 
 
 def figures(lines: Lines) -> dict[str, Any]:

@@ -63,7 +63,8 @@ def _add_for_uploads(name: str, kind: Kind) -> None:
             if dataset_id and validate(ReadOptions, options) != ReadOptions():
                 raise InvalidParameterError(
                     "Read options go with a file, and the data set of dataset_id has been read. "
-                    "Leave them out, or send the file again; base_id can add labels or money."
+                    "Leave them out, or send the file again; base_id can add labels, money "
+                    "or date_order."
                 )
             dataset_id = dataset_id or post.new_dataset(upload, fields).id
             job = Job(kind=name, owner=post.owner, dataset_id=dataset_id, parameters=parameters)

@@ -91,7 +91,7 @@ export const DATE_OPERATORS = {
 };
 
 /** @type {Record<string, string>} */
-export const TIME_OPERATORS = { ">=": "is at or after", "<": "is before" };
+export const TIME_OPERATORS = { ...OPERATORS, ">=": "is at or after", "<": "is before" };
 
 /**
  * A `where` as its column, operator and value.
@@ -109,9 +109,9 @@ export const listOf = (values) => [values ?? []].flat().map(String);
 /** @param {Scalar} condition */
 export function conditionWords(condition) {
   const { column, operator, value } = conditionParts(condition);
-  const words = /^\d{4}-\d\d-\d\d/.test(value) ? DATE_OPERATORS : OPERATORS;
-  const ofTime = /^\d\d:\d\d/.test(value) && TIME_OPERATORS[operator];
-  return `${column} ${ofTime || words[operator]} ${value || "blank"}`;
+  const ofOthers = /^\d\d:\d\d/.test(value) ? TIME_OPERATORS : OPERATORS;
+  const words = /^\d{4}-\d\d-\d\d/.test(value) ? DATE_OPERATORS : ofOthers;
+  return `${column} ${words[operator]} ${value || "blank"}`;
 }
 
 /** @param {Job} job */
@@ -147,7 +147,7 @@ function fieldWords(all, send, name = "", value) {
   if (!FIELDS[name] || !(value || name.includes("_"))) return all;
   const verb = send?.replace("ending", "etting").replace("end", "et") ?? "";
   if (!value) return `${verb}“${FIELDS[name]}”`;
-  const option = { layout: LAYOUTS, header: HEADERS }[name]?.[value];
+  const option = { layout: LAYOUTS, header: HEADERS, date_order: DATE_ORDERS }[name]?.[value];
   const choice = option ? `“${option}”` : value;
   const amount = isShare(name) ? `${scaled(value, 100)}%` : choice;
   return `${verb}“${FIELDS[name]}” ${send ? "to" : "set to"} ${amount}`;
@@ -157,7 +157,7 @@ function fieldWords(all, send, name = "", value) {
 const reworded = (text) =>
   text
     .replace("its other_lacks_item is true", "is marked “Item not sold”")
-    .replace(/Give the data set date_order=\w+ or date_order=\w+/, "Say which under Data")
+    .replace(/Give the data set date_order=\w+ or date_order=\w+/, "Say which way its “Dates” go")
     .replace(/([Tt])he other side/g, "$1he compared data")
     .replace(/the limit set by BASKETRY_\w+/g, "this server’s limit")
     .replace(MENTION, fieldWords)

@@ -2,7 +2,7 @@
 
 import { go } from "../core/address.js";
 import { folded, h, newId, note } from "../core/dom.js";
-import { HEADERS, LAYOUTS, listOf } from "../core/words.js";
+import { DATE_ORDERS, HEADERS, LAYOUTS, listOf } from "../core/words.js";
 import { checkbox, field, fieldGrid, form, selectField, textInput } from "./forms.js";
 import { sendFiles, sentFor } from "./sending.js";
 
@@ -89,6 +89,7 @@ export function readingForm(dataset, signal, onSent) {
       text("sheet"),
       text("title_rows"),
       text("footer_rows"),
+      choice("date_order", Object.entries(DATE_ORDERS)),
     ),
     checkbox("keep_returns", false),
     askedAgainNote(dataset),

@@ -84,7 +84,7 @@ function conditionRow(place, condition) {
     const { kind, has_days } = columns.find(({ name }) => name === column.value) ?? {};
     const picker = kind === "date" && (has_days ? "date" : "time");
     const own = picker && { date: DATE_OPERATORS, time: TIME_OPERATORS }[picker];
-    const words = Object.entries({ ...OPERATORS, ...own });
+    const words = Object.entries(own || OPERATORS);
     fill(operator, [...select(null, words, null).options]);
     operator.value = chosen ?? (kind === "date" ? ">=" : "=");
     value.type = picker && PICKERS[picker].test(value.value) ? picker : "text";

@@ -77,8 +77,11 @@ export function shortlist({ job }) {
     update,
     /** @type {import("./columns.js").RowColumn} */
     column: { title: "Shortlist", help: "Tick the rules that you want to download", cell: tick },
-    remark: () =>
+    /** @param {number} found How many of its rules are showing. */
+    remark: (found) =>
       note(
+        found < shown().length &&
+          `Of the ${shown().length} that were ticked, this job and its filters have only ${found}. `,
         "Download gives just these rules, as a file or a report. This page’s address holds them too. ",
         button("Empty the shortlist", empty, { class: "link" }),
       ),

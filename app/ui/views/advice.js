@@ -47,19 +47,18 @@ export function advice(place, text) {
 }
 
 /**
- * Offers to leave out each item that may stand for none, unless the job has no such item.
+ * Offers to leave out each item that may stand for none, unless the job does so already.
  * @param {Place} place
  */
 export function gapAdvice(place) {
   const own = startingValues({ ...place, query: new URLSearchParams() });
   const [where, excluded] = [listOf(own.where), listOf(own.exclude_items)];
   return place.profile.hints.map((text) => {
-    const [, told, condition, name = conditionParts(String(condition)).value] =
-      NO_ITEM.exec(text) ?? [];
-    if (!told || own.level || where.includes(String(condition)) || excluded.includes(name)) {
-      return undefined;
-    }
-    const change = condition
+    const [, told, condition = "", padding] = NO_ITEM.exec(text) ?? [];
+    const { column, value } = conditionParts(condition);
+    const name = padding ?? value;
+    if (!told || where.includes(condition) || excluded.includes(name)) return undefined;
+    const change = place.profile.columns.some((each) => each.name === column)
       ? { where: [...where, condition] }
       : { exclude_items: [...excluded, name] };
     const words = `${told}. It may only mean that there was none.`;

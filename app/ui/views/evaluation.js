@@ -80,7 +80,8 @@ export async function evaluation(place, source) {
   const { job, signal } = place;
   const result = /** @type {Required<Summary>} */ (job.result);
   const conditions = conditionsOf(job);
-  const unfit = result.transactions - result.left_out - result.baskets;
+  const isDrawn = Number(job.parameters.hold_out ?? 1) < 1;
+  const unfit = isDrawn ? 0 : result.transactions - result.left_out - result.baskets;
   const limit = job.parameters.limit;
 
   /** @type {(score: keyof Scores, title: string, words: string, write: typeof brief) => Promise<Child>} */

@@ -113,7 +113,7 @@ export async function explorer(place, rows, intro) {
       if (drawn) return [summary, drawn.content];
       const table = pagedTable(columns, page, (cursor) => fetchPage({ cursor }), sort);
       if (!ticks) return [summary, rows === "itemsets" && whichCombinations(place), table];
-      if (address.has("only")) return [ticks.remark(), table];
+      if (address.has("only")) return [ticks.remark(page.total), table];
       const isCut = job.parameters.top_rules === all.total && sort !== usualSort(job);
       return [isCut ? onlyTheStrongest(place, sort) : howToRead(page.results[0]), table];
     });

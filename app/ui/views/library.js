@@ -37,10 +37,17 @@ async function groupsOf(signal) {
     groups.set(job.dataset_id, group);
     group.jobs.push(job);
   }
-  // A question is settled once its file has been read.
+  return [...groups.values()];
+}
+
+/**
+ * Leaves out the questions about files that have since been read.
+ * @param {Group[]} groups
+ */
+function unsettled(groups) {
   const fileOf = (/** @type {Dataset} */ each) => `${each.upload_bytes} ${each.filename}`;
-  const read = new Set(datasets.filter(({ status }) => status === "ready").map(fileOf));
-  return [...groups.values()].filter(
+  const read = new Set(groups.map(({ dataset }) => dataset?.status === "ready" && fileOf(dataset)));
+  return groups.filter(
     ({ dataset }) => !(dataset && awaitsAnswer(dataset) && read.has(fileOf(dataset))),
   );
 }
@@ -64,7 +71,7 @@ export async function library({ query, signal }) {
     const own = groups.flatMap((group) => single(group, id));
     if (own.length)
       return void fill(list, own, h("a", { href: "#/library" }, "See the whole library"));
-    const found = groups.flatMap((group) => matching(group, searchable(search)));
+    const found = unsettled(groups).flatMap((group) => matching(group, searchable(search)));
     const sending = h("a", { href: "#/" }, "Send a file");
     fill(
       list,
