@@ -108,6 +108,8 @@ def test_a_gap_is_still_pointed_out_once_money_is_named(service):
     base = ready(service, "order,code,price\n1,A,2\n1,NONE,0\n", **LONG)
     assert ready(service, base=base, value_column="price")["hints"] == base["hints"]
     assert "where=code!=NONE" in base["hints"][0]
+    padded = ready(service, "tea,jam,oat\ntea,NA,NA\noat,jam,NA\n", padding="blank")
+    assert "send padding=NA" in padded["hints"][0]
 
 
 def test_a_column_of_dates_tells_whether_it_has_days_and_times(service):

@@ -54,9 +54,7 @@ def test_padding_is_an_option_and_is_reported():
     content = "tea,jam,oat / tea,NA,NA / oat,jam,NA"
     assert dropped(content) == {"padding": (3, [2, 3])}
     assert read(lines(content))[1].read_as.padding == "NA"
-    baskets, profile = read(lines(content), padding="blank")
-    assert baskets[1] == {"tea", "NA"}
-    assert "send padding=NA" in profile.hints[0]
+    assert read(lines(content), padding="blank")[0][1] == {"tea", "NA"}
 
 
 def test_the_list_separator_is_an_option():
