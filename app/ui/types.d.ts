@@ -100,7 +100,7 @@ interface Summary extends Partial<Scores> {
   baskets?: number;
   popular?: Scores;
   beats_popular?: boolean;
-  left_out?: number;
+  too_small?: number;
   learnt_from?: number | null;
 }
 

@@ -68,6 +68,7 @@ def work(task: TaskContext) -> EvaluationSummary:
         beats_popular=gain > _CLEAR_DEVIATIONS * sqrt(disputed),
         answered=answered / len(chosen),
         left_out=int(np.count_nonzero(seen & ~is_candidate)),
+        too_small=int(np.count_nonzero(is_candidate)) - len(chosen),
         learnt_from=learnt_from,
         transactions=len(baskets),
         hints=_hints(accuracy, baseline, new),

@@ -59,6 +59,8 @@ class EvaluationSummary(Summary, Accuracy):
     """The share of the baskets for which a rule suggested something."""
     left_out: int
     """The transactions that were not tried because they had made the rules."""
+    too_small: int
+    """The transactions that were not tried because it takes two items to hide one."""
     learnt_from: int | None = None
     """With `hold_out`: the transactions that the rules were made again from."""
 

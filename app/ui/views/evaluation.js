@@ -80,8 +80,6 @@ export async function evaluation(place, source) {
   const { job, signal } = place;
   const result = /** @type {Required<Summary>} */ (job.result);
   const conditions = conditionsOf(job);
-  const isDrawn = Number(job.parameters.hold_out ?? 1) < 1;
-  const unfit = isDrawn ? 0 : result.transactions - result.left_out - result.baskets;
   const limit = job.parameters.limit;
 
   /** @type {(score: keyof Scores, title: string, words: string, write: typeof brief) => Promise<Child>} */
@@ -135,8 +133,8 @@ export async function evaluation(place, source) {
         `Tested on ${counted(result.baskets, "basket")} of ${job.filename}`,
         conditions && ` where ${conditions}`,
         ".",
-        unfit > 0 &&
-          ` Another ${whole(unfit)} could not be used, as it takes two items to hide one.`,
+        result.too_small > 0 &&
+          ` Another ${whole(result.too_small)} could not be used, as it takes two items to hide one.`,
       ),
     ),
     source?.kind === "mining" && recommenderOffer(place, source),
