@@ -24,6 +24,14 @@ ORDINARY = {
         " / ".join([*(f"T{n}" for n in range(30)), "tea,jam,oat"]),
         " / ".join([*(f"T{n}" for n in range(30)), "tea jam oat"]),
     ),
+    "ids, mostly of empty baskets": (
+        " / ".join(f"T{n}{',tea,jam' * (n % 3 == 0)}" for n in range(60)),
+        " / ".join(["tea jam / - / -"] * 20),
+    ),
+    "numbers with gaps, mostly of empty baskets": (
+        " / ".join(f"{1000 + 7 * n}{',tea,jam' * (n % 3 == 0)}" for n in range(60)),
+        " / ".join(["tea jam / - / -"] * 20),
+    ),
     "one basket": ("tea,jam", "tea jam"),
     "single items": ("tea / jam / tea", "tea / jam / tea"),
     "equal baskets": ("a,b,c / a,b,c / a,b,c", "a b c / a b c / a b c"),

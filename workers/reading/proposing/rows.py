@@ -43,9 +43,7 @@ def cells(survey: Survey) -> Iterator[Proposal]:
     sent, edges = survey.sent, list(survey.columns)[: None if survey.header else 3]
     is_literal = sent.columns or (sent.layout, sent.header) == ("baskets", False) or len(edges) < 2
     edges = edges[:1] if survey.reading.format == "spmf" else edges
-    # Cells that stand alone are their rows' items, unless they number empty baskets.
-    are_lone = 2 * sum(len(row) == 1 for row in survey.rows) > len(survey.rows)
-    is_literal = is_literal or (are_lone and not survey.header and not survey.counts_up(0))
+    is_literal = is_literal or _are_lone_items(survey)
     aside = {} if is_literal else {at: _aside(survey, at) for at in edges}
     for at, fit in [] if is_literal else _up_to_size(survey):
         aside[at] = max(fit, aside.get(at, Fit.NONE))
@@ -67,6 +65,14 @@ def cells(survey: Survey) -> Iterator[Proposal]:
             for fit, options, details in found:
                 own = Fit.GIVEN if sent.layout == layout else min(fit, greatest)
                 yield Proposal(own, {"layout": layout, **skipping, **options}, details, doubt, fit)
+
+
+def _are_lone_items(survey: Survey) -> bool:
+    """Most rows are one cell. Were those the ids of empty baskets, longer rows would have one."""
+    lone = [row[0] for row in survey.rows if 0 in row and len(row) == 1]
+    leading = [row[0] for row in survey.rows if 0 in row and len(row) > 1]
+    are_most = not survey.header and 2 * len(lone) > len(survey.rows)
+    return are_most and kind_of_most(leading) == "word" != kind_of_most(lone)
 
 
 def _up_to_size(survey: Survey) -> list[tuple[int, Fit]]:
