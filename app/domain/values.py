@@ -36,7 +36,7 @@ _DATE_AND_TIME = (
 )
 # `%Y` would also take two digits, so the forms with `%y` come first.
 _CLEAR_DATES = ("y%Y-%m-%d", "y%Y-%b-%d", "%d-%b-%y", "%d-%b-%Y", "%b-%d-%y", "%b-%d-%Y")
-_DAY_FIRST, _MONTH_FIRST = ("%d-%m-%y", "%d-%m-%Y"), ("%m-%d-%y", "%m-%d-%Y")
+_ORDERS = {"day_first": ("%d-%m-%y", "%d-%m-%Y"), "month_first": ("%m-%d-%y", "%m-%d-%Y")}
 _TIMES = ("%H:%M:%S", "%H:%M", "%I:%M:%S%p", "%I:%M%p")
 _GLANCE = 32
 _SLICE = 1 << 15
@@ -105,13 +105,13 @@ def moments(texts: pa.Array, order: DateOrder | None = None) -> list[Moments]:
     dates = pc.dictionary_encode(dates.fill_null("?"))
     spelt = _with_dashes(dates.dictionary)
     readings = []
-    for formats in _DAY_FIRST, _MONTH_FIRST:
+    for formats in [_ORDERS[order]] if order else _ORDERS.values():
         days = _parsed(spelt, (*_CLEAR_DATES, *formats))
         days[np.asarray(pc.equal(dates.dictionary, ""))] = NO_DATE
         values = days[np.asarray(dates.indices)] + since_midnight[np.asarray(times.indices)]
         values[np.asarray(pc.equal(texts, ""))] = np.datetime64("NaT", "s")
         readings.append(values)
-    return [readings[order == "month_first"]] if order else _plausible(*readings)
+    return readings if order else _plausible(*readings)
 
 
 def _with_dashes(dates: pa.Array) -> pa.Array:

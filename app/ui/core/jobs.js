@@ -16,7 +16,10 @@ export const isUnfinished = (resource) =>
  * @param {Fields} fields
  */
 export async function start(path, fields) {
-  go(jobAddress(await send("POST", path, fields)));
+  /** @type {Job} */
+  const job = await send("POST", path, fields);
+  go(jobAddress(job));
+  return job;
 }
 
 /**

@@ -1,9 +1,9 @@
 // A data set never changes, so whatever is added to it or said of it makes a new one.
 
-import { datasetAddress, go, jobAddress } from "../core/address.js";
-import { hasCode, send } from "../core/api.js";
+import { datasetAddress, go } from "../core/address.js";
+import { hasCode } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { selectionOf } from "../core/jobs.js";
+import { selectionOf, start } from "../core/jobs.js";
 import { DATE_ORDERS } from "../core/words.js";
 import { form, select } from "./forms.js";
 import { hint } from "./messages.js";
@@ -29,10 +29,8 @@ export const addition = (action, { job, datasetId, signal }, ...children) =>
       const made = await post("/v1/datasets", filesOf(element), fields, element, signal);
       const question = job?.kind === "mining" ? job.parameters : selectionOf(job);
       try {
-        /** @type {Job} */
-        const again = await send("POST", "/v1/jobs", { ...question, dataset_id: made.id });
+        const again = await start("/v1/jobs", { ...question, dataset_id: made.id });
         if (job) copyShortlist(job, again);
-        go(jobAddress(again));
       } catch (error) {
         if (!hasCode(error, "dataset_failed")) throw error;
         go(datasetAddress(made.id));

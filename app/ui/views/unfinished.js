@@ -93,20 +93,19 @@ export async function failed(resource, { signal }) {
  */
 async function unread(dataset, attempt, signal) {
   const problem = /** @type {Problem} */ (dataset.error);
-  // A question stays, so that Back leads to its other readings.
   async function forget() {
-    if (problem.choices?.length) return;
     for (const { links } of attempt) await remove(links.self).catch(() => undefined);
   }
   if (dataset.base_id) {
     const back = h("a", { class: "button", href: datasetAddress(dataset.base_id) }, "Back to Data");
     return page(dataset, problemBox(problem, back), note("The data that you had is unchanged."));
   }
-  const byHand = readingForm(dataset, signal, forget);
   if (!problem.choices?.length) {
+    const byHand = readingForm(dataset, signal, forget);
     const another = h("a", { class: "button", href: "#/" }, "Choose another file");
     return page(dataset, problemBox(problem, another), folded("Or say how to read it", byHand));
   }
+  // A question is not forgotten, so that Back leads to its other readings.
   const readings = problem.choices.map((choice, at) => {
     const { description = "", first_baskets = [] } = problem.previews?.[at] ?? {};
     const [, title = description, size] = /^(.*) \((\d[^()]*)\)$/s.exec(description) ?? [];
@@ -142,6 +141,6 @@ async function unread(dataset, attempt, signal) {
     askedAgainNote(dataset),
     await firstLines(dataset),
     readings,
-    folded("None of these", problemBox(problem), byHand),
+    folded("None of these", problemBox(problem), readingForm(dataset, signal)),
   );
 }
