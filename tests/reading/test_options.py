@@ -178,3 +178,13 @@ def test_what_is_found_about_counts_floats_and_sides_can_be_overruled():
     assert baskets_of(floats, **options) == sets("7 8.0 / 8 / 9 7.0")
     table = lines("item,T1,T2 / tea,1,1 / jam,1,0")
     assert baskets_of(table, transposed=False) == sets("T1 T2 / T1")
+
+
+def test_a_weight_column_says_that_the_rows_are_transactions():
+    content = lines("item,1,2,3 / tea,1,1,0 / jam,2,0,1 / oat,0,0,1")
+    assert baskets_of(content, layout="onehot", weight_column="1") == sets("2 / 3 / 3")
+
+
+def test_a_filter_that_keeps_no_row_is_named_whatever_the_readings():
+    content = lines("0,1,2,3 / 7,8,, / 8,,, / 5,6,7,9 / ,, / 5,6,7,9")
+    assert "No row is left after where" in refusal(content, where="1~a").detail

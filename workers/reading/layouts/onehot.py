@@ -46,7 +46,7 @@ def _present(table: Table, chosen: Flags, reading: Reading) -> Flags:
 def _by_row(table: Table, present: Flags, chosen: Flags, reading: Reading) -> Lines:
     names = [*(table.header or labels((), len(chosen)))]
     names += [""] * (len(chosen) - len(names))
-    unnamed = chosen & np.array([not name for name in names])
+    unnamed = chosen & np.array([not name for name in names], np.bool_)
     if (column := table.first_column_with(present, unnamed)) >= 0:
         raise UnreadableFileError(
             f"Column {column + 1} has no name to give its item. Name it, or send "

@@ -10,7 +10,8 @@ from workers.reading.roles import KEYS, role_of
 def with_transposed(proposal: Proposal, survey: Survey) -> Iterator[Proposal]:
     """A one-hot proposal, and the same turned on its side where the names suggest that."""
     sent, skipped = survey.sent, proposal.options.get("skip_columns", [])
-    is_open = proposal.options.get("layout") == "onehot" and sent.transposed is None
+    may_turn = sent.transposed is None and not sent.weight_column
+    is_open = proposal.options.get("layout") == "onehot" and may_turn
     named = [at for at in survey.columns if is_open and survey.labels[at] in skipped]
     named = [at for at in named if _may_name_items(survey, at)]
     if not named:
