@@ -20,6 +20,13 @@ class Baskets:
     items: Int32s
     item_counts: Int64s
     names: pa.LargeStringArray
+    # How many transactions each basket stands for. None is one each.
+    weights: Int64s | None = None
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
+
+    @property
+    def transactions(self) -> int:
+        """The number of transactions: the baskets, each counted by its weight."""
+        return len(self) if self.weights is None else int(self.weights.sum())
