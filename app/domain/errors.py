@@ -65,6 +65,12 @@ class UnreadableFileError(BasketryError):
 class HeaderOnlyError(UnreadableFileError):
     """No fault in one of several files, such as the export of a day when the shop was closed."""
 
+    def __init__(self, header: Sequence[str]) -> None:
+        super().__init__(
+            "The file has a header and no rows below it. If that row is data, send header=false."
+        )
+        self.header = header
+
 
 class AmbiguousFileError(BasketryError):
     code = "ambiguous_file"

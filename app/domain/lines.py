@@ -72,9 +72,15 @@ class Lines:
     labels: pa.LargeStringArray | None = None
     # The columns whose product is a line's money, each with the number that each text stands for.
     money: Mapping[str, Floats] = field(default_factory=dict)
+    # Where there are no keys and several files: how many transactions each file gave.
+    file_sizes: Sequence[int] = ()
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
+
+    @property
+    def each_file_size(self) -> Sequence[int]:
+        return self.file_sizes or [len(self)]
 
     @property
     def has_repeats(self) -> bool:
@@ -87,10 +93,15 @@ class Lines:
         firsts, once = self.offsets[transactions], np.ones(len(transactions), np.int64)
         columns = [self.columns[name] for name in self.key_columns]
         cells = [each.texts.take(self.cells(each, firsts, transactions, once)) for each in columns]
-        return pc.binary_join_element_wise(*cells, pa.scalar(" | ", pa.large_string()))
+        return joined_keys(cells)
 
     def cells(self, column: Column, lines: Codes, transactions: Codes, counts: Codes) -> Codes:
         """A column's codes for these lines, which are `counts` each of these transactions."""
         if column.per == "transaction":
             return np.repeat(column.codes.take(transactions), counts)
         return column.codes.take(self.items.take(lines) if column.per == "item" else lines)
+
+
+def joined_keys(cells: Sequence[pa.Array]) -> pa.LargeStringArray:
+    """Transactions' keys, from their cells in each of the key columns."""
+    return pc.binary_join_element_wise(*cells, pa.scalar(" | ", pa.large_string()))

@@ -2,7 +2,7 @@
 
 import codecs
 from datetime import date
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -309,6 +309,7 @@ class BasketSizes(BaseModel):
 
 class Profile(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True)
+    MOST_COLUMN_NAMES: ClassVar[int] = 100
 
     transactions: int
     items: int

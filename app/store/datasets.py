@@ -34,6 +34,7 @@ class _About(BaseModel):
     money_columns: Sequence[str] = ()
     exact_names: bool = True
     date_order: DateOrder | None = None
+    file_sizes: Sequence[int] = ()
     # The values that not every data set has.
     optional: Sequence[str] = ()
     catalog: _AboutCatalog | None = None
@@ -66,6 +67,7 @@ def put_lines(draft: Draft, lines: Lines, catalog: Catalog | None) -> None:
         money_columns=list(lines.money),
         exact_names=lines.exact_names,
         date_order=lines.date_order,
+        file_sizes=lines.file_sizes,
         optional=list(optional),
     )
     if catalog:
@@ -113,6 +115,7 @@ def get_lines(store: Store, dataset_id: str) -> Lines:
         weights=_integers(arrays["weights"]) if "weights" in arrays else None,
         exact_names=about.exact_names,
         date_order=about.date_order,
+        file_sizes=about.file_sizes,
         labels=arrays.get("labels"),
         money={column: arrays[name].to_numpy() for column, name in money.items()},
     )

@@ -159,7 +159,7 @@ def test_a_catalogue_is_not_read_as_sales(service):
     items = page(service, ready(service, sales), "items")["results"]
     catalog += "".join(f"{row['item']},aisle {n % 4}\n" for n, row in enumerate(items))
     assert "Send it as catalog" in refused(service, "mismatched_files", sales, catalog)
-    assert ready(service, sales, sales)["transactions"] == 2000
+    assert ready(service, sales, sales, overlap="merge")["transactions"] == 2000
 
 
 @pytest.mark.parametrize("where", ["aisle=Pantry", "catalog.aisle=Pantry", "sku=B2"])

@@ -1,10 +1,13 @@
 """A data set from its base, its files and its catalogue."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import IO, NamedTuple
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import ValidationError
 
@@ -19,10 +22,12 @@ from app.domain.lines import Catalog, Lines
 from app.domain.parameters import Selection
 from app.domain.reading import Dropped, Profile, ReadOptions
 from app.domain.selection import Selected
-from workers.datasets import catalogs, describing, meanings
-from workers.datasets.combining import Source, combined
+from workers.datasets import catalogs, describing, matching, meanings
+from workers.datasets.combining import combined
 from workers.datasets.reshaping import compacted, filtered
+from workers.datasets.sources import Source
 from workers.reading import ReadLimits, members, read_catalog, read_lines
+from workers.reading.files import FileRead
 
 # These are about the whole data set, so they can be changed without a file.
 _OF_THE_WHOLE = (
@@ -42,6 +47,7 @@ class _Part(NamedTuple):
     lines: Lines
     profile: Profile
     lacking: frozenset[str] = frozenset()
+    dropped_keys: pa.LargeStringArray | None = None
 
 
 def build(
@@ -67,6 +73,7 @@ def build(
     options = (earlier + parts)[0].profile.read_as
     if sent.layout == "auto" and options.layout == "baskets":
         catalogs.refuse_among_sales(_sources(earlier + parts))
+        matching.require_familiar_items(_sources(earlier + parts))
 
     if catalog_file or sent.catalog_key:
         largest = max((part.lines for part in earlier + parts), key=lambda lines: len(lines.names))
@@ -103,7 +110,10 @@ def build(
 
 
 def _sources(parts: Sequence[_Part]) -> list[Source]:
-    return [Source(part.name, part.lines) for part in parts]
+    return [
+        Source(part.name, part.lines, part.profile.read_as.where, part.dropped_keys)
+        for part in parts
+    ]
 
 
 @contextmanager
@@ -190,26 +200,49 @@ def _read_files(
     earlier: Sequence[_Part],
 ) -> Iterable[_Part]:
     """The base, or else the first file, sets how the others are read."""
-    model = earlier[0].profile.read_as if earlier else None
+    model = earlier[0] if earlier else None
     for number, (filename, file) in enumerate(files, 1):
         for member, content in members(file, limits):
             is_alone = not (earlier or member or len(files) > 1)
             name = repr(member or filename) if member or filename else f"file {number}"
+            read = partial(_read, content, limits, catalog_columns, not is_alone)
             try:
                 with _naming("" if is_alone else name):
-                    read = read_lines(
-                        content,
-                        _as_for(model, sent) if model else sent,
-                        limits,
-                        catalog_columns=catalog_columns,
-                        is_one_of_several=not is_alone,
-                    )
-            except HeaderOnlyError:
+                    part = _Part(name, *(_read_like(model, read, sent) if model else read(sent)))
+            except HeaderOnlyError as header_only:
                 if not model:
                     raise
+                matching.require_same_header(header_only, name, model.profile)
                 continue
-            model = model or read.profile.read_as
-            yield _Part(name, *read)
+            model = model or part
+            yield part
+
+
+def _read(
+    content: IO[bytes],
+    limits: ReadLimits,
+    catalog_columns: Sequence[str],
+    is_one_of_several: bool,
+    options: ReadOptions,
+) -> FileRead:
+    content.seek(0)
+    return read_lines(
+        content,
+        options,
+        limits,
+        catalog_columns=catalog_columns,
+        is_one_of_several=is_one_of_several,
+    )
+
+
+def _read_like(
+    model: _Part, read: Callable[[ReadOptions], FileRead], sent: ReadOptions
+) -> FileRead:
+    usual = model.profile.read_as
+    options = _as_for(usual, sent)
+    if usual.layout != "baskets" or usual.items_column or sent.delimiter or sent.list_separator:
+        return read(options)
+    return matching.read_like_earlier_baskets(read, options, model.lines, usual.delimiter or ",")
 
 
 def _as_for(model: ReadOptions, sent: ReadOptions) -> ReadOptions:
@@ -248,4 +281,12 @@ def _filtered_by_catalog(part: _Part, catalog: Catalog) -> _Part:
         part.profile.dropped.setdefault("filtered_rows", Dropped(count=0, rows=[])).count += lost
     part.profile.hints += selected.filter_hints
     columns = {name: left.columns[name] for name in part.lines.columns}
-    return part._replace(lines=replace(left, columns=columns))
+    return part._replace(lines=replace(left, columns=columns), dropped_keys=_keys_lost(part, left))
+
+
+def _keys_lost(part: _Part, left: Lines) -> pa.LargeStringArray | None:
+    """The keys that reading dropped, and those of the part's transactions that are not `left`."""
+    if not left.key_columns:
+        return None
+    lost = part.lines.keys(np.flatnonzero(~np.isin(part.lines.row_numbers, left.row_numbers)))
+    return pa.concat_arrays([part.dropped_keys, lost]) if part.dropped_keys else lost

@@ -13,9 +13,9 @@ from app.domain.grouping import column_name
 from app.domain.lines import Catalog, Codes, Column, Lines
 from app.domain.names import folded
 from app.domain.reading import ReadOptions
-from workers.datasets.combining import Source
 from workers.datasets.meanings import value_by_item
 from workers.datasets.reshaping import without_unused_texts
+from workers.datasets.sources import Source
 
 _PREFIX = "catalog."
 _PREVIEWED = 5
@@ -72,7 +72,7 @@ def refuse_among_sales(sources: Sequence[Source]) -> None:
     """
     largest = max(sources, key=lambda source: len(source.lines.items))
     items = _keys(largest.lines.names, largest.lines) if len(sources) > 1 else []
-    for name, lines in sources:
+    for name, lines, *_ in sources:
         if lines is not largest.lines and 2 * len(lines) > len(items) >= _FEWEST_TO_JUDGE:
             is_item = np.asarray(pc.is_in(_keys(lines.names, lines), items))
             listed_once = np.count_nonzero(is_item & (lines.item_counts == 1))

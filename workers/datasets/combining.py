@@ -1,12 +1,10 @@
 """The lines of several files, or of a base and files, as one table.
 
-Transactions keep their order, and one that a later file replaces or adds to keeps its place. So a
-data set's first transactions are always those of its base.
+Transactions keep their order, and one that a later file replaces or adds to keeps its place.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -19,15 +17,11 @@ from app.domain.lines import Codes, Column, Lines
 from app.domain.names import merge_spellings
 from app.domain.reading import MergedName, ReadOptions
 from app.domain.selection import offsets_of
+from workers.datasets.resending import without_cancelled, without_repeated_files
 from workers.datasets.reshaping import per_line, subset
+from workers.datasets.sources import Source
 from workers.reading.filters import check_total_weight
 from workers.reading.layouts.assembly import merged_names
-
-
-class Source(NamedTuple):
-    # As messages call it.
-    name: str
-    lines: Lines
 
 
 def combined(sources: Sequence[Source], options: ReadOptions) -> tuple[Lines, list[MergedName]]:
@@ -39,17 +33,25 @@ def combined(sources: Sequence[Source], options: ReadOptions) -> tuple[Lines, li
         raise MismatchedFilesError(
             "With bins, each file would get ranges of its own. Send the rows as one file."
         )
-    parts = [_with_columns_of(sources[0], source) for source in sources]
+    sources = [each._replace(lines=_with_columns_of(sources[0], each)) for each in sources]
     if options.layout == "long" and not first.key_columns and options.overlap != "merge":
         raise MismatchedFilesError(
             "The transactions' keys are not kept, so one that is in two files would count twice. "
             "Do not discard the transaction_column; or if the files have none in common, send "
             "overlap=merge."
         )
-    lines, merged = _end_to_end(parts)
-    if lines.weights is not None:
-        check_total_weight(lines.weights)
-    return _with_keys_once(lines, sources, options) if lines.key_columns else lines, merged
+    if first.key_columns:
+        sources = without_cancelled(sources, options)
+    lines, merged = _end_to_end([source.lines for source in sources])
+    if first.key_columns:
+        lines = _with_keys_once(lines, sources, options)
+    else:
+        lines = replace(
+            lines, file_sizes=[n for each in sources for n in each.lines.each_file_size]
+        )
+        lines = without_repeated_files(lines, sources, options)
+    check_total_weight(lines.weights)
+    return lines, merged
 
 
 def _with_columns_of(first: Source, source: Source) -> Lines:
@@ -68,7 +70,7 @@ def _with_columns_of(first: Source, source: Source) -> Lines:
             columns=[*lacking, *extra][:100],
         )
     columns = {name: source.lines.columns[theirs] for name, theirs in matched.items()}
-    return replace(source.lines, columns=columns)
+    return replace(source.lines, columns=columns, key_columns=first.lines.key_columns)
 
 
 def _united(texts: Sequence[pa.Array]) -> tuple[pa.LargeStringArray, list[Codes]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
 
 from app.domain.arrays import Flags, Int64s
 from app.domain.errors import AmbiguousFileError, LimitExceededError
@@ -72,6 +73,8 @@ class Reading:
     hints: list[str] = field(default_factory=list)
     # The step that removed the last row, if one did.
     emptied_by: str = ""
+    # The keys of the transactions that lost all their lines.
+    dropped_keys: pa.LargeStringArray | None = None
 
     @property
     def read_as(self) -> ReadOptions:

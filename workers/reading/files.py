@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import IO, Any, NamedTuple
 
+import pyarrow as pa
 from pydantic import ValidationError
 
 from app.domain.conditions import Condition
@@ -32,6 +33,8 @@ class FileRead(NamedTuple):
     profile: Profile
     # The columns that `discard_columns` or `where` name and the file does not have.
     lacking: frozenset[str]
+    # The keys of the transactions that lost all their lines.
+    dropped_keys: pa.LargeStringArray | None
 
 
 def read_lines(
@@ -55,7 +58,8 @@ def read_lines(
     lines = to_lines(body, reading)
     if not is_one_of_several:
         _check_rows_are_left(lines, reading)
-    return FileRead(lines, describe(lines, body.header or (), reading), lacking)
+    profile = describe(lines, body.header or (), reading)
+    return FileRead(lines, profile, lacking, reading.dropped_keys)
 
 
 def read_catalog(upload: IO[bytes], limits: ReadLimits) -> dict[str, Column]:

@@ -15,7 +15,6 @@ from workers.reading.layouts.assembly import without_repeats
 _FIRST_BASKETS = 5
 _ITEMS_OF_A_BASKET = 50
 _TOP_ITEMS = 20
-_LISTED_COLUMN_NAMES = 100
 
 
 def describe(lines: Lines, header: Sequence[str], reading: Reading) -> Profile:
@@ -23,7 +22,7 @@ def describe(lines: Lines, header: Sequence[str], reading: Reading) -> Profile:
     return Profile(
         format=reading.format,
         read_as=reading.read_as,
-        column_names=list(header[:_LISTED_COLUMN_NAMES]),
+        column_names=list(header[: Profile.MOST_COLUMN_NAMES]),
         dropped=reading.dropped,
         merged_names=reading.merged_names,
         hints=reading.hints,

@@ -48,9 +48,7 @@ def trimmed(table: Table, reading: Reading) -> Table:
     kept = max(0, len(table) - (options.footer_rows or 0))
     reading.report("footer_rows", table.numbers[kept:])
     if not kept and options.header and not (options.title_rows or options.footer_rows):
-        raise HeaderOnlyError(
-            "The file has a header and no rows below it. If that row is data, send header=false."
-        )
+        raise HeaderOnlyError(table.header or ())
     if not kept:
         raise UnreadableFileError(
             "No row is left between the titles and the footer. Check their numbers of rows."

@@ -34,7 +34,7 @@ def members(upload: IO[bytes], limits: ReadLimits) -> Iterator[tuple[str, IO[byt
             upload.seek(0)
             yield "", upload
             return
-        for member in sorted(archives.data_files(archive), key=lambda member: member.filename):
+        for member in sorted(archives.data_files(archive), key=archives.natural_order):
             yield member.filename, archive.open(member)
 
 

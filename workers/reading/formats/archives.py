@@ -75,6 +75,16 @@ def data_files(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
     ]
 
 
+def natural_order(member: zipfile.ZipInfo) -> list[tuple[int, str]]:
+    """A sort key that goes by the numbers in a name, so that day2 comes before day10."""
+    pieces = re.split("([0-9]+)", member.filename.casefold())
+    words, numbers = pieces[::2], [digits.lstrip("0") for digits in pieces[1::2]]
+    key = [(0, words[0])]
+    for number, word in zip(numbers, words[1:], strict=True):
+        key += [(len(number), number), (0, word)]
+    return key
+
+
 def only_member(archive: zipfile.ZipFile) -> IO[bytes]:
     members = data_files(archive)
     if len(members) != 1:

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from app.domain.arrays import Int32s, Int64s
+from app.domain.arrays import Flags, Int32s, Int64s
 from app.domain.errors import InvalidParameterError
-from app.domain.lines import Lines
+from app.domain.lines import Lines, joined_keys
 from app.kernels.jit import kernel
 from workers.reading.codes import BLANK, group, recode, renumbered
 from workers.reading.columns import cell_error, columns_to_keep, find_column, named_columns
@@ -42,6 +43,14 @@ class Transactions:
                 _spread_first_rows(codes, self.of_row, np.zeros(self.count + 1, np.int32))
             yield self._keys.get(column, codes)
 
+    def keys_without_rows(self, is_kept: Flags) -> pa.LargeStringArray:
+        """The keys of the transactions of which no row is kept."""
+        has_rows = np.zeros(self.count + 1, np.bool_)
+        has_rows[0] = has_rows[self.of_row[is_kept]] = True
+        rows = np.flatnonzero(~has_rows[self.of_row])
+        cells = [self._table.texts.take(codes[rows]) for codes in self._keys.values()]
+        return pc.unique(joined_keys(cells))
+
 
 def read(table: Table, reading: Reading, keeps_columns: bool) -> Lines:
     options = reading.read_as
@@ -56,6 +65,8 @@ def read(table: Table, reading: Reading, keeps_columns: bool) -> Lines:
     rows.drop(transactions.of_row == 0, "blank_keys", cause)
     rows.drop(items == BLANK, "blank_items", cause)
     weights = rows.weights()
+    if keeps_columns and not rows.kept.all():
+        reading.dropped_keys = transactions.keys_without_rows(rows.kept)
 
     offsets, order = _grouped(transactions, np.flatnonzero(rows.kept))
     starts, numbers, items = offsets[:-1], table.numbers[order], items[order]
