@@ -16,6 +16,7 @@ from starlette.exceptions import HTTPException
 from app import logs
 from app.api import access, openapi, problems, queries
 from app.api.middleware import Envelope
+from app.api.moved_names import FollowMovedNames
 from app.api.routes import (
     baskets,
     datasets,
@@ -80,6 +81,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.state.store = Store(settings)
     app.state.notifications = Notifications(settings)
     app.state.owners = access.owners(settings)
+    # The last one added is the outermost.
+    app.add_middleware(FollowMovedNames)
     app.add_middleware(Envelope)
     # All other errors reach the envelope, which answers them in the same way.
     app.add_exception_handler(HTTPException, problems.respond)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import Query, Request
 
-from app.store import OUTAGES
+from app.store import OUTAGES, resolved_names
 from app.store.lookups import look_up
 from app.store.notifications import News, Notifications
 from app.store.records import AnyRecord, owned, parse
@@ -40,6 +40,8 @@ def watching(request: Request, record_id: str) -> AbstractContextManager[News]:
 
 async def follow(request: Request, record: AnyRecord, news: News, seconds: float) -> AnyRecord:
     """As `once_ended`, for a record that was read while `news` was being watched for."""
+    # The request may have made this record, so it must not be repeated if the record is deleted.
+    resolved_names.forget()
     clock = asyncio.get_running_loop().time
     deadline = clock() + seconds
     while not record.ended and (left := deadline - clock()) > 0:

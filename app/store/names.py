@@ -5,7 +5,7 @@ from typing import cast
 
 from app.domain.errors import InvalidParameterError, NotFoundError, ResultNotAvailableError
 from app.domain.records import Dataset, Job
-from app.store import Store, keys
+from app.store import Store, keys, resolved_names
 from app.store.records import ID, parse
 from app.store.transaction import Transaction, atomic
 
@@ -27,6 +27,7 @@ def _nameable(tx: Transaction, reference: str, owner: str) -> Job | Dataset:
     record = tx.record(tx.id_of(reference, owner))
     if not record or record.owner != owner or record.expired:
         raise NotFoundError("You have no job or data set with this id.")
+    resolved_names.note(owner, reference, record.id)
     if record.status != "succeeded":
         raise ResultNotAvailableError(
             "Only a succeeded job or a ready data set can be named, and this one "

@@ -8,7 +8,7 @@ from redis.asyncio import Redis
 
 from app.domain.records import Job
 from app.settings import Settings
-from app.store import keys
+from app.store import keys, resolved_names
 
 _MOST_JOBS = 1000
 
@@ -33,6 +33,7 @@ class RecentJobs:
                     return job if await self._redis.exists(keys.record(job.id)) else None
                 # What has a name cannot be deleted.
                 if await self._redis.hget(keys.names(owner), reference) == job.id.encode():
+                    resolved_names.note(owner, reference, job.id)
                     return job
         return None
 
