@@ -1,6 +1,7 @@
 """A selection's items and transactions as rows: the receipts behind any rule."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -9,9 +10,12 @@ import pyarrow.compute as pc
 from pydantic import Field
 
 from app.domain import grouping
+from app.domain.abandonment import stop_if_abandoned
 from app.domain.arrays import Floats, Int64s
 from app.domain.errors import UnknownItemError
+from app.domain.lines import Column
 from app.domain.names import NameIndex, caseless
+from app.domain.page_size import rows_that_fit, text_bytes
 from app.domain.parameters import ItemName, Selection
 from app.domain.reading import Name
 from app.domain.selection import Block, Selected, offsets_of, ranges
@@ -28,8 +32,8 @@ _ROWS_AT_ONCE = 65_536
 
 class _Paging(Documented):
     limit: Annotated[int, Field(ge=1, le=MOST_PAGE_ROWS)] = 100
-    """The most rows on a page."""
-    cursor: Annotated[str, Field(pattern=r"^[0-9]{0,10}$")] = ""
+    """The most rows on a page. A page of large rows has fewer, and a `next_cursor`."""
+    cursor: Annotated[str, Field(pattern=r"^[0-9]{0,18}$")] = ""
     """The `next_cursor` of the page before. Send the same other parameters with it."""
 
     @property
@@ -114,9 +118,15 @@ def item_page(selected: Selected, query: ItemQuery) -> dict[str, object]:
     if words := _searchable(pa.array([query.search], pa.large_string()))[0].as_py().split():
         texts = [_searchable(each) for each in (names, labels) if each is not None]
         for word in set(words):
+            stop_if_abandoned()
             is_listed &= np.any([pc.match_substring(each, word) for each in texts], axis=0)
     listed = np.flatnonzero(is_listed)
     shown = listed[np.argsort(-counts[listed], kind="stable")][query.start :][: query.limit]
+    cells = {name: _commonest(selected, name, shown) for name in _asked(selected, query.columns)}
+    row_bytes = _item_bytes(selected)[shown]
+    for name, column in cells.items():
+        row_bytes += len(name.encode()) + text_bytes(column.dictionary)[column.indices.to_numpy()]
+    shown = shown[: rows_that_fit(row_bytes)]
     rows = {
         "item": names.take(shown),
         "label": pa.nulls(len(shown)) if labels is None else labels.take(shown),
@@ -124,21 +134,30 @@ def item_page(selected: Selected, query: ItemQuery) -> dict[str, object]:
     }
     if selected.lines.money:
         rows["value"] = money[shown].round(_MONEY_DIGITS)
-    if asked := _asked(selected, query.columns):
-        rows["columns"] = _struct({name: _commonest(selected, name, shown) for name in asked})
+    if cells:
+        rows["columns"] = _struct(
+            {name: column[: len(shown)].dictionary_decode() for name, column in cells.items()}
+        )
     return _page(selected, pa.record_batch(rows).to_pylist(), len(listed), query)
 
 
 def transaction_page(selected: Selected, query: TransactionPageQuery) -> dict[str, object]:
-    rows, total, asked = [], 0, _asked(selected, query.columns)
+    asked = _asked(selected, query.columns)
+    sizes = _TransactionBytes(selected, asked)
+    rows: list[object] = []
+    total, used, end = 0, 0, query.start + query.limit
     for block, times in _matching(selected, query):
-        stops = total + np.cumsum(times)
-        if len(stops):
-            wanted = np.arange(max(total, query.start), min(stops[-1], query.start + query.limit))
-            if len(wanted):
-                chosen = stops.searchsorted(wanted, "right")
-                rows += _as_json(selected, _rows(selected, block, chosen, asked))
-            total = int(stops[-1])
+        first, total = total, total + int(times.sum())
+        if (start := max(first, query.start)) >= (stop := min(total, end)):
+            continue
+        chosen = np.cumsum(times).searchsorted(np.arange(start, stop) - first, "right")
+        row_bytes = sizes.in_block(block)[chosen]
+        count = rows_that_fit(row_bytes, used)
+        if count < len(chosen):
+            end = start + count
+        if count:
+            rows += _as_json(selected, _rows(selected, block, chosen[:count], asked))
+            used += int(row_bytes[:count].sum())
     return _page(selected, rows, total, query)
 
 
@@ -149,24 +168,23 @@ def transactions_csv(selected: Selected, query: TransactionQuery) -> Stream:
     header = ["id", *sets, *["value"] * bool(selected.lines.money)]
     header += CSV.text(pa.array(asked, pa.large_string())).to_pylist()
     yield f"{','.join(header)}\n".encode()
+    sizes = _TransactionBytes(selected, asked)
     for block, times in _matching(selected, query):
-        stops = np.cumsum(times)
-        for start in range(0, int(times.sum()), _ROWS_AT_ONCE):
-            wanted = np.arange(start, min(stops[-1], start + _ROWS_AT_ONCE))
-            chosen = stops.searchsorted(wanted, "right")
+        for chosen in _in_batches(times, sizes.in_block(block)):
             ids, items, values, cells = _rows(selected, block, chosen, asked)
-            line: list[str | Cells] = [Cells(CSV.text(ids.cast(pa.large_string())), wanted - start)]
+            each_row = np.arange(len(chosen))
+            line: list[str | Cells] = [Cells(CSV.text(ids.cast(pa.large_string())), each_row)]
             for pieces in sets.values():
                 line += [f",{opening}", Cells(pieces, items, trim=len(separator)), closing]
             if values is not None:
                 line += [",", number_cells(values, CSV.numbers)]
             for texts in cells.values():
-                line += [",", Cells(CSV.text(texts), wanted - start)]
+                line += [",", Cells(CSV.text(texts), each_row)]
             yield from spelt([*line, "\n"])
 
 
-def _page(selected: Selected, rows: object, total: int, paging: _Paging) -> dict[str, object]:
-    following = paging.start + paging.limit
+def _page(selected: Selected, rows: list[object], total: int, paging: _Paging) -> dict[str, object]:
+    following = paging.start + len(rows)
     return {
         "results": rows,
         "total": total,
@@ -192,6 +210,45 @@ def _matching(selected: Selected, query: TransactionQuery) -> Iterator[tuple[Blo
     for block in selected.blocks(with_money=True):
         sums = np.diff(offsets_of(scores.take(block.items))[offsets_of(block.sizes)])
         yield block, _weights(selected, block) * (sums == wanted)
+
+
+def _in_batches(times: Int64s, row_bytes: Int64s) -> Iterator[Int64s]:
+    """Each position in a block, repeated `times`, in batches of at most a page's bytes."""
+    stops, start, total = np.cumsum(times), 0, int(times.sum())
+    while start < total:
+        chosen = stops.searchsorted(np.arange(start, min(total, start + _ROWS_AT_ONCE)), "right")
+        count = rows_that_fit(row_bytes[chosen])
+        yield chosen[:count]
+        start += count
+
+
+class _TransactionBytes:
+    """Measures the text of transactions' rows without making them."""
+
+    def __init__(self, selected: Selected, asked: list[str]) -> None:
+        self._selected, self._asked = selected, asked
+
+    @cached_property
+    def _of_items(self) -> Int64s:
+        return _item_bytes(self._selected)
+
+    @cached_property
+    def _of_cells(self) -> list[tuple[Column, Int64s]]:
+        lines = self._selected.lines
+        columns = [lines.columns[name] for name in (*lines.key_columns, *self._asked)]
+        return [(column, text_bytes(column.texts)) for column in columns]
+
+    def in_block(self, block: Block) -> Int64s:
+        sizes = np.diff(offsets_of(self._of_items.take(block.items))[offsets_of(block.sizes)])
+        for column, of_texts in self._of_cells:
+            sizes += of_texts.take(self._selected.first_cells(column, block))
+        return sizes + sum(len(name.encode()) for name in self._asked)
+
+
+def _item_bytes(selected: Selected) -> Int64s:
+    """The bytes of each item's name and label."""
+    sizes: Int64s = np.sum([text_bytes(texts) for texts in _texts(selected).values()], axis=0)
+    return sizes
 
 
 class _Rows(NamedTuple):
@@ -245,11 +302,13 @@ def _asked(selected: Selected, columns: list[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _commonest(selected: Selected, column: str, items: Int64s) -> pa.Array:
-    """These items' values, as `across` and `within` take them."""
+def _commonest(selected: Selected, column: str, items: Int64s) -> pa.DictionaryArray:
+    """These items' values, as `across` and `within` take them. A long one is not yet copied."""
     groups = selected.item_groups(column, "columns")[items]
     values = grouping.as_items(selected.lines, column, "columns").names
-    return values.take(pa.array(groups, mask=groups == grouping.BLANK)).fill_null("")
+    with_blank = pa.concat_arrays([values, pa.array([""], values.type)])
+    codes = np.where(groups == grouping.BLANK, len(values), groups)
+    return pa.DictionaryArray.from_arrays(codes, with_blank)
 
 
 def _struct(cells: dict[str, pa.Array]) -> pa.StructArray:

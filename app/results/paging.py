@@ -7,12 +7,17 @@ late page costs no more than the first.
 import base64
 import hashlib
 from bisect import bisect_right
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from app.domain.arrays import Floats, Int64s
 from app.domain.errors import InvalidCursorError
+from app.domain.page_size import rows_that_fit, text_bytes
+from app.kernels.sets import summed
+from app.results.exports.lines import json_array
 from app.results.sorting import after
 from app.results.view import View
 
@@ -59,6 +64,30 @@ def sample(view: View, limit: int) -> Page:
     size = min(limit, len(kept))
     rows = kept[np.arange(size) * len(kept) // max(size, 1)].astype(np.int64)
     return Page(view.in_order(rows), len(kept), None)
+
+
+def bounded_page(view: View, find: Callable[[int], Page], limit: int) -> tuple[Page, bytes]:
+    """The page that `find` gives for `limit`, or for less if it is too large; and its JSON rows."""
+    while len((page := find(limit)).rows):
+        batch = view.fetch(page.rows, view.columns.stored)
+        limit = rows_that_fit(_row_bytes(view, batch))
+        if limit == len(batch):
+            return page, json_array(view, batch)
+    return page, b"[]"
+
+
+def _row_bytes(view: View, batch: pa.RecordBatch) -> Int64s:
+    """The bytes of each row's names, labels and segment."""
+    table = view.table
+    of_items = text_bytes(table.names)
+    if table.labels is not None:
+        of_items += text_bytes(table.labels)
+    sizes: Int64s = summed([batch[name] for name in view.columns.sets], of_items)
+    if "segment" in view.columns.stored:
+        sizes += text_bytes(pa.array(table.segments, pa.large_string()))[
+            batch["segment"].to_numpy()
+        ]
+    return sizes
 
 
 def _first(ranks: Floats, count: int) -> Floats:

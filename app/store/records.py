@@ -5,12 +5,15 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Annotated, TypeVar, cast
 
+import numpy as np
 from pydantic import Field, TypeAdapter
 from pydantic_core import from_json
 
+from app.domain.arrays import Int64s
 from app.domain.errors import NotFoundError
+from app.domain.page_size import rows_that_fit
 from app.domain.records import Dataset, Job, Record
-from app.store import Store, keys, upgrades
+from app.store import Store, keys, resolved_names, upgrades
 
 AnyRecord = TypeVar("AnyRecord", bound=Job | Dataset)
 
@@ -54,6 +57,8 @@ def find(store: Store, kind: type[AnyRecord], reference: str, owner: str) -> Any
     while not record and (named := store.redis.hget(keys.names(owner), reference)) != tried:
         record = parse(store.redis.get(keys.record(cast(bytes, named or b"").decode())))
         tried = named
+    if record:
+        resolved_names.note(owner, reference, record.id)
     return owned(record, kind, owner)
 
 
@@ -81,16 +86,28 @@ def newest(
             pipeline.zrevrangebylex(listing, f"({cursor}" if cursor else "+", "-", 0, limit + 1)
             pipeline.zcard(listing)
             found, total = pipeline.execute()
+    count = rows_that_fit(_stored_bytes(store, found[:limit]))
     records: list[AnyRecord] = [
         record
-        for record in map(parse, _stored(store, found[:limit]))
+        for record in map(parse, _stored(store, found[:count]))
         if isinstance(record, kind) and not record.expired
     ]
-    return records, total, found[limit - 1].decode() if len(found) > limit else None
+    return records, total, found[count - 1].decode() if len(found) > count else None
+
+
+def _record_key(entry: bytes) -> str:
+    return keys.record(entry.decode().partition("-")[2])
+
+
+def _stored_bytes(store: Store, entries: list[bytes]) -> Int64s:
+    with store.redis.pipeline(transaction=False) as pipeline:
+        for entry in entries:
+            pipeline.strlen(_record_key(entry))
+        return np.array(pipeline.execute(), np.int64)
 
 
 def _stored(store: Store, entries: list[bytes]) -> list[bytes | None]:
-    names = [keys.record(entry.decode().partition("-")[2]) for entry in entries]
+    names = [_record_key(entry) for entry in entries]
     return cast(list[bytes | None], store.redis.mget(names)) if names else []
 
 

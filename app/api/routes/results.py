@@ -13,9 +13,8 @@ from app.api.heavy import Heavy, HeavyWork
 from app.domain.errors import InvalidParameterError
 from app.domain.tables import StoredTable
 from app.results.exports import FORMATS
-from app.results.exports.lines import json_array
 from app.results.exports.xlsx import xlsx
-from app.results.paging import find_page, sample
+from app.results.paging import bounded_page, find_page, sample
 from app.results.query import (
     MOST_PAGE_ROWS,
     ItemsetDownloadQuery,
@@ -54,9 +53,9 @@ def _page(table: StoredTable, query: ItemsetPageQuery | RulePageQuery) -> Respon
     if query.sample and query.cursor:
         raise InvalidParameterError("A sample has no further pages. Leave out cursor or sample.")
     view = View(table, query)
-    page = sample(view, query.limit) if query.sample else find_page(view, query.limit, query.cursor)
-    rows, total, next_cursor = page
-    members = json_array(view, rows), total, json.dumps(next_cursor).encode()
+    find = partial(sample, view) if query.sample else partial(find_page, view, cursor=query.cursor)
+    page, rows = bounded_page(view, find, query.limit)
+    members = rows, page.total, json.dumps(page.next_cursor).encode()
     body = b'{"results":%b,"total":%d,"next_cursor":%b}' % members
     return Response(body, media_type="application/json")
 

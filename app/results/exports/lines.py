@@ -61,17 +61,17 @@ def json_lines(view: View) -> Stream:
     return lines([*_json_object(view), "\n"], field_batches(view))
 
 
-def json_array(view: View, rows: Numbers) -> bytes:
-    """Some rows, by number, written as in JSON Lines."""
-    if not len(rows):
-        return b"[]"
-    batch, items = with_own_items(view.fetch(rows, view.columns.stored), view.columns.sets)
+def json_array(view: View, batch: pa.RecordBatch) -> bytes:
+    """One or more rows, with all their stored columns, written as in JSON Lines."""
+    batch, items = with_own_items(batch, view.columns.sets)
     return b"[%b]" % b"".join(lines([",", *_json_object(view, items)], [batch]))[1:]
 
 
 def records(view: View, rows: Numbers) -> list[Record]:
     """A few rows, by number, as a client would get them."""
-    parsed: list[Record] = orjson.loads(json_array(view, rows))
+    if not len(rows):
+        return []
+    parsed: list[Record] = orjson.loads(json_array(view, view.fetch(rows, view.columns.stored)))
     return parsed
 
 

@@ -1,5 +1,6 @@
 """The answer to a request for recommendations, as JSON."""
 
+import io
 from collections.abc import Iterator
 
 import numpy as np
@@ -15,6 +16,8 @@ from app.results.recommendations.scoring import Suggestions
 from app.results.rows import Rule
 
 MOST_RECOMMENDATIONS = 250_000
+# Twice what that many take with ordinary names and labels.
+MAX_ANSWER_BYTES = 256 * 2**20
 # Either takes about half a millisecond.
 _FEW_STEPS = 300_000
 _FEW_SUGGESTIONS = 100
@@ -66,11 +69,17 @@ class Answer:
             self._queries, self._limit, exclude=request.exclude, fill=bool(request.fallback)
         )
         rules = self._recommender.rules.records(found.rows[found.rows >= 0])
-        parts = []
+        text = io.BytesIO()
+        text.write(b'{"results":[')
+        separator = b""
         for some in in_slices(len(found.items), max(1, RECORDS_AT_ONCE // self._limit)):
             stop_if_abandoned()
-            parts.append(orjson.dumps(self._lists(found.of(some), rules))[1:-1])
-        return b'{"results":[%b]}' % b",".join(parts)
+            for suggestions in self._lists(found.of(some), rules):
+                text.write(separator)
+                _write_list(text, suggestions)
+                separator = b","
+        text.write(b"]}")
+        return text.getvalue()
 
     def _lists(self, found: Suggestions, rules: Iterator[Record]) -> list[list[Record]]:
         names, labels = self._recommender.items.names, self._recommender.items.labels
@@ -84,3 +93,18 @@ class Answer:
             [suggestion(*place) for place in zip(*own, strict=True) if place[0] >= 0]
             for own in zip(*(array.tolist() for array in found), strict=True)
         ]
+
+
+def _write_list(text: io.BytesIO, suggestions: list[Record]) -> None:
+    """One suggestion at a time, since each may repeat a long name or label."""
+    text.write(b"[")
+    for position, suggestion in enumerate(suggestions):
+        if position:
+            text.write(b",")
+        text.write(orjson.dumps(suggestion))
+        if text.tell() > MAX_ANSWER_BYTES:
+            raise InvalidParameterError(
+                f"These recommendations take over {MAX_ANSWER_BYTES:,} bytes; "
+                "lower limit, or send the baskets in several requests."
+            )
+    text.write(b"]")

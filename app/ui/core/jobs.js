@@ -92,19 +92,20 @@ export const recommenderFor = (job) => [
 ];
 
 /**
- * Every page of a list.
+ * Every row of a list, or the first `most`. A page may hold fewer rows than were asked for.
  * @param {string} path
  * @param {Fields} query
  * @param {AbortSignal} [signal]
  */
-export async function listAll(path, query, signal) {
+export async function listAll(path, query, signal, most = Number.POSITIVE_INFINITY) {
   const all = [];
   let cursor = null;
   do {
+    const limit = Math.min(1000, most - all.length);
     /** @type {Page<any>} */
-    const page = await get(path, { ...query, limit: 1000, cursor }, signal);
+    const page = await get(path, { ...query, limit, cursor }, signal);
     all.push(...page.results);
     cursor = page.next_cursor;
-  } while (cursor);
+  } while (cursor && all.length < most);
   return all;
 }

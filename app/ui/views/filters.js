@@ -1,8 +1,8 @@
 // The explorer's filters. They live in the address, under the API's own names.
 
 import { go, here } from "../core/address.js";
-import { get } from "../core/api.js";
 import { button, fill, h } from "../core/dom.js";
+import { listAll } from "../core/jobs.js";
 import { counted, whole } from "../core/numbers.js";
 import { SIGNIFICANT } from "../parts/changes.js";
 import { fieldGrid, form, numberField, select } from "../parts/forms.js";
@@ -144,9 +144,10 @@ function filterForm(place, sample, query, onApplied) {
  */
 async function segmentsOf({ job, signal }) {
   if (!job.result?.segments) return [];
-  /** @type {Page<Row>} */
-  const page = await get(String(job.links.rules), { limit: job.result.segments }, signal);
-  return page.results.flatMap(({ segment }) => segment || []);
+  // The first rule has a row for each segment.
+  /** @type {Row[]} */
+  const rows = await listAll(String(job.links.rules), {}, signal, job.result.segments);
+  return rows.flatMap(({ segment }) => segment || []);
 }
 
 /**
