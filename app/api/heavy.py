@@ -2,6 +2,7 @@
 
 It runs on a few threads of its own, which bounds its memory and leaves the other threads to polls
 and health checks. One key can take only half of them. The work stops when its client leaves.
+Work that is inside one long call cannot stop at once, so it gives its place to the next request.
 """
 
 import asyncio
@@ -25,6 +26,7 @@ from app.domain.errors import QueueFullError
 _Result = TypeVar("_Result")
 
 THREADS_PER_KEY = 2
+ABANDONED_THREADS_PER_KEY = 4
 DOWNLOADS_PER_KEY = 8
 REQUESTS_PER_KEY = 256
 
@@ -48,6 +50,9 @@ class Places:
                 self._waiting[owner] -= 1
             yield
 
+    def are_free_for(self, owner: str) -> bool:
+        return not (self._own[owner].locked() or self._all.locked())
+
     def are_wanted_from(self, owner: str) -> bool:
         """Whether a request waits for a place that this key could give up."""
         return bool(self._waiting.total() if self._all.locked() else self._waiting[owner])
@@ -58,9 +63,10 @@ class _Capacity:
     """What all the requests of one application share."""
 
     def __init__(self, _: FastAPI) -> None:
-        self.pool = ThreadPoolExecutor(4 * THREADS_PER_KEY, "heavy")
+        self.pool = ThreadPoolExecutor(4 * THREADS_PER_KEY + 2 * ABANDONED_THREADS_PER_KEY, "heavy")
         # Downloads have threads apart, so that a page never waits for a whole result to be sorted.
         self.answering, self.writing = Places(THREADS_PER_KEY), Places(THREADS_PER_KEY)
+        self.abandoned = Places(ABANDONED_THREADS_PER_KEY)
         self.downloads = Places(DOWNLOADS_PER_KEY)
         self.requests: Counter[str] = Counter()
         # A poll waits for the GIL many times, and by default a busy thread keeps it for 5 ms.
@@ -106,14 +112,18 @@ class HeavyWork:
             requests[self.owner] -= 1
 
     async def step(self, work: Callable[[], _Result], threads: Places) -> _Result:
-        async with threads.taken_by(self.owner):
+        async with AsyncExitStack() as place:
+            await place.enter_async_context(threads.taken_by(self.owner))
             loop = asyncio.get_running_loop()
             running = loop.run_in_executor(self.capacity.pool, self._context.run, work)
             try:
                 return await asyncio.shield(running)
             except asyncio.CancelledError:
-                # A thread cannot be cancelled, so it keeps its place until it has noticed.
+                # A thread cannot be cancelled, so it needs some place until it has noticed.
                 self._left.set()
+                if self.capacity.abandoned.are_free_for(self.owner):
+                    await place.aclose()
+                    await place.enter_async_context(self.capacity.abandoned.taken_by(self.owner))
                 await asyncio.gather(running, return_exceptions=True)
                 raise
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Self, cast
 
 import pyarrow as pa
 
+from app.domain.abandonment import stop_if_abandoned
 from app.domain.errors import NotFoundError
 from app.settings import MIB
 from app.store import Store, keys
@@ -170,6 +171,7 @@ class Bundle:
         return cls(store, keys.bundle(record_id, name))
 
     def pieces(self, names: Sequence[str], index: int) -> list[bytes]:
+        stop_if_abandoned()
         pieces = self._store.redis.hmget(self.key, [f"{name}/{index}" for name in names])
         if None in pieces:
             raise NotFoundError("The data was deleted, or expired, while it was being read.")

@@ -64,6 +64,30 @@ def test_one_key_takes_only_its_share_and_its_work_ends_when_it_leaves():
     asyncio.run(asyncio.wait_for(scenario(), 60))
 
 
+def test_abandoned_work_that_cannot_stop_does_not_block_a_page():
+    running, may_end = threading.Semaphore(0), threading.Event()
+
+    def one_long_call():
+        running.release()
+        assert may_end.wait(60)
+
+    async def scenario():
+        app = FastAPI()
+        clients = [Client(app, "key") for _ in range(2 * THREADS_PER_KEY)]
+        requests = [asyncio.create_task(client.heavy.run(one_long_call)) for client in clients]
+        try:
+            for client in clients:
+                assert await asyncio.to_thread(running.acquire, timeout=10)
+                client.gone.set()
+            assert await Client(app, "key").heavy.run(lambda: "served") == "served"
+        finally:
+            may_end.set()
+        ends = await asyncio.gather(*requests, return_exceptions=True)
+        assert {type(end) for end in ends} == {ClientDisconnect}
+
+    asyncio.run(asyncio.wait_for(scenario(), 30))
+
+
 def test_a_page_does_not_wait_for_the_same_keys_downloads():
     page_served = threading.Event()
 

@@ -13,9 +13,10 @@ from app.api import problems
 from app.api.access import Owner
 from app.api.dependencies import JobId, required_table, succeeded_job
 from app.api.heavy import HeavyWork
-from app.domain.errors import InvalidParameterError, NotFoundError
+from app.domain.errors import InvalidParameterError
 from app.domain.recommending import RecommendationRequest
 from app.domain.records import Job
+from app.domain.tables import StoredTable
 from app.results.recommendations.answers import Answer, Recommendations
 from app.results.recommendations.cache import Recommenders
 from app.results.recommendations.recommender import Recommender
@@ -47,16 +48,9 @@ async def recommend_items(request: Request, owner: Owner, job_id: JobId) -> Resp
 
     Each item comes once, with its best rule.
     """
-    body, gone = await request.body(), None
-    while True:
-        job = await _job(request.app, job_id, owner)
-        try:
-            return Response(await _answer(request, job, body), media_type="application/json")
-        except NotFoundError:
-            # The job was deleted while it was being read. Its name may have a new job by now.
-            if job.id == gone:
-                raise
-            gone = job.id
+    body = await request.body()
+    job = await _job(request.app, job_id, owner)
+    return Response(await _answer(request, job, body), media_type="application/json")
 
 
 async def _job(app: FastAPI, reference: str, owner: str) -> Job:
@@ -72,12 +66,7 @@ async def _answer(request: Request, job: Job, body: bytes) -> bytes:
     rules = required_table(request.app.state.store, job, "rules")
     recommenders: Recommenders = request.app.state.recommenders
     if len(body) > _SMALL_BODY_BYTES:
-
-        def work() -> bytes:
-            asked = _parsed(body)
-            return Answer(recommenders.get(job.owner, rules, asked.measure).result(), asked).json()
-
-        return await HeavyWork(request, job.owner).run(work)
+        return await _answer_batch(HeavyWork(request, job.owner), rules, body)
 
     asked = _parsed(body)
     loading = recommenders.get(job.owner, rules, asked.measure)
@@ -85,6 +74,26 @@ async def _answer(request: Request, job: Job, body: bytes) -> bytes:
     if answer.is_quick:
         return answer.json()
     return await HeavyWork(request, job.owner).run(answer.json)
+
+
+async def _answer_batch(heavy: HeavyWork, rules: StoredTable, body: bytes) -> bytes:
+    recommenders: Recommenders = heavy.request.app.state.recommenders
+
+    def answer_if_loaded() -> bytes | Future[Recommender]:
+        asked = _parsed(body)
+        loading = recommenders.get(heavy.owner, rules, asked.measure)
+        return Answer(loading.result(), asked).json() if loading.done() else loading
+
+    async with heavy.while_wanted():
+        answer = await heavy.step(answer_if_loaded, heavy.capacity.answering)
+        if isinstance(answer, bytes):
+            return answer
+        # A load cannot be stopped, so no thread waits for it. The body is parsed again afterwards,
+        # because a waiting request would take many times the memory with its body parsed.
+        ready = await loaded(answer)
+        return await heavy.step(
+            lambda: Answer(ready, _parsed(body)).json(), heavy.capacity.answering
+        )
 
 
 async def loaded(loading: Future[Recommender]) -> Recommender:
