@@ -82,6 +82,7 @@ def test_money_a_catalogue_and_another_month_are_added(service, page):
 
     page.get_by_label("Label column").select_option("Description")
     expect(page.get_by_label("Money column")).to_have_value("UnitPrice")
+    page.get_by_label("The price of one").check()
     next_job(page, service, lambda: press(page, "Use these"))
     follow(page, "Data")
     page.get_by_label("Catalogue file").set_input_files(EXAMPLES / "catalog.csv")

@@ -15,6 +15,7 @@ import {
 import { moneyColumns, withExamples } from "../parts/categories.js";
 import { columnOptions, field, fieldGrid, select, selectField } from "../parts/forms.js";
 import { chips } from "../parts/items.js";
+import { moneyMeaning } from "../parts/money.js";
 import { readingForm } from "../parts/reading.js";
 import { receipts } from "../parts/receipts.js";
 import { table } from "../parts/table.js";
@@ -175,11 +176,6 @@ function meaningForm(place) {
     required: isWanted,
   });
   const texts = columns.filter(({ kind }) => kind === "text");
-  /** @type {[string, string][]} */
-  const meanings = [
-    ["price_column", "The price of one, to multiply by the quantity"],
-    ["value_column", "The total of the line"],
-  ];
   return addition(
     "Use these",
     place,
@@ -192,15 +188,7 @@ function meaningForm(place) {
       ),
       numbers.length > 0 && field("money", choice, { label: "Money column" }),
     ),
-    numbers.length > 0 &&
-      selectField(
-        "meaning",
-        meanings,
-        (read_as.value_column || !(read_as.quantity_column || money)) && "value_column",
-        {
-          label: "That money is",
-        },
-      ),
+    moneyMeaning(place, choice),
   );
 }
 
