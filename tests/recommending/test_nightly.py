@@ -17,14 +17,32 @@ def test_the_nightly_script_switches_only_when_all_is_well(start_service, tmp_pa
     assert shop["dataset_id"] == named[0]["id"]
     assert f"serves {shop['result']['transactions']} baskets" in shown
 
-    # A week in which only new items were sold, so that the trial finds none of them.
-    header = (EXAMPLES / "invoices-april.csv").read_text().partition("\n")[0]
-    lines = [f"50000,2026-06-01,High Street,N{item},new {item},1,1.00" for item in (1, 2)]
-    (tmp_path / "june.csv").write_text("\n".join([header, *lines]))
-    variables = os.environ | {"BASKETRY": service.url, "no_proxy": "127.0.0.1"}
-    for file, cause in [("examples/invoices-april.csv", "overlap"), ("june.csv", "Not switching")]:
+    def run(file):
+        variables = os.environ | {"BASKETRY": service.url, "no_proxy": "127.0.0.1"}
         command = ["bash", "nightly.sh", file]
         ran = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
-        assert ran.returncode == 1
-        assert cause in ran.stderr
-        assert service.client.get("/v1/names").json()["results"] == named
+        assert ran.returncode != 0
+        assert service.get({"id": "shop"})["id"] == shop["id"]
+        return ran
+
+    def transactions():
+        return service.client.get("/v1/datasets/sales").json()["transactions"]
+
+    before = transactions()
+    assert "overlap" in run("examples/invoices-april.csv").stderr
+    assert "curl" in run("missing.csv").stderr
+    assert service.client.get("/v1/names").json()["results"] == named
+
+    # Two new items that sell together twice, and once more a month later. In that last week the
+    # rules find the one hidden item and popularity does not, which chance can explain.
+    header = (EXAMPLES / "invoices-april.csv").read_text().partition("\n")[0]
+    lines = [
+        f"{50000 + order},2026-{month}-01,High Street,N{item},new {item},1,1.00"
+        for order, month in enumerate(["05", "05", "06"])
+        for item in (1, 2)
+    ]
+    (tmp_path / "may, june.csv").write_text("\n".join([header, *lines]))
+    ran = run("may, june.csv")
+    assert "Found 100% of 1 hidden items; popularity found 0%." in ran.stdout
+    assert "Not switching" in ran.stderr
+    assert transactions() == before + 3
