@@ -122,3 +122,12 @@ def test_a_csv_of_transactions_holds_few_copies_of_a_basket_at_once():
         tracemalloc.stop()
     assert rows == 1 + weight
     assert peak < 100 * 2**20
+
+
+def test_a_list_of_large_jobs_is_paged(service):
+    unwanted = [f"{number:04} {'x' * 200}" for number in range(3)]
+    baskets = [["a", "b"], unwanted]
+    dataset = service.upload(baskets)
+    jobs = [service.mine(dataset, exclude_items=unwanted * 1500, min_count=1) for _ in range(8)]
+    found = all_rows(service, "/v1/jobs", limit=1000, dataset_id=dataset["id"])
+    assert [job["id"] for job in found] == [job["id"] for job in reversed(jobs)]
