@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 
 from app.domain.arrays import Int32s, Int64s
@@ -12,8 +13,8 @@ class Baskets:
     """Basket `i` holds `items[offsets[i]:offsets[i + 1]]`, in any order and without repeats.
 
     An item is its position in `names`, which are sorted (by value where all are integers) and
-    each in some basket. `item_counts` tells in how many. The arrays are contiguous and writable,
-    because Numba compiles again for any other kind.
+    each in some basket. `item_counts` tells in how many transactions, so it counts the weights.
+    The arrays are contiguous and writable, because Numba compiles again for any other kind.
     """
 
     offsets: Int64s
@@ -30,3 +31,20 @@ class Baskets:
     def transactions(self) -> int:
         """The number of transactions: the baskets, each counted by its weight."""
         return len(self) if self.weights is None else int(self.weights.sum())
+
+    @property
+    def baskets_per_item(self) -> Int64s:
+        """How many baskets hold each item, whatever their weights."""
+        if self.weights is None:
+            return self.item_counts
+        return np.bincount(self.items, minlength=len(self.item_counts))
+
+    def transactions_by(self, groups: Int32s | Int64s) -> Int64s:
+        """The number of transactions in each group, given each basket's group."""
+        return np.bincount(groups, self.weights).astype(np.int64, copy=False)
+
+
+def count_items(items: Int32s, sizes: Int64s, weights: Int64s | None, names: int) -> Int64s:
+    """For each of `names` items, the transactions that hold it. The baskets have these `sizes`."""
+    by_entry = None if weights is None else np.repeat(weights, sizes)
+    return np.bincount(items, by_entry, names).astype(np.int64, copy=False)

@@ -11,7 +11,7 @@ import pyarrow as pa
 from app.domain import grouping
 from app.domain.abandonment import stop_if_abandoned
 from app.domain.arrays import Flags, Floats, Int32s, Int64s
-from app.domain.baskets import Baskets
+from app.domain.baskets import Baskets, count_items
 from app.domain.conditions import Condition
 from app.domain.errors import InvalidParameterError
 from app.domain.lines import Codes, Column, Lines
@@ -149,20 +149,17 @@ class Selected:
         transactions, sizes, items = (np.concatenate([p[n] for p in parts]) for n in range(3))
         money = np.concatenate([part[3] for part in parts]) if lines.money else None
         del parts
-        if lines.weights is not None:
-            copies = np.repeat(np.arange(len(sizes)), lines.weights[transactions])
-            entries = ranges(offsets_of(sizes)[copies], sizes[copies])
-            transactions, sizes, items = transactions[copies], sizes[copies], items[entries]
-            money = None if money is None else money[entries]
-        counts = np.bincount(items, minlength=len(self.item_names))
+        weights = None if lines.weights is None else lines.weights[transactions]
+        counts = count_items(items, sizes, weights, len(self.item_names))
         present = np.flatnonzero(counts)
         codes = (np.cumsum(counts > 0) - 1).astype(np.int32).take(items)
-        baskets = Baskets(offsets_of(sizes), codes, counts[present], self.item_names.take(present))
+        names = self.item_names.take(present)
+        baskets = Baskets(offsets_of(sizes), codes, counts[present], names, weights)
         return _Whole(baskets, present, transactions, money)
 
     @property
     def baskets(self) -> Baskets:
-        """A transaction stands as many times as its weight. Items that none holds are left out."""
+        """Each transaction once, with its weight. Items that none holds are left out."""
         return self._whole.baskets
 
     def require_baskets(self) -> None:
@@ -184,7 +181,7 @@ class Selected:
 
     @property
     def money(self) -> Floats | None:
-        """For each entry of `baskets.items`, the sum of that item's lines in that basket."""
+        """By entry of `baskets.items`, the sum of that item's lines in one copy of the basket."""
         return self._whole.money
 
     @property
@@ -238,8 +235,8 @@ class Selected:
 
     @property
     def hints(self) -> list[str]:
-        offsets, most = self.baskets.offsets, self._selection.max_basket_size
-        sizes = self._sizes_before if most else np.bincount(np.diff(offsets))
+        baskets, most = self.baskets, self._selection.max_basket_size
+        sizes = self._sizes_before if most else baskets.transactions_by(np.diff(baskets.offsets))
         return [*self.filter_hints, *outsized_hints(sizes, most)]
 
 

@@ -41,7 +41,7 @@ def work(task: TaskContext) -> RecommenderSummary:
     task.put_table("rules", chunks, optional=optional)
     rules = sum(task.tables["rules"])
     return RecommenderSummary(
-        transactions=len(baskets),
+        transactions=baskets.transactions,
         items=len(items),
         items_with_partners=int(np.count_nonzero(np.diff(partners.offsets))),
         rules=rules,

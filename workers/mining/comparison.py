@@ -88,7 +88,7 @@ def _chunks(
     rules: pa.Table, columns: dict[str, np.ndarray], other: Side
 ) -> Iterator[pa.RecordBatch]:
     total = len(rules) * other.segments
-    sizes = None if other.segment_of is None else np.bincount(other.segment_of)
+    sizes = None if other.segment_of is None else other.baskets.transactions_by(other.segment_of)
     for first in range(0, total, CHUNK_ROWS):
         rows = slice(first, min(first + CHUNK_ROWS, total))
         rule, segment = np.divmod(np.arange(rows.start, rows.stop), other.segments)

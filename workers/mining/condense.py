@@ -6,10 +6,11 @@ from app.domain.arrays import Flags, Int32s, Int64s
 from app.domain.baskets import Baskets
 from app.domain.selection import offsets_of
 from app.kernels.jit import kernel
-from workers.mining.counting import count_sets, counters, no_sets
+from workers.mining.item_lists import ItemLists
 from workers.mining.memory import own_array
 from workers.mining.ordered_sets import OrderedSets
 from workers.mining.sets import NOT_FOUND, SetIndex, find, index_sets, items_of, without
+from workers.mining.tallies import Side, count_sets
 from workers.mining.tree import GENERATORS, MAXIMAL
 from workers.threads import in_threads, spans, threads_for
 
@@ -59,11 +60,11 @@ def needing_every_required(
     found: OrderedSets, baskets: Baskets, items: Int64s, is_required: Flags, threads: int
 ) -> OrderedSets:
     """The sets whose count rises when any required item is left out. `items` are the codes'."""
-    sets, data = found.as_sets(), counters(baskets, items, no_sets(), threads)
+    sets, side = found.as_sets(), Side(baskets, items)
     lengths = np.diff(sets.offsets) - 1
     longer = lengths > 0
-    keep = longer | (sets.counts < len(baskets))
+    keep = longer | (sets.counts < baskets.transactions)
     for code in np.flatnonzero(is_required):
-        others = count_sets(data, offsets_of(lengths[longer]), sets.items[sets.items != code])
-        keep[longer] &= others > sets.counts[longer]
+        subsets = ItemLists(offsets_of(lengths[longer]), sets.items[sets.items != code])
+        keep[longer] &= count_sets(side, subsets, threads)[:, 0] > sets.counts[longer]
     return found.where(keep)

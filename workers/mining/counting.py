@@ -6,20 +6,11 @@ import numpy as np
 
 from app.domain.arrays import Flags, Int32s, Int64s
 from app.domain.baskets import Baskets
-from app.kernels.jit import called, inlined, kernel
+from app.kernels.jit import called, inlined
 from workers.mining.blocks import BLOCK_WORDS
 from workers.mining.memory import own_array, structs
 from workers.mining.rows import encode_rows, some_rows
-from workers.mining.sets import (
-    NOT_FOUND,
-    SetIndex,
-    Sets,
-    empty_index,
-    find,
-    index_sets,
-    items_of,
-    slot_for,
-)
+from workers.mining.sets import NOT_FOUND, SetIndex, Sets, find, index_sets
 from workers.mining.vbm.layout import build_whole, new_layout, widest
 from workers.mining.vbm.occurrences import (
     ROW_START,
@@ -29,7 +20,6 @@ from workers.mining.vbm.occurrences import (
     prefetch_row,
 )
 from workers.mining.vbm.vectors import Arena, Usage, Vector, intersect, joint_count, new_arena
-from workers.threads import in_threads, spans
 
 # The commonest items get vectors, in this many words or a word for each item in the rows.
 _VECTOR_WORDS = 1 << 22
@@ -91,32 +81,6 @@ def counters(baskets: Baskets | None, items: Int64s, known: Sets, threads: int) 
         Counter(*shared, own_arena(thread), structs(Vector, 2), own_array(len(items), np.bool_))
         for thread in range(threads)
     ]
-
-
-def count_sets(counters: list[Counter], offsets: Int64s, codes: Int32s) -> Int32s:
-    counts = np.empty(len(offsets) - 1, np.int32)
-
-    def count_share(share: tuple[Counter, tuple[int, int]]) -> None:
-        counter, (first, last) = share
-        _count_sets(
-            counter, empty_index(Sets(offsets[first : last + 1], codes, counts[first:last]))
-        )
-
-    shares = zip(counters, spans(len(counts), len(counters)), strict=True)
-    in_threads(count_share, shares, len(counters))
-    return counts
-
-
-@kernel
-def _count_sets(counter: Counter, seen: SetIndex) -> None:
-    """Rules share most of their sides, so each distinct set is counted once."""
-    counts = seen.sets.counts
-    for number in range(len(counts)):
-        codes = items_of(seen.sets, number)
-        slot = slot_for(seen, codes)
-        if seen.slots[slot] == NOT_FOUND:
-            seen.slots[slot], counts[number] = number, count_of(counter, codes)
-        counts[number] = counts[seen.slots[slot]]
 
 
 @inlined

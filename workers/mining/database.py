@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from app.domain.arrays import Flags, Int32s, Int64s
-from app.domain.baskets import Baskets
+from app.domain.baskets import Baskets, count_items
 from app.domain.errors import UnknownItemError
 from app.domain.kinds.mining import MiningParameters
 from app.domain.names import NameIndex
@@ -120,5 +120,6 @@ def _holding(baskets: Baskets, wanted: Int64s, how_many: int) -> Baskets:
     keep = np.bincount(holders, minlength=len(baskets)) == how_many
     lengths = np.diff(baskets.offsets)
     items = baskets.items[np.repeat(keep, lengths)]
-    counts = np.bincount(items, minlength=len(baskets.names))
-    return Baskets(offsets_of(lengths[keep]), items, counts, baskets.names)
+    sizes, weights = lengths[keep], None if baskets.weights is None else baskets.weights[keep]
+    counts = count_items(items, sizes, weights, len(baskets.names))
+    return Baskets(offsets_of(sizes), items, counts, baskets.names, weights)

@@ -92,7 +92,8 @@ class _Finder:
         if len(self._database.required) < 2:
             bar = max(1, self._search(min(ranks, _PILOT_ITEMS), min(2, longest), bar).last_score)
         # A set scores less than its count, or its rarer item's, times this.
-        factor = self._database.counts.max(initial=1) if self._is_negative else len(self._baskets)
+        commonest = self._database.counts.max(initial=1)
+        factor = commonest if self._is_negative else self._baskets.transactions
         least = max(-(-bar // int(factor)), self._miner.min_count)
         tree = self._search(self._database.frequent(least), longest, bar)
         sets = _pairs(tree, self._database) if self._is_negative else self._sets(tree, longest)
@@ -125,7 +126,7 @@ class _Finder:
         rows = self._rows[ranks]
         self._judges = self._new_judges(ranks, min(longest, longest_row(rows) + len(required)))
         tasks = np.arange(ranks if max(1, bounds.min_length) <= bounds.max_length else 0)
-        counts, transactions = database.counts[:ranks], len(database.baskets)
+        counts, transactions = database.counts[:ranks], database.baskets.transactions
         search = Search(rows, counts, transactions, bounds, tasks, judges=self._judges)
         return search.tree(replace(self._run, report=self._watch))
 
@@ -142,7 +143,7 @@ class _Finder:
         log_levels = families.log_levels_of_findings(baskets, self._parameters, room) + _ROUNDING
         judges = [
             Judge(
-                transactions=len(baskets),
+                transactions=baskets.transactions,
                 is_negative=self._is_negative,
                 log_levels=log_levels,
                 code_of=database.ranked.astype(np.int32),
@@ -167,14 +168,14 @@ class _Finder:
     def _sets(self, tree: Tree, longest: int) -> Sets:
         """In the order of itemsets. The required items alone may be a finding too."""
         database, judge = self._database, self._judges[0]
-        count, shortest = len(database.baskets), max(2, self._parameters.min_length)
+        count, shortest = database.baskets.transactions, max(2, self._parameters.min_length)
         is_listed = shortest <= len(database.required) <= longest and count >= self._miner.min_count
         counts = range(1, int(database.counts.max(initial=0)) + 1)
         root = Root(judge.required, count * is_listed)
         return order(tree, root, judge.code_of, counts, threads=1).as_sets()
 
     def _best(self, sets: Sets, bar: int) -> Made:
-        judge, transactions = self._judges[0], len(self._baskets)
+        judge, transactions = self._judges[0], self._baskets.transactions
         verdicts = np.zeros((len(sets.counts), VERDICT_COLUMNS), np.int64)
         in_threads(
             lambda _: give_verdicts(judge, sets, bar, verdicts),

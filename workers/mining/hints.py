@@ -51,7 +51,7 @@ def _at_most(above: int, below: int) -> str:
 def _threshold(miner: Miner, count: int) -> str:
     """The parameter that was sent, with a value that lets in the itemsets of this count."""
     if miner.parameters.min_support:
-        return f"min_support={_at_most(count, len(miner.baskets))}"
+        return f"min_support={_at_most(count, miner.baskets.transactions)}"
     return f"min_count={count}"
 
 
@@ -66,10 +66,11 @@ def _no_itemsets(miner: Miner, found: Itemsets) -> str:
         return f"No threshold gives an itemset{_given_limits(miner)}."
     if best.min_count >= found.min_count:
         return "Every maximal itemset is longer than max_length. Raise it, or leave it out."
+    support = _at_most(best.min_count, miner.baskets.transactions)
     is_plain = not parameters.must_contain and parameters.min_length == 1
     return (
         f"No {'item' if is_plain else 'itemset of the kind asked for'} is frequent. The best "
-        f"support is {_at_most(best.min_count, len(miner.baskets))}, a count of {best.min_count}, "
+        f"support is {support}, a count of {best.min_count}, "
         f"so {_threshold(miner, best.min_count)} gives itemsets."
     )
 
@@ -97,11 +98,11 @@ def _no_findings(miner: Miner, found: Itemsets, made: Made) -> str:
             "and few stand out. max_length=2 looks only at pairs. Sending top_rules searches for "
             "longer."
         )
-    transactions = f"{len(miner.baskets):,} transactions{_given_limits(miner)}"
+    transactions = f"{miner.baskets.transactions:,} transactions{_given_limits(miner)}"
     if parameters.direction == "negative":
         return f"No pair falls further short than chance explains, in {transactions}."
     cause = f"There are no findings: chance explains how often items meet in these {transactions}."
-    if len(miner.baskets) < _FEW_TRANSACTIONS:
+    if miner.baskets.transactions < _FEW_TRANSACTIONS:
         cause = f"There are no findings: the data is too small to rule out chance ({transactions})."
     plain = miner.varied(min_confidence=_MODEST_CONFIDENCE, min_count=None, min_support=None)
     changes = _changes_for_a_rule(plain, found)
@@ -124,7 +125,7 @@ def _given_limits(miner: Miner) -> str:
 
 def _changes_for_a_rule(miner: Miner, found: Itemsets) -> list[str] | None:
     """The fewest thresholds to lower for some rule to pass, or None if no rule was found."""
-    parameters, transactions = miner.parameters, len(miner.baskets)
+    parameters, transactions = miner.parameters, miner.baskets.transactions
     lenient = miner.varied(**_THRESHOLDS_OF_RULES, max_consequent_length=1, min_length=2)
     longer = found.sets.where(np.repeat(found.sets.lengths > 1, found.sets.sizes))
     rules = make_rules(replace(found, sets=longer.head(_TRIED_ITEMSETS)), lenient).rules

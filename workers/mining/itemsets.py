@@ -57,7 +57,7 @@ class Miner:
     @property
     def min_count(self) -> int:
         """What `min_count` or `min_support` asks for, and else 1."""
-        by_support = ceil(Fraction(self.parameters.min_support or 0) * len(self.baskets))
+        by_support = ceil(Fraction(self.parameters.min_support or 0) * self.baskets.transactions)
         return self.parameters.min_count or max(1, by_support)
 
     @property
@@ -81,7 +81,10 @@ class Miner:
     def search(self, bounds: Bounds) -> Search:
         frequent = self.database.frequent(bounds.min_count)
         rows, counts = self._rows(frequent)
-        transactions, as_published = len(self.database.baskets), self.parameters.as_published
+        transactions, as_published = (
+            self.database.baskets.transactions,
+            self.parameters.as_published,
+        )
         return Search(rows, counts, transactions, bounds, np.arange(frequent), as_published)
 
     def _tree(self, bounds: Bounds) -> Tree:
@@ -123,7 +126,7 @@ class Miner:
 
     def _root_count(self, bounds: Bounds) -> int:
         """The count of the required items alone, if they are an itemset to list."""
-        count, best = len(self.database.baskets), self.database.counts.max(initial=0)
+        count, best = self.database.baskets.transactions, self.database.counts.max(initial=0)
         is_listed = (
             count >= bounds.min_count
             and bounds.min_length <= 0 <= bounds.max_length

@@ -108,7 +108,7 @@ def _complete(
 
     family = made and made.family
     summary = MiningSummary(
-        transactions=len(miner.baskets),
+        transactions=miner.baskets.transactions,
         min_count=found.min_count,
         algorithm=miner.algorithm,
         itemsets=len(found.sets),

@@ -7,6 +7,7 @@ siblings stand again. They are counted without being visited, and walked again o
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import pairwise
 from math import comb
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.domain.arrays import Int32s, Int64s, Words
-from app.domain.selection import offsets_of
+from app.domain.selection import offsets_of, ranges
 from app.kernels.jit import inlined, kernel
 from app.kernels.masks import MASK_ITEMS
 from workers.mining.instructions import LANES, insert_in_lanes, prefetch
@@ -29,6 +30,10 @@ _MOST_EXTENSIONS = 63
 _BINOMIALS = np.array(
     [[comb(n, k) for k in range(_MOST_EXTENSIONS)] for n in range(_MOST_EXTENSIONS)]
 )
+# The sort has a place for every possible count. Where those are more than this, and more than a few
+# for each node, it is quicker to sort by the counts' ranks.
+_FEW_COUNTS = 1 << 16
+_COUNTS_PER_NODE = 4
 
 
 class Root(NamedTuple):
@@ -63,6 +68,32 @@ class _Runs(NamedTuple):
 def order(tree: Tree, root: Root, code_of: np.ndarray, counts: range, threads: int) -> OrderedSets:
     """`code_of` maps ranks to codes, and every node's count is within `counts`."""
     nodes, branches = tree.nodes, tree.branches
+    if not _are_sparse(counts, branches):
+        return _counting_sort(nodes, branches, root, code_of, counts, threads)
+    nodes, branches = _packed(nodes, branches)
+    distinct = np.union1d(np.abs(nodes[:, COUNT]), [0, root.total]).astype(np.int32)
+    # A count of 0 has rank 0, and a perfect extension keeps its sign.
+    nodes[:, COUNT] = np.sign(nodes[:, COUNT]) * np.searchsorted(distinct, np.abs(nodes[:, COUNT]))
+    root = root._replace(total=int(np.searchsorted(distinct, root.total)))
+    sets = _counting_sort(nodes, branches, root, code_of, range(1, len(distinct)), threads)
+    return replace(sets, counts=distinct[sets.counts])
+
+
+def _are_sparse(counts: range, branches: Int64s) -> bool:
+    nodes = int((branches[:, 1] - branches[:, 0]).sum())
+    return len(counts) > max(_FEW_COUNTS, _COUNTS_PER_NODE * nodes)
+
+
+def _packed(nodes: Int32s, branches: Int64s) -> tuple[Int32s, Int64s]:
+    """A copy of a tree, without the unused nodes between its branches."""
+    sizes = branches[:, 1] - branches[:, 0]
+    offsets = offsets_of(sizes)
+    return nodes[ranges(branches[:, 0], sizes)], np.column_stack((offsets[:-1], offsets[1:]))
+
+
+def _counting_sort(
+    nodes: Int32s, branches: Int64s, root: Root, code_of: np.ndarray, counts: range, threads: int
+) -> OrderedSets:
     longest, itemsets = _survey(nodes, branches, counts, threads)
     buckets = _Buckets(counts.stop, offsets_of(longest))
     parts = [branches[part] for part in _share_out(itemsets, threads)]
@@ -92,8 +123,11 @@ def order(tree: Tree, root: Root, code_of: np.ndarray, counts: range, threads: i
     return OrderedSets(runs.counts[:used], runs.lengths[:used], runs.sizes[:used], members)
 
 
-def count_itemsets(nodes: Int32s, branches: Int64s, counts: range) -> int:
-    return int(_survey(nodes, branches, counts, threads=1)[1].sum())
+def count_itemsets(nodes: Int32s, branches: Int64s) -> int:
+    # Only the counts' signs matter here, and the survey takes memory for every possible count.
+    signed = nodes.copy()
+    signed[:, COUNT] = np.sign(nodes[:, COUNT])
+    return int(_survey(signed, branches, range(1, 2), threads=1)[1].sum())
 
 
 def _survey(nodes: Int32s, branches: Int64s, counts: range, threads: int) -> tuple[Int32s, Int64s]:

@@ -32,7 +32,7 @@ _SORTED_TOGETHER = 1 << 17
 
 
 class Rows(NamedTuple):
-    """Row `i` stands for `weights[i]` baskets, and is `items[starts[i]:stops[i]]`, then END.
+    """Row `i` stands for `weights[i]` transactions, and is `items[starts[i]:stops[i]]`, then END.
 
     An item is its rank, 0 being the commonest, and ranks ascend within a row.
     """
@@ -54,6 +54,8 @@ def encode_rows(baskets: Baskets, ranked: Int64s, threads: int, *, merge: bool =
     def keyed(span: tuple[int, int]) -> tuple[Words, Int64s, Int64s]:
         sources = np.arange(*span)
         keys, weights = np.empty(len(sources), np.uint64), np.ones(len(sources), np.int64)
+        if baskets.weights is not None:
+            weights[:] = baskets.weights[slice(*span)]
         _make_keys(baskets.offsets[span[0] :], baskets.items, bit_of, keys)
         return _merged(keys, weights, sources) if merge else (keys, weights, sources)
 

@@ -12,7 +12,7 @@ from app.kernels.jit import kernel
 from workers.mining.ordering import count_itemsets
 from workers.mining.rows import BLOCK, END, Rows, some_rows
 from workers.mining.run import Run
-from workers.mining.tree import COUNT, NODE_COLUMNS, Bounds, OverBudgetError, Tree, measured
+from workers.mining.tree import NODE_COLUMNS, Bounds, OverBudgetError, Tree, measured
 from workers.mining.vbm.miner import Search
 
 Arrays: TypeAlias = dict[str, np.ndarray]
@@ -88,8 +88,7 @@ def joined_tree(parts: Sequence[Arrays], budget: int) -> Tree:
     )
     nodes, offsets = nodes.reshape(-1, NODE_COLUMNS), offsets_of(sizes)
     branches = np.column_stack((offsets[:-1], offsets[1:]))[np.argsort(tasks)]
-    counts = range(int(np.abs(nodes[:, COUNT]).max(initial=0)) + 1)
-    if count_itemsets(nodes, branches, counts) > budget:
+    if count_itemsets(nodes, branches) > budget:
         raise OverBudgetError
     each = [Compression.model_validate_json(part["compression"].tobytes()) for part in parts]
     total = _added([compression.model_dump(exclude_none=True) for compression in each])

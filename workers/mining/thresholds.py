@@ -25,7 +25,7 @@ def ladder(baskets: Baskets, parameters: LadderParameters, run: Run) -> Ladder:
     started = time.monotonic()
     miner = Miner(baskets, MiningParameters(max_length=parameters.max_length), run, ItemFacts())
     rungs, stopped_at = [], None
-    for support, min_count in _thresholds(len(baskets)):
+    for support, min_count in _thresholds(baskets.transactions):
         try:
             itemsets = _count(miner, min_count, _NO_BUDGET, started + parameters.seconds)
         except OverBudgetError:
@@ -34,7 +34,7 @@ def ladder(baskets: Baskets, parameters: LadderParameters, run: Run) -> Ladder:
         rungs.append(Rung(min_support=float(support), min_count=min_count, itemsets=itemsets))
         run.report("mine", min(1, (time.monotonic() - started) / parameters.seconds))
     return Ladder(
-        transactions=len(baskets),
+        transactions=baskets.transactions,
         rungs=rungs,
         stopped_at_min_count=stopped_at,
         seconds=Seconds(mine=time.monotonic() - started),

@@ -46,7 +46,7 @@ def _at_known_threshold(miner: Miner, k: int) -> Itemsets:
     best = find_top(miner.varied(algorithm="vbm", as_published=False), k)
     lengths = best.sets.lengths[best.sets.sizes > 0]
     if not len(lengths):
-        return miner.find(miner.bounds(len(miner.baskets) + 1))
+        return miner.find(miner.bounds(miner.baskets.transactions + 1))
     bounds = miner.bounds(best.min_count)
     # DHP tells closed sets by their supersets, so it cannot leave out the longer ties.
     if miner.algorithm == "vbm" or miner.target != CLOSED:

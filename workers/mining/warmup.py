@@ -46,7 +46,7 @@ def warm_vbm() -> None:
 def warm_dhp_and_rules() -> None:
     _mine(algorithm="dhp", min_count=1, min_confidence=0, max_p_value=1, p_adjust="none")
     _mine(algorithm="dhp", min_count=1, as_published=True)
-    _mine(algorithm="dhp", min_support=0.1, target="generators", must_contain=["a"])
+    _mine(algorithm="dhp", min_support=0.1, target="generators")
     empty = Tree(new_nodes(0), np.empty((0, 2), np.int64), measured(0, 0, 0))
     for kind in CODE_TYPES:
         order(empty, Root(np.empty(0, kind), 0), np.empty(0, kind), range(1), threads=1)

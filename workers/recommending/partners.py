@@ -44,9 +44,13 @@ class Partners(NamedTuple):
 class _Data(NamedTuple):
     offsets: Int64s
     items: Int32s
+    # By basket: the transactions that it stands for. Empty if that is one each.
+    copies: Int64s
     # The baskets of two or more that hold item `i` are `holders[starts[i]:starts[i + 1]]`.
     starts: Int64s
     holders: Int32s
+    # By item: the transactions that those baskets stand for.
+    transactions: Int64s
 
 
 class _Rules(NamedTuple):
@@ -71,7 +75,14 @@ class Learner:
         _count_meetings(baskets.offsets, baskets.items, holders, meetings)
         self._most_partners = np.minimum(meetings, items - 1)
         starts = offsets_of(holders)
-        self._data = _Data(baskets.offsets, baskets.items, starts, np.empty(starts[-1], np.int32))
+        self._data = _Data(
+            baskets.offsets,
+            baskets.items,
+            copies=np.empty(0, np.int64) if baskets.weights is None else baskets.weights,
+            starts=starts,
+            holders=np.empty(starts[-1], np.int32),
+            transactions=np.zeros(items, np.int64),
+        )
         _list_holders(self._data, starts.copy())
         # Common items are the likeliest partners. Taken first, they are seldom pushed out again.
         self._order = np.argsort(-meetings, kind="stable")
@@ -140,7 +151,9 @@ def _list_holders(data: _Data, next_place: Int64s) -> None:
     for basket in range(len(data.offsets) - 1):
         items = _items_in(data, basket)
         if len(items) > 1:
+            copies = _copies_of(data, basket)
             for item in items:
+                data.transactions[item] += copies
                 data.holders[next_place[item]] = basket
                 next_place[item] += 1
 
@@ -153,11 +166,11 @@ def _learn(data: _Data, order: Int64s, taken: Int64s, rules: _Rules, partners: P
         if turn >= len(order):
             return
         consequent = order[turn]
-        count, entries = _meet(data, consequent, rules)
+        count = _meet(data, consequent, rules)
         for rule in range(count):
             rules.weights[rule] = rules.counts[rule] / rules.chances[rule]
         for _ in range(_ROUNDS):
-            _share_credit(rules, entries)
+            _share_credit(data, consequent, rules)
             for rule in range(count):
                 rules.weights[rule] *= rules.credits[rule] / rules.chances[rule]
                 rules.credits[rule] = 0
@@ -168,8 +181,8 @@ def _learn(data: _Data, order: Int64s, taken: Int64s, rules: _Rules, partners: P
 
 
 @inlined
-def _meet(data: _Data, consequent: int, rules: _Rules) -> tuple[int, int]:
-    """Makes the consequent's rules, and copies its baskets. Returns the length of each list.
+def _meet(data: _Data, consequent: int, rules: _Rules) -> int:
+    """Makes the consequent's rules, and copies its baskets. Returns the number of rules.
 
     A basket that lacks the consequent was a whole chance to lead to it. One that holds it was only
     a part of one: nothing leads to an item that the basket has already.
@@ -181,32 +194,33 @@ def _meet(data: _Data, consequent: int, rules: _Rules) -> tuple[int, int]:
         prefetch(data.items, data.offsets[data.holders[min(at + AHEAD, last)]])
         items = _items_in(data, data.holders[at])
         rules.baskets[entries] = len(items) - 1
-        lost = 1 - 1 / (len(items) - 1)
+        copies = _copies_of(data, data.holders[at])
+        lost = copies * (1 - 1 / (len(items) - 1))
         entries += 1
         for item in items:
             if item == consequent:
                 continue
             if not rules.numbers[item]:
                 rules.antecedents[count], rules.counts[count] = item, 0
-                rules.chances[count] = data.starts[item + 1] - data.starts[item] + _DOUBT
+                rules.chances[count] = data.transactions[item] + _DOUBT
                 count = rules.numbers[item] = count + 1
             rule = rules.baskets[entries] = rules.numbers[item] - 1
-            rules.counts[rule] += 1
+            rules.counts[rule] += copies
             rules.chances[rule] -= lost
             entries += 1
-    return count, entries
+    return count
 
 
 @inlined
-def _share_credit(rules: _Rules, entries: int) -> None:
+def _share_credit(data: _Data, consequent: int, rules: _Rules) -> None:
     """Adds up each rule's shares of the baskets, for each unit of its weight."""
     at = 0
-    while at < entries:
+    for holder in data.holders[data.starts[consequent] : data.starts[consequent + 1]]:
         basket = rules.baskets[at + 1 : at + 1 + rules.baskets[at]]
         total = 0.0
         for rule in basket:
             total += rules.weights[rule]
-        share = 1 / total
+        share = _copies_of(data, holder) / total
         for rule in basket:
             rules.credits[rule] += share
         at += 1 + len(basket)
@@ -238,6 +252,11 @@ def merge(partners: Partners, other: Partners) -> None:
     for item in range(len(partners.floors)):
         for at in range(other.offsets[item], other.offsets[item + 1]):
             _offer(partners, item, other.items[at], other.counts[at], other.weights[at])
+
+
+@inlined
+def _copies_of(data: _Data, basket: int) -> int:
+    return int(data.copies[basket]) if len(data.copies) else 1
 
 
 @slicer

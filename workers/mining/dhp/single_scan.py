@@ -109,7 +109,8 @@ def scan_once(
     """Every level, from one scan."""
     lengths = range(1, min(max_length, longest_row(rows)) + 1)
     _check_cost(rows, items, lengths)
-    ledgers = [Ledger(length, items, transactions_left=len(rows.weights)) for length in lengths]
+    transactions = int(rows.weights.sum())
+    ledgers = [Ledger(length, items, transactions_left=transactions) for length in lengths]
     parts = [Part(ledger, (0, items)) for ledger in ledgers]
     if parts:
         _scan(rows, parts, min_count, threads)

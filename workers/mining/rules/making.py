@@ -58,7 +58,7 @@ def make_rules(found: Itemsets, miner: Miner) -> Made:
     loosest = level * np.minimum(weights * _most_relief(found.sets, weights, miner), 1)
     with np.errstate(divide="ignore"):
         rules = _grown(found, miner, np.log(loosest) + _LOG_ROUNDING, limit + _UNDECIDED_RULES)
-    p_values = fisher_p_value(*rules.counts(), len(miner.baskets))
+    p_values = fisher_p_value(*rules.counts(), miner.baskets.transactions)
     rules = rules.where(adjust_in_family(p_values, weights[rules.lengths()], method) <= level)
     if len(rules) > limit:
         raise too_many_rules(limit)
@@ -142,7 +142,7 @@ def _criteria(found: Itemsets, miner: Miner, log_levels: Floats) -> Criteria:
     parameters, constraints = miner.parameters, miner.constraints
     return Criteria(
         _greatest_divisors(found.sets, 1, parameters.min_confidence),
-        _greatest_divisors(found.sets, len(miner.baskets), parameters.min_lift),
+        _greatest_divisors(found.sets, miner.baskets.transactions, parameters.min_lift),
         parameters.max_antecedent_length or END,
         parameters.max_consequent_length or END,
         constraints.may_precede[found.items],
@@ -151,7 +151,7 @@ def _criteria(found: Itemsets, miner: Miner, log_levels: Floats) -> Criteria:
         constraints.within[found.items],
         parameters.across is not None,
         parameters.drop_redundant,
-        len(miner.baskets),
+        miner.baskets.transactions,
         log_levels,
     )
 

@@ -1,4 +1,4 @@
-"""For any given itemsets: how many baskets hold each, or what its items brought in them.
+"""For any given itemsets: how many transactions hold each, or what its items brought in them.
 
 Only the baskets of a set's rarest item, its *anchor*, can hold it; its other items are *partners*.
 So the sets are grouped by anchor, and the anchor's baskets are laid out a block at a time, as a
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from app.domain.arrays import Flags, Floats, Int32s, Int64s
+from app.domain.baskets import Baskets
 from app.domain.selection import offsets_of
 from app.kernels.jit import fetch_add, inlined, kernel
 from workers.mining.instructions import window
@@ -25,7 +26,7 @@ from workers.threads import in_threads, spans, threads_for
 __all__ = ["Floats", "Side", "count_sets", "sum_money"]
 
 # What is wanted of each set.
-_COUNT, _MONEY, _MONEY_BY_ENTRY = range(3)
+_COUNT, _WEIGHTED_COUNT, _MONEY, _MONEY_BY_ENTRY = range(4)
 _GROUP_SETS = 1 << 17
 _GROUPS_PER_THREAD = 4
 
@@ -43,7 +44,11 @@ class _Groups(NamedTuple):
 
 def count_sets(side: Side, sets: ItemLists, threads: int) -> Int32s:
     """Of shape (sets, segments)."""
-    return _tally(side._replace(money=None), sets, _COUNT, 1, threads).astype(np.int32)
+    wanted, money = _COUNT, None
+    if side.baskets.weights is not None:
+        # If every item costs 1, its amount in a basket is the basket's weight.
+        wanted, money = _WEIGHTED_COUNT, np.ones(len(side.baskets.items))
+    return _tally(side._replace(money=money), sets, wanted, 1, threads).astype(np.int32)
 
 
 def sum_money(
@@ -54,13 +59,15 @@ def sum_money(
     Amounts are whole numbers of 1 / scale, so that a sum is exact whatever its order.
     """
     assert side.money is not None
-    scale = _scale(side.money)
+    scale = _scale(side.money, side.baskets)
     return _tally(side, sets, _MONEY_BY_ENTRY if by_entry else _MONEY, scale, threads), scale
 
 
-def _scale(money: Floats) -> float:
+def _scale(money: Floats, baskets: Baskets) -> float:
     """The greatest power of ten at which no sum overflows, and no amount's rounding error shows."""
     largest, total = _largest_and_total(np.require(money, np.float64, ["C", "W"]))
+    if baskets.weights is not None:
+        total = 1 + float(np.abs(money) @ np.repeat(baskets.weights, np.diff(baskets.offsets)))
     return float(10 ** np.floor(np.log10(min(1e9, 1e14 / largest, 1e18 / total))))
 
 
@@ -77,7 +84,7 @@ def _largest_and_total(money: Floats) -> tuple[float, float]:
 def _tally(side: Side, sets: ItemLists, wanted: int, scale: float, threads: int) -> Int64s:
     # Two codes can be one item, where the baskets fold names that the sets keep apart.
     items, item_of = np.unique(side.items, return_inverse=True)
-    by_rank = np.argsort(-np.append(side.baskets.item_counts, 0)[items], kind="stable")
+    by_rank = np.argsort(-np.append(side.baskets.baskets_per_item, 0)[items], kind="stable")
     rank_of = np.argsort(by_rank).astype(np.int32)[item_of]
     groups, is_anchor, is_partner = _grouped(sets, rank_of, threads)
     ranked = np.where(is_anchor | is_partner, items[by_rank], -1)
@@ -87,7 +94,7 @@ def _tally(side: Side, sets: ItemLists, wanted: int, scale: float, threads: int)
 
     def work(_: Any) -> None:
         block = blocks.new_block(rank_of, int(is_partner.sum()))
-        kin = families.new_families(int(np.diff(groups.starts).max()), len(block.ranks))
+        kin = families.new_families(int(np.diff(groups.starts).max(initial=0)), len(block.ranks))
         _tally_groups(groups, lists, block, kin, wanted, found)
 
     threads = threads_for(8 * (len(sets.codes) + len(lists.by_basket.members)), threads)
@@ -181,6 +188,9 @@ def _read(
         count = blocks.find_holders(block, length, rows)
         if wanted == _COUNT:
             found[number] += count
+        elif count and wanted == _WEIGHTED_COUNT:
+            blocks.mark_holders(block, count, rows)
+            found[number] += blocks.sum_of_holders(block, blocks.ANCHOR, count, rows)
         elif count:
             blocks.mark_holders(block, count, rows)
             for position in range(length):

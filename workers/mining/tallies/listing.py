@@ -16,7 +16,7 @@ class Side(NamedTuple):
     baskets: Baskets
     # The item behind each of the sets' codes, or -1 if the baskets lack it.
     items: Int64s
-    # By entry of `baskets.items`.
+    # By entry of `baskets.items`, for one copy of the basket.
     money: Floats | None = None
     # Each basket's segment, or -1 to leave it out. None puts all in one.
     segment_of: Int32s | None = None
@@ -24,7 +24,10 @@ class Side(NamedTuple):
 
 
 class Lists(NamedTuple):
-    """List `i` runs from `starts[i]` to an END. Without money, `amounts` is empty."""
+    """List `i` runs from `starts[i]` to an END.
+
+    An amount is the money of all the copies of a basket. Without money, `amounts` is empty.
+    """
 
     starts: Int64s
     members: Int32s
@@ -55,9 +58,10 @@ def listed(side: Side, ranked: Int64s, is_partner: Flags, scale: float) -> Liste
         amounts = np.empty(starts[-1] if len(money) else 0, np.int64)
         return Lists(starts, np.full(starts[-1], END, np.int32), amounts)
 
-    by_item = new_lists(np.append(baskets.item_counts, 0)[ranked])
+    by_item = new_lists(np.append(baskets.baskets_per_item, 0)[ranked])
     sizes = np.zeros(len(baskets), np.int64)
-    entries = ItemLists(baskets.offsets, baskets.items), money, scale
+    weights = np.empty(0, np.int64) if baskets.weights is None else baskets.weights
+    entries = ItemLists(baskets.offsets, baskets.items), weights, money, scale
     _list_baskets(*entries, order, rank_of, is_partner, by_item, by_item.starts.copy(), sizes)
     by_basket = new_lists(sizes)
     _list_partners(by_item, is_partner, by_basket, by_basket.starts.copy())
@@ -67,6 +71,7 @@ def listed(side: Side, ranked: Int64s, is_partner: Flags, scale: float) -> Liste
 @kernel
 def _list_baskets(
     baskets: ItemLists,
+    weights: Int64s,
     money: Floats,
     scale: float,
     order: Int64s,
@@ -77,7 +82,7 @@ def _list_baskets(
     partners: Int64s,
 ) -> None:
     for basket in order:
-        held = 0
+        held, weight = 0, weights[basket] if len(weights) else 1
         for entry in range(baskets.offsets[basket], baskets.offsets[basket + 1]):
             rank = rank_of[np.uint32(baskets.codes[np.uint64(entry)])]
             if rank < 0:
@@ -86,7 +91,7 @@ def _list_baskets(
             cursors[rank] += 1
             by_item.members[at] = basket
             if len(money):
-                by_item.amounts[at] = np.rint(money[np.uint64(entry)] * scale)
+                by_item.amounts[at] = np.int64(np.rint(money[np.uint64(entry)] * scale)) * weight
             held += is_partner[rank]
         partners[basket] = held
 

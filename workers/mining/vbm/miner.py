@@ -145,7 +145,7 @@ class Search:
         items, rows = len(self.counts), self.rows
         most_rows = int(np.diff(plan.occurrences.offsets).max(initial=0))
         if self.as_published:
-            width = widest(self.transactions, self.transactions)
+            width = widest(len(rows.weights), self.transactions)
         else:
             width = widest(most_rows, int(self.counts.max(initial=0)))
         most_words = 4 * width * (items + 1) * (longest + 1)
