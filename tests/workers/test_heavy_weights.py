@@ -14,7 +14,9 @@ def dataset(service):
 
 
 @pytest.mark.parametrize(
-    "way", [{}, {"shards": 2}, {"algorithm": "dhp"}, {"as_published": True}], ids=str
+    "way",
+    [{}, {"shards": 2}, {"algorithm": "dhp"}, {"algorithm": "vbm", "as_published": True}],
+    ids=str,
 )
 def test_itemsets_and_rules_count_the_weights(service, dataset, way):
     job = service.mine(dataset, min_support=0.5, min_confidence=0.9, **way)

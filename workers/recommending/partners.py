@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from app.domain.arrays import Floats, Int32s, Int64s, UInt32s
-from app.domain.baskets import Baskets
+from app.domain.baskets import Baskets, count_items
 from app.domain.selection import offsets_of
 from app.domain.tables import CHUNK_ROWS
 from app.kernels.jit import fetch_add, inlined, kernel, slicer
@@ -81,7 +81,7 @@ class Learner:
             copies=np.empty(0, np.int64) if baskets.weights is None else baskets.weights,
             starts=starts,
             holders=np.empty(starts[-1], np.int32),
-            transactions=np.zeros(items, np.int64),
+            transactions=holders if baskets.weights is None else _weighted_holders(baskets),
         )
         _list_holders(self._data, starts.copy())
         # Common items are the likeliest partners. Taken first, they are seldom pushed out again.
@@ -114,6 +114,13 @@ class Learner:
         for other in others:
             merge(partners, other)
         return partners
+
+
+def _weighted_holders(baskets: Baskets) -> Int64s:
+    """By item: the transactions that hold it and another item."""
+    assert baskets.weights is not None
+    sizes = np.diff(baskets.offsets)
+    return count_items(baskets.items, sizes, baskets.weights * (sizes > 1), len(baskets.names))
 
 
 def rule_chunks(partners: Partners, item_counts: Int64s) -> Iterator[pa.RecordBatch]:
@@ -151,9 +158,7 @@ def _list_holders(data: _Data, next_place: Int64s) -> None:
     for basket in range(len(data.offsets) - 1):
         items = _items_in(data, basket)
         if len(items) > 1:
-            copies = _copies_of(data, basket)
             for item in items:
-                data.transactions[item] += copies
                 data.holders[next_place[item]] = basket
                 next_place[item] += 1
 
