@@ -19,7 +19,7 @@ from app.domain.baskets import Baskets, count_items
 from app.domain.selection import offsets_of
 from app.domain.tables import CHUNK_ROWS
 from app.kernels.jit import fetch_add, inlined, kernel, slicer
-from workers.mining.instructions import AHEAD, prefetch
+from workers.mining.instructions import AHEAD, prefetch, window
 from workers.threads import in_threads, threads_for
 
 # Further rounds fit the baskets at hand better, and later baskets worse.
@@ -205,11 +205,13 @@ def _meet(data: _Data, consequent: int, rules: _Rules) -> int:
         for item in items:
             if item == consequent:
                 continue
-            if not rules.numbers[item]:
+            if not rules.numbers[np.uint32(item)]:
                 rules.antecedents[count], rules.counts[count] = item, 0
                 rules.chances[count] = data.transactions[item] + _DOUBT
                 count = rules.numbers[item] = count + 1
-            rule = rules.baskets[entries] = rules.numbers[item] - 1
+            # Unsigned indices spare the check for negative ones.
+            rule = np.uint32(rules.numbers[np.uint32(item)] - 1)
+            rules.baskets[np.uint64(entries)] = rule
             rules.counts[rule] += copies
             rules.chances[rule] -= lost
             entries += 1
@@ -220,8 +222,8 @@ def _meet(data: _Data, consequent: int, rules: _Rules) -> int:
 def _share_credit(data: _Data, consequent: int, rules: _Rules) -> None:
     """Adds up each rule's shares of the baskets, for each unit of its weight."""
     at = 0
-    for holder in data.holders[data.starts[consequent] : data.starts[consequent + 1]]:
-        basket = rules.baskets[at + 1 : at + 1 + rules.baskets[at]]
+    for holder in window(data.holders, data.starts[consequent], data.starts[consequent + 1]):
+        basket: UInt32s = window(rules.baskets, at + 1, at + 1 + rules.baskets[at])
         total = 0.0
         for rule in basket:
             total += rules.weights[rule]
