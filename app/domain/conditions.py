@@ -13,11 +13,13 @@ from rapidfuzz import fuzz, process
 
 from app.domain.arrays import Flags
 from app.domain.errors import BasketryError, InvalidParameterError
+from app.domain.instants import utc_offsets
 from app.domain.names import caseless, folded
 from app.domain.values import (
     CODE_OF_DIGITS,
     MISSING,
     SAY_DATE_ORDER,
+    ColumnMark,
     DateOrder,
     among,
     moments,
@@ -38,8 +40,13 @@ _COMPARISONS: dict[str, Callable[[Any, Any], Flags]] = {
 _ISO_DATE = re.compile(r"\d{4}-\d\d?-\d\d?(?:[T ]\d.*)?")
 _TIME = re.compile(r"\d\d?:\d\d(?::\d\d)?")
 _ALTERNATIVE = re.compile(r"(?:^|\|)((?:\\.?|[^\\|])*)", re.DOTALL)
+_Pairs = list[tuple[NDArray[Any], Any]]
 _PIECE = re.compile(r"\\?.", re.DOTALL)
 _LISTED_NAMES = 30
+# These bound the search for the value that was meant, whatever the column's size.
+_SEARCHED_TEXTS = 20_000
+_SHORTLISTED_TEXTS = 500
+_COMPARED_CHARACTERS = 64
 
 
 def listing(names: Sequence[str]) -> str:
@@ -83,13 +90,13 @@ def find_column(
 
 
 class UnjudgedCellsError(InvalidParameterError):
-    """A condition cannot be judged on the flagged `texts`, which may be `ambiguous`."""
+    """A condition cannot be judged on the flagged `texts`. The option `settled_by` would help."""
 
     def __init__(
-        self, column: str, example: str, problem: str, texts: Flags, *, ambiguous: bool
+        self, column: str, example: str, problem: str, texts: Flags, settled_by: str | None
     ) -> None:
         super().__init__(f"The column {column!r} has {example[:80]!r}, {problem}.", column=column)
-        self.problem, self.texts, self.ambiguous = problem, texts, ambiguous
+        self.problem, self.texts, self.settled_by = problem, texts, settled_by
 
 
 class Condition(NamedTuple):
@@ -112,7 +119,14 @@ class Condition(NamedTuple):
     def __str__(self) -> str:
         return "".join(self)
 
-    def passing(self, texts: pa.Array, order: DateOrder | None, *, are_folded_names: bool) -> Flags:
+    def passing(
+        self,
+        texts: pa.Array,
+        order: DateOrder | None,
+        mark: ColumnMark | None = None,
+        *,
+        are_folded_names: bool,
+    ) -> Flags:
         """Which of a column's distinct texts pass.
 
         In a column of items whose names are folded, `=` and `!=` take in all of a name's spellings.
@@ -120,7 +134,7 @@ class Condition(NamedTuple):
         if self.operator.endswith("~"):
             return self._signed(_matching(texts, self.value))
         is_equality = self.operator in ("=", "!=")
-        pairs = _comparable(texts, self.value, order)
+        pairs = _comparable(texts, self.value, order, mark)
         if not pairs and not is_equality:
             raise InvalidParameterError(
                 f"where compares {self.column!r} with {self.value!r} by size, which needs a "
@@ -132,14 +146,33 @@ class Condition(NamedTuple):
         if is_equality and (unread.any() or re.fullmatch(CODE_OF_DIGITS, self.value)):
             return self._signed(_same_text(texts, self.value, are_folded_names))
         problem = f"which where cannot compare with {self.value}. Correct it, or drop the filter"
-        self._refuse(texts, unread, problem, ambiguous=False)
+        self._refuse(texts, unread, problem)
+        if _has_offset(self.value):
+            pairs = self._in_utc(texts, pairs)
         verdicts = [_COMPARISONS[self.operator](values, bound) for values, bound in pairs]
-        are_dates = _ISO_DATE.fullmatch(self.value)
-        advice = SAY_DATE_ORDER if are_dates else "Write numbers without thousands separators"
-        problem = f"whose comparison with {self.value} depends on how they are read. {advice}"
-        undecided = np.any(verdicts, axis=0) != np.all(verdicts, axis=0)
-        self._refuse(texts, undecided, problem, ambiguous=True)
+        if (undecided := np.any(verdicts, axis=0) != np.all(verdicts, axis=0)).any():
+            option, advice = self._way_to_decide()
+            problem = f"whose comparison with {self.value} depends on how they are read. {advice}"
+            self._refuse(texts, undecided, problem, option)
         return verdicts[0]
+
+    def _way_to_decide(self) -> tuple[str | None, str]:
+        """The read option that settles a doubtful comparison, if one does, and the advice."""
+        if _ISO_DATE.fullmatch(self.value):
+            return "date_order", SAY_DATE_ORDER
+        if len(_bounds(self.value)) > 1:
+            return None, "Write the filter's number without a comma"
+        return "decimal_mark", "Give the data set decimal_mark=point or decimal_mark=comma"
+
+    def _in_utc(self, texts: pa.Array, pairs: _Pairs) -> _Pairs:
+        """A value with an offset is an instant, and can be compared only with instants."""
+        offsets, own = utc_offsets(texts), utc_offsets(_as_array([self.value]))[0]
+        problem = (
+            f"which has no offset from UTC, so where cannot compare it with {self.value}. Write "
+            "the filter's time on the column's own clock, without an offset"
+        )
+        self._refuse(texts, np.isnat(offsets) & ~np.isnat(pairs[0][0]), problem)
+        return [(values - offsets, bound - own) for values, bound in pairs]
 
     def idle_hint(self, texts: pa.Array) -> str:
         """What to say of a condition that removed no row, given its column's distinct texts."""
@@ -155,28 +188,39 @@ class Condition(NamedTuple):
     def _likely_meant(self, texts: pa.Array, operators: tuple[str, str]) -> str:
         if self.operator not in operators:
             return ""
-        known = [text for text in texts.to_pylist() if text]
+        searched = texts[:_SEARCHED_TEXTS]
+        known = pc.utf8_slice_codeunits(searched, 0, _COMPARED_CHARACTERS).to_pylist()
         wanted = self.value.split("|")[:5] if "~" in self.operator else [self.value]
-        matches = (
-            process.extractOne(
-                value.strip("* "),
-                known,
-                scorer=fuzz.WRatio,
-                processor=str.casefold,
-                score_cutoff=65,
-            )
-            for value in wanted
-        )
-        nearest = list(dict.fromkeys(match[0] for match in matches if match))
+        matches = (_nearest(value.strip("* ")[:_COMPARED_CHARACTERS], known) for value in wanted)
+        nearest = list(dict.fromkeys(filter(None, matches)))
         return f" Did you mean {listing(nearest)}?" if nearest else ""
 
     def _signed(self, matches: Flags) -> Flags:
         return ~matches if self.operator.startswith("!") else matches
 
-    def _refuse(self, texts: pa.Array, faulty: Flags, problem: str, *, ambiguous: bool) -> None:
+    def _refuse(
+        self, texts: pa.Array, faulty: Flags, problem: str, settled_by: str | None = None
+    ) -> None:
         if faulty.any():
             example = texts[int(faulty.argmax())].as_py()
-            raise UnjudgedCellsError(self.column, example, problem, faulty, ambiguous=ambiguous)
+            raise UnjudgedCellsError(self.column, example, problem, faulty, settled_by)
+
+
+def _nearest(value: str, known: list[str]) -> str | None:
+    if len(known) > _SHORTLISTED_TEXTS:
+        # The plain ratio is many times as fast as the weighted one, which also tries parts.
+        shortlist = process.extract(
+            value, known, scorer=fuzz.ratio, processor=str.casefold, limit=_SHORTLISTED_TEXTS
+        )
+        known = [text for text, *_ in shortlist]
+    match = process.extractOne(
+        value, known, scorer=fuzz.WRatio, processor=str.casefold, score_cutoff=65
+    )
+    return match[0] if match else None
+
+
+def _has_offset(value: str) -> bool:
+    return bool(_ISO_DATE.fullmatch(value)) and not np.isnat(utc_offsets(_as_array([value]))[0])
 
 
 def _as_array(texts: Sequence[str]) -> pa.Array:
@@ -185,8 +229,8 @@ def _as_array(texts: Sequence[str]) -> pa.Array:
 
 
 def _comparable(
-    texts: pa.Array, value: str, order: DateOrder | None
-) -> list[tuple[NDArray[Any], Any]]:
+    texts: pa.Array, value: str, order: DateOrder | None, mark: ColumnMark | None
+) -> _Pairs:
     """Each plausible reading of the texts, beside each of the value."""
     spelt = _as_array([value])
     if _ISO_DATE.fullmatch(value) or _TIME.fullmatch(value):
@@ -197,10 +241,13 @@ def _comparable(
         elif ":" not in value:
             readings = [values.astype("datetime64[D]") for values in readings]
         return [] if np.isnat(bound[0]) else [(values, readings[0][0]) for values in readings[1:]]
-    bounds = [bound for (bound,) in numbers(spelt) if not np.isnan(bound)]
-    if "," not in value:
-        bounds = bounds[:1]
-    return [(values, bound) for bound in bounds for values in numbers(texts)]
+    return [(values, bound) for bound in _bounds(value) for values in numbers(texts, mark)]
+
+
+def _bounds(value: str) -> list[float]:
+    """The numbers that a filter's value may be. A point in it is always a decimal mark."""
+    bounds = [bound for (bound,) in numbers(_as_array([value])) if not np.isnan(bound)]
+    return bounds if "," in value else bounds[:1]
 
 
 def _same_text(texts: pa.Array, value: str, are_folded_names: bool) -> Flags:

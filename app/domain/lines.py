@@ -1,8 +1,8 @@
 """A data set's table: the lines of its transactions, and its other columns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
 
 import numpy as np
 import pyarrow as pa
@@ -10,9 +10,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from app.domain.arrays import Floats, Int64s
-from app.domain.values import DateOrder
+from app.domain.values import ColumnMark, DateOrder
 
 Codes = NDArray[np.integer[Any]]
+KEY_SEPARATOR = " | "
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,16 @@ class Column:
     per: Literal["transaction", "line", "item"]
     texts: pa.LargeStringArray
     codes: Codes
+    # How texts such as `1,234` are read. None if it has none, or they were stored without a mark.
+    decimal_mark: ColumnMark | None = None
+
+    def respelt(self, texts: pa.Array) -> Self:
+        """The same cells with these texts in place of their own. Equal ones become one."""
+        if texts is self.texts:
+            return self
+        encoded = pc.dictionary_encode(texts)
+        codes = encoded.indices.to_numpy().astype(self.codes.dtype).take(self.codes)
+        return replace(self, texts=encoded.dictionary, codes=codes)
 
 
 @dataclass(frozen=True)
@@ -104,4 +115,4 @@ class Lines:
 
 def joined_keys(cells: Sequence[pa.Array]) -> pa.LargeStringArray:
     """Transactions' keys, from their cells in each of the key columns."""
-    return pc.binary_join_element_wise(*cells, pa.scalar(" | ", pa.large_string()))
+    return pc.binary_join_element_wise(*cells, pa.scalar(KEY_SEPARATOR, pa.large_string()))

@@ -17,7 +17,8 @@ from pydantic import (
 )
 
 from app.domain.conditions import Condition
-from app.domain.values import ColumnKind, DateOrder
+from app.domain.instants import known_time_zone
+from app.domain.values import ColumnKind, DateOrder, DecimalMark
 
 Layout = Literal["baskets", "long", "onehot", "attributes"]
 DropReason = Literal[
@@ -51,7 +52,7 @@ MARK_NAMES = {character: name for name, character in DELIMITER_NAMES.items()}
 _OF_ONE_FILE = {
     *("delimiter", "encoding", "sheet", "title_rows", "subheader_rows", "footer_rows"),
     *("repeated_headers", "row_names", "list_brackets", "padding", "fill_down", "overlap"),
-    "strip_decimals",
+    *("strip_decimals", "decimal_mark"),
 }
 _LAYOUT_OF_OPTION: dict[str, Layout] = {
     "transaction_column": "long",
@@ -147,6 +148,12 @@ class ReadOptions(BaseModel):
     date_order: DateOrder | None = None
     """How all the data set's dates such as `01/02/2024` are read. By default, each column has to
     show that by a date such as `25/02/2024`."""
+    decimal_mark: DecimalMark | None = None
+    """How numbers such as `1,659` are read in a file that does not show it by one such as `2,50`.
+    It holds for this request's files, and never for numbers that a file stores as numbers."""
+    time_zone: Annotated[str, AfterValidator(known_time_zone)] | None = None
+    """An IANA name, such as `Europe/Paris`. Times that have an offset or a zone are shown on that
+    clock. By default they keep the clock that the file gives."""
     bins: Annotated[int, Field(ge=2, le=1000)] | None = None
     """For `attributes`: cut each numeric column into this many ranges of about equal frequency."""
     names: Literal["folded", "exact"] = "folded"

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from app.domain.arrays import Int64s
 from app.domain.lines import Catalog, Column, Lines
-from app.domain.values import DateOrder
+from app.domain.values import ColumnMark, DateOrder
 from app.store import Store
 from app.store.arrays import narrowed, offsets_from
 from app.store.bundles import Bundle, Draft
@@ -17,18 +17,21 @@ from app.store.bundles import Bundle, Draft
 BUNDLE = "baskets"
 # What each column has a cell for.
 _Units = dict[str, Literal["transaction", "line", "item"]]
+_Marks = dict[str, ColumnMark]
 
 
 class _AboutCatalog(BaseModel):
     columns: _Units
     key: str
     joins_on: str | None
+    decimal_marks: _Marks = {}
 
 
 class _About(BaseModel):
     """The defaults are format 1, which kept only which item was in which basket."""
 
     columns: _Units = {}
+    decimal_marks: _Marks = {}
     key_columns: Sequence[str] = ()
     item_column: str | None = None
     money_columns: Sequence[str] = ()
@@ -62,6 +65,7 @@ def put_lines(draft: Draft, lines: Lines, catalog: Catalog | None) -> None:
         draft.put_array(name, array)
     about = _About(
         columns=_put_columns(draft, "columns", lines.columns),
+        decimal_marks=_marks(lines.columns),
         item_column=lines.item_column,
         key_columns=lines.key_columns,
         money_columns=list(lines.money),
@@ -72,7 +76,12 @@ def put_lines(draft: Draft, lines: Lines, catalog: Catalog | None) -> None:
     )
     if catalog:
         units = _put_columns(draft, "catalog", catalog.columns)
-        about.catalog = _AboutCatalog(columns=units, key=catalog.key, joins_on=catalog.joins_on)
+        about.catalog = _AboutCatalog(
+            columns=units,
+            key=catalog.key,
+            joins_on=catalog.joins_on,
+            decimal_marks=_marks(catalog.columns),
+        )
     draft.put("about", memoryview(about.model_dump_json().encode()))
 
 
@@ -81,6 +90,10 @@ def _put_columns(draft: Draft, folder: str, columns: Mapping[str, Column]) -> _U
         draft.put_array(f"{folder}/{number}/texts", column.texts)
         draft.put_array(f"{folder}/{number}/codes", narrowed(column.codes))
     return {name: column.per for name, column in columns.items()}
+
+
+def _marks(columns: Mapping[str, Column]) -> _Marks:
+    return {name: column.decimal_mark for name, column in columns.items() if column.decimal_mark}
 
 
 def _open(store: Store, dataset_id: str) -> tuple[Bundle, _About]:
@@ -93,7 +106,7 @@ def get_catalog(store: Store, dataset_id: str) -> Catalog | None:
     bundle, about = _open(store, dataset_id)
     if not (catalog := about.catalog):
         return None
-    columns = _StoredColumns(bundle, "catalog", catalog.columns)
+    columns = _StoredColumns(bundle, "catalog", catalog.columns, catalog.decimal_marks)
     return Catalog(columns, catalog.key, catalog.joins_on)
 
 
@@ -109,7 +122,7 @@ def get_lines(store: Store, dataset_id: str) -> Lines:
         names=arrays["names"],
         item_counts=_integers(arrays["item_counts"]),
         row_numbers=_row_numbers(arrays),
-        columns=_StoredColumns(bundle, "columns", about.columns),
+        columns=_StoredColumns(bundle, "columns", about.columns, about.decimal_marks),
         item_column=about.item_column,
         key_columns=about.key_columns,
         weights=_integers(arrays["weights"]) if "weights" in arrays else None,
@@ -133,8 +146,8 @@ def _row_numbers(arrays: Mapping[str, pa.Array]) -> Int64s:
 
 
 class _StoredColumns(Mapping[str, Column]):
-    def __init__(self, bundle: Bundle, folder: str, units: _Units) -> None:
-        self._bundle, self._per = bundle, units
+    def __init__(self, bundle: Bundle, folder: str, units: _Units, marks: _Marks) -> None:
+        self._bundle, self._per, self._marks = bundle, units, marks
         self._paths = {name: f"{folder}/{number}" for number, name in enumerate(units)}
         self._fetched: dict[str, Column] = {}
 
@@ -142,7 +155,9 @@ class _StoredColumns(Mapping[str, Column]):
         if name not in self._fetched:
             path = self._paths[name]
             texts, codes = self._bundle.get_arrays(f"{path}/texts", f"{path}/codes")
-            self._fetched[name] = Column(self._per[name], texts, codes.to_numpy())
+            self._fetched[name] = Column(
+                self._per[name], texts, codes.to_numpy(), self._marks.get(name)
+            )
         return self._fetched[name]
 
     def __contains__(self, name: object) -> bool:

@@ -22,7 +22,7 @@ from app.domain.lines import Catalog, Lines
 from app.domain.parameters import Selection
 from app.domain.reading import Dropped, Profile, ReadOptions
 from app.domain.selection import Selected
-from workers.datasets import catalogs, describing, matching, meanings
+from workers.datasets import catalogs, describing, matching, meanings, notation
 from workers.datasets.combining import combined
 from workers.datasets.reshaping import compacted, filtered
 from workers.datasets.sources import Source
@@ -33,6 +33,7 @@ from workers.reading.files import FileRead
 _OF_THE_WHOLE = (
     *meanings.MEANINGS,
     *("quantity_column", "date_order", "catalog_key", "discard_columns", "overlap"),
+    *("decimal_mark", "time_zone"),
 )
 
 
@@ -58,11 +59,13 @@ def build(
     base: Built | None = None,
 ) -> Built:
     """`files` are pairs of a name and its content."""
+    if base:
+        base = _restored(base, sent, has_uploads=bool(files or catalog_file))
     catalog = base.catalog if base else None
     catalog_columns = dict(catalog.columns) if catalog else {}
     if catalog_file:
         with _naming("the catalogue"):
-            catalog_columns = read_catalog(catalog_file, limits)
+            catalog_columns = read_catalog(catalog_file, limits, sent.decimal_mark)
     if sent.catalog_key and not catalog_columns:
         raise InvalidParameterError("catalog_key goes with a catalog: -F catalog=@products.csv.")
 
@@ -85,10 +88,12 @@ def build(
             for name, column in catalog.columns.items()
             if name == catalog.key or not _is_discarded(options, *catalogs.names_for(name))
         }
-        catalog = replace(catalog, columns=kept)
+        catalog = replace(catalog, columns=notation.columns_in_time_zone(kept, options))
         options = options.model_copy(update={"catalog_key": catalog.key})
 
-    lines, merged = combined(_sources(earlier + parts), options)
+    earlier = [_with_money_settled(part, options, sent, is_file=False) for part in earlier]
+    parts = [_with_money_settled(part, options, sent, is_file=True) for part in parts]
+    lines, merged = combined(_sources(earlier + parts), options, sent)
     if not len(lines.names):
         raise UnreadableFileError("No row is left in any of the files. Check the filters.")
     lines = compacted(
@@ -96,6 +101,7 @@ def build(
     )
     lines = catalogs.joined(catalog, lines) if catalog else lines
     options = meanings.with_columns_found(lines, options)
+    lines = notation.with_money_settled("the catalogue", lines, options, sent)
     lines = meanings.with_meanings(lines, options)
 
     of_base, of_files = ([part.profile for part in each] for each in (earlier, parts))
@@ -107,6 +113,25 @@ def build(
             "The files add no line to the base: they have none, or all were dropped."
         )
     return Built(lines, profile, catalog)
+
+
+def _restored(base: Built, sent: ReadOptions, *, has_uploads: bool) -> Built:
+    """`decimal_mark` is about the files that come with it. Sent alone, it is about the base."""
+    read_as = base.profile.read_as
+    lines, catalog = notation.restored(base.lines, base.catalog, read_as, sent)
+    if sent.decimal_mark and not has_uploads:
+        lines, catalog = notation.told_mark(lines, catalog, read_as, sent)
+    return Built(lines, base.profile, catalog)
+
+
+def _with_money_settled(
+    part: _Part, options: ReadOptions, sent: ReadOptions, *, is_file: bool
+) -> _Part:
+    is_text = is_file and part.profile.format == "text"
+    lines = notation.with_money_settled(
+        part.name, part.lines, options, sent, is_one_text_file=is_text
+    )
+    return part._replace(lines=lines)
 
 
 def _sources(parts: Sequence[_Part]) -> list[Source]:

@@ -140,7 +140,9 @@ def by_item(catalog: Catalog, lines: Lines) -> dict[str, Column]:
     """Each of the catalogue's columns, with a cell for each item of the lines."""
     rows = rows_of_items(catalog, lines)
     return {
-        name: without_unused_texts(Column("item", column.texts, np.append(column.codes, 0)[rows]))
+        name: without_unused_texts(
+            replace(column, per="item", codes=np.append(column.codes, 0)[rows])
+        )
         for name, column in catalog.columns.items()
     }
 

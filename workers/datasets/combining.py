@@ -20,11 +20,14 @@ from app.domain.selection import offsets_of
 from workers.datasets.resending import without_cancelled, without_repeated_files
 from workers.datasets.reshaping import per_line, subset
 from workers.datasets.sources import Source
+from workers.datasets.spelling import spelt_alike
 from workers.reading.filters import check_total_weight
 from workers.reading.layouts.assembly import merged_names
 
 
-def combined(sources: Sequence[Source], options: ReadOptions) -> tuple[Lines, list[MergedName]]:
+def combined(
+    sources: Sequence[Source], options: ReadOptions, sent: ReadOptions
+) -> tuple[Lines, list[MergedName]]:
     """Also gives the names that the sources spell differently."""
     first = sources[0].lines
     if len(sources) == 1:
@@ -40,6 +43,7 @@ def combined(sources: Sequence[Source], options: ReadOptions) -> tuple[Lines, li
             "Do not discard the transaction_column; or if the files have none in common, send "
             "overlap=merge."
         )
+    sources = spelt_alike(sources, options.date_order, sent)
     if first.key_columns:
         sources = without_cancelled(sources, options)
     lines, merged = _end_to_end([source.lines for source in sources])
@@ -113,7 +117,9 @@ def _column(parts: Sequence[Lines], name: str) -> Column:
         )
         for own, part, column in zip(positions, parts, columns, strict=True)
     ]
-    return Column("line" if by_line else "transaction", texts, np.concatenate(codes))
+    return Column(
+        "line" if by_line else "transaction", texts, np.concatenate(codes), columns[0].decimal_mark
+    )
 
 
 def _with_keys_once(lines: Lines, sources: Sequence[Source], options: ReadOptions) -> Lines:

@@ -23,6 +23,7 @@ from app.domain.selection import offsets_of, ranges
 from app.domain.values import MISSING, NO_DATE, SAY_DATE_ORDER, among, column_kind, moments
 from workers.datasets.catalogs import rows_of_items
 from workers.datasets.meanings import money_hints
+from workers.datasets.notation import utc_hints
 from workers.reading import figures, is_missing
 
 _LISTED = 100
@@ -59,6 +60,7 @@ def whole(
             f"The dates in {listing(unclear)} may have the day or the month first. "
             f"{SAY_DATE_ORDER}, to select by them."
         )
+    profile.hints += utc_hints(lines, profile.columns, options)
     if lines.labels is not None:
         top = NameIndex(lines.names, exact=True).find([each.item for each in profile.top_items])
         profile.top_items = [

@@ -7,15 +7,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from app.domain.arrays import Floats
 from app.domain.conditions import columns_named
 from app.domain.errors import InvalidParameterError, UnreadableFileError
 from app.domain.grouping import column_name, commonest
-from app.domain.lines import Lines
+from app.domain.lines import Column, Lines
 from app.domain.reading import ReadOptions
 from app.domain.values import MISSING, among, numbers
 from workers.datasets.reshaping import per_line
 
 MEANINGS = ("label_column", "value_column", "price_column")
+_JUDGED_LINES = 100_000
+# With fewer pairs of lines than this, a rough match could be chance.
+_FEWEST_ROUGH_PAIRS = 10
 
 
 def value_by_item(lines: Lines, name: str) -> pa.LargeStringArray:
@@ -53,7 +57,7 @@ def check_new_quantity(base: Lines, options: ReadOptions) -> None:
 
 def with_meanings(lines: Lines, options: ReadOptions) -> Lines:
     labels = _labels(lines, options.label_column) if options.label_column else None
-    factors = _money_columns(options)
+    factors = money_columns(options)
     if not factors:
         return replace(lines, labels=labels, money={})
     if options.layout != "long" and lines.columns[factors[0]].per != "item":
@@ -61,29 +65,55 @@ def with_meanings(lines: Lines, options: ReadOptions) -> Lines:
             f"{factors[0]!r} has one cell for a whole basket, so it cannot tell an item's money. "
             "Send a file with a row for each line, or a catalog with a price for each item."
         )
-    # Read together, a price of 2,50 tells what a quantity of 1.000 is.
-    texts = pa.concat_arrays([lines.columns[name].texts for name in factors])
-    stops = np.cumsum([len(lines.columns[name].texts) for name in factors])
-    values, *others = numbers(texts)
-    faults = {"is not a number": np.isnan(values) & ~among(texts, MISSING)}
-    if others:
-        faults["may have a decimal mark or a thousands separator"] = np.abs(values - others[0]) > 0
-    faults["is too large"] = np.abs(values) > 1e15
+    money = {name: _amounts(name, lines.columns[name]) for name in factors}
+    return replace(lines, labels=labels, money=money)
+
+
+def _amounts(name: str, column: Column) -> Floats:
+    """The number that each text stands for. Doubts about the decimal mark are settled by now."""
+    values = numbers(column.texts, column.decimal_mark)[0]
+    faults = {
+        "is not a number": np.isnan(values) & ~among(column.texts, MISSING),
+        "is too large": np.abs(values) > 1e15,
+    }
     for fault, where in faults.items():
         if where.any():
-            at = int(where.argmax())
             raise UnreadableFileError(
-                f"The column {factors[stops.searchsorted(at, 'right')]!r} has "
-                f"{texts[at].as_py()[:80]!r}, which {fault}, so it gives no money. Name another "
-                "column, write the number as 1234.5, or leave those lines out with where."
+                f"The column {name!r} has {column.texts[int(where.argmax())].as_py()[:80]!r}, "
+                f"which {fault}, so it gives no money. Name another column, write the number as "
+                "1234.5, or leave those lines out with where."
             )
-    money = dict(zip(factors, np.split(np.nan_to_num(values), stops[:-1]), strict=True))
-    return replace(lines, labels=labels, money=money)
+    return np.nan_to_num(values)
+
+
+def _rises_with_quantity(lines: Lines, price: str, quantity: str) -> bool:
+    """Whether, between lines of one item, twice the quantity mostly has about twice the price."""
+    if lines.columns[price].per == "item":
+        return False
+    prices, quantities = (
+        lines.money[name].take(per_line(lines, lines.columns[name])[:_JUDGED_LINES])
+        for name in (price, quantity)
+    )
+    sold = np.flatnonzero((prices > 0) & (quantities > 0))
+    sold = sold[np.argsort(lines.items[sold], kind="stable")]
+    price_steps, quantity_steps = (np.diff(np.log(each[sold])) for each in (prices, quantities))
+    telling = (lines.items[sold[1:]] == lines.items[sold[:-1]]) & (quantity_steps != 0)
+    # The slope is 1 for a line's total, and 0 or a little less for the price of one.
+    misses = np.abs(price_steps[telling] / quantity_steps[telling] - 1)
+    tolerance = 0.5 if len(misses) >= _FEWEST_ROUGH_PAIRS else 0.02
+    return bool(2 * np.count_nonzero(misses < tolerance) > len(misses))
 
 
 def money_hints(lines: Lines, options: ReadOptions) -> Iterator[str]:
     if options.price_column and not options.quantity_column:
         yield "There is no quantity_column, so a line's money is its price, once."
+    if len(lines.money) == 2 and _rises_with_quantity(lines, *lines.money):
+        price, quantity = lines.money
+        yield (
+            f"{price!r} rises in step with {quantity!r}, so it seems to be the line's total, and "
+            f"multiplying counts the quantity twice. If so, send value_column={price} in place of "
+            "price_column."
+        )
     for name in lines.money:
         column = lines.columns[name]
         if blanks := np.count_nonzero(among(column.texts, MISSING).take(per_line(lines, column))):
@@ -99,7 +129,7 @@ def _labels(lines: Lines, name: str) -> pa.LargeStringArray:
     return pc.if_else(pc.equal(values, ""), lines.names, values)
 
 
-def _money_columns(options: ReadOptions) -> list[str]:
+def money_columns(options: ReadOptions) -> list[str]:
     if options.price_column:
         return list(dict.fromkeys(filter(None, [options.price_column, options.quantity_column])))
     return [options.value_column] if options.value_column else []

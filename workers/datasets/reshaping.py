@@ -69,11 +69,11 @@ def compacted(lines: Lines) -> Lines:
                 _starts_with(codes, np.repeat(by_transaction[:stop], sizes[:stop]))
                 for stop in (head, None)
             ):
-                column = Column("transaction", column.texts, by_transaction)
+                column = replace(column, per="transaction", codes=by_transaction)
             elif all(
                 _starts_with(codes, by_item.take(lines.items[:stop])) for stop in (_GLANCE, None)
             ):
-                column = Column("item", column.texts, by_item)
+                column = replace(column, per="item", codes=by_item)
         return without_unused_texts(column)
 
     return replace(lines, columns={name: compact(each) for name, each in lines.columns.items()})
@@ -90,4 +90,4 @@ def without_unused_texts(column: Column) -> Column:
     if is_used.all():
         return column
     renumbered = (np.cumsum(is_used) - 1).astype(column.codes.dtype)
-    return Column(column.per, column.texts.filter(is_used), renumbered.take(column.codes))
+    return replace(column, texts=column.texts.filter(is_used), codes=renumbered.take(column.codes))

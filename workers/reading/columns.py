@@ -12,7 +12,9 @@ from app.domain.arrays import Flags, Int32s, Int64s
 from app.domain.errors import BasketryError, UnreadableFileError
 from app.domain.lines import Column
 from app.domain.reading import LONGEST_NAME, ReadOptions
+from app.domain.values import doubtful_numbers
 from workers.reading.context import Reading
+from workers.reading.notation import marked, which_mark
 from workers.reading.table import ELEMENT_MARK, Table
 from workers.threads import in_threads, threads_for
 
@@ -115,7 +117,7 @@ def named_columns(
     table: Table,
     columns: Sequence[int],
     cells: Iterable[Int32s],
-    threads: int,
+    reading: Reading,
     rows: Int64s | slice | None = None,
 ) -> dict[str, Column]:
     """Columns as a data set keeps them. One with neither a name nor a cell is left out.
@@ -130,28 +132,34 @@ def named_columns(
         narrow = positions.astype(np.min_scalar_type(-len(texts)), copy=False)
         return pair[0], Column("transaction" if rows is None else "line", texts, narrow)
 
-    pairs, threads = zip(columns, cells, strict=True), threads_for(len(table), threads)
+    pairs = zip(columns, cells, strict=True)
+    threads = threads_for(len(table), reading.limits.threads)
+    needs_marks = bool(columns) and doubtful_numbers(table.texts).any()
     return {
-        names[at]: column
+        names[at]: marked(column, at, reading) if needs_marks else column
         for batch in iter(lambda: list(islice(pairs, 4 * threads)), [])
         for at, column in in_threads(named, batch, threads)
         if len(column.texts) > 1 or any(header[at : at + 1])
     }
 
 
-def cell_error(
-    table: Table,
-    column: int,
-    rows: Flags,
-    problem: str,
-    kind: type[BasketryError] = UnreadableFileError,
-) -> BasketryError:
+def mark_question(table: Table, column: int, rows: Flags, reading: Reading) -> BasketryError:
+    """The question about these rows' cells in a column, which could have either decimal mark."""
+    texts, _ = table.take(rows).values(column)
+    name, number = label(table, column), int(table.numbers[rows.argmax()])
+    doubt = f"Row {number} has {texts[1].as_py()!r} in the column {name!r}"
+    question = which_mark(doubt, texts, reading.options)
+    question.extra |= {"row": number, "column": name}
+    return question
+
+
+def cell_error(table: Table, column: int, rows: Flags, problem: str) -> BasketryError:
     """An error about the first of these rows' cells in a column."""
     row = int(rows.argmax())
     text = table.texts[table.take(slice(row, row + 1)).column(column)[0]].as_py()
     text = text.replace(ELEMENT_MARK, ", ").removeprefix(", ")
     name, number = label(table, column), int(table.numbers[row])
-    return kind(
+    return UnreadableFileError(
         f"Row {number} has {text[:80]!r} in the column {name!r}, {problem}.",
         row=number,
         column=name,

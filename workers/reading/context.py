@@ -1,6 +1,6 @@
 """What every step of one reading shares: the request, and the account given back."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -55,6 +55,10 @@ class ReadLimits:
             )
 
 
+def _none_typed(_column: int, texts: pa.Array) -> Flags:
+    return np.zeros(len(texts), np.bool_)
+
+
 @dataclass
 class Reading:
     """`options` are as the user sent them, and `found` fills in the ones left out.
@@ -67,6 +71,9 @@ class Reading:
     catalog_columns: Sequence[str] = ()
     format: str = "text"
     ends_midline: bool = False
+    # Which of a column's texts with a decimal point the file stores as numbers.
+    # It may read the file again, so it is asked only where the column leaves a doubt.
+    typed_numbers: Callable[[int, pa.Array], Flags] = _none_typed
     found: dict[str, Any] = field(default_factory=dict)
     dropped: dict[DropReason, Dropped] = field(default_factory=dict)
     merged_names: list[MergedName] = field(default_factory=list)

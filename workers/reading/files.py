@@ -13,10 +13,12 @@ from app.domain.conditions import Condition
 from app.domain.errors import BasketryError, UnreadableFileError
 from app.domain.lines import Column, Lines
 from app.domain.reading import Profile, ReadOptions
+from app.domain.values import DecimalMark
 from workers.reading.columns import columns_called, named_columns
 from workers.reading.context import Reading, ReadLimits, UndecidedError
 from workers.reading.formats import read_table
 from workers.reading.layouts import to_lines
+from workers.reading.notation import in_time_zone
 from workers.reading.profile import describe, figures
 from workers.reading.proposing import propose
 from workers.reading.proposing.numerals import decimals
@@ -62,9 +64,11 @@ def read_lines(
     return FileRead(lines, profile, lacking, reading.dropped_keys)
 
 
-def read_catalog(upload: IO[bytes], limits: ReadLimits) -> dict[str, Column]:
+def read_catalog(
+    upload: IO[bytes], limits: ReadLimits, decimal_mark: DecimalMark | None = None
+) -> dict[str, Column]:
     """A table's columns by name, with a cell for each of its rows."""
-    reading = Reading(ReadOptions(layout="attributes"), limits)
+    reading = Reading(ReadOptions(layout="attributes", decimal_mark=decimal_mark), limits)
     try:
         table = _body(read_table(upload, reading), reading)
     except UndecidedError as undecided:
@@ -73,7 +77,7 @@ def read_catalog(upload: IO[bytes], limits: ReadLimits) -> dict[str, Column]:
         ) from None
     columns = list(range(table.width()))
     limits.check_unpacked(len(columns) * len(table))
-    return named_columns(table, columns, table.each_column(columns), limits.threads)
+    return named_columns(table, columns, table.each_column(columns), reading)
 
 
 def _body(table: Table, reading: Reading) -> Table:
@@ -82,6 +86,8 @@ def _body(table: Table, reading: Reading) -> Table:
     table = spread(table, reading)
     reading.found |= reading.unsent(decimals(table, reading))
     table = without_decimals(table, reading)
+    if (texts := in_time_zone(table.texts, reading.options)) is not table.texts:
+        table = table.renamed(texts)
     reading.found |= propose(table, reading)
     table = trimmed(table, reading)
     check_row_lengths(table, reading)

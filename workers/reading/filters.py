@@ -3,14 +3,16 @@
 from collections.abc import Callable
 
 import numpy as np
+import pyarrow as pa
 
 from app.domain.arrays import Flags, Int32s, Int64s
 from app.domain.conditions import Condition, UnjudgedCellsError
-from app.domain.errors import AmbiguousFileError, LimitExceededError, UnreadableFileError
+from app.domain.errors import BasketryError, LimitExceededError
 from app.domain.reading import DropReason
 from app.domain.values import numbers
-from workers.reading.columns import cell_error, find_column, is_in_catalog
+from workers.reading.columns import cell_error, find_column, is_in_catalog, mark_question
 from workers.reading.context import Reading
+from workers.reading.notation import which_order, with_mark
 from workers.reading.table import Table
 
 # Counts are 32-bit integers.
@@ -47,7 +49,7 @@ class RowFilter:
             return None
         column = find_column(self._table, name, "weight_column")
         texts, positions = self._table.distinct(self._cells(column))
-        readings = np.array(numbers(texts))[:, positions]
+        readings = np.array(numbers(*with_mark(texts, column, self._reading)))[:, positions]
         is_whole = (readings >= 0) & (readings == np.floor(readings))
         # 1,234 is a thousand and more, since a weight has no decimals. 1.000 could be either.
         whole = readings[(is_whole | ~self.kept).all(axis=1)]
@@ -58,8 +60,7 @@ class RowFilter:
             )
             raise cell_error(self._table, column, self.kept & ~is_whole[0], problem)
         if (unclear := self.kept & (whole[0] != whole[-1])).any():
-            problem = "in which the mark may be for decimals or for thousands. Remove it"
-            raise cell_error(self._table, column, unclear, problem)
+            raise mark_question(self._table, column, unclear, self._reading)
         weights = np.where(self.kept, whole[0], 1).clip(max=_MOST_TRANSACTIONS + 1)
         self.drop(weights == 0, "zero_weights", "dropping weights of 0. Check weight_column.")
         return weights.astype(np.int64)
@@ -69,12 +70,14 @@ class RowFilter:
         column = find_column(table, condition.column, "where")
         texts, positions = table.distinct(self._cells(column))
         item = options.item_column and find_column(table, options.item_column, "item_column")
+        texts, mark = with_mark(texts, column, self._reading)
         try:
             are_folded_names = options.names == "folded" and column == item
-            passes = condition.passing(texts, options.date_order, are_folded_names=are_folded_names)
+            passes = condition.passing(
+                texts, options.date_order, mark, are_folded_names=are_folded_names
+            )
         except UnjudgedCellsError as error:
-            kind = AmbiguousFileError if error.ambiguous else UnreadableFileError
-            raise cell_error(table, column, error.texts[positions], error.problem, kind) from None
+            raise self._unjudged(error, column, texts, error.texts[positions]) from None
         passing = passes[positions]
         if passing.all():
             self._reading.hints.append(condition.idle_hint(texts))
@@ -82,6 +85,19 @@ class RowFilter:
         if not passing.any():
             cause += condition.likely_value(texts)
         self.drop(np.logical_not(passing), "filtered_rows", cause)
+
+    def _unjudged(
+        self, error: UnjudgedCellsError, column: int, texts: pa.Array, rows: Flags
+    ) -> BasketryError:
+        if error.settled_by == "decimal_mark":
+            return mark_question(self._table, column, rows, self._reading)
+        fault = cell_error(self._table, column, rows, error.problem)
+        if error.settled_by == "date_order":
+            purpose = f"Row {fault.extra['row']} has a date that is in doubt. To apply where"
+            question = which_order(purpose, texts.filter(error.texts), self._reading.options)
+            question.extra |= fault.extra
+            return question
+        return fault
 
     def _returns(self, name: str) -> Flags:
         column = find_column(self._table, name, "quantity_column")

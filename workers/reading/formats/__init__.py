@@ -68,6 +68,7 @@ def _read_text(stream: IO[bytes], reading: Reading) -> Table:
     blocks = chain([head], blocks)
     if reading.options.delimiter is None:
         if json.is_json(head):
+            reading.typed_numbers = json.typed_numbers(stream, reading)
             return json.read_json(blocks, reading)
         json.refuse_misplaced_json(head)
     if head[:100].lstrip().lower().startswith((b"<?xml", b"<!doctype", b"<html")):

@@ -44,6 +44,8 @@ def is_arff(head: bytes) -> bool:
 
 def read_arff(blocks: Iterator[bytes], reading: Reading) -> Table:
     reading.format = "arff"
+    # The format has only a decimal point.
+    reading.typed_numbers = lambda _, texts: np.asarray(pc.match_substring(texts, "."))
     declarations = []
     for block in blocks:
         if data := _DATA.search(block):

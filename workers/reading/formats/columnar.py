@@ -46,6 +46,11 @@ def flattened(name: str, column: pa.Array, limits: ReadLimits) -> Iterator[tuple
         yield name, column
 
 
+def holds_fractions(column: pa.Array) -> bool:
+    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    return bool(pa.types.is_floating(kind) or pa.types.is_decimal(kind))
+
+
 def _joined(lists: pa.Array, elements: pa.Array, limits: ReadLimits) -> pa.Array:
     """Each list's elements as one text, with a mark before each."""
     encoded = pc.dictionary_encode(elements)
@@ -77,5 +82,8 @@ def _as_text(values: pa.Array) -> pa.Array:
         texts = pa.array([blob.hex() for blob in blobs], _TEXT)
     if pa.types.is_timestamp(values.type):
         texts = pc.replace_substring_regex(texts, r"\.0+\b", "")
+    if pa.types.is_decimal(values.type):
+        # The zeros are the type's, so 101 is the same id in a decimal(38, 9) as anywhere else.
+        texts = pc.replace_substring_regex(texts, r"^(0)E-\d+$|\.0*$|(\.\d*[1-9])0+$", r"\1\2")
     texts.validate(full=True)
     return texts

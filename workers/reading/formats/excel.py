@@ -2,11 +2,16 @@
 
 import re
 import zipfile
+from collections.abc import Callable
+from functools import cache
 from typing import IO
 
 import fastexcel
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from app.domain.arrays import Flags
 from app.domain.conditions import columns_named, listing
 from app.domain.errors import UnreadableFileError
 from workers.reading.builder import TableBuilder
@@ -53,9 +58,27 @@ def read_workbook(upload: IO[bytes], reading: Reading) -> Table:
             "again."
         ) from None
     reading.found["sheet"] = sheet.name
+    reading.typed_numbers = _typed_numbers(upload, sheet.name)
     builder = TableBuilder()
     add_columns(builder, batch.columns, np.arange(len(batch)) + 1)
     return reading.drop_blank_rows(builder.build())
+
+
+def _typed_numbers(upload: IO[bytes], sheet: str) -> Callable[[int, pa.Array], Flags]:
+    @cache
+    def load(dtypes: fastexcel.DType) -> pa.RecordBatch:
+        upload.seek(0)
+        workbook = fastexcel.read_excel(upload.read())
+        return workbook.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtypes).to_arrow()
+
+    def are_typed(column: int, texts: pa.Array) -> Flags:
+        if column >= load("string").num_columns:
+            return np.zeros(len(texts), np.bool_)
+        # Read as booleans, cells of text are null and numbers are not.
+        typed = load("string").column(column).filter(load("boolean").column(column).is_valid())
+        return np.asarray(pc.is_in(texts, typed.cast(texts.type)))
+
+    return are_typed
 
 
 def _choose_sheet(workbook: fastexcel.ExcelReader, wanted: str | None) -> fastexcel.ExcelSheet:

@@ -2,17 +2,20 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import cache
 from itertools import chain
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
+import pyarrow as pa
 
-from app.domain.arrays import Bytes, Int64s
+from app.domain.arrays import Bytes, Flags, Int64s
 from app.domain.errors import UnreadableFileError
 from app.kernels.jit import kernel
 from workers.reading.context import Reading, ReadLimits
+from workers.reading.formats.decoding import decoded_blocks
 from workers.reading.formats.documents import document_table
 from workers.reading.formats.flat_objects import FlatObjects
 from workers.reading.formats.records import records_table
@@ -30,6 +33,9 @@ _SAMPLE_BYTES, _MOST_FLAT_KEYS = 1 << 13, 256
 _VALUE_START = re.compile(r"[^\s,]")
 # Numbers are names here, so they stay as typed.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+_FRACTION = re.compile(r"-?[0-9]+\.[0-9]+(?:[eE][-+]?[0-9]+)?")
+_QUOTED_FRACTION = re.compile(rb'" *(%b) *"' % _FRACTION.pattern.encode())
+_LONGEST_QUOTED_NUMBER = 64
 _QUOTE, _BACKSLASH, _OPEN_LIST, _CLOSE_LIST, _OPEN_OBJECT, _CLOSE_OBJECT = b'"\\[]{}'
 
 
@@ -64,6 +70,25 @@ def read_json(blocks: Iterator[bytes], reading: Reading) -> Table:
     if is_document:
         return document_table(first[0], reading)
     return records_table(chain([first, second], batches), reading, flat or None)
+
+
+def typed_numbers(stream: IO[bytes], reading: Reading) -> Callable[[int, pa.Array], Flags]:
+    """A text such as `1.125` was a number, unless the file has it in quotes."""
+
+    @cache
+    def quoted() -> set[bytes]:
+        stream.seek(0)
+        found, tail = set[bytes](), b""
+        for block in decoded_blocks(stream, reading.trying({})):
+            text = tail + block
+            found.update(_QUOTED_FRACTION.findall(text))
+            tail = text[-_LONGEST_QUOTED_NUMBER:]
+        return found
+
+    def is_typed(text: str) -> bool:
+        return bool(_FRACTION.fullmatch(text)) and text.encode() not in quoted()
+
+    return lambda _, texts: np.array([is_typed(text) for text in texts.to_pylist()], np.bool_)
 
 
 def _first_keys(head: bytes) -> list[bytes]:

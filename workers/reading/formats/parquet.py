@@ -8,8 +8,8 @@ import pyarrow.parquet as pq
 
 from app.domain.errors import UnreadableFileError
 from workers.reading.builder import TableBuilder
-from workers.reading.context import Reading, ReadLimits
-from workers.reading.formats.columnar import add_columns, flattened
+from workers.reading.context import Reading
+from workers.reading.formats.columnar import add_columns, flattened, holds_fractions
 from workers.reading.table import Table
 
 _CELLS_A_BATCH = 1 << 21
@@ -20,7 +20,7 @@ _ROW_BYTES, _CELL_BYTES = 16, 4
 def read_parquet(upload: IO[bytes], reading: Reading) -> Table:
     reading.format = "parquet"
     try:
-        table = _read(pa.BufferReader(upload.read()), reading.limits)
+        table = _read(pa.BufferReader(upload.read()), reading)
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise UnreadableFileError(
             f"The Parquet file is truncated or damaged, or has a column that is not text, numbers, "
@@ -29,7 +29,8 @@ def read_parquet(upload: IO[bytes], reading: Reading) -> Table:
     return reading.drop_blank_rows(table)
 
 
-def _read(source: pa.BufferReader, limits: ReadLimits) -> Table:
+def _read(source: pa.BufferReader, reading: Reading) -> Table:
+    limits = reading.limits
     metadata = pq.read_metadata(source)
     leaves = [metadata.schema.column(column) for column in range(metadata.num_columns)]
     limits.check_nesting(max((leaf.max_definition_level for leaf in leaves), default=0))
@@ -43,7 +44,7 @@ def _read(source: pa.BufferReader, limits: ReadLimits) -> Table:
     size = max(pages, cells * _CELL_BYTES + rows * _ROW_BYTES)
     limits.check_unpacked(size)
 
-    builder, header = TableBuilder(), list[str]()
+    builder, header, is_typed = TableBuilder(), list[str](), list[bool]()
     batch_rows = max(1, _CELLS_A_BATCH * rows // max(1, cells))
     for group in range(len(groups)):
         for batch in file.iter_batches(batch_rows, [group], use_threads=False):
@@ -55,12 +56,15 @@ def _read(source: pa.BufferReader, limits: ReadLimits) -> Table:
             # pandas' index has no name of its own, as in its CSV files.
             columns.sort(key=lambda flat: flat[0] != "__index_level_0__")
             header = [name.replace("__index_level_0__", "") for name, _ in columns]
+            is_typed = [holds_fractions(column) for _, column in columns]
             numbers = np.arange(len(batch)) + len(builder) + 1
             add_columns(builder, [column for _, column in columns], numbers)
             size += builder.vocabularies[-1].nbytes
             limits.check_unpacked(size)
     if len(builder) != metadata.num_rows:
         raise pa.ArrowInvalid(f"it states {metadata.num_rows:,} rows, and has {len(builder):,}")
+    typed = set(np.flatnonzero(is_typed).tolist())
+    reading.typed_numbers = lambda column, texts: np.full(len(texts), column in typed)
     return builder.build(header)
 
 

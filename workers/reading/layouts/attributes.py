@@ -7,13 +7,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.domain.arrays import Int32s
-from app.domain.errors import AmbiguousFileError
 from app.domain.lines import Lines
 from app.domain.values import MISSING, among, numbers
 from workers.reading.codes import group
-from workers.reading.columns import cell_error, each_chosen, labels
+from workers.reading.columns import cell_error, each_chosen, labels, mark_question
 from workers.reading.context import REPORTED_ROWS, Reading
 from workers.reading.layouts.assembly import assemble, texts_as_items
+from workers.reading.notation import with_mark
 from workers.reading.table import ELEMENT_MARK, Table
 
 _UNKNOWN = frozenset(["", "?"])
@@ -33,7 +33,9 @@ def read(table: Table, reading: Reading) -> Lines:
             raise cell_error(table.take(rows), column, lists[positions], problem)
         known = ~among(texts, _UNKNOWN)[positions]
         if options.bins:
-            texts, positions = _binned(table.take(rows), column, texts, positions, options.bins)
+            texts, positions = _binned(
+                table.take(rows), column, texts, positions, options.bins, reading
+            )
         names.append(pc.utf8_replace_slice(texts, 0, 0, f"{column_names[column]}="))
         rows_by_column.append(rows[known])
         items_by_column.append(positions[known] + count)
@@ -51,17 +53,16 @@ def read(table: Table, reading: Reading) -> Lines:
 
 
 def _binned(
-    table: Table, column: int, texts: pa.Array, positions: Int32s, bins: int
+    table: Table, column: int, texts: pa.Array, positions: Int32s, bins: int, reading: Reading
 ) -> tuple[pa.Array, Int32s]:
     """Ranges in place of a column's numbers, if it has more distinct ones than `bins`."""
-    values, *other_reading = numbers(texts)
+    values, *other_reading = numbers(*with_mark(texts, column, reading))
     is_number = ~np.isnan(values)
     if not (is_number | among(texts, MISSING)).all() or len(set(values[is_number])) <= bins:
         return texts, positions
     if other_reading:
         unclear = (other_reading[0] != values) & is_number
-        problem = "in which the mark may be for decimals or for thousands. Write 1234 or 1.2340"
-        raise cell_error(table, column, unclear[positions], problem, AmbiguousFileError)
+        raise mark_question(table, column, unclear[positions], reading)
     ordered = np.sort(values[positions][is_number[positions]])
     starts = np.unique(ordered[np.arange(bins) * len(ordered) // bins])
     edges = [repr(edge).removesuffix(".0") for edge in [*starts.tolist(), ordered[-1].item()]]

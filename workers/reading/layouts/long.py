@@ -76,7 +76,7 @@ def read(table: Table, reading: Reading, keeps_columns: bool) -> Lines:
 
     kept = columns_to_keep(table, range(table.width()), reading) if keeps_columns else []
     cells = transactions.each_column(kept, item)
-    columns = named_columns(table, kept, cells, reading.limits.threads, order)
+    columns = named_columns(table, kept, cells, reading, order)
     key_columns = options.transaction_column if set(keys) <= set(kept) else []
     lines = replace(baskets, offsets=offsets, items=items, columns=columns, key_columns=key_columns)
     if weights is None:
