@@ -42,7 +42,7 @@ def utc_offsets(texts: pa.Array) -> NDArray[np.timedelta64]:
         np.asarray(pc.utf8_lpad(digits, 2, "0").cast(pa.int64())) for digits in (hours, minutes)
     )
     seconds = np.where(np.asarray(pc.equal(signs, "-")), -60, 60) * (60 * hours + minutes)
-    offsets = seconds.astype("timedelta64[s]")
+    offsets: NDArray[np.timedelta64] = seconds.astype("timedelta64[s]")
     offsets[np.asarray(pc.equal(zones, ""))] = np.timedelta64("NaT", "s")
     return offsets
 

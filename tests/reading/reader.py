@@ -22,7 +22,7 @@ LIMITS = ReadLimits(max_unpacked_bytes=1 << 26, max_nesting=16, max_line_bytes=1
 def read(content, limits=LIMITS, **options):
     """The baskets, as sets of names, and the profile."""
     content = content.encode() if isinstance(content, str) else content
-    lines, profile, _ = read_lines(io.BytesIO(content), ReadOptions(**options), limits)
+    lines, profile, *_ = read_lines(io.BytesIO(content), ReadOptions(**options), limits)
     baskets = Selected(lines, Selection()).baskets
     names, items = baskets.names.to_pylist(), baskets.items.tolist()
     listed = [[names[item] for item in items[a:b]] for a, b in pairwise(baskets.offsets)]
