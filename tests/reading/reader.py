@@ -27,7 +27,8 @@ def read(content, limits=LIMITS, **options):
     names, items = baskets.names.to_pylist(), baskets.items.tolist()
     listed = [[names[item] for item in items[a:b]] for a, b in pairwise(baskets.offsets)]
     assert all(len(set(basket)) == len(basket) for basket in listed)
-    return [set(basket) for basket in listed], profile
+    times = [1] * len(listed) if baskets.weights is None else baskets.weights.tolist()
+    return [set(basket) for basket, n in zip(listed, times, strict=True) for _ in range(n)], profile
 
 
 def baskets_of(content, **options):

@@ -93,8 +93,8 @@ class RowFilter:
             return mark_question(self._table, column, rows, self._reading)
         fault = cell_error(self._table, column, rows, error.problem)
         if error.settled_by == "date_order":
-            purpose = f"Row {fault.extra['row']} has a date that is in doubt. To apply where"
-            question = which_order(purpose, texts.filter(error.texts), self._reading.options)
+            question = which_order("To filter", texts.filter(error.texts), self._reading.options)
+            question.detail = fault.detail
             question.extra |= fault.extra
             return question
         return fault
