@@ -3,6 +3,7 @@
 import time
 from contextlib import suppress
 from contextvars import ContextVar
+from dataclasses import replace
 from importlib import import_module
 
 from app import logs
@@ -13,6 +14,7 @@ from app.domain.summaries import Summary
 from app.store import Store, arrays, tasks
 from app.store.tasks import Claim, Outcome
 from workers.kinds.context import Parts, TaskContext
+from workers.kinds.overlap import remember_transactions
 from workers.runtime.cores import fair_threads
 from workers.runtime.worker import Activity
 
@@ -48,6 +50,8 @@ def _finish(task: TaskContext) -> Claim | None:
     try:
         with task.draft:
             outcome = do_step(task)
+            if "rules" in outcome.tables:
+                outcome = replace(outcome, fingerprints=remember_transactions(task))
             task.draft.finish()
             seconds = time.perf_counter() - started
             handed_over = tasks.publish(task.store, task.claim, task.draft, outcome, seconds)
@@ -86,7 +90,7 @@ def do_step(task: TaskContext) -> Outcome:
     made = getattr(_WORK[task.record.kind], task.claim.task.step)(task)
     match made:
         case Profile():
-            return Outcome(profile=made, transactions=len(task.lines(task.record.id)))
+            return Outcome(profile=made)
         case Summary():
             for stage, seconds in task.seconds:
                 setattr(made.seconds, stage, getattr(made.seconds, stage) + seconds)

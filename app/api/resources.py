@@ -144,7 +144,10 @@ def show_job(job: records.Job) -> Job:
 
 def _job_links(job: records.Job) -> dict[str, str]:
     path, dataset, kind = path_of(job), f"/v1/datasets/{job.dataset_id}", kinds()[job.kind]
-    query = urlencode(job.parameters.selection, doseq=True)
+    selection = job.parameters.selection
+    if other_where := getattr(job.result, "other_where", None):
+        selection["where"] = other_where
+    query = urlencode(selection, doseq=True)
     links = {"self": path, "dataset": dataset}
     for rows in ("items", "transactions"):
         links[rows] = f"{dataset}/{rows}?{query}".rstrip("?")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from app.domain.arrays import Int32s, Int64s
+from app.domain.arrays import Flags, Int32s, Int64s
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,10 @@ class Baskets:
     def transactions(self) -> int:
         """The number of transactions: the baskets, each counted by its weight."""
         return len(self) if self.weights is None else int(self.weights.sum())
+
+    def transactions_among(self, flags: Flags) -> int:
+        """The number of transactions that the flagged baskets stand for."""
+        return int((flags if self.weights is None else self.weights[flags]).sum())
 
     @property
     def baskets_per_item(self) -> Int64s:

@@ -42,3 +42,11 @@ class Selection(BaseModel):
             )
         most = self.max_basket_size or source.max_basket_size
         return self.model_copy(update={"level": source.level, "max_basket_size": most})
+
+
+class OtherSide(Selection):
+    """The baskets to try another job's rules on."""
+
+    keep_where: bool = True
+    """Whether that job's filters hold here too. Those on dates, and those on a column of
+    transactions that `where` names, give way to the request's choice. `false` drops them all."""

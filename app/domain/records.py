@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AliasChoices,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -79,6 +80,11 @@ class Idempotency(BaseModel):
     request: str
 
 
+def _first_of_lineage(stored: str | dict[str, int] | None) -> str | None:
+    """Format 2 kept the whole chain of data sets, as the keys of `lineage`."""
+    return next(iter(stored), None) if isinstance(stored, dict) else stored
+
+
 class Record(BaseModel):
     # That of its bundles. app/store/upgrades.py brings an older record's fields up to date.
     format: Literal[1, 2] = 2
@@ -91,9 +97,10 @@ class Record(BaseModel):
     # These three describe the data set. A job has copies, since it can outlive that.
     filename: str = ""
     profile: Profile | None = None
-    # The data set and those that it was built on, each with the number of its transactions, which
-    # are the first of this one's.
-    lineage: dict[str, int] = {}
+    # The first data set in the chain of `base_id`s that leads to this one, which may be itself.
+    root_id: Annotated[str | None, BeforeValidator(_first_of_lineage)] = Field(
+        default=None, validation_alias=AliasChoices("root_id", "lineage")
+    )
     created_at: datetime = Field(default_factory=now)
     started_at: datetime | None = None
     finished_at: datetime | None = None
@@ -150,6 +157,10 @@ class Job(Record):
     kind: str
     dataset_id: str
     source_job_id: str | None = None
+    # For a job on another's rules: whether its request had a `dataset_id`.
+    names_dataset: bool = False
+    # Whether the transactions that made its rules are on record. Formats 1 and 2 lack that.
+    has_fingerprints: bool = False
     parameters: SerializeAsAny[Selection]
     result: SerializeAsAny[Summary] | None = None
     # The rows in each chunk of each result table.

@@ -16,6 +16,18 @@ def bundle(record_id: str, name: str) -> str:
     return f"basketry:bundle:{record_id}:{name}"
 
 
+def fingerprints(dataset_id: str) -> str:
+    return bundle(dataset_id, "fingerprints")
+
+
+def fingerprint_users(dataset_id: str) -> str:
+    return f"basketry:fingerprint-users:{dataset_id}"
+
+
+def fingerprints_draft_id(task_id: str) -> str:
+    return f"{task_id}-fingerprints"
+
+
 def draft(draft_id: str) -> str:
     return f"basketry:draft:{draft_id}"
 

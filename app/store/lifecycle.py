@@ -145,7 +145,7 @@ def follow(tx: Transaction, record: Job | Dataset, dataset: Record) -> None:
 
 
 def inherit(record: Job | Dataset, dataset: Record) -> None:
-    record.lineage = dataset.lineage
+    record.root_id = dataset.root_id
     if isinstance(record, Job):
         record.profile = dataset.profile
 

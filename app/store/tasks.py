@@ -30,10 +30,11 @@ class Outcome:
     """What a task made besides its draft: a data set, a result or parts to do. A part, nothing."""
 
     profile: Profile | None = None
-    transactions: int = 0
     result: Summary | None = None
     tables: dict[str, list[int]] = field(default_factory=dict)
     parts: int = 0
+    # For a job with rules: its data set's fingerprints, unless those are stored already.
+    fingerprints: Draft | None = None
 
 
 def part_output(part: int) -> str:
@@ -107,12 +108,14 @@ def publish(
     if isinstance(record, Dataset):
         tx.attach(record, "baskets", draft)
         record.format, record.profile = 2, outcome.profile
-        record.lineage = record.lineage | {record.id: outcome.transactions}
+        record.root_id = record.root_id or record.id
         return _end_reading(tx, task, record)
 
     if outcome.result:
         if draft.pieces:
             tx.attach(record, "result", draft)
+        if "rules" in outcome.tables:
+            tx.share_fingerprints(record, outcome.fingerprints)
         record.format, record.result, record.tables = 2, outcome.result, outcome.tables
         record.progress = Progress(stage="store", fraction=1)
         end(tx, record, "succeeded")

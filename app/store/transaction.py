@@ -1,6 +1,7 @@
 """Changes to records and tasks that take effect together or not at all."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from datetime import timedelta
@@ -37,6 +38,8 @@ class Transaction:
         self._connection: Any = store.redis.connection_pool.get_connection()
         self._records: dict[str, Job | Dataset | None] = {}
         self._answers: dict[tuple[str, ...], Any] = {}
+        # By data set: how many users of its fingerprints this transaction removes.
+        self._users_removed: Counter[str] = Counter()
 
     def ask(self, *reads: tuple[str, ...]) -> list[Any]:
         """The answers to reading commands, such as `("GET", key)`.
@@ -79,6 +82,7 @@ class Transaction:
         """The one place where an ended record goes, and with it all that it has."""
         self._records[record.id] = None
         self.drop_bundles(record, record.bundles)
+        self._release_fingerprints(record)
         self.writes.delete(keys.record(record.id))
         self.writes.zrem(keys.listing(record.owner, type(record)), listing_entry(record))
         self.writes.zrem(keys.EXPIRY, record.id)
@@ -88,7 +92,27 @@ class Transaction:
 
     def attach(self, record: Record, name: str, draft: Draft) -> None:
         """Makes a draft into a bundle of the record."""
-        bundle = keys.bundle(record.id, name)
+        self._keep(draft, keys.bundle(record.id, name))
+        record.bundles.append(name)
+
+    def share_fingerprints(self, job: Job, draft: Draft | None) -> None:
+        """Keeps its data set's fingerprints as long as the job. `draft` has any new ones."""
+        if draft:
+            self._keep(draft, keys.fingerprints(job.dataset_id))
+        self.writes.sadd(keys.fingerprint_users(job.dataset_id), job.dataset_id, job.id)
+        job.has_fingerprints = True
+
+    def _release_fingerprints(self, record: Record) -> None:
+        if isinstance(record, Job) and not record.has_fingerprints:
+            return
+        dataset_id = record.dataset_id if isinstance(record, Job) else record.id
+        users = keys.fingerprint_users(dataset_id)
+        self.writes.srem(users, record.id)
+        self._users_removed[dataset_id] += 1
+        if self.ask(("SCARD", users))[0] <= self._users_removed[dataset_id]:
+            self.writes.unlink(keys.fingerprints(dataset_id))
+
+    def _keep(self, draft: Draft, bundle: str) -> None:
         if sent := draft.pieces - len(draft.unsent):
             if self.ask(("HLEN", draft.key)) != [sent]:
                 raise NotFoundError("The data expired before all of it was written. Send it again.")
@@ -96,7 +120,6 @@ class Transaction:
             self.writes.persist(bundle)
         if draft.unsent:
             self.writes.hset(bundle, mapping=draft.unsent)
-        record.bundles.append(name)
 
     def drop_bundles(self, record: Record, names: list[str]) -> None:
         for name in names:
@@ -130,7 +153,11 @@ class Transaction:
         del record.tasks[task_id]
         self.writes.srem(keys.TASKS, task_id)
         self.writes.unlink(
-            keys.task(task_id), keys.lease(task_id), keys.draft(task_id), RQJob.key_for(task_id)
+            keys.task(task_id),
+            keys.lease(task_id),
+            keys.draft(task_id),
+            keys.draft(keys.fingerprints_draft_id(task_id)),
+            RQJob.key_for(task_id),
         )
         for queue in self.store.queues.values():
             queue.remove(task_id, pipeline=self.writes)

@@ -15,8 +15,7 @@ def from_format_1(record: dict[str, Any]) -> dict[str, Any]:
         # Format 1 neither folded names nor dropped returns.
         profile["read_as"] = {"names": "exact", "keep_returns": True} | profile["read_as"]
         profile.setdefault("hints", [_NO_COLUMNS])
-        dataset_id = record.get("dataset_id", record["id"])
-        record.setdefault("lineage", {dataset_id: profile["transactions"]})
+        record.setdefault("root_id", record.get("dataset_id", record["id"]))
     if "upload_bytes" in record:
         file = {"value": "file", "filename": record["filename"], "size": record["upload_bytes"]}
         record["files"] = [file]

@@ -96,6 +96,7 @@ interface Summary extends Partial<Scores> {
   segments?: number | null;
   source_filename?: string;
   source_where?: string[];
+  other_where?: string[] | null;
   shared_transactions?: number;
   baskets?: number;
   popular?: Scores;

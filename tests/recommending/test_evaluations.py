@@ -3,11 +3,13 @@ from collections import Counter
 from functools import partial
 
 import pytest
+from scipy import stats
 
 from harness.recommending import puzzles
 from tests.api.common import problem
 from tests.datasets.common import ready
 from tests.recommending.common import build, evaluate, shopping, suggested
+from workers.recommending.hiding import mcnemar_p_value
 
 
 def accuracy(lists, hidden, items):
@@ -53,7 +55,8 @@ def test_an_evaluation_is_a_plain_loop_over_recommendations(service, thresholds,
     lists = [[item for item in commonest if item not in rest][: request["limit"]] for rest in rests]
     assert result["popular"] == pytest.approx(accuracy(lists, hidden, counts))
     gains = [hit - (it in found) for hit, it, found in zip(hits, hidden, lists, strict=True)]
-    assert result["beats_popular"] == (sum(gains) > 1.96 * sum(map(abs, gains)) ** 0.5)
+    p_value = 2 * stats.binom.cdf(gains.count(-1), sum(map(abs, gains)), 0.5)
+    assert result["beats_popular"] == (sum(gains) > 0 and p_value <= 0.05)
     answered = sum(map(bool, suggested(service, job, *rests, **request)))
     assert result["answered"] == answered / len(rests)
 
@@ -91,11 +94,29 @@ def test_an_evaluation_with_nothing_to_try_says_why(service):
     problem(response, 409, "result_not_available")
 
 
-@pytest.mark.parametrize(("times", "is_clear"), [(3, False), (4, True)])
+@pytest.mark.parametrize(("times", "is_clear"), [(4, False), (5, False), (6, True)])
 def test_a_gain_over_popularity_is_clear_only_in_enough_baskets(service, times, is_clear):
     job = build(service, ["ab", *["c"] * 9])
     result = evaluate(service, job, dataset_id=service.upload(["ab"] * times)["id"], limit=1)
     assert (result["hit_rate"], result["beats_popular"]) == (1, is_clear)
+
+
+@pytest.mark.parametrize(("wins", "losses"), [(4, 0), (1, 1), (9, 2), (3, 40), (50_400, 49_600)])
+def test_mcnemar_s_test_is_exact(wins, losses):
+    expected = stats.binomtest(wins, wins + losses).pvalue
+    assert mcnemar_p_value(wins, losses) == pytest.approx(expected)
+
+
+def test_a_weighted_basket_counts_in_the_rates_but_is_one_trial(service):
+    job = build(service, ["ab", *["c"] * 9])
+    rows = "order,item,times\n1,a,30\n1,b,30\n2,x,10\n2,y,10\n3,a,5\n"
+    later = ready(
+        service, rows, transaction_column="order", item_column="item", weight_column="times"
+    )
+    result = evaluate(service, job, dataset_id=later["id"], limit=1)
+    figures = [result[name] for name in ("transactions", "baskets", "too_small", "hit_rate")]
+    assert figures == [45, 40, 5, 0.75]
+    assert not result["beats_popular"]
 
 
 def test_hints_tell_when_the_figures_should_not_be_trusted(service):

@@ -126,7 +126,11 @@ def test_a_request_says_what_to_compare_with(service):
     dataset = ready(service, SALES, **LONG)
     job = service.mine(dataset, min_count=1, min_confidence=0)
     assert "segment_by" in ask_to_compare(service, job).json()["detail"]
-    for segment_by, cause in (("shops", "shop"), ("shop:month", "date"), ("day:week", "weekday")):
+    for segment_by, cause in (
+        ("shops", "shop"),
+        ("shop:month", "date"),
+        ("day:fortnight", "weekday"),
+    ):
         assert cause in compared(service, job, "failed", segment_by=segment_by)["error"]["detail"]
 
     narrow = service.mine(dataset, where="shop=York", min_count=1, min_confidence=0)

@@ -1,5 +1,6 @@
 """Comparisons within a data set and its descendants, with and without segments, against pandas."""
 
+import re
 from functools import cache
 
 import numpy as np
@@ -23,7 +24,7 @@ FILTERS = {
 }
 SEGMENTS = {
     "shop": lambda lines: lines.shop,
-    "till": lambda lines: lines.till.astype(str),
+    "day:week": lambda lines: pd.to_datetime(lines.day).dt.to_period("W").dt.start_time.astype(str),
     "day:month": lambda lines: lines.day.str[:7],
 }
 
@@ -48,6 +49,10 @@ def selected(lines, where, level, most):
     lines = lines[lines.groupby("order")[level].transform("nunique") <= most]
     money = (lines.qty * lines.cents).groupby([lines.order, lines[level]]).sum()
     return lines, money.unstack().reindex(columns=list("abcdefwxyz"))
+
+
+def column_of(condition):
+    return re.match("[a-z]+", condition)[0]
 
 
 def holding(baskets, items):
@@ -99,7 +104,12 @@ def test_every_row_is_as_pandas_and_scipy_have_it(service, seed):
     comparison = compared(service, job, segment_by=segment_by, p_adjust="fdr", **request)
 
     _, own = selected(datasets[0][1], own_where, level, most)
-    other_where = request["where"] if any(request.values()) else own_where
+    other_where = own_where
+    if any(request.values()):
+        replaced = {"day", *(column_of(text) for text in request["where"])} - {"qty", "till"}
+        kept = [text for text in own_where if column_of(text) not in replaced]
+        other_where = list(dict.fromkeys(kept + request["where"]))
+    assert comparison["result"]["other_where"] == other_where
     lines, other = selected(datasets[1][1], other_where, level, most)
     parts = {None: other}
     if segment_by:

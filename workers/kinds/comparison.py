@@ -1,15 +1,17 @@
 """A comparison: the source job's rules, counted again on this job's selection."""
 
+from collections.abc import Iterator
 from typing import cast
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from app.domain.arrays import Int64s
+from app.domain.arrays import Int32s, Int64s
 from app.domain.errors import InvalidParameterError, LimitExceededError
 from app.domain.kinds.comparison import MOST_SEGMENTS, ComparisonParameters, ComparisonSummary
 from app.domain.names import NameIndex
+from app.domain.segments import segments_of
 from app.domain.selection import Selected
 from app.domain.tables import TABLES, StoredTable
 from app.results.columns import SIDES
@@ -17,27 +19,41 @@ from app.results.query import RuleQuery
 from app.results.view import View
 from app.store import results
 from workers.kinds.context import TaskContext
+from workers.kinds.overlap import Overlap, find_overlap, source_selection
 from workers.mining.comparison import added_columns, compare
 from workers.mining.tallies import Side
 
 _EXAMPLES = 3
+_CANNOT_TEST = (
+    "No change is tested. Some of these transactions made the rules but are not as they were "
+    "then, and the job's data set has gone, so they cannot be taken out of its counts. Select "
+    "only new baskets with where, or make the job again."
+)
 
 
 def work(task: TaskContext) -> ComparisonSummary:
     parameters = cast(ComparisonParameters, task.job.parameters)
     source, selected = task.source_rules(), task.selected
     # The advice on outsized baskets is for the mining: following it here would skew one side.
-    task.hints = selected.filter_hints
+    task.hints = [*task.filters.hints, *selected.filter_hints]
     with task.stage("rules"):
         other, segments = _side(selected, source), list[str]()
         if parameters.segment_by:
-            segments, segment_of = selected.segments(parameters.segment_by)
+            assert task.job.profile
+            segments, segment_of = segments_of(
+                selected, task.job.profile, parameters.segment_by, "segment_by"
+            )
             other = other._replace(segment_of=segment_of, segments=len(segments))
         rules = _chosen_rules(source, parameters)
         _require_room(len(rules), other.segments, parameters, task.run.max_rules)
         missing, hints = _missing_items(rules, source, other.items, selected)
-        shared = _shared(task, source, other)
+        overlap = find_overlap(task)
+        has_overlap = bool(overlap.is_seen.any())
+        shared = _shared(task, overlap, source, other) if has_overlap else None
         chunks = compare(rules, other, shared, parameters.p_adjust, task.run)
+        if has_overlap and shared is None:
+            chunks = _without_tests(chunks)
+            hints.append(_CANNOT_TEST)
 
     results.put_names(
         task.draft,
@@ -52,19 +68,20 @@ def work(task: TaskContext) -> ComparisonSummary:
         "comparison",
         chunks,
         transactions=source.transactions,
-        other_transactions=len(other.baskets),
+        other_transactions=other.baskets.transactions,
         optional=[*carried, *added_columns(other)],
         segments=segments,
     )
     summary = ComparisonSummary(
         transactions=source.transactions,
-        other_transactions=len(other.baskets),
-        shared_transactions=0 if shared is None else _size(shared),
+        other_transactions=other.baskets.transactions,
+        shared_transactions=_shared_transactions(overlap, shared, other),
         rules=len(rules),
         segments=len(segments) or None,
         missing_items=missing,
         source_filename=task.source.filename,
         source_where=task.source.parameters.where,
+        other_where=task.filters.where,
     )
     summary.hints = hints + _hints(summary, parameters, has_rules=bool(source.chunk_rows))
     return summary
@@ -76,26 +93,55 @@ def _side(selected: Selected, rules: StoredTable) -> Side:
     return Side(selected.baskets, items, selected.money)
 
 
-def _shared(task: TaskContext, rules: StoredTable, other: Side) -> Side | None:
+def _shared(task: TaskContext, overlap: Overlap, rules: StoredTable, other: Side) -> Side | None:
     """The source job's baskets, each in the segment that its transaction has on the other side.
 
     They are not the other side's own, since a `where` can leave a transaction different lines.
+    None if they can no longer be known.
     """
-    if task.shared_with_source is None:
-        return None
-    mined, common = task.shared_with_source
+    mined = source_selection(task)
     if mined is task.selected:
         return other
-    segment_of = np.full(max(len(mined.lines), len(task.selected.lines)), -1, np.int32)
-    segment_of[task.selected.transactions] = 0 if other.segment_of is None else other.segment_of
-    segment_of[common:] = -1
+    positions = overlap.origins[overlap.is_seen]
+    if mined is None:
+        positions = task.selected.transactions[overlap.is_seen]
+        mined = None if overlap.is_amended.any() else _selected_as_source(task, positions)
+    if mined is None:
+        return None
+    segments = _segment_of(other)[overlap.is_seen]
+    # A transaction that the other side has twice made the rules only once.
+    _, firsts = np.unique(overlap.origins[overlap.is_seen], return_index=True)
+    segment_of = np.full(len(mined.lines), -1, np.int32)
+    segment_of[positions[firsts]] = segments[firsts]
     return _side(mined, rules)._replace(
         segment_of=segment_of[mined.transactions], segments=other.segments
     )
 
 
-def _size(side: Side) -> int:
-    return len(side.baskets) if side.segment_of is None else int((side.segment_of >= 0).sum())
+def _selected_as_source(task: TaskContext, transactions: Int64s) -> Selected | None:
+    """The source job's selection of this job's data set, if that has all these transactions."""
+    try:
+        selected = Selected(task.selected.lines, task.source.parameters)
+    except InvalidParameterError:
+        return None
+    return selected if np.isin(transactions, selected.transactions).all() else None
+
+
+def _segment_of(side: Side) -> Int32s:
+    return np.zeros(len(side.baskets), np.int32) if side.segment_of is None else side.segment_of
+
+
+def _shared_transactions(overlap: Overlap, shared: Side | None, other: Side) -> int:
+    if shared is None:
+        return other.baskets.transactions_among(overlap.is_seen)
+    return shared.baskets.transactions_among(_segment_of(shared) >= 0)
+
+
+def _without_tests(chunks: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    for chunk in chunks:
+        undefined = np.full(len(chunk), np.nan)
+        tests = {"change_p_value": undefined, "adjusted_change_p_value": undefined}
+        yield pa.record_batch(dict(zip(chunk.column_names, chunk.columns, strict=True)) | tests)
 
 
 def _chosen_rules(source: StoredTable, parameters: ComparisonParameters) -> pa.Table:
@@ -162,10 +208,11 @@ def _hints(
     if not summary.rules:
         why = "none passes contains and max_length" if has_rules else "the job has none"
         hints.append(f"No rule was recounted, because {why}.")
-    if summary.source_where and not parameters.where:
+    dropped = [text for text in summary.source_where if text not in (summary.other_where or [])]
+    if dropped and not parameters.where:
         hints.append(
-            f"The job's where ({'; '.join(summary.source_where)}) does not hold on the other side, "
-            "which is the whole data set. Send a where to narrow it."
+            f"The job's where ({'; '.join(dropped)}) does not hold on the other side. Send a "
+            "where to narrow that."
         )
     if summary.shared_transactions == summary.transactions and (summary.segments or 1) == 1:
         hints.append(

@@ -10,9 +10,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from app.domain.arrays import Flags
-from app.domain.errors import NotFoundError
+from app.domain.errors import InvalidParameterError
 from app.domain.lines import Lines
+from app.domain.other_side import OtherFilters, other_filters
+from app.domain.parameters import Selection
 from app.domain.records import Dataset, Job, Stage, UploadedFile
 from app.domain.selection import Selected
 from app.domain.summaries import Seconds
@@ -72,12 +73,31 @@ class TaskContext:
         return self.loaded[dataset_id]
 
     @cached_property
+    def filters(self) -> OtherFilters:
+        """The job's own, and any that it keeps from the job whose rules it tries."""
+        if not self.job.source_job_id:
+            return OtherFilters(self.job.parameters.where, [], [])
+        return other_filters(self.job, self.source, list(self.lines(self.job.dataset_id).columns))
+
+    @property
+    def selection(self) -> Selection:
+        return self.job.parameters.model_copy(update={"where": self.filters.where})
+
+    @cached_property
     def selected(self) -> Selected:
         """The job's own selection of its data set, with its baskets made."""
         with self.stage("read"):
-            selected = Selected(self.lines(self.job.dataset_id), self.job.parameters)
-            selected.require_baskets()
-            self.hints += selected.hints
+            try:
+                selected = Selected(self.lines(self.job.dataset_id), self.selection)
+                selected.require_baskets()
+            except InvalidParameterError as error:
+                if kept := self.filters.kept:
+                    error.detail += (
+                        f" The job's own where ({'; '.join(kept)}) holds here too. To drop it, "
+                        "send keep_where=false."
+                    )
+                raise
+            self.hints += [*self.filters.hints, *selected.hints]
         self.report("mine", 0)
         return selected
 
@@ -93,32 +113,6 @@ class TaskContext:
 
     def source_rules(self) -> results.ResultTable:
         return results.ResultTable(self.store, self.source, "rules")
-
-    @cached_property
-    def shared_with_source(self) -> tuple[Selected, int] | None:
-        """The source job's selection, and how many first transactions the two data sets share."""
-        source, own = self.source, self.job
-        shared = max((n for base, n in source.lineage.items() if base in own.lineage), default=0)
-        if not shared:
-            return None
-        if (source.dataset_id, source.parameters.selection) == (
-            own.dataset_id,
-            own.parameters.selection,
-        ):
-            return self.selected, shared
-        try:
-            return Selected(self.lines(source.dataset_id), source.parameters), shared
-        except NotFoundError:
-            # This data set has the same first transactions, but for any that a file replaced.
-            return Selected(self.lines(own.dataset_id), source.parameters), shared
-
-    def seen_by_source(self, selected: Selected) -> Flags:
-        """Which baskets of a selection of this job's data set went into the source job."""
-        seen = np.zeros(len(selected.lines), np.bool_)
-        if self.shared_with_source:
-            mined, shared = self.shared_with_source
-            seen[mined.transactions[mined.transactions < shared]] = True
-        return seen[selected.transactions]
 
     def put_items(self, items: NDArray[np.integer[Any]], excluded: Sequence[int] = ()) -> None:
         """Stores these items of the selection as the tables' codes, and the others beside them.
@@ -144,7 +138,7 @@ class TaskContext:
     def put_table(self, table: TableKind, chunks: Iterable[pa.RecordBatch], **about: Any) -> None:
         """`about` is as for `results.put_table`. `transactions` is by default the selection's."""
         if "transactions" not in about:
-            about["transactions"] = len(self.selected.baskets)
+            about["transactions"] = self.selected.baskets.transactions
         with self.stage("store"):
             self.tables[table] = results.put_table(self.draft, table, chunks, **about)
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from importlib import import_module
-from math import sqrt
 from typing import cast
 
 import numpy as np
@@ -21,20 +20,21 @@ from app.domain.selection import Selected
 from app.results.recommendations.recommender import Recommender
 from app.store.results import ResultTable
 from workers.kinds.context import TaskContext
-from workers.recommending.hiding import Tally, hide
+from workers.kinds.overlap import find_overlap
+from workers.recommending.hiding import Tally, hide, mcnemar_p_value
 
 _SUGGESTIONS_AT_ONCE = 200_000
 # With fewer, chance alone can move a hit rate by more than 0.05.
 _ENOUGH_BASKETS = 400
 _NOTABLE_SHARE = 0.05
-_CLEAR_DEVIATIONS = 1.96
+_SIGNIFICANCE = 0.05
 
 
 def work(task: TaskContext) -> EvaluationSummary:
     parameters = cast(EvaluationParameters, task.job.parameters)
     baskets = task.selected.baskets
     held = _held_out(task.selected, parameters.hold_out) if parameters.hold_out else None
-    seen = task.seen_by_source(task.selected)
+    seen = find_overlap(task).is_seen
     is_candidate = ~seen if held is None else held[task.selected.transactions]
     chosen = _baskets_to_try(np.diff(baskets.offsets), is_candidate)
     with task.stage("read" if held is None else "rules"):
@@ -46,37 +46,42 @@ def work(task: TaskContext) -> EvaluationSummary:
 
     limit, items = parameters.limit, recommender.items
     ours, popular = Tally(len(items.names), limit), Tally(len(items.names), limit)
-    answered = new = disputed = 0
+    answered = new = wins = losses = 0
     step = _SUGGESTIONS_AT_ONCE // limit
     with task.stage("mine"):
         for start in range(0, len(chosen), step):
-            queries, hidden = hide(baskets, chosen[start : start + step], codes)
+            batch = chosen[start : start + step]
+            weights = np.ones_like(batch) if baskets.weights is None else baskets.weights[batch]
+            queries, hidden = hide(baskets, batch, codes)
             found = recommender.suggest(queries, limit, fill=True)
             commonest = recommender.suggest(queries, limit, fill=True, by_rules=False)
-            hits = ours.add(found.items, hidden), popular.add(commonest.items, hidden)
-            disputed += len(np.setxor1d(*hits, assume_unique=True))
-            answered += int(np.count_nonzero(found.rows[:, 0] >= 0))
-            new += int(np.count_nonzero(hidden < 0))
+            hits = ours.add(found.items, hidden, weights)
+            popular_hits = popular.add(commonest.items, hidden, weights)
+            # A weighted basket is tried once, so it is one piece of evidence whatever its weight.
+            wins += len(np.setdiff1d(hits, popular_hits, assume_unique=True))
+            losses += len(np.setdiff1d(popular_hits, hits, assume_unique=True))
+            answered += int(weights[found.rows[:, 0] >= 0].sum())
+            new += int(weights[hidden < 0].sum())
             task.report("mine", start / len(chosen))
 
     accuracy, baseline = (tally.accuracy(len(items.popular)) for tally in (ours, popular))
-    # McNemar's test: only the baskets that one of the two got right tell them apart.
-    gain = (accuracy.hit_rate - baseline.hit_rate) * len(chosen)
+    is_ahead = wins > losses and accuracy.hit_rate > baseline.hit_rate
     return EvaluationSummary(
         **dict(accuracy),
         popular=baseline,
-        beats_popular=gain > _CLEAR_DEVIATIONS * sqrt(disputed),
-        answered=answered / len(chosen),
-        left_out=int(np.count_nonzero(seen & ~is_candidate)),
-        too_small=int(np.count_nonzero(is_candidate)) - len(chosen),
+        beats_popular=is_ahead and mcnemar_p_value(wins, losses) <= _SIGNIFICANCE,
+        answered=answered / accuracy.baskets,
+        left_out=baskets.transactions_among(seen & ~is_candidate),
+        too_small=baskets.transactions_among(is_candidate) - accuracy.baskets,
         learnt_from=learnt_from,
-        transactions=len(baskets),
-        hints=_hints(accuracy, baseline, new),
+        transactions=baskets.transactions,
+        other_where=task.filters.where,
+        hints=_hints(accuracy, baseline, len(chosen), new),
     )
 
 
 def _held_out(selected: Selected, share: float) -> Flags:
-    """By transaction of the data set, so that the copies of a weighted one stay together."""
+    """By transaction of the data set, so that a weighted one is held out whole."""
     transactions = np.unique(selected.transactions)
     count = max(1, round(share * len(transactions)))
     drawn = np.random.default_rng(0).permutation(transactions)[:count]
@@ -131,11 +136,11 @@ def _known(recommender: Recommender, names: list[str]) -> Int64s:
     return codes
 
 
-def _hints(ours: Accuracy, popular: Accuracy, new: int) -> list[str]:
+def _hints(ours: Accuracy, popular: Accuracy, tried: int, new: int) -> list[str]:
     hints = []
-    if ours.baskets < _ENOUGH_BASKETS:
+    if tried < _ENOUGH_BASKETS:
         hints.append(
-            f"Only {ours.baskets} baskets were tried, so the figures are rough. With "
+            f"Only {tried} baskets were tried, so the figures are rough. With "
             f"{_ENOUGH_BASKETS}, a hit rate is good to about 5 percentage points."
         )
     if ours.hit_rate < popular.hit_rate:

@@ -43,12 +43,12 @@ class Tally:
         self._hits_by_place = np.zeros(limit, np.int64)
         self._was_suggested = np.zeros(items, np.bool_)
 
-    def add(self, suggested: Int32s, hidden: Int64s) -> Int64s:
+    def add(self, suggested: Int32s, hidden: Int64s, weights: Int64s) -> Int64s:
         """`suggested` has a row for each basket, with -1 in its empty places. Returns the hits."""
         is_filled = suggested >= 0
         hits, places = np.nonzero(is_filled & (suggested == hidden[:, np.newaxis]))
-        self._baskets += len(hidden)
-        np.add.at(self._hits_by_place, places, 1)
+        self._baskets += int(weights.sum())
+        np.add.at(self._hits_by_place, places, weights[hits])
         self._was_suggested[suggested[is_filled]] = True
         return hits
 
@@ -60,3 +60,11 @@ class Tally:
             mrr=(hits / np.arange(1, len(hits) + 1)).sum() / self._baskets,
             coverage=self._was_suggested.sum() / max(stocked_items, 1),
         )
+
+
+def mcnemar_p_value(wins: int, losses: int) -> float:
+    """The exact two-sided test, on the baskets that only one of two ways to suggest got right."""
+    trials = wins + losses
+    counts = np.arange(1, min(wins, losses) + 1)
+    log_binomials = np.append(0, np.cumsum(np.log((trials - counts + 1) / counts)))
+    return min(1, 2 * float(np.exp(log_binomials - trials * np.log(2)).sum()))

@@ -103,6 +103,7 @@ def _add_for_rules(name: str, kind: Kind) -> None:
             owner=post.owner,
             dataset_id=dataset_id or source.dataset_id,
             source_job_id=source.id,
+            names_dataset=bool(dataset_id),
             parameters=parameters.following(source.parameters, names_data=bool(dataset_id)),
         )
         return await post.accept(job, fields)

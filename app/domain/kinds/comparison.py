@@ -4,17 +4,18 @@ from typing import Self
 
 from app.domain.errors import InvalidParameterError
 from app.domain.kinds import Kind
-from app.domain.parameters import Correction, Count, ItemName, Selection
+from app.domain.parameters import Correction, Count, ItemName, OtherSide, Selection
 from app.domain.reading import Name
 from app.domain.summaries import Summary
 
 MOST_SEGMENTS = 10_000
 
 
-class ComparisonParameters(Selection):
+class ComparisonParameters(OtherSide):
     segment_by: Name | None = None
-    """Recount in each part that this column makes, such as `Country`. A date column may be followed
-    by `:year`, `:quarter`, `:month`, `:weekday` or `:hour`."""
+    """Recount in each part that this column makes, such as `Country`. It must have one value for
+    each transaction. A date column may be followed by `:year`, `:quarter`, `:month`, `:week`,
+    `:day`, `:weekday` or `:hour`."""
     contains: list[ItemName] = []
     """Recount only the rules that hold this item, on either side. Repeatable."""
     max_length: Count | None = None
@@ -27,7 +28,7 @@ class ComparisonParameters(Selection):
         if names_data or self.where:
             return parameters
         if self.segment_by:
-            return parameters.model_copy(update={"where": source.where})
+            return parameters.model_copy(update={"where": source.where if self.keep_where else []})
         if not source.where and parameters.max_basket_size == source.max_basket_size:
             raise InvalidParameterError(
                 "Say what to compare with: another data set's dataset_id, a where such as "
@@ -51,6 +52,8 @@ class ComparisonSummary(Summary):
     """The file that the rules came from."""
     source_where: list[str] = []
     """The `where` of the job that made the rules."""
+    other_where: list[str] | None = None
+    """The filters that selected the other side: the request's, and those kept from that job."""
 
 
 KIND = Kind(

@@ -7,7 +7,7 @@ from pydantic import Field
 from app.domain.errors import InvalidParameterError
 from app.domain.kinds import Kind
 from app.domain.numbers import AS_WRITTEN
-from app.domain.parameters import Selection
+from app.domain.parameters import OtherSide, Selection
 from app.domain.recommending import Score
 from app.domain.summaries import Documented, Summary
 
@@ -17,7 +17,7 @@ NOTHING_UNSEEN = (
 )
 
 
-class EvaluationParameters(Selection):
+class EvaluationParameters(OtherSide):
     limit: Annotated[int, Field(ge=1, le=10_000)] = 10
     """The number of items to ask for, for each basket."""
     measure: Score | None = None
@@ -33,7 +33,9 @@ class EvaluationParameters(Selection):
                 raise InvalidParameterError(
                     "hold_out keeps back baskets of the job's own data set. Leave out dataset_id."
                 )
-            return parameters.model_copy(update={"where": self.where or source.where})
+            if self.keep_where and not self.where:
+                return parameters.model_copy(update={"where": source.where})
+            return parameters
         if not (names_data or source.where or parameters.max_basket_size != source.max_basket_size):
             raise InvalidParameterError(NOTHING_UNSEEN)
         return parameters
@@ -54,7 +56,7 @@ class EvaluationSummary(Summary, Accuracy):
     popular: Accuracy
     """The same for suggesting the commonest items, with no rules."""
     beats_popular: bool = False
-    """Whether `hit_rate` is above that by more than chance, by McNemar's test at 0.05."""
+    """Whether `hit_rate` is above that by more than chance, by McNemar's exact test at 0.05."""
     answered: float
     """The share of the baskets for which a rule suggested something."""
     left_out: int
@@ -63,6 +65,8 @@ class EvaluationSummary(Summary, Accuracy):
     """The transactions that were not tried because it takes two items to hide one."""
     learnt_from: int | None = None
     """With `hold_out`: the transactions that the rules were made again from."""
+    other_where: list[str] | None = None
+    """The filters that selected the baskets: the request's, and those kept from the job."""
 
 
 KIND = Kind(

@@ -115,7 +115,10 @@ export function conditionWords(condition) {
 }
 
 /** @param {Job} job */
-export const conditionsOf = (job) => listOf(job.parameters.where).map(conditionWords).join(" and ");
+export const conditionsOf = (job) =>
+  listOf(job.result?.other_where ?? job.parameters.where)
+    .map(conditionWords)
+    .join(" and ");
 
 /** A name of the API's that the page has no word for. */
 export const spelt = (/** @type {string} */ name) =>

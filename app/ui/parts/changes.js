@@ -41,19 +41,23 @@ function verdict(row) {
 function baseline(job) {
   const { result, parameters } = job;
   const isPart = result?.shared_transactions === result?.other_transactions;
-  // A condition on items leaves the same baskets with other lines, so none can be taken away.
-  const keepsBaskets = [parameters.where, result?.source_where]
-    .flatMap(listOf)
-    .every((condition) =>
-      job.dataset?.columns.some(
-        (c) => c.name === conditionParts(condition).column && c.per === "transaction",
-      ),
+  /** @param {string[]} where */
+  const onLines = (where) =>
+    where.filter(
+      (condition) =>
+        !job.dataset?.columns.some(
+          (c) => c.name === conditionParts(condition).column && c.per === "transaction",
+        ),
     );
+  // Other conditions on lines leave the same baskets with other items, so none can be taken away.
+  const hasSameLines =
+    String(onLines(listOf(result?.other_where ?? parameters.where))) ===
+    String(onLines(listOf(result?.source_where)));
   /** @param {Row} row */
   const ofRest = (row) =>
     (row.count - Number(row.other_count)) /
     (Number(row.antecedent_count) - Number(row.other_antecedent_count));
-  return isPart && (keepsBaskets || String(parameters.where) === String(result?.source_where))
+  return isPart && hasSameLines
     ? { title: "The rest", of: ofRest, sort: undefined }
     : {
         title: sidesCompared(job)[0],

@@ -35,7 +35,7 @@ export async function evaluationForm(place) {
     },
     where.length > 0 && {
       title: "Other baskets",
-      help: "Those that this job left out.",
+      help: "Those that this job left out. Its other conditions still hold.",
       controls: conditionsField(place, []),
       // A condition on lines leaves out few whole baskets.
       chosen: where.some((condition) =>
@@ -64,7 +64,8 @@ function recommenderOffer({ job, signal }, source) {
   async function test() {
     const learnt = await run(...recommenderFor(source), signal);
     const data = !job.parameters.hold_out && { dataset_id: job.dataset_id };
-    await start(`${learnt.links.self}/evaluations`, { ...job.parameters, ...data });
+    const sameBaskets = { where: job.result?.other_where ?? job.parameters.where, keep_where: false };
+    await start(`${learnt.links.self}/evaluations`, { ...job.parameters, ...sameBaskets, ...data });
   }
   const words =
     "Mined rules cover few items. A recommender covers them all, and tends to do better.";

@@ -1,0 +1,59 @@
+"""A data set's fingerprints, and which of its transactions made a job's rules.
+
+The first job with rules stores the fingerprints, once for all the data set's jobs. They stay until
+the data set and all those jobs have gone.
+"""
+
+import numpy as np
+import pyarrow as pa
+from pydantic import BaseModel
+
+from app.domain.arrays import Flags
+from app.domain.fingerprints import Fingerprints
+from app.store import Store, keys
+from app.store.arrays import compacted, expanded
+from app.store.bundles import Bundle, Draft
+
+_USED = "used_transactions"
+
+
+class _About(BaseModel):
+    key_columns: list[str]
+    date_column: str | None
+
+
+def are_stored(store: Store, dataset_id: str) -> bool:
+    return bool(store.redis.exists(keys.fingerprints(dataset_id)))
+
+
+def put(draft: Draft, fingerprints: Fingerprints) -> None:
+    draft.put_array("contents", pa.array(fingerprints.contents))
+    if fingerprints.keys is not None:
+        draft.put_array("keys", pa.array(fingerprints.keys))
+        draft.put_array("sketches", pa.array(fingerprints.sketches))
+    if fingerprints.days is not None:
+        draft.put_array("days", compacted(fingerprints.days))
+    about = _About(key_columns=fingerprints.key_columns, date_column=fingerprints.date_column)
+    draft.put("about", memoryview(about.model_dump_json().encode()))
+
+
+def get(store: Store, dataset_id: str) -> Fingerprints:
+    bundle = Bundle(store, keys.fingerprints(dataset_id))
+    about = _About.model_validate_json(bundle.get("about")[0])
+    return Fingerprints(
+        contents=bundle.get_arrays("contents")[0].to_numpy(),
+        key_columns=about.key_columns,
+        keys=bundle.get_arrays("keys")[0].to_numpy() if about.key_columns else None,
+        sketches=bundle.get_arrays("sketches")[0].to_numpy() if about.key_columns else None,
+        date_column=about.date_column,
+        days=expanded(bundle.get_arrays("days")[0], np.int32) if about.date_column else None,
+    )
+
+
+def put_used(result: Draft, is_used: Flags) -> None:
+    """A bit for each transaction of the job's data set."""
+    result.put_array(_USED, pa.array(is_used))
+
+
+def get_used(store: Store, job_id: str) -> Flags:
+    return np.asarray(Bundle.of(store, job_id, "result").get_arrays(_USED)[0])
