@@ -9,7 +9,7 @@ from app.domain.fingerprints import NO_DAY, Fingerprints
 from app.domain.lines import Codes, Column, Lines
 from app.domain.names import folded
 from app.domain.reading import ColumnSummary
-from app.domain.values import NO_DATE, moments
+from app.domain.values import NO_DATE, Moments, moments
 from app.kernels.jit import inlined, kernel
 
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -43,9 +43,9 @@ def date_column(columns: list[ColumnSummary]) -> ColumnSummary | None:
     return next((each for each in columns if each.per == "transaction" and each.first), None)
 
 
-def day_numbers(dates: np.ndarray) -> Int32s:
+def day_numbers(dates: Moments) -> Int32s:
     days = (dates.astype("datetime64[D]") - NO_DATE.astype("datetime64[D]")).astype(np.int64)
-    return np.maximum(days, NO_DAY).astype(np.int32)
+    return np.asarray(np.maximum(days, NO_DAY), np.int32)
 
 
 def combined(first: Words, second: Words | UInt32s) -> Words:

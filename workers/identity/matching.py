@@ -4,7 +4,7 @@ Neither equal keys nor equal items prove it: tills reuse their numbers, and many
 milk. So each rule here asks for more agreement than new baskets would show by chance.
 """
 
-from math import log, sqrt
+from math import exp, log, sqrt
 from typing import Any
 
 import numpy as np
@@ -57,7 +57,7 @@ def _positions(values: NDArray[Any], among: NDArray[Any]) -> Int64s:
 
 
 def _is_beyond_chance(count: int, expected: float) -> bool:
-    return count > 2 * expected + 5 * sqrt(expected) + 5
+    return count > expected + 5 * sqrt(expected) + 5
 
 
 def _by_keys(own: Fingerprints, other: Fingerprints, *, are_related: bool) -> Int64s:
@@ -85,7 +85,7 @@ def _similarity(own: Fingerprints, ours: Int64s, other: Fingerprints, theirs: In
     assert own.sketches is not None
     assert other.sketches is not None
     first, second = own.sketches[ours], other.sketches[theirs]
-    return np.bitwise_count(first & second) / np.bitwise_count(first | second).clip(1)
+    return np.asarray(np.bitwise_count(first & second) / np.bitwise_count(first | second).clip(1))
 
 
 def _confirmed_by_items(
@@ -165,10 +165,14 @@ def _holds_reordered_copies(own: Words, other: Words) -> bool:
     baskets, counts = np.unique(own, return_counts=True)
     singles = baskets[counts == 1]
     again = int(np.count_nonzero(_positions(singles, other) != NEW))
-    # Good and Turing's estimate of the chance that a new basket is one of the singles.
-    chance = 2 * (np.count_nonzero(counts == 2) + 1) / len(own)
-    is_large = again >= _REORDERED_SHARE * min(len(singles), len(other))
-    return is_large and _is_beyond_chance(again, float(chance * len(other)))
+    if not again:
+        return False
+    # Good and Turing: a new basket is one of the singles with the chance 2 * doubles / baskets.
+    doubles = np.count_nonzero(counts == 2)
+    chance = 2 * (doubles + 2 * sqrt(doubles) + 1) / len(own)
+    expected = len(singles) * (1 - exp(-chance * len(other) / len(singles)))
+    is_large = again - expected >= _REORDERED_SHARE * (min(len(singles), len(other)) - expected)
+    return is_large and _is_beyond_chance(again, expected)
 
 
 def _paired_in_order(own: Words, other: Words) -> Int64s:

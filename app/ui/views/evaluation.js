@@ -64,7 +64,10 @@ function recommenderOffer({ job, signal }, source) {
   async function test() {
     const learnt = await run(...recommenderFor(source), signal);
     const data = !job.parameters.hold_out && { dataset_id: job.dataset_id };
-    const sameBaskets = { where: job.result?.other_where ?? job.parameters.where, keep_where: false };
+    const sameBaskets = {
+      where: job.result?.other_where ?? job.parameters.where,
+      keep_where: false,
+    };
     await start(`${learnt.links.self}/evaluations`, { ...job.parameters, ...sameBaskets, ...data });
   }
   const words =
