@@ -107,7 +107,7 @@ def test_mcnemar_s_test_is_exact(wins, losses):
     assert mcnemar_p_value(wins, losses) == pytest.approx(expected)
 
 
-def test_a_weighted_basket_counts_by_its_weight_in_the_rates(service):
+def test_a_weighted_basket_counts_in_the_rates_but_is_one_trial(service):
     job = build(service, ["ab", *["c"] * 9])
     rows = "order,item,times\n1,a,30\n1,b,30\n2,x,10\n2,y,10\n3,a,5\n"
     later = ready(
@@ -116,6 +116,7 @@ def test_a_weighted_basket_counts_by_its_weight_in_the_rates(service):
     result = evaluate(service, job, dataset_id=later["id"], limit=1)
     figures = [result[name] for name in ("transactions", "baskets", "too_small", "hit_rate")]
     assert figures == [45, 40, 5, 0.75]
+    assert not result["beats_popular"]
 
 
 def test_hints_tell_when_the_figures_should_not_be_trusted(service):
