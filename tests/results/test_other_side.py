@@ -100,3 +100,13 @@ def test_a_rare_slip_goes_by_the_first_line(service):
     comparison = compared(service, service.mine(dataset, **RULES), segment_by="country")
     sizes = {row["segment"]: row["other_transactions"] for row in service.rows(comparison, "rules")}
     assert sizes == {"France": 35, "Spain": 36}
+
+
+def test_weights_count_on_both_sides(service):
+    rows = "order,shop,code,times\n1,A,a,30\n1,A,b,30\n2,B,a,10\n3,B,a,5\n3,B,b,5\n"
+    job = service.mine(ready(service, rows, weight_column="times", **LONG), **RULES)
+    comparison = compared(service, job, where=["shop=B"])
+    totals = ("transactions", "other_transactions", "shared_transactions")
+    assert [comparison["result"][name] for name in totals] == [45, 15, 15]
+    (row,) = service.rows(comparison, "rules", antecedent_contains="a")
+    assert (row["other_count"], row["other_support"]) == (5, 5 / 15)
