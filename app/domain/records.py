@@ -2,7 +2,7 @@
 
 import secrets
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Final, Literal, Self
 
 from pydantic import (
     AliasChoices,
@@ -25,6 +25,7 @@ Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 Stage = Literal["queued", "read", "mine", "rules", "store"]
 # The functions of a file in workers/kinds. `work` may leave parts to do, and `join` follows those.
 Step = Literal["work", "part", "join"]
+FORMAT: Final = 3
 Lane = Literal["quick", "long"]
 
 
@@ -87,7 +88,7 @@ def _first_of_lineage(stored: str | dict[str, int] | None) -> str | None:
 
 class Record(BaseModel):
     # That of its bundles. app/store/upgrades.py brings an older record's fields up to date.
-    format: Literal[1, 2] = 2
+    format: Literal[1, 2, 3] = FORMAT
     id: str = Field(default_factory=new_id)
     owner: str
     idempotency: Idempotency | None = None

@@ -62,7 +62,10 @@ class Selected:
         column = self.lines.columns[name]
         are_folded_names = name == self.lines.item_column and not self.lines.exact_names
         passes = condition.passing(
-            column.texts, self.lines.date_order, are_folded_names=are_folded_names
+            column.texts,
+            self.lines.date_order,
+            column.decimal_mark,
+            are_folded_names=are_folded_names,
         )
         # Only the blank is among the texts without being in a cell.
         if passes[1:].all() and (passes[0] or column.codes.all()):
@@ -206,19 +209,6 @@ class Selected:
             items.append(self.lines.items.take(block.lines) if own is None else own)
         count = len(self.item_names)
         return grouping.commonest(np.concatenate(items), np.concatenate(values), count)
-
-    def segments(self, request: str) -> tuple[list[str], Int32s]:
-        """The segments that have baskets, in order, and each basket's: that of its first line."""
-        groups = grouping.as_segments(self.lines, request)
-        cells = groups.column.codes
-        if groups.column.per != "transaction":
-            cells = np.zeros(len(self.lines), np.int64)
-            for block in self.blocks():
-                cells[block.transactions] = self.first_cells(groups.column, block)
-        of_basket = groups.of_text.take(cells.take(self.transactions))
-        is_present = np.bincount(of_basket, minlength=len(groups.names)) > 0
-        renumbered = (np.cumsum(is_present) - 1).astype(np.int32)
-        return groups.names.filter(is_present).to_pylist(), renumbered.take(of_basket)
 
     def first_cells(self, column: Column, block: Block) -> Codes:
         """Each transaction's cell: that of its first selected line, or else the blank."""

@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 
 from app.domain.errors import BasketryError, SupersededError, WorkerDiedError
 from app.domain.reading import Profile
-from app.domain.records import Dataset, Job, Problem, Progress, Task, new_id
+from app.domain.records import FORMAT, Dataset, Job, Problem, Progress, Task, new_id
 from app.domain.summaries import Summary
 from app.store import Store, keys
 from app.store.bundles import Draft
@@ -107,7 +107,7 @@ def publish(
     record.seconds_spent += seconds
     if isinstance(record, Dataset):
         tx.attach(record, "baskets", draft)
-        record.format, record.profile = 2, outcome.profile
+        record.format, record.profile = FORMAT, outcome.profile
         record.root_id = record.root_id or record.id
         return _end_reading(tx, task, record)
 
@@ -116,7 +116,7 @@ def publish(
             tx.attach(record, "result", draft)
         if "rules" in outcome.tables:
             tx.share_fingerprints(record, outcome.fingerprints)
-        record.format, record.result, record.tables = 2, outcome.result, outcome.tables
+        record.format, record.result, record.tables = FORMAT, outcome.result, outcome.tables
         record.progress = Progress(stage="store", fraction=1)
         end(tx, record, "succeeded")
         return None

@@ -7,6 +7,8 @@ import pytest
 
 from app.domain import selection
 from app.domain.parameters import Selection
+from app.domain.reading import Profile
+from app.domain.segments import segments_of
 from app.settings import Settings
 from app.store import Store
 from app.store.datasets import get_lines
@@ -92,12 +94,13 @@ def test_a_selection_is_what_pandas_gives(service, seed, monkeypatch):
         # In blocks of a few lines, as a large data set's are.
         selected = selection.Selected(get_lines(store, dataset["id"]), Selection(**asked))
         assert selected.money.sum() == pytest.approx(lines["money"].sum())
+        profile = Profile.model_validate(dataset)
         for request, of_first_line in {
-            "till": by_order["till"].first(),
+            "shop": by_order["shop"].first(),
             "day:month": by_order["day"].first().str[:7],
             "day:weekday": pd.to_datetime(by_order["day"].first()).dt.day_name(),
         }.items():
-            names, of_basket = selected.segments(request)
+            names, of_basket = segments_of(selected, profile, request, "segment_by")
             assert [names[segment] for segment in of_basket] == list(of_first_line), asked
         tills = lines.groupby("item")["till"].agg(lambda cells: cells.mode().min())
         groups = selected.item_groups("till", "across")[selected.item_positions]

@@ -136,6 +136,13 @@ def test_a_column_may_mix_stored_numbers_and_text(write):
     assert refusal(write(2.5, "1,659"), **PRICED).code == "ambiguous_file"
 
 
+def test_later_selections_read_each_number_as_its_file_did():
+    typed = built(as_parquet(1.125, 3.0), **LONG)
+    both = built(as_text("2,50", "1.659", first=3), base=typed)
+    for dataset, kept in (typed, [0]), (both, [0, 2]):
+        assert Selected(dataset.lines, Selection(where=["v<3"])).transactions.tolist() == kept
+
+
 def test_the_catalogue_is_read_by_itself():
     sales = "order;item;qty\n1;tea;0.5\n2;jam;2\n"
     options = LONG | {"catalog": "item;price\ntea;1,659\njam;3\n", "price_column": "price"}

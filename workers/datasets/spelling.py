@@ -127,7 +127,8 @@ def _dates_alike(
 ) -> list[pa.Array]:
     """Dates in ISO form, if the files write them in different ways.
 
-    A file that does not show its order of day and month has that of the others, as in one upload.
+    A file that does not show its order of day and month has that of the others, as in one upload,
+    but only if they all write dates in one form.
     """
     firsts = [some for texts in parts if len(some := _filled(texts[:_GLANCE]))]
     if not any(column_kind(some) == "date" for some in firsts):
@@ -137,14 +138,14 @@ def _dates_alike(
         return parts
     orders = [order or shown_order(texts) for texts in parts]
     shown = set(filter(None, orders))
-    common = min(shown) if len(shown) == 1 else None
+    common = min(shown) if len(shown) == len(forms) == 1 else None
     readings = [moments(texts, own or common) for texts, own in zip(parts, orders, strict=True)]
     pairs = list(zip(parts, readings, strict=True))
     if not all(_are_days(texts, read[0]) for texts, read in pairs):
         return parts
     disagree = len(forms) > 1 or len(shown) > 1
     if disagree and (unclear := [texts for texts, read in pairs if len(read) > 1]):
-        if shown:
+        if len(shown) > 1:
             raise MismatchedFilesError(
                 f"In {name!r}, one file has the day first, one the month, and one does not show "
                 "which. Write that file's dates as 2024-01-31."

@@ -64,4 +64,4 @@ def _put_table(
     if selected.money is not None:
         chunks = with_values(chunks, selected.baskets, selected.money, items, task.threads)
         optional = [*optional, *VALUE_COLUMNS[table]]
-    task.put_table(table, chunks, optional=optional, transactions=selected.baskets.transactions)
+    task.put_table(table, chunks, optional=optional)

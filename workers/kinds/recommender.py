@@ -38,7 +38,7 @@ def work(task: TaskContext) -> RecommenderSummary:
         chunks = with_values(chunks, baskets, money, items, task.threads)
         optional += VALUE_COLUMNS["rules"]
     task.put_items(items, excluded)
-    task.put_table("rules", chunks, optional=optional, transactions=baskets.transactions)
+    task.put_table("rules", chunks, optional=optional)
     rules = sum(task.tables["rules"])
     return RecommenderSummary(
         transactions=baskets.transactions,
