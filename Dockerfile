@@ -1,6 +1,7 @@
 FROM python:3.11-slim-bookworm AS build
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md ./
+COPY basketry basketry
 COPY app app
 COPY workers workers
 RUN python -m venv /opt/basketry \

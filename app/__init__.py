@@ -1,1 +1,1 @@
-"""The HTTP API, and what it shares with the workers."""
+"""The service's front: the HTTP API, the workbench, the store in Redis and the launcher."""

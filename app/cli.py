@@ -13,11 +13,11 @@ from platformdirs import user_data_path
 from pydantic import ValidationError
 
 from app import logs
-from app.domain.errors import BasketryError, LaunchError
 from app.launch.children import keep_to_small_pages, reuse_freed_memory
 from app.launch.serve import WORKER_COMMAND, serve
 from app.settings import Settings, is_loopback
 from app.store import OUTAGES, Store, server
+from basketry.errors import BasketryError, LaunchError
 
 # An open download would otherwise hold up a stop for as long as it lasts.
 _SHUTDOWN_SECONDS = 2

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from app.domain.measures import FURTHER_MEASURES, USUAL_MEASURES
+from basketry.results.measures import FURTHER_MEASURES, USUAL_MEASURES
 from harness.service import EXAMPLES, ROOT
 from tests.results.readers import read_xlsx
 

@@ -1,1 +1,1 @@
-"""The RQ workers: reading files and mining them."""
+"""The service's back: RQ workers, which run the library's jobs on the store."""

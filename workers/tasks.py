@@ -3,22 +3,16 @@
 import time
 from contextlib import suppress
 from contextvars import ContextVar
-from dataclasses import replace
-from importlib import import_module
 
 from app import logs
-from app.domain.errors import BasketryError, InternalError, LimitExceededError, SupersededError
-from app.domain.kinds import kinds
-from app.domain.reading import Profile
-from app.domain.summaries import Summary
-from app.store import Store, arrays, tasks
-from app.store.tasks import Claim, Outcome
-from workers.kinds.context import Parts, TaskContext
-from workers.kinds.overlap import remember_transactions
+from app.store import Store, tasks
+from app.store.bundles import Draft
+from app.store.tasks import Claim
+from basketry.errors import BasketryError, InternalError, LimitExceededError, SupersededError
+from basketry.resources import Run
 from workers.runtime.cores import fair_threads
 from workers.runtime.worker import Activity
-
-_WORK = {kind: import_module(f"workers.kinds.{kind}") for kind in ["dataset", *kinds()]}
+from workers.steps import RedisStorage, do_step
 
 # The store and the activity of the task process that this runs in.
 process: ContextVar[tuple[Store, Activity]] = ContextVar("process")
@@ -28,33 +22,27 @@ def perform(task_id: str) -> None:
     """The function of every RQ job. Queued jobs name it, so it must stay here."""
     store, activity = process.get()
     threads = fair_threads(store, is_alone=activity.is_alone)
+    run = Run(threads, store.settings.max_itemsets, store.settings.max_rules, activity.report)
     with suppress(SupersededError):
-        task = TaskContext(store, tasks.claim(store, task_id), threads, activity.report)
-        if claim := _finish(task):
-            _finish(handed_on(task, claim))
+        claim = tasks.claim(store, task_id)
+        storage = RedisStorage(store, claim.record.owner)
+        # The process that has read a file goes on to the job that waits for it.
+        if handed_over := _finish(claim, storage, run):
+            _finish(handed_over, storage, run)
 
 
-def handed_on(reading: TaskContext, claim: Claim) -> TaskContext:
-    """The context of a job that follows the reading of its data set, in the same process."""
-    task = TaskContext(reading.store, claim, reading.threads, reading.report)
-    task.loaded, task.seconds = reading.loaded, reading.seconds
-    return task
-
-
-def _finish(task: TaskContext) -> Claim | None:
+def _finish(claim: Claim, storage: RedisStorage, run: Run) -> Claim | None:
     """Ends the task one way or another. Returns the job that this worker was handed next."""
-    attempt, record = task.claim
+    attempt, record = claim
     ids = {f"{record.type}_id": record.id, "task_id": attempt.id}
     logs.info("task started", **ids, kind=record.kind, step=attempt.step, attempt=attempt.attempt)
     started = time.perf_counter()
     try:
-        with task.draft:
-            outcome = do_step(task)
-            if "rules" in outcome.tables:
-                outcome = replace(outcome, fingerprints=remember_transactions(task))
-            task.draft.finish()
+        with Draft(storage.store, attempt.id) as draft:
+            outcome = do_step(claim, storage, draft, run)
+            draft.finish()
             seconds = time.perf_counter() - started
-            handed_over = tasks.publish(task.store, task.claim, task.draft, outcome, seconds)
+            handed_over = tasks.publish(storage.store, claim, draft, outcome, seconds)
     except SupersededError:
         raise
     except BasketryError as error:
@@ -76,7 +64,7 @@ def _finish(task: TaskContext) -> Claim | None:
     else:
         logs.info("task done", **ids, seconds=round(seconds, 4))
         return handed_over
-    tasks.fail(task.store, attempt.id, failure)
+    tasks.fail(storage.store, attempt.id, failure)
     logs.info("task failed", **ids, code=failure.code)
     return None
 
@@ -84,22 +72,3 @@ def _finish(task: TaskContext) -> Claim | None:
 def _is_lack_of_memory(error: Exception) -> bool:
     # Python has no class of error for a thread whose stack is refused.
     return isinstance(error, MemoryError) or error.args == ("can't start new thread",)
-
-
-def do_step(task: TaskContext) -> Outcome:
-    made = getattr(_WORK[task.record.kind], task.claim.task.step)(task)
-    match made:
-        case Profile():
-            return Outcome(profile=made)
-        case Summary():
-            for stage, seconds in task.seconds:
-                setattr(made.seconds, stage, getattr(made.seconds, stage) + seconds)
-            made.hints = [*made.hints, *task.hints]
-            return Outcome(result=made, tables=task.tables)
-        case Parts():
-            count = 0
-            for count, part in enumerate(made.inputs, 1):
-                arrays.put_npz(task.draft, str(count - 1), part)
-            return Outcome(parts=count)
-    arrays.put_npz(task.draft, "output", made)
-    return Outcome()

@@ -19,10 +19,10 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from itsdangerous import TimestampSigner
 from pydantic import SecretStr
 
-from app.domain.errors import ForeignRequestError, UnauthorizedError
-from app.domain.records import new_id
 from app.settings import Settings, is_loopback
 from app.store.records import ID
+from basketry.errors import ForeignRequestError, UnauthorizedError
+from basketry.jobs.description import new_id
 
 SESSION_SECONDS = int(timedelta(hours=12).total_seconds())
 _PROOF_HEADER = "x-session-proof"

@@ -49,7 +49,7 @@ Every error is a problem document, whose `detail` names the cause and the way ou
 
 def _warm_up() -> None:
     """Loads what a first request would wait for, while the API already answers."""
-    for package in ("app.kernels", "app.results.recommendations"):
+    for package in ("basketry.kernels", "basketry.recommending"):
         import_module(f"{package}.warmup").warm_up()
     # A full collection over all the imported libraries would stall every request under way.
     gc.freeze()

@@ -16,7 +16,7 @@ from python_multipart.multipart import parse_options_header
 from app.api import problems
 from app.api.middleware import MOST_BYTES_BESIDES_FILE
 from app.api.multipart import FILE_FIELDS, Upload, read_multipart
-from app.domain.errors import InvalidParameterError, UnsupportedBodyError
+from basketry.errors import InvalidParameterError, UnsupportedBodyError
 
 Fields = dict[str, Any]
 _Model = TypeVar("_Model", bound=BaseModel)

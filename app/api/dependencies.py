@@ -5,14 +5,15 @@ from typing import Annotated, cast
 from fastapi import Depends, Path, Request
 
 from app.api.access import Owner
-from app.domain.errors import DatasetFailedError, ResultNotAvailableError
-from app.domain.kinds import kinds
-from app.domain.records import Dataset, Job
-from app.domain.tables import StoredTable, TableKind
+from app.records import Dataset, Job
 from app.store import Store
 from app.store.records import find
-from app.store.results import ResultTable
+from app.store.results import RedisResult
 from app.store.retention import note_use
+from basketry.errors import DatasetFailedError, ResultNotAvailableError
+from basketry.jobs.kinds import kinds
+from basketry.results.stored import StoredTable
+from basketry.results.tables import TableKind
 
 
 async def _store(request: Request) -> Store:
@@ -59,7 +60,9 @@ ReadyDataset = Annotated[Dataset, Depends(_ready_dataset)]
 def table_of(store: Store, job: Job, route: str) -> StoredTable | None:
     """The table that a job has behind the route `itemsets` or `rules`."""
     table = kinds()[job.kind].tables.get(route)
-    return ResultTable(store, job, cast(TableKind, table)) if table in job.tables else None
+    if table not in job.tables:
+        return None
+    return StoredTable(RedisResult(store, job), job.id, cast(TableKind, table), job.tables[table])
 
 
 def required_table(store: Store, job: Job, route: str) -> StoredTable:

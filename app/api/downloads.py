@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
 from app.api.heavy import HeavyWork
-from app.results.exports.streams import Stream, gzipped
+from basketry.results.exports.streams import Stream, gzipped
 
 STALL_SECONDS = 30
 # Up to this size, a download is made in one step and sent with its length.

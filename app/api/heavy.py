@@ -20,8 +20,8 @@ from fastapi import Depends, FastAPI, Request
 from starlette.requests import ClientDisconnect
 
 from app.api.access import Owner
-from app.domain.abandonment import client_left
-from app.domain.errors import QueueFullError
+from basketry.cancellation import client_left
+from basketry.errors import QueueFullError
 
 _Result = TypeVar("_Result")
 

@@ -13,9 +13,9 @@ from app import logs
 from app.api import problems
 from app.api.access import require_local
 from app.api.polls import answer_poll
-from app.domain.errors import StalledError, TooLargeError
-from app.domain.records import new_id
 from app.settings import MIB
+from basketry.errors import StalledError, TooLargeError
+from basketry.jobs.description import new_id
 
 MOST_BYTES_BESIDES_FILE = 16 * MIB
 # A body has stalled if BASKETRY_STALL_SECONDS pass without this much more of it.

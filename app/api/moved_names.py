@@ -9,8 +9,8 @@ from collections import deque
 from fastapi.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.domain.errors import NotFoundError
 from app.store import resolved_names
+from basketry.errors import NotFoundError
 
 
 class FollowMovedNames:

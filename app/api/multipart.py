@@ -8,10 +8,11 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
 from app.api.problems import repeated_parameter
-from app.domain.errors import BasketryError, InvalidParameterError, TooLargeError
-from app.domain.records import UploadedFile, new_id
+from app.records import UploadedFile
 from app.store import Store
 from app.store.bundles import PIECE_BYTES, Draft
+from basketry.errors import BasketryError, InvalidParameterError, TooLargeError
+from basketry.jobs.description import new_id
 
 _MOST_FIELDS = 50_000
 _MOST_FILES = 5000

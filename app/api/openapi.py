@@ -6,7 +6,7 @@ from fastapi import FastAPI
 from pydantic import BaseModel
 
 from app.api import problems
-from app.domain.records import Problem
+from app.records import Problem
 
 Schema = dict[str, Any]
 

@@ -11,7 +11,7 @@ from fastapi import Request, Response
 from app.api.access import owner_of
 from app.api.resources import answer
 from app.api.waiting import LONGEST_WAIT, once_ended
-from app.domain.records import Dataset, Job
+from app.records import Dataset, Job
 from app.settings import MIB
 
 _PATH = re.compile(r"/v1/(job|dataset)s/([0-9a-f]{32})")

@@ -11,16 +11,16 @@ from redis import OutOfMemoryError
 from starlette.exceptions import HTTPException
 
 from app import logs
-from app.domain.errors import (
+from app.records import Problem
+from app.store import OUTAGES
+from basketry.errors import (
     BasketryError,
     InternalError,
     InvalidParameterError,
     StorageFullError,
     UnavailableError,
 )
-from app.domain.records import Problem
-from app.results.query import RulePageQuery
-from app.store import OUTAGES
+from basketry.results.query import RulePageQuery
 
 MEDIA_TYPE = "application/problem+json"
 _MOST_FAULTS_TOLD = 5

@@ -8,11 +8,11 @@ from urllib.parse import urlencode
 from fastapi import Query, Response
 from pydantic import BaseModel, ConfigDict
 
-from app.domain import records
-from app.domain.kinds import kinds
-from app.domain.reading import Profile
-from app.domain.records import Problem, Progress, Status
-from app.domain.summaries import Summary
+from app import records
+from app.records import Problem, Progress, Status
+from basketry.data.profile import Profile
+from basketry.jobs.kinds import kinds
+from basketry.summaries import Summary
 
 if TYPE_CHECKING:
     JobKind = str

@@ -18,11 +18,11 @@ from app.api.dependencies import TheStore
 from app.api.multipart import Upload
 from app.api.resources import answer, path_of
 from app.api.waiting import LONGEST_WAIT, Wait, follow, once_ended, watching
-from app.domain.errors import InvalidParameterError
-from app.domain.reading import ReadOptions
-from app.domain.records import Dataset, Idempotency, Job
+from app.records import Dataset, Idempotency, Job
 from app.store import lifecycle
 from app.store.capacity import require_room
+from basketry.data.read_options import ReadOptions
+from basketry.errors import InvalidParameterError
 
 _NAMED_FILES = 3
 

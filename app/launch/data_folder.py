@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from app.domain.errors import LaunchError
 from app.settings import MIB
+from basketry.errors import LaunchError
 
 _LOCK_SECONDS = 2
 _RESERVE_BYTES = 16 * MIB

@@ -7,9 +7,9 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from app.domain.errors import LaunchError
 from app.launch import data_folder
 from app.launch.children import Child
+from basketry.errors import LaunchError
 
 # docker-compose.yml gives its Redis the same, and docs/operations.md explains them.
 STORAGE_OPTIONS = {

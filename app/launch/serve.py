@@ -12,12 +12,12 @@ from ipaddress import ip_address
 from pathlib import Path
 from typing import TextIO
 
-from app.domain.errors import LaunchError
 from app.launch import data_folder
 from app.launch.children import Child, python_module, stop_all
 from app.launch.private_redis import private_redis
 from app.settings import Settings
 from app.store import Store, erasure, unless_redis_fails
+from basketry.errors import LaunchError
 
 WORKER_COMMAND = python_module("workers.main")
 

@@ -14,7 +14,7 @@ from rq import Queue
 from rq.serializers import JSONSerializer
 
 from app import logs
-from app.domain.records import Lane
+from app.lanes import Lane
 from app.settings import Settings
 
 # What redis-py raises while Redis is down, starting or failing over.

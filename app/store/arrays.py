@@ -8,18 +8,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from app.store.bundles import Bundle, Draft
-
-Arrays = dict[str, NDArray[Any]]
+from basketry.arrays import Arrays, narrowed
 
 _SHORTEST_MEAN_RUN = 8
-
-
-def narrowed(numbers: NDArray[Any], most: int | None = None) -> pa.Array:
-    """Whole numbers in the narrowest unsigned type that holds them all, or that holds `most`."""
-    if most is None and numbers.min(initial=0) < 0:
-        raise ValueError("Only numbers from 0 up can be narrowed.")
-    kind = np.min_scalar_type(numbers.max(initial=0) if most is None else most)
-    return pa.array(numbers.astype(kind, copy=False))
 
 
 def compacted(numbers: NDArray[Any]) -> pa.Array:

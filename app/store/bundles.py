@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Self, cast
 
 import pyarrow as pa
 
-from app.domain.abandonment import stop_if_abandoned
-from app.domain.errors import NotFoundError
 from app.settings import MIB
 from app.store import Store, keys
 from app.store.capacity import require_room
 from app.store.erasure import note_deletion
+from basketry.cancellation import stop_if_abandoned
+from basketry.errors import NotFoundError
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer

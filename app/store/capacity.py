@@ -4,9 +4,9 @@ import math
 import shutil
 from typing import NamedTuple
 
-from app.domain.errors import StorageFullError
 from app.settings import MIB, usable_memory
 from app.store import Store, server
+from basketry.errors import StorageFullError
 
 # Left free on Redis's disk, or an eighth of a small one, for running jobs and for deleting.
 _SPARE_DISK_BYTES = 128 * MIB

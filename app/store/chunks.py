@@ -8,13 +8,13 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 
-from app.domain.tables import CODE_TYPES, COUNT, MASK, MASKS_ENDING, SET
-from app.kernels.masks import as_lists, masks_of
-from app.kernels.packing import pack, pack_masks, unpack, unpack_masks
-from app.kernels.sets import sets_of
 from app.store.arrays import compacted, expanded, offsets_from
-
-Types = Mapping[str, pa.DataType]
+from basketry.kernels.constants import CODE_TYPES
+from basketry.kernels.masks import as_lists, masks_of
+from basketry.kernels.packing import pack, pack_masks, unpack, unpack_masks
+from basketry.kernels.sets import sets_of
+from basketry.results.storage import Types
+from basketry.results.tables import COUNT, MASK, MASKS_ENDING, SET
 
 _OTHER_FORMS = {
     SET: [MASK, *(pa.list_(pa.from_numpy_dtype(kind)) for kind in CODE_TYPES)],

@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 from pydantic import BaseModel
 
-from app.domain.arrays import Int64s
-from app.domain.lines import Catalog, Column, Lines
-from app.domain.values import ColumnMark, DateOrder
 from app.store import Store
-from app.store.arrays import narrowed, offsets_from
+from app.store.arrays import offsets_from
 from app.store.bundles import Bundle, Draft
+from basketry.arrays import Int64s, narrowed
+from basketry.data.lines import Catalog, Column, Lines
+from basketry.data.values import ColumnMark, DateOrder
 
 BUNDLE = "baskets"
 # What each column has a cell for.

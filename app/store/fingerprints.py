@@ -1,4 +1,4 @@
-"""A data set's fingerprints, and which of its transactions made a job's rules.
+"""A data set's fingerprints, as the values of a bundle.
 
 The first job with rules stores the fingerprints, once for all the data set's jobs. They stay until
 the data set and all those jobs have gone.
@@ -8,13 +8,10 @@ import numpy as np
 import pyarrow as pa
 from pydantic import BaseModel
 
-from app.domain.arrays import Flags
-from app.domain.fingerprints import Fingerprints
 from app.store import Store, keys
 from app.store.arrays import compacted, expanded
 from app.store.bundles import Bundle, Draft
-
-_USED = "used_transactions"
+from basketry.fingerprints.fingerprints import Fingerprints
 
 
 class _About(BaseModel):
@@ -48,12 +45,3 @@ def get(store: Store, dataset_id: str) -> Fingerprints:
         date_column=about.date_column,
         days=expanded(bundle.get_arrays("days")[0], np.int32) if about.date_column else None,
     )
-
-
-def put_used(result: Draft, is_used: Flags) -> None:
-    """A bit for each transaction of the job's data set."""
-    result.put_array(_USED, pa.array(is_used))
-
-
-def get_used(store: Store, job_id: str) -> Flags:
-    return np.asarray(Bundle.of(store, job_id, "result").get_arrays(_USED)[0])

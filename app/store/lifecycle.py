@@ -3,18 +3,18 @@
 from datetime import datetime, timedelta
 from typing import cast
 
-from app.domain.errors import (
+from app.records import Dataset, Job, Problem, Progress, Record, Status, Task, now
+from app.store import keys, metrics
+from app.store.bundles import Draft
+from app.store.records import AnyRecord
+from app.store.transaction import Transaction, atomic
+from basketry.errors import (
     AlreadyEndedError,
     DatasetFailedError,
     IdempotencyKeyReusedError,
     InUseError,
     QueueFullError,
 )
-from app.domain.records import Dataset, Job, Problem, Progress, Record, Status, Task, now
-from app.store import keys, metrics
-from app.store.bundles import Draft
-from app.store.records import AnyRecord
-from app.store.transaction import Transaction, atomic
 
 _LASTING_BUNDLES = ("baskets", "result")
 

@@ -4,7 +4,7 @@ import asyncio
 from functools import cache
 from typing import cast
 
-from app.domain.records import Dataset, Job
+from app.records import Dataset, Job
 from app.store import Store, keys
 from app.store.records import ID, AnyRecord, find, owned, parse
 

@@ -11,12 +11,12 @@ from prometheus_client.core import (
 )
 from redis.client import Pipeline
 
-from app.domain.kinds import kinds
-from app.domain.records import Dataset, Job
-from app.domain.summaries import Seconds
+from app.records import Dataset, Job
 from app.store import Store, keys, server
 from app.store.capacity import storage
 from app.store.workers import live_workers
+from basketry.jobs.kinds import kinds
+from basketry.summaries import Seconds
 
 
 def count_ending(writes: Pipeline, record: Job | Dataset) -> None:

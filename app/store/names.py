@@ -3,11 +3,11 @@
 import re
 from typing import cast
 
-from app.domain.errors import InvalidParameterError, NotFoundError, ResultNotAvailableError
-from app.domain.records import Dataset, Job
+from app.records import Dataset, Job
 from app.store import Store, keys, resolved_names
 from app.store.records import ID, parse
 from app.store.transaction import Transaction, atomic
+from basketry.errors import InvalidParameterError, NotFoundError, ResultNotAvailableError
 
 RULE = (
     "A name is up to 64 of the characters A-Z, a-z, 0-9, `.`, `_` and `-`, and starts with a "

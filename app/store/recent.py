@@ -6,7 +6,7 @@ from cachetools import TTLCache
 from redis import RedisError
 from redis.asyncio import Redis
 
-from app.domain.records import Job
+from app.records import Job
 from app.settings import Settings
 from app.store import keys, resolved_names
 

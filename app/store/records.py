@@ -9,11 +9,11 @@ import numpy as np
 from pydantic import Field, TypeAdapter
 from pydantic_core import from_json
 
-from app.domain.arrays import Int64s
-from app.domain.errors import NotFoundError
-from app.domain.page_size import rows_that_fit
-from app.domain.records import Dataset, Job, Record
+from app.records import Dataset, Job, Record
 from app.store import Store, keys, resolved_names, upgrades
+from basketry.arrays import Int64s
+from basketry.errors import NotFoundError
+from basketry.results.page_size import rows_that_fit
 
 AnyRecord = TypeVar("AnyRecord", bound=Job | Dataset)
 

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from typing import cast
 
-from app.domain.records import Job, Record, now
+from app.records import Job, Record, now
 from app.store import Store, keys, unless_redis_fails
 from app.store.transaction import Transaction, atomic
 

@@ -10,9 +10,9 @@ from typing import Any
 
 from redis import ConnectionError, ResponseError
 
-from app.domain.errors import UnavailableError
 from app.settings import MIB, is_loopback
 from app.store import RETRY_SECONDS, Store
+from basketry.errors import UnavailableError
 
 Status = dict[str, Any]
 

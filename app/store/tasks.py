@@ -7,15 +7,16 @@ what keeps two attempts from mixing their writes.
 from dataclasses import dataclass, field
 from typing import NamedTuple, cast
 
-from app.domain.errors import BasketryError, SupersededError, WorkerDiedError
-from app.domain.reading import Profile
-from app.domain.records import FORMAT, Dataset, Job, Problem, Progress, Task, new_id
-from app.domain.summaries import Summary
+from app.records import FORMAT, Dataset, Job, Problem, Progress, Task
 from app.store import Store, keys
 from app.store.bundles import Draft
 from app.store.lifecycle import drop_unfinished_work, end, inherit, set_running, waiting_for
 from app.store.records import parse
 from app.store.transaction import Transaction, atomic
+from basketry.data.profile import Profile
+from basketry.errors import BasketryError, SupersededError, WorkerDiedError
+from basketry.jobs.description import new_id
+from basketry.summaries import Summary
 
 PART_INPUTS = "parts"
 

@@ -11,12 +11,12 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 from redis import RedisError, WatchError
 from rq.job import Job as RQJob
 
-from app.domain.errors import NotFoundError
-from app.domain.records import Dataset, Job, Record, Task, now
+from app.records import Dataset, Job, Record, Task, now
 from app.store import OUTAGES, RETRY_SECONDS, Store, keys
 from app.store.bundles import Draft
 from app.store.erasure import note_deletion
 from app.store.records import ID, AnyRecord, listing_entry, owned, parse
+from basketry.errors import NotFoundError
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")

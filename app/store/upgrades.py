@@ -14,7 +14,8 @@ def from_format_1(record: dict[str, Any]) -> dict[str, Any]:
     if profile := record["profile"]:
         # Format 1 neither folded names nor dropped returns.
         profile["read_as"] = {"names": "exact", "keep_returns": True} | profile["read_as"]
-        profile.setdefault("hints", [_NO_COLUMNS])
+        if "hints" not in profile:
+            profile |= {"hints": [_NO_COLUMNS], "hint_details": [{"code": "no_columns"}]}
         record.setdefault("root_id", record.get("dataset_id", record["id"]))
     if "upload_bytes" in record:
         file = {"value": "file", "filename": record["filename"], "size": record["upload_bytes"]}

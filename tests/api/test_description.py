@@ -4,10 +4,10 @@ from importlib import import_module
 import pytest
 from playwright.sync_api import expect
 
-from app.domain.errors import BasketryError, LaunchError
-from app.domain.kinds.ladder import LadderParameters
-from app.domain.kinds.mining import MiningParameters
 from app.settings import Settings
+from basketry.errors import BasketryError, LaunchError
+from basketry.jobs.kinds.ladder import LadderParameters
+from basketry.mining.parameters import MiningParameters
 from harness.service import ROOT
 
 

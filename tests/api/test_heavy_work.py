@@ -14,8 +14,8 @@ from starlette.requests import ClientDisconnect
 from app.api import downloads
 from app.api.downloads import Download
 from app.api.heavy import DOWNLOADS_PER_KEY, REQUESTS_PER_KEY, THREADS_PER_KEY, HeavyWork
-from app.domain.abandonment import stop_if_abandoned
-from app.domain.errors import QueueFullError
+from basketry.cancellation import stop_if_abandoned
+from basketry.errors import QueueFullError
 from harness.service import Caller, eventually
 
 

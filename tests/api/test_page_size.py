@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from app.domain.lines import Lines
-from app.domain.selection import Selected
-from app.results.baskets import TransactionQuery, transactions_csv
+from basketry.data.lines import Lines
+from basketry.data.selection import Selected
+from basketry.results.baskets import TransactionQuery, transactions_csv
 from tests.api.common import problem
 from tests.recommending.common import ask
 

@@ -5,13 +5,13 @@ import random
 import pandas as pd
 import pytest
 
-from app.domain import selection
-from app.domain.parameters import Selection
-from app.domain.reading import Profile
-from app.domain.segments import segments_of
 from app.settings import Settings
 from app.store import Store
 from app.store.datasets import get_lines
+from basketry.data import selection
+from basketry.data.parameters import Selection
+from basketry.data.profile import Profile
+from basketry.data.segments import segments_of
 from tests.datasets.common import LONG, baskets, page, ready
 
 FILTERS = {

@@ -11,16 +11,16 @@ import pyarrow as pa
 import pytest
 from pydantic import ValidationError
 
-from app.domain import conditions
-from app.domain.conditions import Condition
-from app.domain.errors import BasketryError
-from app.domain.parameters import Selection
-from app.domain.reading import ReadOptions
-from app.domain.selection import Selected
+from basketry.building.dataset import build
+from basketry.building.reshaping import per_line
+from basketry.data import conditions
+from basketry.data.conditions import Condition
+from basketry.data.parameters import Selection
+from basketry.data.read_options import ReadOptions
+from basketry.data.selection import Selected
+from basketry.errors import BasketryError
 from tests.datasets.common import page, ready, send
 from tests.reading.reader import LIMITS, old_workbook, parquet, workbook, zipped
-from workers.datasets.building import build
-from workers.datasets.reshaping import per_line
 
 LONG = {"transaction_column": "order", "item_column": "item"}
 PRICED = LONG | {"value_column": "v"}
@@ -250,7 +250,7 @@ def test_instants_are_shown_on_the_clock_of_the_time_zone(content):
     direct = built(content, where="v=2024-03-01", **zone, **LONG)
     for dataset in direct, built(base=built(content, **LONG), **zone):
         assert cells(dataset) == ["2024-03-01 20:30:00-05:00"]
-        assert not any("UTC" in hint for hint in dataset.profile.hints)
+        assert not any(hint.code == "times_in_utc" for hint in dataset.profile.hints)
 
 
 def test_the_time_zone_holds_for_later_files_and_leaves_plain_times_alone():
@@ -262,7 +262,7 @@ def test_the_time_zone_holds_for_later_files_and_leaves_plain_times_alone():
 def test_without_a_time_zone_an_instant_keeps_its_clock():
     in_utc = built(as_parquet(EVENING), **LONG).profile
     assert in_utc.columns[-1].first == date(2024, 3, 2)
-    assert any("time_zone" in hint for hint in in_utc.hints)
+    assert any(hint.code == "times_in_utc" for hint in in_utc.hints)
     local = built(as_parquet(EVENING, kind=pa.timestamp("s", "America/Chicago")), **LONG).profile
     assert (local.columns[-1].first, local.hints) == (date(2024, 3, 1), [])
 
@@ -292,7 +292,7 @@ def test_a_price_that_is_the_lines_total_gets_a_hint(is_total):
         f"{at // 3},p{items[at]},{quantities[at]},{prices[at]:.2f}\n" for at in range(300)
     )
     hints = built(content, price_column="price", **LONG).profile.hints
-    assert any("value_column=price" in hint for hint in hints) == is_total
+    assert any(hint.code == "price_may_be_total" for hint in hints) == is_total
 
 
 def test_the_search_for_a_likely_spelling_does_not_grow_with_the_column(monkeypatch):

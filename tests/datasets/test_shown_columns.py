@@ -5,14 +5,14 @@ import tracemalloc
 
 import pytest
 
-from app.domain.reading import ReadOptions
-from app.domain.selection import Selected
-from app.results.baskets import ItemQuery, item_page
+from basketry.data.read_options import ReadOptions
+from basketry.data.selection import Selected
+from basketry.reading import read_lines
+from basketry.results.baskets import ItemQuery, item_page
 from tests.api.common import problem
 from tests.datasets.common import CATALOG, LONG, SALES, page, ready, send
 from tests.reading.reader import LIMITS
 from tests.results.comparing import compared
-from workers.reading import read_lines
 
 
 @pytest.fixture(scope="module")

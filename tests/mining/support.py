@@ -7,13 +7,16 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from app.domain.baskets import Baskets
-from app.domain.kinds.mining import MiningParameters, MiningSummary
-from app.domain.tables import MASK
-from app.kernels.masks import as_lists
-from workers import mining
+from basketry.data.baskets import Baskets
+from basketry.jobs.kinds.mining import steps
+from basketry.kernels.masks import as_lists
+from basketry.mining.database import ItemFacts
+from basketry.mining.parameters import MiningParameters
+from basketry.mining.summary import MiningSummary
+from basketry.resources import Run
+from basketry.results.tables import MASK
 
-RUN = mining.Run(threads=2, max_itemsets=1_000_000, max_rules=1_000_000)
+RUN = Run(threads=2, max_itemsets=1_000_000, max_rules=1_000_000)
 MODES = [
     {"algorithm": algorithm, "as_published": as_published}
     for algorithm in ("vbm", "dhp")
@@ -62,10 +65,8 @@ def mine(baskets, run=RUN, groups=None, **parameters):
     values = np.array(
         [(groups or {}).get(name, -1) for name in encoded.names.to_pylist()], np.int32
     )
-    facts = mining.ItemFacts(
-        **{name: values for name in ("across", "within") if name in parameters}
-    )
-    return decoded(mining.mine(encoded, MiningParameters(**parameters), run, facts), encoded)
+    facts = ItemFacts(**{name: values for name in ("across", "within") if name in parameters})
+    return decoded(steps.mine(encoded, MiningParameters(**parameters), run, facts), encoded)
 
 
 def itemset_rows(baskets, run=RUN, **parameters):

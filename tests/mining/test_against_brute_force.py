@@ -5,9 +5,13 @@ from dataclasses import replace
 
 import pytest
 
-from app.domain.kinds.ladder import LadderParameters
-from app.domain.kinds.mining import MiningParameters
-from app.kernels.masks import MASK_ITEMS
+from basketry.jobs.kinds import ladder as ladders
+from basketry.jobs.kinds.ladder import LadderParameters
+from basketry.jobs.kinds.mining import steps
+from basketry.kernels.masks import MASK_ITEMS
+from basketry.mining import ordering
+from basketry.mining.parameters import MiningParameters
+from basketry.mining.shards import search_shard
 from tests import oracle
 from tests.mining.support import (
     MODES,
@@ -22,8 +26,6 @@ from tests.mining.support import (
     sometimes,
     sparse_baskets,
 )
-from workers import mining
-from workers.mining import ordering
 
 TARGETS = ["frequent", "closed", "maximal", "generators"]
 
@@ -88,7 +90,7 @@ def test_top_k_is_the_start_of_the_whole_result(target):
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_rules(target, monkeypatch):
-    monkeypatch.setattr("workers.mining.rules.making._BLOCK_ITEMSETS", 16)
+    monkeypatch.setattr("basketry.rules.making._BLOCK_ITEMSETS", 16)
     for seed in range(120):
         rng = random.Random(seed)
         baskets = (
@@ -119,7 +121,7 @@ def test_rules(target, monkeypatch):
 
 
 def test_rules_from_items_too_rare_for_vectors(monkeypatch):
-    monkeypatch.setattr("workers.mining.counting._VECTOR_WORDS", 0)
+    monkeypatch.setattr("basketry.mining.counting._VECTOR_WORDS", 0)
     baskets = sparse_baskets(1)
     mined = mine(baskets, min_count=1, target="maximal", min_confidence="0.3")
     found = as_counts(mined.itemsets)
@@ -132,7 +134,7 @@ def test_ladders():
     for seed in range(25):
         baskets, max_length = random_baskets(seed), [None, 1, 3][seed % 3]
         parameters = LadderParameters(seconds=60, max_length=max_length)
-        ladder = mining.ladder(encode(baskets), parameters, RUN)
+        ladder = ladders.ladder(encode(baskets), parameters, RUN)
         counts = oracle.itemsets(baskets, max_length=max_length).values()
         assert ladder.stopped_at_min_count is None
         assert ladder.rungs[-1].min_count == 1
@@ -147,16 +149,16 @@ def test_shards_give_the_same_rows(target):
         baskets = random_baskets(seed) if seed % 5 else sparse_baskets(seed)
         request = {"target": target, "min_count": rng.randint(1, 4)} | random_limits(rng, baskets)
         parameters = MiningParameters(**request, shards=rng.choice([2, 5, 16]))
-        shards = mining.split(encode(baskets), parameters, RUN)
-        found = [mining.search_shard(shard, RUN) for shard in shards]
-        merged = mining.merge(encode(baskets), parameters, found, RUN)
+        shards = steps.split(encode(baskets), parameters, RUN)
+        found = [search_shard(shard, RUN) for shard in shards]
+        merged = steps.merge(encode(baskets), parameters, found, RUN)
         assert decoded(merged, encode(baskets)).itemsets == itemset_rows(baskets, **request), seed
 
 
 @pytest.mark.parametrize("algorithm", ["vbm", "dhp"])
 @pytest.mark.parametrize("target", TARGETS)
 def test_threads_and_row_order_change_nothing(algorithm, target, monkeypatch):
-    monkeypatch.setattr("workers.threads._STEPS_PER_THREAD", 1)
+    monkeypatch.setattr("basketry.kernels.threads._STEPS_PER_THREAD", 1)
     for baskets in (random_baskets(10, 9) + random_baskets(11, 9), sparse_baskets(4)):
         request = {"min_count": 2, "min_confidence": 0.5, "algorithm": algorithm, "target": target}
         results = []
@@ -171,7 +173,7 @@ def test_threads_and_row_order_change_nothing(algorithm, target, monkeypatch):
 @pytest.mark.parametrize("reservation", ["_NODES", "_ARENA_WORDS", "_MEMBERS_PER_ITEM"])
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_search_that_outgrows_its_workspace_starts_again(reservation, target, monkeypatch):
-    monkeypatch.setattr(f"workers.mining.vbm.miner.{reservation}", 1)
+    monkeypatch.setattr(f"basketry.mining.vbm.miner.{reservation}", 1)
     baskets, request = random_baskets(10, 9), {"min_count": 1, "target": target}
     for mode in MODES[:2]:
         rows = itemset_rows(baskets, **request, **mode)

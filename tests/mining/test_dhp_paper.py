@@ -6,10 +6,10 @@ from math import comb
 import numpy as np
 import pytest
 
-from app.domain.errors import LimitExceededError
+from basketry.errors import LimitExceededError
+from basketry.mining.dhp.hashing import binomials, hash_sets, unhash
+from basketry.mining.dhp.table import count_slots, new_table, pruned, slots_in_use, with_slots
 from tests.mining.support import as_counts, itemset_rows, mine, sparse_baskets
-from workers.mining.dhp.hashing import binomials, hash_sets, unhash
-from workers.mining.dhp.table import count_slots, new_table, pruned, slots_in_use, with_slots
 
 
 def hashed(sets, items):
@@ -79,8 +79,8 @@ def test_trimming_drops_items_and_then_transactions():
 def test_pairs_counted_in_many_parts_and_batches(monkeypatch):
     baskets = sparse_baskets(3)
     expected = itemset_rows(baskets, min_count=2, algorithm="vbm")
-    monkeypatch.setattr("workers.mining.dhp.single_scan._PART_SLOTS", 500)
-    monkeypatch.setattr("workers.mining.dhp.single_scan._BATCH_SUBSETS", 100)
+    monkeypatch.setattr("basketry.mining.dhp.single_scan._PART_SLOTS", 500)
+    monkeypatch.setattr("basketry.mining.dhp.single_scan._BATCH_SUBSETS", 100)
     assert itemset_rows(baskets, min_count=2, algorithm="dhp") == expected
 
 

@@ -9,7 +9,7 @@ from string import ascii_lowercase
 
 import pytest
 
-from app.domain.errors import LimitExceededError
+from basketry.errors import LimitExceededError
 from tests import oracle
 from tests.mining.support import RUN, independent_baskets, mine, some, sometimes
 
@@ -43,7 +43,7 @@ def rows(mined):
 
 @pytest.mark.parametrize("direction", ["positive", "negative"])
 def test_findings_are_those_of_the_definition(direction, monkeypatch):
-    monkeypatch.setattr("workers.mining.findings._PILOT_ITEMS", 3)
+    monkeypatch.setattr("basketry.rules.findings._PILOT_ITEMS", 3)
     lengths = set()
     for seed in range(100):
         rng, baskets = random.Random(seed), structured_baskets(seed)
@@ -79,11 +79,11 @@ def test_independent_items_seldom_give_a_finding(direction):
 
 
 def test_the_default_gives_up_on_dense_noise_and_its_advice_works(monkeypatch):
-    monkeypatch.setattr("workers.mining.findings._ATTEMPT_SECONDS", 0.05)
+    monkeypatch.setattr("basketry.rules.findings._ATTEMPT_SECONDS", 0.05)
     baskets = independent_baskets(0, 3000, 80, 0.7)
     mined = mine(baskets, replace(RUN, max_itemsets=10**12))
     assert (mined.summary.itemsets, mined.summary.rules) == (1000, 0)
-    assert "given up" in mined.summary.hints[0]
+    assert "given up" in mined.summary.hints[0].sentence
     assert mine(baskets, max_length=2).summary.family_size == 80 * 79 // 2
 
 

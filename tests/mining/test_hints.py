@@ -9,10 +9,11 @@ from tests.mining.support import mine, random_baskets, some, sometimes, sparse_b
 
 
 def followed(request, hint):
-    """The request with each `name=value` of the hint."""
-    changes = dict(re.findall(r"(\w+)=([\d.]*\d)", hint))
-    assert changes or "no max_p_value" in hint, hint
-    return request | changes | ({"max_p_value": None} if "no max_p_value" in hint else {})
+    """The request with the hint's change, whose values its sentence names too."""
+    sent = {name: value for name, value in hint.change.items() if value is not None}
+    named = re.findall(r"(\w+)=([\d.]*\d)", hint.sentence)
+    assert {name: float(value) for name, value in named} == sent
+    return request | hint.change
 
 
 def test_the_values_in_hints_give_rules():
@@ -31,11 +32,11 @@ def test_the_values_in_hints_give_rules():
             consequent_items=some(rng, baskets, 2),
         )
         summary = mine(baskets, **request).summary
-        if not summary.itemsets and "No threshold" not in summary.hints[0]:
+        if not summary.itemsets and summary.hints[0].change:
             request = followed(request, summary.hints[0])
             summary = mine(baskets, **request).summary
             assert summary.itemsets, (seed, request)
-        if summary.itemsets and not summary.rules and "No rule was found" not in summary.hints[0]:
+        if summary.itemsets and not summary.rules and summary.hints[0].change:
             better = followed(request, summary.hints[0])
             assert mine(baskets, **better).rules, (seed, request, summary.hints)
             named |= {name for name in better if better[name] != request.get(name)}
@@ -45,9 +46,8 @@ def test_the_values_in_hints_give_rules():
 def test_single_items_are_not_blamed_on_the_confidence():
     baskets = [[f"i{item}"] for item in 3 * list(range(30))] + [["i0", "i1"]]
     [hint] = mine(baskets, top_k=20, min_confidence=0).summary.hints
-    assert "all single items" in hint
-    assert "top_k=31" in hint
-    assert "confidence" not in hint
+    assert "all single items" in hint.sentence
+    assert hint.change == {"top_k": 31}
 
 
 def test_a_threshold_that_lets_in_too_much_comes_with_a_length():

@@ -5,12 +5,14 @@ from math import comb
 
 import pytest
 
-from app.domain.errors import LimitExceededError
-from app.domain.kinds.ladder import LadderParameters
-from app.domain.kinds.mining import MiningParameters
+from basketry.errors import LimitExceededError
+from basketry.jobs.kinds import ladder as ladders
+from basketry.jobs.kinds.ladder import LadderParameters
+from basketry.jobs.kinds.mining import steps
+from basketry.kernels.memory import reserve
+from basketry.mining.parameters import MiningParameters
+from basketry.mining.shards import search_shard
 from tests.mining.support import RUN, encode, itemset_rows, mine, sparse_baskets
-from workers import mining
-from workers.mining.memory import reserve
 
 
 def twice(items):
@@ -45,10 +47,10 @@ def test_shards_share_one_limit():
     baskets, parameters = encode(twice(10)), MiningParameters(min_count=2, shards=2)
     for limit in (100, 1000):
         run = replace(RUN, max_itemsets=limit)
-        shards = mining.split(baskets, parameters, run)
-        found = [mining.search_shard(shard, run) for shard in shards]
+        shards = steps.split(baskets, parameters, run)
+        found = [search_shard(shard, run) for shard in shards]
         with pytest.raises(LimitExceededError, match="BASKETRY_MAX_ITEMSETS"):
-            mining.merge(baskets, parameters, found, run)
+            steps.merge(baskets, parameters, found, run)
 
 
 @pytest.mark.parametrize("items", [40, 3000])
@@ -74,7 +76,7 @@ def test_top_k_of_long_ties():
 
 
 def test_dhp_gives_up_on_too_many_pairs_part_by_part(monkeypatch):
-    monkeypatch.setattr("workers.mining.dhp.single_scan._PART_SLOTS", 1000)
+    monkeypatch.setattr("basketry.mining.dhp.single_scan._PART_SLOTS", 1000)
     run = replace(RUN, max_itemsets=2000)
     with pytest.raises(LimitExceededError, match="BASKETRY_MAX_ITEMSETS"):
         mine(twice(500), run, min_count=2, algorithm="dhp", min_length=3)
@@ -82,14 +84,14 @@ def test_dhp_gives_up_on_too_many_pairs_part_by_part(monkeypatch):
 
 
 def test_a_ladder_counts_perfect_extensions_by_arithmetic():
-    ladder = mining.ladder(encode(twice(100)), LadderParameters(), RUN)
+    ladder = ladders.ladder(encode(twice(100)), LadderParameters(), RUN)
     assert [rung.itemsets for rung in ladder.rungs] == 2 * [2**100 - 1]
 
 
 def test_a_ladder_says_where_it_stopped():
     items = range(60)
     baskets = [[f"i{item}" for item in items if item != missing] for missing in items]
-    ladder = mining.ladder(encode(baskets), LadderParameters(seconds=0.3), RUN)
+    ladder = ladders.ladder(encode(baskets), LadderParameters(seconds=0.3), RUN)
     assert ladder.stopped_at_min_count is not None
     assert all(rung.min_count > ladder.stopped_at_min_count for rung in ladder.rungs)
 

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import pytest
 
-from app.domain.errors import LimitExceededError
+from basketry.errors import LimitExceededError
 from tests import oracle
 from tests.mining.support import RUN, independent_baskets, mine, some, sometimes, sparse_baskets
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from app.domain.baskets import Baskets
-from workers.mining import values
+from basketry.counting import money as values
+from basketry.data.baskets import Baskets
 
 
 def random_lines(seed):

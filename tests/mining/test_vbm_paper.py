@@ -10,11 +10,12 @@ import numba
 import numpy as np
 import pytest
 
+from basketry.kernels.constants import END
+from basketry.kernels.memory import structs
+from basketry.mining.rows import Rows
+from basketry.mining.vbm.layout import build_whole, new_layout, widest
+from basketry.mining.vbm.vectors import Vector, intersect, joint_count, new_arena
 from tests.mining.support import as_counts, itemset_rows, mine
-from workers.mining.memory import structs
-from workers.mining.rows import END, Rows
-from workers.mining.vbm.layout import build_whole, new_layout, widest
-from workers.mining.vbm.vectors import Vector, intersect, joint_count, new_arena
 
 TRANSACTIONS = 15
 SCALES = pytest.mark.parametrize("scale", [1, 64])

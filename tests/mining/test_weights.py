@@ -11,11 +11,19 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from app.domain.kinds.ladder import LadderParameters
-from app.domain.kinds.mining import MiningParameters
-from app.domain.parameters import Selection
-from app.domain.reading import ReadOptions
-from app.domain.selection import Selected
+from basketry.counting import Side
+from basketry.counting.money import with_values
+from basketry.data.parameters import Selection
+from basketry.data.read_options import ReadOptions
+from basketry.data.selection import Selected
+from basketry.jobs.kinds import ladder as ladders
+from basketry.jobs.kinds.ladder import LadderParameters
+from basketry.jobs.kinds.mining import steps
+from basketry.mining.parameters import MiningParameters
+from basketry.mining.shards import search_shard
+from basketry.reading import read_lines
+from basketry.recommending.learning import Learner
+from basketry.rules.comparison import compare
 from tests.mining.support import (
     MODES,
     RUN,
@@ -28,12 +36,6 @@ from tests.mining.support import (
 )
 from tests.mining.test_findings import structured_baskets
 from tests.reading.reader import LIMITS
-from workers import mining
-from workers.mining.comparison import compare
-from workers.mining.tallies import Side
-from workers.mining.values import with_values
-from workers.reading import read_lines
-from workers.recommending.partners import Learner
 
 MOST_TRANSACTIONS = 2**31 - 1
 TARGETS = ["frequent", "closed", "maximal", "generators"]
@@ -63,12 +65,12 @@ def both_forms(baskets, weights):
 def outcome(baskets, **request):
     """The summary, itemsets and rules, without what measures the run itself."""
     parameters = MiningParameters(**request)
-    if mining.can_split(parameters):
-        shards = mining.split(baskets, parameters, RUN)
-        found = [mining.search_shard(shard, RUN) for shard in shards]
-        mined = decoded(mining.merge(baskets, parameters, found, RUN), baskets)
+    if steps.can_split(parameters):
+        shards = steps.split(baskets, parameters, RUN)
+        found = [search_shard(shard, RUN) for shard in shards]
+        mined = decoded(steps.merge(baskets, parameters, found, RUN), baskets)
     else:
-        mined = decoded(mining.mine(baskets, parameters, RUN), baskets)
+        mined = decoded(steps.mine(baskets, parameters, RUN), baskets)
     return mined._replace(summary=mined.summary.model_dump(exclude={"seconds", "compression"}))
 
 
@@ -119,7 +121,7 @@ def test_findings_are_those_of_the_copies(direction):
 def test_the_ladder_is_that_of_the_copies(seed):
     baskets = random_baskets(seed) if seed else sparse_baskets(seed)
     counted, copied = (
-        mining.ladder(form, LadderParameters(seconds=300), RUN).model_dump(exclude={"seconds"})
+        ladders.ladder(form, LadderParameters(seconds=300), RUN).model_dump(exclude={"seconds"})
         for form in both_forms(baskets, random_weights(random.Random(seed), baskets))
     )
     assert counted == copied
@@ -128,7 +130,7 @@ def test_the_ladder_is_that_of_the_copies(seed):
 def mined_chunks(baskets):
     """The chunks of itemsets and of rules, and the item behind each code."""
     parameters = MiningParameters(min_count=1, min_confidence=0, max_length=4)
-    mined = mining.mine(baskets, parameters, RUN)
+    mined = steps.mine(baskets, parameters, RUN)
     return list(mined.itemsets), list(mined.rules), mined.items
 
 

@@ -10,11 +10,11 @@ import pytest
 import xlsxwriter
 import xlwt
 
-from app.domain.errors import BasketryError
-from app.domain.parameters import Selection
-from app.domain.reading import ReadOptions
-from app.domain.selection import Selected
-from workers.reading import ReadLimits, read_lines
+from basketry.data.parameters import Selection
+from basketry.data.read_options import ReadOptions
+from basketry.data.selection import Selected
+from basketry.errors import BasketryError
+from basketry.reading import ReadLimits, read_lines
 
 LIMITS = ReadLimits(max_unpacked_bytes=1 << 26, max_nesting=16, max_line_bytes=1 << 22, threads=2)
 

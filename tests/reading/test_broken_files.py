@@ -12,10 +12,10 @@ import pyarrow as pa
 import pytest
 import xlsxwriter
 
-from app.domain.errors import BasketryError
+from basketry.errors import BasketryError
+from basketry.reading.warmup import sample_files
 from tests.reading.reader import LIMITS, lines, parquet, read, refusal, workbook, zipped
 from tests.reading.test_layouts import DOUBTFUL, ORDINARY
-from workers.reading.warmup import sample_files
 
 LONG = "order,item,qty\n" + "".join(f"{n // 2},item {n % 7},1\n" for n in range(40))
 ARFF = "@relation r / @attribute a {t} / @attribute b {t}"
@@ -179,11 +179,11 @@ import sys
 from numba.extending import is_jitted
 from tests.reading import test_formats as formats, test_layouts as layouts
 from tests.reading.reader import lines, read
-from workers.reading.warmup import warm_up
+from basketry.reading.warmup import warm_up
 files = [save(rows) for save in formats.SAVED.values() for rows in formats.TABLES.values()]
 files += [lines(content) for content, _ in layouts.ORDINARY.values()]
 def loaded():
-    ours = [m for name, m in sys.modules.items() if name.startswith("workers.reading")]
+    ours = [m for name, m in sys.modules.items() if name.startswith("basketry.reading")]
     values = [value for module in ours for value in vars(module).values()]
     kernels = [k for k in values if is_jitted(k) and k.targetoptions.get("nogil")]
     return set(sys.modules), {k.__name__: len(k.signatures) for k in kernels}

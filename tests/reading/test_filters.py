@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from app.domain.reading import ReadOptions
+from basketry.data.read_options import ReadOptions
 from tests.reading.reader import read, refusal
 
 
@@ -61,7 +61,7 @@ def test_a_filter_that_cannot_be_judged_says_why(cells, where, code, cause):
 
 def test_a_filter_that_removes_nothing_gets_a_hint_with_the_likely_spelling():
     hints = read(table(["POSTAGE", "tea"]), where=["v!=POSTGE", "v!=tea"])[1].hints
-    assert hints == ["where=v!=POSTGE removes no row. Did you mean 'POSTAGE'?"]
+    assert list(map(str, hints)) == ["where=v!=POSTGE removes no row. Did you mean 'POSTAGE'?"]
 
 
 def test_a_filter_on_the_items_takes_in_all_their_spellings():

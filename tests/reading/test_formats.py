@@ -13,7 +13,10 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from app.domain.reading import ReadOptions
+from basketry.data.read_options import ReadOptions
+from basketry.reading.context import Reading
+from basketry.reading.formats import decoding, members, read_table
+from basketry.reading.formats import json as json_format
 from tests.reading.reader import (
     LIMITS,
     baskets_of,
@@ -26,9 +29,6 @@ from tests.reading.reader import (
     workbook,
     zipped,
 )
-from workers.reading.context import Reading
-from workers.reading.formats import decoding, members, read_table
-from workers.reading.formats import json as json_format
 
 EXPECTED = sets("crème rye_bread / crème / rye_bread thé")
 TABLES = {
@@ -296,7 +296,7 @@ def test_rows_may_straddle_blocks(monkeypatch, threads, line_end):
 
 
 def test_threads_share_out_rows_whose_cells_are_of_any_length(monkeypatch):
-    monkeypatch.setattr("workers.threads._STEPS_PER_THREAD", 10)
+    monkeypatch.setattr("basketry.kernels.threads._STEPS_PER_THREAD", 10)
     rng = random.Random(3)
     # Names of every length up to two windows, and twins that differ in one byte.
     names = [f"{'x' * at}{mark}{'x' * rng.randrange(70)}" for at in range(70) for mark in "-+"]

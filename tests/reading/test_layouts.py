@@ -553,6 +553,7 @@ def test_the_profile_shows_the_reading():
         },
         "merged_names": [],
         "hints": [],
+        "hint_details": [],
         "first_baskets": [["jam", "tea"], ["tea"]],
         "top_items": [{"item": "tea", "count": 2}, {"item": "jam", "count": 1}],
         "basket_sizes": {"min": 1, "median": 1.5, "mean": 1.5, "max": 2},

@@ -3,8 +3,8 @@
 import pyarrow as pa
 import pytest
 
-from app.domain.names import NameIndex, folded
-from app.domain.values import column_kind, moments
+from basketry.data.names import NameIndex, folded
+from basketry.data.values import column_kind, moments
 from tests.reading.reader import lines, read, sets
 
 

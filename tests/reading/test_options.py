@@ -4,9 +4,9 @@ import io
 
 import pytest
 
-from app.domain.reading import ReadOptions
+from basketry.data.read_options import ReadOptions
+from basketry.reading import read_catalog, read_lines
 from tests.reading.reader import LIMITS, baskets_of, lines, read, refusal, sets
-from workers.reading import read_catalog, read_lines
 
 LITERAL = {"layout": "baskets", "header": False}
 SALES = "order,item,Qty,shop / 1,tea,2,Ely / 2,jam,-1,Rye / 1,tea,1,Ely / 3,oat,0,Rye / 3,jam,,Rye"

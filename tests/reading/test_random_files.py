@@ -7,7 +7,7 @@ import random
 
 import pytest
 
-from app.domain.errors import BasketryError
+from basketry.errors import BasketryError
 from tests.reading.reader import read
 
 # Words that detection gives a meaning to elsewhere, and plain ones.

@@ -5,11 +5,11 @@ from functools import partial
 import pytest
 from scipy import stats
 
+from basketry.recommending.evaluating import mcnemar_p_value
 from harness.recommending import puzzles
 from tests.api.common import problem
 from tests.datasets.common import ready
 from tests.recommending.common import build, evaluate, shopping, suggested
-from workers.recommending.hiding import mcnemar_p_value
 
 
 def accuracy(lists, hidden, items):

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from app.domain.tables import CHUNK_ROWS
+from basketry.kernels.constants import CHUNK_ROWS
 from tests.api.common import problem
 from tests.recommending.common import ask, suggested
 from tests.results.conftest import random_baskets

@@ -5,13 +5,13 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from app.domain.baskets import Baskets
-from app.domain.selection import offsets_of
+from basketry.arrays import offsets_of
+from basketry.data.baskets import Baskets
+from basketry.recommending.learning import Learner
 from harness import data
 from tests.datasets.common import LONG, SALES, ready
 from tests.recommending.common import ask, build, shopping, suggested
 from tests.recommending.test_ordinary_rules import brute_force
-from workers.recommending.partners import Learner
 
 
 def plain_weights(baskets):

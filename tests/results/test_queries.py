@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from app.domain.errors import StorageFullError
-from app.results import sorting
+from basketry.errors import StorageFullError
+from basketry.results import sorting
 from tests.results.readers import problem, read_pages
 
 NUMBERS = ["count", "consequent_count", "support", "confidence", "lift", "leverage", "conviction"]

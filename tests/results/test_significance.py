@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from app.domain.significance import adjust, change_p_value, fisher_p_value
+from basketry.chance.significance import adjust, change_p_value, fisher_p_value
 
 
 def random_counts(transactions, rules):

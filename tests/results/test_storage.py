@@ -7,15 +7,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from app.domain.tables import CODE_TYPES
-from app.kernels.jit import read_only
-from app.kernels.masks import MASK_ITEMS, masks_of
-from app.kernels.packing import pack, pack_masks, unpack, unpack_masks
-from app.kernels.sets import sets_of
 from app.settings import Settings
 from app.store import Store, keys
 from app.store.bundles import Draft
-from app.store.results import put_table
+from app.store.results import DraftResult
+from basketry.kernels.compiling import read_only
+from basketry.kernels.constants import CODE_TYPES
+from basketry.kernels.masks import MASK_ITEMS, masks_of
+from basketry.kernels.packing import pack, pack_masks, unpack, unpack_masks
+from basketry.kernels.sets import sets_of
+from basketry.results.stored import put_table
 
 
 def drifting_sets(rng, items, window):
@@ -81,4 +82,4 @@ def test_a_column_that_is_not_as_declared_is_not_stored(service, columns):
     draft = Draft(Store(Settings(redis_url=service.redis_url)), "unsent")
     chunk = pa.record_batch({"items": [[1]], **columns})
     with pytest.raises(ValueError, match=r"2147483648|from 0 up|truncated|value"):
-        put_table(draft, "itemsets", [chunk], transactions=1)
+        put_table(DraftResult(draft), "itemsets", [chunk], transactions=1)

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from app.domain.tables import CODE_TYPES
-from app.kernels.masks import masks_of
-from app.results.exports import text
-from app.results.exports.text import Cells, NumberStyle, by_mask_byte, number_cells, spelt
+from basketry.kernels.constants import CODE_TYPES
+from basketry.kernels.masks import masks_of
+from basketry.results.exports import text
+from basketry.results.exports.text import Cells, NumberStyle, by_mask_byte, number_cells, spelt
 
 NUMBERS = [0.0, 1.0, -2.5, 1 / 3, 5e-324, 1e-7, 1e22, np.inf, np.nan]
 

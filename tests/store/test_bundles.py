@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from app.domain.reading import ReadOptions
-from app.domain.records import Dataset
+from app.records import Dataset
 from app.settings import Settings
 from app.store import Store, keys
 from app.store.bundles import PIECE_BYTES, Bundle, Draft
 from app.store.transaction import atomic
+from basketry.data.read_options import ReadOptions
 
 _RECORD = Dataset(owner="", files=[], options=ReadOptions())
 

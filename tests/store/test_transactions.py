@@ -1,9 +1,9 @@
 import pytest
 
-from app.domain.errors import NotFoundError
 from app.settings import Settings
 from app.store import Store, lifecycle
 from app.store.transaction import Transaction, atomic
+from basketry.errors import NotFoundError
 from tests.api.common import TEA, queue
 
 

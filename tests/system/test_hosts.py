@@ -3,12 +3,12 @@
 import subprocess
 from contextlib import ExitStack, chdir
 
-from app.kernels.jit import cache_folder
 from app.launch.children import Child, python_module
+from basketry.kernels import cache
 from harness.service import EXAMPLES, Caller, environment, eventually, free_port
 
 # The one folder that they do have in common, which spares them the compiling.
-KERNELS = cache_folder("app.kernels").parent
+KERNELS = cache.ROOT
 PARAMETERS = {"min_count": 2, "min_confidence": 0.5}
 
 

@@ -13,10 +13,10 @@ from rq import Queue
 from rq.worker import DequeueStrategy
 
 from app import logs
-from app.domain.errors import BasketryError
-from app.domain.records import Lane
+from app.lanes import Lane
 from app.launch.children import die_with_parent
 from app.store import Store
+from basketry.errors import BasketryError
 from workers import tasks
 from workers.runtime.warmup import run_sample_job
 from workers.runtime.worker import Activity, Worker
@@ -79,7 +79,7 @@ class TaskProcess:
             store = Store(supervisors.settings, patient=True)
             tasks.process.set((store, self.activity))
             if all(queue.is_empty() for queue in self._queues(store)):
-                run_sample_job(store)
+                run_sample_job()
             worker = Worker(store, name, self._queues(store), self.activity)
             worker.work(
                 # The queues take turns, so that a flood of quick tasks cannot starve the long ones.

@@ -12,11 +12,12 @@ from multiprocessing.connection import wait
 from threading import Thread
 
 from app import logs
-from app.domain.errors import LimitExceededError, SupersededError
-from app.domain.records import Lane, new_id
+from app.lanes import Lane
 from app.store import Store, erasure, retention, server, tasks, unless_redis_fails
 from app.store.bundles import Draft
 from app.store.workers import forget_lost_workers
+from basketry.errors import LimitExceededError, SupersededError
+from basketry.jobs.description import new_id
 from workers.runtime.cores import workers_here
 from workers.runtime.process import Stop, TaskProcess
 from workers.runtime.worker import Activity

@@ -17,9 +17,10 @@ from rq.utils import now
 from rq.worker import WorkerStatus
 
 from app import logs
-from app.domain.records import Progress, Stage
+from app.records import Progress
 from app.settings import MIB
 from app.store import Store
+from basketry.summaries import Stage
 from workers.runtime.cores import machine
 
 _STAGES: tuple[Stage, ...] = get_args(Stage)

@@ -9,13 +9,13 @@ from pydantic_core import to_json
 from app.api.dependencies import ReadyDataset, TheStore
 from app.api.downloads import Download, described
 from app.api.heavy import Heavy
-from app.domain.parameters import Selection
-from app.domain.records import Dataset
-from app.domain.selection import Selected
-from app.results import baskets
-from app.results.baskets import ItemQuery, TransactionPageQuery, TransactionQuery
+from app.records import Dataset
 from app.store import Store
 from app.store.datasets import get_lines
+from basketry.data.parameters import Selection
+from basketry.data.selection import Selected
+from basketry.results import baskets
+from basketry.results.baskets import ItemQuery, TransactionPageQuery, TransactionQuery
 
 router = APIRouter(tags=["data sets"])
 

@@ -12,9 +12,9 @@ from app.api.openapi import submission
 from app.api.resources import Cursor, Limit, answer
 from app.api.submitting import Base, Submission
 from app.api.waiting import Wait, once_ended
-from app.domain.reading import ReadOptions
-from app.domain.records import Dataset
+from app.records import Dataset
 from app.store import lifecycle, records
+from basketry.data.read_options import ReadOptions
 
 router = APIRouter(tags=["data sets"])
 

@@ -9,10 +9,10 @@ from pydantic import BaseModel, Field
 
 from app.api.access import Owner
 from app.api.dependencies import TheStore
-from app.domain.errors import UnavailableError
 from app.store import server
 from app.store.metrics import Collector
 from app.store.workers import live_workers
+from basketry.errors import UnavailableError
 
 router = APIRouter(tags=["health"])
 

@@ -9,7 +9,7 @@ from app.api.access import Owner
 from app.api.dependencies import JobId, TheStore
 from app.api.resources import Cursor, JobKind, Limit, answer
 from app.api.waiting import Wait, once_ended
-from app.domain.records import Dataset, Job, Status
+from app.records import Dataset, Job, Status
 from app.store import lifecycle, records
 
 router = APIRouter(tags=["jobs"])

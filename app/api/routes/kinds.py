@@ -13,10 +13,10 @@ from app.api.dependencies import DatasetId, Rules, SucceededJob
 from app.api.openapi import submission
 from app.api.routes.results import DOWNLOADS
 from app.api.submitting import Base, Reference, Submission
-from app.domain.errors import InvalidParameterError, ResultNotAvailableError
-from app.domain.kinds import Kind, kinds
-from app.domain.reading import ReadOptions
-from app.domain.records import Job
+from app.records import Job
+from basketry.data.read_options import ReadOptions
+from basketry.errors import InvalidParameterError, ResultNotAvailableError
+from basketry.jobs.kinds import Kind, kinds
 
 router = APIRouter(tags=["jobs"])
 

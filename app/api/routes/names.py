@@ -11,11 +11,11 @@ from app.api import resources
 from app.api.access import Owner
 from app.api.bodies import read_fields, validate
 from app.api.dependencies import TheStore, table_of
+from app.api.recommenders import Recommenders
 from app.api.routes.recommendations import loaded
-from app.domain.records import Dataset, Job
-from app.domain.summaries import Documented
-from app.results.recommendations.cache import Recommenders
+from app.records import Dataset, Job
 from app.store import Store, names
+from basketry.fields import Documented
 
 router = APIRouter(tags=["names"])
 

@@ -13,14 +13,14 @@ from app.api import problems
 from app.api.access import Owner
 from app.api.dependencies import JobId, required_table, succeeded_job
 from app.api.heavy import HeavyWork
-from app.domain.errors import InvalidParameterError
-from app.domain.recommending import RecommendationRequest
-from app.domain.records import Job
-from app.domain.tables import StoredTable
-from app.results.recommendations.answers import Answer, Recommendations
-from app.results.recommendations.cache import Recommenders
-from app.results.recommendations.recommender import Recommender
+from app.api.recommenders import Recommenders
+from app.records import Job
 from app.store.recent import RecentJobs
+from basketry.errors import InvalidParameterError
+from basketry.recommending.answers import Answer, Recommendations
+from basketry.recommending.recommender import Recommender
+from basketry.recommending.request import RecommendationRequest
+from basketry.results.stored import StoredTable
 
 # Reading this much takes about as long as handing it to a thread would.
 _SMALL_BODY_BYTES = 8192

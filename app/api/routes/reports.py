@@ -8,9 +8,9 @@ from fastapi.responses import HTMLResponse
 from app.api.dependencies import SucceededJob, TheStore, required_table, table_of
 from app.api.heavy import Heavy
 from app.api.routes.results import DOWNLOADS
-from app.domain.errors import ResultNotAvailableError
-from app.domain.kinds import kinds
-from app.results.report import ReportQuery, render
+from basketry.errors import ResultNotAvailableError
+from basketry.jobs.kinds import kinds
+from basketry.report import ReportQuery, render
 
 router = APIRouter(tags=["results"])
 

@@ -10,20 +10,20 @@ from fastapi import APIRouter, Query, Response
 from app.api.dependencies import Itemsets, Rules
 from app.api.downloads import Download, described
 from app.api.heavy import Heavy, HeavyWork
-from app.domain.errors import InvalidParameterError
-from app.domain.tables import StoredTable
-from app.results.exports import FORMATS
-from app.results.exports.xlsx import xlsx
-from app.results.paging import bounded_page, find_page, sample
-from app.results.query import (
+from basketry.errors import InvalidParameterError
+from basketry.results.exports import FORMATS
+from basketry.results.exports.xlsx import xlsx
+from basketry.results.paging import bounded_page, find_page, sample
+from basketry.results.query import (
     MOST_PAGE_ROWS,
     ItemsetDownloadQuery,
     ItemsetPageQuery,
     RuleDownloadQuery,
     RulePageQuery,
 )
-from app.results.rows import ItemsetPage, RulePage
-from app.results.view import View
+from basketry.results.rows import ItemsetPage, RulePage
+from basketry.results.stored import StoredTable
+from basketry.results.view import View
 
 router = APIRouter(tags=["results"])
 

@@ -1,0 +1,71 @@
+"""The recommenders that an API process keeps in memory.
+
+A request still looks its job up first, so a deleted result, or another caller's, is never served.
+"""
+
+import threading
+from collections import defaultdict
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from cachetools import TTLCache
+
+from basketry.recommending.recommender import Recommender
+from basketry.recommending.warmup import warm_up
+from basketry.results.stored import StoredTable
+
+_MOST_IDLE_SECONDS = 3600
+# While its index is built, a rule takes about this much.
+_BYTES_PER_RULE = 200
+
+_Key = tuple[str, str | None]
+
+
+class Recommenders:
+    def __init__(self, most_bytes: int) -> None:
+        self._most_rules = most_bytes // _BYTES_PER_RULE
+        # One that is larger than the whole room is still kept, alone.
+        self._ready: TTLCache[_Key, Future[Recommender]] = TTLCache(
+            most_bytes, _MOST_IDLE_SECONDS, getsizeof=lambda it: min(it.result().nbytes, most_bytes)
+        )
+        self._loading: dict[_Key, Future[Recommender]] = {}
+        self._loaders: dict[str, ThreadPoolExecutor] = defaultdict(
+            lambda: ThreadPoolExecutor(1, "recommenders")
+        )
+        self._lock = threading.Lock()
+
+    def get(self, owner: str, table: StoredTable, measure: str | None) -> Future[Recommender]:
+        """Never waits. A load goes on when its request is abandoned, since the next will need it.
+
+        Each owner's loads take turns, which bounds their memory and delays no other owner.
+        """
+        key = table.key, measure
+        with self._lock:
+            if ready := self._ready.get(key):
+                self._ready[key] = ready
+                return ready
+            if key not in self._loading:
+                self._loading[key] = self._loaders[owner].submit(self._load, table, measure)
+            return self._loading[key]
+
+    def measures_held(self, table: StoredTable) -> set[str | None]:
+        with self._lock:
+            return {measure for key, measure in self._ready if key == table.key}
+
+    def _load(self, table: StoredTable, measure: str | None) -> Recommender:
+        ready: Future[Recommender] = Future()
+        try:
+            ready.set_result(_prepared(Recommender(table, measure, self._most_rules)))
+        finally:
+            with self._lock:
+                del self._loading[table.key, measure]
+                if ready.done():
+                    self._ready[table.key, measure] = ready
+        return ready.result()
+
+
+def _prepared(recommender: Recommender) -> Recommender:
+    """Does what a first use would, since that may be on the event loop, where nothing may wait."""
+    warm_up()
+    # A name that is not found as it is spelt makes the table of folded names too.
+    recommender.items.codes([""])
+    return recommender

@@ -1,1 +1,0 @@
-"""Parameters, records, errors, result tables and measures. No I/O."""

@@ -1,1 +1,0 @@
-"""How all kernels are compiled, and those that store and read results. Arrays in, arrays out."""

@@ -1,0 +1,175 @@
+"""What is kept about each data set and job, and about the tasks that bring them to an end."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Final, Literal, Self
+
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+)
+
+from app.lanes import Lane
+from basketry.data.profile import Profile
+from basketry.data.read_options import ReadOptions
+from basketry.errors import BasketryError
+from basketry.hints import HintDetail
+from basketry.jobs.description import JobDescription, new_id
+from basketry.summaries import Stage
+
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+# A job's `work` may leave parts to do, and `join` follows those.
+Step = Literal["work", "part", "join"]
+FORMAT: Final = 3
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Problem(BaseModel):
+    """An error, as RFC 9457 has it. Some codes bring further members."""
+
+    model_config = ConfigDict(extra="allow", use_attribute_docstrings=True)
+
+    type: str
+    """The code as a URI."""
+    title: str
+    """The same for every error of this code."""
+    status: int
+    """The HTTP status that goes with the code."""
+    code: str
+    """A stable name to branch on."""
+    detail: str
+    """The cause, and the way out."""
+    hint_details: list[HintDetail] = []
+    """Each way out that can be sent as it is, in the form of a hint's data."""
+
+    @classmethod
+    def of(cls, error: BasketryError) -> Self:
+        way_out = HintDetail(code=error.code, values=error.extra, change=error.change)
+        return cls(
+            type=f"urn:basketry:problem:{error.code}",
+            title=error.title,
+            status=error.status,
+            code=error.code,
+            detail=error.detail,
+            hint_details=[way_out] if error.change else [],
+            **error.extra,
+        )
+
+
+class Progress(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    stage: Stage = "queued"
+    """What the job is doing, or was doing when it ended."""
+    fraction: float = 0
+    """An estimate of how much of this stage is done, from 0 to 1."""
+
+
+class Idempotency(BaseModel):
+    """Digests of a request's Idempotency-Key and of what it asked for."""
+
+    key: str
+    request: str
+
+
+def _first_of_lineage(stored: str | dict[str, int] | None) -> str | None:
+    """Format 2 kept the whole chain of data sets, as the keys of `lineage`."""
+    return next(iter(stored), None) if isinstance(stored, dict) else stored
+
+
+class Record(BaseModel):
+    # That of its bundles. app/store/upgrades.py brings an older record's fields up to date.
+    format: Literal[1, 2, 3] = FORMAT
+    id: str = Field(default_factory=new_id)
+    owner: str
+    idempotency: Idempotency | None = None
+    status: Status = "queued"
+    progress: Progress = Progress()
+    error: Problem | None = None
+    # These three describe the data set. A job has copies, since it can outlive that.
+    filename: str = ""
+    profile: Profile | None = None
+    # The first data set in the chain of `base_id`s that leads to this one, which may be itself.
+    root_id: Annotated[str | None, BeforeValidator(_first_of_lineage)] = Field(
+        default=None, validation_alias=AliasChoices("root_id", "lineage")
+    )
+    created_at: datetime = Field(default_factory=now)
+    started_at: datetime | None = None
+    finished_at: datetime | None = None
+    expires_at: datetime = Field(default_factory=now)
+    # Its queued and running tasks, each with the fraction that it has done.
+    tasks: dict[str, float] = {}
+    # How many parts its work was divided into.
+    parts: int = 0
+    # The time that its finished tasks took, which counts towards the time limit.
+    seconds_spent: float = 0
+    # The names of the stored bundles that belong to it.
+    bundles: list[str] = []
+    # The unfinished jobs and data sets that need it.
+    dependents: list[str] = []
+    # The names that its owner has given it.
+    names: list[str] = []
+
+    @property
+    def ended(self) -> bool:
+        return self.status not in ("queued", "running")
+
+    @property
+    def can_expire(self) -> bool:
+        return self.ended and not self.dependents and not self.names
+
+    @property
+    def expired(self) -> bool:
+        return self.can_expire and self.expires_at <= now()
+
+
+class UploadedFile(BaseModel):
+    # The value of the bundle `upload` that holds it.
+    value: str
+    filename: str
+    size: int
+
+
+class Dataset(Record):
+    type: Literal["dataset"] = "dataset"
+    kind: Literal["dataset"] = "dataset"
+    files: list[UploadedFile]
+    catalog: UploadedFile | None = None
+    base_id: str | None = None
+    options: ReadOptions
+
+    @property
+    def needs(self) -> list[str]:
+        """The ids of the records that its work reads. The first is a data set, to wait for."""
+        return [self.base_id] if self.base_id else []
+
+
+class Job(Record, JobDescription):
+    type: Literal["job"] = "job"
+
+    @property
+    def needs(self) -> list[str]:
+        return [self.dataset_id, *filter(None, [self.source_job_id])]
+
+
+def _upgraded(step: str) -> str:
+    """Format 1 named a step after its job's kind. Its split jobs start again."""
+    return step if step in ("part", "join") else "work"
+
+
+class Task(BaseModel):
+    """One attempt at one step of a record: one RQ job, of the same id. A rerun gets a new id."""
+
+    id: str = Field(default_factory=new_id)
+    record_id: str
+    step: Annotated[Step, BeforeValidator(_upgraded)] = "work"
+    part: int = 0
+    lane: Lane = "quick"
+    attempt: int = 1
+    # Whether its record shows that a worker has it.
+    started: bool = False

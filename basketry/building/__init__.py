@@ -1,0 +1,1 @@
+"""A data set from its base, its files and its catalogue."""

@@ -1,0 +1,158 @@
+"""A catalogue: finding the column that names the items, and joining the others to the lines."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from basketry.building.meanings import value_by_item
+from basketry.building.reshaping import without_unused_texts
+from basketry.building.sources import Source
+from basketry.data.conditions import columns_named, find_column, listing
+from basketry.data.grouping import column_name
+from basketry.data.lines import Catalog, Codes, Column, Lines
+from basketry.data.names import folded
+from basketry.data.read_options import ReadOptions
+from basketry.errors import AmbiguousFileError, MismatchedFilesError, UnreadableFileError
+
+_PREFIX = "catalog."
+_PREVIEWED = 5
+_FEWEST_TO_JUDGE = 10
+
+
+def names_for(column: str) -> tuple[str, str]:
+    """What an option may call a column of the catalogue."""
+    return column, _PREFIX + column
+
+
+def keyed_catalog(columns: Mapping[str, Column], sent: ReadOptions, lines: Lines) -> Catalog:
+    """Its key names the items or else, such as their codes do, a column that stands for them."""
+    names, key = list(columns), sent.catalog_key
+    candidates = [names[find_column(names, key, "catalog_key")]] if key else names
+    stand_ins = [
+        name for name, each in lines.columns.items() if len(each.texts) > len(lines.names) / 2
+    ]
+    for joins_on in [None, *stand_ins]:
+        wanted = _keys(
+            lines.names if joins_on is None else lines.columns[joins_on].texts[1:], lines
+        )
+        found = {
+            name: pc.is_in(wanted, _keys(columns[name].texts[1:], lines)).true_count
+            for name in candidates
+        }
+        best = max(found.values())
+        # A few items can be named as a category is, or numbered as a price is.
+        plausible = [
+            name
+            for name in candidates
+            if 2 * found[name] > best
+            and 2 * found[name] >= min(len(wanted), len(columns[name].codes))
+        ]
+        if key and best and (joins_on is None or plausible):
+            plausible = candidates
+        if len(plausible) == 1:
+            return _checked(Catalog(columns, plausible[0], joins_on), lines)
+        if plausible:
+            raise _which_key(columns, plausible, sent)
+    where = f"The catalogue's column {candidates[0]!r} does not name" if key else None
+    raise UnreadableFileError(
+        f"{where or 'No column of the catalogue plainly names'} the items, such as "
+        f"{listing(lines.names[:3].to_pylist())}. Its columns are {listing(names)}. "
+        "Send the one that does as catalog_key.",
+        columns=names[:100],
+    )
+
+
+def refuse_among_sales(sources: Sequence[Source]) -> None:
+    """A catalogue that is sent as a `file` beside baskets would be read as more baskets.
+
+    It shows by listing most of their items just once, beside words that are no items of theirs.
+    """
+    largest = max(sources, key=lambda source: len(source.lines.items))
+    items = _keys(largest.lines.names, largest.lines) if len(sources) > 1 else []
+    for name, lines, *_ in sources:
+        if lines is not largest.lines and 2 * len(lines) > len(items) >= _FEWEST_TO_JUDGE:
+            is_item = np.asarray(pc.is_in(_keys(lines.names, lines), items))
+            listed_once = np.count_nonzero(is_item & (lines.item_counts == 1))
+            if 2 * listed_once > len(items) and 2 * lines.item_counts[~is_item].sum() > len(lines):
+                raise MismatchedFilesError(
+                    f"{name} looks like a catalogue, with a row for each item of {largest.name}. "
+                    "Send it as catalog; or if its rows are baskets, send layout=baskets."
+                )
+
+
+def _keys(texts: pa.Array, lines: Lines) -> pa.Array:
+    return texts if lines.exact_names else folded(texts)
+
+
+def _row_keys(catalog: Catalog, lines: Lines) -> pa.Array:
+    column = catalog.columns[catalog.key]
+    return _keys(column.texts, lines).take(column.codes)
+
+
+def _which_key(
+    columns: Mapping[str, Column], names: list[str], sent: ReadOptions
+) -> AmbiguousFileError:
+    return AmbiguousFileError(
+        f"The catalogue's columns {listing(names)} could each name the items. Send one of them as "
+        "catalog_key.",
+        choices=[sent.model_dump(exclude_defaults=True) | {"catalog_key": name} for name in names],
+        previews=[
+            {
+                "description": f"The catalogue's column {name!r} names the items.",
+                "first_baskets": [
+                    [text] for text in columns[name].texts[1:][:_PREVIEWED].to_pylist()
+                ],
+            }
+            for name in names
+        ],
+    )
+
+
+def _checked(catalog: Catalog, lines: Lines) -> Catalog:
+    keys, key_column = _row_keys(catalog, lines), catalog.columns[catalog.key]
+    first_rows = pc.index_in(keys, keys).to_numpy()
+    for name, column in catalog.columns.items():
+        differs = (column.codes != column.codes[first_rows]) & (key_column.codes != 0)
+        if name != catalog.key and differs.any():
+            row = int(differs.argmax())
+            item = key_column.texts[key_column.codes[row]].as_py()
+            one, other = column.texts.take(column.codes[[first_rows[row], row]]).to_pylist()
+            raise UnreadableFileError(
+                f"Two rows of the catalogue disagree about {item[:80]!r}: its {name!r} is both "
+                f"{one[:80]!r} and {other[:80]!r}. Keep one row for each item."
+            )
+    return catalog
+
+
+def rows_of_items(catalog: Catalog, lines: Lines) -> Codes:
+    """The catalogue's row for each item, or -1."""
+    names = lines.names
+    if catalog.joins_on:
+        names = value_by_item(lines, column_name(lines, catalog.joins_on, "The catalogue's key"))
+    rows = pc.index_in(_keys(names, lines), _row_keys(catalog, lines))
+    return np.asarray(pc.if_else(pc.equal(names, ""), None, rows).fill_null(-1))
+
+
+def by_item(catalog: Catalog, lines: Lines) -> dict[str, Column]:
+    """Each of the catalogue's columns, with a cell for each item of the lines."""
+    rows = rows_of_items(catalog, lines)
+    return {
+        name: without_unused_texts(
+            replace(column, per="item", codes=np.append(column.codes, 0)[rows])
+        )
+        for name, column in catalog.columns.items()
+    }
+
+
+def joined(catalog: Catalog, lines: Lines) -> Lines:
+    """A column that the file has too is called `catalog.NAME`."""
+    own = list(lines.columns)
+    columns = {
+        _PREFIX + name if columns_named(own, name) else name: column
+        for name, column in by_item(catalog, lines).items()
+        if name != catalog.key
+    }
+    return replace(lines, columns={**lines.columns, **columns})

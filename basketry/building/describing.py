@@ -1,0 +1,166 @@
+"""The profile of a whole data set, from those of its files."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.arrays import offsets_of, ranges
+from basketry.building.catalogs import rows_of_items
+from basketry.building.meanings import money_hints
+from basketry.building.notation import utc_hints
+from basketry.data.conditions import listing
+from basketry.data.lines import Catalog, Column, Lines
+from basketry.data.names import NameIndex
+from basketry.data.profile import (
+    CatalogUse,
+    ColumnSummary,
+    Dropped,
+    DropReason,
+    ItemCount,
+    MergedName,
+    Profile,
+)
+from basketry.data.read_options import ReadOptions
+from basketry.data.values import MISSING, NO_DATE, SAY_DATE_ORDER, among, column_kind, moments
+from basketry.errors import InvalidParameterError
+from basketry.hints import Hint
+from basketry.reading import figures, is_missing
+
+_LISTED = 100
+_LISTED_COLUMNS = 1000
+_SAMPLED_TRANSACTIONS = 1000
+_SLIPS = 0.02
+
+
+def whole(
+    base: Sequence[Profile],
+    files: Sequence[Profile],
+    lines: Lines,
+    options: ReadOptions,
+    catalog: Catalog | None,
+) -> Profile:
+    profiles = [*base, *files]
+    profile = profiles[0].model_copy(update={"read_as": options, "dropped": _dropped(profiles)})
+    if len(profiles) > 1 or catalog:
+        profile = profile.model_copy(update=figures(lines))
+    profile.merged_names = [merged for each in profiles for merged in each.merged_names]
+    # A filter is idle only if it removes no row of any file.
+    profile.hints = [
+        hint
+        for hint in dict.fromkeys(hint for each in files for hint in each.hints)
+        if not hint.code.startswith("filter_") or all(hint in each.hints for each in files)
+    ]
+    profile.hints += [*_missing_hints(profile.top_items, options), *money_hints(lines, options)]
+    profile.columns = [
+        _summary(lines, name, column)
+        for name, column in islice(lines.columns.items(), _LISTED_COLUMNS)
+    ]
+    if unclear := [each.name for each in profile.columns if each.has_days and not each.first]:
+        profile.hints.append(
+            Hint(
+                "date_order_unclear",
+                f"The dates in {listing(unclear)} may have the day or the month first. "
+                f"{SAY_DATE_ORDER}, to select by them.",
+                {"columns": unclear},
+            )
+        )
+    profile.hints += utc_hints(lines, profile.columns, options)
+    if lines.labels is not None:
+        top = NameIndex(lines.names, exact=True).find([each.item for each in profile.top_items])
+        profile.top_items = [
+            each.model_copy(update={"label": lines.labels[item].as_py()})
+            for each, item in zip(profile.top_items, top, strict=True)
+        ]
+    if catalog:
+        missing = lines.names.take(np.flatnonzero(rows_of_items(catalog, lines) < 0))
+        joined = catalog.joined_to(lines)
+        rows = len(catalog.columns[catalog.key].codes)
+        profile.catalog = CatalogUse(
+            rows=rows, columns=joined[:_LISTED_COLUMNS], missing_items=len(missing)
+        )
+        if len(missing):
+            profile.hints.append(_catalog_lacks(missing, len(lines.names)))
+    return profile
+
+
+def _catalog_lacks(missing: pa.Array, items: int) -> Hint:
+    examples = missing[:3].to_pylist()
+    return Hint(
+        "catalog_lacks_items",
+        f"The catalogue lacks {len(missing):,} of the {items:,} items, such as "
+        f"{listing(examples)}. Their cells in its columns are blank.",
+        {"missing_items": len(missing), "items": items, "examples": examples},
+    )
+
+
+def _missing_hints(top_items: Sequence[ItemCount], options: ReadOptions) -> Iterator[Hint]:
+    """A common item such as `NONE` is kept, as it may be a name, but more often marks a gap."""
+    for name in (top.item for top in top_items if is_missing(top.item)):
+        if options.layout in ("long", "baskets"):
+            where = options.item_column and f"{options.item_column}!={name}"
+            way = f"where={where}" if where else f"padding={name}"
+            yield Hint(
+                "item_may_be_missing_value",
+                f"{name!r} is read as an item. If it means that there is none, send {way}.",
+                {"item": name, "column": options.item_column},
+                change={"where": [where]} if where else {"padding": name},
+            )
+
+
+def _summary(lines: Lines, name: str, column: Column) -> ColumnSummary:
+    texts = column.texts
+    per = "transaction" if column.per == "line" and _seldom_varies(lines, column) else column.per
+    summary = ColumnSummary(name=name, kind=column_kind(texts), per=per, distinct=len(texts) - 1)
+    if summary.kind == "date":
+        read, *others = moments(texts, lines.date_order)
+        if lines.date_order and (unfit := np.isnat(read) & ~among(texts, MISSING)).any():
+            raise InvalidParameterError(
+                f"The column {name!r} has {texts[int(unfit.argmax())].as_py()!r}, which is no date "
+                f"under date_order={lines.date_order}. Send the other order, write all dates in "
+                "one way, or name the column in discard_columns."
+            )
+        days = read.astype("datetime64[D]")
+        summary.has_times = bool((read > days).any())
+        days = days[days > NO_DATE]
+        summary.has_days = bool(len(days))
+        if len(days) and not others:
+            summary.first, summary.last = days.min().item(), days.max().item()
+    return summary
+
+
+def _seldom_varies(lines: Lines, column: Column) -> bool:
+    """Whether it is the same throughout nearly every transaction, as a store is despite a slip."""
+    step = max(len(lines) // _SAMPLED_TRANSACTIONS, 1)
+    starts, sizes = lines.offsets[:-1:step], np.diff(lines.offsets)[::step]
+    starts, sizes = starts[sizes > 1], sizes[sizes > 1]
+    differs = column.codes[ranges(starts, sizes)] != np.repeat(column.codes[starts], sizes)
+    varying = np.count_nonzero(np.diff(offsets_of(differs)[offsets_of(sizes)]))
+    return bool(varying < _SLIPS * len(starts))
+
+
+def _dropped(profiles: Sequence[Profile]) -> dict[DropReason, Dropped]:
+    """The counts are those of all files, and the rows those of the last that had any."""
+    total: dict[DropReason, Dropped] = {}
+    for profile in profiles:
+        for reason, dropped in profile.dropped.items():
+            before = total[reason].count if reason in total else 0
+            total[reason] = Dropped(count=before + dropped.count, rows=dropped.rows)
+    return total
+
+
+def all_merged(merged: Sequence[MergedName], lines: Lines) -> list[MergedName]:
+    """One entry for each item, under the spelling that the whole data set shows."""
+    if not merged:
+        return []
+    spellings: dict[str, dict[str, None]] = {}
+    items = NameIndex(lines.names, exact=False).find([each.item for each in merged])
+    for each, item in zip(merged, items, strict=True):
+        if item >= 0:
+            known = spellings.setdefault(lines.names[item].as_py(), {})
+            known |= dict.fromkeys([each.item, *each.spellings])
+    return [
+        MergedName(item=item, spellings=[other for other in known if other != item])
+        for item, known in list(spellings.items())[:_LISTED]
+    ]

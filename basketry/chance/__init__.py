@@ -1,0 +1,1 @@
+"""Tests of significance, and corrections for making many of them."""

@@ -1,0 +1,56 @@
+"""What a column's cells group: the lines into items, and the items by their values."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.arrays import Int32s
+from basketry.data.conditions import find_column
+from basketry.data.lines import Codes, Column, Lines
+from basketry.data.names import merge_spellings
+from basketry.errors import InvalidParameterError
+
+BLANK = -1
+
+
+class Groups(NamedTuple):
+    """A cell of `column` is in the group `of_text[cell]`: a position in `names`, or BLANK."""
+
+    column: Column
+    names: pa.LargeStringArray
+    of_text: Int32s
+
+
+def column_name(lines: Lines, name: str, parameter: str) -> str:
+    """The data set's own spelling of a column that a request names."""
+    if not lines.columns:
+        raise InvalidParameterError(
+            f"{parameter} names {name!r}, but this data set has no columns to select by: only "
+            "which item is in which basket. Upload a file that has the column, or send a catalog "
+            "with base_id.",
+            columns=[],
+        )
+    names = list(lines.columns)
+    return names[find_column(names, name, parameter)]
+
+
+def as_items(lines: Lines, name: str, parameter: str) -> Groups:
+    """A column's values, with their spellings merged as those of the data set's items are."""
+    column = lines.columns[column_name(lines, name, parameter)]
+    counts = np.zeros(len(column.texts), np.int64)
+    np.add.at(counts, column.codes, 1)
+    merged = merge_spellings(column.texts[1:], counts[1:], exact=lines.exact_names)
+    return Groups(column, merged.names, np.insert(merged.codes, 0, BLANK))
+
+
+def commonest(items: Codes, values: Codes, item_count: int) -> Int32s:
+    """Each item's commonest value that is not BLANK; of equals, the least. BLANK if it has none."""
+    pairs, counts = np.unique(
+        (items.astype(np.int64) << 32 | values)[values != BLANK], return_counts=True
+    )
+    best = pairs[np.lexsort((-counts, pairs >> 32))]
+    best = best[np.diff(best >> 32, prepend=-1) > 0]
+    found = np.full(item_count, BLANK, np.int32)
+    found[best >> 32] = best.astype(np.int32)
+    return found

@@ -1,0 +1,118 @@
+"""A data set's table: the lines of its transactions, and its other columns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from basketry.arrays import Floats, Int64s
+from basketry.data.values import ColumnMark, DateOrder
+
+Codes = NDArray[np.integer[Any]]
+KEY_SEPARATOR = " | "
+
+
+@dataclass(frozen=True)
+class Column:
+    """The cell of each transaction, line or item is `texts[codes[i]]`.
+
+    `texts` are distinct and trimmed, and the first is the blank.
+    """
+
+    per: Literal["transaction", "line", "item"]
+    texts: pa.LargeStringArray
+    codes: Codes
+    # How texts such as `1,234` are read. None if it has none, or they were stored without a mark.
+    decimal_mark: ColumnMark | None = None
+
+    def respelt(self, texts: pa.Array) -> Self:
+        """The same cells with these texts in place of their own. Equal ones become one."""
+        if texts is self.texts:
+            return self
+        encoded = pc.dictionary_encode(texts)
+        codes = encoded.indices.to_numpy().astype(self.codes.dtype).take(self.codes)
+        return replace(self, texts=encoded.dictionary, codes=codes)
+
+
+@dataclass(frozen=True)
+class Catalog:
+    """A table with a row for each item, kept whole for the items that later files will bring."""
+
+    columns: Mapping[str, Column]
+    key: str
+    # The column of the lines that the key names, if not the items themselves.
+    joins_on: str | None = None
+
+    def joined_to(self, lines: "Lines") -> list[str]:
+        """The names that its columns, but for the key, have among the lines'."""
+        return list(lines.columns)[len(lines.columns) - len(self.columns) + 1 :]
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Transaction `i` has the lines from `offsets[i]` to `offsets[i + 1]`, in the file's order.
+
+    A line is one item: a position in `names`, which are ordered as those of Baskets are. Unlike a
+    basket, a transaction can repeat an item, if a column tells such lines apart.
+    """
+
+    offsets: Int64s
+    items: Codes
+    names: pa.LargeStringArray
+    # The transactions that hold each item, whatever their weights.
+    item_counts: Int64s
+    # Where each transaction starts in the file, counted from 1.
+    row_numbers: Int64s
+    # The file's, and then those joined from a catalogue.
+    columns: Mapping[str, Column] = field(default_factory=dict)
+    # The columns that tell transactions apart.
+    key_columns: Sequence[str] = ()
+    # The column that names the items, if there is one.
+    item_column: str | None = None
+    # How many times each transaction counts. None is once each.
+    weights: Int64s | None = None
+    # Whether spellings of a name were kept apart.
+    exact_names: bool = False
+    # As the user gave it. Without one, each column of dates has to show its own.
+    date_order: DateOrder | None = None
+    # By item. An item without a label has its name here.
+    labels: pa.LargeStringArray | None = None
+    # The columns whose product is a line's money, each with the number that each text stands for.
+    money: Mapping[str, Floats] = field(default_factory=dict)
+    # Where there are no keys and several files: how many transactions each file gave.
+    file_sizes: Sequence[int] = ()
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def each_file_size(self) -> Sequence[int]:
+        return self.file_sizes or [len(self)]
+
+    @property
+    def has_repeats(self) -> bool:
+        return bool(self.item_counts.sum() < len(self.items))
+
+    def keys(self, transactions: Codes) -> pa.Array:
+        """These transactions' keys, the cells of several columns joined; or else their rows."""
+        if not self.key_columns:
+            return pa.array(self.row_numbers[transactions])
+        firsts, once = self.offsets[transactions], np.ones(len(transactions), np.int64)
+        columns = [self.columns[name] for name in self.key_columns]
+        cells = [each.texts.take(self.cells(each, firsts, transactions, once)) for each in columns]
+        return joined_keys(cells)
+
+    def cells(self, column: Column, lines: Codes, transactions: Codes, counts: Codes) -> Codes:
+        """A column's codes for these lines, which are `counts` each of these transactions."""
+        if column.per == "transaction":
+            return np.repeat(column.codes.take(transactions), counts)
+        return column.codes.take(self.items.take(lines) if column.per == "item" else lines)
+
+
+def joined_keys(cells: Sequence[pa.Array]) -> pa.LargeStringArray:
+    """Transactions' keys, from their cells in each of the key columns."""
+    return pc.binary_join_element_wise(*cells, pa.scalar(KEY_SEPARATOR, pa.large_string()))

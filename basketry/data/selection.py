@@ -1,0 +1,258 @@
+"""A selection of a data set's lines, as baskets. Jobs and the routes that list rows share it."""
+
+from collections.abc import Iterator
+from functools import cached_property, reduce
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.arrays import Flags, Floats, Int32s, Int64s, offsets_of
+from basketry.cancellation import stop_if_abandoned
+from basketry.data import grouping
+from basketry.data.baskets import Baskets, count_items
+from basketry.data.conditions import Condition
+from basketry.data.lines import Codes, Column, Lines
+from basketry.data.outsized import outsized_hints
+from basketry.data.parameters import Selection
+from basketry.errors import InvalidParameterError
+from basketry.hints import Hint
+
+# Small enough for the processor's cache, and for the API's memory whatever the data set's size.
+_BLOCK_LINES = 1 << 16
+
+
+class Block(NamedTuple):
+    """Neighbouring selected transactions, each once whatever its weight."""
+
+    # Positions among the data set's transactions.
+    transactions: Int64s
+    sizes: Int64s
+    # Each basket's items, as positions in `Selected.item_names`, and what they cost.
+    items: Codes
+    money: Floats | None
+    # The selected lines, and how many of them each transaction has.
+    lines: Int64s
+    line_counts: Int64s
+
+
+class Selected:
+    def __init__(self, lines: Lines, selection: Selection, without: Flags | None = None) -> None:
+        """`without` marks transactions of the data set that are to be left out as well."""
+        self.lines, self._selection = lines, selection
+        self.filter_hints: list[Hint] = []
+        self._filters = [self._filter(Condition.parse(text)) for text in selection.where]
+        if without is not None:
+            marks = Column("transaction", pa.array(["", "x"]), without.view(np.uint8))
+            self._filters.append((marks, np.array([True, False])))
+        level = selection.level
+        self._level = grouping.as_items(lines, level, "level") if level else None
+        self.item_names, self.item_labels = lines.names, lines.labels
+        if self._level:
+            self.item_names, self.item_labels = self._level.names, None
+            self._filters.append((self._level.column, self._level.of_text != grouping.BLANK))
+        # Whole transactions are the quickest to leave out.
+        self._filters.sort(key=lambda each: each[0].per != "transaction")
+        # How many baskets of each size there were before `max_basket_size`.
+        self._sizes_before = np.zeros(0, np.int64)
+
+    def _filter(self, condition: Condition) -> tuple[Column, Flags]:
+        """A column, and which of its texts pass."""
+        name = grouping.column_name(self.lines, condition.column, "where")
+        column = self.lines.columns[name]
+        are_folded_names = name == self.lines.item_column and not self.lines.exact_names
+        passes = condition.passing(
+            column.texts,
+            self.lines.date_order,
+            column.decimal_mark,
+            are_folded_names=are_folded_names,
+        )
+        # Only the blank is among the texts without being in a cell.
+        if passes[1:].all() and (passes[0] or column.codes.all()):
+            self.filter_hints.append(condition.idle_hint(column.texts))
+        elif not passes.any():
+            self.filter_hints.append(condition.empty_hint(column.texts))
+        return column, passes
+
+    def blocks(self, *, with_money: bool = False) -> Iterator[Block]:
+        offsets = self.lines.offsets
+        cuts = np.searchsorted(offsets, range(_BLOCK_LINES, offsets[-1], _BLOCK_LINES))
+        self._sizes_before = np.zeros(0, np.int64)
+        for first, last in pairwise(np.unique([0, *cuts, len(self.lines)]).tolist()):
+            stop_if_abandoned()
+            yield self._block(first, last, with_money=with_money and bool(self.lines.money))
+
+    def _block(self, first: int, last: int, *, with_money: bool) -> Block:
+        transactions, lines, counts = self._passing(first, last)
+
+        def cells(column: Column) -> Codes:
+            return self.lines.cells(column, lines, transactions, counts)
+
+        level = self._level
+        items = level.of_text.take(cells(level.column)) if level else self.lines.items.take(lines)
+        money = None
+        if with_money:
+            factors = self.lines.money.items()
+            money = reduce(np.multiply, (n.take(cells(self.lines.columns[c])) for c, n in factors))
+        sizes = counts
+        if self._level or self._has_repeats:
+            owners = np.repeat(np.arange(len(counts)), counts)
+            owners, items, money = _without_repeats(owners, items, money)
+            sizes = np.bincount(owners, minlength=len(counts))
+        block = Block(transactions, sizes, items, money, lines, counts)
+        return self._small_enough(block) if self._selection.max_basket_size else block
+
+    def _passing(self, first: int, last: int) -> tuple[Int64s, Int64s, Int64s]:
+        """Of these transactions: those that are selected, their lines, and how many each has."""
+        offsets = self.lines.offsets[first : last + 1]
+        transactions, counts = np.arange(first, last), np.diff(offsets)
+        lines = np.arange(offsets[0], offsets[-1])
+        for column, passes in self._filters:
+            if column.per == "transaction":
+                stays = passes.take(column.codes[transactions])
+                lines = lines[np.repeat(stays, counts)]
+            else:
+                kept = passes.take(self.lines.cells(column, lines, transactions, counts))
+                left = np.diff(offsets_of(kept)[offsets_of(counts)])
+                # A transaction that was empty in the file has lost nothing.
+                stays, lines, counts = (left > 0) | (counts == 0), lines[kept], left
+            transactions, counts = transactions[stays], counts[stays]
+        return transactions, lines, counts
+
+    def _small_enough(self, block: Block) -> Block:
+        weights = None if self.lines.weights is None else self.lines.weights[block.transactions]
+        seen = np.bincount(block.sizes, weights, len(self._sizes_before)).astype(np.int64)
+        seen[: len(self._sizes_before)] += self._sizes_before
+        self._sizes_before = seen
+        stays = block.sizes <= (self._selection.max_basket_size or 0)
+        kept = np.repeat(stays, block.sizes)
+        return Block(
+            block.transactions[stays],
+            block.sizes[stays],
+            block.items[kept],
+            None if block.money is None else block.money[kept],
+            block.lines[np.repeat(stays, block.line_counts)],
+            block.line_counts[stays],
+        )
+
+    @cached_property
+    def _has_repeats(self) -> bool:
+        return self.lines.has_repeats
+
+    @cached_property
+    def _whole(self) -> "_Whole":
+        lines = self.lines
+        is_plain = not (self._filters or self._selection.max_basket_size or self._has_repeats)
+        if is_plain and not lines.money and lines.weights is None:
+            items = np.require(lines.items, np.int32, ["C", "W"])
+            baskets = Baskets(lines.offsets, items, lines.item_counts, lines.names)
+            return _Whole(baskets, np.arange(len(lines.names)), None, None)
+
+        parts: list[tuple[Any, ...]] = [block[:4] for block in self.blocks(with_money=True)]
+        transactions, sizes, items = (np.concatenate([p[n] for p in parts]) for n in range(3))
+        money = np.concatenate([part[3] for part in parts]) if lines.money else None
+        del parts
+        weights = None if lines.weights is None else lines.weights[transactions]
+        counts = count_items(items, sizes, weights, len(self.item_names))
+        present = np.flatnonzero(counts)
+        codes = (np.cumsum(counts > 0) - 1).astype(np.int32).take(items)
+        names = self.item_names.take(present)
+        baskets = Baskets(offsets_of(sizes), codes, counts[present], names, weights)
+        return _Whole(baskets, present, transactions, money)
+
+    @property
+    def baskets(self) -> Baskets:
+        """Each transaction once, with its weight. Items that none holds are left out."""
+        return self._whole.baskets
+
+    def require_baskets(self) -> None:
+        if not len(self.baskets.names):
+            names = " and ".join(self._selection.selection)
+            advice = (
+                " ".join(map(str, self.filter_hints)) or "Check the values against the data set's."
+            )
+            raise InvalidParameterError(f"No item is left after {names}. {advice}")
+
+    @property
+    def transactions(self) -> Int64s:
+        """Each basket's position among the data set's transactions."""
+        chosen = self._whole.transactions
+        return np.arange(len(self.lines)) if chosen is None else chosen
+
+    @property
+    def item_positions(self) -> Int64s:
+        """Each item of `baskets`, as a position in `item_names`."""
+        return self._whole.items
+
+    @property
+    def money(self) -> Floats | None:
+        """By entry of `baskets.items`, the sum of that item's lines in one copy of the basket."""
+        return self._whole.money
+
+    @property
+    def labels(self) -> pa.LargeStringArray | None:
+        """By item of `baskets`."""
+        return None if self.item_labels is None else self.item_labels.take(self._whole.items)
+
+    @property
+    def absent_names(self) -> pa.LargeStringArray:
+        """The data set's items that the selection lacks."""
+        return self.item_names.take(np.delete(np.arange(len(self.item_names)), self._whole.items))
+
+    def item_groups(self, name: str, parameter: str) -> Int32s:
+        """For each of `item_names`, its lines' commonest value in a column. -1 is none."""
+        groups = grouping.as_items(self.lines, name, parameter)
+        if groups.column.per == "item" and not self._level:
+            return groups.of_text.take(groups.column.codes)
+        items, values = [], []
+        for block in self.blocks():
+            values.append(self._groups_of(groups, block))
+            own = self._groups_of(self._level, block) if self._level else None
+            items.append(self.lines.items.take(block.lines) if own is None else own)
+        count = len(self.item_names)
+        return grouping.commonest(np.concatenate(items), np.concatenate(values), count)
+
+    def first_cells(self, column: Column, block: Block) -> Codes:
+        """Each transaction's cell: that of its first selected line, or else the blank."""
+        if column.per == "transaction":
+            return column.codes[block.transactions]
+        filled, cells = block.line_counts > 0, np.zeros_like(block.sizes)
+        firsts = block.lines[offsets_of(block.line_counts)[:-1][filled]]
+        cells[filled] = self.lines.cells(column, firsts, block.transactions, filled.view(np.uint8))
+        return cells
+
+    def _groups_of(self, groups: grouping.Groups, block: Block) -> Int32s:
+        cells = self.lines.cells(groups.column, block.lines, block.transactions, block.line_counts)
+        return groups.of_text.take(cells)
+
+    @property
+    def hints(self) -> list[Hint]:
+        baskets, most = self.baskets, self._selection.max_basket_size
+        sizes = self._sizes_before if most else baskets.transactions_by(np.diff(baskets.offsets))
+        return [*self.filter_hints, *outsized_hints(sizes, most)]
+
+
+class _Whole(NamedTuple):
+    baskets: Baskets
+    items: Int64s
+    transactions: Int64s | None
+    money: Floats | None
+
+
+def _without_repeats(
+    owners: Int64s, items: Codes, money: Floats | None
+) -> tuple[Int64s, Codes, Floats | None]:
+    """Each transaction's distinct items, with the money of an item's lines added up."""
+    keys = owners << 32 | items
+    if money is None:
+        keys.sort()
+    else:
+        order = np.argsort(keys)
+        keys, money = keys[order], money[order]
+    is_new = np.ones(len(keys), np.bool_)
+    np.not_equal(keys[1:], keys[:-1], out=is_new[1:])
+    if money is not None:
+        money = np.bincount(np.cumsum(is_new), money)[1:].astype(np.float64, copy=False)
+    keys = keys[is_new]
+    return keys >> 32, keys.astype(np.int32), money

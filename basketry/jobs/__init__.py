@@ -1,0 +1,1 @@
+"""Jobs. `kinds` has a file for each kind, and `running` carries one out on any `Storage`."""

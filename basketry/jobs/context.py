@@ -1,0 +1,141 @@
+"""What a kind's work is given: the job, its selection, its resources and a place for its result."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from basketry.arrays import Arrays
+from basketry.data.lines import Lines
+from basketry.data.parameters import Selection
+from basketry.data.selection import Selected
+from basketry.errors import InvalidParameterError
+from basketry.fingerprints.fingerprints import Fingerprints
+from basketry.hints import Hint
+from basketry.jobs.description import JobDescription
+from basketry.jobs.other_side import OtherFilters, other_filters
+from basketry.mining.database import ItemFacts
+from basketry.resources import Run
+from basketry.results import stored
+from basketry.results.storage import ResultReader, ResultWriter
+from basketry.results.stored import StoredTable
+from basketry.results.tables import TableKind
+from basketry.summaries import Seconds, Stage
+
+
+class Storage(Protocol):
+    """Where a job finds what was made before it. `lines` raises NotFoundError if they have gone."""
+
+    def lines(self, dataset_id: str) -> Lines: ...
+
+    def fingerprints(self, dataset_id: str) -> Fingerprints | None:
+        """None if they are not kept, and so must be worked out from the lines."""
+
+    def job(self, job_id: str) -> JobDescription: ...
+
+    def result(self, job: JobDescription) -> ResultReader: ...
+
+
+class Parts(NamedTuple):
+    """Work that is left to do, as the input of each part."""
+
+    inputs: Iterable[Arrays]
+
+
+class JobContext:
+    def __init__(
+        self, job: JobDescription, storage: Storage, output: ResultWriter, run: Run
+    ) -> None:
+        self.job, self.storage, self.output, self.run = job, storage, output, run
+        self.seconds = Seconds()
+        # The rows in each chunk of each table that has been written.
+        self.tables: dict[str, list[int]] = {}
+        # For the summary, after the kind's own.
+        self.hints: list[Hint] = []
+
+    @contextmanager
+    def stage(self, stage: Stage) -> Iterator[None]:
+        """Shows as the job's progress, and adds to its summary's `seconds`."""
+        self.run.report(stage, 0)
+        started = time.perf_counter()
+        yield
+        setattr(self.seconds, stage, getattr(self.seconds, stage) + time.perf_counter() - started)
+
+    @cached_property
+    def filters(self) -> OtherFilters:
+        """The job's own, and any that it keeps from the job whose rules it tries."""
+        if not self.job.source_job_id:
+            return OtherFilters(self.job.parameters.where, [], [])
+        return other_filters(
+            self.job, self.source, list(self.storage.lines(self.job.dataset_id).columns)
+        )
+
+    @property
+    def selection(self) -> Selection:
+        return self.job.parameters.model_copy(update={"where": self.filters.where})
+
+    @cached_property
+    def selected(self) -> Selected:
+        """The job's own selection of its data set, with its baskets made."""
+        with self.stage("read"):
+            try:
+                selected = Selected(self.storage.lines(self.job.dataset_id), self.selection)
+                selected.require_baskets()
+            except InvalidParameterError as error:
+                if kept := self.filters.kept:
+                    error.detail += (
+                        f" The job's own where ({'; '.join(kept)}) holds here too. To drop it, "
+                        "send keep_where=false."
+                    )
+                    error.change = {"keep_where": False}
+                raise
+            self.hints += [*self.filters.hints, *selected.hints]
+        self.run.report("mine", 0)
+        return selected
+
+    @property
+    def item_facts(self) -> ItemFacts:
+        selected = self.selected
+        return ItemFacts(selected.absent_names, selected.lines.exact_names, selected.labels)
+
+    @cached_property
+    def source(self) -> JobDescription:
+        """The job whose rules this one was made from."""
+        return self.storage.job(self.job.source_job_id or "")
+
+    def source_rules(self) -> StoredTable:
+        source = self.source
+        return StoredTable(self.storage.result(source), source.id, "rules", source.tables["rules"])
+
+    def put_items(self, items: NDArray[np.integer[Any]], excluded: Sequence[int] = ()) -> None:
+        """Stores these items of the selection as the tables' codes, and the others beside them.
+
+        Those that were `excluded` get a count of 0, so that they are never offered as popular.
+        """
+        selected, labels = self.selected, self.selected.item_labels
+        own = selected.item_positions[items]
+        others = np.delete(np.arange(len(selected.item_names)), own)
+        counts = np.zeros(len(selected.item_names), np.int64)
+        counts[selected.item_positions] = selected.baskets.item_counts
+        counts[selected.item_positions[list(excluded)]] = 0
+        stored.put_names(
+            self.output,
+            selected.item_names.take(own),
+            selected.item_names.take(others),
+            labels=None if labels is None else labels.take(own),
+            unused_labels=None if labels is None else labels.take(others),
+            counts=counts[np.concatenate([own, others])],
+            exact=selected.lines.exact_names,
+        )
+
+    def put_table(self, table: TableKind, chunks: Iterable[pa.RecordBatch], **about: Any) -> None:
+        """`about` is as for `stored.put_table`. `transactions` is by default the selection's."""
+        if "transactions" not in about:
+            about["transactions"] = self.selected.baskets.transactions
+        with self.stage("store"):
+            self.tables[table] = stored.put_table(self.output, table, chunks, **about)

@@ -1,0 +1,222 @@
+"""An evaluation: how often a job's recommendations find an item that was hidden from a basket."""
+
+from dataclasses import replace
+from typing import Annotated, Self, cast
+
+import numpy as np
+from pydantic import Field
+
+from basketry.arrays import Flags, Int64s
+from basketry.data.parameters import OtherSide, Selection
+from basketry.data.selection import Selected
+from basketry.errors import InvalidParameterError
+from basketry.fields import AS_WRITTEN
+from basketry.hints import Hint
+from basketry.jobs.context import JobContext
+from basketry.jobs.kinds import Kind
+from basketry.jobs.overlap import find_overlap
+from basketry.jobs.running import run_whole
+from basketry.recommending.evaluating import Accuracy, Tally, hide, mcnemar_p_value
+from basketry.recommending.recommender import Recommender
+from basketry.recommending.request import Score
+from basketry.results.storage import MemoryResult
+from basketry.results.stored import StoredTable
+from basketry.summaries import Summary
+
+_SUGGESTIONS_AT_ONCE = 200_000
+# With fewer, chance alone can move a hit rate by more than 0.05.
+_ENOUGH_BASKETS = 400
+_NOTABLE_SHARE = 0.05
+_SIGNIFICANCE = 0.05
+
+
+NOTHING_UNSEEN = (
+    "All these baskets made the rules, so they cannot test them. Send the dataset_id of later "
+    "baskets. Or send hold_out=0.2, to try a fifth of these on rules that are made without them."
+)
+
+
+class EvaluationParameters(OtherSide):
+    limit: Annotated[int, Field(ge=1, le=10_000)] = 10
+    """The number of items to ask for, for each basket."""
+    measure: Score | None = None
+    """As in a request for recommendations."""
+    hold_out: Annotated[float, Field(gt=0, le=1), AS_WRITTEN] | None = None
+    """Try this share of the selected baskets, by a fixed draw, on the job's rules made again
+    without them. With a `where` for the last weeks, send 1."""
+
+    def following(self, source: Selection, *, names_data: bool) -> Self:
+        parameters = super().following(source, names_data=names_data)
+        if self.hold_out:
+            if names_data:
+                raise InvalidParameterError(
+                    "hold_out keeps back baskets of the job's own data set. Leave out dataset_id."
+                )
+            if self.keep_where and not self.where:
+                return parameters.model_copy(update={"where": source.where})
+            return parameters
+        if not (names_data or source.where or parameters.max_basket_size != source.max_basket_size):
+            raise InvalidParameterError(NOTHING_UNSEEN).with_way_out(
+                {"hold_out": 0.2, "dataset_id": None}
+            )
+        return parameters
+
+
+class EvaluationSummary(Summary, Accuracy):
+    popular: Accuracy
+    """The same for suggesting the commonest items, with no rules."""
+    beats_popular: bool = False
+    """Whether `hit_rate` is above that by more than chance, by McNemar's exact test at 0.05."""
+    answered: float
+    """The share of the baskets for which a rule suggested something."""
+    left_out: int
+    """The transactions that were not tried because they had made the rules."""
+    too_small: int
+    """The transactions that were not tried because it takes two items to hide one."""
+    learnt_from: int | None = None
+    """With `hold_out`: the transactions that the rules were made again from."""
+    other_where: list[str] | None = None
+    """The filters that selected the baskets: the request's, and those kept from the job."""
+
+
+def work(context: JobContext) -> EvaluationSummary:
+    parameters = cast(EvaluationParameters, context.job.parameters)
+    baskets = context.selected.baskets
+    held = _held_out(context.selected, parameters.hold_out) if parameters.hold_out else None
+    seen = find_overlap(context).is_seen
+    is_candidate = ~seen if held is None else held[context.selected.transactions]
+    chosen = _baskets_to_try(np.diff(baskets.offsets), is_candidate)
+    with context.stage("read" if held is None else "rules"):
+        rules = context.source_rules() if held is None else _made_again(context, held)
+        recommender = Recommender(rules, parameters.measure)
+        learnt_from = None if held is None else rules.transactions
+        codes = _known(recommender, baskets.names.to_pylist())
+
+    limit, items = parameters.limit, recommender.items
+    ours, popular = Tally(len(items.names), limit), Tally(len(items.names), limit)
+    answered = new = wins = losses = 0
+    step = _SUGGESTIONS_AT_ONCE // limit
+    with context.stage("mine"):
+        for start in range(0, len(chosen), step):
+            batch = chosen[start : start + step]
+            weights = np.ones_like(batch) if baskets.weights is None else baskets.weights[batch]
+            queries, hidden = hide(baskets, batch, codes)
+            found = recommender.suggest(queries, limit, fill=True)
+            commonest = recommender.suggest(queries, limit, fill=True, by_rules=False)
+            hits = ours.add(found.items, hidden, weights)
+            popular_hits = popular.add(commonest.items, hidden, weights)
+            # A weighted basket is tried once, so it is one piece of evidence whatever its weight.
+            wins += len(np.setdiff1d(hits, popular_hits, assume_unique=True))
+            losses += len(np.setdiff1d(popular_hits, hits, assume_unique=True))
+            answered += int(weights[found.rows[:, 0] >= 0].sum())
+            new += int(weights[hidden < 0].sum())
+            context.run.report("mine", start / len(chosen))
+
+    accuracy, baseline = (tally.accuracy(len(items.popular)) for tally in (ours, popular))
+    is_ahead = wins > losses and accuracy.hit_rate > baseline.hit_rate
+    return EvaluationSummary(
+        **dict(accuracy),
+        popular=baseline,
+        beats_popular=is_ahead and mcnemar_p_value(wins, losses) <= _SIGNIFICANCE,
+        answered=answered / accuracy.baskets,
+        left_out=baskets.transactions_among(seen & ~is_candidate),
+        too_small=baskets.transactions_among(is_candidate) - accuracy.baskets,
+        learnt_from=learnt_from,
+        transactions=baskets.transactions,
+        other_where=context.filters.where,
+        hints=_hints(accuracy, baseline, len(chosen), new),
+    )
+
+
+def _held_out(selected: Selected, share: float) -> Flags:
+    """By transaction of the data set, so that a weighted one is held out whole."""
+    transactions = np.unique(selected.transactions)
+    count = max(1, round(share * len(transactions)))
+    drawn = np.random.default_rng(0).permutation(transactions)[:count]
+    held = np.zeros(len(selected.lines), np.bool_)
+    held[drawn] = True
+    return held
+
+
+def _made_again(context: JobContext, held: Flags) -> StoredTable:
+    """The source job's rules without these transactions."""
+    source, result = context.source, MemoryResult()
+    again = JobContext(source, context.storage, result, context.run)
+    again.selected = Selected(
+        replace(context.selected.lines, money={}), source.parameters, without=held
+    )
+    if not len(again.selected.baskets.names):
+        raise InvalidParameterError(
+            "No basket is left to make the rules from. Send a smaller hold_out, or a where that "
+            "selects fewer of the job's baskets."
+        )
+    summary = run_whole(again)
+    if not sum(again.tables.get("rules", [])):
+        advice = " ".join(["Send a smaller hold_out.", *map(str, summary.hints)])
+        raise InvalidParameterError(f"Without these baskets the job makes no rules. {advice}")
+    return StoredTable(result, source.id, "rules", again.tables["rules"])
+
+
+def _baskets_to_try(sizes: Int64s, is_candidate: Flags) -> Int64s:
+    if not is_candidate.any():
+        raise InvalidParameterError(NOTHING_UNSEEN).with_way_out(
+            {"hold_out": 0.2, "dataset_id": None}
+        )
+    chosen = np.flatnonzero(is_candidate & (sizes > 1))
+    if not len(chosen):
+        raise InvalidParameterError(
+            "None of the baskets to try holds two items, so none can have one hidden. Select "
+            "other baskets, or check how the data set was read."
+        )
+    return chosen
+
+
+def _known(recommender: Recommender, names: list[str]) -> Int64s:
+    codes = np.array(recommender.items.codes(names))
+    if (codes < 0).all():
+        raise InvalidParameterError(
+            f"The data set shares no item with the job: it has {names[0]!r}, and the job "
+            f"{recommender.items.names[0]!r}. Read both with the same item_column."
+        )
+    return codes
+
+
+def _hints(ours: Accuracy, popular: Accuracy, tried: int, new: int) -> list[Hint]:
+    hints = []
+    if tried < _ENOUGH_BASKETS:
+        hints.append(
+            Hint(
+                "few_baskets_tried",
+                f"Only {tried} baskets were tried, so the figures are rough. With "
+                f"{_ENOUGH_BASKETS}, a hit rate is good to about 5 percentage points.",
+                {"baskets": tried},
+            )
+        )
+    if ours.hit_rate < popular.hit_rate:
+        hints.append(
+            Hint(
+                "worse_than_popular",
+                "The rules found fewer of the hidden items than popularity alone did.",
+            )
+        )
+    if new > _NOTABLE_SHARE * ours.baskets:
+        hints.append(
+            Hint(
+                "unknown_hidden_items",
+                f"{new:,} of the hidden items are unknown to the job, and count as misses.",
+                {"baskets": new},
+            )
+        )
+    return hints
+
+
+KIND = Kind(
+    EvaluationParameters,
+    EvaluationSummary,
+    work=work,
+    made_from="rules",
+    path_ending="/evaluations",
+    description="Measure a job's recommendations on baskets that it has not seen, beside "
+    "popularity alone.\n\nThis makes a job, which hides one item in each basket and asks for "
+    "suggestions for the rest. Its `result` tells how often the hidden item was among them.",
+)

@@ -1,0 +1,195 @@
+"""Why a result is empty. Each value that a hint names comes from a set or rule that was found."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from decimal import ROUND_FLOOR, Context, Decimal
+
+import numpy as np
+
+from basketry.errors import LimitExceededError
+from basketry.hints import Hint
+from basketry.mining.itemsets import Itemsets, Miner
+from basketry.mining.thresholds import itemsets_if_few
+from basketry.mining.top_k import find_top
+from basketry.mining.tree import MAXIMAL, OverBudgetError
+from basketry.rules.making import Made, make_rules
+
+# The itemsets whose rules are tried, to find one that nearly passes.
+_TRIED_ITEMSETS = 2000
+_THRESHOLDS_OF_RULES = {"min_confidence": 0, "min_lift": None, "max_p_value": None}
+_LIMITS_OF_RULES = (
+    "must_contain",
+    "exclude_items",
+    "min_length",
+    "max_length",
+    "antecedent_items",
+    "consequent_items",
+    "max_antecedent_length",
+    "across",
+    "within",
+    "drop_redundant",
+)
+_FEW_TRANSACTIONS = 1000
+_MODEST_CONFIDENCE = Decimal("0.5")
+_ROUNDED_DOWN = Context(prec=3, rounding=ROUND_FLOOR)
+
+
+# Parameters, each with its value as it would be typed.
+_Changes = dict[str, int | Decimal]
+
+
+def why_empty(miner: Miner, found: Itemsets, made: Made | None) -> list[Hint]:
+    try:
+        if not len(found.sets):
+            return [_no_itemsets(miner, found)]
+        if made and not len(made.rules):
+            explain = _no_findings if miner.parameters.top_rules else _no_rules
+            return [explain(miner, found, made)]
+    except (OverBudgetError, LimitExceededError):
+        return [Hint("nothing_found", "Nothing meets the parameters. Lower the thresholds.")]
+    return []
+
+
+def _at_most(above: int, below: int) -> Decimal:
+    return _ROUNDED_DOWN.divide(above, below).normalize()
+
+
+def _in_words(changes: _Changes) -> str:
+    return " and ".join(f"{name}={Decimal(value):f}" for name, value in changes.items())
+
+
+def _as_json(changes: _Changes, left_out: Sequence[str] = ()) -> dict[str, float | None]:
+    numbers = {name: n if isinstance(n, int) else float(n) for name, n in changes.items()}
+    return dict.fromkeys(left_out) | numbers
+
+
+def _threshold(miner: Miner, count: int) -> _Changes:
+    """The parameter that was sent, with a value that lets in the itemsets of this count."""
+    if miner.parameters.min_support:
+        return {"min_support": _at_most(count, miner.baskets.transactions)}
+    return {"min_count": count}
+
+
+def _most_frequent(miner: Miner, k: int, **changes: object) -> Itemsets:
+    target = "frequent" if miner.target == MAXIMAL else miner.parameters.target
+    return find_top(miner.varied(algorithm="vbm", as_published=False, target=target, **changes), k)
+
+
+def _no_itemsets(miner: Miner, found: Itemsets) -> Hint:
+    parameters, best = miner.parameters, _most_frequent(miner, 1)
+    if not len(best.sets):
+        return Hint("no_itemsets", f"No threshold gives an itemset{_given_limits(miner)}.")
+    if best.min_count >= found.min_count:
+        return Hint(
+            "maximal_itemsets_too_long",
+            "Every maximal itemset is longer than max_length. Raise it, or leave it out.",
+            change={"max_length": None},
+        )
+    is_plain = not parameters.must_contain and parameters.min_length == 1
+    support = _at_most(best.min_count, miner.baskets.transactions)
+    changes = _threshold(miner, best.min_count)
+    return Hint(
+        "threshold_too_high",
+        f"No {'item' if is_plain else 'itemset of the kind asked for'} is frequent. The best "
+        f"support is {support:f}, a count of {best.min_count}, so {_in_words(changes)} gives "
+        "itemsets.",
+        {"best_support": float(support), "best_count": best.min_count},
+        change=_as_json(changes),
+    )
+
+
+def _no_rules(miner: Miner, found: Itemsets, made: Made) -> Hint:
+    changes = _changes_for_a_rule(miner, found)
+    if changes is None:
+        return Hint("no_rules", f"No rule was found at any threshold{_given_limits(miner)}.")
+    cause = "No rule meets the thresholds"
+    if not (found.sets.lengths[found.sets.sizes > 0] > 1).any():
+        cause = "The itemsets are all single items, which make no rules"
+    elif miner.parameters.max_p_value:
+        among = f", among the {made.family.size:,} that could have been made" if made.family else ""
+        cause = f"No rule both meets the thresholds and is significant{among}"
+    left_out = miner.parameters.given("max_p_value")
+    ways = " and ".join(filter(None, [_in_words(changes), *(f"no {name}" for name in left_out)]))
+    sentence = f"{cause}. There are rules with {ways}."
+    return Hint("no_rules", sentence, change=_as_json(changes, left_out))
+
+
+def _no_findings(miner: Miner, found: Itemsets, made: Made) -> Hint:
+    parameters, values = miner.parameters, {"transactions": miner.baskets.transactions}
+    if not made.family:
+        return Hint(
+            "findings_given_up",
+            "The search for findings was given up after a few seconds: very many sets are frequent "
+            "and few stand out. max_length=2 looks only at pairs. Sending top_rules searches for "
+            "longer.",
+            change={"max_length": 2},
+        )
+    transactions = f"{miner.baskets.transactions:,} transactions{_given_limits(miner)}"
+    if parameters.direction == "negative":
+        sentence = f"No pair falls further short than chance explains, in {transactions}."
+        return Hint("no_findings", sentence, values)
+    cause = f"There are no findings: chance explains how often items meet in these {transactions}."
+    if miner.baskets.transactions < _FEW_TRANSACTIONS:
+        cause = f"There are no findings: the data is too small to rule out chance ({transactions})."
+    plain = miner.varied(min_confidence=_MODEST_CONFIDENCE, min_count=None, min_support=None)
+    changes = _changes_for_a_rule(plain, found)
+    if changes is None:
+        return Hint("no_findings", cause, values)
+    changes.setdefault("min_confidence", _MODEST_CONFIDENCE)
+    sent = parameters.given("min_count", "min_support", "max_p_value")
+    replaced = " and ".join(sent if parameters.best_effort else ["top_rules", *sent])
+    instead = f", in place of {replaced}," if replaced else ""
+    return Hint(
+        "no_findings",
+        f"{cause} Sending {_in_words(changes)}{instead} gives rules, which may be luck.",
+        values,
+        change=_as_json(changes, left_out=["top_rules", "best_effort", *sent]),
+    )
+
+
+def _given_limits(miner: Miner) -> str:
+    names = miner.parameters.given(*_LIMITS_OF_RULES)
+    return f" with this {' and '.join(names)}" if names else ""
+
+
+def _changes_for_a_rule(miner: Miner, found: Itemsets) -> _Changes | None:
+    """The fewest thresholds to lower for some rule to pass, or None if no rule was found."""
+    parameters, transactions = miner.parameters, miner.baskets.transactions
+    lenient = miner.varied(**_THRESHOLDS_OF_RULES, max_consequent_length=1, min_length=2)
+    longer = found.sets.where(np.repeat(found.sets.lengths > 1, found.sets.sizes))
+    rules = make_rules(replace(found, sets=longer.head(_TRIED_ITEMSETS)), lenient).rules
+    are_own = len(rules) > 0
+    if not are_own:
+        rarer = _most_frequent(miner, _TRIED_ITEMSETS, min_length=max(2, parameters.min_length))
+        rules = make_rules(rarer, lenient).rules
+    if not len(rules):
+        return None
+
+    counts, lefts, rights = (column.astype(np.int64) for column in rules.counts())
+    ratios = {
+        "min_confidence": (counts, lefts),
+        "min_lift": (counts * transactions, lefts * rights),
+    }
+    wanted = {name: getattr(parameters, name) or 0 for name in ratios}
+    # How much of each threshold a rule reaches. Of equals, the first is the most frequent.
+    reach = [
+        np.minimum(above / below / float(wanted[name]), 1)
+        for name, (above, below) in ratios.items()
+        if wanted[name]
+    ]
+    best = int(np.argmax(np.prod(reach, axis=0)))
+    changes = {} if are_own else _letting_in(miner, int(counts[best]), int(rules.lengths()[best]))
+    for name, (above, below) in ratios.items():
+        if int(above[best]) < wanted[name] * int(below[best]):
+            changes[name] = _at_most(int(above[best]), int(below[best]))
+    return changes
+
+
+def _letting_in(miner: Miner, count: int, length: int) -> _Changes:
+    """The changes that bring an itemset into the job, without too many others."""
+    itemsets = itemsets_if_few(miner, count)
+    if not miner.parameters.top_k:
+        return _threshold(miner, count) | ({"max_length": length} if itemsets is None else {})
+    if itemsets is None:
+        return {"top_k": _TRIED_ITEMSETS, "min_length": max(2, miner.parameters.min_length)}
+    return {"top_k": itemsets}

@@ -1,0 +1,100 @@
+"""Which of a comparison's or an evaluation's baskets made the rules that it tries."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.arrays import Flags, Int64s
+from basketry.data.selection import Selected
+from basketry.errors import InvalidParameterError, NotFoundError
+from basketry.fingerprints.fingerprints import NO_DAY, Fingerprints
+from basketry.fingerprints.hashing import date_column, day_numbers, fingerprints_of
+from basketry.fingerprints.matching import NEW, match
+from basketry.jobs.context import JobContext, Storage
+from basketry.jobs.description import JobDescription
+
+_USED = "used_transactions"
+
+
+class Overlap(NamedTuple):
+    """Each array has an entry for each basket of the job's selection."""
+
+    # Its position in the source job's data set, or NEW if it did not make the rules.
+    origins: Int64s
+    # Whether it made the rules, but with other items than it has now.
+    is_amended: Flags
+
+    @property
+    def is_seen(self) -> Flags:
+        return np.not_equal(self.origins, NEW)
+
+
+def put_used_transactions(context: JobContext) -> None:
+    """Notes which of its data set's transactions made the job's rules."""
+    context.output.put_array(_USED, pa.array(_flags(context.selected)))
+
+
+def source_selection(context: JobContext) -> Selected | None:
+    """The baskets that made the rules, or None if their data set has gone."""
+    source = context.source
+    is_same_data = source.dataset_id == context.job.dataset_id
+    if is_same_data and source.parameters.selection == context.selection.selection:
+        return context.selected
+    try:
+        return Selected(context.storage.lines(source.dataset_id), source.parameters)
+    except NotFoundError:
+        return None
+
+
+def find_overlap(context: JobContext) -> Overlap:
+    source, chosen = context.source, context.selected.transactions
+    is_amended = np.zeros(len(chosen), np.bool_)
+    if source.has_fingerprints:
+        is_used = np.asarray(context.storage.result(source).array(_USED))
+    elif mined := source_selection(context):
+        is_used = _flags(mined)
+    else:
+        _require_other_days(source, _fingerprints(context, context.job), chosen)
+        return Overlap(np.full(len(chosen), NEW), is_amended)
+
+    origins = chosen
+    if source.dataset_id != context.job.dataset_id:
+        own, other = _fingerprints(context, source), _fingerprints(context, context.job)
+        origins = match(own, other, are_related=source.root_id == context.job.root_id)[chosen]
+        is_amended = own.contents[origins] != other.contents[chosen]
+    is_seen = (origins != NEW) & is_used[origins]
+    return Overlap(np.where(is_seen, origins, NEW), is_amended & is_seen)
+
+
+def _flags(selected: Selected) -> Flags:
+    is_selected = np.zeros(len(selected.lines), np.bool_)
+    is_selected[selected.transactions] = True
+    return is_selected
+
+
+def _fingerprints(context: JobContext, job: JobDescription) -> Fingerprints:
+    kept = context.storage.fingerprints(job.dataset_id)
+    return compute_fingerprints(context.storage, job) if kept is None else kept
+
+
+def compute_fingerprints(storage: Storage, job: JobDescription) -> Fingerprints:
+    assert job.profile
+    return fingerprints_of(storage.lines(job.dataset_id), date_column(job.profile.columns))
+
+
+def _require_other_days(source: JobDescription, other: Fingerprints, chosen: Int64s) -> None:
+    """Of an earlier release's job whose data set has gone, only the span of dates is known."""
+    assert source.profile
+    ways_out = "Upload its file again, and make the job again"
+    if (date := date_column(source.profile.columns)) and other.days is not None:
+        first, last = day_numbers(np.array([date.first, date.last], "datetime64[D]"))
+        days = other.days[chosen]
+        if other.date_column == date.name.casefold():
+            if ((days != NO_DAY) & ((days < first) | (days > last))).all():
+                return
+            ways_out += f"; or select later baskets, with where={date.name}>{date.last}"
+    raise InvalidParameterError(
+        "An earlier release stored this job, and its data set has been deleted or has expired, so "
+        f"it cannot be known which of these baskets made its rules. {ways_out}."
+    )

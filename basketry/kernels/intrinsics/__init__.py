@@ -1,0 +1,1 @@
+"""Machine operations that plain Numba does not compile to. All the LLVM code is here."""

@@ -1,0 +1,144 @@
+"""The count of any given itemset: looked up among those found, or else taken from the data."""
+
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from basketry.arrays import Flags, Int32s, Int64s
+from basketry.data.baskets import Baskets
+from basketry.kernels.compiling import called, inlined
+from basketry.kernels.intrinsics.simd import BLOCK_WORDS
+from basketry.kernels.memory import own_array, structs
+from basketry.kernels.set_index import NOT_FOUND, SetIndex, Sets, find, index_sets
+from basketry.mining.rows import encode_rows, some_rows
+from basketry.mining.vbm.layout import build_whole, new_layout, widest
+from basketry.mining.vbm.occurrences import (
+    ROW_START,
+    WEIGHT,
+    Occurrences,
+    find_occurrences,
+    prefetch_row,
+)
+from basketry.mining.vbm.vectors import Arena, Usage, Vector, intersect, joint_count, new_arena
+
+# The commonest items get vectors, in this many words or a word for each item in the rows.
+_VECTOR_WORDS = 1 << 22
+# Looking at a row takes about as long as intersecting this many words.
+_WORDS_PER_ROW = 8
+# Two vectors to intersect back and forth, each with room to change its form.
+_SCRATCH_WIDTHS = 4
+
+
+class Counter(NamedTuple):
+    known: SetIndex
+    # By code.
+    rank_of: Int64s
+    # By rank.
+    counts: Int64s
+    vectors: list[Vector]
+    occurrences: Occurrences
+    row_items: Int32s
+    # From here on, a thread's own.
+    arena: Arena
+    scratch: list[Vector]
+    wanted: Flags
+
+
+def no_sets() -> Sets:
+    return Sets(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.int32))
+
+
+def counters(baskets: Baskets | None, items: Int64s, known: Sets, threads: int) -> list[Counter]:
+    """A counter for each thread. Code `c` is the item `items[c]`, or -1 if the baskets lack it.
+
+    Without baskets, every set asked for must be among the known.
+    """
+    counts = np.zeros(len(items), np.int64)
+    if baskets is None:
+        baskets = Baskets(np.zeros(1, np.int64), np.empty(0, np.int32), counts, None)
+    else:
+        counts[items >= 0] = baskets.item_counts[items[items >= 0]]
+    by_rank = np.argsort(-counts, kind="stable")
+    counts, present = counts[by_rank], by_rank[: np.count_nonzero(counts)]
+    rows = encode_rows(baskets, items[present], threads)
+    width = widest(len(rows.weights), int(rows.weights.sum()))
+    worth_a_vector = int(np.count_nonzero(counts * _WORDS_PER_ROW >= width))
+    dense = min(worth_a_vector, max(_VECTOR_WORDS, len(rows.items)) // width)
+    arena = new_arena((dense + 1 + _SCRATCH_WIDTHS * threads) * width, width)
+    vectors = structs(Vector, dense)
+    build_whole(rows, counts[:dense], new_layout(width), arena, vectors, to_the_bit=False)
+    sparse = rows if dense < len(present) else some_rows(rows, slice(0))
+    occurrences = find_occurrences(sparse, len(items), threads, whole_rows=False)
+    shared = index_sets(known), np.argsort(by_rank), counts, vectors, occurrences, rows.items
+
+    def own_arena(thread: int) -> Arena:
+        usage = structs(Usage, 1)
+        usage[0] = arena.usage[0]
+        cast(np.ndarray, usage)["top"] = (dense + 1 + _SCRATCH_WIDTHS * thread) * width
+        return arena._replace(usage=usage)
+
+    return [
+        Counter(*shared, own_arena(thread), structs(Vector, 2), own_array(len(items), np.bool_))
+        for thread in range(threads)
+    ]
+
+
+@inlined
+def count_of(counter: Counter, codes: Int32s) -> int:
+    """`codes` ascend, and are not empty."""
+    number = find(counter.known, codes)
+    if number != NOT_FOUND:
+        return int(counter.known.sets.counts[number])
+    return _count_in_data(counter, codes)
+
+
+@called
+def _count_in_data(counter: Counter, codes: Int32s) -> int:
+    rarest = 0
+    for code in codes:
+        rarest = max(rarest, counter.rank_of[code])
+    if len(codes) == 1 or counter.counts[rarest] == 0:
+        return int(counter.counts[rarest])
+    if rarest < len(counter.vectors):
+        return _count_by_vectors(counter, codes, rarest)
+    return _count_by_rows(counter, codes, rarest)
+
+
+@inlined
+def _count_by_vectors(counter: Counter, codes: Int32s, rarest: int) -> int:
+    arena, usage = counter.arena, counter.arena.usage[0]
+    bottom, side, left = usage.top, 0, len(codes) - 1
+    counter.scratch[side] = counter.vectors[rarest]
+    count = counter.counts[rarest]
+    for code in codes:
+        if counter.rank_of[code] == rarest:
+            continue
+        so_far, other = counter.scratch[side], counter.vectors[counter.rank_of[code]]
+        count, left = joint_count(arena, so_far, other), left - 1
+        if left and 0 < count < so_far.count:
+            side = 1 - side
+            usage.top = bottom + side * (2 * usage.width + BLOCK_WORDS)
+            intersect(arena, so_far, other, counter.scratch[side])
+            counter.scratch[side].count = count
+        if count == 0:
+            break
+    usage.top = bottom
+    return int(count)
+
+
+@inlined
+def _count_by_rows(counter: Counter, codes: Int32s, rarest: int) -> int:
+    for code in codes:
+        counter.wanted[counter.rank_of[code]] = True
+    count, index = 0, counter.occurrences
+    occurrences = index.entries[index.offsets[rarest] : index.offsets[rarest + 1]]
+    for number, occurrence in enumerate(occurrences):
+        prefetch_row(counter.row_items, occurrences, number)
+        at, held = np.int64(occurrence[ROW_START]), 1
+        while counter.row_items[at] < rarest:
+            held += counter.wanted[counter.row_items[at]]
+            at += 1
+        count += occurrence[WEIGHT] if held == len(codes) else 0
+    for code in codes:
+        counter.wanted[counter.rank_of[code]] = False
+    return count

@@ -1,0 +1,127 @@
+"""DHP, level by level over trimmed rows, or in the paper's single scan."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from basketry.arrays import Flags, Int64s
+from basketry.mining.dhp.candidates import Frontier, advance, join
+from basketry.mining.dhp.levels import Ledger, Level, compression, preorder
+from basketry.mining.dhp.single_scan import count_pairs, scan_once
+from basketry.mining.dhp.table import new_table
+from basketry.mining.dhp.trimming_scan import scan_level
+from basketry.mining.rows import Rows, longest_row, some_rows
+from basketry.mining.tree import (
+    COUNT,
+    GENERATORS,
+    LENGTH,
+    Bounds,
+    OverBudgetError,
+    Tree,
+    count_for_score,
+)
+from basketry.resources import Run
+
+# Their positions must fit the directory's type.
+_MOST_CANDIDATES = 1 << 28
+
+
+def dhp_tree(rows: Rows, counts: Int64s, bounds: Bounds, run: Run, *, as_published: bool) -> Tree:
+    """The frequent itemsets within the bounds; `counts` are the ranks'. Uses up `rows`."""
+    if as_published:
+        steps = scan_once(rows, len(counts), bounds.min_count, bounds.max_length, run.threads)
+    else:
+        steps = _level_by_level(rows, counts, bounds, run)
+    deepest = min(bounds.max_length, longest_row(rows))
+    levels, ledgers, listed = [], [], 0
+    for level, ledger in steps:
+        levels.append(level)
+        ledgers.append(ledger)
+        ledger.frequent = len(level.items)
+        if ledger.length >= bounds.min_length:
+            listed += int((level.counts >= _least_count(bounds, ledger.length)).sum())
+        if listed > bounds.budget:
+            raise OverBudgetError
+        run.report("mine", ledger.length / max(1, deepest))
+
+    nodes, _ = preorder(levels)
+    nodes[nodes[:, LENGTH] < bounds.min_length, COUNT] = 0
+    starts = np.append(np.flatnonzero(nodes[:, LENGTH] == 1), len(nodes))
+    return Tree(nodes, np.column_stack((starts[:-1], starts[1:])), compression(ledgers))
+
+
+def _least_count(bounds: Bounds, length: int) -> int:
+    return max(bounds.min_count, count_for_score(bounds.bar, length))
+
+
+def _level_by_level(
+    rows: Rows, counts: Int64s, bounds: Bounds, run: Run
+) -> Iterator[tuple[Level, Ledger]]:
+    items = len(counts)
+    if not items or bounds.max_length < 1:
+        return
+    # Heavy rows go first: late pruning starts sooner, and most blocks have only weights of 1.
+    rows = some_rows(rows, np.argsort(rows.weights == 1, kind="stable"))
+    ranks = np.arange(items, dtype=np.int32)
+    levels = [Level(np.zeros_like(ranks), ranks, counts.astype(np.int32))]
+    ledger = Ledger(1, items, slots=items, candidates=items, part_bytes=[levels[0].counts.nbytes])
+    rows = _drop_short_rows(rows, ledger)
+    yield levels[0], ledger
+    if bounds.max_length < 2 or items < 2:
+        return
+
+    ledger = Ledger(2, items)
+    pairs = count_pairs(rows, ledger, _least_count(bounds, 2), run)
+    subsets = np.column_stack((pairs.items, pairs.parents))
+    frontier = Frontier(pairs, subsets, pairs.counts < counts[pairs.parents])
+    while True:
+        frontier = _within_bounds(frontier, bounds, ledger.length)
+        levels.append(frontier.level)
+        rows = _drop_short_rows(rows, ledger)
+        yield frontier.level, ledger
+        if ledger.length == bounds.max_length or len(frontier.free) <= ledger.length:
+            return
+
+        joined = join(frontier, len(levels[-2].items), items)
+        implied, to_count = (
+            int(np.bitwise_count(bits).sum()) for bits in (joined.implied, joined.to_count)
+        )
+        held = sum(len(level.items) for level in levels) + implied
+        if held > run.max_itemsets or to_count > _MOST_CANDIDATES:
+            raise OverBudgetError
+        ledger = Ledger(ledger.length + 1, _surviving_items(levels))
+        table = new_table(joined.to_count)
+        ledger.add(table, 64 * len(table.valid))
+        least = _least_count(bounds, ledger.length)
+        if to_count:
+            table = scan_level(rows, levels, joined.parts, table, least, ledger, run.threads)
+        frontier = advance(frontier, joined, table, run.threads)
+
+
+def _within_bounds(frontier: Frontier, bounds: Bounds, length: int) -> Frontier:
+    keep = frontier.level.counts >= _least_count(bounds, length)
+    if bounds.target == GENERATORS:
+        keep &= frontier.free
+    if keep.all():
+        return frontier
+    level = Level(*(column[keep] for column in frontier.level))
+    return Frontier(level, frontier.subsets[keep], frontier.free[keep])
+
+
+def _surviving_items(levels: list[Level]) -> int:
+    """How many items are in some itemset of the last level."""
+    survives = np.zeros(len(levels[0].items), np.bool_)
+    chosen: Flags | slice = slice(None)
+    for above, level in reversed(list(pairwise(levels))):
+        survives[level.items[chosen]] = True
+        parents, chosen = level.parents[chosen], np.zeros(len(above.items), np.bool_)
+        chosen[parents] = True
+    survives[chosen] = True
+    return int(np.count_nonzero(survives))
+
+
+def _drop_short_rows(rows: Rows, ledger: Ledger) -> Rows:
+    rows = some_rows(rows, rows.stops - rows.starts > ledger.length)
+    ledger.transactions_left = int(rows.weights.sum())
+    return rows

@@ -1,0 +1,161 @@
+"""Whether a set is a finding: G. Webb's productive, non-redundant itemsets, and substitutes.
+
+A *split* of a set is two non-empty parts. A set's *score* is the least, over its splits, of its
+count less what chance gives, times the transactions so that it is a whole number.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from basketry.arrays import Flags, Floats, Int32s, Int64s
+from basketry.chance.fisher import is_significant
+from basketry.kernels.compiling import called, inlined, kernel, slicer
+from basketry.kernels.set_index import Sets, items_of, without
+from basketry.mining.counting import Counter, count_of, counters, no_sets
+from basketry.mining.database import NO_GROUP
+
+# The places in `Judge.steps`. Whoever lowers ALLOWED stops the work.
+TAKEN, ALLOWED = range(2)
+# The columns of a verdict.
+VERDICT_COLUMNS = 3
+SCORE, CONSEQUENT, ANTECEDENT_COUNT = range(VERDICT_COLUMNS)
+# No budget reaches this many splits.
+_MOST_SPLIT_BITS = 62
+
+
+class Judge(NamedTuple):
+    """A code is an item of the baskets. Counts are of the whole selection."""
+
+    transactions: int
+    # For substitutes, the score is how far the count falls short of chance.
+    is_negative: bool
+    # By length: the logarithm of the greatest p-value that passes.
+    log_levels: Floats
+    # By rank.
+    code_of: Int32s
+    # The items that every finding holds.
+    required: Int32s
+    # By code. No other item of a set may be in its consequent's `across` group.
+    counts: Int64s
+    may_follow: Flags
+    across: Int64s
+    within: Int64s
+    # The first rank from which a set can have a consequent.
+    first_follower: int
+    # From here on, a thread's own.
+    counter: Counter
+    steps: Int64s
+    codes: Int32s
+    part: Int32s
+    # By position in the set: its count without that item.
+    rests: Int64s
+
+
+@cache
+def no_judge() -> Judge:
+    """For the searches that judge nothing. One of the same types spares compiling them apart."""
+    codes, numbers, flags = np.empty(0, np.int32), np.empty(0, np.int64), np.empty(0, np.bool_)
+    by_code, [counter] = (numbers, flags, numbers, numbers), counters(None, numbers, no_sets(), 1)
+    return Judge(
+        0, False, np.empty(0), codes, codes, *by_code, 0, counter, numbers, codes, codes, numbers
+    )
+
+
+@inlined
+def is_exhausted(judge: Judge) -> bool:
+    return bool(judge.steps[TAKEN] > judge.steps[ALLOWED])
+
+
+@inlined
+def split_score(judge: Judge, count: int, left: int, right: int, bar: int, length: int) -> int:
+    """0 if the split is below the bar, or chance could explain it."""
+    transactions = judge.transactions
+    if judge.is_negative:
+        # Falling short with an item is exceeding chance with its absence.
+        count, right = left - count, transactions - right
+    score = count * transactions - left * right
+    passes = score >= bar and is_significant(
+        count, left, right, transactions, judge.log_levels[length]
+    )
+    return score if passes else 0
+
+
+@called
+def score_of(judge: Judge, codes: Int32s, count: int, bar: int) -> int:
+    """The set's score, or 0 if it is below the bar or cannot be a finding."""
+    length, score = len(codes), count * judge.transactions + (judge.is_negative << 62)
+    for code in codes:
+        if judge.within[code] != judge.within[codes[0]]:
+            return 0
+    if _consequent(judge, codes) < 0:
+        return 0
+    # Splits of one item from the rest settle nearly every set.
+    for position, code in enumerate(codes):
+        rest = judge.rests[position] = _count(judge, without(codes, position, judge.part))
+        score = min(score, split_score(judge, count, rest, judge.counts[code], bar, length))
+        if score == 0:
+            return 0
+    if length > 2 and _is_redundant(judge, codes):
+        return 0
+    for chosen in range(3, 1 << min(length - 1, _MOST_SPLIT_BITS)):
+        part = _part(judge, codes, chosen)
+        if 1 < len(part) < length - 1:
+            left = _count(judge, part)
+            right = _count(judge, _part(judge, codes, ~chosen))
+            score = min(score, split_score(judge, count, left, right, bar, length))
+        if score == 0 or is_exhausted(judge):
+            return 0
+    return score
+
+
+@called
+def _count(judge: Judge, codes: Int32s) -> int:
+    judge.steps[TAKEN] += 1
+    return int(judge.counts[codes[0]]) if len(codes) == 1 else count_of(judge.counter, codes)
+
+
+@slicer
+def _part(judge: Judge, codes: Int32s, chosen: int) -> Int32s:
+    """The items whose bits are set."""
+    length = 0
+    for position, code in enumerate(codes):
+        judge.part[length] = code
+        length += chosen >> min(position, _MOST_SPLIT_BITS) & 1
+    return judge.part[:length]
+
+
+@inlined
+def _is_redundant(judge: Judge, codes: Int32s) -> bool:
+    """If any subset keeps its count without one of its items, so does a subset one item short."""
+    for second in range(len(codes)):
+        for first in range(second):
+            shorter = without(without(codes, second, judge.part), first, judge.part)
+            if _count(judge, shorter) == max(judge.rests[first], judge.rests[second]):
+                return True
+    return False
+
+
+@inlined
+def _consequent(judge: Judge, codes: Int32s) -> int:
+    """The position of the allowed consequent with the highest confidence by `rests`, or -1."""
+    best = -1
+    for position, code in enumerate(codes):
+        group, sharing = judge.across[code], 0
+        for other in codes[: 0 if group == NO_GROUP else len(codes)]:
+            sharing += judge.across[other] == group
+        is_better = best < 0 or judge.rests[position] < judge.rests[best]
+        if judge.may_follow[code] and sharing <= 1 and is_better:
+            best = position
+    return best
+
+
+@kernel
+def give_verdicts(judge: Judge, sets: Sets, bar: int, verdicts: Int64s) -> None:
+    """Each set's score and, unless that is 0, its rule."""
+    for number, verdict in enumerate(verdicts):
+        codes = items_of(sets, number)
+        verdict[SCORE] = score_of(judge, codes, sets.counts[number], bar)
+        position = _consequent(judge, codes)
+        verdict[CONSEQUENT], verdict[ANTECEDENT_COUNT] = codes[position], judge.rests[position]

@@ -1,0 +1,341 @@
+"""A tree of itemsets put in the result's order: count descending, then shorter first.
+
+It is a counting sort, which writes each itemset straight to its final place.
+
+A node with a negated count is a perfect extension: below it, the subtrees of all its earlier
+siblings stand again. They are counted without being visited, and walked again only to be written.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
+from math import comb
+from typing import NamedTuple
+
+import numpy as np
+
+from basketry.arrays import Int32s, Int64s, Words, offsets_of, ranges
+from basketry.kernels.compiling import inlined, kernel
+from basketry.kernels.intrinsics.arrays import LANES, insert_in_lanes, prefetch
+from basketry.kernels.masks import MASK_ITEMS
+from basketry.kernels.memory import own_array
+from basketry.kernels.threads import in_threads, threads_for
+from basketry.mining.ordered_sets import OrderedSets
+from basketry.mining.rows import BLOCK, sort_into
+from basketry.mining.tree import COUNT, ITEM, LENGTH, Tree
+
+# Each perfect extension doubles a node's itemsets, so no result has this many over one node.
+_MOST_EXTENSIONS = 63
+_BINOMIALS = np.array(
+    [[comb(n, k) for k in range(_MOST_EXTENSIONS)] for n in range(_MOST_EXTENSIONS)]
+)
+# The sort has a place for every possible count. Where those are more than this, and more than a few
+# for each node, it is quicker to sort by the counts' ranks.
+_FEW_COUNTS = 1 << 16
+_COUNTS_PER_NODE = 4
+
+
+class Root(NamedTuple):
+    """The items that every set holds, and their count, or 0 if they are not an itemset to list."""
+
+    codes: np.ndarray
+    total: int
+
+
+class _Buckets(NamedTuple):
+    """A node's bucket is `first[top - count] + length`. Bucket 0 is the root's."""
+
+    top: int
+    first: Int64s
+
+
+class _Places(NamedTuple):
+    """Where a thread writes each bucket's sets: in `masks` or, if that is empty, in `codes`."""
+
+    cursors: Int64s
+    stops: Int64s
+    codes: np.ndarray
+    masks: Words
+
+
+class _Runs(NamedTuple):
+    counts: Int32s
+    lengths: Int64s
+    sizes: Int64s
+
+
+def order(tree: Tree, root: Root, code_of: np.ndarray, counts: range, threads: int) -> OrderedSets:
+    """`code_of` maps ranks to codes, and every node's count is within `counts`."""
+    nodes, branches = tree.nodes, tree.branches
+    if not _are_sparse(counts, branches):
+        return _counting_sort(nodes, branches, root, code_of, counts, threads)
+    nodes, branches = _packed(nodes, branches)
+    distinct = np.union1d(np.abs(nodes[:, COUNT]), [0, root.total]).astype(np.int32)
+    # A count of 0 has rank 0, and a perfect extension keeps its sign.
+    nodes[:, COUNT] = np.sign(nodes[:, COUNT]) * np.searchsorted(distinct, np.abs(nodes[:, COUNT]))
+    root = root._replace(total=int(np.searchsorted(distinct, root.total)))
+    sets = _counting_sort(nodes, branches, root, code_of, range(1, len(distinct)), threads)
+    return replace(sets, counts=distinct[sets.counts])
+
+
+def _are_sparse(counts: range, branches: Int64s) -> bool:
+    nodes = int((branches[:, 1] - branches[:, 0]).sum())
+    return len(counts) > max(_FEW_COUNTS, _COUNTS_PER_NODE * nodes)
+
+
+def _packed(nodes: Int32s, branches: Int64s) -> tuple[Int32s, Int64s]:
+    """A copy of a tree, without the unused nodes between its branches."""
+    sizes = branches[:, 1] - branches[:, 0]
+    offsets = offsets_of(sizes)
+    return nodes[ranges(branches[:, 0], sizes)], np.column_stack((offsets[:-1], offsets[1:]))
+
+
+def _counting_sort(
+    nodes: Int32s, branches: Int64s, root: Root, code_of: np.ndarray, counts: range, threads: int
+) -> OrderedSets:
+    longest, itemsets = _survey(nodes, branches, counts, threads)
+    buckets = _Buckets(counts.stop, offsets_of(longest))
+    parts = [branches[part] for part in _share_out(itemsets, threads)]
+
+    def for_each_part(work: Callable[[int], None]) -> None:
+        in_threads(work, range(len(parts)), threads)
+
+    sizes = np.zeros((len(parts), buckets.first[-1] + 1), np.int64)
+    sizes[0, 0] = root.total > 0
+    for_each_part(lambda part: _count_buckets(nodes, parts[part], buckets, sizes[part], _stack()))
+
+    are_masks = bool(max(code_of.max(initial=0), root.codes.max(initial=0)) < MASK_ITEMS)
+    runs = _Runs(*(np.empty(sizes.shape[1], kind) for kind in (np.int32, np.int64, np.int64)))
+    cursors = np.empty((len(parts) + 1, sizes.shape[1]), np.int64)
+    used, total = _place(buckets, root.total, len(root.codes), sizes, are_masks, cursors, runs)
+    codes = np.empty(0 if are_masks else total, code_of.dtype)
+    masks = np.empty(total if are_masks else 0, np.uint64)
+    members = masks if are_masks else codes
+    members[: cursors[1, 0]] = _mask(root) if are_masks else root.codes[: cursors[1, 0]]
+    stops = cursors[1:].copy()
+
+    def write(part: int) -> None:
+        places = _Places(cursors[part], stops[part], codes, masks)
+        _write_sets(nodes, parts[part], buckets, code_of, places, _path(root, code_of))
+
+    for_each_part(write)
+    return OrderedSets(runs.counts[:used], runs.lengths[:used], runs.sizes[:used], members)
+
+
+def count_itemsets(nodes: Int32s, branches: Int64s) -> int:
+    # Only the counts' signs matter here, and the survey takes memory for every possible count.
+    signed = nodes.copy()
+    signed[:, COUNT] = np.sign(nodes[:, COUNT])
+    return int(_survey(signed, branches, range(1, 2), threads=1)[1].sum())
+
+
+def _survey(nodes: Int32s, branches: Int64s, counts: range, threads: int) -> tuple[Int32s, Int64s]:
+    """The longest itemset of each count, from the top down; and each branch's itemsets."""
+    parts = _share_out(branches[:, 1] - branches[:, 0], threads)
+    longest = np.zeros((len(parts), len(counts) + 1), np.int32)
+    itemsets = np.zeros(len(branches), np.int64)
+
+    def survey(number: int) -> None:
+        part = parts[number]
+        _measure(nodes, branches[part], counts.stop, longest[number], itemsets[part], _stack())
+
+    in_threads(survey, range(len(parts)), threads)
+    return longest.max(axis=0), itemsets
+
+
+def _stack() -> Int64s:
+    return own_array(_MOST_EXTENSIONS, np.int64)
+
+
+def _share_out(sizes: Int64s, threads: int) -> list[slice]:
+    """Runs of branches with about as much of these each."""
+    total = int(sizes.sum())
+    if (threads := threads_for(4 * total, threads)) == 1:
+        return [slice(None)]
+    cuts = np.searchsorted(sizes.cumsum() - sizes / 2, np.arange(1, threads) * total / threads)
+    return [slice(*span) for span in pairwise([0, *cuts, len(sizes)])]
+
+
+class _Path(NamedTuple):
+    """The current set's codes in the order of the tree, and its short ancestors' codes sorted."""
+
+    root_length: int
+    codes: Int32s
+    # The ancestor of length k is at `k * LANES`.
+    ancestors: np.ndarray
+    # By length: the masks of the current set and its ancestors.
+    masks: Words
+    # By length in the tree: where the siblings of the current node of that length begin.
+    first_siblings: Int64s
+    # Where each walk ends that was left for the siblings of a perfect extension.
+    stops: Int64s
+
+
+def _path(root: Root, code_of: np.ndarray) -> _Path:
+    length = len(root.codes)
+    codes = own_array(length + len(code_of) + BLOCK, np.int32)
+    ancestors = own_array((length + LANES + 1) * LANES, code_of.dtype)
+    codes[:length] = ancestors[length * LANES :][:length] = root.codes
+    masks = own_array(len(codes), np.uint64)
+    masks[length] = _mask(root)
+    return _Path(length, codes, ancestors, masks, own_array(len(code_of) + 2, np.int64), _stack())
+
+
+def _mask(root: Root) -> int:
+    return sum(1 << code for code in root.codes.tolist() if code < MASK_ITEMS)
+
+
+@inlined
+def _extensions_over(node: Int32s, lengths: Int64s, held: int) -> tuple[int, int]:
+    """How many perfect extensions repeat a node, in a backward walk that stacks their lengths.
+
+    Also returns how many are held after it.
+    """
+    while held and lengths[held - 1] > node[LENGTH]:
+        held -= 1
+    lengths[held] = node[LENGTH]
+    return held, held + (node[COUNT] < 0)
+
+
+@kernel
+def _measure(
+    nodes: Int32s, branches: Int64s, top: int, longest: Int32s, itemsets: Int64s, stack: Int64s
+) -> None:
+    for branch in range(len(branches)):
+        held = found = 0
+        for node in nodes[branches[branch, 0] : branches[branch, 1]][::-1]:
+            extensions, held = _extensions_over(node, stack, held)
+            if node[COUNT]:
+                place = np.uint64(top - abs(node[COUNT]))
+                longest[place] = max(longest[place], node[LENGTH] + extensions)
+                found += 1 << extensions
+        itemsets[branch] = found
+
+
+@inlined
+def _bucket(buckets: _Buckets, count: int, length: int) -> np.uint64:
+    return np.uint64(buckets.first[np.uint64(buckets.top - abs(count))] + length)
+
+
+@kernel
+def _count_buckets(
+    nodes: Int32s, branches: Int64s, buckets: _Buckets, sizes: Int64s, stack: Int64s
+) -> None:
+    for branch in range(len(branches)):
+        held = 0
+        for node in nodes[branches[branch, 0] : branches[branch, 1]][::-1]:
+            extensions, held = _extensions_over(node, stack, held)
+            for taken in range(extensions + 1 if node[COUNT] else 0):
+                bucket = _bucket(buckets, node[COUNT], node[LENGTH] + taken)
+                sizes[bucket] += _BINOMIALS[extensions, taken]
+
+
+@kernel
+def _place(
+    buckets: _Buckets,
+    root_count: int,
+    root_length: int,
+    sizes: Int64s,
+    as_masks: bool,
+    cursors: Int64s,
+    runs: _Runs,
+) -> tuple[int, int]:
+    """Finds where each part's share of a bucket starts, and where the last ends.
+
+    Returns the number of runs, which are the buckets that are not empty, and the room they need.
+    """
+    used = at = below_top = 0
+    for bucket in range(sizes.shape[1]):
+        while buckets.first[below_top + 1] < bucket:
+            below_top += 1
+        length, size = root_length + bucket - buckets.first[below_top], 0
+        for part in range(len(sizes)):
+            cursors[part, bucket] = at
+            at += sizes[part, bucket] * (1 if as_masks else length)
+            size += sizes[part, bucket]
+        cursors[len(sizes), bucket] = at
+        runs.counts[used] = buckets.top - below_top if bucket else root_count
+        runs.lengths[used], runs.sizes[used] = length, size
+        used += size > 0
+    return used, at
+
+
+@kernel
+def _write_sets(
+    nodes: Int32s,
+    branches: Int64s,
+    buckets: _Buckets,
+    code_of: np.ndarray,
+    places: _Places,
+    path: _Path,
+) -> None:
+    # With the form as a constant, each call compiles to a loop of its own.
+    if len(places.masks):
+        _walk(nodes, branches, buckets, code_of, places, path, True)
+    else:
+        _walk(nodes, branches, buckets, code_of, places, path, False)
+
+
+@inlined
+def _walk(
+    nodes: Int32s,
+    branches: Int64s,
+    buckets: _Buckets,
+    code_of: np.ndarray,
+    places: _Places,
+    path: _Path,
+    as_masks: bool,
+) -> None:
+    for branch in range(len(branches)):
+        index, stop, extensions = branches[branch, 0], branches[branch, 1], 0
+        while index < stop or extensions:
+            if index == stop:
+                extensions -= 1
+                index, stop = stop + 1, path.stops[extensions]
+                continue
+            node = nodes[np.uint64(index)]
+            depth, count, code = node[LENGTH], node[COUNT], code_of[np.uint32(node[ITEM])]
+            length = depth + extensions
+            before = path.root_length + length - 1
+            if as_masks:
+                mask = path.masks[np.uint64(before)] | np.uint64(1) << np.uint64(code)
+                path.masks[np.uint64(before + 1)] = mask
+            else:
+                _extend(path, before, code)
+            if count:
+                bucket = _bucket(buckets, count, length)
+                at = places.cursors[bucket]
+                places.cursors[bucket] = at + (1 if as_masks else before + 1)
+                if as_masks:
+                    places.masks[np.uint64(at)] = mask
+                else:
+                    _write(path, before, code, places.codes, at, places.stops[bucket])
+            if count < 0:
+                path.stops[extensions] = stop
+                index, stop = path.first_siblings[np.uint32(depth)], index
+                extensions += 1
+            else:
+                index += 1
+                path.first_siblings[np.uint32(depth + 1)] = index
+
+
+@inlined
+def _extend(path: _Path, before: int, code: int) -> None:
+    path.codes[np.uint64(before)] = code
+    if before < LANES:
+        parent = before * LANES
+        insert_in_lanes(path.ancestors, parent, before, code, path.ancestors, parent + LANES)
+
+
+@inlined
+def _write(path: _Path, before: int, code: int, codes: np.ndarray, at: int, stop: int) -> None:
+    parent = before * LANES
+    prefetch(codes, at + 2 * LANES + before)
+    if before >= LANES:
+        sort_into(path.codes, before + 1, codes[at:])
+    elif at + LANES <= stop:
+        # What spills over is overwritten by the bucket's next sets.
+        insert_in_lanes(path.ancestors, parent, before, code, codes, at)
+    else:
+        for position, sorted_code in enumerate(path.ancestors[parent + LANES :][: before + 1]):
+            codes[at + position] = sorted_code

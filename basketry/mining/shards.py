@@ -1,0 +1,105 @@
+"""One search as several, each with a share of the first items and only the rows that it needs."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from basketry.arrays import Arrays, Flags, Int32s, Int64s, offsets_of
+from basketry.kernels.compiling import kernel
+from basketry.kernels.constants import END
+from basketry.mining.ordering import count_itemsets
+from basketry.mining.rows import BLOCK, Rows, some_rows
+from basketry.mining.summary import Compression
+from basketry.mining.tree import NODE_COLUMNS, Bounds, OverBudgetError, Tree, measured
+from basketry.mining.vbm.miner import Search
+from basketry.resources import Run
+
+
+def split_search(search: Search, shards: int) -> Iterator[Arrays]:
+    # Neighbouring ranks cost about the same, so they are dealt out, there and back.
+    turn = search.tasks[::-1] % (2 * shards)
+    owners = np.minimum(turn, 2 * shards - 1 - turn)
+    for shard in range(shards):
+        is_task = owners == shard
+        rows = _rows_for(search.rows, is_task, search.needs_whole_rows)
+        yield rows._asdict() | {
+            "counts": search.counts,
+            "tasks": np.flatnonzero(is_task),
+            "bounds": np.array(search.bounds),
+            "transactions": np.array([search.transactions]),
+        }
+
+
+def _rows_for(rows: Rows, is_task: Flags, whole: bool) -> Rows:
+    lengths = np.empty(len(rows.weights), np.int64)
+    _needed_lengths(rows, is_task, whole, lengths)
+    needed = some_rows(rows._replace(stops=rows.starts + lengths), lengths > 0)
+    offsets = offsets_of(needed.stops - needed.starts + 1)
+    packed = Rows(
+        offsets[:-1], offsets[1:] - 1, np.full(offsets[-1] + BLOCK, END, np.int32), needed.weights
+    )
+    _copy_items(needed, packed)
+    return packed
+
+
+@kernel
+def _needed_lengths(rows: Rows, is_task: Flags, whole: bool, lengths: Int64s) -> None:
+    for row in range(len(lengths)):
+        items = rows.items[rows.starts[row] : rows.stops[row]]
+        length = len(items)
+        while length and not is_task[items[length - 1]]:
+            length -= 1
+        lengths[row] = len(items) if whole and length else length
+
+
+@kernel
+def _copy_items(source: Rows, target: Rows) -> None:
+    for row in range(len(source.starts)):
+        for offset, item in enumerate(source.items[source.starts[row] : source.stops[row]]):
+            target.items[target.starts[row] + offset] = item
+
+
+def search_shard(shard: Arrays, run: Run) -> Arrays:
+    """A shard that passes the limit says so, and leaves the advice to the merge."""
+    shard = {name: np.require(array, requirements=["C", "W"]) for name, array in shard.items()}
+    rows, bounds = Rows(*(shard[name] for name in Rows._fields)), Bounds(*shard["bounds"].tolist())
+    search = Search(rows, shard["counts"], int(shard["transactions"][0]), bounds, shard["tasks"])
+    try:
+        tree = search.tree(run)
+    except OverBudgetError:
+        return {"over_budget": np.ones(1, np.bool_)}
+    branches: list[Int32s] = [tree.nodes[start:stop].ravel() for start, stop in tree.branches]
+    return {
+        "nodes": np.concatenate([np.empty(0, np.int32), *branches]),
+        "sizes": tree.branches[:, 1] - tree.branches[:, 0],
+        "tasks": search.tasks,
+        "compression": np.frombuffer(tree.compression.model_dump_json().encode(), np.uint8),
+    }
+
+
+def joined_tree(parts: Sequence[Arrays], budget: int) -> Tree:
+    if any("over_budget" in part for part in parts):
+        raise OverBudgetError
+    nodes, sizes, tasks = (
+        np.concatenate([part[name] for part in parts]) for name in ("nodes", "sizes", "tasks")
+    )
+    nodes, offsets = nodes.reshape(-1, NODE_COLUMNS), offsets_of(sizes)
+    branches = np.column_stack((offsets[:-1], offsets[1:]))[np.argsort(tasks)]
+    if count_itemsets(nodes, branches) > budget:
+        raise OverBudgetError
+    each = [Compression.model_validate_json(part["compression"].tobytes()) for part in parts]
+    total = _added([compression.model_dump(exclude_none=True) for compression in each])
+    peak = max(compression.peak_bytes for compression in each)
+    details = {name: total[name] for name in ("vectors", "intersections")}
+    return Tree(
+        nodes,
+        branches,
+        measured(total["uncompressed_bytes"], total["compressed_bytes"], peak, **details),
+    )
+
+
+def _added(values: list[Any]) -> Any:
+    if isinstance(values[0], dict):
+        return {name: _added([value[name] for value in values]) for name in values[0]}
+    return sum(values)

@@ -1,0 +1,116 @@
+"""Weighted rows turned into a vector for each item (V.C, first step).
+
+Weights are kept as bit planes: a row of weight 5 has a bit among the words that count once, and
+another among those that count four times.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from basketry.arrays import Int32s, Int64s
+from basketry.kernels.compiling import inlined, kernel, popcount, trailing_zeros
+from basketry.kernels.intrinsics.simd import BLOCK_WORDS
+from basketry.kernels.memory import own_array, scratch
+from basketry.mining.rows import Rows, copy_below
+from basketry.mining.vbm.vectors import Arena, Vector, compress, flipped_word
+
+_PLANES = 32
+_ONE = np.uint64(1)
+
+
+class Layout(NamedTuple):
+    """`row_starts[bit]` is where the row behind each bit of a vector starts."""
+
+    row_starts: Int64s
+    plane_ends: Int64s
+
+
+def widest(rows: int, transactions: int) -> int:
+    """The most words that this many rows can need, whatever their weights."""
+    mean_weight = transactions // max(rows, 1) + 1
+    return min(transactions, rows * mean_weight.bit_length()) // 64 + _PLANES + BLOCK_WORDS
+
+
+def new_layout(width: int) -> Layout:
+    return Layout(scratch(64 * width, np.int64), own_array(_PLANES, np.int64))
+
+
+@inlined
+def lay_out(starts: Int64s, weights: Int64s, layout: Layout, arena: Arena) -> None:
+    """Give each row its bits, keeping the rows' order within each plane, and empty the arena."""
+    usage, ends = arena.usage[0], layout.plane_ends
+    ends[:] = 0
+    usage.width = usage.transactions = usage.top = 0
+    for weight in weights:
+        usage.transactions += weight
+        while weight:
+            ends[trailing_zeros(weight)] += 1
+            weight &= weight - 1
+    for plane, bits in enumerate(ends):
+        ends[plane] = 64 * usage.width
+        for first in range(0, bits, 64):
+            arena.shifts[usage.width] = plane
+            arena.valid[usage.width] = ~np.uint64(0) >> np.uint64(max(0, first + 64 - bits))
+            usage.width += 1
+    for row, weight in enumerate(weights):
+        while weight:
+            plane = trailing_zeros(weight)
+            layout.row_starts[ends[plane]] = starts[row]
+            ends[plane] += 1
+            weight &= weight - 1
+
+
+@inlined
+def build_vectors(items: Int32s, layout: Layout, arena: Arena, vectors: list[Vector]) -> None:
+    """Make a vector for each item below `len(vectors)`. The arena needs room for one more."""
+    usage = arena.usage[0]
+    width = usage.width
+    plain = arena.words[width : width * (len(vectors) + 1)]
+    plain[:] = 0
+    usage.peak = max(usage.peak, width + len(plain))
+    for word in range(width):
+        for bit in range(popcount(arena.valid[word])):
+            at = layout.row_starts[64 * word + bit]
+            while items[np.uint64(at)] < len(vectors):
+                plain[np.uint64(items[np.uint64(at)] * width + word)] |= _ONE << np.uint64(bit)
+                at += 1
+    for item in range(len(vectors)):
+        compress(arena, width * (item + 1), vectors[item])
+
+
+@inlined
+def count_items(
+    items: Int32s, layout: Layout, arena: Arena, vector: Vector, counts: Int32s, copies: Int32s
+) -> None:
+    """Count the items below `len(counts)` in the vector's rows: the quick way when they are few."""
+    counts[:] = 0
+    word, stop = (0, arena.usage[0].width) if vector.flag else (vector.rem, vector.end)
+    while word < stop:
+        shift, size = arena.shifts[word], 0
+        while word < stop and arena.shifts[word] == shift:
+            bits = flipped_word(arena, vector, word, vector.flag)
+            while bits:
+                at = layout.row_starts[64 * word + trailing_zeros(bits)]
+                size = copy_below(items, at, len(counts), copies, size)
+                bits &= bits - _ONE
+            word += 1
+        for item in copies[:size]:
+            counts[np.uint32(item)] += 1 << shift
+
+
+@kernel
+def build_whole(
+    rows: Rows,
+    counts: Int64s,
+    layout: Layout,
+    arena: Arena,
+    vectors: list[Vector],
+    to_the_bit: bool,
+) -> None:
+    """Make vectors over all the rows for the commonest items, which have these counts."""
+    arena.usage[0].to_the_bit = to_the_bit
+    lay_out(rows.starts, rows.weights, layout, arena)
+    build_vectors(rows.items, layout, arena, vectors[: len(counts)])
+    for item, count in enumerate(counts):
+        vectors[item].item, vectors[item].count = item, count

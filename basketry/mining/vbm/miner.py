@@ -1,0 +1,198 @@
+"""Runs the search on threads, in workspaces large enough for it."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import comb
+
+import numpy as np
+
+from basketry.arrays import Int32s, Int64s
+from basketry.kernels.memory import own_array, reserve, scratch, structs, summed
+from basketry.kernels.threads import in_threads
+from basketry.mining.judging import Judge, no_judge
+from basketry.mining.rows import Rows, longest_row
+from basketry.mining.summary import Compression, IntersectionCases, VectorForms
+from basketry.mining.tree import (
+    CLOSED,
+    MAXIMAL,
+    NODE_COLUMNS,
+    Bounds,
+    OverBudgetError,
+    Tree,
+    measured,
+)
+from basketry.mining.vbm.layout import build_whole, new_layout, widest
+from basketry.mining.vbm.occurrences import find_occurrences
+from basketry.mining.vbm.projection import new_projection
+from basketry.mining.vbm.search import search_tasks
+from basketry.mining.vbm.vectors import Vector, new_arena
+from basketry.mining.vbm.workspace import (
+    HALT,
+    NEXT_TASK,
+    OUT_OF_SPACE,
+    OUT_OF_TIME,
+    SHARED_PLACES,
+    Frame,
+    Plan,
+    State,
+    Workspace,
+)
+from basketry.resources import Run
+
+# First reservations. Memory that is never touched costs nothing, so they are generous.
+_NODES = 1 << 26
+_ARENA_WORDS = 1 << 24
+_MEMBERS_PER_ITEM = 32
+_GROWTH = 4
+# The bar is raised whenever the spare room for scores is full.
+_SCORES_PER_SPARE = 8
+# A path of this many items, none a perfect extension, lies below more itemsets than can be visited.
+_DEEPEST_TALLY = 64
+
+
+@dataclass(frozen=True)
+class Search:
+    """A search of `rows`, whose ranks have these `counts`, for the itemsets of some `tasks`."""
+
+    rows: Rows
+    counts: Int64s
+    transactions: int
+    bounds: Bounds
+    tasks: Int64s
+    as_published: bool = False
+    # For findings and substitutes: one for each thread.
+    judges: Sequence[Judge] = ()
+
+    @property
+    def needs_whole_rows(self) -> bool:
+        """Whether a task also looks at the items that are rarer than its own."""
+        return self.bounds.target in (CLOSED, MAXIMAL)
+
+    def tree(self, run: Run) -> Tree:
+        def report(plan: Plan) -> None:
+            run.report("mine", min(1, plan.shared[NEXT_TASK] / (len(self.tasks) + run.threads)))
+
+        plan, spaces, nodes = self._run(run.threads, report, only_count=False)
+        return Tree(nodes, plan.branches, self._compression(spaces), self._last_score(spaces))
+
+    def count(self, threads: int, deadline: float) -> int:
+        """The number of frequent itemsets. Gives up at `deadline`, on the monotonic clock."""
+
+        def watch_clock(plan: Plan) -> None:
+            if time.monotonic() > deadline:
+                plan.shared[HALT] = OUT_OF_TIME
+
+        _, spaces, _ = self._run(threads, watch_clock, only_count=True)
+        tally = np.sum([space.tally for space in spaces], axis=0)
+        return sum(
+            int(tally[length, perfect]) * self._subsets_within_bounds(length, perfect)
+            for length, perfect in np.argwhere(tally).tolist()
+        )
+
+    def _subsets_within_bounds(self, length: int, perfect: int) -> int:
+        fewest, most = max(0, self.bounds.min_length - length), self.bounds.max_length - length
+        if fewest == 0 and most >= perfect:
+            return 1 << perfect
+        return sum(comb(perfect, taken) for taken in range(fewest, min(most, perfect) + 1))
+
+    def _run(
+        self, threads: int, meanwhile: Callable[[Plan], None], *, only_count: bool
+    ) -> tuple[Plan, list[Workspace], Int32s]:
+        plan = Plan(
+            self.bounds,
+            self.as_published,
+            only_count,
+            self.transactions,
+            self.rows.items,
+            self.counts,
+            find_occurrences(
+                self.rows, len(self.counts), threads, whole_rows=self.needs_whole_rows
+            ),
+            self.tasks,
+            branches=np.zeros((len(self.tasks), 2), np.int64),
+            shared=np.zeros(SHARED_PLACES, np.int64),
+        )
+        growth = 1
+        while True:
+            spaces, nodes = self._attempt(plan, threads, growth, lambda: meanwhile(plan))
+            if not plan.shared[HALT]:
+                return plan, spaces, nodes
+            if plan.shared[HALT] != OUT_OF_SPACE:
+                raise OverBudgetError
+            plan.shared[:] = 0
+            growth *= _GROWTH
+
+    def _attempt(
+        self, plan: Plan, threads: int, growth: int, meanwhile: Callable[[], None]
+    ) -> tuple[list[Workspace], Int32s]:
+        longest = longest_row(self.rows)
+        most_nodes = (self.bounds.budget + 2) * max(2, longest)
+        share = 0 if plan.only_count else min(most_nodes, growth * _NODES // threads)
+        nodes = reserve(threads, share * NODE_COLUMNS, np.int32).reshape(-1, NODE_COLUMNS)
+
+        def work(thread: int) -> Workspace:
+            judge = self.judges[thread] if self.judges else no_judge()
+            space = self._workspace(plan, longest, growth, nodes[thread * share :][:share], judge)
+            search_tasks(plan, space, thread * share)
+            return space
+
+        return in_threads(work, range(threads), threads, meanwhile), nodes
+
+    def _workspace(
+        self, plan: Plan, longest: int, growth: int, nodes: Int32s, judge: Judge
+    ) -> Workspace:
+        items, rows = len(self.counts), self.rows
+        most_rows = int(np.diff(plan.occurrences.offsets).max(initial=0))
+        if self.as_published:
+            width = widest(len(rows.weights), self.transactions)
+        else:
+            width = widest(most_rows, int(self.counts.max(initial=0)))
+        most_words = 4 * width * (items + 1) * (longest + 1)
+        root_words = width * (items + 1) * self.as_published
+        space = Workspace(
+            arena=new_arena(root_words + min(most_words, growth * _ARENA_WORDS), width),
+            layout=new_layout(width),
+            projection=new_projection(items, most_rows, len(rows.items)),
+            members=structs(
+                Vector, (items + 2) * min(longest + 2, growth * _MEMBERS_PER_ITEM), scratch
+            ),
+            frames=structs(Frame, longest + 2),
+            state=structs(State, 1),
+            path=own_array(longest + 1, np.int32),
+            joint_counts=own_array(items, np.int32),
+            copies=scratch(len(rows.items), np.int32),
+            nodes=nodes,
+            tally=np.zeros((_DEEPEST_TALLY, (longest + 1) * plan.only_count), np.int64),
+            scores=own_array(self.bounds.top + self.bounds.top // _SCORES_PER_SPARE + 1, np.int64),
+            judge=judge,
+        )
+        if self.as_published:
+            build_whole(
+                rows, self.counts, space.layout, space.arena, space.members, to_the_bit=True
+            )
+        return space
+
+    def _last_score(self, spaces: list[Workspace]) -> int:
+        top = self.bounds.top
+        if not top:
+            return 0
+        scores = np.concatenate([space.scores[: summed([space.state]).scores] for space in spaces])
+        return int(np.partition(scores, -top)[-top]) if len(scores) >= top else 0
+
+    def _compression(self, spaces: list[Workspace]) -> Compression:
+        state = summed([space.state for space in spaces])
+        usage = summed([space.arena.usage for space in spaces])
+        return measured(
+            uncompressed=state.reached * self.transactions // 8,
+            compressed=-(-state.bits // 8),
+            peak=8 * usage.peak,
+            vectors=VectorForms(
+                original=usage.built - usage.built_complement, complement=usage.built_complement
+            ),
+            intersections=IntersectionCases(
+                both_original=usage.intersections - usage.mixed - usage.both_complement,
+                mixed=usage.mixed,
+                both_complement=usage.both_complement,
+            ),
+        )

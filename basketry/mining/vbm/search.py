@@ -1,0 +1,200 @@
+"""The depth-first search (V.C), for every target."""
+
+from basketry.kernels.compiling import fetch_add, inlined, kernel
+from basketry.mining.tree import FINDINGS, FREQUENT, GENERATORS, MAXIMAL, SUBSTITUTES
+from basketry.mining.vbm.classes import (
+    absorbs_perfect_extensions,
+    count_with,
+    intersect_class,
+    needs_witnesses,
+    project_class,
+    walk_if_quicker,
+)
+from basketry.mining.vbm.findings import least_for_findings, note_item, weigh, weigh_substitutes
+from basketry.mining.vbm.vectors import HEADER_BITS, intersect, joint_count, size_in_bits
+from basketry.mining.vbm.workspace import (
+    BAR,
+    FOUND,
+    HALT,
+    NEXT_TASK,
+    OVER_BUDGET,
+    Frame,
+    Plan,
+    Workspace,
+    add_to_path,
+    count_found,
+    least_count,
+    repeat_siblings,
+    report,
+)
+
+
+@kernel
+def search_tasks(plan: Plan, space: Workspace, node_offset: int) -> None:
+    """Take tasks until none is left. Several threads can share a plan."""
+    state, root = space.state[0], space.frames[0]
+    # The root is the empty set. As published, its class is every item, over all the rows.
+    root.count, root.arena_top = plan.transactions, space.arena.usage[0].top
+    root.witness_stop = root.members_top = len(plan.counts)
+    state.bar = plan.bounds.bar
+    for position, code in enumerate(space.judge.required):
+        space.judge.codes[position] = code
+        root.commonest = max(root.commonest, space.judge.counts[code])
+    while not plan.shared[HALT]:
+        task = fetch_add(plan.shared, NEXT_TASK, 1)
+        if task >= len(plan.tasks):
+            return
+        # The commonest items raise a bar soonest. Without one they go last: they have the least
+        # to search, and so even out the end.
+        task = task if plan.bounds.top else len(plan.tasks) - 1 - task
+        plan.branches[task, 0], found = node_offset + state.nodes, state.found
+        _search_from(plan, space, plan.tasks[task])
+        plan.branches[task, 1], found = node_offset + state.nodes, state.found - found
+        if fetch_add(plan.shared, FOUND, found) + found > plan.bounds.budget:
+            plan.shared[HALT] = OVER_BUDGET
+
+
+@inlined
+def _search_from(plan: Plan, space: Workspace, rank: int) -> None:
+    root = space.frames[0]
+    root.cursor, root.stop, root.first_witness = rank, rank + 1, rank + 1
+    depth = 0
+    while depth >= 0 and not plan.shared[HALT]:
+        parent = space.frames[depth]
+        if parent.cursor == parent.stop:
+            depth -= 1
+            continue
+        parent.cursor += 1
+        if _visit(plan, space, depth, parent.cursor - 1):
+            depth += 1
+
+
+@inlined
+def _visit(plan: Plan, space: Workspace, depth: int, index: int) -> bool:
+    """Extend the itemset at `depth` by a member of its class. True if the search goes below."""
+    bounds, state = plan.bounds, space.state[0]
+    parent, frame = space.frames[depth], space.frames[depth + 1]
+    projects = depth == 0 and not plan.as_published
+    frame.length, frame.first, frame.stop = parent.length, 0, 0
+    state.bar = max(state.bar, plan.shared[BAR])
+    if bounds.target == FINDINGS and depth == 0:
+        may_lead = weigh(plan, space, parent, index, plan.counts[index], parent.count)
+        if not may_lead or index < space.judge.first_follower:
+            return False
+    if projects:
+        # Over its own rows, a first item is the complement of nothing.
+        add_to_path(space, frame, index)
+        frame.count, bits = plan.counts[index], HEADER_BITS
+    else:
+        member = space.members[index]
+        add_to_path(space, frame, space.projection.ranks[member.item])
+        frame.count, bits = member.count, size_in_bits(space.arena, member)
+    if bounds.target == SUBSTITUTES:
+        weigh_substitutes(plan, space, frame, index)
+        return False
+    if bounds.top and _is_outdone(plan, space, parent, frame):
+        return False
+
+    longest = frame.length + index - parent.first
+    repeats = (
+        frame.count == parent.count
+        and bounds.target == FREQUENT
+        and depth > 0
+        and bounds.min_length <= parent.length
+        and longest <= bounds.max_length
+        and not bounds.top
+    )
+    if repeats:
+        repeat_siblings(plan, space, parent, frame)
+    state.reached += 1
+    state.bits += bits
+    if repeats or longest < bounds.min_length:
+        return False
+
+    # A generator's count is below its subsets', so one at the threshold has no extension.
+    extends = bounds.target != GENERATORS or frame.count > bounds.min_count
+    extends &= index > parent.first and depth + 1 < bounds.max_length
+    if extends or needs_witnesses(plan):
+        if projects:
+            alive = project_class(plan, space, index, frame)
+        else:
+            alive = intersect_class(plan, space, parent, index, frame)
+        if not alive:
+            return False
+    descends = _conclude(plan, space, depth + 1, frame)
+    frame.cursor, frame.arena_top = frame.first, space.arena.usage[0].top
+    frame.found_before, frame.reached_before = state.found, state.reached
+    frame.bits_before = state.bits
+    return descends and frame.first < frame.stop
+
+
+@inlined
+def _is_outdone(plan: Plan, space: Workspace, parent: Frame, frame: Frame) -> bool:
+    """Whether the bar has risen past this set and its supersets since its class was made."""
+    if plan.bounds.target == FINDINGS:
+        note_item(space, parent, frame)
+        return frame.count < least_for_findings(space, frame)
+    return frame.count < least_count(plan, space, frame.length)
+
+
+@inlined
+def _conclude(plan: Plan, space: Workspace, depth: int, frame: Frame) -> bool:
+    """Report an itemset whose class is known, as the target has it. True if more can lie below."""
+    bounds = plan.bounds
+    if bounds.target == FINDINGS:
+        return True
+    if absorbs_perfect_extensions(plan):
+        _remove_perfect_extensions(plan, space, frame)
+    if plan.only_count:
+        space.tally[depth, frame.length - depth] += 1
+        count_found(plan, space, 1)
+        return True
+    if bounds.target != MAXIMAL:
+        report(plan, space, frame.length, frame.count)
+    elif frame.length <= bounds.max_length and _ends_in_one_set(plan, space, frame):
+        return False
+    return frame.length < bounds.max_length
+
+
+@inlined
+def _remove_perfect_extensions(plan: Plan, space: Workspace, frame: Frame) -> None:
+    """An item in all of an itemset's transactions joins its closure."""
+    kept = frame.first
+    for member in space.members[frame.first : frame.stop]:
+        if member.count < frame.count:
+            space.members[kept] = member
+            kept += 1
+        else:
+            add_to_path(space, frame, space.projection.ranks[member.item])
+    frame.stop = kept
+
+
+@inlined
+def _ends_in_one_set(plan: Plan, space: Workspace, frame: Frame) -> bool:
+    """Look ahead: if the itemset and its whole class are frequent, only that can be maximal."""
+    members, min_count = space.members, plan.bounds.min_count
+    witnesses = members[frame.first_witness : frame.witness_stop]
+    if frame.first == frame.stop:
+        if len(witnesses) == 0:
+            report(plan, space, frame.length, frame.count)
+        return True
+
+    whole, previous = members[frame.members_top], members[frame.members_top + 1]
+    members[frame.members_top], top = members[frame.stop - 1], space.arena.usage[0].top
+    for index in range(frame.stop - 2, frame.first - 1, -1):
+        count = joint_count(space.arena, whole, members[index])
+        if count < min_count:
+            space.arena.usage[0].top = top
+            return False
+        members[frame.members_top + 1] = whole
+        intersect(space.arena, previous, members[index], whole)
+        whole.count = count
+
+    walked = walk_if_quicker(plan, space, whole, len(witnesses))
+    for witness in witnesses:
+        if count_with(space, whole, witness, walked) >= min_count:
+            return True
+    for member in members[frame.first : frame.stop]:
+        add_to_path(space, frame, space.projection.ranks[member.item])
+    report(plan, space, frame.length, whole.count)
+    return True

@@ -1,0 +1,265 @@
+"""Compressed bit vectors (V.A) and their intersection (V.B), on 64-bit words."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from basketry.arrays import Words
+from basketry.kernels.compiling import inlined, leading_zeros, trailing_zeros
+from basketry.kernels.intrinsics.simd import (
+    BLOCK_WORDS,
+    Block,
+    between,
+    both,
+    flipped,
+    load,
+    plus_bits,
+    store,
+    total,
+    zeros_like,
+)
+from basketry.kernels.memory import own_array, scratch, structs
+
+ORIGINAL, COMPLEMENT = 0, 1
+NO_BITS = np.uint64(0)
+# A vector's flag, rem and end, as they are kept.
+HEADER_BITS = 3 * 64
+_STRIDE = 32
+
+
+class Vector:
+    """The paper's (flag, rem, data). The words before `rem` and from `end` on are zero, and cut.
+
+    In the original form a set bit is a row that holds the itemset; in the complement, one that
+    lacks it.
+    """
+
+    flag: int
+    rem: int
+    end: int
+    # Where the data starts in the arena.
+    at: int
+    # The transactions that hold the itemset.
+    count: int
+    # The itemset's last item.
+    item: int
+
+
+class Usage:
+    # The words in an uncompressed vector, and the transactions that it covers.
+    width: int
+    transactions: int
+    # Whether a form is chosen, and a size counted, by bits and not by words.
+    to_the_bit: int
+    # The arena's first free word.
+    top: int
+    # What has been done so far.
+    peak: int
+    built: int
+    built_complement: int
+    intersections: int
+    mixed: int
+    both_complement: int
+
+
+class Arena(NamedTuple):
+    """A stack of vectors' data, over one layout of rows.
+
+    A bit in word `w` stands for `1 << shifts[w]` transactions, and only the bits of `valid[w]`
+    stand for any.
+    """
+
+    words: Words
+    shifts: Words
+    valid: Words
+    usage: list[Usage]
+
+
+def new_arena(words: int, width: int) -> Arena:
+    return Arena(
+        scratch(words, np.uint64),
+        own_array(width, np.uint64),
+        own_array(width, np.uint64),
+        structs(Usage, 1),
+    )
+
+
+@inlined
+def _block(arena: Arena, vector: Vector, word: int) -> Block:
+    """The stored words from this one on, with zeros for those that were cut."""
+    start, length = word - vector.rem, vector.end - vector.rem
+    block = load(arena.words, vector.at + min(max(start, -BLOCK_WORDS), length))
+    kept: Block = between(block, -start, length - start, 0)
+    return kept
+
+
+@inlined
+def _stored_word(arena: Arena, vector: Vector, word: int) -> np.uint64:
+    inside = vector.rem <= word < vector.end
+    return arena.words[vector.at + word - vector.rem] if inside else NO_BITS
+
+
+@inlined
+def flipped_word(arena: Arena, vector: Vector, word: int, flip: int) -> np.uint64:
+    """A word of the vector as stored or, with `flip`, in the other form."""
+    return _stored_word(arena, vector, word) ^ (arena.valid[word] if flip else NO_BITS)
+
+
+@inlined
+def _overlap(left: Vector, right: Vector) -> tuple[int, int]:
+    start = max(left.rem, right.rem)
+    return start, max(start, min(left.end, right.end))
+
+
+@inlined
+def joint_count(arena: Arena, left: Vector, right: Vector) -> int:
+    """The count of the intersection. In every case it follows from where the data overlap."""
+    start, stop = _overlap(left, right)
+    # Where nothing overlaps, a block is still read, and must be within the arena.
+    ours, theirs = (left.at - left.rem, right.at - right.rem) if start < stop else (-start, -start)
+    # The last block may be short, or empty.
+    last = start + (stop - start & -BLOCK_WORDS)
+    shared = both(load(arena.words, ours + last), load(arena.words, theirs + last))
+    shared = between(shared, 0, stop - last, 0)
+    sums = plus_bits(
+        zeros_like(shared), shared, between(load(arena.shifts, last), 0, stop - last, 0)
+    )
+    for word in range(start, last, BLOCK_WORDS):
+        shared = both(load(arena.words, ours + word), load(arena.words, theirs + word))
+        sums = plus_bits(sums, shared, load(arena.shifts, word))
+    overlap: int = total(sums)
+
+    usage = arena.usage[0]
+    usage.intersections += 1
+    usage.mixed += left.flag ^ right.flag
+    usage.both_complement += left.flag & right.flag
+    # The three cases at once, since a branch between them would be mispredicted.
+    return (
+        overlap * (1 - 2 * (left.flag ^ right.flag))
+        + left.flag * right.count
+        + right.flag * left.count
+        - left.flag * right.flag * usage.transactions
+    )
+
+
+@inlined
+def is_within(arena: Arena, inner: Vector, outer: Vector) -> bool:
+    """Whether every row of one vector is in the other. Mostly a few words settle it."""
+    start, stop = (outer.rem, outer.end) if outer.flag else (0, arena.usage[0].width)
+    if inner.flag == ORIGINAL:
+        start, stop = max(start, inner.rem), min(stop, inner.end)
+    # In strides, since sorted rows are much like their neighbours.
+    for first in range(start, start + _STRIDE):
+        for word in range(first, stop, _STRIDE):
+            lacking = flipped_word(arena, outer, word, 1 - outer.flag)
+            if lacking & flipped_word(arena, inner, word, inner.flag):
+                return False
+    return True
+
+
+@inlined
+def intersect(arena: Arena, left: Vector, right: Vector, result: Vector) -> None:
+    """Put the intersection's data on top of the arena. `joint_count` gives its count."""
+    flag, (start, stop) = left.flag & right.flag, _reach(left, right)
+    result.flag, result.rem, result.end, result.at = flag, start, stop, arena.usage[0].top
+    for word in range(start, stop, BLOCK_WORDS):
+        ours = flipped(_block(arena, left, word), left.flag)
+        theirs = flipped(_block(arena, right, word), right.flag)
+        store(arena.words, result.at + word - start, flipped(both(ours, theirs), flag))
+    _trim(arena, result)
+    if flag == COMPLEMENT and _better_flipped(arena, result):
+        _move(arena, result, result.at + result.end - result.rem, 1)
+    _claim(arena, result)
+
+
+@inlined
+def _reach(left: Vector, right: Vector) -> tuple[int, int]:
+    """The words that the intersection's data may have."""
+    if left.flag == ORIGINAL and right.flag == ORIGINAL:
+        # Case 1: AND.
+        return _overlap(left, right)
+    if left.flag != right.flag:
+        # Case 2: AND-NOT. Where the complement was cut, the original's bits stay as they are.
+        return (right.rem, right.end) if left.flag else (left.rem, left.end)
+    # Case 3: OR, since by De Morgan (x y)' = x' + y'. The result may be shorter as an original.
+    return min(left.rem, right.rem), max(left.end, right.end)
+
+
+@inlined
+def _claim(arena: Arena, vector: Vector) -> None:
+    usage = arena.usage[0]
+    usage.top = vector.at + vector.end - vector.rem
+    usage.peak = max(usage.peak, usage.top)
+    usage.built += 1
+    usage.built_complement += vector.flag
+
+
+@inlined
+def _trim(arena: Arena, vector: Vector) -> None:
+    while vector.rem < vector.end and arena.words[vector.at] == 0:
+        vector.rem += 1
+        vector.at += 1
+    while vector.rem < vector.end and arena.words[vector.at + vector.end - vector.rem - 1] == 0:
+        vector.end -= 1
+
+
+@inlined
+def _bit_span(arena: Arena, vector: Vector, flip: int) -> tuple[int, int]:
+    """From the first set bit to just past the last, as stored or in the other form."""
+    start, stop = (0, arena.usage[0].width) if flip else (vector.rem, vector.end)
+    while start < stop and flipped_word(arena, vector, start, flip) == 0:
+        start += 1
+    while start < stop and flipped_word(arena, vector, stop - 1, flip) == 0:
+        stop -= 1
+    if start == stop:
+        return 0, 0
+    first, last = (
+        flipped_word(arena, vector, start, flip),
+        flipped_word(arena, vector, stop - 1, flip),
+    )
+    return 64 * start + trailing_zeros(first), 64 * stop - leading_zeros(last)
+
+
+@inlined
+def _better_flipped(arena: Arena, vector: Vector) -> bool:
+    """Whether the other form cuts more. On a tie the paper takes the complement."""
+    usage = arena.usage[0]
+    if vector.rem > 0 and vector.end < usage.width:
+        return False
+    saves_no_word = flipped_word(arena, vector, 0, 1) and flipped_word(
+        arena, vector, usage.width - 1, 1
+    )
+    if saves_no_word and not usage.to_the_bit:
+        return False
+    start, stop = _bit_span(arena, vector, 0)
+    other_start, other_stop = _bit_span(arena, vector, 1)
+    return other_stop - other_start + vector.flag <= stop - start
+
+
+@inlined
+def _move(arena: Arena, vector: Vector, at: int, flip: int) -> None:
+    """Rewrite the data, trimmed, at a place that does not overlap it."""
+    start, stop = _bit_span(arena, vector, flip)
+    rem, end = start // 64, (stop + 63) // 64
+    for word in range(rem, end):
+        arena.words[at + word - rem] = flipped_word(arena, vector, word, flip)
+    vector.flag, vector.rem, vector.end, vector.at = vector.flag ^ flip, rem, end, at
+
+
+@inlined
+def compress(arena: Arena, plain_at: int, vector: Vector) -> None:
+    """Put the plain vector at `plain_at` on top of the arena, in its better form."""
+    vector.flag, vector.rem, vector.end, vector.at = ORIGINAL, 0, arena.usage[0].width, plain_at
+    _trim(arena, vector)
+    _move(arena, vector, arena.usage[0].top, _better_flipped(arena, vector))
+    _claim(arena, vector)
+
+
+@inlined
+def size_in_bits(arena: Arena, vector: Vector) -> int:
+    usage = arena.usage[0]
+    if not usage.to_the_bit:
+        return HEADER_BITS + 64 * (vector.end - vector.rem)
+    start, stop = _bit_span(arena, vector, 0)
+    rem_bits = 64 - leading_zeros(usage.transactions)
+    return 1 + rem_bits + stop - start

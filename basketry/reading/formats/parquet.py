@@ -1,0 +1,78 @@
+"""Parquet, a batch of rows at a time."""
+
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from basketry.errors import UnreadableFileError
+from basketry.reading.builder import TableBuilder
+from basketry.reading.context import Reading
+from basketry.reading.formats.columnar import add_columns, flattened, holds_fractions
+from basketry.reading.table import Table
+
+_CELLS_A_BATCH = 1 << 21
+# What a row and a cell take in a table, however well the file packs them.
+_ROW_BYTES, _CELL_BYTES = 16, 4
+
+
+def read_parquet(upload: IO[bytes], reading: Reading) -> Table:
+    reading.format = "parquet"
+    try:
+        table = _read(pa.BufferReader(upload.read()), reading)
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        raise UnreadableFileError(
+            f"The Parquet file is truncated or damaged, or has a column that is not text, numbers, "
+            f"dates or lists of them ({str(error)[:200].strip()}). Write and send it again."
+        ) from None
+    return reading.drop_blank_rows(table)
+
+
+def _read(source: pa.BufferReader, reading: Reading) -> Table:
+    limits = reading.limits
+    metadata = pq.read_metadata(source)
+    leaves = [metadata.schema.column(column) for column in range(metadata.num_columns)]
+    limits.check_nesting(max((leaf.max_definition_level for leaf in leaves), default=0))
+    # Read as dictionaries, a long text that every row repeats is held once.
+    file = pq.ParquetFile(source, metadata=metadata, read_dictionary=[leaf.path for leaf in leaves])
+    groups = [metadata.row_group(group) for group in range(metadata.num_row_groups)]
+    rows = sum(group.num_rows for group in groups)
+    has_lists = any(leaf.max_repetition_level for leaf in leaves)
+    cells = _stated_cells(file) if has_lists else rows * len(leaves)
+    pages = sum(group.total_byte_size for group in groups)
+    size = max(pages, cells * _CELL_BYTES + rows * _ROW_BYTES)
+    limits.check_unpacked(size)
+
+    builder, header, is_typed = TableBuilder(), list[str](), list[bool]()
+    batch_rows = max(1, _CELLS_A_BATCH * rows // max(1, cells))
+    for group in range(len(groups)):
+        for batch in file.iter_batches(batch_rows, [group], use_threads=False):
+            columns = [
+                flat
+                for name, column in zip(batch.schema.names, batch.columns, strict=True)
+                for flat in flattened(name.strip(), column, limits)
+            ]
+            # pandas' index has no name of its own, as in its CSV files.
+            columns.sort(key=lambda flat: flat[0] != "__index_level_0__")
+            header = [name.replace("__index_level_0__", "") for name, _ in columns]
+            is_typed = [holds_fractions(column) for _, column in columns]
+            numbers = np.arange(len(batch)) + len(builder) + 1
+            add_columns(builder, [column for _, column in columns], numbers)
+            size += builder.vocabularies[-1].nbytes
+            limits.check_unpacked(size)
+    if len(builder) != metadata.num_rows:
+        raise pa.ArrowInvalid(f"it states {metadata.num_rows:,} rows, and has {len(builder):,}")
+    typed = set(np.flatnonzero(is_typed).tolist())
+    reading.typed_numbers = lambda column, texts: np.full(len(texts), column in typed)
+    return builder.build(header)
+
+
+def _stated_cells(file: pq.ParquetFile) -> int:
+    cells = 0
+    for number in range(file.num_row_groups):
+        # A look at damaged column metadata aborts the process, where reading a row only raises.
+        if next(file.iter_batches(1, [number], use_threads=False), None) is not None:
+            group = file.metadata.row_group(number)
+            cells += sum(group.column(column).num_values for column in range(group.num_columns))
+    return cells

@@ -1,0 +1,122 @@
+"""An item a row, beside the columns that name its transaction. Rows come in any order."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from basketry.arrays import Flags, Int32s, Int64s
+from basketry.data.lines import Lines, joined_keys
+from basketry.errors import InvalidParameterError
+from basketry.kernels.compiling import kernel
+from basketry.reading.codes import BLANK, group, recode, renumbered
+from basketry.reading.columns import cell_error, columns_to_keep, find_column, named_columns
+from basketry.reading.context import Reading
+from basketry.reading.filters import RowFilter
+from basketry.reading.layouts.assembly import assemble, texts_as_items
+from basketry.reading.table import Table
+
+
+class Transactions:
+    """Each row's transaction, in `of_row`: numbered from 1 in the file's order, or 0 for none."""
+
+    def __init__(self, table: Table, keys: Sequence[int], *, fill_down: bool) -> None:
+        self._table = table
+        self._keys = dict(zip(keys, table.each_column(keys), strict=True))
+        if fill_down:
+            for codes in self._keys.values():
+                _fill_down(codes)
+        first, *others = self._keys.values()
+        self.of_row, firsts = renumbered(first, len(table.texts))
+        for codes in others:
+            pairs = pc.dictionary_encode(self.of_row.astype(np.int64) << 32 | codes).indices
+            numbers = np.where((self.of_row == 0) | (codes == BLANK), 0, pairs.to_numpy() + 1)
+            self.of_row, firsts = renumbered(numbers, len(table) + 1)
+        self.count = len(firsts) - 1
+
+    def each_column(self, columns: Sequence[int], item: int) -> Iterator[Int32s]:
+        """A column that is filled only on each transaction's first row holds for all its rows."""
+        for column, codes in zip(columns, self._table.each_column(columns), strict=True):
+            if column != item and not codes.all():
+                _spread_first_rows(codes, self.of_row, np.zeros(self.count + 1, np.int32))
+            yield self._keys.get(column, codes)
+
+    def keys_without_rows(self, is_kept: Flags) -> pa.LargeStringArray:
+        """The keys of the transactions of which no row is kept."""
+        has_rows = np.zeros(self.count + 1, np.bool_)
+        has_rows[0] = has_rows[self.of_row[is_kept]] = True
+        rows = np.flatnonzero(~has_rows[self.of_row])
+        cells = [self._table.texts.take(codes[rows]) for codes in self._keys.values()]
+        return pc.unique(joined_keys(cells))
+
+
+def read(table: Table, reading: Reading, keeps_columns: bool) -> Lines:
+    options = reading.read_as
+    keys = [find_column(table, name, "transaction_column") for name in options.transaction_column]
+    item = find_column(table, options.item_column or "", "item_column")
+    if item in keys:
+        raise InvalidParameterError("item_column and transaction_column name the same column.")
+    transactions = Transactions(table, keys, fill_down=bool(options.fill_down))
+    items = table.column(item)
+    rows = RowFilter(table, reading, lambda column: next(transactions.each_column([column], item)))
+    cause = "dropping rows with a blank transaction or item. Check the columns."
+    rows.drop(transactions.of_row == 0, "blank_keys", cause)
+    rows.drop(items == BLANK, "blank_items", cause)
+    weights = rows.weights()
+    if keeps_columns and not rows.kept.all():
+        reading.dropped_keys = transactions.keys_without_rows(rows.kept)
+
+    offsets, order = _grouped(transactions, np.flatnonzero(rows.kept))
+    starts, numbers, items = offsets[:-1], table.numbers[order], items[order]
+    grouped = Table(starts, offsets[1:], numbers[starts], items.copy(), table.texts)
+    baskets, item_of_text = assemble(grouped, texts_as_items(table), table.texts, reading, numbers)
+    recode(items, item_of_text)
+
+    kept = columns_to_keep(table, range(table.width()), reading) if keeps_columns else []
+    cells = transactions.each_column(kept, item)
+    columns = named_columns(table, kept, cells, reading, order)
+    key_columns = options.transaction_column if set(keys) <= set(kept) else []
+    lines = replace(baskets, offsets=offsets, items=items, columns=columns, key_columns=key_columns)
+    if weights is None:
+        return lines
+    weights = weights[order]
+    if (differs := weights != np.repeat(weights[starts], np.diff(offsets))).any():
+        column = find_column(table, options.weight_column or "", "weight_column")
+        problem = "unlike its transaction's first row. A weight is a whole transaction's"
+        raise cell_error(table.take(order), column, differs, problem)
+    return replace(lines, weights=weights[starts])
+
+
+def _grouped(transactions: Transactions, rows: Int64s) -> tuple[Int64s, Int64s | slice]:
+    """Where each transaction's lines start, and the row of each line."""
+    is_whole = len(rows) == len(transactions.of_row)
+    groups = transactions.of_row
+    if not is_whole:
+        groups, _ = renumbered(groups[rows], transactions.count + 1)
+    if len(groups) and (groups[1:] >= groups[:-1]).all():
+        offsets = np.concatenate([[0], np.flatnonzero(groups[1:] != groups[:-1]) + 1, [len(rows)]])
+        return offsets, slice(None) if is_whole else rows
+    offsets, order = group(groups - 1)
+    return offsets, rows[order]
+
+
+@kernel
+def _fill_down(codes: Int32s) -> None:
+    for row in range(1, len(codes)):
+        if codes[row] == BLANK:
+            codes[row] = codes[row - 1]
+
+
+@kernel
+def _spread_first_rows(codes: Int32s, of_row: Int32s, firsts: Int32s) -> None:
+    """Give each row its transaction's first cell, unless some later row has a cell of its own."""
+    seen = 0
+    for row, transaction in enumerate(of_row):
+        if transaction > seen:
+            firsts[transaction], seen = codes[row], transaction
+        elif transaction and codes[row] != BLANK:
+            return
+    for row, transaction in enumerate(of_row):
+        codes[row] = firsts[transaction]

@@ -1,0 +1,1 @@
+"""Learning a recommender's rules, suggesting items from any job's rules, and scoring that."""

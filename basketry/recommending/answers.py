@@ -1,0 +1,110 @@
+"""The answer to a request for recommendations, as JSON."""
+
+import io
+from collections.abc import Iterator
+
+import numpy as np
+import orjson
+
+from basketry.cancellation import stop_if_abandoned
+from basketry.errors import InvalidParameterError
+from basketry.fields import Documented
+from basketry.recommending.recommender import Recommender, queries_of
+from basketry.recommending.records import RECORDS_AT_ONCE, Record, in_slices
+from basketry.recommending.request import RecommendationRequest
+from basketry.recommending.scoring import Suggestions
+from basketry.results.rows import Rule
+
+MOST_RECOMMENDATIONS = 250_000
+# Twice what that many take with ordinary names and labels.
+MAX_ANSWER_BYTES = 256 * 2**20
+# Either takes about half a millisecond.
+_FEW_STEPS = 300_000
+_FEW_SUGGESTIONS = 100
+
+
+class Recommendation(Documented):
+    item: str
+    """An item that is not in the basket."""
+    label: str | None = None
+    """Its label. Absent if the data set has no labels."""
+    score: float | None
+    """What the list is ordered by. Null where it is infinite, and 0 for a fallback."""
+    rule: Rule | None
+    """The best rule that suggests the item. Null for a fallback."""
+
+
+class Recommendations(Documented):
+    results: list[list[Recommendation]]
+    """For each basket, its suggestions, best first."""
+
+
+class Answer:
+    """Making one checks the request against the job. `json` does the work."""
+
+    def __init__(self, recommender: Recommender, request: RecommendationRequest) -> None:
+        self._recommender, self._request = recommender, request
+        items, baskets = recommender.items, request.baskets
+        on_offer = len(items.names) if request.fallback else items.named_in_tables
+        self._limit = max(1, min(request.limit, on_offer))
+        if len(baskets) * self._limit > MOST_RECOMMENDATIONS:
+            raise InvalidParameterError(
+                f"This asks for over {MOST_RECOMMENDATIONS:,} recommendations at once; "
+                "lower limit, or send the baskets in several requests."
+            )
+        codes = items.codes([name for basket in baskets for name in basket])
+        sizes = [len(basket) for basket in baskets]
+        self._queries = queries_of(np.array(sizes, np.int64), np.array(codes, np.int64))
+
+    @property
+    def is_quick(self) -> bool:
+        return (
+            len(self._request.baskets) * self._limit <= _FEW_SUGGESTIONS
+            and self._recommender.steps(self._queries) <= _FEW_STEPS
+        )
+
+    def json(self) -> bytes:
+        request = self._request
+        found = self._recommender.suggest(
+            self._queries, self._limit, exclude=request.exclude, fill=bool(request.fallback)
+        )
+        rules = self._recommender.rules.records(found.rows[found.rows >= 0])
+        text = io.BytesIO()
+        text.write(b'{"results":[')
+        separator = b""
+        for some in in_slices(len(found.items), max(1, RECORDS_AT_ONCE // self._limit)):
+            stop_if_abandoned()
+            for suggestions in self._lists(found.of(some), rules):
+                text.write(separator)
+                _write_list(text, suggestions)
+                separator = b","
+        text.write(b"]}")
+        return text.getvalue()
+
+    def _lists(self, found: Suggestions, rules: Iterator[Record]) -> list[list[Record]]:
+        names, labels = self._recommender.items.names, self._recommender.items.labels
+
+        def suggestion(item: int, score: float, row: int) -> Record:
+            label = {} if labels is None else {"label": labels[item]}
+            rule = None if row < 0 else next(rules)
+            return {"item": names[item], **label, "score": score, "rule": rule}
+
+        return [
+            [suggestion(*place) for place in zip(*own, strict=True) if place[0] >= 0]
+            for own in zip(*(array.tolist() for array in found), strict=True)
+        ]
+
+
+def _write_list(text: io.BytesIO, suggestions: list[Record]) -> None:
+    """One suggestion at a time, since each may repeat a long name or label."""
+    text.write(b"[")
+    for position, suggestion in enumerate(suggestions):
+        if position:
+            text.write(b",")
+        text.write(orjson.dumps(suggestion))
+        if text.tell() > MAX_ANSWER_BYTES:
+            raise InvalidParameterError(
+                f"These recommendations take over {MAX_ANSWER_BYTES:,} bytes; "
+                "lower limit, or send the baskets in several requests."
+            )
+    text.write(b"]")

@@ -1,0 +1,270 @@
+"""Each item's best partners, weighted so that the weights of a basket's items can be added up.
+
+Confidences cannot be added: ten items that all go with tea would each claim all of its sales. So
+each purchase of an item is shared out as credit among the others in its basket, in proportion to
+their weights. A rule's new weight is the credit that it earned for each chance that it had. This
+is expectation-maximisation, for a model in which one item of a basket leads to the next.
+
+Each consequent is learnt apart from the others, so no table of all pairs is ever held.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.arrays import Floats, Int32s, Int64s, UInt32s, offsets_of
+from basketry.data.baskets import Baskets, count_items
+from basketry.kernels.compiling import fetch_add, inlined, kernel, slicer
+from basketry.kernels.constants import CHUNK_ROWS
+from basketry.kernels.intrinsics.arrays import AHEAD, prefetch, window
+from basketry.kernels.threads import in_threads, threads_for
+
+# Further rounds fit the baskets at hand better, and later baskets worse.
+_ROUNDS = 2
+# Every rule starts with this many chances that came to nothing, so a coincidence weighs little.
+_DOUBT = 20.0
+# Each thread keeps its own copy of the partners.
+_MOST_THREADS = 8
+
+
+class Partners(NamedTuple):
+    """Item `i` has the places `offsets[i]:offsets[i + 1]`, best first. An empty place weighs 0."""
+
+    offsets: Int64s
+    items: Int32s
+    counts: Int32s
+    weights: Floats
+    # By item, the weight in its last place. Most offers fail on this, and touch nothing else.
+    floors: Floats
+
+
+class _Data(NamedTuple):
+    offsets: Int64s
+    items: Int32s
+    # By basket: the transactions that it stands for. Empty if that is one each.
+    copies: Int64s
+    # The baskets of two or more that hold item `i` are `holders[starts[i]:starts[i + 1]]`.
+    starts: Int64s
+    holders: Int32s
+    # By item: the transactions that those baskets stand for.
+    transactions: Int64s
+
+
+class _Rules(NamedTuple):
+    """The rules for one consequent, numbered as their antecedents are met, so they lie close."""
+
+    # By item: one more than the number of its rule, or 0.
+    numbers: Int32s
+    # The consequent's baskets, each as its number of other items and then their rules.
+    baskets: UInt32s
+    # The rest are by rule.
+    antecedents: Int32s
+    counts: Int32s
+    chances: Floats
+    credits: Floats
+    weights: Floats
+
+
+class Learner:
+    def __init__(self, baskets: Baskets) -> None:
+        self._baskets, items = baskets, len(baskets.names)
+        holders, meetings = np.zeros((2, items), np.int64)
+        _count_meetings(baskets.offsets, baskets.items, holders, meetings)
+        self._most_partners = np.minimum(meetings, items - 1)
+        starts = offsets_of(holders)
+        self._data = _Data(
+            baskets.offsets,
+            baskets.items,
+            copies=np.empty(0, np.int64) if baskets.weights is None else baskets.weights,
+            starts=starts,
+            holders=np.empty(starts[-1], np.int32),
+            transactions=holders if baskets.weights is None else _weighted_holders(baskets),
+        )
+        _list_holders(self._data, starts.copy())
+        # Common items are the likeliest partners. Taken first, they are seldom pushed out again.
+        self._order = np.argsort(-meetings, kind="stable")
+        self._most_entries = int((holders + meetings).max())
+        self._steps = offsets_of(meetings[self._order])
+
+    def most_rules(self, per_item: int) -> int:
+        return int(np.minimum(self._most_partners, per_item).sum())
+
+    def learn(self, per_item: int, threads: int, report: Callable[[float], None]) -> Partners:
+        offsets = offsets_of(np.minimum(self._most_partners, per_item))
+        items, places = len(self._order), int(offsets[-1])
+        taken = np.zeros(1, np.int64)
+
+        def learn_some(_: int) -> Partners:
+            chosen, counts = np.zeros((2, places), np.int32)
+            partners = Partners(offsets, chosen, counts, np.zeros(places), np.zeros(items))
+            numbers, antecedents, met = np.zeros((3, items), np.int32)
+            baskets = np.empty(self._most_entries, np.uint32)
+            rules = _Rules(numbers, baskets, antecedents, met, *np.zeros((3, items)))
+            _learn(self._data, self._order, taken, rules, partners)
+            return partners
+
+        def tell() -> None:
+            report(self._steps[min(taken[0], items)] / max(self._steps[-1], 1))
+
+        threads = threads_for(int(self._steps[-1]), min(threads, _MOST_THREADS))
+        partners, *others = in_threads(learn_some, range(threads), threads, tell)
+        for other in others:
+            merge(partners, other)
+        return partners
+
+
+def _weighted_holders(baskets: Baskets) -> Int64s:
+    """By item: the transactions that hold it and another item."""
+    assert baskets.weights is not None
+    sizes = np.diff(baskets.offsets)
+    return count_items(baskets.items, sizes, baskets.weights * (sizes > 1), len(baskets.names))
+
+
+def rule_chunks(partners: Partners, item_counts: Int64s) -> Iterator[pa.RecordBatch]:
+    """The rows of the rules table: by antecedent, and for each the heaviest first."""
+    filled = np.flatnonzero(partners.weights)
+    for start in range(0, len(filled), CHUNK_ROWS):
+        places = filled[start : start + CHUNK_ROWS]
+        antecedents = (np.searchsorted(partners.offsets, places, "right") - 1).astype(np.int32)
+        consequents = partners.items[places]
+        one_each = np.arange(len(places) + 1, dtype=np.int32)
+        yield pa.record_batch(
+            {
+                "antecedent": pa.ListArray.from_arrays(one_each, antecedents),
+                "consequent": pa.ListArray.from_arrays(one_each, consequents),
+                "count": partners.counts[places],
+                "antecedent_count": item_counts[antecedents],
+                "consequent_count": item_counts[consequents],
+                "weight": partners.weights[places],
+            }
+        )
+
+
+@kernel
+def _count_meetings(offsets: Int64s, items: Int32s, holders: Int64s, meetings: Int64s) -> None:
+    """For each item: the baskets that it shares with others, and how many others that makes."""
+    for basket in range(len(offsets) - 1):
+        others = offsets[basket + 1] - offsets[basket] - 1
+        for item in items[offsets[basket] : offsets[basket + 1]]:
+            holders[item] += others > 0
+            meetings[item] += others
+
+
+@kernel
+def _list_holders(data: _Data, next_place: Int64s) -> None:
+    for basket in range(len(data.offsets) - 1):
+        items = _items_in(data, basket)
+        if len(items) > 1:
+            for item in items:
+                data.holders[next_place[item]] = basket
+                next_place[item] += 1
+
+
+@kernel
+def _learn(data: _Data, order: Int64s, taken: Int64s, rules: _Rules, partners: Partners) -> None:
+    """Learns the consequents in `order` that no other thread has taken."""
+    while True:
+        turn = fetch_add(taken, 0, 1)
+        if turn >= len(order):
+            return
+        consequent = order[turn]
+        count = _meet(data, consequent, rules)
+        for rule in range(count):
+            rules.weights[rule] = rules.counts[rule] / rules.chances[rule]
+        for _ in range(_ROUNDS):
+            _share_credit(data, consequent, rules)
+            for rule in range(count):
+                rules.weights[rule] *= rules.credits[rule] / rules.chances[rule]
+                rules.credits[rule] = 0
+        for rule in range(count):
+            item = rules.antecedents[rule]
+            _offer(partners, item, consequent, rules.counts[rule], rules.weights[rule])
+            rules.numbers[item] = 0
+
+
+@inlined
+def _meet(data: _Data, consequent: int, rules: _Rules) -> int:
+    """Makes the consequent's rules, and copies its baskets. Returns the number of rules.
+
+    A basket that lacks the consequent was a whole chance to lead to it. One that holds it was only
+    a part of one: nothing leads to an item that the basket has already.
+    """
+    count = entries = 0
+    last = len(data.holders) - 1
+    for at in range(data.starts[consequent], data.starts[consequent + 1]):
+        prefetch(data.offsets, data.holders[min(at + 2 * AHEAD, last)])
+        prefetch(data.items, data.offsets[data.holders[min(at + AHEAD, last)]])
+        items = _items_in(data, data.holders[at])
+        rules.baskets[entries] = len(items) - 1
+        copies = _copies_of(data, data.holders[at])
+        lost = copies * (1 - 1 / (len(items) - 1))
+        entries += 1
+        for item in items:
+            if item == consequent:
+                continue
+            if not rules.numbers[np.uint32(item)]:
+                rules.antecedents[count], rules.counts[count] = item, 0
+                rules.chances[count] = data.transactions[item] + _DOUBT
+                count = rules.numbers[item] = count + 1
+            # Unsigned indices spare the check for negative ones.
+            rule = np.uint32(rules.numbers[np.uint32(item)] - 1)
+            rules.baskets[np.uint64(entries)] = rule
+            rules.counts[rule] += copies
+            rules.chances[rule] -= lost
+            entries += 1
+    return count
+
+
+@inlined
+def _share_credit(data: _Data, consequent: int, rules: _Rules) -> None:
+    """Adds up each rule's shares of the baskets, for each unit of its weight."""
+    at = 0
+    for holder in window(data.holders, data.starts[consequent], data.starts[consequent + 1]):
+        basket: UInt32s = window(rules.baskets, at + 1, at + 1 + rules.baskets[at])
+        total = 0.0
+        for rule in basket:
+            total += rules.weights[rule]
+        share = _copies_of(data, holder) / total
+        for rule in basket:
+            rules.credits[rule] += share
+        at += 1 + len(basket)
+
+
+@inlined
+def _offer(partners: Partners, item: int, partner: int, count: int, weight: float) -> None:
+    """Gives the partner its place among the item's, if it earns one. Ties go by name."""
+    if not weight or weight < partners.floors[item]:
+        return
+    first, end = partners.offsets[item], partners.offsets[item + 1]
+    at = end
+    while at > first and (partners.weights[at - 1], partner) < (weight, partners.items[at - 1]):
+        at -= 1
+        if at + 1 < end:
+            _place(partners, at + 1, partners.items[at], partners.counts[at], partners.weights[at])
+    if at < end:
+        _place(partners, at, partner, count, weight)
+        partners.floors[item] = partners.weights[end - 1]
+
+
+@inlined
+def _place(partners: Partners, at: int, partner: int, count: int, weight: float) -> None:
+    partners.items[at], partners.counts[at], partners.weights[at] = partner, count, weight
+
+
+@kernel
+def merge(partners: Partners, other: Partners) -> None:
+    for item in range(len(partners.floors)):
+        for at in range(other.offsets[item], other.offsets[item + 1]):
+            _offer(partners, item, other.items[at], other.counts[at], other.weights[at])
+
+
+@inlined
+def _copies_of(data: _Data, basket: int) -> int:
+    return int(data.copies[basket]) if len(data.copies) else 1
+
+
+@slicer
+def _items_in(data: _Data, basket: int) -> Int32s:
+    return data.items[data.offsets[basket] : data.offsets[basket + 1]]

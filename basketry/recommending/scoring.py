@@ -1,0 +1,182 @@
+"""The kernel that ranks what an index offers to each basket."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from basketry.arrays import Bytes, Floats, Int32s, Int64s
+from basketry.kernels.compiling import inlined, kernel
+from basketry.recommending.index import Index
+
+# Bits of an item's mark. An item with either is not suggested.
+_TAKEN, _EXCLUDED = 1, 2
+# Two rules that agree are better evidence than the sum of their weights says. An item gains this
+# many times the geometric mean of its two heaviest.
+_AGREEMENT = 4.0
+
+
+class Queries(NamedTuple):
+    """Basket `i` holds `items[starts[i]:starts[i + 1]]`, ascending and without repeats."""
+
+    starts: Int64s
+    items: Int32s
+
+
+class Suggestions(NamedTuple):
+    """Each of shape (baskets, limit), best first. An empty place has the item -1.
+
+    `rows` are those of the best rules. A popular item has the row -1 and the score 0.
+    """
+
+    items: Int32s
+    scores: Floats
+    rows: Int32s
+
+    def of(self, baskets: slice) -> "Suggestions":
+        return Suggestions(self.items[baskets], self.scores[baskets], self.rows[baskets])
+
+
+class _Candidates(NamedTuple):
+    """The items that have been offered to one basket, in the order that they first were."""
+
+    # By item: one more than its position in the other arrays, or 0.
+    places: Int32s
+    items: Int32s
+    rows: Int32s
+    best_offers: Floats
+    second_offers: Floats
+    totals: Floats
+    # Whether the offers are weights to add up. If not, the best one is the score.
+    adds_up: bool
+
+
+def no_suggestions(baskets: int, limit: int) -> Suggestions:
+    items, rows = np.full((2, baskets, limit), -1, np.int32)
+    return Suggestions(items, np.zeros(items.shape), rows)
+
+
+def marks_for(item_count: int, excluded: list[int]) -> Bytes:
+    marks = np.zeros(item_count, np.uint8)
+    marks[excluded] = _EXCLUDED
+    return marks
+
+
+def rank(
+    index: Index, queries: Queries, marks: Bytes, found: Suggestions, *, adds_up: bool
+) -> None:
+    """Ranks the index's offers together with what was `found` before, and leaves them there."""
+    count = len(marks)
+    (items, rows), (best, second, totals) = np.empty((2, count), np.int32), np.empty((3, count))
+    candidates = _Candidates(np.zeros(count, np.int32), items, rows, best, second, totals, adds_up)
+    _rank(index, queries, marks, candidates, found)
+
+
+@kernel
+def _rank(
+    index: Index, queries: Queries, marks: Bytes, candidates: _Candidates, found: Suggestions
+) -> None:
+    for number in range(len(found.items)):
+        basket = queries.items[queries.starts[number] : queries.starts[number + 1]]
+        own = Suggestions(found.items[number], found.scores[number], found.rows[number])
+        count = 0
+        for at, item in enumerate(own.items):
+            if item >= 0:
+                count = _consider(candidates, count, item, own.scores[at], own.rows[at])
+        _flip(marks, basket)
+        for item in basket:
+            count = _gather(index, item, marks, candidates, count)
+        _flip(marks, basket)
+        _keep_best(candidates, count, own)
+
+
+@inlined
+def _gather(index: Index, item: int, marks: Bytes, candidates: _Candidates, count: int) -> int:
+    """Considers the offers of the antecedents, filed under this item, that the basket holds."""
+    for antecedent in index.filed[index.filed_starts[item] : index.filed_starts[item + 1]]:
+        held = _TAKEN
+        for at in range(index.needed_starts[antecedent], index.needed_starts[antecedent + 1]):
+            held &= marks[index.needed[at]]
+        if held:
+            for at in range(index.offer_starts[antecedent], index.offer_starts[antecedent + 1]):
+                offered, score, row = index.offered[at], index.scores[at], index.rows[at]
+                if not marks[offered]:
+                    count = _consider(candidates, count, offered, score, row)
+    return count
+
+
+@inlined
+def _consider(candidates: _Candidates, count: int, item: int, score: float, row: int) -> int:
+    """Takes in one offer, and returns the number of candidates. Of equal rules the first wins."""
+    at = candidates.places[item] - 1
+    if at < 0:
+        candidates.places[item] = count + 1
+        candidates.items[count], candidates.rows[count] = item, row
+        candidates.best_offers[count] = candidates.totals[count] = score
+        candidates.second_offers[count] = 0
+        return count + 1
+    best = candidates.best_offers[at]
+    if (score, candidates.rows[at]) > (best, row):
+        candidates.best_offers[at], candidates.rows[at] = score, row
+    candidates.second_offers[at] = max(candidates.second_offers[at], min(score, best))
+    candidates.totals[at] += score
+    return count
+
+
+@inlined
+def _score(candidates: _Candidates, at: int) -> float:
+    best: float = candidates.best_offers[at]
+    if not candidates.adds_up:
+        return best
+    total: float = candidates.totals[at]
+    return total + _AGREEMENT * math.sqrt(best * candidates.second_offers[at])
+
+
+@inlined
+def _keep_best(candidates: _Candidates, count: int, own: Suggestions) -> None:
+    """Moves the best candidates to one basket's list. A tie goes by rule, and then by name."""
+    limit = len(own.items)
+    for number in range(count):
+        item, row = candidates.items[number], candidates.rows[number]
+        score = _score(candidates, number)
+        candidates.places[item] = 0
+        at = min(number, limit)
+        key = -score, row, item
+        while at and key < (-own.scores[at - 1], own.rows[at - 1], own.items[at - 1]):
+            if at < limit:
+                _put(own, at, own.items[at - 1], own.scores[at - 1], own.rows[at - 1])
+            at -= 1
+        if at < limit:
+            _put(own, at, item, score, row)
+
+
+@inlined
+def _put(own: Suggestions, at: int, item: int, score: float, row: int) -> None:
+    own.items[at], own.scores[at], own.rows[at] = item, score, row
+
+
+@kernel
+def fill_with(popular: Int32s, queries: Queries, marks: Bytes, found: Int32s) -> None:
+    """Fills each list's empty places with the first of these items that it can take."""
+    for number, own in enumerate(found):
+        basket = queries.items[queries.starts[number] : queries.starts[number + 1]]
+        at = 0
+        while at < len(own) and own[at] >= 0:
+            at += 1
+        suggested = own[:at]
+        _flip(marks, basket)
+        _flip(marks, suggested)
+        for item in popular:
+            if at == len(own):
+                break
+            if not marks[item]:
+                own[at] = item
+                at += 1
+        _flip(marks, basket)
+        _flip(marks, suggested)
+
+
+@inlined
+def _flip(marks: Bytes, items: Int32s) -> None:
+    for item in items:
+        marks[item] ^= _TAKEN

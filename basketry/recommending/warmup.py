@@ -1,0 +1,24 @@
+"""Runs every kernel once, so that no request has to compile or load one."""
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.data.baskets import Baskets
+from basketry.recommending.index import build
+from basketry.recommending.learning import Learner, merge
+from basketry.recommending.scoring import Queries, fill_with, no_suggestions, rank
+
+
+def warm_up() -> None:
+    rules = pa.record_batch({"antecedent": [[0]], "consequent": [[1]]})
+    queries = Queries(np.array([0, 1]), np.zeros(1, np.int32))
+    marks, found = np.zeros(2, np.uint8), no_suggestions(1, 1)
+    rank(build(rules, np.ones(1), 2), queries, marks, found, adds_up=True)
+    fill_with(np.arange(2, dtype=np.int32), queries, marks, found.items)
+
+
+def warm_learning() -> None:
+    names = pa.array("ab", pa.large_string())
+    baskets = Baskets(np.array([0, 2]), np.arange(2, dtype=np.int32), np.ones(2, np.int64), names)
+    learner = Learner(baskets)
+    merge(*(learner.learn(per_item=1, threads=1, report=lambda _: None) for _ in range(2)))

@@ -1,0 +1,121 @@
+"""A job as one self-contained HTML page, which can be mailed."""
+
+import base64
+import hashlib
+from collections.abc import Mapping, Sequence
+from importlib.resources import files
+from typing import Any
+from urllib.parse import urlencode
+
+import numpy as np
+import pyarrow as pa
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from basketry.jobs.description import JobDescription
+from basketry.report import changes, plots, wording
+from basketry.report.listing import ReportQuery, list_rules
+from basketry.report.naming import Namer
+from basketry.results.exports.lines import Record, records
+from basketry.results.paging import find_page
+from basketry.results.query import ItemsetQuery
+from basketry.results.stored import StoredTable
+from basketry.results.view import View
+
+__all__ = ["ReportQuery", "render"]
+
+_TOP_ITEMS = 15
+
+_SCRIPT = (files(__name__) / "templates" / "page.js").read_text("utf-8")
+_SCRIPT_HASH = base64.b64encode(hashlib.sha256(_SCRIPT.encode()).digest()).decode()
+# In the page and not in a header, so that it goes along with a saved copy.
+_POLICY = (
+    f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
+    f"script-src 'sha256-{_SCRIPT_HASH}'"
+)
+
+_templates = Environment(
+    loader=PackageLoader(__name__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.filters.update(wording.FILTERS)
+# Compiling takes longer than a report does.
+for _name in _templates.list_templates(extensions=["html", "css"]):
+    _templates.get_template(_name)
+
+
+def render(
+    job: JobDescription,
+    rules: StoredTable | None,
+    itemsets: StoredTable | None,
+    query: ReportQuery,
+    downloads: Mapping[str, Sequence[str]],
+) -> str:
+    """`downloads` has the extensions that `rules` and `itemsets` come in."""
+    table = rules or itemsets
+    assert table is not None
+    listing = None if rules is None else list_rules(rules, query)
+    listed = listing.rules if listing else []
+    parts: dict[str, Any] = {"top_items": [], "top_itemsets": [], "first_baskets": []}
+    if listing and table.kind == "comparison":
+        template = "comparison.html"
+        parts |= changes.describe(listing)
+    else:
+        template = "rules.html"
+        parts["distinct_items"], top_items = _items(job, table)
+        if listing and listed:
+            parts |= {"scatter": plots.of_rules(listing), "graph": plots.graph(listing)}
+        # A shortlist may go to someone who is to see nothing else.
+        if not query.is_shortlist:
+            parts |= {"top_items": top_items, **_examples(job, itemsets)}
+
+    sets = [rule[side] for rule in listed for side in ("antecedent", "consequent")]
+    sets += [row["items"] for row in parts["top_items"] + parts["top_itemsets"]]
+    excluded = getattr(job.parameters, "exclude_items", [])
+    asked = urlencode(listing.asked if listing else {}, doseq=True)
+    links = {
+        f"{rows}.{extension}": f"../{job.id}/{rows}.{extension}?{asked * (rows == 'rules')}"
+        for rows, own in (("rules", rules), ("itemsets", itemsets))
+        for extension in (downloads[rows] if own else ())
+    }
+    return _templates.get_template(template).render(
+        parts,
+        job=job,
+        query=query,
+        listing=listing,
+        namer=Namer(table, [*sets, *parts["first_baskets"], excluded]),
+        excluded=excluded,
+        downloads={name: link.removesuffix("?") for name, link in links.items()},
+        workbench=f"../../../#/jobs/{job.id}/rules?{asked}".removesuffix("?"),
+        script=_SCRIPT,
+        policy=_POLICY,
+    )
+
+
+def _examples(job: JobDescription, itemsets: StoredTable | None) -> dict[str, Any]:
+    assert job.profile
+    examples: dict[str, Any] = {}
+    # The data set's first baskets need not be in a selection.
+    if not job.parameters.selection:
+        examples["first_baskets"] = job.profile.first_baskets
+    if itemsets is not None:
+        combinations = View(itemsets, ItemsetQuery(min_length=2))
+        examples["top_itemsets"] = records(combinations, find_page(combinations, _TOP_ITEMS).rows)
+    return examples
+
+
+def _items(job: JobDescription, table: StoredTable) -> tuple[int, list[Record]]:
+    """How many items the job's selection has, and the commonest, each as an itemset."""
+    assert job.profile
+    if (stored := table.item_counts()) is None:
+        total, top = job.profile.items, [(it.item, it.count) for it in job.profile.top_items]
+    else:
+        counts = stored.to_numpy().astype(np.int64)
+        total = int(np.count_nonzero(counts))
+        order = np.argsort(-counts, kind="stable")[: min(total, _TOP_ITEMS)]
+        names = pa.concat_arrays([table.names, table.unused_names()]).take(order)
+        top = list(zip(names.to_pylist(), counts[order].tolist(), strict=True))
+    return total, [{"items": [name], "count": count} for name, count in top]

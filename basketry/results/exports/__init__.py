@@ -1,0 +1,39 @@
+"""The download formats. Each raises any refusal before it gives its first bytes."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from basketry.results.exports import lines, parquet, pmml, xlsx
+from basketry.results.exports.streams import Stream
+from basketry.results.view import View
+
+
+class Format(NamedTuple):
+    write: Callable[[View], Stream]
+    media_type: str
+    description: str
+    is_compressed: bool = False
+
+
+FORMATS = {
+    "csv": Format(
+        lines.csv,
+        "text/csv",
+        "A set is one cell, `{jam,tea}`, with `\\` before a `,` or `\\` inside a name.",
+    ),
+    "jsonl": Format(lines.json_lines, "application/x-ndjson", "A line for each, as on a page."),
+    "parquet": Format(
+        parquet.parquet,
+        "application/vnd.apache.parquet",
+        "A set is a list of strings.",
+        is_compressed=True,
+    ),
+    "xlsx": Format(
+        xlsx.xlsx,
+        "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+        f"One sheet, with the cells of the CSV file. Refused past {xlsx.MOST_ROWS:,} rows.",
+        is_compressed=True,
+    ),
+    "txt": Format(lines.spmf, "text/plain", "SPMF's lines, such as `1 2 #SUP: 7`."),
+    "pmml": Format(pmml.pmml, "application/xml", "A PMML 4.4 AssociationModel."),
+}

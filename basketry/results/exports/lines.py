@@ -1,0 +1,106 @@
+"""The formats that give each row a line: CSV, JSON Lines and SPMF's text."""
+
+import json
+from functools import partial
+from typing import Any
+
+import numpy as np
+import orjson
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from basketry.results.columns import Numbers
+from basketry.results.exports.fields import Part, Style, field_batches, fields, lines, separated
+from basketry.results.exports.names import refuse_names, with_own_items
+from basketry.results.exports.streams import Stream
+from basketry.results.exports.text import Cells, NumberStyle, Texts, escape, numerals, spelt, wrap
+from basketry.results.view import View
+
+Record = dict[str, Any]
+
+SET_CELL_ESCAPES = {"\\": "\\\\", ",": "\\,"}
+# The last three are line ends to some readers, though JSON would allow them.
+_JSON_ESCAPES = {
+    character: json.dumps(character)[1:-1]
+    for character in ("\\", '"', *map(chr, range(32)), "\x85", "\u2028", "\u2029")
+}
+_PLAIN_NUMBERS = NumberStyle(infinite="inf", undefined="")
+_SPMF_WORD = r"^[\pL\pN_][^\pZ\pC#]*$"
+_LINE_BREAK = r"[\r\n]"
+
+
+def csv_texts(texts: Texts) -> Texts:
+    """Quoted cells. One that a spreadsheet would run as a formula gets an apostrophe first."""
+    is_formula = pc.match_substring_regex(texts, r"^\s*[=+@-]")
+    is_number = pc.match_substring_regex(texts, r"^[+-]\d+(\.\d+)?$")
+    inert = pc.if_else(pc.and_not(is_formula, is_number), wrap("'", texts, ""), texts)
+    return wrap('"', escape(inert, {'"': '""'}), '"')
+
+
+CSV = Style(
+    item=partial(escape, replacements=SET_CELL_ESCAPES | {'"': '""'}),
+    around_sets=('"{', ",", '}"'),
+    text=csv_texts,
+    numbers=_PLAIN_NUMBERS,
+)
+_JSON = Style(
+    item=partial(escape, replacements=_JSON_ESCAPES),
+    around_sets=('["', '","', '"]'),
+    text=lambda texts: wrap('"', escape(texts, _JSON_ESCAPES), '"'),
+    numbers=NumberStyle(infinite="null", undefined="null"),
+)
+
+
+def csv(view: View) -> Stream:
+    columns = fields(view, CSV)
+    yield f"{','.join(columns)}\n".encode()
+    yield from lines([*separated(columns.values()), "\n"], field_batches(view))
+
+
+def json_lines(view: View) -> Stream:
+    return lines([*_json_object(view), "\n"], field_batches(view))
+
+
+def json_array(view: View, batch: pa.RecordBatch) -> bytes:
+    """One or more rows, with all their stored columns, written as in JSON Lines."""
+    batch, items = with_own_items(batch, view.columns.sets)
+    return b"[%b]" % b"".join(lines([",", *_json_object(view, items)], [batch]))[1:]
+
+
+def records(view: View, rows: Numbers) -> list[Record]:
+    """A few rows, by number, as a client would get them."""
+    if not len(rows):
+        return []
+    parsed: list[Record] = orjson.loads(json_array(view, view.fetch(rows, view.columns.stored)))
+    return parsed
+
+
+def _json_object(view: View, items: pa.Array | None = None) -> list[Part]:
+    members = ([f'"{name}":', *field] for name, field in fields(view, _JSON, items).items())
+    return ["{", *separated(members), "}"]
+
+
+def spmf(view: View) -> Stream:
+    """Names that are not single words become numbers, which SPMF's `@ITEM` lines explain."""
+    words = names = view.table.names
+    listed = np.arange(len(names))
+    if not _are_words(names):
+        listed = np.flatnonzero(~refuse_names(view, _LINE_BREAK, "a line break, which SPMF text"))
+        words = numerals(np.arange(1, len(names) + 1))
+        yield b"@CONVERTED_FROM_TEXT\n"
+        yield from spelt(["@ITEM=", Cells(words, listed), "=", Cells(names, listed), "\n"])
+    if view.table.labels is not None:
+        labels = pc.replace_substring_regex(view.table.labels, _LINE_BREAK, " ")
+        yield from spelt(["@LABEL=", Cells(words, listed), "=", Cells(labels, listed), "\n"])
+    columns = fields(view, Style(lambda _: words, ("", " ", ""), csv_texts, _PLAIN_NUMBERS))
+    # SPMF calls an itemset's money its utility.
+    utility = [" #UTIL: ", *columns["value"]] if "value" in columns else []
+    template = [*columns["items"], " #SUP: ", *columns["count"], *utility, "\n"]
+    yield from lines(template, field_batches(view))
+
+
+def _are_words(names: Texts) -> bool:
+    # Compiling the pattern takes longer than the rest of a small download.
+    if not pc.utf8_is_alnum(names).false_count:
+        return True
+    return not pc.match_substring_regex(names, _SPMF_WORD).false_count

@@ -1,0 +1,1 @@
+"""Association rules from itemsets: by thresholds, as findings, and recounted on other baskets."""

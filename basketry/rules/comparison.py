@@ -1,0 +1,99 @@
+"""Rules counted again on other baskets: a row for each rule and segment, with a test of change."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.chance.significance import adjust, change_p_value
+from basketry.counting import Side, count_sets
+from basketry.counting.money import VALUE_COLUMNS, rule_values
+from basketry.fields import Correction
+from basketry.kernels.constants import CHUNK_ROWS
+from basketry.kernels.item_lists import ItemLists, concatenated, distinct, item_lists, merged
+from basketry.resources import Run
+
+# Each batch passes over the baskets once.
+_BATCH_ROWS = 1 << 20
+
+
+def added_columns(other: Side) -> list[str]:
+    """The optional columns that a comparison has beside those of its rules."""
+    segments = [] if other.segment_of is None else ["segment", "other_transactions"]
+    money = () if other.money is None else VALUE_COLUMNS["rules"]
+    return [*segments, *(f"other_{name}" for name in money), "other_lacks_item"]
+
+
+def compare(
+    rules: pa.Table, other: Side, shared: Side | None, p_adjust: Correction, run: Run
+) -> Iterator[pa.RecordBatch]:
+    """The chunks of a comparison, rule after rule. They are counted before this returns.
+
+    `shared` has those of the rules' own baskets that are on the other side too, each in its segment
+    there. The test takes them out of the rules' counts. It may be `other` itself.
+    """
+    step, batches = max(1, _BATCH_ROWS // other.segments), []
+    for first in range(0, len(rules), step):
+        batches.append(_recounted(rules.slice(first, step), other, shared, run.threads))
+        run.report("rules", min(1, (first + step) / len(rules)))
+    if not batches:
+        return iter(())
+    columns = {name: np.concatenate([b.pop(name) for b in batches]) for name in list(batches[0])}
+    columns["adjusted_change_p_value"] = adjust(columns["change_p_value"], p_adjust)
+    return _chunks(rules, columns, other)
+
+
+def _recounted(
+    rules: pa.Table, other: Side, shared: Side | None, threads: int
+) -> dict[str, np.ndarray]:
+    antecedents, consequents = item_lists(rules["antecedent"]), item_lists(rules["consequent"])
+    itemsets = merged(antecedents, consequents)
+    wholes = itemsets.sets
+    items = np.flatnonzero(np.bincount(wholes.codes)).astype(np.int32)
+    singles = ItemLists(np.arange(len(items) + 1), items)
+    sets, numbers = distinct(concatenated([antecedents, consequents, singles, wholes]))
+    ends = np.cumsum([len(rules), len(rules), len(items)])
+    antecedent, consequent, single, of_itemset = np.split(numbers, ends)
+    whole = of_itemset[itemsets.numbers]
+
+    counts = count_sets(other, sets, threads)
+    inside = np.zeros_like(counts)
+    if shared is not None:
+        inside = counts if shared is other else count_sets(shared, sets, threads)
+    # If the rules' own data set is gone, replaced transactions can hold more than it did.
+    outside = (rules["count"].to_numpy()[:, np.newaxis] - inside[whole]).clip(0)
+    tested = (
+        outside,
+        (rules["antecedent_count"].to_numpy()[:, np.newaxis] - inside[antecedent]).clip(outside),
+        counts[whole],
+        counts[antecedent],
+    )
+    is_absent = (counts[single] == 0)[np.searchsorted(items, wholes.codes)]
+    columns: dict[str, np.ndarray] = {
+        "other_count": tested[2],
+        "other_antecedent_count": tested[3],
+        "other_consequent_count": counts[consequent],
+        "change_p_value": change_p_value(*map(np.ravel, tested)),
+        "other_lacks_item": np.logical_or.reduceat(is_absent, wholes.offsets[:-1])[
+            itemsets.numbers
+        ],
+    }
+    if other.money is not None:
+        values = rule_values(other, itemsets, consequents, threads)
+        columns |= {f"other_{name}": column for name, column in values.items()}
+    return {name: column.ravel() for name, column in columns.items()}
+
+
+def _chunks(
+    rules: pa.Table, columns: dict[str, np.ndarray], other: Side
+) -> Iterator[pa.RecordBatch]:
+    total = len(rules) * other.segments
+    sizes = None if other.segment_of is None else other.baskets.transactions_by(other.segment_of)
+    for first in range(0, total, CHUNK_ROWS):
+        rows = slice(first, min(first + CHUNK_ROWS, total))
+        rule, segment = np.divmod(np.arange(rows.start, rows.stop), other.segments)
+        taken = rules.slice(rule[0], rule[-1] + 1 - rule[0]).take(rule - rule[0])
+        chunk = {name: taken[name].combine_chunks() for name in rules.column_names}
+        if sizes is not None:
+            chunk |= {"segment": segment, "other_transactions": sizes[segment]}
+        yield pa.record_batch(chunk | {name: column[rows] for name, column in columns.items()})

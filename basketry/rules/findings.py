@@ -1,0 +1,220 @@
+"""A job's findings: the K sets that chance explains least, each as one rule."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from basketry.chance.significance import fisher_p_value
+from basketry.errors import LimitExceededError
+from basketry.kernels.constants import END
+from basketry.kernels.memory import own_array
+from basketry.kernels.set_index import Sets
+from basketry.kernels.threads import in_threads
+from basketry.mining.counting import counters, no_sets
+from basketry.mining.database import Database, narrowed_database
+from basketry.mining.itemsets import Miner
+from basketry.mining.judging import (
+    ALLOWED,
+    ANTECEDENT_COUNT,
+    CONSEQUENT,
+    SCORE,
+    TAKEN,
+    VERDICT_COLUMNS,
+    Judge,
+    give_verdicts,
+)
+from basketry.mining.ordering import Root, order
+from basketry.mining.rows import Rows, encode_rows, longest_row
+from basketry.mining.tree import (
+    COUNT,
+    FINDINGS,
+    ITEM,
+    LENGTH,
+    SUBSTITUTES,
+    Bounds,
+    OverBudgetError,
+    Tree,
+)
+from basketry.mining.vbm.miner import Search
+from basketry.rules import families
+from basketry.rules.growing import RuleBuffer
+from basketry.rules.making import Made
+from basketry.rules.table import Rules
+
+# The pairs of this many of the commonest items give the search its first threshold.
+_PILOT_ITEMS = 128
+# A search may count this many sets for each itemset that a job may hold.
+_STEPS_PER_ITEMSET = 50
+# The processor time of each thread, where the findings are only attempted.
+_ATTEMPT_SECONDS = 2
+_ATTEMPT_SECONDS_PER_ENTRY = 2e-7
+# Threads that are idle, or wait for a core, may stretch that this much.
+_CLOCK_FACTOR = 4
+# A p-value that is exactly on its level passes, though rounding may have raised it.
+_ROUNDING = 1e-9
+
+
+def find_findings(miner: Miner) -> Made:
+    """The rules' codes are the baskets' items. An abandoned search has no family."""
+    try:
+        return _Finder(miner).findings()
+    except OverBudgetError:
+        if miner.parameters.best_effort:
+            return Made(Rules(no_sets(), [], {"excess": np.empty(0)}))
+    raise LimitExceededError(
+        "The search for findings passed its budget, which follows from BASKETRY_MAX_ITEMSETS. Very "
+        "many sets are frequent and few stand out. Send max_length=2 or 3, a min_count, or a "
+        "lower top_rules.",
+        limit="BASKETRY_MAX_ITEMSETS",
+    )
+
+
+class _Finder:
+    def __init__(self, miner: Miner) -> None:
+        self._miner, self._baskets, self._parameters = miner, miner.baskets, miner.parameters
+        self._is_negative = miner.parameters.direction == "negative"
+        self._run = miner.run
+        self._top = min(miner.parameters.top_rules or 0, miner.run.max_rules + 1)
+        self._judges: list[Judge] = []
+        self._rows: dict[int, Rows] = {}
+        seconds = _ATTEMPT_SECONDS + _ATTEMPT_SECONDS_PER_ENTRY * len(miner.baskets.items)
+        self._processor_deadline = time.process_time() + seconds * miner.run.threads
+        self._clock_deadline = time.monotonic() + seconds * _CLOCK_FACTOR
+        self._database: Database = miner.database
+        if self._is_negative and len(miner.database.required):
+            # A substitute is in the baskets that lack the required item.
+            unrequired = replace(miner.constraints, required=np.empty(0, np.int64))
+            self._database = narrowed_database(miner.baskets, unrequired)
+
+    def findings(self) -> Made:
+        longest = min(self._parameters.max_length or END, 2 if self._is_negative else END)
+        ranks, bar = len(self._database.ranked), 1
+        if len(self._database.required) < 2:
+            bar = max(1, self._search(min(ranks, _PILOT_ITEMS), min(2, longest), bar).last_score)
+        # A set scores less than its count, or its rarer item's, times this.
+        commonest = self._database.counts.max(initial=1)
+        factor = commonest if self._is_negative else self._baskets.transactions
+        least = max(-(-bar // int(factor)), self._miner.min_count)
+        tree = self._search(self._database.frequent(least), longest, bar)
+        sets = _pairs(tree, self._database) if self._is_negative else self._sets(tree, longest)
+        return self._best(sets, max(bar, tree.last_score))
+
+    def _watch(self, stage: str, fraction: float) -> None:
+        self._run.report("rules", fraction)
+        is_late = time.process_time() > self._processor_deadline
+        if self._parameters.best_effort and (is_late or time.monotonic() > self._clock_deadline):
+            for judge in self._judges:
+                judge.steps[ALLOWED] = 0
+
+    def _search(self, ranks: int, longest: int, bar: int) -> Tree:
+        """The sets of this many of the commonest items, with the required ones."""
+        database, parameters, required = self._database, self._parameters, self._database.required
+        shortest = max(2, parameters.min_length)
+        has_floor = parameters.min_count or parameters.min_support
+        bounds = Bounds(
+            target=SUBSTITUTES if self._is_negative else FINDINGS,
+            min_count=self._miner.min_count if has_floor or not self._is_negative else 0,
+            min_length=shortest - len(required),
+            max_length=longest - len(required),
+            budget=self._run.max_itemsets,
+            top=self._top,
+            bar=bar,
+        )
+        if ranks not in self._rows:
+            rows = encode_rows(database.baskets, database.ranked[:ranks], self._run.threads)
+            self._rows = {ranks: rows}
+        rows = self._rows[ranks]
+        self._judges = self._new_judges(ranks, min(longest, longest_row(rows) + len(required)))
+        tasks = np.arange(ranks if max(1, bounds.min_length) <= bounds.max_length else 0)
+        counts, transactions = database.counts[:ranks], database.baskets.transactions
+        search = Search(rows, counts, transactions, bounds, tasks, judges=self._judges)
+        return search.tree(replace(self._run, report=self._watch))
+
+    def _new_judges(self, ranks: int, longest: int) -> list[Judge]:
+        baskets, constraints, database = self._baskets, self._miner.constraints, self._database
+        searched = np.append(database.ranked[:ranks], database.required)
+        items = np.full(len(baskets.names), -1)
+        items[searched] = searched
+        # Splitting a pair needs only the items' counts.
+        own = counters(baskets if longest > 2 else None, items, no_sets(), self._run.threads)
+        followers = np.flatnonzero(constraints.may_follow[searched])
+        has_follower = constraints.may_follow[database.required].any()
+        room = max(2, longest) + len(constraints.required) + 1
+        log_levels = families.log_levels_of_findings(baskets, self._parameters, room) + _ROUNDING
+        judges = [
+            Judge(
+                transactions=baskets.transactions,
+                is_negative=self._is_negative,
+                log_levels=log_levels,
+                code_of=database.ranked.astype(np.int32),
+                required=constraints.required.astype(np.int32),
+                counts=baskets.item_counts,
+                may_follow=constraints.may_follow,
+                across=constraints.across,
+                within=constraints.within,
+                first_follower=0 if has_follower else int(followers.min(initial=ranks)),
+                counter=counter,
+                steps=own_array(2, np.int64),
+                codes=own_array(room, np.int32),
+                part=own_array(room, np.int32),
+                rests=own_array(room, np.int64),
+            )
+            for counter in own
+        ]
+        for judge in judges:
+            judge.steps[ALLOWED] = min(_STEPS_PER_ITEMSET * self._run.max_itemsets, 2**62)
+        return judges
+
+    def _sets(self, tree: Tree, longest: int) -> Sets:
+        """In the order of itemsets. The required items alone may be a finding too."""
+        database, judge = self._database, self._judges[0]
+        count, shortest = database.baskets.transactions, max(2, self._parameters.min_length)
+        is_listed = shortest <= len(database.required) <= longest and count >= self._miner.min_count
+        counts = range(1, int(database.counts.max(initial=0)) + 1)
+        root = Root(judge.required, count * is_listed)
+        return order(tree, root, judge.code_of, counts, threads=1).as_sets()
+
+    def _best(self, sets: Sets, bar: int) -> Made:
+        judge, transactions = self._judges[0], self._baskets.transactions
+        verdicts = np.zeros((len(sets.counts), VERDICT_COLUMNS), np.int64)
+        in_threads(
+            lambda _: give_verdicts(judge, sets, bar, verdicts),
+            [None],
+            self._run.threads,
+            lambda: self._watch("rules", 1),
+        )
+        if judge.steps[TAKEN] > judge.steps[ALLOWED]:
+            raise OverBudgetError
+        best = np.argsort(-verdicts[:, SCORE], kind="stable")
+        best = best[: min(self._top, np.count_nonzero(verdicts[:, SCORE]))]
+        if len(best) > self._run.max_rules:
+            raise LimitExceededError(
+                f"There are more than {self._run.max_rules:,} findings, the limit set by "
+                "BASKETRY_MAX_RULES. Lower top_rules.",
+                limit="BASKETRY_MAX_RULES",
+            )
+        consequents, lefts = verdicts[best, CONSEQUENT], verdicts[best, ANTECEDENT_COUNT]
+        rights = self._baskets.item_counts[consequents]
+        excess = verdicts[best, SCORE] / transactions
+        further = {"excess": excess}
+        if self._is_negative:
+            missed = lefts - sets.counts[best]
+            p_values = fisher_p_value(missed, lefts, transactions - rights, transactions)
+            further = {"excess": -excess, "p_value": p_values}
+        columns = np.column_stack((best, lefts, rights, np.ones_like(best))).astype(np.int32)
+        rules = Rules(sets, [RuleBuffer(columns, consequents.astype(np.int32))], further)
+        longest = int(np.diff(sets.offsets)[best].max(initial=2))
+        return Made(rules, families.of_findings(self._baskets, self._parameters, longest))
+
+
+def _pairs(tree: Tree, database: Database) -> Sets:
+    """A tree's pairs in the order of itemsets, with those whose count is 0."""
+    spans = tree.branches[tree.branches[:, 0] < tree.branches[:, 1]].tolist()
+    nodes = np.concatenate([tree.nodes[:0], *(tree.nodes[start:stop] for start, stop in spans)])
+    is_first = nodes[:, LENGTH] == 1
+    firsts = nodes[is_first, ITEM][is_first.cumsum() - 1]
+    pairs = np.flatnonzero(~is_first)
+    pairs = pairs[np.argsort(-nodes[pairs, COUNT], kind="stable")]
+    items = np.sort(database.ranked[np.column_stack((firsts[pairs], nodes[pairs, ITEM]))])
+    return Sets(2 * np.arange(len(pairs) + 1), items.ravel().astype(np.int32), nodes[pairs, COUNT])

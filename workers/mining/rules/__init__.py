@@ -1,1 +1,0 @@
-"""Association rules from a job's itemsets."""

@@ -1,1 +1,0 @@
-"""Learning a recommender's rules, and measuring any job's recommendations."""

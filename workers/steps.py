@@ -1,0 +1,119 @@
+"""One step of a record's work: the library does it, reading from the store and writing a draft."""
+
+import time
+
+from app.records import Dataset, Job
+from app.store import Store, arrays, datasets, fingerprints, keys
+from app.store.bundles import Bundle, Draft
+from app.store.records import find
+from app.store.results import DraftResult, RedisResult
+from app.store.tasks import PART_INPUTS, Claim, Outcome, part_output
+from basketry.arrays import Arrays
+from basketry.building.dataset import Built, build
+from basketry.data.lines import Lines
+from basketry.errors import MismatchedFilesError
+from basketry.fingerprints.fingerprints import Fingerprints
+from basketry.jobs import running
+from basketry.jobs.context import JobContext, Parts
+from basketry.jobs.description import JobDescription
+from basketry.jobs.overlap import compute_fingerprints
+from basketry.reading.context import ReadLimits
+from basketry.resources import Run
+
+
+class RedisStorage:
+    """One owner's data sets and jobs. A task holds on to the lines that it has read or loaded."""
+
+    def __init__(self, store: Store, owner: str) -> None:
+        self.store, self._owner = store, owner
+        self.loaded: dict[str, Lines] = {}
+        # The time that reading a file took, which counts for the job that was sent with it.
+        self.reading_seconds = 0.0
+
+    def lines(self, dataset_id: str) -> Lines:
+        if dataset_id not in self.loaded:
+            self.loaded[dataset_id] = datasets.get_lines(self.store, dataset_id)
+        return self.loaded[dataset_id]
+
+    def fingerprints(self, dataset_id: str) -> Fingerprints | None:
+        is_stored = fingerprints.are_stored(self.store, dataset_id)
+        return fingerprints.get(self.store, dataset_id) if is_stored else None
+
+    def job(self, job_id: str) -> Job:
+        return find(self.store, Job, job_id, self._owner)
+
+    def result(self, job: JobDescription) -> RedisResult:
+        return RedisResult(self.store, job)
+
+
+def do_step(claim: Claim, storage: RedisStorage, draft: Draft, run: Run) -> Outcome:
+    task, record = claim
+    if isinstance(record, Dataset):
+        return _read(record, storage, draft, run)
+
+    context = JobContext(record, storage, DraftResult(draft), run)
+    context.seconds.read = storage.reading_seconds
+    if task.step == "part":
+        part = arrays.get_npz(Bundle.of(storage.store, record.id, PART_INPUTS), str(task.part))
+        arrays.put_npz(draft, "output", running.do_part(context, part))
+        return Outcome()
+    outcome = (
+        running.join(context, _part_outputs(storage.store, record), record.seconds_spent)
+        if task.step == "join"
+        else running.start(context)
+    )
+    if isinstance(outcome, Parts):
+        count = 0
+        for part in outcome.inputs:
+            arrays.put_npz(draft, str(count), part)
+            count += 1
+        return Outcome(parts=count)
+    new = _new_fingerprints(storage, record, task.id) if "rules" in context.tables else None
+    return Outcome(result=outcome, tables=context.tables, fingerprints=new)
+
+
+def _part_outputs(store: Store, job: Job) -> list[Arrays]:
+    bundles = (Bundle.of(store, job.id, part_output(part)) for part in range(job.parts))
+    return [arrays.get_npz(bundle, "output") for bundle in bundles]
+
+
+def _new_fingerprints(storage: RedisStorage, job: Job, task_id: str) -> Draft | None:
+    """Those of the job's data set, unless an earlier job has stored them."""
+    if fingerprints.are_stored(storage.store, job.dataset_id):
+        return None
+    with Draft(storage.store, keys.fingerprints_draft_id(task_id)) as draft:
+        fingerprints.put(draft, compute_fingerprints(storage, job))
+        draft.finish()
+    return draft
+
+
+def _read(dataset: Dataset, storage: RedisStorage, draft: Draft, run: Run) -> Outcome:
+    started, settings = time.perf_counter(), storage.store.settings
+    limits = ReadLimits(
+        max_unpacked_bytes=settings.max_unpacked_bytes,
+        max_nesting=settings.max_nesting,
+        max_line_bytes=settings.max_line_bytes,
+        threads=run.threads,
+    )
+    upload = Bundle.of(storage.store, dataset.id, "upload")
+    files = [(file.filename, upload.open(file.value, file.size)) for file in dataset.files]
+    catalog = upload.open(dataset.catalog.value, dataset.catalog.size) if dataset.catalog else None
+    built = build(files, dataset.options, limits, catalog, _base(storage.store, dataset))
+    datasets.put_lines(draft, built.lines, built.catalog)
+    storage.loaded[dataset.id] = built.lines
+    storage.reading_seconds = time.perf_counter() - started
+    return Outcome(profile=built.profile)
+
+
+def _base(store: Store, dataset: Dataset) -> Built | None:
+    if not dataset.base_id:
+        return None
+    base = find(store, Dataset, dataset.base_id, dataset.owner)
+    assert base.profile
+    if base.format == 1 and base.profile.read_as.layout != "baskets" and dataset.files:
+        raise MismatchedFilesError(
+            "An earlier release stored the base without its columns and keys, so no file can be "
+            "matched to it. Upload its file again, together with the new ones."
+        )
+    lines = datasets.get_lines(store, base.id)
+    return Built(lines, base.profile, datasets.get_catalog(store, base.id))
