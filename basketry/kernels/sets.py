@@ -11,14 +11,14 @@ from basketry.kernels.compiling import inlined, kernel
 
 
 class Sets(NamedTuple):
-    """Set `i` is `codes[offsets[i]:offsets[i + 1]]`. Both arrays are Arrow's, and read-only."""
+    """Set `i` is `codes[offsets[i]:offsets[i + 1]]`, in ascending order."""
 
+    offsets: NDArray[Any]
     codes: NDArray[Any]
-    offsets: Int32s
 
 
 def sets_of(column: pa.ListArray) -> Sets:
-    return Sets(column.values.to_numpy(), column.offsets.to_numpy())
+    return Sets(column.offsets.to_numpy(), column.values.to_numpy())
 
 
 def summed(columns: list[pa.ListArray], weights: Int64s) -> Int64s:

@@ -299,5 +299,5 @@ def test_the_search_for_a_likely_spelling_does_not_grow_with_the_column(monkeypa
     compared = []
     monkeypatch.setattr(conditions.fuzz, "WRatio", lambda *pair, **_: compared.append(pair) or 70)
     texts = pa.array(["", "POSTAGE", *(f"note {at}" for at in range(100_000))], pa.large_string())
-    assert "Did you mean 'POSTAGE'?" in Condition.parse("v!~POSTGE").idle_hint(texts)
+    assert "Did you mean 'POSTAGE'?" in Condition.parse("v!~POSTGE").idle_hint(texts).sentence
     assert len(compared) <= 1000
