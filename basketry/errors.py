@@ -1,9 +1,9 @@
-"""The one error tree. Each error becomes an RFC 9457 problem document."""
+"""Every error that a user can be shown. Each becomes an RFC 9457 problem document."""
 
 from collections.abc import Sequence
 from typing import Any, Self
 
-from rapidfuzz import fuzz, process
+from basketry.suggestions import nearest
 
 
 class BasketryError(Exception):
@@ -40,26 +40,19 @@ class UnknownItemError(BasketryError):
     def __init__(
         self, parameter: str, name: str, known: Sequence[str], labels: Sequence[str] = ()
     ) -> None:
-        """`labels` are those of the known names, if they have any. People often type those."""
-        matches = process.extract(
-            name,
-            [*known, *labels],
-            scorer=fuzz.ratio,
-            processor=str.casefold,
-            limit=3,
-            score_cutoff=60,
-        )
-        items = list(dict.fromkeys(at % len(known) for *_, at in matches))
-        nearest = [known[at] for at in items]
-        told = (f"{known[at]!r} ({labels[at]})" if labels else repr(known[at]) for at in items)
+        """`labels` has one for each known name, or is empty. People often type a label."""
+        candidates = [*known, *labels]
+        matches = nearest(name, candidates, most=3)
+        items = list(dict.fromkeys(candidates.index(match) % len(known) for match in matches))
+        shown = (f"{known[at]!r} ({labels[at]})" if labels else repr(known[at]) for at in items)
         advice = (
-            f"The nearest names are {', '.join(told)}."
-            if nearest
+            f"The nearest names are {', '.join(shown)}."
+            if items
             else "No name is close to it; the data set's /items lists them."
         )
         super().__init__(
             f"{parameter} names {name!r}, which is not an item of the data set. {advice}",
-            nearest=nearest,
+            nearest=[known[at] for at in items],
         )
 
 
@@ -69,7 +62,7 @@ class UnreadableFileError(BasketryError):
 
 
 class HeaderOnlyError(UnreadableFileError):
-    """No fault in one of several files, such as the export of a day when the shop was closed."""
+    """Ignored for one of several files, such as the export of a day when the shop was closed."""
 
     def __init__(self, header: Sequence[str]) -> None:
         super().__init__(
@@ -94,7 +87,7 @@ class OverlappingKeysError(BasketryError):
 
 
 class LimitExceededError(BasketryError):
-    """`limit` is the setting that was passed, such as BASKETRY_MAX_ITEMSETS."""
+    """`limit` is the setting that was exceeded, such as BASKETRY_MAX_ITEMSETS."""
 
     code = "limit_exceeded"
     title = "A limit was exceeded"

@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pydantic import AfterValidator
-from rapidfuzz import fuzz, process
 
 from basketry.arrays import Flags
 from basketry.data.instants import utc_offsets
@@ -28,6 +27,7 @@ from basketry.data.values import (
 from basketry.errors import BasketryError, InvalidParameterError
 from basketry.fields import Names
 from basketry.hints import Hint
+from basketry.suggestions import did_you_mean, nearest, quote_names
 
 _CONDITION = re.compile(
     r"\s*([^=!<>~]*[^=!<>~\s])\s*(!?~|(?:!=|>=|<=|==?|>|<)(?![=<>]))(.*)", re.DOTALL
@@ -46,19 +46,11 @@ _ALTERNATIVE = re.compile(r"(?:^|\|)((?:\\.?|[^\\|])*)", re.DOTALL)
 _Pairs = list[tuple[NDArray[Any], Any]]
 _PIECE = re.compile(r"\\?.", re.DOTALL)
 _LISTED_NAMES = 30
-# These bound the search for the value that was meant, whatever the column's size.
+# Only so many of a column's texts are searched for the value that was meant.
 _SEARCHED_TEXTS = 20_000
-_SHORTLISTED_TEXTS = 500
-_COMPARED_CHARACTERS = 64
 
 
-def listing(names: Sequence[str]) -> str:
-    shown = ", ".join(repr(name[:60]) for name in names[:_LISTED_NAMES])
-    return shown + ", …" * (len(names) > _LISTED_NAMES)
-
-
-def did_you_mean(nearest: Sequence[str]) -> str:
-    return f" Did you mean {listing(nearest)}?" if nearest else ""
+listing = quote_names
 
 
 def columns_named(columns: Sequence[str], name: str) -> list[int]:
@@ -195,11 +187,10 @@ class Condition(NamedTuple):
         return Hint(code, sentence, {"where": str(self), "nearest": nearest})
 
     def _nearest_values(self, texts: pa.Array) -> list[str]:
-        searched = texts[:_SEARCHED_TEXTS]
-        known = pc.utf8_slice_codeunits(searched, 0, _COMPARED_CHARACTERS).to_pylist()
+        known = texts[:_SEARCHED_TEXTS].to_pylist()
         wanted = self.value.split("|")[:5] if "~" in self.operator else [self.value]
-        matches = (_nearest(value.strip("* ")[:_COMPARED_CHARACTERS], known) for value in wanted)
-        return list(dict.fromkeys(filter(None, matches)))
+        matches = (match for value in wanted for match in nearest(value.strip("* "), known))
+        return list(dict.fromkeys(matches))
 
     def _signed(self, matches: Flags) -> Flags:
         return ~matches if self.operator.startswith("!") else matches
@@ -210,19 +201,6 @@ class Condition(NamedTuple):
         if faulty.any():
             example = texts[int(faulty.argmax())].as_py()
             raise UnjudgedCellsError(self.column, example, problem, faulty, settled_by)
-
-
-def _nearest(value: str, known: list[str]) -> str | None:
-    if len(known) > _SHORTLISTED_TEXTS:
-        # The plain ratio is many times as fast as the weighted one, which also tries parts.
-        shortlist = process.extract(
-            value, known, scorer=fuzz.ratio, processor=str.casefold, limit=_SHORTLISTED_TEXTS
-        )
-        known = [text for text, *_ in shortlist]
-    match = process.extractOne(
-        value, known, scorer=fuzz.WRatio, processor=str.casefold, score_cutoff=65
-    )
-    return match[0] if match else None
 
 
 def _has_offset(value: str) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from basketry.arrays import Flags, Int32s, Int64s
+from basketry.arrays import Flags, Int64s
 from basketry.kernels.compiling import inlined, kernel
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from basketry.arrays import Flags, Int32s, Int64s
-from basketry.data.conditions import Condition, UnjudgedCellsError, did_you_mean
+from basketry.data.conditions import Condition, UnjudgedCellsError
 from basketry.data.profile import DropReason
 from basketry.data.values import numbers
 from basketry.errors import BasketryError, LimitExceededError
@@ -15,6 +15,7 @@ from basketry.reading.columns import cell_error, find_column, is_in_catalog, mar
 from basketry.reading.context import Reading
 from basketry.reading.notation import which_order, with_mark
 from basketry.reading.table import Table
+from basketry.suggestions import did_you_mean
 
 # Counts are 32-bit integers.
 _MOST_TRANSACTIONS = 2**31 - 1

@@ -11,9 +11,9 @@ import pyarrow as pa
 import pytest
 from pydantic import ValidationError
 
+from basketry import suggestions
 from basketry.building.dataset import build
 from basketry.building.reshaping import per_line
-from basketry.data import conditions
 from basketry.data.conditions import Condition
 from basketry.data.parameters import Selection
 from basketry.data.read_options import ReadOptions
@@ -297,7 +297,8 @@ def test_a_price_that_is_the_lines_total_gets_a_hint(is_total):
 
 def test_the_search_for_a_likely_spelling_does_not_grow_with_the_column(monkeypatch):
     compared = []
-    monkeypatch.setattr(conditions.fuzz, "WRatio", lambda *pair, **_: compared.append(pair) or 70)
+    monkeypatch.setattr(suggestions.fuzz, "partial_ratio", lambda *pair: compared.append(pair) or 0)
     texts = pa.array(["", "POSTAGE", *(f"note {at}" for at in range(100_000))], pa.large_string())
     assert "Did you mean 'POSTAGE'?" in Condition.parse("v!~POSTGE").idle_hint(texts).sentence
-    assert len(compared) <= 1000
+    assert "Did you mean" not in Condition.parse("v!~zzz").idle_hint(texts).sentence
+    assert 0 < len(compared) <= 1000
