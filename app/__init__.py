@@ -1,1 +1,1 @@
-"""The service's front: the HTTP API, the workbench, the store in Redis and the launcher."""
+"""The HTTP API, the workbench, the store in Redis and the launcher."""

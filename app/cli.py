@@ -23,7 +23,7 @@ from basketry.errors import BasketryError, LaunchError
 _SHUTDOWN_SECONDS = 2
 # Longer than a proxy's usual 60 s, so that the proxy closes an idle connection first.
 _KEEP_ALIVE_SECONDS = 75
-_SHORTEST_KEY = 16
+_MIN_KEY_LENGTH = 16
 
 
 def main() -> None:
@@ -44,10 +44,10 @@ def main() -> None:
 
 
 def _require_strong_keys(settings: Settings, host: str) -> None:
-    if min(map(len, settings.api_keys), default=0) < _SHORTEST_KEY:
+    if min(map(len, settings.api_keys), default=0) < _MIN_KEY_LENGTH:
         raise LaunchError(
             f"Listening on {host!r} lets other machines in, so it needs API keys, each of at least "
-            f"{_SHORTEST_KEY} characters. Set BASKETRY_API_KEYS, for example to the output of "
+            f"{_MIN_KEY_LENGTH} characters. Set BASKETRY_API_KEYS, for example to the output of "
             "`openssl rand -hex 32`."
         )
 
@@ -96,10 +96,11 @@ def _read_settings() -> Settings:
     try:
         return Settings()
     except ValidationError as error:
-        faults = (
-            f"BASKETRY_{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors()
+        messages = (
+            f"BASKETRY_{str(failure['loc'][0]).upper()}: {failure['msg']}"
+            for failure in error.errors()
         )
-        raise LaunchError("; ".join(faults)) from error
+        raise LaunchError("; ".join(messages)) from error
 
 
 def _parser() -> ArgumentParser:
@@ -111,27 +112,27 @@ def _parser() -> ArgumentParser:
     parser.add_argument("--version", action="version", version=version("basketry"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, run: Callable[..., None], summary: str) -> ArgumentParser:
-        added = commands.add_parser(
+    def add_command(name: str, run: Callable[..., None], summary: str) -> ArgumentParser:
+        subparser = commands.add_parser(
             name, help=summary, description=summary, formatter_class=ArgumentDefaultsHelpFormatter
         )
-        added.set_defaults(run=run)
-        return added
+        subparser.set_defaults(run=run)
+        return subparser
 
-    whole = command(
+    everything = add_command(
         "serve", serve, "Run the API, workers and, unless BASKETRY_REDIS_URL is set, a Redis."
     )
-    api = command("api", _run_api, "Run the API alone, on BASKETRY_REDIS_URL.")
-    command("worker", _run_worker, "Run one worker, on BASKETRY_REDIS_URL.")
-    for listener in (whole, api):
-        listener.add_argument(
+    api = add_command("api", _run_api, "Run the API alone, on BASKETRY_REDIS_URL.")
+    add_command("worker", _run_worker, "Run one worker, on BASKETRY_REDIS_URL.")
+    for with_api in (everything, api):
+        with_api.add_argument(
             "--host", default="127.0.0.1", help="any but loopback needs BASKETRY_API_KEYS"
         )
-        listener.add_argument("--port", type=_from_one_to(65535), default=8000, help="the port")
-    whole.add_argument(
-        "--workers", type=_from_one_to(1024), default=1, help="how many long jobs run at once"
+        with_api.add_argument("--port", type=_integer_up_to(65535), default=8000, help="the port")
+    everything.add_argument(
+        "--workers", type=_integer_up_to(1024), default=1, help="how many long jobs run at once"
     )
-    whole.add_argument(
+    everything.add_argument(
         "--data-dir",
         type=Path,
         default=user_data_path("basketry"),
@@ -140,7 +141,7 @@ def _parser() -> ArgumentParser:
     return parser
 
 
-def _from_one_to(most: int) -> Callable[[str], int]:
+def _integer_up_to(most: int) -> Callable[[str], int]:
     def number(text: str) -> int:
         if not 1 <= int(text) <= most:
             raise ArgumentTypeError(f"must be from 1 to {most}")

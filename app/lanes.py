@@ -1,4 +1,4 @@
-"""The two queues. All work starts in the quick one, and moves on once it has proved long."""
+"""The two queues. Work starts in the quick one, and moves to the long one if it runs too long."""
 
 from typing import Literal
 

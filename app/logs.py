@@ -17,7 +17,7 @@ class _JsonFormatter(logging.Formatter):
             **getattr(record, "fields", {}),
         }
         if record.exc_info and (error := record.exc_info[1]):
-            # An exception's message may quote the data, so only its type and place are told.
+            # An exception's message may quote the data, so log only its type and traceback.
             entry["exception"] = type(error).__name__
             entry["traceback"] = "".join(traceback.format_tb(error.__traceback__))
         return json.dumps(entry)
@@ -41,5 +41,5 @@ def warning(message: str, **fields: object) -> None:
     _logger.warning(message, extra={"fields": fields})
 
 
-def fault(error: BaseException, **fields: object) -> None:
+def unexpected_error(error: BaseException, **fields: object) -> None:
     _logger.error("unexpected error", exc_info=error, extra={"fields": fields})

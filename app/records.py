@@ -1,15 +1,9 @@
-"""What is kept about each data set and job, and about the tasks that bring them to an end."""
+"""The stored models: a record for each data set and job, and the tasks that do their work."""
 
 from datetime import UTC, datetime
 from typing import Annotated, Final, Literal, Self
 
-from pydantic import (
-    AliasChoices,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-)
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
 from app.lanes import Lane
 from basketry.data.profile import Profile
@@ -20,7 +14,7 @@ from basketry.jobs.description import JobDescription, new_id
 from basketry.summaries import Stage
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
-# A job's `work` may leave parts to do, and `join` follows those.
+# A job starts with `work`. If that splits it, each `part` runs, and then `join` merges them.
 Step = Literal["work", "part", "join"]
 FORMAT: Final = 3
 
@@ -49,14 +43,14 @@ class Problem(BaseModel):
 
     @classmethod
     def of(cls, error: BasketryError) -> Self:
-        way_out = HintDetail(code=error.code, values=error.extra, change=error.change)
+        remedy = HintDetail(code=error.code, values=error.extra, change=error.change)
         return cls(
             type=f"urn:basketry:problem:{error.code}",
             title=error.title,
             status=error.status,
             code=error.code,
             detail=error.detail,
-            hint_details=[way_out] if error.change else [],
+            hint_details=[remedy] if error.change else [],
             **error.extra,
         )
 
@@ -77,13 +71,13 @@ class Idempotency(BaseModel):
     request: str
 
 
-def _first_of_lineage(stored: str | dict[str, int] | None) -> str | None:
+def _upgrade_lineage(stored: str | dict[str, int] | None) -> str | None:
     """Format 2 kept the whole chain of data sets, as the keys of `lineage`."""
     return next(iter(stored), None) if isinstance(stored, dict) else stored
 
 
 class Record(BaseModel):
-    # That of its bundles. app/store/upgrades.py brings an older record's fields up to date.
+    # The stored format of its bundles. app/store/upgrades.py updates an older record's fields.
     format: Literal[1, 2, 3] = FORMAT
     id: str = Field(default_factory=new_id)
     owner: str
@@ -95,7 +89,7 @@ class Record(BaseModel):
     filename: str = ""
     profile: Profile | None = None
     # The first data set in the chain of `base_id`s that leads to this one, which may be itself.
-    root_id: Annotated[str | None, BeforeValidator(_first_of_lineage)] = Field(
+    root_id: Annotated[str | None, BeforeValidator(_upgrade_lineage)] = Field(
         default=None, validation_alias=AliasChoices("root_id", "lineage")
     )
     created_at: datetime = Field(default_factory=now)
@@ -129,7 +123,7 @@ class Record(BaseModel):
 
 
 class UploadedFile(BaseModel):
-    # The value of the bundle `upload` that holds it.
+    # The name under which the bundle `upload` holds the file.
     value: str
     filename: str
     size: int
@@ -157,19 +151,19 @@ class Job(Record, JobDescription):
         return [self.dataset_id, *filter(None, [self.source_job_id])]
 
 
-def _upgraded(step: str) -> str:
-    """Format 1 named a step after its job's kind. Its split jobs start again."""
+def _upgrade_step(step: str) -> str:
+    """Format 1 named a step after its job's kind. Those steps restart as `work`."""
     return step if step in ("part", "join") else "work"
 
 
 class Task(BaseModel):
-    """One attempt at one step of a record: one RQ job, of the same id. A rerun gets a new id."""
+    """One attempt at one step of a record: an RQ job with the same id. A rerun gets a new id."""
 
     id: str = Field(default_factory=new_id)
     record_id: str
-    step: Annotated[Step, BeforeValidator(_upgraded)] = "work"
+    step: Annotated[Step, BeforeValidator(_upgrade_step)] = "work"
     part: int = 0
     lane: Lane = "quick"
     attempt: int = 1
-    # Whether its record shows that a worker has it.
+    # Whether its start has been recorded.
     started: bool = False

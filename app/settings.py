@@ -22,10 +22,10 @@ def usable_memory(root: Path = Path("/")) -> int:
         for line in (root / "proc/self/cgroup").read_text().splitlines():
             _, controllers, group = line.split(":", 2)
             if controllers in ("", "memory"):
-                own = Path(group.lstrip("/"))
-                groups |= {own, *own.parents}
-    for each in groups:
-        for name in (each / "memory.max", "memory" / each / "memory.limit_in_bytes"):
+                path = Path(group.lstrip("/"))
+                groups |= {path, *path.parents}
+    for path in groups:
+        for name in (path / "memory.max", "memory" / path / "memory.limit_in_bytes"):
             with suppress(OSError, ValueError):
                 limits.append(int((root / "sys/fs/cgroup" / name).read_text()))
     return min(limits)

@@ -1,1 +1,1 @@
-"""The service's back: RQ workers, which run the library's jobs on the store."""
+"""The RQ workers, which run the library's jobs on the data in Redis."""

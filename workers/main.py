@@ -1,4 +1,4 @@
-"""`python -m workers.main` runs one worker, which takes work only once it is warm."""
+"""`python -m workers.main` runs one worker, which loads every kernel before it takes work."""
 
 import argparse
 import gc

@@ -1,4 +1,4 @@
-"""One step of a record's work: the library does it, reading from the store and writing a draft."""
+"""Runs one task with the library, reading from Redis and writing the output to a draft."""
 
 import time
 
@@ -7,7 +7,7 @@ from app.store import Store, arrays, datasets, fingerprints, keys
 from app.store.bundles import Bundle, Draft
 from app.store.records import find
 from app.store.results import DraftResult, RedisResult
-from app.store.tasks import PART_INPUTS, Claim, Outcome, part_output
+from app.store.tasks import PART_INPUTS, Claim, Outcome, part_output_name
 from basketry.arrays import Arrays
 from basketry.building.dataset import Built, build
 from basketry.data.lines import Lines
@@ -19,21 +19,22 @@ from basketry.jobs.description import JobDescription
 from basketry.jobs.overlap import compute_fingerprints
 from basketry.reading.context import ReadLimits
 from basketry.resources import Run
+from basketry.summaries import Summary
 
 
 class RedisStorage:
-    """One owner's data sets and jobs. A task holds on to the lines that it has read or loaded."""
+    """One owner's data sets and jobs. A data set's lines are cached for the length of the task."""
 
     def __init__(self, store: Store, owner: str) -> None:
         self.store, self._owner = store, owner
-        self.loaded: dict[str, Lines] = {}
+        self.cached_lines: dict[str, Lines] = {}
         # The time that reading a file took, which counts for the job that was sent with it.
         self.reading_seconds = 0.0
 
     def lines(self, dataset_id: str) -> Lines:
-        if dataset_id not in self.loaded:
-            self.loaded[dataset_id] = datasets.get_lines(self.store, dataset_id)
-        return self.loaded[dataset_id]
+        if dataset_id not in self.cached_lines:
+            self.cached_lines[dataset_id] = datasets.get_lines(self.store, dataset_id)
+        return self.cached_lines[dataset_id]
 
     def fingerprints(self, dataset_id: str) -> Fingerprints | None:
         is_stored = fingerprints.are_stored(self.store, dataset_id)
@@ -49,7 +50,7 @@ class RedisStorage:
 def do_step(claim: Claim, storage: RedisStorage, draft: Draft, run: Run) -> Outcome:
     task, record = claim
     if isinstance(record, Dataset):
-        return _read(record, storage, draft, run)
+        return _read_dataset(record, storage, draft, run)
 
     context = JobContext(record, storage, DraftResult(draft), run)
     context.seconds.read = storage.reading_seconds
@@ -57,11 +58,11 @@ def do_step(claim: Claim, storage: RedisStorage, draft: Draft, run: Run) -> Outc
         part = arrays.get_npz(Bundle.of(storage.store, record.id, PART_INPUTS), str(task.part))
         arrays.put_npz(draft, "output", running.do_part(context, part))
         return Outcome()
-    outcome = (
-        running.join(context, _part_outputs(storage.store, record), record.seconds_spent)
-        if task.step == "join"
-        else running.start(context)
-    )
+    if task.step == "join":
+        outputs = _load_part_outputs(storage.store, record)
+        outcome: Summary | Parts = running.join(context, outputs, record.seconds_spent)
+    else:
+        outcome = running.start(context)
     if isinstance(outcome, Parts):
         count = 0
         for part in outcome.inputs:
@@ -72,13 +73,13 @@ def do_step(claim: Claim, storage: RedisStorage, draft: Draft, run: Run) -> Outc
     return Outcome(result=outcome, tables=context.tables, fingerprints=new)
 
 
-def _part_outputs(store: Store, job: Job) -> list[Arrays]:
-    bundles = (Bundle.of(store, job.id, part_output(part)) for part in range(job.parts))
+def _load_part_outputs(store: Store, job: Job) -> list[Arrays]:
+    bundles = (Bundle.of(store, job.id, part_output_name(part)) for part in range(job.parts))
     return [arrays.get_npz(bundle, "output") for bundle in bundles]
 
 
 def _new_fingerprints(storage: RedisStorage, job: Job, task_id: str) -> Draft | None:
-    """Those of the job's data set, unless an earlier job has stored them."""
+    """Computes the fingerprints of the job's data set, unless an earlier job has stored them."""
     if fingerprints.are_stored(storage.store, job.dataset_id):
         return None
     with Draft(storage.store, keys.fingerprints_draft_id(task_id)) as draft:
@@ -87,7 +88,7 @@ def _new_fingerprints(storage: RedisStorage, job: Job, task_id: str) -> Draft | 
     return draft
 
 
-def _read(dataset: Dataset, storage: RedisStorage, draft: Draft, run: Run) -> Outcome:
+def _read_dataset(dataset: Dataset, storage: RedisStorage, draft: Draft, run: Run) -> Outcome:
     started, settings = time.perf_counter(), storage.store.settings
     limits = ReadLimits(
         max_unpacked_bytes=settings.max_unpacked_bytes,
@@ -98,14 +99,14 @@ def _read(dataset: Dataset, storage: RedisStorage, draft: Draft, run: Run) -> Ou
     upload = Bundle.of(storage.store, dataset.id, "upload")
     files = [(file.filename, upload.open(file.value, file.size)) for file in dataset.files]
     catalog = upload.open(dataset.catalog.value, dataset.catalog.size) if dataset.catalog else None
-    built = build(files, dataset.options, limits, catalog, _base(storage.store, dataset))
+    built = build(files, dataset.options, limits, catalog, _load_base(storage.store, dataset))
     datasets.put_lines(draft, built.lines, built.catalog)
-    storage.loaded[dataset.id] = built.lines
+    storage.cached_lines[dataset.id] = built.lines
     storage.reading_seconds = time.perf_counter() - started
     return Outcome(profile=built.profile)
 
 
-def _base(store: Store, dataset: Dataset) -> Built | None:
+def _load_base(store: Store, dataset: Dataset) -> Built | None:
     if not dataset.base_id:
         return None
     base = find(store, Dataset, dataset.base_id, dataset.owner)

@@ -1,9 +1,9 @@
-"""Who may call. With API keys, whoever holds one; without, only this machine's own programs.
+"""Authentication. With API keys, a caller must hold one. Without, it must be on this machine.
 
-A browser trades its key for a session, since a link to a download can carry no header. A session is
-a signed cookie and a proof. The cookie alone opens what a link with an id leads to. All else needs
-the proof too, as a header: no other site's page can send that, and unlike a cookie it is not handed
-to other ports of the same host.
+A browser exchanges its key for a session, since a download link cannot carry a header. A session is
+a signed cookie and a proof, which works as a CSRF token. The cookie alone allows reading a job or
+data set by its id. Everything else needs the proof too, in a header: another site's page cannot
+send that, and unlike a cookie it is not shared with other ports of the same host.
 """
 
 import hashlib
@@ -26,7 +26,7 @@ from basketry.jobs.description import new_id
 
 SESSION_SECONDS = int(timedelta(hours=12).total_seconds())
 _PROOF_HEADER = "x-session-proof"
-# A name can be guessed by whoever is handed the cookie, and an id cannot.
+# Only ids are allowed, because someone who gets the cookie could guess a name.
 _PATH_WITH_ID = re.compile(rf"/v1/(jobs|datasets)/{ID.pattern}(/[^/]*)?")
 _KEYLESS_OWNER = "local"
 _NO_KEY = "Send a valid API key, as the header `Authorization: Bearer KEY`."
@@ -38,36 +38,36 @@ _BEARER = HTTPBearer(
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
 
 
-def _owner_of(key: str) -> str:
+def _hash_key(key: str) -> str:
     # Only digests are stored or compared, so neither Redis nor timing gives a key away.
     return hashlib.sha256(key.encode()).hexdigest()
 
 
 def owners(settings: Settings) -> dict[str, SecretStr]:
-    """Each key, by the owner that it stands for."""
-    return {_owner_of(key.get_secret_value()): key for key in settings.api_keys}
+    """The API keys by owner. An owner is the SHA-256 digest of a key."""
+    return {_hash_key(key.get_secret_value()): key for key in settings.api_keys}
 
 
-async def _owner(request: Request, bearer: Bearer) -> str:
+async def _authenticate(request: Request, bearer: Bearer) -> str:
     known = request.app.state.owners
     if not known:
         return _KEYLESS_OWNER
-    owner = _owner_of(bearer.credentials) if bearer else _owner_of_session(request)
+    owner = _hash_key(bearer.credentials) if bearer else _owner_of_session(request)
     if owner and owner in known:
         return owner
-    if not bearer and request.method == "GET" and _opens_a_tab(request):
+    if not bearer and request.method == "GET" and _is_page_navigation(request):
         # The workbench asks for a key, and then offers the link again.
         link = urlencode({"link": f"{request.url.path}?{request.url.query}"})
         raise HTTPException(303, _NO_KEY, {"Location": f"/#/open?{link}"})
     raise UnauthorizedError(_NO_KEY)
 
 
-Owner = Annotated[str, Depends(_owner)]
+Owner = Annotated[str, Depends(_authenticate)]
 
 
 async def owner_of(request: Request) -> str:
     """As the dependency `Owner`, for a request that is answered without FastAPI."""
-    return await _owner(request, await _BEARER(request))
+    return await _authenticate(request, await _BEARER(request))
 
 
 def cookie_name(request: Request) -> str:
@@ -76,15 +76,15 @@ def cookie_name(request: Request) -> str:
 
 
 def new_session(request: Request, bearer: Bearer) -> tuple[str, str]:
-    """A cookie and its proof. Only a key makes them, so a session cannot prolong itself."""
-    if not (key := bearer and request.app.state.owners.get(_owner_of(bearer.credentials))):
+    """A cookie and its proof. This needs a key, so a session cannot renew itself."""
+    if not (key := bearer and request.app.state.owners.get(_hash_key(bearer.credentials))):
         raise UnauthorizedError(_NO_KEY)
     cookie = _signer(key, "cookie").sign(new_id())
     return cookie.decode(), _signer(key, "proof").get_signature(cookie).decode()
 
 
 def _signer(key: SecretStr, purpose: str) -> TimestampSigner:
-    # Signed with the key itself, a session holds at every API process and ends with its key.
+    # The API key is the secret, so a session works at every API process and ends with its key.
     return TimestampSigner(
         key.get_secret_value(), purpose, key_derivation="hmac", digest_method=hashlib.sha256
     )
@@ -97,11 +97,11 @@ def _owner_of_session(request: Request) -> str | None:
     for owner, key in known.items():
         if _signer(key, "cookie").validate(cookie, SESSION_SECONDS):
             proven = _signer(key, "proof").verify_signature(cookie, proof)
-            return owner if proven or _follows_own_link(request) else None
+            return owner if proven or _is_same_origin_read(request) else None
     return None
 
 
-def _follows_own_link(request: Request) -> bool:
+def _is_same_origin_read(request: Request) -> bool:
     """Whether this reads a job or data set by its id, from our own page or the address bar."""
     return (
         request.method in ("GET", "HEAD")
@@ -111,14 +111,14 @@ def _follows_own_link(request: Request) -> bool:
     )
 
 
-def _opens_a_tab(request: Request) -> bool:
+def _is_page_navigation(request: Request) -> bool:
     return request.headers.get("sec-fetch-dest") == "document"
 
 
 def require_local(request: Request) -> None:
     """Keeps out other machines, and web pages that the user's own browser has open."""
     host = request.headers.get("host", "")
-    if not _names_loopback(host) or (request.client and not is_loopback(request.client.host)):
+    if not _is_loopback_host(host) or (request.client and not is_loopback(request.client.host)):
         raise ForeignRequestError(
             "Without API keys, Basketry answers only at localhost, 127.0.0.1 or [::1]. "
             "To serve other names or machines, set BASKETRY_API_KEYS."
@@ -131,7 +131,7 @@ def require_local(request: Request) -> None:
 
 
 @lru_cache
-def _names_loopback(host: str) -> bool:
+def _is_loopback_host(host: str) -> bool:
     with suppress(ValueError):
         return is_loopback(urlsplit(f"//{host}").hostname or "")
     return False

@@ -15,8 +15,8 @@ from starlette.exceptions import HTTPException
 
 from app import logs
 from app.api import access, openapi, problems, queries
-from app.api.middleware import Envelope
-from app.api.moved_names import FollowMovedNames
+from app.api.middleware import RequestMiddleware
+from app.api.moved_names import RetryOnMovedName
 from app.api.routes import (
     baskets,
     datasets,
@@ -74,7 +74,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         description=_DESCRIPTION,
         redoc_url=None,
         lifespan=_lifespan,
-        dependencies=[Depends(queries.check)],
+        dependencies=[Depends(queries.check_query)],
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
     )
@@ -82,13 +82,13 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.state.notifications = Notifications(settings)
     app.state.owners = access.owners(settings)
     # The last one added is the outermost.
-    app.add_middleware(FollowMovedNames)
-    app.add_middleware(Envelope)
-    # All other errors reach the envelope, which answers them in the same way.
+    app.add_middleware(RetryOnMovedName)
+    app.add_middleware(RequestMiddleware)
+    # All other errors reach RequestMiddleware, which answers them in the same way.
     app.add_exception_handler(HTTPException, problems.respond)
     app.add_exception_handler(RequestValidationError, problems.respond)
-    of_jobs = kinds, jobs, recommendations, results, reports
-    for routes in (*of_jobs, datasets, baskets, names, session, workbench, health):
+    job_routes = kinds, jobs, recommendations, results, reports
+    for routes in (*job_routes, datasets, baskets, names, session, workbench, health):
         app.include_router(routes.router)
-    openapi.complete(app)
+    openapi.add_problem_responses(app)
     return app

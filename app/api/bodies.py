@@ -1,6 +1,6 @@
 """Request bodies that may be a form or JSON, and the models that their fields go to.
 
-FastAPI gives a route one or the other, spools a file to disk, and lets a repeated field pass.
+FastAPI's own parsing takes only one of the two, spools files to disk, and ignores repeated fields.
 """
 
 import json
@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from python_multipart.multipart import parse_options_header
 
 from app.api import problems
-from app.api.middleware import MOST_BYTES_BESIDES_FILE
+from app.api.middleware import MAX_NON_FILE_BYTES
 from app.api.multipart import FILE_FIELDS, Upload, read_multipart
 from basketry.errors import InvalidParameterError, UnsupportedBodyError
 
@@ -32,10 +32,10 @@ async def read_fields(
         case b"multipart/form-data":
             if upload:
                 declared = int(request.headers.get("content-length", 0))
-                upload.check_size(declared - MOST_BYTES_BESIDES_FILE)
+                upload.check_size(declared - MAX_NON_FILE_BYTES)
             pairs = await read_multipart(request, options.get(b"boundary", b""), upload)
         case b"application/x-www-form-urlencoded":
-            # `curl -d` calls whatever it sends a form.
+            # `curl -d` sends this content type even for JSON.
             body = await request.body()
             pairs = _json_pairs(body) if body.lstrip().startswith(b"{") else _form_pairs(body)
         case b"application/json":
@@ -44,16 +44,16 @@ async def read_fields(
             pairs = []
         case _:
             raise UnsupportedBodyError
-    return _gather(pairs, _repeatable(models), takes_file=upload is not None)
+    return _collect_fields(pairs, _repeatable(models), takes_file=upload is not None)
 
 
 def validate(model: type[_Model], fields: Fields) -> _Model:
-    """`model` from those of the fields that are its own."""
+    """Builds `model` from the fields that it declares, and ignores the others."""
     own = {name: value for name, value in fields.items() if name in model.model_fields}
     try:
         return model.model_validate(own)
     except ValidationError as error:
-        raise problems.invalid(error.errors()) from None
+        raise problems.from_validation_errors(error.errors()) from None
 
 
 def _form_pairs(body: bytes) -> list[tuple[str, str]]:
@@ -79,6 +79,7 @@ def _json_pairs(body: bytes) -> Iterable[tuple[str, Any]]:
 
 @cache
 def _repeatable(models: tuple[type[BaseModel], ...]) -> dict[str, bool]:
+    """The models' fields, and whether each may be repeated."""
     return {
         name: get_origin(field.annotation) is list
         for model in models
@@ -86,15 +87,15 @@ def _repeatable(models: tuple[type[BaseModel], ...]) -> dict[str, bool]:
     }
 
 
-def _gather(
+def _collect_fields(
     pairs: Iterable[tuple[str, Any]], repeatable: dict[str, bool], *, takes_file: bool
 ) -> Fields:
     fields: Fields = {}
     for name, value in pairs:
         # The docs page sends an empty string for each field left alone.
-        absent = value in ("", None)
+        is_blank = value in ("", None)
         if name in FILE_FIELDS and takes_file:
-            if not absent:
+            if not is_blank:
                 raise InvalidParameterError(
                     f"{name} must be an uploaded file, not text. With curl, put @ before its name: "
                     f"-F {name}=@baskets.csv."
@@ -104,7 +105,7 @@ def _gather(
         elif name not in repeatable:
             known = [*FILE_FIELDS, *repeatable] if takes_file else repeatable
             raise problems.unknown_parameter(name, known, "field")
-        elif absent:
+        elif is_blank:
             continue
         elif repeatable[name]:
             values = value if isinstance(value, list) else [value]

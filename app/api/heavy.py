@@ -2,7 +2,7 @@
 
 It runs on a few threads of its own, which bounds its memory and leaves the other threads to polls
 and health checks. One key can take only half of them. The work stops when its client leaves.
-Work that is inside one long call cannot stop at once, so it gives its place to the next request.
+Work that is inside one long call cannot stop at once, so it gives its slot to the next request.
 """
 
 import asyncio
@@ -31,12 +31,14 @@ DOWNLOADS_PER_KEY = 8
 REQUESTS_PER_KEY = 256
 
 
-class Places:
-    """Twice as many places as one key's share, which is all that it can hold or queue for."""
+class Slots:
+    """A semaphore that is fair between API keys: one key can hold at most half of the slots."""
 
     def __init__(self, share: int) -> None:
         self._all = asyncio.Semaphore(2 * share)
-        self._own: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(share))
+        self._per_owner: dict[str, asyncio.Semaphore] = defaultdict(
+            lambda: asyncio.Semaphore(share)
+        )
         self._waiting: Counter[str] = Counter()
 
     @asynccontextmanager
@@ -44,44 +46,44 @@ class Places:
         async with AsyncExitStack() as held:
             self._waiting[owner] += 1
             try:
-                await held.enter_async_context(self._own[owner])
+                await held.enter_async_context(self._per_owner[owner])
                 await held.enter_async_context(self._all)
             finally:
                 self._waiting[owner] -= 1
             yield
 
-    def are_free_for(self, owner: str) -> bool:
-        return not (self._own[owner].locked() or self._all.locked())
+    def has_free_slot_for(self, owner: str) -> bool:
+        return not (self._per_owner[owner].locked() or self._all.locked())
 
     def are_wanted_from(self, owner: str) -> bool:
-        """Whether a request waits for a place that this key could give up."""
+        """Whether a request waits for a slot that this key could give up."""
         return bool(self._waiting.total() if self._all.locked() else self._waiting[owner])
 
 
 @cache
-class _Capacity:
-    """What all the requests of one application share."""
+class _SharedLimits:
+    """The threads and slots that all requests to one application share."""
 
     def __init__(self, _: FastAPI) -> None:
         self.pool = ThreadPoolExecutor(4 * THREADS_PER_KEY + 2 * ABANDONED_THREADS_PER_KEY, "heavy")
-        # Downloads have threads apart, so that a page never waits for a whole result to be sorted.
-        self.answering, self.writing = Places(THREADS_PER_KEY), Places(THREADS_PER_KEY)
-        self.abandoned = Places(ABANDONED_THREADS_PER_KEY)
-        self.downloads = Places(DOWNLOADS_PER_KEY)
+        # Downloads have their own slots, so a page never waits for a whole result to be sorted.
+        self.answering, self.writing = Slots(THREADS_PER_KEY), Slots(THREADS_PER_KEY)
+        self.abandoned = Slots(ABANDONED_THREADS_PER_KEY)
+        self.downloads = Slots(DOWNLOADS_PER_KEY)
         self.requests: Counter[str] = Counter()
         # A poll waits for the GIL many times, and by default a busy thread keeps it for 5 ms.
         sys.setswitchinterval(0.0005)
 
 
 class HeavyWork:
-    """One request's way to the threads. Use it only after the request's body has been read."""
+    """Runs one request's heavy work. Use it only after the request's body has been read."""
 
     def __init__(self, request: Request, owner: str) -> None:
         self.request, self.owner = request, owner
-        self.capacity = _Capacity(request.app)
-        self._left = threading.Event()
+        self.capacity = _SharedLimits(request.app)
+        self._disconnected = threading.Event()
         self._context = contextvars.copy_context()
-        self._context.run(client_left.set, self._left)
+        self._context.run(client_left.set, self._disconnected)
 
     async def run(self, work: Callable[[], _Result]) -> _Result:
         async with self.while_wanted():
@@ -111,19 +113,19 @@ class HeavyWork:
         finally:
             requests[self.owner] -= 1
 
-    async def step(self, work: Callable[[], _Result], threads: Places) -> _Result:
-        async with AsyncExitStack() as place:
-            await place.enter_async_context(threads.taken_by(self.owner))
+    async def step(self, work: Callable[[], _Result], slots: Slots) -> _Result:
+        async with AsyncExitStack() as slot:
+            await slot.enter_async_context(slots.taken_by(self.owner))
             loop = asyncio.get_running_loop()
             running = loop.run_in_executor(self.capacity.pool, self._context.run, work)
             try:
                 return await asyncio.shield(running)
             except asyncio.CancelledError:
-                # A thread cannot be cancelled, so it needs some place until it has noticed.
-                self._left.set()
-                if self.capacity.abandoned.are_free_for(self.owner):
-                    await place.aclose()
-                    await place.enter_async_context(self.capacity.abandoned.taken_by(self.owner))
+                # A thread cannot be cancelled, so it holds a slot until it sees the flag and stops.
+                self._disconnected.set()
+                if self.capacity.abandoned.has_free_slot_for(self.owner):
+                    await slot.aclose()
+                    await slot.enter_async_context(self.capacity.abandoned.taken_by(self.owner))
                 await asyncio.gather(running, return_exceptions=True)
                 raise
 
@@ -133,8 +135,8 @@ class HeavyWork:
         deadline.reschedule(0)
 
 
-async def _heavy(request: Request, owner: Owner) -> HeavyWork:
+async def _get_heavy_work(request: Request, owner: Owner) -> HeavyWork:
     return HeavyWork(request, owner)
 
 
-Heavy = Annotated[HeavyWork, Depends(_heavy)]
+Heavy = Annotated[HeavyWork, Depends(_get_heavy_work)]

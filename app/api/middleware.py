@@ -1,4 +1,4 @@
-"""What happens around every request: its id, the keyless guard, limits on its body, and its log."""
+"""Middleware for every request: its id, the localhost check, body limits, errors and logging."""
 
 import asyncio
 import re
@@ -17,15 +17,15 @@ from app.settings import MIB
 from basketry.errors import StalledError, TooLargeError
 from basketry.jobs.description import new_id
 
-MOST_BYTES_BESIDES_FILE = 16 * MIB
+MAX_NON_FILE_BYTES = 16 * MIB
 # A body has stalled if BASKETRY_STALL_SECONDS pass without this much more of it.
-_LEAST_PROGRESS_BYTES = 16 * 1024
+_MIN_PROGRESS_BYTES = 16 * 1024
 _REQUEST_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 _RECORD_IN_PATH = re.compile(r"/v1/(job|dataset)s/([0-9a-f]{32})")
 _PROBES = ("/healthz", "/readyz", "/metrics")
 
 
-class Envelope:
+class RequestMiddleware:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
@@ -62,7 +62,7 @@ class _Exchange:
         except ClientDisconnect:
             pass
         except Exception as error:
-            # Once a download has begun, only a broken connection can tell that it is not whole.
+            # Once a download has begun, only closing the connection can signal the error.
             if self._status:
                 raise
             response = await problems.respond(self._request, error)
@@ -71,28 +71,30 @@ class _Exchange:
             self._log(time.perf_counter() - started)
 
     async def _receive(self) -> Message:
-        if self._body_bytes - self._request.state.file_bytes > MOST_BYTES_BESIDES_FILE:
+        if self._body_bytes - self._request.state.file_bytes > MAX_NON_FILE_BYTES:
             raise TooLargeError(
-                f"Apart from a file, a request may hold {MOST_BYTES_BESIDES_FILE:,} bytes. "
+                f"Apart from a file, a request may hold {MAX_NON_FILE_BYTES:,} bytes. "
                 "Send it in several parts."
             )
-        return await (self._next_message() if self._has_whole_body else self._more_body())
+        return await (
+            self._next_message() if self._has_whole_body else self._receive_with_stall_timeout()
+        )
 
-    async def _more_body(self) -> Message:
+    async def _receive_with_stall_timeout(self) -> Message:
         seconds, started = self._request.app.state.store.settings.stall_seconds, time.monotonic()
         try:
             async with asyncio.timeout(seconds - self._seconds_without_progress):
                 message = await self._next_message()
         except TimeoutError:
             raise StalledError(
-                f"Less than {_LEAST_PROGRESS_BYTES:,} bytes arrived in {seconds:g} s, which is "
+                f"Less than {_MIN_PROGRESS_BYTES:,} bytes arrived in {seconds:g} s, which is "
                 "BASKETRY_STALL_SECONDS. Nothing was kept. Send the request again.",
                 limit="BASKETRY_STALL_SECONDS",
             ) from None
         self._seconds_without_progress += time.monotonic() - started
-        before = self._body_bytes // _LEAST_PROGRESS_BYTES
+        before = self._body_bytes // _MIN_PROGRESS_BYTES
         self._body_bytes += len(message.get("body", b""))
-        if self._body_bytes // _LEAST_PROGRESS_BYTES > before:
+        if self._body_bytes // _MIN_PROGRESS_BYTES > before:
             self._seconds_without_progress = 0
         self._has_whole_body = not message.get("more_body")
         return message
@@ -108,11 +110,13 @@ class _Exchange:
         await self._send_message(message)
 
     def _log(self, seconds: float) -> None:
-        # The route's pattern stands for the URL, which can hold item names.
+        # Log the route's pattern and not the URL, which can hold item names.
         route = getattr(self._scope.get("route"), "path", self._request.state.route)
         if route in _PROBES:
             return
-        about = _RECORD_IN_PATH.match(self._location or self._scope["path"])
+        ids = {}
+        if match := _RECORD_IN_PATH.match(self._location or self._scope["path"]):
+            ids[f"{match[1]}_id"] = match[2]
         logs.info(
             "request",
             request_id=self._id,
@@ -120,5 +124,5 @@ class _Exchange:
             route=route,
             status=self._status,
             seconds=round(seconds, 4),
-            **({f"{about[1]}_id": about[2]} if about else {}),
+            **ids,
         )

@@ -1,4 +1,4 @@
-"""Repeats a request whose name moved under it.
+"""Retries a request if a name that it uses was moved to another record meanwhile.
 
 A request looks a name up and then reads what it stands for. In between, the name can move and its
 old target can be deleted. Such a request starts again, so one target answers all of it.
@@ -13,7 +13,7 @@ from app.store import resolved_names
 from basketry.errors import NotFoundError
 
 
-class FollowMovedNames:
+class RetryOnMovedName:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 

@@ -14,14 +14,14 @@ from app.store.bundles import PIECE_BYTES, Draft
 from basketry.errors import BasketryError, InvalidParameterError, TooLargeError
 from basketry.jobs.description import new_id
 
-_MOST_FIELDS = 50_000
-_MOST_FILES = 5000
-_LONGEST_FILENAME = 255
+_MAX_FIELDS = 50_000
+_MAX_FILES = 5000
+_MAX_FILENAME_LENGTH = 255
 FILE_FIELDS = ("file", "catalog")
 
 
 class Upload:
-    """A request's files and catalogue, on their way into one draft."""
+    """Writes a request's files and catalogue to one draft, as they arrive."""
 
     def __init__(self, store: Store, *, with_digest: bool) -> None:
         self.draft = Draft(store, new_id(), is_upload=True)
@@ -29,26 +29,26 @@ class Upload:
         self.catalog: UploadedFile | None = None
         self.size = 0
         self.digest = hashlib.sha256() if with_digest else None
-        self._most_bytes = store.settings.max_upload_bytes
+        self._max_bytes = store.settings.max_upload_bytes
         self._piece = bytearray()
 
     def check_size(self, size: int) -> None:
-        if size > self._most_bytes:
+        if size > self._max_bytes:
             raise TooLargeError(
-                f"The upload is larger than {self._most_bytes:,} bytes, which is "
+                f"The upload is larger than {self._max_bytes:,} bytes, which is "
                 "BASKETRY_MAX_UPLOAD_BYTES. Send it gzipped or as Parquet, or raise the limit.",
                 limit="BASKETRY_MAX_UPLOAD_BYTES",
             )
 
     def begin(self, field: str, filename: str) -> UploadedFile:
-        if len(self.files) == _MOST_FILES:
-            raise TooLargeError(f"A request may have {_MOST_FILES:,} files. Send a zip of them.")
+        if len(self.files) == _MAX_FILES:
+            raise TooLargeError(f"A request may have {_MAX_FILES:,} files. Send a zip of them.")
         value = field if field == "catalog" else f"file-{len(self.files)}"
         if self.digest and (self.size or field == "catalog"):
             self.digest.update(value.encode())
-        return UploadedFile(value=value, filename=filename[:_LONGEST_FILENAME], size=0)
+        return UploadedFile(value=value, filename=filename[:_MAX_FILENAME_LENGTH], size=0)
 
-    def take(self, file: UploadedFile, data: memoryview) -> None:
+    def write(self, file: UploadedFile, data: memoryview) -> None:
         self.size += len(data)
         self.check_size(self.size)
         if self.digest:
@@ -57,7 +57,7 @@ class Upload:
             room = PIECE_BYTES - len(self._piece)
             self._piece += data[:room]
             if len(self._piece) == PIECE_BYTES:
-                self._close_piece(file)
+                self._flush_piece(file)
             file.size += len(data[:room])
             data = data[room:]
 
@@ -65,7 +65,7 @@ class Upload:
         # A browser sends a part with no name and no content when no file was chosen.
         if not (file.filename or file.size):
             return
-        self._close_piece(file)
+        self._flush_piece(file)
         if file.value != "catalog":
             self.files.append(file)
         elif self.catalog:
@@ -73,13 +73,13 @@ class Upload:
         else:
             self.catalog = file
 
-    def _close_piece(self, file: UploadedFile) -> None:
+    def _flush_piece(self, file: UploadedFile) -> None:
         self.draft.put_file_piece(file.value, file.size // PIECE_BYTES, memoryview(self._piece))
         self._piece = bytearray()
 
 
-class _Parts:
-    """Receives the parser's events."""
+class _ParserCallbacks:
+    """Collects the text fields, and passes the files on to the upload."""
 
     def __init__(self, upload: Upload | None) -> None:
         self.fields: list[tuple[bytes, bytearray]] = []
@@ -110,14 +110,14 @@ class _Parts:
                 if self._upload
                 else "This route takes no file. POST /v1/datasets reads one."
             )
-        elif len(self.fields) < _MOST_FIELDS:
+        elif len(self.fields) < _MAX_FIELDS:
             self.fields.append((name, bytearray()))
         else:
-            raise TooLargeError(f"A form may have {_MOST_FIELDS:,} fields. Send JSON instead.")
+            raise TooLargeError(f"A form may have {_MAX_FIELDS:,} fields. Send JSON instead.")
 
     def on_part_data(self, data: bytes, start: int, end: int) -> None:
         if self._upload and self._file:
-            self._upload.take(self._file, memoryview(data)[start:end])
+            self._upload.write(self._file, memoryview(data)[start:end])
         else:
             self.fields[-1][1].extend(data[start:end])
 
@@ -133,7 +133,7 @@ async def read_multipart(
     request: Request, boundary: bytes, upload: Upload | None
 ) -> list[tuple[str, str]]:
     """Returns the text fields, and leaves the files in `upload`."""
-    parts = _Parts(upload)
+    parts = _ParserCallbacks(upload)
     try:
         parser = MultipartParser(
             boundary,

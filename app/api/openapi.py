@@ -46,14 +46,17 @@ _PROBLEMS = {
 def submission(
     response: Any, *models: type[BaseModel], with_files: tuple[type[BaseModel], ...] = ()
 ) -> dict[str, Any]:
-    """Describes a route that takes the fields of `models`; beside files, those of `with_files`."""
+    """The route arguments that document a POST which creates a job or a data set.
+
+    Its body has the fields of `models`. A multipart body also has files, and those of `with_files`.
+    """
     content = {}
     if with_files:
         with_file = _form_schema((*models, *with_files))
         with_file["properties"] = {**_FILES, **with_file["properties"]}
-        content["multipart/form-data"] = _form(with_file)
+        content["multipart/form-data"] = _form_content(with_file)
     if models:
-        content["application/x-www-form-urlencoded"] = _form(_form_schema(models))
+        content["application/x-www-form-urlencoded"] = _form_content(_form_schema(models))
         schema = _schema(models)
         # Swagger UI's own example would set every parameter at once.
         example = {"dataset_id": "ID"} if "dataset_id" in schema["properties"] else {}
@@ -70,15 +73,16 @@ def submission(
 
 def _schema(models: tuple[type[BaseModel], ...]) -> Schema:
     schemas = [model.model_json_schema() for model in models]
+    properties = {name: field for schema in schemas for name, field in schema["properties"].items()}
     return {
         "type": "object",
-        "properties": {name: s for schema in schemas for name, s in schema["properties"].items()},
+        "properties": properties,
         "required": [name for schema in schemas for name in schema.get("required", [])],
         "additionalProperties": False,
     }
 
 
-def _text_schema(models: tuple[type[BaseModel], ...]) -> Schema:
+def _form_schema(models: tuple[type[BaseModel], ...]) -> Schema:
     schema = _schema(models)
     for field in schema["properties"].values():
         # A form or query has no null, and a decimal is best shown as the number that it is.
@@ -86,19 +90,12 @@ def _text_schema(models: tuple[type[BaseModel], ...]) -> Schema:
             field.update(field.pop("anyOf")[0])
         if field.get("default") is None:
             field.pop("default", None)
-    return schema
-
-
-def _form_schema(models: tuple[type[BaseModel], ...]) -> Schema:
-    schema = _text_schema(models)
-    for field in schema["properties"].values():
-        if "default" not in field:
             # Swagger UI would fill the field with a value of its own making.
             field["examples"] = [""]
     return schema
 
 
-def _form(schema: Schema) -> Schema:
+def _form_content(schema: Schema) -> Schema:
     lists = [name for name, field in schema["properties"].items() if field["type"] == "array"]
     return {
         "schema": schema,
@@ -106,7 +103,7 @@ def _form(schema: Schema) -> Schema:
     }
 
 
-def complete(app: FastAPI) -> None:
+def add_problem_responses(app: FastAPI) -> None:
     """Adds the problems that each operation can answer with, to the document that `app` keeps."""
     document = app.openapi()
     schemas = document["components"]["schemas"]
@@ -117,13 +114,13 @@ def complete(app: FastAPI) -> None:
     content = {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
     for path, operations in document["paths"].items():
         for operation in operations.values():
-            for status in _statuses(path, operation):
+            for status in _error_statuses(path, operation):
                 described = {"description": _PROBLEMS[status], "content": content}
                 operation["responses"][str(status)] = described
             operation["responses"] = dict(sorted(operation["responses"].items()))
 
 
-def _statuses(path: str, operation: Schema) -> set[int]:
+def _error_statuses(path: str, operation: Schema) -> set[int]:
     statuses = {403, 422, 503}
     if "security" in operation:
         statuses |= {401}

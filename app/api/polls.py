@@ -10,7 +10,7 @@ from fastapi import Request, Response
 
 from app.api.access import owner_of
 from app.api.resources import answer
-from app.api.waiting import LONGEST_WAIT, once_ended
+from app.api.waiting import MAX_WAIT_SECONDS, once_ended
 from app.records import Dataset, Job
 from app.settings import MIB
 
@@ -27,7 +27,7 @@ async def answer_poll(request: Request) -> Response | None:
     path, query = _PATH.fullmatch(scope["path"]), _QUERY.fullmatch(scope["query_string"])
     if not (scope["method"] == "GET" and path and query):
         return None
-    if (seconds := int(query[1] or 0)) > LONGEST_WAIT:
+    if (seconds := int(query[1] or 0)) > MAX_WAIT_SECONDS:
         return None
     request.state.route = f"/v1/{path[1]}s/{{{path[1]}_id}}"
     kind = Job if path[1] == "job" else Dataset

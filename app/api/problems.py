@@ -1,7 +1,6 @@
 """Every failure, ours or a library's, as an RFC 9457 problem document."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from difflib import get_close_matches
 from http import HTTPStatus
 from typing import Any
 
@@ -21,11 +20,12 @@ from basketry.errors import (
     UnavailableError,
 )
 from basketry.results.query import RulePageQuery
+from basketry.suggestions import nearest
 
 MEDIA_TYPE = "application/problem+json"
-_MOST_FAULTS_TOLD = 5
-_MOST_NAMES_TOLD = 12
-_LONGEST_NAME_TOLD = 100
+_MAX_ERRORS_SHOWN = 5
+_MAX_NAMES_SHOWN = 12
+_MAX_NAME_LENGTH = 100
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
     429: {"Retry-After": "5"},
@@ -34,7 +34,7 @@ _HEADERS = {
 
 
 class _HttpError(BasketryError):
-    """What routing or a library refused."""
+    """An HTTPException from the router or a library, as one of our errors."""
 
     def __init__(self, request: Request, error: HTTPException) -> None:
         status = HTTPStatus(error.status_code)
@@ -46,33 +46,35 @@ class _HttpError(BasketryError):
         )
 
 
-def invalid(faults: Sequence[Mapping[str, Any]]) -> InvalidParameterError:
-    """Pydantic's faults in a sentence each. The input is left out: it may be large, or private."""
-    told = []
-    for fault in faults[:_MOST_FAULTS_TOLD]:
-        place = [part for part in fault["loc"] if part not in ("body", "query", "path", "header")]
-        name = ".".join(map(str, place))[:_LONGEST_NAME_TOLD]
-        message = fault["msg"].removeprefix("Value error, ")
-        if fault["type"] == "json_invalid":
+def from_validation_errors(errors: Sequence[Mapping[str, Any]]) -> InvalidParameterError:
+    """Pydantic's errors in a sentence each. The input is left out: it may be large, or private."""
+    sentences = []
+    for error in errors[:_MAX_ERRORS_SHOWN]:
+        location = [
+            part for part in error["loc"] if part not in ("body", "query", "path", "header")
+        ]
+        name = ".".join(map(str, location))[:_MAX_NAME_LENGTH]
+        message = error["msg"].removeprefix("Value error, ")
+        if error["type"] == "json_invalid":
             name, message = "", "The body is not valid JSON"
-        elif fault["type"] == "missing" and not name:
+        elif error["type"] == "missing" and not name:
             message = "The body is empty; send a JSON object"
-        told.append(message if message.startswith(name) else f"{name}: {message}")
-    return InvalidParameterError(". ".join(told) + ".")
+        sentences.append(message if message.startswith(name) else f"{name}: {message}")
+    return InvalidParameterError(". ".join(sentences) + ".")
 
 
 def unknown_parameter(name: str, known: Iterable[str], where: str) -> InvalidParameterError:
-    name, known = name[:_LONGEST_NAME_TOLD], list(known)
-    # The opposite bound is spelt much like it, and would give the opposite answer.
+    name, known = name[:_MAX_NAME_LENGTH], list(known)
+    # Never suggest max_x for min_x, or the reverse: it looks alike, but means the opposite.
     opposite = {"min": "max", "max": "min"}.get(name[:3].lower())
-    alike = [other for other in known if other[:3] != opposite]
+    candidates = [other for other in known if other[:3] != opposite]
     if where == "field" and name in RulePageQuery.model_fields:
         advice = f"It is for a job's result, as in /v1/jobs/ID/rules?{name}=VALUE."
-    elif nearest := get_close_matches(name.lower(), alike, n=1, cutoff=0.7):
-        advice = f"Did you mean {nearest[0]}?"
+    elif suggestions := nearest(name, candidates):
+        advice = f"Did you mean {suggestions[0]}?"
     else:
-        advice = f"It takes {', '.join(known[:_MOST_NAMES_TOLD]) or 'none'}"
-        advice += " and more, which /docs lists." if len(known) > _MOST_NAMES_TOLD else "."
+        advice = f"It takes {', '.join(known[:_MAX_NAMES_SHOWN]) or 'none'}"
+        advice += " and more, which /docs lists." if len(known) > _MAX_NAMES_SHOWN else "."
     return InvalidParameterError(f"{name!r} is not a {where} of this route. {advice}")
 
 
@@ -84,7 +86,7 @@ def _translate(request: Request, error: BaseException) -> BasketryError:
     if isinstance(error, BasketryError):
         return error
     if isinstance(error, RequestValidationError):
-        return invalid(error.errors())
+        return from_validation_errors(error.errors())
     if isinstance(error, HTTPException):
         # FastAPI wraps whatever is raised while it reads a body.
         cause = error.__cause__
@@ -93,13 +95,13 @@ def _translate(request: Request, error: BaseException) -> BasketryError:
         return StorageFullError()
     if isinstance(error, OUTAGES):
         return UnavailableError("Redis does not answer. Try again shortly; accepted work is kept.")
-    logs.fault(error, request_id=request.state.request_id)
+    logs.unexpected_error(error, request_id=request.state.request_id)
     return InternalError(
         f"The API met an unexpected error. Its log has more, under {request.state.request_id}."
     )
 
 
-def _allowed(request: Request) -> dict[str, str]:
+def _allow_header(request: Request) -> dict[str, str]:
     """The router names only the methods of the first route that has this path."""
     path = getattr(request.scope.get("route"), "path", None)
     methods = {method.upper() for method in request.app.openapi()["paths"].get(path, ())}
@@ -112,5 +114,5 @@ async def respond(request: Request, error: Exception) -> Response:
     problem = Problem.of(_translate(request, error))
     headers = _HEADERS.get(problem.status, getattr(error, "headers", None))
     if problem.status == HTTPStatus.METHOD_NOT_ALLOWED:
-        headers = _allowed(request) or headers
+        headers = _allow_header(request) or headers
     return Response(problem.model_dump_json(), problem.status, headers, MEDIA_TYPE)

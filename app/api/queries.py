@@ -1,33 +1,27 @@
-"""Refuses the query parameters that FastAPI would pass over in silence."""
+"""Rejects unknown and repeated query parameters, which FastAPI would ignore."""
 
-from typing import get_origin
-
-from fastapi import Request, params
-from fastapi.dependencies.utils import get_flat_params
-from fastapi.routing import APIRoute
+from fastapi import Request
 
 from app.api import problems
 
-_known: dict[str, dict[str, bool]] = {}
+
+def _query_parameters(request: Request) -> dict[str, bool]:
+    """The route's query parameters in the OpenAPI document, and whether each may be repeated."""
+    operations = request.app.openapi()["paths"][request.scope["route"].path_format]
+    method = "get" if request.method == "HEAD" else request.method.lower()
+    return {
+        parameter["name"]: parameter["schema"].get("type") == "array"
+        for parameter in operations[method].get("parameters", [])
+        if parameter["in"] == "query"
+    }
 
 
-def _repeatable(route: APIRoute) -> dict[str, bool]:
-    """The route's query parameters, and whether each may be repeated."""
-    if route.unique_id not in _known:
-        _known[route.unique_id] = {
-            field.alias: get_origin(field.field_info.annotation) is list
-            for field in get_flat_params(route.dependant)
-            if not isinstance(field.field_info, params.Path | params.Header | params.Cookie)
-        }
-    return _known[route.unique_id]
-
-
-async def check(request: Request) -> None:
+async def check_query(request: Request) -> None:
     """A misspelt filter, or a second value for one that takes a single value, is a 422."""
     route, query = request.scope["route"], request.query_params
     if not (query and route.include_in_schema):
         return
-    repeatable = _repeatable(route)
+    repeatable = _query_parameters(request)
     for name in query:
         if name not in repeatable:
             error = problems.unknown_parameter(name, repeatable, "query parameter")

@@ -17,14 +17,14 @@ from app.api.bodies import Fields, validate
 from app.api.dependencies import TheStore
 from app.api.multipart import Upload
 from app.api.resources import answer, path_of
-from app.api.waiting import LONGEST_WAIT, Wait, follow, once_ended, watching
+from app.api.waiting import MAX_WAIT_SECONDS, Wait, once_ended, wait_for_end, watch_for_end
 from app.records import Dataset, Idempotency, Job
 from app.store import lifecycle
 from app.store.capacity import require_room
 from basketry.data.read_options import ReadOptions
 from basketry.errors import InvalidParameterError
 
-_NAMED_FILES = 3
+_MAX_FILENAMES_LISTED = 3
 
 Reference = Annotated[str, Field(max_length=100)]
 _IdempotencyKey = Annotated[
@@ -68,7 +68,7 @@ class _Submission:
         if not (upload.files or base_id):
             raise InvalidParameterError("Send a file, as with curl -F file=@baskets.csv.")
         names = [file.filename for file in upload.files]
-        if len(names) > _NAMED_FILES:
+        if len(names) > _MAX_FILENAMES_LISTED:
             names = [f"{names[0]} and {len(names) - 1} more"]
         dataset = Dataset(
             owner=self.owner,
@@ -82,46 +82,44 @@ class _Submission:
         return dataset
 
     async def accept(
-        self, asked: Job | Dataset, fields: Fields, then: str | None = None
+        self, requested: Job | Dataset, fields: Fields, then: str | None = None
     ) -> Response:
-        """`then` is the result to lead on to, in place of showing the record."""
-        seconds = self._wait or (LONGEST_WAIT if then else 0)
-        with watching(self.request, asked.id) as news:
-            record = await run_in_threadpool(self._submit, asked, fields)
-            if record.id == asked.id:
-                record = await follow(self.request, record, news, seconds)
+        """Submits the record and responds with it, or redirects to its result named by `then`."""
+        seconds = self._wait or (MAX_WAIT_SECONDS if then else 0)
+        with watch_for_end(self.request, requested.id) as end_event:
+            record = await run_in_threadpool(self._submit, requested, fields)
+            if record.id == requested.id:
+                record = await wait_for_end(self.request, record, end_event, seconds)
             else:
-                # The request was a repeat, and this is the first one's.
+                # The request was a repeat, so this is the record that the original one made.
                 kind = type(record)
                 record = await once_ended(self.request, kind, record.id, self.owner, seconds)
         if then:
             return RedirectResponse(f"{path_of(record)}/{then}", HTTPStatus.SEE_OTHER)
         return answer(record, 202)
 
-    def _submit(self, asked: Job | Dataset, fields: Fields) -> Job | Dataset:
-        files, files_digest = None, None
+    def _submit(self, requested: Job | Dataset, fields: Fields) -> Job | Dataset:
+        new_dataset, files_digest = None, None
         if self._upload:
             dataset, upload = self._upload
             upload.draft.wait()
-            files, files_digest = (
-                (dataset, upload.draft),
-                upload.digest and upload.digest.hexdigest(),
-            )
-        require_room(self.store, files[1].unsent_bytes if files else 0)
+            new_dataset = lifecycle.NewDataset(dataset, upload.draft)
+            files_digest = upload.digest.hexdigest() if upload.digest else None
+        require_room(self.store, new_dataset.draft.unsent_bytes if new_dataset else 0)
         if self._key:
-            whole = json.dumps([self.request.scope["path"], fields, files_digest], sort_keys=True)
-            asked.idempotency = Idempotency(key=_digest(self._key), request=_digest(whole))
-        return lifecycle.submit(self.store, asked, files)
+            content = json.dumps([self.request.scope["path"], fields, files_digest], sort_keys=True)
+            requested.idempotency = Idempotency(key=_digest(self._key), request=_digest(content))
+        return lifecycle.submit(self.store, requested, new_dataset)
 
 
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-async def _submission(
+async def _get_submission(
     request: Request, store: TheStore, owner: Owner, wait: Wait = 0, key: _IdempotencyKey = ""
 ) -> _Submission:
     return _Submission(request, store, owner, key, wait)
 
 
-Submission = Annotated[_Submission, Depends(_submission)]
+Submission = Annotated[_Submission, Depends(_get_submission)]

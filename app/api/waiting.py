@@ -1,4 +1,4 @@
-"""Holding an answer until a job or data set has ended."""
+"""Long polling: delays a response until a job or data set has ended."""
 
 import asyncio
 from contextlib import AbstractContextManager, suppress
@@ -8,17 +8,17 @@ from fastapi import Query, Request
 
 from app.store import OUTAGES, resolved_names
 from app.store.lookups import look_up
-from app.store.notifications import News, Notifications
-from app.store.records import AnyRecord, owned, parse
+from app.store.notifications import EndEvent, Notifications
+from app.store.records import AnyRecord, parse, require_owned
 
-LONGEST_WAIT = 300
-_SECONDS_BETWEEN_LOOKS = 2
+MAX_WAIT_SECONDS = 300
+_RECHECK_SECONDS = 2
 
 Wait = Annotated[
     float,
     Query(
         ge=0,
-        le=LONGEST_WAIT,
+        le=MAX_WAIT_SECONDS,
         description="Hold the answer until it has ended, for at most this long.",
     ),
 ]
@@ -28,29 +28,31 @@ async def once_ended(
     request: Request, kind: type[AnyRecord], reference: str, owner: str, seconds: float
 ) -> AnyRecord:
     """The record when it ends, or as last seen when the time is up. Waiting holds no thread."""
-    with watching(request, reference) as news:
+    with watch_for_end(request, reference) as end_event:
         record = await look_up(request.app.state.store, kind, reference, owner)
-        return await follow(request, record, news, seconds)
+        return await wait_for_end(request, record, end_event, seconds)
 
 
-def watching(request: Request, record_id: str) -> AbstractContextManager[News]:
+def watch_for_end(request: Request, record_id: str) -> AbstractContextManager[EndEvent]:
     notifications: Notifications = request.app.state.notifications
     return notifications.watch(record_id)
 
 
-async def follow(request: Request, record: AnyRecord, news: News, seconds: float) -> AnyRecord:
-    """As `once_ended`, for a record that was read while `news` was being watched for."""
+async def wait_for_end(
+    request: Request, record: AnyRecord, end_event: EndEvent, seconds: float
+) -> AnyRecord:
+    """Like `once_ended`, for a record that was read after `watch_for_end` began."""
     # The request may have made this record, so it must not be repeated if the record is deleted.
     resolved_names.forget()
     clock = asyncio.get_running_loop().time
     deadline = clock() + seconds
     while not record.ended and (left := deadline - clock()) > 0:
         with suppress(TimeoutError):
-            async with asyncio.timeout(min(_SECONDS_BETWEEN_LOOKS, left)):
-                await news.wait()
-        if news.stored:
-            return owned(parse(news.stored), type(record), record.owner)
-        news.clear()
+            async with asyncio.timeout(min(_RECHECK_SECONDS, left)):
+                await end_event.wait()
+        if end_event.stored:
+            return require_owned(parse(end_event.stored), type(record), record.owner)
+        end_event.clear()
         with suppress(*OUTAGES):
             record = await look_up(request.app.state.store, type(record), record.id, record.owner)
     return record

@@ -15,7 +15,7 @@ STOP_SECONDS = 15
 _PR_SET_PDEATHSIG = 1
 _PR_SET_THP_DISABLE = 41
 _LIBC = ctypes.CDLL(None)
-# Only Linux's kernel does this. Elsewhere a shell waits for process $1 to lose its parent, $2.
+# Outside Linux, which has PR_SET_PDEATHSIG, this script kills process $1 once its parent $2 ends.
 _WATCHER = """
 trap '' INT
 while parent=$(ps -o ppid= -p "$1"); do
@@ -60,7 +60,7 @@ class Child:
     command: Sequence[str]
     environment: Mapping[str, str] | None = None
     output: IO[bytes] | None = None
-    inherits: Sequence[int] = ()
+    inherited_fds: Sequence[int] = ()
     before_start: Callable[[], None] = lambda: None
     process: subprocess.Popen[bytes] = field(init=False)
 
@@ -73,7 +73,7 @@ class Child:
             stdin=subprocess.DEVNULL,
             stdout=self.output,
             stderr=self.output,
-            pass_fds=self.inherits,
+            pass_fds=self.inherited_fds,
             umask=0o077,
             start_new_session=True,
             preexec_fn=die_with_parent,

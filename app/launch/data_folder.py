@@ -14,10 +14,10 @@ from basketry.errors import LaunchError
 
 _LOCK_SECONDS = 2
 _RESERVE_BYTES = 16 * MIB
-_LEAST_FREE_BYTES = MIB
+_MIN_FREE_BYTES = MIB
 # The folder may be one that the user keeps other things in, and those are left alone.
 _OUR_FILES = ("appendonly*", "appendonlydir/*", "redis.log", "basketry.lock", "basketry.reserve")
-_WRITER_OF_SNAPSHOT = re.compile(rb"(redis|valkey)-ver.([\d.]+)", re.DOTALL)
+_SNAPSHOT_VERSION = re.compile(rb"(redis|valkey)-ver.([\d.]+)", re.DOTALL)
 
 
 @contextmanager
@@ -25,7 +25,7 @@ def locked(folder: Path) -> Iterator[int]:
     """Makes the folder ready, and keeps any other service out of it."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with (folder / "basketry.lock").open("w") as lock:
-        # The Redis of a service that was just killed takes a moment to let go.
+        # The Redis of a service that was just killed takes a moment to release the lock.
         deadline = time.monotonic() + _LOCK_SECONDS
         while not _try_lock(lock.fileno()):
             if time.monotonic() > deadline:
@@ -47,7 +47,7 @@ def _try_lock(descriptor: int) -> bool:
 
 
 def prepare(folder: Path) -> None:
-    """What has to be so each time that Redis starts."""
+    """Before each start of Redis: removes temporary files, reserves space and sets permissions."""
     for unfinished_rewrite in folder.glob("temp-rewriteaof-*.aof"):
         unfinished_rewrite.unlink(missing_ok=True)
     _adjust_reserve(folder / "basketry.reserve")
@@ -57,34 +57,34 @@ def prepare(folder: Path) -> None:
 
 
 def _adjust_reserve(reserve: Path) -> None:
-    """Holds some disk space back, since Redis exits if another program fills the disk.
+    """Reserves disk space in a file, since Redis exits if another program fills the disk.
 
-    Half is given up at a time, because that program may take it again.
+    On a full disk only half is released at a time, because that program may fill it again.
     """
     free = shutil.disk_usage(reserve.parent).free
-    held = reserve.stat().st_size if reserve.exists() else 0
-    wanted = min(_RESERVE_BYTES, (free + held) // 8) // MIB
-    if held and free < _LEAST_FREE_BYTES:
-        os.truncate(reserve, held // 2)
-    elif held < wanted * MIB:
+    reserved = reserve.stat().st_size if reserve.exists() else 0
+    wanted_mib = min(_RESERVE_BYTES, (free + reserved) // 8) // MIB
+    if reserved and free < _MIN_FREE_BYTES:
+        os.truncate(reserve, reserved // 2)
+    elif reserved < wanted_mib * MIB:
         # Random, so that a file system cannot compress it.
         with suppress(OSError):
-            reserve.write_bytes(os.urandom(MIB) * wanted)
+            reserve.write_bytes(os.urandom(MIB) * wanted_mib)
 
 
-def advice(folder: Path) -> str:
+def startup_advice(folder: Path) -> str:
     """What to do about a Redis that does not start on this folder."""
     folder = folder.expanduser()
-    said = f"See {folder / 'redis.log'}."
-    if shutil.disk_usage(folder).free < _LEAST_FREE_BYTES:
+    see_log = f"See {folder / 'redis.log'}."
+    if shutil.disk_usage(folder).free < _MIN_FREE_BYTES:
         return f"The disk that holds {folder} is full. Free a few megabytes."
     for path in (*folder.glob("appendonlydir/*.base.rdb"), *folder.rglob("appendonly.aof")):
         with path.open("rb") as file:
-            if writer := _WRITER_OF_SNAPSHOT.search(file.read(64)):
-                server = f"{writer[1].decode().title()} {writer[2].decode()}"
+            if version := _SNAPSHOT_VERSION.search(file.read(64)):
+                server = f"{version[1].decode().title()} {version[2].decode()}"
                 return (
-                    f"{said} The folder holds a snapshot by {server}, which other servers may not "
-                    f"load. Start and stop Basketry once with {server} or later first on PATH; "
+                    f"{see_log} The folder holds a snapshot by {server}, which other servers may "
+                    f"not load. Start and stop Basketry once with {server} or later first on PATH; "
                     "after that any Redis or Valkey loads it."
                 )
-    return said
+    return see_log

@@ -46,13 +46,15 @@ def private_redis(folder: Path) -> Iterator[tuple[Child, str]]:
             "unixsocketperm": "600",
             "logfile": "redis.log",
             "loglevel": "warning",
-            # Or a snapshot for a backup would wait 5 s for other replicas.
+            # By default, a snapshot for a backup would wait 5 s for other replicas.
             "repl-diskless-sync-delay": "0",
         }
         arguments = [word for name, value in options.items() for word in (f"--{name}", value)]
         # The server holds the lock too, so that two can never write to one file.
         prepare = partial(data_folder.prepare, folder)
-        server = Child("Redis", [executable, *arguments], inherits=[lock], before_start=prepare)
+        server = Child(
+            "Redis", [executable, *arguments], inherited_fds=[lock], before_start=prepare
+        )
         yield server, f"unix://{socket}"
 
 
@@ -73,7 +75,7 @@ def _find_server() -> str:
 def _socket_path(folder: Path) -> Iterator[Path]:
     """A socket's path must be under 108 bytes, so the data folder holds only a link to it."""
     link = folder / "basketry.sock"
-    # A copy of a folder has a copy of its link, and the socket there may be in use.
+    # The prefix identifies the folder, so that a copy of it never removes the original's socket.
     prefix = f"basketry-{folder.stat().st_dev:x}-{folder.stat().st_ino:x}-"
     _remove_socket(link, prefix)
     socket = Path(tempfile.mkdtemp(prefix=prefix, dir="/tmp")) / link.name

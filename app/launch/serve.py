@@ -16,7 +16,7 @@ from app.launch import data_folder
 from app.launch.children import Child, python_module, stop_all
 from app.launch.private_redis import private_redis
 from app.settings import Settings
-from app.store import Store, erasure, unless_redis_fails
+from app.store import Store, erasure, suppress_redis_errors
 from basketry.errors import LaunchError
 
 WORKER_COMMAND = python_module("workers.main")
@@ -42,7 +42,7 @@ def serve(settings: Settings, host: str, port: int, workers: int, data_dir: Path
         if "redis_url" not in settings.model_fields_set:
             server, url = cleanup.enter_context(private_redis(data_dir))
             environment["BASKETRY_REDIS_URL"] = url
-            _say(f"Starting Basketry, with its data in {data_dir}")
+            _print(f"Starting Basketry, with its data in {data_dir}")
             servers = _start(cleanup, [server])
             cleanup.callback(_erase_deleted_data, settings.model_copy(update={"redis_url": url}))
         # They stop in the reverse order, so that the workers can hand their jobs back to Redis.
@@ -53,13 +53,13 @@ def serve(settings: Settings, host: str, port: int, workers: int, data_dir: Path
 
         while not stopping() and not _is_ready(local_host, port):
             if failed := next((child for child in servers + roles if not child.running), None):
-                advice = data_folder.advice(data_dir) if failed in servers else "See above."
-                raise LaunchError(f"{_ending(failed)} while starting. {advice}")
+                advice = data_folder.startup_advice(data_dir) if failed in servers else "See above."
+                raise LaunchError(f"{_describe_exit(failed)} while starting. {advice}")
             time.sleep(_POLL_SECONDS)
         if not stopping():
-            _welcome(local_host, port, needs_key=bool(settings.api_keys))
+            _print_welcome(local_host, port, needs_key=bool(settings.api_keys))
         while not stopping():
-            _restart_the_dead(servers + roles)
+            _restart_exited(servers + roles)
             time.sleep(_RESTART_SECONDS)
 
 
@@ -72,7 +72,7 @@ def _start(cleanup: ExitStack, children: list[Child]) -> list[Child]:
 
 def _erase_deleted_data(settings: Settings) -> None:
     store = Store(settings)
-    with store.redis, unless_redis_fails():
+    with store.redis, suppress_redis_errors():
         erasure.erase_now(store)
 
 
@@ -109,26 +109,26 @@ def _is_ready(host: str, port: int) -> bool:
             return False
 
 
-def _restart_the_dead(children: Sequence[Child]) -> None:
+def _restart_exited(children: Sequence[Child]) -> None:
     for child in children:
         if not child.running:
-            _say(f"{_ending(child)}; starting it again")
+            _print(f"{_describe_exit(child)}; starting it again")
             child.start()
 
 
-def _ending(child: Child) -> str:
+def _describe_exit(child: Child) -> str:
     code = child.process.returncode
     how = f"was killed by signal {-code}" if code < 0 else f"exited with status {code}"
     return f"{child.name} {how}"
 
 
-def _welcome(host: str, port: int, *, needs_key: bool) -> None:
+def _print_welcome(host: str, port: int, *, needs_key: bool) -> None:
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     key = '-H "Authorization: Bearer $KEY" ' if needs_key else ""
-    _say(_WELCOME.format(url=url, key=key), sys.stdout)
+    _print(_WELCOME.format(url=url, key=key), sys.stdout)
 
 
-def _say(message: str, output: TextIO = sys.stderr) -> None:
+def _print(message: str, output: TextIO = sys.stderr) -> None:
     # The output may go to a disk that is full.
     with suppress(OSError):
         print(message, file=output, flush=True)

@@ -26,11 +26,11 @@ _THREADS = 32
 
 
 class _CannotSaveError(OutOfMemoryError, ConnectionError):
-    """Redis cannot write its files. To a caller storage is full, and to a worker Redis is away."""
+    """Redis cannot write its files. The API reports full storage, and a worker retries."""
 
 
 class _Parser(DefaultParser):  # type: ignore[misc, valid-type]
-    """Takes a demoted primary's refusals for a broken connection, which redis-py then replaces."""
+    """Treats the errors of a failover as connection errors, so that redis-py reconnects."""
 
     EXCEPTION_CLASSES: ClassVar = DefaultParser.EXCEPTION_CLASSES | {
         "READONLY": ConnectionError,
@@ -54,8 +54,9 @@ class Store:
             socket_timeout=15,
             socket_read_size=2**18,
         )
-        self.turn = threading.Lock()
-        # For calls to Redis that go on while their caller does something else.
+        # Transactions that have met a conflict are retried one at a time.
+        self.retry_lock = threading.Lock()
+        # For calls to Redis in the background.
         self.threads = ThreadPoolExecutor(_THREADS)
         self.queues = {
             lane: Queue(f"basketry-{lane}", self.redis, serializer=JSONSerializer)
@@ -64,8 +65,8 @@ class Store:
 
 
 @contextmanager
-def unless_redis_fails() -> Iterator[None]:
-    """For work that is done again later anyway, so that a failure need only be logged."""
+def suppress_redis_errors() -> Iterator[None]:
+    """Logs and suppresses a Redis error, for work that is repeated later anyway."""
     try:
         yield
     except RedisError as error:

@@ -1,4 +1,4 @@
-"""Arrays as the values of bundles."""
+"""Encodes NumPy arrays for storage in bundles, and decodes them."""
 
 import io
 from typing import Any
@@ -10,31 +10,31 @@ from numpy.typing import NDArray
 from app.store.bundles import Bundle, Draft
 from basketry.arrays import Arrays, narrowed
 
-_SHORTEST_MEAN_RUN = 8
+_MIN_MEAN_RUN_LENGTH = 8
 
 
 def compacted(numbers: NDArray[Any]) -> pa.Array:
-    """Whole numbers, narrowed; as runs of equal ones where that is far smaller."""
+    """Integers in the narrowest type, and run-length encoded if that is far smaller."""
     changes = numbers[1:] != numbers[:-1]
-    if _SHORTEST_MEAN_RUN * (np.count_nonzero(changes) + 1) > len(numbers):
+    if _MIN_MEAN_RUN_LENGTH * (np.count_nonzero(changes) + 1) > len(numbers):
         return narrowed(numbers)
     ends = np.flatnonzero(np.append(changes, True))
     run_ends = pa.array(ends + 1, pa.int32())
     return pa.RunEndEncodedArray.from_arrays(run_ends, narrowed(numbers[ends]))
 
 
-def expanded(array: pa.Array, kind: type[np.integer]) -> NDArray[Any]:
-    """The numbers that were narrowed or compacted, in a type that holds them."""
+def expanded(array: pa.Array, dtype: type[np.integer]) -> NDArray[Any]:
+    """Decodes an array of integers, which may be run-length encoded, to the given type."""
     if not pa.types.is_run_end_encoded(array.type):
-        return np.asarray(array.to_numpy(), kind)
+        return np.asarray(array.to_numpy(), dtype)
     lengths = array.run_ends.to_numpy().copy()
     lengths[1:] -= array.run_ends.to_numpy()[:-1]
-    return np.asarray(array.values.to_numpy(), kind).repeat(lengths)
+    return np.asarray(array.values.to_numpy(), dtype).repeat(lengths)
 
 
-def offsets_from(sizes: pa.Array, kind: type[np.integer]) -> NDArray[Any]:
-    offsets = np.zeros(len(sizes) + 1, kind)
-    offsets[1:] = expanded(sizes, kind)
+def offsets_from(sizes: pa.Array, dtype: type[np.integer]) -> NDArray[Any]:
+    offsets = np.zeros(len(sizes) + 1, dtype)
+    offsets[1:] = expanded(sizes, dtype)
     return offsets.cumsum(out=offsets)
 
 

@@ -1,4 +1,4 @@
-"""Bulk data. A bundle is one Redis hash of named values, so it appears and goes as a whole.
+"""Bulk data. A bundle is one Redis hash of named values, so it is added and removed atomically.
 
 It is written as a draft, which expires by itself, and renamed when its record takes it over.
 """
@@ -21,31 +21,31 @@ from basketry.errors import NotFoundError
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
-# Redis takes values near this size fastest. With its header a whole MiB would be allocated as
-# 1.25. A value's last piece is shorter, even if that makes it empty.
+# Values are cut into pieces of this size, which Redis handles fastest. A full MiB plus its header
+# would be allocated as 1.25 MiB. The last piece is always shorter, so it may be empty.
 PIECE_BYTES = MIB - 64
 _PIECES_AT_ONCE = 4
 _SMALL_BYTES = MIB // 16
 _DRAFT_SECONDS = 900
-_MOST_SECONDS_UNSENT = 60
+_MAX_SECONDS_UNSENT = 60
 _LZ4 = pa.Codec("lz4_raw")
 _COMPRESSED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
-_LEAST_BYTES_COMPRESSED = MIB // 4
+_MIN_BYTES_TO_COMPRESS = MIB // 4
 _SAMPLE_BYTES = MIB // 32
 _BYTES_BETWEEN_ROOM_CHECKS = 16 * MIB
 
-# The API's event loop waits for these. The store's own threads could all be waiting for Redis.
+# The API's event loop waits for these, so they are apart from the threads that can block on Redis.
 _compressors = ThreadPoolExecutor(2)
 
 
 def _is_worth_compressing(data: memoryview) -> bool:
     """Sending and syncing a megabyte takes about as long as compressing two."""
-    if len(data) < _LEAST_BYTES_COMPRESSED:
+    if len(data) < _MIN_BYTES_TO_COMPRESS:
         return False
     return len(_LZ4.compress(data[len(data) // 2 :][:_SAMPLE_BYTES])) < _SAMPLE_BYTES // 2
 
 
-def _shorter(piece: memoryview) -> memoryview:
+def _compress_if_smaller(piece: memoryview) -> memoryview:
     return min(piece, memoryview(_LZ4.compress(piece, asbytes=True)), key=len)
 
 
@@ -65,10 +65,10 @@ class Draft:
         self._store, self._is_upload = store, is_upload
         self._sending: Future[None] | None = None
         self._compressing: Future[memoryview] | None = None
-        # Each write puts the expiry off.
-        self._send_by = time.monotonic() + _MOST_SECONDS_UNSENT
-        # There was room when work was accepted, and asking again costs more than a small write.
-        self._room_checked_for: float = PIECE_BYTES
+        # A slow writer must still send in time, since each write renews the draft's expiry.
+        self._send_deadline = time.monotonic() + _MAX_SECONDS_UNSENT
+        # Free space was checked when the work was accepted, so a small draft needs no check.
+        self._bytes_until_room_check: float = PIECE_BYTES
 
     def __enter__(self) -> Self:
         return self
@@ -84,15 +84,15 @@ class Draft:
         self.pieces += 1
         if self.is_behind and not self._is_upload:
             self.wait()
-        is_due = self.unsent_bytes >= PIECE_BYTES or time.monotonic() > self._send_by
+        is_due = self.unsent_bytes >= PIECE_BYTES or time.monotonic() > self._send_deadline
         if is_due and (not self._sending or self._sending.done()):
             self.wait()
-            self._send_by = time.monotonic() + _MOST_SECONDS_UNSENT
+            self._send_deadline = time.monotonic() + _MAX_SECONDS_UNSENT
             self._sending = self._store.threads.submit(self._send, self.unsent, self.unsent_bytes)
             self.unsent, self.unsent_bytes = {}, 0
 
     def put_file_piece(self, name: str, index: int, piece: memoryview) -> None:
-        """For `Bundle.open`, which knows a compressed piece by its being too short.
+        """Adds a piece of a file. `Bundle.open` recognises a compressed piece by its length.
 
         Each piece but the last is compressed on another thread, while the next one arrives.
         """
@@ -102,9 +102,9 @@ class Draft:
         if not _is_worth_compressing(piece):
             self.put_piece(name, index, piece)
         elif len(piece) < PIECE_BYTES:
-            self.put_piece(name, index, _shorter(piece))
+            self.put_piece(name, index, _compress_if_smaller(piece))
         else:
-            self._compressing = _compressors.submit(_shorter, piece)
+            self._compressing = _compressors.submit(_compress_if_smaller, piece)
 
     @property
     def is_behind(self) -> bool:
@@ -124,7 +124,7 @@ class Draft:
         self.put(name, memoryview(sink.getvalue()))
 
     def wait(self) -> None:
-        """Until all but the `unsent` pieces are in Redis. Raises whatever kept them out."""
+        """Waits for the background write to finish, and raises its error if it failed."""
         if self._sending:
             self._sending.result()
 
@@ -132,19 +132,12 @@ class Draft:
         self.wait()
         self._require_room(self.unsent_bytes)
 
-    def as_bundle(self) -> "Bundle":
-        """All that has been put, for work that reads it back and then discards it."""
-        self.wait()
-        if self.unsent:
-            self._send(self.unsent, self.unsent_bytes)
-        return Bundle(self._store, self.key)
-
     def _require_room(self, size: int) -> None:
-        """The less room is left, the sooner Redis is asked again."""
-        if size >= self._room_checked_for:
+        """Checks the free space now and then: more often as it runs out."""
+        if size >= self._bytes_until_room_check:
             left = require_room(self._store, size, is_accepted=not self._is_upload)
-            self._room_checked_for = size + min(_BYTES_BETWEEN_ROOM_CHECKS, left / 8)
-        self._room_checked_for -= size
+            self._bytes_until_room_check = size + min(_BYTES_BETWEEN_ROOM_CHECKS, left / 8)
+        self._bytes_until_room_check -= size
 
     def _send(self, pieces: dict[Any, Any], size: int) -> None:
         self._require_room(size)
@@ -161,7 +154,7 @@ class Draft:
 
 
 class Bundle:
-    """Values that no longer change."""
+    """Reads a finished bundle."""
 
     def __init__(self, store: Store, key: str) -> None:
         self._store, self.key = store, key
@@ -179,9 +172,10 @@ class Bundle:
 
     def get(self, *names: str) -> list[bytes | bytearray]:
         """Whole values. Small ones take one round trip together."""
-        return [self._whole(*each) for each in zip(names, self.pieces(names, 0), strict=True)]
+        first_pieces = zip(names, self.pieces(names, 0), strict=True)
+        return [self._read_value(name, piece) for name, piece in first_pieces]
 
-    def _whole(self, name: str, piece: bytes) -> bytes | bytearray:
+    def _read_value(self, name: str, piece: bytes) -> bytes | bytearray:
         if len(piece) < PIECE_BYTES:
             return piece
         # Joining the pieces at the end would hold the value twice.
@@ -203,7 +197,7 @@ class _ValueFile(io.RawIOBase):
     def __init__(self, bundle: Bundle, name: str, size: int, threads: Executor) -> None:
         self._bundle, self._name, self._size, self._threads = bundle, name, size, threads
         self._position = 0
-        self._held_index, self._held = -1, memoryview(b"")
+        self._current_index, self._current_piece = -1, memoryview(b"")
         self._fetching: dict[int, Future[memoryview]] = {}
 
     def readable(self) -> bool:
@@ -213,7 +207,8 @@ class _ValueFile(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        position = offset + (0, self._position, self._size)[whence]
+        origins = {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._size}
+        position = origins[whence] + offset
         if position < 0:
             raise OSError("cannot seek to before the start")
         self._position = position
@@ -223,20 +218,20 @@ class _ValueFile(io.RawIOBase):
         if self._position >= self._size:
             return 0
         index, start = divmod(self._position, PIECE_BYTES)
-        if index != self._held_index:
-            self._held_index, self._held = index, self._piece(index)
+        if index != self._current_index:
+            self._current_index, self._current_piece = index, self._piece(index)
         target = memoryview(buffer)
-        part = self._held[start : start + len(target)]
+        part = self._current_piece[start : start + len(target)]
         target[: len(part)] = part
         self._position += len(part)
         return len(part)
 
     def _piece(self, index: int) -> memoryview:
-        before, last = self._fetching, min(index + _PIECES_AT_ONCE, self._size // PIECE_BYTES)
-        # Its own first, or that would wait in Redis behind the later ones.
-        piece = before[index].result() if index in before else self._fetch(index)
+        pending, last = self._fetching, min(index + _PIECES_AT_ONCE, self._size // PIECE_BYTES)
+        # Fetch this piece before prefetching, or it would queue in Redis behind the later ones.
+        piece = pending[index].result() if index in pending else self._fetch(index)
         self._fetching = {
-            later: before.get(later) or self._threads.submit(self._fetch, later)
+            later: pending.get(later) or self._threads.submit(self._fetch, later)
             for later in range(index + 1, last + 1)
         }
         return piece

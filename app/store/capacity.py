@@ -8,50 +8,50 @@ from app.settings import MIB, usable_memory
 from app.store import Store, server
 from basketry.errors import StorageFullError
 
-# Left free on Redis's disk, or an eighth of a small one, for running jobs and for deleting.
+# Kept free on Redis's disk, so that running jobs and deletions can write. At most an eighth of it.
 _SPARE_DISK_BYTES = 128 * MIB
-_OUR_MEMORY = usable_memory()
+_USABLE_MEMORY_BYTES = usable_memory()
 
 
-class Storage(NamedTuple):
+class StorageUsage(NamedTuple):
     used_bytes: int
     budget_bytes: int
-    # What would be free on disk if Redis copied its data, as it must to drop what was deleted.
-    disk_bytes_beside_copy: float
+    # The free disk space during a rewrite of the append-only file, which copies all the data.
+    disk_bytes_during_rewrite: float
     spare_disk_bytes: int
 
     @property
     def disk_room(self) -> float:
-        return self.disk_bytes_beside_copy - self.spare_disk_bytes
+        return self.disk_bytes_during_rewrite - self.spare_disk_bytes
 
 
-def storage(store: Store, status: server.Status) -> Storage:
+def storage(store: Store, status: server.Info) -> StorageUsage:
     memory = status.get("total_system_memory", 2**63)
     if server.is_on_this_machine(store):
-        # Redis tells its host's memory, even inside a container.
-        memory = min(memory, _OUR_MEMORY)
+        # Redis reports its host's memory, even inside a container.
+        memory = min(memory, _USABLE_MEMORY_BYTES)
     used, budget = status["used_memory"], store.settings.max_storage_bytes or memory // 2
     # At its own limit Redis would refuse even the write that ends a job.
     if maxmemory := status.get("maxmemory"):
         budget = min(budget, maxmemory * 4 // 5)
     if not (folder := server.folder(store)):
-        return Storage(used, budget, math.inf, 0)
+        return StorageUsage(used, budget, math.inf, 0)
     disk = shutil.disk_usage(folder)
-    return Storage(used, budget, disk.free - used, min(_SPARE_DISK_BYTES, disk.total // 8))
+    return StorageUsage(used, budget, disk.free - used, min(_SPARE_DISK_BYTES, disk.total // 8))
 
 
 def require_room(store: Store, more_bytes: int, *, is_accepted: bool = False) -> float:
     """Returns how many bytes would still fit after these.
 
-    Accepted work may use half of the spare disk, so that new work is refused before that fails.
+    Accepted work may use half of the spare disk, so new work is refused before it fails.
     """
     status = server.status(store)
     server.require_durable(store, status)
-    now = storage(store, status)
-    in_memory = now.budget_bytes - now.used_bytes - more_bytes
+    usage = storage(store, status)
+    in_memory = usage.budget_bytes - usage.used_bytes - more_bytes
     if in_memory < 0:
         raise StorageFullError
-    disk_room = now.disk_room + (now.spare_disk_bytes / 2 if is_accepted else 0)
+    disk_room = usage.disk_room + (usage.spare_disk_bytes / 2 if is_accepted else 0)
     # New data takes room in Redis's file and again in its copy.
     if (on_disk := disk_room / 2 - more_bytes) < 0:
         raise StorageFullError(

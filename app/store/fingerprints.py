@@ -1,7 +1,7 @@
 """A data set's fingerprints, as the values of a bundle.
 
 The first job with rules stores the fingerprints, once for all the data set's jobs. They stay until
-the data set and all those jobs have gone.
+the data set and all those jobs have been removed.
 """
 
 import numpy as np
@@ -14,7 +14,7 @@ from app.store.bundles import Bundle, Draft
 from basketry.fingerprints.fingerprints import Fingerprints
 
 
-class _About(BaseModel):
+class _Metadata(BaseModel):
     key_columns: list[str]
     date_column: str | None
 
@@ -30,13 +30,13 @@ def put(draft: Draft, fingerprints: Fingerprints) -> None:
         draft.put_array("sketches", pa.array(fingerprints.sketches))
     if fingerprints.days is not None:
         draft.put_array("days", compacted(fingerprints.days))
-    about = _About(key_columns=fingerprints.key_columns, date_column=fingerprints.date_column)
+    about = _Metadata(key_columns=fingerprints.key_columns, date_column=fingerprints.date_column)
     draft.put("about", memoryview(about.model_dump_json().encode()))
 
 
 def get(store: Store, dataset_id: str) -> Fingerprints:
     bundle = Bundle(store, keys.fingerprints(dataset_id))
-    about = _About.model_validate_json(bundle.get("about")[0])
+    about = _Metadata.model_validate_json(bundle.get("about")[0])
     return Fingerprints(
         contents=bundle.get_arrays("contents")[0].to_numpy(),
         key_columns=about.key_columns,

@@ -1,7 +1,7 @@
-"""How data sets and jobs begin and end: what users ask for, and what follows from it."""
+"""Submitting, cancelling, ending and deleting jobs and data sets."""
 
-from datetime import datetime, timedelta
-from typing import cast
+from datetime import timedelta
+from typing import NamedTuple, cast
 
 from app.records import Dataset, Job, Problem, Progress, Record, Status, Task, now
 from app.store import keys, metrics
@@ -16,48 +16,54 @@ from basketry.errors import (
     QueueFullError,
 )
 
-_LASTING_BUNDLES = ("baskets", "result")
+_PERMANENT_BUNDLES = ("baskets", "result")
+
+
+class NewDataset(NamedTuple):
+    dataset: Dataset
+    # Its uploaded files.
+    draft: Draft
 
 
 @atomic
 def submit(
-    tx: Transaction, asked: Job | Dataset, upload: tuple[Dataset, Draft] | None = None
+    tx: Transaction, requested: Job | Dataset, upload: NewDataset | None = None
 ) -> Job | Dataset:
-    """Accepts a job, a data set and its upload, or both. A repeated request gets the first's."""
-    tx.ask(("GET", keys.record(asked.id)), ("SCARD", keys.QUEUED))
-    # The record itself is there if the connection broke just as Redis had accepted it.
-    if earlier := tx.record(asked.id) or _earlier_answer(tx, asked):
+    """Stores a job, a data set with its upload, or both. A repeat returns the original record."""
+    tx.read(("GET", keys.record(requested.id)), ("SCARD", keys.QUEUED))
+    # The record already exists if the connection broke just after an earlier try committed.
+    if earlier := tx.record(requested.id) or _find_by_idempotency_key(tx, requested):
         if upload:
-            tx.writes.unlink(upload[1].key)
+            tx.writes.unlink(upload.draft.key)
         return earlier
     _require_place_in_queue(tx)
     if upload:
-        dataset = _add(tx, upload[0])
-        if upload[1].pieces:
-            tx.attach(dataset, "upload", upload[1])
+        dataset = _add(tx, upload.dataset)
+        if upload.draft.pieces:
+            tx.attach(dataset, "upload", upload.draft)
         if dataset.base_id:
-            dataset.base_id = _build_on(tx, dataset, dataset.base_id)
+            dataset.base_id = _depend_on_dataset(tx, dataset, dataset.base_id)
         else:
             tx.enqueue(dataset, Task(record_id=dataset.id))
-    if isinstance(asked, Dataset):
+    if isinstance(requested, Dataset):
         return dataset
 
-    job = _add(tx, asked)
+    job = _add(tx, requested)
     if job.source_job_id:
         tx.find(Job, job.source_job_id, job.owner).dependents.append(job.id)
-    job.dataset_id = _build_on(tx, job, job.dataset_id)
+    job.dataset_id = _depend_on_dataset(tx, job, job.dataset_id)
     return job
 
 
-def _build_on(tx: Transaction, record: Job | Dataset, reference: str) -> str:
-    """Makes a record depend on a data set, and returns the id of that."""
+def _depend_on_dataset(tx: Transaction, record: Job | Dataset, reference: str) -> str:
+    """Makes a record depend on a data set, and returns the data set's id."""
     dataset = tx.find(Dataset, reference, record.owner)
     if dataset.error:
         raise DatasetFailedError(f"{dataset.error.detail} Upload the file again.")
     dataset.dependents.append(record.id)
     dataset.expires_at = max(dataset.expires_at, record.expires_at)
     record.filename = record.filename or dataset.filename
-    follow(tx, record, dataset)
+    _mirror_dataset_state(tx, record, dataset)
     return dataset.id
 
 
@@ -93,22 +99,22 @@ def delete(tx: Transaction, kind: type[AnyRecord], record_id: str, owner: str) -
 
 def _add(tx: Transaction, template: AnyRecord) -> AnyRecord:
     # A transaction may run again, so it leaves its arguments as they were.
-    own: dict[str, object] = {"tasks": {}, "bundles": [], "dependents": []}
-    record = cast(AnyRecord, template.model_copy(update=own))
-    tx.retain(record)
+    fresh: dict[str, object] = {"tasks": {}, "bundles": [], "dependents": []}
+    record = cast(AnyRecord, template.model_copy(update=fresh))
+    tx.extend_expiry(record)
     tx.add(record)
     return record
 
 
-def _earlier_answer(tx: Transaction, asked: Record) -> Job | Dataset | None:
-    if not asked.idempotency:
+def _find_by_idempotency_key(tx: Transaction, requested: Record) -> Job | Dataset | None:
+    if not requested.idempotency:
         return None
-    earlier_id = tx.get(keys.idempotency(asked.owner, asked.idempotency.key))
+    earlier_id = tx.get(keys.idempotency(requested.owner, requested.idempotency.key))
     earlier = tx.record(earlier_id.decode()) if earlier_id else None
     if earlier and earlier.expired:
         tx.remove(earlier)
         return None
-    if earlier and earlier.idempotency != asked.idempotency:
+    if earlier and earlier.idempotency != requested.idempotency:
         raise IdempotencyKeyReusedError(
             "This Idempotency-Key was sent before with another file, route or parameters. "
             "Give each distinct request a key of its own."
@@ -118,7 +124,7 @@ def _earlier_answer(tx: Transaction, asked: Record) -> Job | Dataset | None:
 
 def _require_place_in_queue(tx: Transaction) -> None:
     most = tx.settings.max_queue_length
-    if tx.ask(("SCARD", keys.QUEUED))[0] >= most:
+    if tx.read(("SCARD", keys.QUEUED))[0] >= most:
         raise QueueFullError(
             f"{most:,} jobs and data sets are waiting, which is BASKETRY_MAX_QUEUE_LENGTH. "
             "Try again later, add workers, or raise the limit.",
@@ -126,15 +132,16 @@ def _require_place_in_queue(tx: Transaction) -> None:
         )
 
 
-def waiting_for(tx: Transaction, record: Record) -> list[Job | Dataset]:
+def waiting_dependents(tx: Transaction, record: Record) -> list[Job | Dataset]:
     """The jobs and data sets that wait for a data set to be read."""
-    return [each for each in map(tx.record, record.dependents) if each and not each.tasks]
+    dependents = map(tx.record, record.dependents)
+    return [dependent for dependent in dependents if dependent and not dependent.tasks]
 
 
-def follow(tx: Transaction, record: Job | Dataset, dataset: Record) -> None:
+def _mirror_dataset_state(tx: Transaction, record: Job | Dataset, dataset: Record) -> None:
     """Until the data set that it needs is ready, a record shares that data set's state."""
     if dataset.status == "succeeded":
-        inherit(record, dataset)
+        copy_dataset_fields(record, dataset)
         set_running(tx, record, running=False)
         tx.enqueue(record, Task(record_id=record.id))
     elif dataset.ended:
@@ -144,7 +151,7 @@ def follow(tx: Transaction, record: Job | Dataset, dataset: Record) -> None:
         set_running(tx, record, running=dataset.status == "running", seconds=seconds)
 
 
-def inherit(record: Job | Dataset, dataset: Record) -> None:
+def copy_dataset_fields(record: Job | Dataset, dataset: Record) -> None:
     record.root_id = dataset.root_id
     if isinstance(record, Job):
         record.profile = dataset.profile
@@ -155,34 +162,31 @@ def set_running(tx: Transaction, record: Record, *, running: bool, seconds: floa
     record.status = "running" if running else "queued"
     record.progress = Progress(stage="read" if running else "queued")
     if running:
-        record.started_at = record.started_at or _ago(seconds, record)
-    for waiting in waiting_for(tx, record):
-        follow(tx, waiting, record)
-
-
-def _ago(seconds: float, record: Record) -> datetime:
-    return max(record.created_at, now() - timedelta(seconds=seconds))
+        started_at = max(record.created_at, now() - timedelta(seconds=seconds))
+        record.started_at = record.started_at or started_at
+    for waiting in waiting_dependents(tx, record):
+        _mirror_dataset_state(tx, waiting, record)
 
 
 def drop_unfinished_work(tx: Transaction, record: Record, *kept: str) -> None:
     for task_id in list(record.tasks):
         tx.drop_task(record, task_id)
-    kept += _LASTING_BUNDLES
+    kept += _PERMANENT_BUNDLES
     tx.drop_bundles(record, [name for name in record.bundles if name not in kept])
 
 
 def end(
     tx: Transaction, record: Job | Dataset, status: Status, error: Problem | None = None
 ) -> None:
-    """The one place where a record ends: its tasks and scratch data go, and waiters wake."""
+    """Ends a record: removes its tasks and temporary data, and notifies whatever waits for it."""
     record.status, record.error, record.finished_at = status, error, now()
-    tx.retain(record)
+    tx.extend_expiry(record)
     drop_unfinished_work(tx, record)
     for needed in filter(None, map(tx.record, record.needs)):
         needed.dependents.remove(record.id)
         if isinstance(needed, Dataset):
             needed.expires_at = max(needed.expires_at, record.expires_at)
-    for waiting in waiting_for(tx, record):
-        follow(tx, waiting, record)
+    for waiting in waiting_dependents(tx, record):
+        _mirror_dataset_state(tx, waiting, record)
     metrics.count_ending(tx.writes, record)
-    tx.endings.append(record.id)
+    tx.ended_ids.append(record.id)

@@ -6,7 +6,7 @@ from typing import cast
 
 from app.records import Dataset, Job
 from app.store import Store, keys
-from app.store.records import ID, AnyRecord, find, owned, parse
+from app.store.records import ID, AnyRecord, find, parse, require_owned
 
 _Found = dict[str, Job | Dataset | None]
 
@@ -18,7 +18,7 @@ async def look_up(store: Store, kind: type[AnyRecord], reference: str, owner: st
         return await loop.run_in_executor(store.threads, find, store, kind, reference, owner)
     # A request that is cancelled leaves the read to the others.
     found = await asyncio.shield(_Reads(store).join(reference))
-    return owned(found[reference], kind, owner)
+    return require_owned(found[reference], kind, owner)
 
 
 @cache

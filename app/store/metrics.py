@@ -1,4 +1,4 @@
-"""Prometheus metrics. They are kept in Redis, so every API process tells the same."""
+"""Prometheus metrics. They are kept in Redis, so every API process reports the same."""
 
 from collections.abc import Iterator
 from typing import cast

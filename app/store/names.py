@@ -13,9 +13,9 @@ RULE = (
     "A name is up to 64 of the characters A-Z, a-z, 0-9, `.`, `_` and `-`, and starts with a "
     "letter or digit. It cannot be 32 hexadecimal digits, as an id is."
 )
-MOST_NAMES = 10_000
+_MAX_NAMES = 10_000
 _NAME = re.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
-_UNKNOWN = "You have no such name. GET /v1/names lists those there are."
+_NO_SUCH_NAME = "You have no such name. GET /v1/names lists those there are."
 
 
 def check(name: str) -> None:
@@ -23,7 +23,7 @@ def check(name: str) -> None:
         raise InvalidParameterError(f"This cannot be a name. {RULE}")
 
 
-def _nameable(tx: Transaction, reference: str, owner: str) -> Job | Dataset:
+def _find_nameable(tx: Transaction, reference: str, owner: str) -> Job | Dataset:
     record = tx.record(tx.id_of(reference, owner))
     if not record or record.owner != owner or record.expired:
         raise NotFoundError("You have no job or data set with this id.")
@@ -36,16 +36,16 @@ def _nameable(tx: Transaction, reference: str, owner: str) -> Job | Dataset:
     return record
 
 
-nameable = atomic(_nameable)
+nameable = atomic(_find_nameable)
 
 
 @atomic
 def give(tx: Transaction, name: str, reference: str, owner: str) -> Job | Dataset:
-    """Names a record. Whatever had the name loses it in the same moment."""
-    record = _nameable(tx, reference, owner)
-    if not _release(tx, name, owner) and tx.ask(("HLEN", keys.names(owner)))[0] >= MOST_NAMES:
+    """Names a record. If another record had the name, it moves atomically."""
+    record = _find_nameable(tx, reference, owner)
+    if not _release(tx, name, owner) and tx.read(("HLEN", keys.names(owner)))[0] >= _MAX_NAMES:
         raise InvalidParameterError(
-            f"You have {MOST_NAMES:,} names, which is the most for one key. Delete some first."
+            f"You have {_MAX_NAMES:,} names, which is the most for one key. Delete some first."
         )
     record.names.append(name)
     tx.writes.hset(keys.names(owner), name, record.id)
@@ -55,16 +55,17 @@ def give(tx: Transaction, name: str, reference: str, owner: str) -> Job | Datase
 @atomic
 def remove(tx: Transaction, name: str, owner: str) -> None:
     if not _release(tx, name, owner):
-        raise NotFoundError(_UNKNOWN)
+        raise NotFoundError(_NO_SUCH_NAME)
     tx.writes.hdel(keys.names(owner), name)
 
 
 def _release(tx: Transaction, name: str, owner: str) -> bool:
+    """Takes the name off the record that has it. Returns whether there was one."""
     record = None if ID.fullmatch(name) else tx.record(tx.id_of(name, owner))
     if record:
         record.names.remove(name)
-        # It may be long past its time, and going back to it is the way to undo a mistake.
-        tx.retain(record)
+        # Without its name it could expire at once. Keep it, so that the change can be undone.
+        tx.extend_expiry(record)
     return bool(record)
 
 
@@ -74,14 +75,14 @@ def listed(store: Store, owner: str) -> list[str]:
 
 @atomic
 def named(tx: Transaction, owner: str, *names: str) -> dict[str, Job | Dataset]:
-    """The records of those of these names that exist, all as they were at one moment."""
-    ids = tx.ask(*(("HGET", keys.names(owner), name) for name in names))
-    found = {name: it.decode() for name, it in zip(names, ids, strict=True) if it}
-    stored = tx.ask(*(("GET", keys.record(record_id)) for record_id in found.values()))
+    """The record for each name, read in one transaction. Unknown names are left out."""
+    ids = tx.read(*(("HGET", keys.names(owner), name) for name in names))
+    found = {name: value.decode() for name, value in zip(names, ids, strict=True) if value}
+    stored = tx.read(*(("GET", keys.record(record_id)) for record_id in found.values()))
     return {name: record for name, record in zip(found, map(parse, stored), strict=True) if record}
 
 
 def find(store: Store, owner: str, name: str) -> Job | Dataset:
     if record := named(store, owner, name).get(name):
         return record
-    raise NotFoundError(_UNKNOWN)
+    raise NotFoundError(_NO_SUCH_NAME)

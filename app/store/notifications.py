@@ -11,21 +11,21 @@ from app.settings import Settings
 from app.store import keys
 
 
-class News(asyncio.Event):
-    """Set when a record may have ended. An outage can lose the news."""
+class EndEvent(asyncio.Event):
+    """Set when a record may have ended. During an outage it may not be set at all."""
 
+    # The ended record as JSON, if the notification included it.
     stored = b""
-    """The ended record, if it came with the news."""
 
 
 class Notifications:
     def __init__(self, settings: Settings) -> None:
         self._url = settings.redis_url
-        self._waiters: dict[str, set[News]] = {}
+        self._waiters: dict[str, set[EndEvent]] = {}
 
     @contextmanager
-    def watch(self, record_id: str) -> Iterator[News]:
-        event = News()
+    def watch(self, record_id: str) -> Iterator[EndEvent]:
+        event = EndEvent()
         waiters = self._waiters.setdefault(record_id, set())
         waiters.add(event)
         try:
@@ -43,18 +43,19 @@ class Notifications:
             await asyncio.sleep(0.1)
 
     async def _listen_until_outage(self) -> None:
-        async with Redis.from_url(self._url, socket_timeout=None) as redis, redis.pubsub() as news:
-            await news.subscribe(keys.ENDINGS_CHANNEL)
-            async for message in news.listen():
+        client = Redis.from_url(self._url, socket_timeout=None)
+        async with client, client.pubsub() as pubsub:
+            await pubsub.subscribe(keys.ENDINGS_CHANNEL)
+            async for message in pubsub.listen():
                 if message["type"] == "subscribe":
-                    # Whatever ended before the subscription began was missed, so all look again.
+                    # Messages before the subscription were missed, so every waiter checks again.
                     for record_id in self._waiters:
-                        self._tell(record_id, b"")
+                        self._wake(record_id, b"")
                 else:
                     ended, _, stored = message["data"].partition(b" ")
-                    self._tell(ended.decode(), stored)
+                    self._wake(ended.decode(), stored)
 
-    def _tell(self, record_id: str, stored: bytes) -> None:
+    def _wake(self, record_id: str, stored: bytes) -> None:
         for event in self._waiters.get(record_id, ()):
             event.stored = stored
             event.set()

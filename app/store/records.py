@@ -1,4 +1,4 @@
-"""Finding and listing records. Another owner's records do not exist."""
+"""Finding and listing records. Another owner's records are treated as missing."""
 
 import json
 import re
@@ -17,7 +17,7 @@ from basketry.results.page_size import rows_that_fit
 
 AnyRecord = TypeVar("AnyRecord", bound=Job | Dataset)
 
-_STORED: TypeAdapter[Job | Dataset] = TypeAdapter(
+_RECORD_ADAPTER: TypeAdapter[Job | Dataset] = TypeAdapter(
     Annotated[Job | Dataset, Field(discriminator="type")]
 )
 _NOUNS: dict[type, str] = {Job: "job", Dataset: "data set"}
@@ -30,8 +30,8 @@ def parse(stored: object) -> Job | Dataset | None:
     if not isinstance(stored, bytes):
         return None
     if stored.startswith(b'{"format":1,'):
-        return _STORED.validate_python(upgrades.from_format_1(json.loads(stored)))
-    return _STORED.validate_json(stored)
+        return _RECORD_ADAPTER.validate_python(upgrades.from_format_1(json.loads(stored)))
+    return _RECORD_ADAPTER.validate_json(stored)
 
 
 def listing_entry(record: Record) -> str:
@@ -39,7 +39,7 @@ def listing_entry(record: Record) -> str:
     return f"{record.created_at:%Y%m%d%H%M%S%f}-{record.id}"
 
 
-def owned(record: Record | None, kind: type[AnyRecord], owner: str) -> AnyRecord:
+def require_owned(record: Record | None, kind: type[AnyRecord], owner: str) -> AnyRecord:
     if not isinstance(record, kind) or record.owner != owner or record.expired:
         raise NotFoundError(
             f"You have no {_NOUNS[kind]} with this id or name. It may have expired or been "
@@ -51,15 +51,15 @@ def owned(record: Record | None, kind: type[AnyRecord], owner: str) -> AnyRecord
 def find(store: Store, kind: type[AnyRecord], reference: str, owner: str) -> AnyRecord:
     """The record with this id or name."""
     if ID.fullmatch(reference):
-        return owned(parse(store.redis.get(keys.record(reference))), kind, owner)
-    record = tried = None
-    # What had the name a moment ago can be gone already.
-    while not record and (named := store.redis.hget(keys.names(owner), reference)) != tried:
-        record = parse(store.redis.get(keys.record(cast(bytes, named or b"").decode())))
-        tried = named
+        return require_owned(parse(store.redis.get(keys.record(reference))), kind, owner)
+    record = tried_id = None
+    # Between the two reads the name can move, and its old record be deleted. Then try again.
+    while not record and (record_id := store.redis.hget(keys.names(owner), reference)) != tried_id:
+        record = parse(store.redis.get(keys.record(cast(bytes, record_id or b"").decode())))
+        tried_id = record_id
     if record:
         resolved_names.note(owner, reference, record.id)
-    return owned(record, kind, owner)
+    return require_owned(record, kind, owner)
 
 
 def newest(
@@ -68,28 +68,26 @@ def newest(
     owner: str,
     limit: int,
     cursor: str,
-    wanted: Mapping[str, list[str]],
+    filters: Mapping[str, list[str]],
 ) -> tuple[list[AnyRecord], int, str | None]:
     """A page of records from the newest down, the number of all, and the next page's cursor.
 
-    `wanted` has the values that some of their fields may have.
+    `filters` maps a field's name to the values that it may have.
     """
     listing = keys.listing(owner, kind)
-    if wanted:
-        every = list(_matching(store, listing, wanted))
-        found, total = (
-            [entry for entry in every if not cursor or entry < cursor.encode()],
-            len(every),
-        )
+    if filters:
+        all_entries = list(_filter_entries(store, listing, filters))
+        found = [entry for entry in all_entries if not cursor or entry < cursor.encode()]
+        total = len(all_entries)
     else:
         with store.redis.pipeline() as pipeline:
             pipeline.zrevrangebylex(listing, f"({cursor}" if cursor else "+", "-", 0, limit + 1)
             pipeline.zcard(listing)
             found, total = pipeline.execute()
-    count = rows_that_fit(_stored_bytes(store, found[:limit]))
+    count = rows_that_fit(_json_sizes(store, found[:limit]))
     records: list[AnyRecord] = [
         record
-        for record in map(parse, _stored(store, found[:count]))
+        for record in map(parse, _load_json(store, found[:count]))
         if isinstance(record, kind) and not record.expired
     ]
     return records, total, found[count - 1].decode() if len(found) > count else None
@@ -99,23 +97,25 @@ def _record_key(entry: bytes) -> str:
     return keys.record(entry.decode().partition("-")[2])
 
 
-def _stored_bytes(store: Store, entries: list[bytes]) -> Int64s:
+def _json_sizes(store: Store, entries: list[bytes]) -> Int64s:
     with store.redis.pipeline(transaction=False) as pipeline:
         for entry in entries:
             pipeline.strlen(_record_key(entry))
         return np.array(pipeline.execute(), np.int64)
 
 
-def _stored(store: Store, entries: list[bytes]) -> list[bytes | None]:
+def _load_json(store: Store, entries: list[bytes]) -> list[bytes | None]:
     names = [_record_key(entry) for entry in entries]
     return cast(list[bytes | None], store.redis.mget(names)) if names else []
 
 
-def _matching(store: Store, listing: str, wanted: Mapping[str, list[str]]) -> Iterator[bytes]:
-    every = cast(list[bytes], store.redis.zrevrangebylex(listing, "+", "-"))
-    for start in range(0, len(every), _RECORDS_AT_ONCE):
-        entries = every[start : start + _RECORDS_AT_ONCE]
-        for entry, stored in zip(entries, _stored(store, entries), strict=True):
+def _filter_entries(
+    store: Store, listing: str, filters: Mapping[str, list[str]]
+) -> Iterator[bytes]:
+    all_entries = cast(list[bytes], store.redis.zrevrangebylex(listing, "+", "-"))
+    for start in range(0, len(all_entries), _RECORDS_AT_ONCE):
+        entries = all_entries[start : start + _RECORDS_AT_ONCE]
+        for entry, stored in zip(entries, _load_json(store, entries), strict=True):
             fields = from_json(stored or b"{}")
-            if all(fields.get(name) in values for name, values in wanted.items()):
+            if all(fields.get(name) in values for name, values in filters.items()):
                 yield entry

@@ -4,36 +4,36 @@ from datetime import datetime, timedelta
 from typing import cast
 
 from app.records import Job, Record, now
-from app.store import Store, keys, unless_redis_fails
+from app.store import Store, keys, suppress_redis_errors
 from app.store.transaction import Transaction, atomic
 
-_MOST_REMOVALS_AT_ONCE = 100
-_MOST_SECONDS_UNNOTED = 60
+_REMOVALS_AT_ONCE = 100
+_MIN_EXTENSION_SECONDS = 60
 
 
 def note_use(store: Store, record: Record) -> None:
     """Keeps a record in use, and a job's data set with it, from expiring. It never fails.
 
-    Redis is told only if that gains a minute, or a hundredth of a short retention period.
+    It writes only if that extends the expiry by a minute, or by 1% of a short retention period.
     """
     seconds = store.settings.retention_seconds
     until = now() + timedelta(seconds=seconds)
-    gain = (until - record.expires_at).total_seconds()
-    if record.ended and gain > min(_MOST_SECONDS_UNNOTED, seconds / 100):
+    extension = (until - record.expires_at).total_seconds()
+    if record.ended and extension > min(_MIN_EXTENSION_SECONDS, seconds / 100):
         record.expires_at = until
         ids = [record.id, record.dataset_id] if isinstance(record, Job) else [record.id]
-        with unless_redis_fails():
-            _keep(store, ids, until)
+        with suppress_redis_errors():
+            _extend_expiry(store, ids, until)
 
 
 @atomic
-def _keep(tx: Transaction, record_ids: list[str], until: datetime) -> None:
+def _extend_expiry(tx: Transaction, record_ids: list[str], until: datetime) -> None:
     for record in filter(None, map(tx.record, record_ids)):
         record.expires_at = max(record.expires_at, until)
 
 
 def remove_expired(store: Store) -> None:
-    due = store.redis.zrangebyscore(keys.EXPIRY, 0, now().timestamp(), 0, _MOST_REMOVALS_AT_ONCE)
+    due = store.redis.zrangebyscore(keys.EXPIRY, 0, now().timestamp(), 0, _REMOVALS_AT_ONCE)
     for record_id in cast(list[bytes], due):
         _remove_if_expired(store, record_id.decode())
 

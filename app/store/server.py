@@ -1,4 +1,4 @@
-"""What the Redis server says of itself, and whether it can be trusted with data."""
+"""The Redis server's status, and whether it is configured to keep its data."""
 
 import os
 import time
@@ -14,18 +14,18 @@ from app.settings import MIB, is_loopback
 from app.store import RETRY_SECONDS, Store
 from basketry.errors import UnavailableError
 
-Status = dict[str, Any]
+Info = dict[str, Any]
 
 _CACHED_TAIL_BYTES = 2 * MIB
 
 
-def status(store: Store) -> Status:
+def status(store: Store) -> Info:
     """Redis's INFO, from a primary that has loaded its data. A patient store waits for one."""
     for attempt in count():
-        found: Status = store.redis.info("memory", "persistence", "replication")
+        info: Info = store.redis.info("memory", "persistence", "replication")
         # While it loads, Redis answers INFO, and says that it has no append-only file.
-        if found["role"] == "master" and not found["loading"]:
-            return found
+        if info["role"] == "master" and not info["loading"]:
+            return info
         # After a failover, the open connections still lead to the old primary.
         store.redis.connection_pool.disconnect(inuse_connections=False)
         if attempt and not store.patient:
@@ -34,7 +34,7 @@ def status(store: Store) -> Status:
     raise ConnectionError("Redis is a replica, or is loading its data")
 
 
-def require_durable(store: Store, status: Status) -> None:
+def require_durable(store: Store, status: Info) -> None:
     faults = []
     if not status["aof_enabled"]:
         faults.append("forgets its data when it restarts, so set `appendonly yes`")

@@ -1,7 +1,7 @@
-"""The life of a task, the same for every step: take it, renew its lease, then publish or fail.
+"""The life of a task, the same for every step: claim it, renew its lease, then publish or fail.
 
-Each change first reads the task. If that is gone, the change raises SupersededError, which is
-what keeps two attempts from mixing their writes.
+Each change first reads the task, and raises SupersededError if it has been removed. This fencing
+keeps an old attempt from writing over a newer one.
 """
 
 from dataclasses import dataclass, field
@@ -10,7 +10,13 @@ from typing import NamedTuple, cast
 from app.records import FORMAT, Dataset, Job, Problem, Progress, Task
 from app.store import Store, keys
 from app.store.bundles import Draft
-from app.store.lifecycle import drop_unfinished_work, end, inherit, set_running, waiting_for
+from app.store.lifecycle import (
+    copy_dataset_fields,
+    drop_unfinished_work,
+    end,
+    set_running,
+    waiting_dependents,
+)
 from app.store.records import parse
 from app.store.transaction import Transaction, atomic
 from basketry.data.profile import Profile
@@ -22,13 +28,15 @@ PART_INPUTS = "parts"
 
 
 class Claim(NamedTuple):
+    """A task that a worker has taken, and the record that it works for."""
+
     task: Task
     record: Job | Dataset
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a task made besides its draft: a data set, a result or parts to do. A part, nothing."""
+    """What a task made besides its draft: a profile, a result or parts to run. Empty for a part."""
 
     profile: Profile | None = None
     result: Summary | None = None
@@ -38,11 +46,11 @@ class Outcome:
     fingerprints: Draft | None = None
 
 
-def part_output(part: int) -> str:
+def part_output_name(part: int) -> str:
     return f"part-{part}"
 
 
-def _current(tx: Transaction, task_id: str) -> Claim:
+def _load(tx: Transaction, task_id: str) -> Claim:
     task = tx.task(task_id)
     if task and (record := tx.record(task.record_id)) and task_id in record.tasks:
         return Claim(task, record)
@@ -58,9 +66,9 @@ def claim(store: Store, task_id: str) -> Claim:
     raise SupersededError
 
 
-def _running(tx: Transaction, task_id: str, seconds: float) -> Claim:
-    """A task that has run for so long. Its record shows that from the first change on."""
-    task, record = _current(tx, task_id)
+def _mark_started(tx: Transaction, task_id: str, seconds: float) -> Claim:
+    """Loads a task that started `seconds` ago, and marks it as started if that is not yet done."""
+    task, record = _load(tx, task_id)
     if not task.started:
         task.started = True
         tx.save_task(task)
@@ -71,19 +79,19 @@ def _running(tx: Transaction, task_id: str, seconds: float) -> Claim:
 
 @atomic
 def renew(tx: Transaction, task_id: str, progress: Progress, seconds: float) -> float:
-    """Tells that the task is alive, and how far it is. Returns the time of earlier tasks."""
-    task, record = _running(tx, task_id, seconds)
+    """Renews the lease and saves the progress. Returns the time that earlier tasks took."""
+    task, record = _mark_started(tx, task_id, seconds)
     tx.writes.set(keys.lease(task.id), "", ex=tx.settings.lease_seconds)
     if task.step == "part":
         # Coarse, since all the parts write to the one record.
         record.tasks[task.id] = round(progress.fraction, 1) if progress.stage == "mine" else 0
-        _add_up_parts(record)
+        _update_progress_from_parts(record)
     elif task.step != "join" or progress.stage in ("rules", "store"):
         record.progress = progress
     return record.seconds_spent
 
 
-def _add_up_parts(record: Job | Dataset) -> None:
+def _update_progress_from_parts(record: Job | Dataset) -> None:
     left = sum(1 - fraction for fraction in record.tasks.values())
     record.progress = Progress(stage="mine", fraction=round(1 - left / record.parts, 3))
 
@@ -94,15 +102,15 @@ def publish(
 ) -> Claim | None:
     """Makes a task's work visible, and queues what comes next.
 
-    The worker that read a data set holds its baskets, so it is handed the first job that waits
-    for them: that is the claim returned.
+    After reading a data set, returns a claim on the first job that waits for it, which the same
+    worker then runs on the lines that it has in memory.
     """
     task, record = claimed
     related = [*record.needs, *record.dependents[:1]]
     needed = [keys.task(task.id), *map(keys.record, [record.id, *related])]
-    tx.ask(("HLEN", draft.key), *(("GET", key) for key in needed))
-    task, record = _running(tx, task.id, seconds)
-    # It has been handed on, if the connection broke just as Redis had accepted this.
+    tx.read(("HLEN", draft.key), *(("GET", key) for key in needed))
+    task, record = _mark_started(tx, task.id, seconds)
+    # An earlier try committed just before the connection broke, and passed the task to a job.
     if record.id != claimed.record.id:
         raise SupersededError
     record.seconds_spent += seconds
@@ -110,7 +118,7 @@ def publish(
         tx.attach(record, "baskets", draft)
         record.format, record.profile = FORMAT, outcome.profile
         record.root_id = record.root_id or record.id
-        return _end_reading(tx, task, record)
+        return _finish_dataset(tx, task, record)
 
     if outcome.result:
         if draft.pieces:
@@ -122,53 +130,61 @@ def publish(
         end(tx, record, "succeeded")
         return None
 
-    lane = "long" if record.seconds_spent > tx.settings.passing_seconds else task.lane
-    if outcome.parts:
-        tx.attach(record, PART_INPUTS, draft)
-        drop_unfinished_work(tx, record, PART_INPUTS)
-        record.parts = outcome.parts
-        for part in range(record.parts):
-            tx.enqueue(record, Task(record_id=record.id, step="part", part=part, lane=lane))
-    else:
-        tx.attach(record, part_output(task.part), draft)
-        tx.drop_task(record, task.id)
-        if lane != task.lane:
-            _move_to_long_queue(tx, record)
-    _add_up_parts(record)
-    # RQ's own dependents would stay deferred for ever if a part were cancelled.
-    if not record.tasks:
-        tx.enqueue(record, Task(record_id=record.id, step="join", lane=lane), at_front=True)
+    _publish_split_step(tx, task, record, draft, outcome)
     return None
 
 
-def _end_reading(tx: Transaction, task: Task, dataset: Dataset) -> Claim | None:
-    handed_over = None
-    if job := next((each for each in waiting_for(tx, dataset) if isinstance(each, Job)), None):
-        inherit(job, dataset)
+def _publish_split_step(
+    tx: Transaction, task: Task, job: Job, draft: Draft, outcome: Outcome
+) -> None:
+    """Stores the parts' inputs and queues them, or stores one part's output."""
+    lane = "long" if job.seconds_spent > tx.settings.passing_seconds else task.lane
+    if outcome.parts:
+        tx.attach(job, PART_INPUTS, draft)
+        drop_unfinished_work(tx, job, PART_INPUTS)
+        job.parts = outcome.parts
+        for part in range(job.parts):
+            tx.enqueue(job, Task(record_id=job.id, step="part", part=part, lane=lane))
+    else:
+        tx.attach(job, part_output_name(task.part), draft)
+        tx.drop_task(job, task.id)
+        if lane != task.lane:
+            _move_to_long_queue(tx, job)
+    _update_progress_from_parts(job)
+    # RQ's job dependencies are not used: the join would wait for ever for a cancelled part.
+    if not job.tasks:
+        tx.enqueue(job, Task(record_id=job.id, step="join", lane=lane), at_front=True)
+
+
+def _finish_dataset(tx: Transaction, task: Task, dataset: Dataset) -> Claim | None:
+    next_claim = None
+    jobs = (record for record in waiting_dependents(tx, dataset) if isinstance(record, Job))
+    if job := next(jobs, None):
+        copy_dataset_fields(job, dataset)
         job.tasks[task.id] = dataset.tasks.pop(task.id)
-        handed_over = Claim(task.model_copy(update={"record_id": job.id}), job)
-        tx.save_task(handed_over.task)
+        next_claim = Claim(task.model_copy(update={"record_id": job.id}), job)
+        tx.save_task(next_claim.task)
     end(tx, dataset, "succeeded")
-    return handed_over
+    return next_claim
 
 
 @atomic
 def fail(tx: Transaction, task_id: str, error: BasketryError) -> None:
-    end(tx, _running(tx, task_id, 0).record, "failed", Problem.of(error))
+    end(tx, _mark_started(tx, task_id, 0).record, "failed", Problem.of(error))
 
 
 @atomic
-def requeue(tx: Transaction, task_id: str, *, as_long: bool = False) -> None:
-    """Gives back a task that was stopped through no fault of its own."""
-    task, record = _current(tx, task_id)
-    _replace(tx, task, record, {"lane": "long"} if as_long else {})
-    if as_long:
+def requeue(tx: Transaction, task_id: str, *, to_long_queue: bool = False) -> None:
+    """Queues a task again that was stopped on purpose. This does not count as an attempt."""
+    task, record = _load(tx, task_id)
+    _replace(tx, task, record, {"lane": "long"} if to_long_queue else {})
+    if to_long_queue:
         _move_to_long_queue(tx, record)
 
 
 def _move_to_long_queue(tx: Transaction, record: Job | Dataset) -> None:
     """Once a job has proved long, its waiting parts must not hold up short jobs."""
-    tx.ask(*(("GET", keys.task(task_id)) for task_id in record.tasks))
+    tx.read(*(("GET", keys.task(task_id)) for task_id in record.tasks))
     for task in filter(None, map(tx.task, list(record.tasks))):
         if task.lane == "quick" and not task.started:
             _replace(tx, task, record, {"lane": "long"})
@@ -177,7 +193,7 @@ def _move_to_long_queue(tx: Transaction, record: Job | Dataset) -> None:
 @atomic
 def rerun(tx: Transaction, task_id: str, cause: str) -> None:
     """Tries a task again after its process died, unless that has happened too often."""
-    task, record = _current(tx, task_id)
+    task, record = _load(tx, task_id)
     if task.attempt < tx.settings.max_attempts:
         _replace(tx, task, record, {"attempt": task.attempt + 1})
         return
@@ -194,7 +210,7 @@ def rerun(tx: Transaction, task_id: str, cause: str) -> None:
     end(tx, record, "failed", Problem.of(error))
 
 
-def unattended(store: Store) -> set[str]:
+def find_orphans(store: Store) -> set[str]:
     """The tasks that are in no queue and have no lease.
 
     This also covers a worker killed just as it took a task, which RQ's registries would miss.
@@ -203,8 +219,8 @@ def unattended(store: Store) -> set[str]:
         pipeline.smembers(keys.TASKS)
         for queue in store.queues.values():
             pipeline.lrange(queue.key, 0, -1)
-        every, *queued = pipeline.execute()
-    taken = [task_id.decode() for task_id in set(every).difference(*queued)]
+        all_ids, *queued = pipeline.execute()
+    taken = [task_id.decode() for task_id in set(all_ids).difference(*queued)]
     leases = cast(list[object], store.redis.mget(map(keys.lease, taken))) if taken else []
     return {task_id for task_id, lease in zip(taken, leases, strict=True) if lease is None}
 
@@ -214,7 +230,7 @@ def _replace(
 ) -> None:
     successor = task.model_copy(update={"id": new_id(), "started": False, **changes})
     tx.drop_task(record, task.id)
-    # It keeps its turn, unless it joins another queue.
+    # It goes to the front, unless it changes queue.
     tx.enqueue(record, successor, at_front=successor.lane == task.lane)
     if task.step == "work":
         set_running(tx, record, running=False)

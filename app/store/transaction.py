@@ -15,7 +15,7 @@ from app.records import Dataset, Job, Record, Task, now
 from app.store import OUTAGES, RETRY_SECONDS, Store, keys
 from app.store.bundles import Draft
 from app.store.erasure import note_deletion
-from app.store.records import ID, AnyRecord, listing_entry, owned, parse
+from app.store.records import ID, AnyRecord, listing_entry, parse, require_owned
 from basketry.errors import NotFoundError
 
 _Arguments = ParamSpec("_Arguments")
@@ -23,9 +23,9 @@ _Result = TypeVar("_Result")
 
 
 class Transaction:
-    """Whatever is read is watched, and `writes` run only if none of it has changed.
+    """An optimistic transaction: `writes` are applied only if no key that was read has changed.
 
-    Records are saved, with the indexes that follow from them, if they were changed.
+    Changed records are saved automatically, and the indexes are updated to match.
     """
 
     def __init__(self, store: Store) -> None:
@@ -34,25 +34,25 @@ class Transaction:
         self.writes = store.redis.pipeline()
         self.writes.multi()
         # The ids of the records that end, which are announced as they are saved.
-        self.endings: list[str] = []
+        self.ended_ids: list[str] = []
         self._connection: Any = store.redis.connection_pool.get_connection()
         self._records: dict[str, Job | Dataset | None] = {}
-        self._answers: dict[tuple[str, ...], Any] = {}
+        self._replies: dict[tuple[str, ...], Any] = {}
         # By data set: how many users of its fingerprints this transaction removes.
         self._users_removed: Counter[str] = Counter()
 
-    def ask(self, *reads: tuple[str, ...]) -> list[Any]:
-        """The answers to reading commands, such as `("GET", key)`.
+    def read(self, *reads: tuple[str, ...]) -> list[Any]:
+        """Runs read commands, such as `("GET", key)`, and watches their keys.
 
-        They are remembered, so asking early for all that will be needed takes one round trip.
+        Replies are cached, so a caller can prefetch all that it needs in one round trip.
         """
-        if new := [read for read in reads if read not in self._answers]:
-            _, *answers = self._send([("WATCH", *(read[1] for read in new)), *new])
-            self._answers.update(zip(new, answers, strict=True))
-        return [self._answers[read] for read in reads]
+        if new := [read for read in reads if read not in self._replies]:
+            _, *replies = self._send([("WATCH", *(read[1] for read in new)), *new])
+            self._replies.update(zip(new, replies, strict=True))
+        return [self._replies[read] for read in reads]
 
     def get(self, key: str) -> bytes | None:
-        return cast(bytes | None, self.ask(("GET", key))[0])
+        return cast(bytes | None, self.read(("GET", key))[0])
 
     def record(self, record_id: str) -> Job | Dataset | None:
         if record_id not in self._records:
@@ -63,13 +63,13 @@ class Transaction:
         """The id that an id or a name stands for. Empty if it is no name of this owner's."""
         if ID.fullmatch(reference):
             return reference
-        [named] = self.ask(("HGET", keys.names(owner), reference))
+        [named] = self.read(("HGET", keys.names(owner), reference))
         return cast(bytes, named or b"").decode()
 
     def find(self, kind: type[AnyRecord], reference: str, owner: str) -> AnyRecord:
-        return owned(self.record(self.id_of(reference, owner)), kind, owner)
+        return require_owned(self.record(self.id_of(reference, owner)), kind, owner)
 
-    def retain(self, record: Record) -> None:
+    def extend_expiry(self, record: Record) -> None:
         record.expires_at = now() + timedelta(seconds=self.settings.retention_seconds)
 
     def add(self, record: Job | Dataset) -> None:
@@ -79,7 +79,7 @@ class Transaction:
             self.writes.set(keys.idempotency(record.owner, record.idempotency.key), record.id)
 
     def remove(self, record: Record) -> None:
-        """The one place where an ended record goes, and with it all that it has."""
+        """Deletes an ended record, with its bundles and index entries."""
         self._records[record.id] = None
         self.drop_bundles(record, record.bundles)
         self._release_fingerprints(record)
@@ -92,13 +92,13 @@ class Transaction:
 
     def attach(self, record: Record, name: str, draft: Draft) -> None:
         """Makes a draft into a bundle of the record."""
-        self._keep(draft, keys.bundle(record.id, name))
+        self._save_draft(draft, keys.bundle(record.id, name))
         record.bundles.append(name)
 
     def share_fingerprints(self, job: Job, draft: Draft | None) -> None:
         """Keeps its data set's fingerprints as long as the job. `draft` has any new ones."""
         if draft:
-            self._keep(draft, keys.fingerprints(job.dataset_id))
+            self._save_draft(draft, keys.fingerprints(job.dataset_id))
         self.writes.sadd(keys.fingerprint_users(job.dataset_id), job.dataset_id, job.id)
         job.has_fingerprints = True
 
@@ -109,12 +109,12 @@ class Transaction:
         users = keys.fingerprint_users(dataset_id)
         self.writes.srem(users, record.id)
         self._users_removed[dataset_id] += 1
-        if self.ask(("SCARD", users))[0] <= self._users_removed[dataset_id]:
+        if self.read(("SCARD", users))[0] <= self._users_removed[dataset_id]:
             self.writes.unlink(keys.fingerprints(dataset_id))
 
-    def _keep(self, draft: Draft, bundle: str) -> None:
+    def _save_draft(self, draft: Draft, bundle: str) -> None:
         if sent := draft.pieces - len(draft.unsent):
-            if self.ask(("HLEN", draft.key)) != [sent]:
+            if self.read(("HLEN", draft.key)) != [sent]:
                 raise NotFoundError("The data expired before all of it was written. Send it again.")
             self.writes.rename(draft.key, bundle)
             self.writes.persist(bundle)
@@ -149,7 +149,7 @@ class Transaction:
         )
 
     def drop_task(self, record: Record, task_id: str) -> None:
-        """The one place where a task goes. A worker that still runs it finds out and stops."""
+        """Deletes a task. If it is running, its supervisor notices and kills the process."""
         del record.tasks[task_id]
         self.writes.srem(keys.TASKS, task_id)
         self.writes.unlink(
@@ -169,18 +169,18 @@ class Transaction:
             stored = record.model_dump_json().encode() if record else b""
             if record:
                 self._save(record, stored)
-            if record_id in self.endings:
+            if record_id in self.ended_ids:
                 self.writes.publish(keys.ENDINGS_CHANNEL, b"%b %b" % (record_id.encode(), stored))
 
     def _save(self, record: Record, stored: bytes) -> None:
-        if stored == self._answers.get(("GET", keys.record(record.id))):
+        if stored == self._replies.get(("GET", keys.record(record.id))):
             return
         self.writes.set(keys.record(record.id), stored)
         if record.can_expire:
             self.writes.zadd(keys.EXPIRY, {record.id: record.expires_at.timestamp()})
         else:
             self.writes.zrem(keys.EXPIRY, record.id)
-        # A job that waits for its data set stands for both in the queue's length.
+        # A job and the data set that it waits for count as one in the queue's length.
         if record.status == "queued" and not record.dependents:
             self.writes.sadd(keys.QUEUED, record.id)
         else:
@@ -195,7 +195,7 @@ class Transaction:
             self._connection.disconnect()
             raise
         except Exception:
-            # Reads from two moments can contradict each other. The error counts only if none did.
+            # The error may come from inconsistent reads. If so, this raises WatchError to retry.
             self._commit([])
             raise
         else:
@@ -225,19 +225,19 @@ class Transaction:
 def atomic(
     change: Callable[Concatenate[Transaction, _Arguments], _Result],
 ) -> Callable[Concatenate[Store, _Arguments], _Result]:
-    """Runs `change` in a transaction, and again whenever another one got in between."""
+    """Runs `change` in a transaction, and retries it after a conflict."""
 
     @wraps(change)
     def run(store: Store, /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
-        # After a conflict a process's threads take turns, or most of their tries would be lost.
-        turn: AbstractContextManager[object] = nullcontext()
+        # After a conflict, retry under a lock, or this process's threads would keep conflicting.
+        lock: AbstractContextManager[object] = nullcontext()
         may_reconnect = True
         while True:
             try:
-                with turn:
+                with lock:
                     return Transaction(store).run(lambda tx: change(tx, *args, **kwargs))
             except WatchError:
-                turn = store.turn
+                lock = store.retry_lock
             except OUTAGES:
                 if store.patient:
                     time.sleep(RETRY_SECONDS)

@@ -1,4 +1,4 @@
-"""Records of an earlier stored format, as today's models read them."""
+"""Upgrades records of an earlier stored format, so that the current models can read them."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Which workers there are, by RQ's registry. Each may have several task processes in it."""
+"""The live workers. RQ's registry lists each task process, under the name `WORKER-NUMBER`."""
 
 import time
 from typing import NamedTuple

@@ -1,1 +1,1 @@
-"""How tasks get run: RQ workers in warm forks, under a supervisor."""
+"""How tasks are run: a supervisor loads the kernels, and forks processes that run RQ workers."""

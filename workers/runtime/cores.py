@@ -12,7 +12,7 @@ from app.store.workers import WorkerState, live_workers
 
 
 @cache
-def machine() -> str:
+def machine_id() -> str:
     """The same for all the containers on a host, unlike the host name."""
     with suppress(OSError):
         return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
@@ -20,26 +20,26 @@ def machine() -> str:
 
 
 @cache
-def _cores() -> int:
+def _core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @cache
 def usable_cores() -> int:
-    """The cores, or fewer if this container may use only so many cores' worth of time."""
+    """The cores, or fewer if this container has a CPU quota."""
     with suppress(OSError, ValueError):
-        allowed, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
-        return min(_cores(), math.ceil(int(allowed) / int(period)))
-    return _cores()
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        return min(_core_count(), math.ceil(int(quota) / int(period)))
+    return _core_count()
 
 
-def workers_here(store: Store) -> list[WorkerState]:
-    return [worker for worker in live_workers(store) if worker.machine == machine()]
+def workers_on_this_machine(store: Store) -> list[WorkerState]:
+    return [worker for worker in live_workers(store) if worker.machine == machine_id()]
 
 
 def fair_threads(store: Store, *, is_alone: bool) -> int:
     """This worker's share of the host's cores among the workers that are busy now."""
     if store.settings.threads or is_alone:
         return store.settings.threads or usable_cores()
-    busy = sum(worker.busy for worker in workers_here(store))
-    return max(1, min(usable_cores(), _cores() // max(1, busy)))
+    busy = sum(worker.busy for worker in workers_on_this_machine(store))
+    return max(1, min(usable_cores(), _core_count() // max(1, busy)))

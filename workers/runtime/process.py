@@ -1,7 +1,7 @@
-"""A task process: a fork of the warm supervisor, which runs an RQ worker and may be killed at will.
+"""A task process: a fork of the supervisor that runs an RQ worker, and can be killed at any time.
 
-RQ's own forking worker makes a process for each job. Keeping one takes the fork, the page faults
-that follow it and the connection to Redis out of every small job's time.
+RQ's default worker forks for each job. Reusing one process saves each job the fork, the page faults
+that follow it, and a new connection to Redis.
 """
 
 import multiprocessing
@@ -25,13 +25,13 @@ _FORK = multiprocessing.get_context("fork")
 _NICENESS = 5
 
 
-class Stop(NamedTuple):
+class KillReason(NamedTuple):
     """Why a task's process was killed. Without an `error`, the task is queued again."""
 
     task_id: bytes
-    reason: str
+    description: str
     error: BasketryError | None = None
-    as_long: bool = False
+    to_long_queue: bool = False
 
 
 class TaskProcess:
@@ -39,13 +39,13 @@ class TaskProcess:
         self._lanes = lanes
         self.activity = _FORK.RawValue(Activity)
         self.worker = Worker(store, name, self._queues(store), self.activity)
-        self.stop: Stop | None = None
-        # What the store last said of its task: the time that the job's earlier tasks took, or
-        # None if the task is no longer wanted.
-        self.seconds_before: dict[bytes, float | None] = {}
+        self.kill_reason: KillReason | None = None
+        # By the current task's id: the time that its job's earlier tasks took, or None if the task
+        # has been removed from the store.
+        self.earlier_seconds: dict[bytes, float | None] = {}
         self.process = _FORK.Process(target=self._work, args=(store, name))
         self.process.start()
-        self._usage = psutil.Process(self.process.pid)
+        self._stats = psutil.Process(self.process.pid)
         self.worker.pid = self.process.pid
 
     @property
@@ -55,39 +55,39 @@ class TaskProcess:
         return copy if copy.task_id else None
 
     def job_seconds(self, task: Activity) -> float:
-        return (self.seconds_before.get(task.task_id) or 0) + task.seconds
+        return (self.earlier_seconds.get(task.task_id) or 0) + task.seconds
 
     def task_bytes(self, task: Activity) -> int:
-        """Resident memory. The miners reserve far more address space than they touch."""
+        """The growth in resident memory. Virtual size would mislead: most of it is never used."""
         try:
-            return int(self._usage.memory_info().rss - task.bytes_at_start)
+            return int(self._stats.memory_info().rss - task.bytes_at_start)
         except psutil.NoSuchProcess:
             return 0
 
-    def kill(self, stop: Stop) -> None:
-        self.stop = self.stop or stop
+    def kill(self, reason: KillReason) -> None:
+        self.kill_reason = self.kill_reason or reason
         self.process.kill()
 
     def _queues(self, store: Store) -> list[Queue]:
         return [store.queues[lane] for lane in self._lanes]
 
-    def _work(self, supervisors: Store, name: str) -> None:
+    def _work(self, parent_store: Store, name: str) -> None:
         die_with_parent()
-        # Where they share cores, the API and Redis answer ahead of a search.
+        # On a shared machine, the API and Redis get the CPU ahead of a search.
         os.nice(_NICENESS)
         try:
-            store = Store(supervisors.settings, patient=True)
-            tasks.process.set((store, self.activity))
+            store = Store(parent_store.settings, patient=True)
+            tasks.process_context.set((store, self.activity))
             if all(queue.is_empty() for queue in self._queues(store)):
                 run_sample_job()
             worker = Worker(store, name, self._queues(store), self.activity)
             worker.work(
                 # The queues take turns, so that a flood of quick tasks cannot starve the long ones.
                 dequeue_strategy=DequeueStrategy.ROUND_ROBIN,
-                # Beside a long task it would take work from workers that are free.
+                # An extra process exits when idle, or it would take work from free workers.
                 max_idle_time=None if "long" in self._lanes else 1,
             )
         except BaseException as error:
-            logs.fault(error)
+            logs.unexpected_error(error)
             os._exit(1)
         os._exit(0)

@@ -1,4 +1,4 @@
-"""Getting ready ahead of the first task, so that none waits for the compiler or for page faults."""
+"""Warming up before the first task, so that no task waits for the compiler."""
 
 import sys
 from collections.abc import Callable
@@ -26,28 +26,28 @@ _FILE = "".join(",".join(basket) + "\n" for n in (1, 2, 3) for basket in combina
 
 
 def load_kernels() -> None:
-    """Runs every `warm_...` function of every warmup.py. On a first start, side by side too."""
+    """Runs every `warm_...` function of every warmup.py. A first start compiles in parallel."""
     steps = []
     for path in sorted(_LIBRARY.rglob("warmup.py")):
         module = import_module(".".join(path.relative_to(_LIBRARY.parent).with_suffix("").parts))
         steps += [step for name, step in vars(module).items() if name.startswith("warm_")]
     marker = cache.all_compiled_marker()
     if not marker.exists():
-        # Of workers that start together, one compiles and the others wait here.
+        # If several workers start together, one compiles and the others wait for the lock.
         with cache.locked(marker.parent):
             if not marker.exists():
                 print("Compiling the kernels. This happens once.", file=sys.stderr)
-                _side_by_side(steps)
+                _run_in_parallel(steps)
                 marker.touch()
     for step in steps:
         step()
 
 
-def _side_by_side(steps: list[Callable[[], None]]) -> None:
+def _run_in_parallel(steps: list[Callable[[], None]]) -> None:
     processes = min(usable_cores(), len(steps))
     with ProcessPoolExecutor(processes, get_context("fork"), die_with_parent) as pool:
-        for running in [pool.submit(step) for step in steps]:
-            running.result()
+        for future in [pool.submit(step) for step in steps]:
+            future.result()
 
 
 def run_sample_job() -> None:

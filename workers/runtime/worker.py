@@ -1,4 +1,4 @@
-"""The RQ worker of a task process, and the memory in which it tells its supervisor what it does."""
+"""The RQ worker of a task process, and the status that it shares with its supervisor."""
 
 import ctypes
 import time
@@ -21,18 +21,18 @@ from app.records import Progress
 from app.settings import MIB
 from app.store import Store
 from basketry.summaries import Stage
-from workers.runtime.cores import machine
+from workers.runtime.cores import machine_id
 
 _STAGES: tuple[Stage, ...] = get_args(Stage)
-# A process that has grown by more is replaced, which gives the memory back.
-_MOST_GROWTH_KEPT = 256 * MIB
+# A process that has grown by more is replaced, which frees its memory.
+_MAX_GROWTH_BYTES = 256 * MIB
 
 
 class Activity(ctypes.Structure):
-    """Shared memory, so that even a kernel's thread can report without waiting for anything."""
+    """A task process's status. It is in shared memory, so reporting progress never blocks."""
 
     _fields_ = (
-        # Empty between tasks. It is set last, so that whoever sees it sees the rest too.
+        # Empty between tasks. It is set last, so the other fields are valid whenever it is.
         ("task_id", ctypes.c_char * 64),
         ("execution_id", ctypes.c_char * 64),
         ("queue", ctypes.c_char * 64),
@@ -41,8 +41,8 @@ class Activity(ctypes.Structure):
         ("stage", ctypes.c_int),
         ("fraction", ctypes.c_double),
         # The supervisor sets this to have the process end when it has no task.
-        ("is_dismissed", ctypes.c_bool),
-        # And this while no other worker is on the machine, so that a task need not ask.
+        ("should_exit", ctypes.c_bool),
+        # The supervisor sets this while the machine has no other worker, which saves a query.
         ("is_alone", ctypes.c_bool),
     )
 
@@ -59,8 +59,8 @@ class Activity(ctypes.Structure):
 
 
 class Worker(SimpleWorker):
-    """Takes and performs tasks. It cannot send heartbeats from inside one, so the supervisor has
-    a twin of it, which keeps it and its job in RQ's registries.
+    """Dequeues and runs tasks. It cannot send heartbeats during one, so the supervisor has a second
+    instance with the same name, which keeps the worker and its job in RQ's registries.
     """
 
     def __init__(self, store: Store, name: str, queues: list[Queue], activity: Activity) -> None:
@@ -75,8 +75,8 @@ class Worker(SimpleWorker):
             worker_ttl=1,
         )
         self._activity, self._lease_seconds = activity, store.settings.lease_seconds
-        self._usage = psutil.Process()
-        self._resident_bytes = self._bytes_at_birth = self._usage.memory_info().rss
+        self._stats = psutil.Process()
+        self._resident_bytes = self._initial_bytes = self._stats.memory_info().rss
         self.birth_date = self.last_heartbeat = now()
 
     def prepare_execution(self, job: Job) -> Execution:
@@ -98,28 +98,28 @@ class Worker(SimpleWorker):
 
     def handle_execution_ended(self, job: Job, queue: Queue, heartbeat_ttl: int) -> None:
         self._activity.task_id, job.ended_at = b"", now()
-        self._resident_bytes = self._usage.memory_info().rss
+        self._resident_bytes = self._stats.memory_info().rss
 
     def handle_job_success(
         self, job: Job, queue: Queue, started_job_registry: StartedJobRegistry, execution: Execution
     ) -> None:
-        """RQ would expect the job to be there still, but it went with its task."""
+        """RQ's version needs the job's key, which was deleted together with its task."""
         with self.connection.pipeline() as pipeline:
             self.cleanup_execution(job, pipeline, execution)
             self.increment_successful_job_count(pipeline)
             self.set_state(WorkerStatus.IDLE, pipeline)
-            # RQ has written to it again if the task was cancelled just as it began.
+            # RQ recreates the key if the task was cancelled just as it began.
             pipeline.delete(job.key)
             pipeline.execute()
 
     def handle_exception(self, job: Job, *exc_info: Any) -> None:
         # RQ would log the message, which may quote a user's data.
-        logs.fault(exc_info[1], task_id=job.id)
+        logs.unexpected_error(exc_info[1], task_id=job.id)
 
     def run_maintenance_tasks(self) -> None:
-        """RQ calls this each time before it waits for a job. The supervisor does the upkeep."""
-        growth = self._resident_bytes - self._bytes_at_birth
-        if self._activity.is_dismissed or growth > _MOST_GROWTH_KEPT:
+        """RQ calls this each time before it waits for a job. Here the process may exit."""
+        growth = self._resident_bytes - self._initial_bytes
+        if self._activity.should_exit or growth > _MAX_GROWTH_BYTES:
             raise StopRequested
 
     def set_state(self, state: str, pipeline: Pipeline | None = None) -> None:
@@ -127,13 +127,13 @@ class Worker(SimpleWorker):
             super().set_state(state, pipeline)
 
     def _skip(self, *_: object, **__: object) -> None:
-        """Registering, heartbeats and stop signals are the supervisor's."""
+        """The supervisor handles registration, heartbeats and stop signals."""
 
     bootstrap = heartbeat = request_stop = teardown = prepare_job_execution = _skip
 
-    def keep_registered(self, task: Activity | None) -> None:
-        """Writes all of it each time, because it may have expired during an outage."""
-        fields: dict[Any, Any] = self.serialize() | {"machine": machine()}
+    def refresh_registration(self, task: Activity | None) -> None:
+        """Writes every field each time, because the key may have expired during an outage."""
+        fields: dict[Any, Any] = self.serialize() | {"machine": machine_id()}
         with self.connection.pipeline() as pipeline:
             pipeline.hset(self.key, mapping=fields)
             pipeline.hsetnx(self.key, "state", "busy" if task else "idle")

@@ -1,4 +1,4 @@
-"""What operators and their probes ask."""
+"""Liveness, readiness and metrics."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""The route that makes a job of each kind, as app/domain/kinds declares it."""
+"""The route that makes a job of each kind, as basketry/jobs/kinds declares it."""
 
 import re
 from collections.abc import Callable
@@ -32,7 +32,7 @@ _Then = Annotated[
 ]
 
 
-class _SentBefore(BaseModel):
+class _ExistingDataset(BaseModel):
     dataset_id: Reference | None = Field(
         default=None, description="A data set sent before, in place of `file`."
     )
@@ -47,19 +47,20 @@ class _OtherDataset(BaseModel):
 def _add_for_uploads(name: str, kind: Kind) -> None:
     async def create(post: Submission, then: _Then = None) -> Response:
         async with post.receiving_files() as upload:
-            models = _SentBefore, kind.parameters, Base, ReadOptions
+            models = _ExistingDataset, kind.parameters, Base, ReadOptions
             fields = await read_fields(post.request, *models, upload=upload)
-            dataset_id = validate(_SentBefore, fields).dataset_id
+            dataset_id = validate(_ExistingDataset, fields).dataset_id
             if bool(upload.files or upload.catalog or "base_id" in fields) == bool(dataset_id):
                 raise InvalidParameterError(
                     "Send either a file (curl -F file=@baskets.csv) or a dataset_id, and not both."
                 )
-            # Beside a file, `where` is a read option, and the data set has only what passes.
-            reads = ReadOptions.model_fields.keys()
-            reads_only = reads - kind.parameters.model_fields.keys() if dataset_id else reads
-            options = {field: fields[field] for field in fields.keys() & reads_only}
-            own = {field: fields[field] for field in fields.keys() - reads_only}
-            parameters = validate(kind.parameters, own)
+            # With a file, `where` is a read option. With a dataset_id, it is the job's parameter.
+            option_names = set(ReadOptions.model_fields)
+            if dataset_id:
+                option_names -= kind.parameters.model_fields.keys()
+            options = {field: fields[field] for field in fields.keys() & option_names}
+            job_fields = {field: fields[field] for field in fields.keys() - option_names}
+            parameters = validate(kind.parameters, job_fields)
             if dataset_id and validate(ReadOptions, options) != ReadOptions():
                 raise InvalidParameterError(
                     "Read options go with a file, and the data set of dataset_id has been read. "
@@ -70,11 +71,11 @@ def _add_for_uploads(name: str, kind: Kind) -> None:
             job = Job(kind=name, owner=post.owner, dataset_id=dataset_id, parameters=parameters)
             return await post.accept(job, fields, then)
 
-    described = submission(
-        resources.Job, _SentBefore, kind.parameters, with_files=(ReadOptions, Base)
+    documentation = submission(
+        resources.Job, _ExistingDataset, kind.parameters, with_files=(ReadOptions, Base)
     )
-    described["responses"][303] = {"description": "With `then`: where that result is."}
-    _add("/v1/jobs", "job", kind, create, described)
+    documentation["responses"][303] = {"description": "With `then`: where that result is."}
+    _add("/v1/jobs", "job", kind, create, documentation)
 
 
 def _add_for_datasets(name: str, kind: Kind) -> None:
@@ -108,19 +109,23 @@ def _add_for_rules(name: str, kind: Kind) -> None:
         )
         return await post.accept(job, fields)
 
-    described = submission(resources.Job, _OtherDataset, kind.parameters)
-    _add("/v1/jobs/{job_id}", name, kind, create, described)
+    documentation = submission(resources.Job, _OtherDataset, kind.parameters)
+    _add("/v1/jobs/{job_id}", name, kind, create, documentation)
 
 
 def _add(
-    path: str, noun: str, kind: Kind, endpoint: Callable[..., Any], described: dict[str, Any]
+    path: str, noun: str, kind: Kind, endpoint: Callable[..., Any], documentation: dict[str, Any]
 ) -> None:
-    route = {"name": f"create_{noun}", "description": kind.description, **described}
+    route = {"name": f"create_{noun}", "description": kind.description, **documentation}
     router.post(path + kind.path_ending, **route)(endpoint)
 
 
-_ADDERS = {"upload": _add_for_uploads, "dataset": _add_for_datasets, "rules": _add_for_rules}
-for _made_from, _add_route in _ADDERS.items():
-    for _name, _kind in kinds().items():
-        if _kind.made_from == _made_from:
-            _add_route(_name, _kind)
+def _add_routes() -> None:
+    adders = {"upload": _add_for_uploads, "dataset": _add_for_datasets, "rules": _add_for_rules}
+    for made_from, add_route in adders.items():
+        for name, kind in kinds().items():
+            if kind.made_from == made_from:
+                add_route(name, kind)
+
+
+_add_routes()

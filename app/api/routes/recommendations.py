@@ -49,11 +49,11 @@ async def recommend_items(request: Request, owner: Owner, job_id: JobId) -> Resp
     Each item comes once, with its best rule.
     """
     body = await request.body()
-    job = await _job(request.app, job_id, owner)
+    job = await _find_job(request.app, job_id, owner)
     return Response(await _answer(request, job, body), media_type="application/json")
 
 
-async def _job(app: FastAPI, reference: str, owner: str) -> Job:
+async def _find_job(app: FastAPI, reference: str, owner: str) -> Job:
     recent: RecentJobs = app.state.recent_jobs
     if not (job := await recent.confirmed(reference, owner)):
         job = await run_in_threadpool(succeeded_job, app.state.store, owner, reference)
@@ -62,15 +62,15 @@ async def _job(app: FastAPI, reference: str, owner: str) -> Job:
 
 
 async def _answer(request: Request, job: Job, body: bytes) -> bytes:
-    """A shop's usual request is answered on the event loop, so it queues behind no download."""
+    """A small request is answered on the event loop, so that it never waits for a thread."""
     rules = required_table(request.app.state.store, job, "rules")
     recommenders: Recommenders = request.app.state.recommenders
     if len(body) > _SMALL_BODY_BYTES:
         return await _answer_batch(HeavyWork(request, job.owner), rules, body)
 
-    asked = _parsed(body)
-    loading = recommenders.get(job.owner, rules, asked.measure)
-    answer = Answer(loading.result() if loading.done() else await loaded(loading), asked)
+    query = _parse_body(body)
+    loading = recommenders.get(job.owner, rules, query.measure)
+    answer = Answer(loading.result() if loading.done() else await loaded(loading), query)
     if answer.is_quick:
         return answer.json()
     return await HeavyWork(request, job.owner).run(answer.json)
@@ -80,9 +80,9 @@ async def _answer_batch(heavy: HeavyWork, rules: StoredTable, body: bytes) -> by
     recommenders: Recommenders = heavy.request.app.state.recommenders
 
     def answer_if_loaded() -> bytes | Future[Recommender]:
-        asked = _parsed(body)
-        loading = recommenders.get(heavy.owner, rules, asked.measure)
-        return Answer(loading.result(), asked).json() if loading.done() else loading
+        query = _parse_body(body)
+        loading = recommenders.get(heavy.owner, rules, query.measure)
+        return Answer(loading.result(), query).json() if loading.done() else loading
 
     async with heavy.while_wanted():
         answer = await heavy.step(answer_if_loaded, heavy.capacity.answering)
@@ -92,7 +92,7 @@ async def _answer_batch(heavy: HeavyWork, rules: StoredTable, body: bytes) -> by
         # because a waiting request would take many times the memory with its body parsed.
         ready = await loaded(answer)
         return await heavy.step(
-            lambda: Answer(ready, _parsed(body)).json(), heavy.capacity.answering
+            lambda: Answer(ready, _parse_body(body)).json(), heavy.capacity.answering
         )
 
 
@@ -101,12 +101,12 @@ async def loaded(loading: Future[Recommender]) -> Recommender:
     return await asyncio.shield(asyncio.wrap_future(loading))
 
 
-def _parsed(body: bytes) -> RecommendationRequest:
-    """As JSON whatever its content type, since `curl -d` calls everything a form."""
+def _parse_body(body: bytes) -> RecommendationRequest:
+    """As JSON whatever its content type, since `curl -d` labels everything as a form."""
     try:
         return RecommendationRequest.model_validate_json(body)
     except ValidationError as error:
-        faults = error.errors(include_input=False)
-        cause = problems.invalid(faults).detail if body else "The body is empty."
+        errors = error.errors(include_input=False)
+        cause = problems.from_validation_errors(errors).detail if body else "The body is empty."
         example = '{"baskets": [["tea", "jam"]], "limit": 5}'
         raise InvalidParameterError(f"{cause} Send JSON such as {example}.") from None

@@ -15,7 +15,7 @@ router = APIRouter(include_in_schema=False)
 _PACKAGE = Path(app.__file__).parent
 _PAGE = StaticFiles(directory=_PACKAGE / "ui")
 _EXAMPLES = StaticFiles(directory=_PACKAGE / "examples")
-# Plotly adds its rules one by one to an empty style element.
+# The hash of an empty style element, which Plotly creates and then adds its CSS rules to.
 _EMPTY_STYLE = "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"
 _POLICY = (
     f"default-src 'none'; script-src 'self'; style-src 'self' {_EMPTY_STYLE}; img-src 'self'; "
