@@ -18,6 +18,8 @@ from basketry.cancellation import stop_if_abandoned
 from basketry.errors import QueueFullError
 from harness.service import Caller, eventually
 
+ABANDONED = 32
+
 
 class Client:
     """One request, whose client stays until it is told to leave."""
@@ -152,19 +154,29 @@ def test_abandoned_sorts_do_not_run_and_another_key_is_served_meanwhile(start_se
     def reads():
         return service.redis.info("commandstats")["cmdstat_hmget"]["calls"]
 
+    def request():
+        connection = socket.create_connection(("127.0.0.1", service.port), timeout=60)
+        head = f"GET {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {keys[0]}\r\n\r\n"
+        connection.sendall(head.encode())
+        return connection
+
+    def ended():
+        return service.log().count("/rules.csv")
+
     before = reads()
     service.client.get(path).raise_for_status()
     of_one, before = reads() - before, reads()
-    with ExitStack() as connections, closing(other.client):
-        for _ in range(40):
-            connection = connections.enter_context(
-                socket.create_connection(("127.0.0.1", service.port))
-            )
-            head = (
-                f"GET {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {keys[0]}\r\n\r\n"
-            )
-            connection.sendall(head.encode())
-        assert len(other.itemsets(small)) == 3
-    eventually(lambda: service.log().count("/rules.csv") == 41)
-    assert reads() - before <= (DOWNLOADS_PER_KEY + 1) * of_one
+    # Unread downloads hold all of the key's places until the API has seen the others leave.
+    # A place freed sooner would rightly go to a request whose client still seems to be there.
+    with ExitStack() as holding, closing(other.client):
+        for _ in range(DOWNLOADS_PER_KEY):
+            assert b" 200 " in holding.enter_context(request()).recv(100)
+        with ExitStack() as waiting:
+            for _ in range(ABANDONED):
+                waiting.enter_context(request())
+            assert len(other.itemsets(small)) == 3
+        eventually(lambda: ended() == 1 + ABANDONED)
+    eventually(lambda: ended() == 1 + ABANDONED + DOWNLOADS_PER_KEY)
+    assert service.log().count('"status": null') == ABANDONED
+    assert reads() - before < (DOWNLOADS_PER_KEY + 1) * of_one
     assert "Traceback" not in service.log()

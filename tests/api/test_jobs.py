@@ -1,6 +1,6 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import httpx
 import pytest
@@ -35,7 +35,7 @@ def test_a_job_is_kept_for_a_week_after_it_ends(service):
         for event in ("created", "started", "finished", "expires")
     )
     assert created <= started <= finished
-    assert abs(expires - finished - timedelta(days=7)) < timedelta(seconds=1)
+    assert finished <= expires - timedelta(days=7) <= datetime.now(UTC)
 
 
 def test_a_broken_file_fails_its_job_and_its_data_set(service, client):

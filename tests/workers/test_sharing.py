@@ -79,7 +79,7 @@ def test_a_process_beside_a_long_job_ends_when_it_has_nothing_to_do(lone):
 
 def test_rq_shows_a_running_job_for_as_long_as_it_runs(start_service):
     service = start_service(lease_seconds=2)
-    job = start_endless(service, service.upload(dense()))
+    start_endless(service, service.upload(dense()))
     time.sleep(3)
     rq_info = [Path(sys.executable).with_name("rq"), "info", "--raw", "--url", service.redis_url]
     shown = subprocess.check_output(rq_info, text=True)
@@ -88,8 +88,15 @@ def test_rq_shows_a_running_job_for_as_long_as_it_runs(start_service):
     started = StartedJobRegistry("basketry-quick", service.redis)
     [task_id] = started.get_job_ids()
     assert service.redis.hget(f"rq:job:{task_id}", "status") == b"started"
+
+
+def test_rq_forgets_a_cancelled_job_before_its_lease_runs_out(start_service):
+    service = start_service(lease_seconds=3600)
+    job = start_endless(service, service.upload(dense()))
+    started = StartedJobRegistry("basketry-quick", service.redis)
+    assert started.get_job_ids(cleanup=False)
     cancel(service, job)
-    eventually(lambda: not started.get_job_ids(cleanup=False), seconds=1.5)
+    eventually(lambda: not started.get_job_ids(cleanup=False))
 
 
 @pytest.mark.parametrize("shards", [1, 4])
