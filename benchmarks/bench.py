@@ -64,7 +64,7 @@ class Bench:
         with (
             TemporaryDirectory(dir=self.folder) as folder,
             patch.dict(os.environ, variables),
-            Service(Path(folder), workers, **settings) as service,
+            Service(Path(folder), workers, real_commands=True, **settings) as service,
         ):
             yield service
 

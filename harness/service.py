@@ -12,6 +12,7 @@ import redis
 
 from app.launch.children import Child, python_module
 from app.launch.private_redis import private_redis
+from harness.template import ForkedChild
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
@@ -125,13 +126,18 @@ def _without_repeats(rows, keyed):
 
 
 class Service(Caller):
-    """A context manager that runs the service. Nothing restarts a process that a test kills."""
+    """A context manager that runs the service. Nothing restarts a process that a test kills.
 
-    def __init__(self, folder, workers=1, **settings):
+    The API and workers are forks of a warm process. With `real_commands` they start as a user's
+    do, which takes seconds. Use that to measure them, or to set a variable that is read on import.
+    """
+
+    def __init__(self, folder, workers=1, *, real_commands=False, **settings):
         super().__init__(free_port(), key=str(settings.get("api_keys", "")).split(",")[0])
         self.folder = folder
         self.workers = []
         self._first_workers = workers
+        self._real_commands = real_commands
         self._settings = settings
 
     def __enter__(self):
@@ -144,6 +150,9 @@ class Service(Caller):
             self.environment = environment(redis_url=self.redis_url, **self._settings)
             self.redis = self._cleanup.enter_context(redis.Redis.from_url(self.redis_url))
             self._start(self.server)
+            # A process that finds no Redis pauses before it tries again.
+            socket_file = Path(self.redis_url.removeprefix("unix://"))
+            eventually(lambda: socket_file.exists() or not self.server.running)
             self.api = self._start(self._role("api", f"--port={self.port}"))
             for _ in range(self._first_workers):
                 self.add_worker()
@@ -176,7 +185,12 @@ class Service(Caller):
         return (self.folder / "log").read_text()
 
     def _role(self, role, *flags):
-        return Child(role, python_module("app.cli", role, *flags), self.environment, self._output)
+        if self._real_commands:
+            command = python_module("app.cli", role, *flags)
+            return Child(role, command, self.environment, self._output)
+        # `basketry worker` would replace the warm process with a new `workers.main`.
+        command = ["workers.main"] if role == "worker" else ["app.cli", role, *flags]
+        return ForkedChild(role, command, self.environment, self._output)
 
     def _start(self, child):
         child.start()

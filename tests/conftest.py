@@ -1,5 +1,7 @@
 import itertools
 import os
+import shutil
+from collections import Counter
 from contextlib import ExitStack
 from urllib.parse import urlsplit
 
@@ -10,16 +12,52 @@ from harness.service import ROOT, Service
 
 _NEEDS_SERVICE = {"service", "start_service"}
 
+# Run side by side, the tests end soonest if the longest files start first.
+_LONGEST_FIRST = [
+    "tests/system/test_recovery.py",
+    "tests/system/",
+    "tests/ui/",
+    "tests/datasets/",
+    "tests/workers/",
+    "tests/results/",
+    "tests/mining/",
+    "tests/",
+]
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "needs(*programs): skipped unless these are on PATH")
+
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     for item in items:
         if _NEEDS_SERVICE & set(item.fixturenames):
             item.add_marker("service")
+        if "page" in item.fixturenames:
+            item.add_marker(pytest.mark.needs("chromium"))
+    if hasattr(config, "workerinput"):
+        items.sort(key=lambda item: [*map(item.nodeid.startswith, _LONGEST_FIRST)], reverse=True)
 
 
-def _missing(reason):
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+def pytest_runtest_setup(item):
+    for marker in item.iter_markers("needs"):
+        for program in marker.args:
+            if not (installed_browser() if program == "chromium" else shutil.which(program)):
+                pytest.skip(
+                    f"{program} is not on PATH. Install it (on Debian: sudo apt-get install "
+                    f"{program}), then run: scripts/test -m needs"
+                )
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Says what was skipped. Each reason tells how to run those tests."""
+    skipped = terminalreporter.stats.get("skipped", [])
+    reasons = Counter(report.longrepr[2].removeprefix("Skipped: ") for report in skipped)
+    if reasons:
+        terminalreporter.section("skipped tests, and how to run them")
+    for reason, count in reasons.most_common():
+        terminalreporter.line(f"{count} skipped: {reason}")
 
 
 @pytest.fixture(scope="session")
@@ -27,7 +65,10 @@ def shared_data():
     """The folder of public data sets, which are not part of the project."""
     folder = ROOT.parent / "shared" / "data"
     if not folder.is_dir():
-        _missing("../shared/data is not there")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "the public data sets are not in ../shared/data. Put them there (harness/data.py "
+            "names the files), then run scripts/test again"
+        )
     return folder
 
 
@@ -59,8 +100,6 @@ def start_service(tmp_path):
 @pytest.fixture
 def page():
     """A page in a real browser. A request that would leave this machine fails the test."""
-    if not installed_browser():
-        _missing("no chromium is on PATH")
     outside = []
 
     def refuse(route):

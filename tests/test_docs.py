@@ -1,6 +1,4 @@
-import os
 import re
-import shutil
 import subprocess
 
 import pytest
@@ -27,11 +25,12 @@ def run_page(page, service, folder):
     return shown
 
 
+@pytest.mark.needs("curl")
 def test_the_readme_prints_what_it_shows(service, tmp_path):
     assert run_page("README.md", service, tmp_path).startswith("antecedent,consequent,")
 
 
-@pytest.mark.skipif(not (shutil.which("jq") or os.environ.get("CI")), reason="no jq is on PATH")
+@pytest.mark.needs("curl", "jq")
 def test_the_walkthrough_prints_what_it_shows(service, tmp_path):
     shown = run_page("docs/walkthrough.md", service, tmp_path)
     assert "Shortlist" in (tmp_path / "shortlist.html").read_text("utf-8")

@@ -1,5 +1,4 @@
 import os
-import shutil
 import subprocess
 
 import pytest
@@ -8,7 +7,7 @@ from harness.service import EXAMPLES
 from tests.test_docs import run_page
 
 
-@pytest.mark.skipif(not (shutil.which("jq") or os.environ.get("CI")), reason="no jq is on PATH")
+@pytest.mark.needs("curl", "jq")
 def test_the_nightly_script_switches_only_when_all_is_well(start_service, tmp_path):
     service = start_service()
     shown = run_page("docs/recommending.md", service, tmp_path)

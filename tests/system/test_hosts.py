@@ -3,6 +3,8 @@
 import subprocess
 from contextlib import ExitStack, chdir
 
+import pytest
+
 from app.launch.children import Child, python_module
 from basketry.kernels import cache
 from harness.service import EXAMPLES, Caller, environment, eventually, free_port
@@ -25,6 +27,7 @@ def redis_with_tls(folder):
     return Child("Redis", ["redis-server", *options.split(), "--appendonly", "yes", *files]), url
 
 
+@pytest.mark.needs("openssl")
 def test_an_api_and_two_workers_share_only_a_redis_with_password_and_tls(service, tmp_path):
     server, url = redis_with_tls(tmp_path)
     caller = Caller(free_port())

@@ -16,8 +16,10 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from app.launch.private_redis import STORAGE_OPTIONS
-from harness.service import ROOT
+from harness.service import EXAMPLES, ROOT
+from tests.system.serving import Served
 
+PACKAGES = ["basketry", "app", "workers"]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 COMPOSE = yaml.safe_load((ROOT / "docker-compose.yml").read_text())
 SERVICES = COMPOSE["services"]
@@ -28,11 +30,17 @@ def instructions(name):
     return [arguments for instruction, arguments in DOCKERFILE if instruction == name]
 
 
-def test_the_wheel_holds_every_source_file(tmp_path):
-    [wheel] = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = str(tmp_path_factory.mktemp("wheel"))
+    [path] = WheelBuilder(str(ROOT)).build(directory=folder, versions=["standard"])
+    return path
+
+
+def test_the_wheel_holds_every_source_file(wheel):
     sources = {
         str(path.relative_to(ROOT))
-        for package in ("app", "workers")
+        for package in PACKAGES
         for path in (ROOT / package).rglob("*")
         if path.is_file() and path.parent.name != "__pycache__"
     }
@@ -40,16 +48,31 @@ def test_the_wheel_holds_every_source_file(tmp_path):
         assert {name for name in archive.namelist() if ".dist-info/" not in name} == sources
 
 
+def test_the_service_runs_from_the_wheel(wheel, tmp_path, monkeypatch):
+    installed = tmp_path / "installed"
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(installed)
+    monkeypatch.setenv("PYTHONPATH", str(installed))
+    for package in PACKAGES:
+        script = f"import {package}; print({package}.__file__)"
+        found = subprocess.check_output([sys.executable, "-P", "-c", script], text=True)
+        assert found.startswith(str(installed))
+    with Served(tmp_path) as served:
+        job = served.mine(EXAMPLES / "invoices-march.csv")
+        assert served.rows(job, "rules")
+        for path in ("/", "/docs", job["links"]["report"]):
+            assert served.client.get(path).is_success, path
+
+
 def test_every_library_that_the_product_imports_is_a_dependency():
     graph = grimp.build_graph(
-        "app",
-        "workers",
+        *PACKAGES,
         include_external_packages=True,
         exclude_type_checking_imports=True,
         cache_dir=None,
     )
     imported = {module.partition(".")[0] for module in graph.modules}
-    libraries = imported - sys.stdlib_module_names - {"app", "workers"}
+    libraries = imported - sys.stdlib_module_names - set(PACKAGES)
     distributions = packages_distributions()
     needed = {canonicalize_name(distributions[library][0]) for library in libraries}
     assert needed <= {Requirement(line).name for line in PROJECT["dependencies"]}
@@ -67,7 +90,7 @@ def test_the_image_copies_only_what_the_build_context_holds():
     context = (ROOT / ".dockerignore").read_text().split()
     copies = [shlex.split(line) for line in instructions("COPY") if "--from" not in line]
     sources = [source for *sources, _ in copies for source in sources]
-    assert {"app", "workers", "pyproject.toml", "README.md"} <= set(sources)
+    assert {*PACKAGES, "pyproject.toml", "README.md"} <= set(sources)
     assert all((ROOT / source).exists() and f"!{source}" in context for source in sources)
 
 
@@ -97,7 +120,7 @@ def test_the_redis_of_compose_keeps_data_as_the_private_one_does():
 
 @pytest.mark.parametrize("role", ["api", "worker"])
 def test_a_health_check_passes_only_while_its_process_runs(start_service, role):
-    service = start_service()
+    service = start_service(real_commands=True)
     *_, script = SERVICES[role]["healthcheck"]["test"]
     command = [sys.executable, "-c", script.replace("8000", str(service.port))]
 

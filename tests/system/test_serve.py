@@ -34,6 +34,7 @@ def served(tmp_path_factory):
             yield served
 
 
+@pytest.mark.needs("curl")
 def test_prints_the_docs_address_and_a_curl_line_that_works(served):
     assert f"{served.url}/docs" in served.log()
     [line] = [line for line in served.log().splitlines() if "curl" in line]

@@ -17,7 +17,10 @@ from tests.system.serving import Served, refusal
 @pytest.fixture
 def disk(tmp_path):
     if not can_mount():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("this user cannot mount a tmpfs")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "this user cannot mount a tmpfs. Run scripts/test on Linux, where "
+            "`unshare --map-root-user --mount true` is allowed"
+        )
     with small_disk(tmp_path / "disk", mebibytes=48) as path:
         yield path
 

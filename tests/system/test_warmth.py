@@ -30,7 +30,7 @@ def test_no_first_request_compiles_or_loads_a_kernel(start_service, monkeypatch,
     # Numba then prints each look-up in its cache, which comes before any compiling.
     monkeypatch.setenv("NUMBA_DEBUG_CACHE", "1")
     monkeypatch.setenv("PYTHONUNBUFFERED", "1")
-    service = start_service()
+    service = start_service(real_commands=True)
     warming = service.log()
     assert "[cache]" in warming
 
