@@ -8,7 +8,7 @@ from math import comb
 import numpy as np
 
 from basketry.arrays import Int32s, Int64s
-from basketry.kernels.memory import own_array, reserve, scratch, structs, summed
+from basketry.kernels.memory import own_array, scratch, structs, sum_records
 from basketry.kernels.threads import in_threads
 from basketry.mining.judging import Judge, no_judge
 from basketry.mining.rows import Rows, longest_row
@@ -16,11 +16,11 @@ from basketry.mining.summary import Compression, IntersectionCases, VectorForms
 from basketry.mining.tree import (
     CLOSED,
     MAXIMAL,
-    NODE_COLUMNS,
     Bounds,
     OverBudgetError,
     Tree,
     measured,
+    new_nodes,
 )
 from basketry.mining.vbm.layout import build_whole, new_layout, widest
 from basketry.mining.vbm.occurrences import find_occurrences
@@ -129,7 +129,7 @@ class Search:
         longest = longest_row(self.rows)
         most_nodes = (self.bounds.budget + 2) * max(2, longest)
         share = 0 if plan.only_count else min(most_nodes, growth * _NODES // threads)
-        nodes = reserve(threads, share * NODE_COLUMNS, np.int32).reshape(-1, NODE_COLUMNS)
+        nodes = new_nodes(threads * share)
 
         def work(thread: int) -> Workspace:
             judge = self.judges[thread] if self.judges else no_judge()
@@ -177,12 +177,14 @@ class Search:
         top = self.bounds.top
         if not top:
             return 0
-        scores = np.concatenate([space.scores[: summed([space.state]).scores] for space in spaces])
+        scores = np.concatenate(
+            [space.scores[: sum_records([space.state]).scores] for space in spaces]
+        )
         return int(np.partition(scores, -top)[-top]) if len(scores) >= top else 0
 
     def _compression(self, spaces: list[Workspace]) -> Compression:
-        state = summed([space.state for space in spaces])
-        usage = summed([space.arena.usage for space in spaces])
+        state = sum_records([space.state for space in spaces])
+        usage = sum_records([space.arena.usage for space in spaces])
         return measured(
             uncompressed=state.reached * self.transactions // 8,
             compressed=-(-state.bits // 8),
