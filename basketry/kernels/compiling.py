@@ -1,28 +1,29 @@
-"""How kernels are compiled and cached, and the machine instructions that they share."""
+"""How kernels are compiled. Python calls a kernel, and a kernel calls compiled helpers."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
-from llvmlite import ir
 from llvmlite.binding import Linkage
-from numba.core.cgutils import false_bit, get_or_insert_function
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.types import Integer
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from basketry.arrays import Int64s
 from basketry.kernels.cache import KernelCache
+from basketry.kernels.intrinsics.scalars import fetch_add as fetch_add
+from basketry.kernels.intrinsics.scalars import leading_zeros as leading_zeros
+from basketry.kernels.intrinsics.scalars import popcount as popcount
+from basketry.kernels.intrinsics.scalars import seldom as seldom
+from basketry.kernels.intrinsics.scalars import trailing_zeros as trailing_zeros
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-class _StepLibrary(JITCodeLibrary):  # type: ignore[misc]
-    """A step's code, left for its kernels to optimise and to turn into machine code.
+class _HelperLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """A helper's code, which is optimised and compiled only as part of a kernel.
 
-    Numba would do both for every step, and again for each caller up the chain.
+    Numba would do both for every helper, and again for each caller up the chain.
     """
 
     _shared_module: Any
@@ -38,9 +39,9 @@ class _StepLibrary(JITCodeLibrary):  # type: ignore[misc]
                     function.linkage = linkage
 
 
-class _StepCompiler(Compiler):  # type: ignore[misc]
+class _HelperCompiler(Compiler):  # type: ignore[misc]
     def define_pipelines(self) -> Any:
-        self.state.library = _StepLibrary(self.state.targetctx.codegen(), "step")
+        self.state.library = _HelperLibrary(self.state.targetctx.codegen(), "helper")
         return super().define_pipelines()
 
 
@@ -71,61 +72,24 @@ def kernel(function: _Function) -> _Function:
 
 
 def inlined(function: _Function) -> _Function:
-    """Compile a step of a kernel into its callers. Python must not call it."""
+    """Compile a helper into its callers. Python must not call it."""
     return _compile(
-        function, forceinline=True, no_cpython_wrapper=True, pipeline_class=_StepCompiler
+        function, forceinline=True, no_cpython_wrapper=True, pipeline_class=_HelperCompiler
     )
 
 
 def called(function: _Function) -> _Function:
-    """A step that stays a function, since it is long and has several callers. Not for Python."""
-    return _compile(function, no_cpython_wrapper=True, pipeline_class=_StepCompiler)
+    """Compile a helper without forcing it inline, as suits a long one. Python must not call it."""
+    return _compile(function, no_cpython_wrapper=True, pipeline_class=_HelperCompiler)
 
 
 def slicer(function: _Function) -> _Function:
-    """A step that returns a view of an array, which Numba allows only if it does the inlining."""
+    """Compile a helper that returns an array view, which needs Numba itself to inline it."""
     return _compile(function, inline="always")
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:
-    """As Arrow's arrays are. A writable one would be another signature, for Numba to compile."""
+    """A read-only view, like Arrow's arrays, so that a kernel is not compiled a second time."""
     view = array.view()
     view.flags.writeable = False
     return view
-
-
-def _bit_counter(emit: Callable[[Any, Any], Any]) -> Callable[[Any], int]:
-    def typed(context: Any, word: Any) -> Any:
-        return numba.int64(numba.uint64), lambda _, builder, __, args: emit(builder, args[0])
-
-    return cast(Callable[[Any], int], intrinsic(typed))
-
-
-popcount = _bit_counter(lambda builder, word: builder.ctpop(word))
-trailing_zeros = _bit_counter(lambda builder, word: builder.cttz(word, false_bit))
-leading_zeros = _bit_counter(lambda builder, word: builder.ctlz(word, false_bit))
-
-
-def _typed_fetch_add(context: Any, counters: Any, index: Any, amount: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        array = context.make_array(counters)(context, builder, args[0])
-        return builder.atomic_rmw("add", builder.gep(array.data, [args[1]]), args[2], "monotonic")
-
-    return numba.int64(counters, numba.int64, numba.int64), emit
-
-
-# Adds to `counters[index]` atomically, and returns what it held before.
-fetch_add = cast(Callable[[Int64s, int, int], int], intrinsic(_typed_fetch_add))
-
-
-def _typed_seldom(context: Any, condition: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = ir.FunctionType(false_bit.type, [false_bit.type] * 2)
-        expect = get_or_insert_function(builder.module, kind, "llvm.expect.i1")
-        return builder.call(expect, [args[0], false_bit])
-
-    return numba.boolean(numba.boolean), emit
-
-
-# The condition itself. The compiler gives the registers and the straight path to the other case.
-seldom = cast(Callable[[Any], bool], intrinsic(_typed_seldom))

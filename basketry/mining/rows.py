@@ -6,17 +6,18 @@ import numpy as np
 
 from basketry.arrays import Flags, Int32s, Int64s, Words
 from basketry.data.baskets import Baskets
-from basketry.kernels.compiling import (
-    called,
-    inlined,
-    kernel,
-    leading_zeros,
-    popcount,
-    trailing_zeros,
-)
+from basketry.kernels.compiling import called, inlined, kernel
 from basketry.kernels.constants import END, GOLDEN_RATIO
 from basketry.kernels.intrinsics.arrays import AHEAD, prefetch
-from basketry.kernels.intrinsics.simd import ascending, at_least, between, load, looked_up, store
+from basketry.kernels.intrinsics.scalars import leading_zeros, popcount, trailing_zeros
+from basketry.kernels.intrinsics.simd import (
+    gather,
+    keep_lanes,
+    lanes_at_least,
+    load,
+    sort_lanes,
+    store,
+)
 from basketry.kernels.memory import own_array, scratch
 from basketry.kernels.threads import in_threads, spans, threads_for
 
@@ -177,7 +178,7 @@ def copy_below(items: Int32s, at: int, below: int, target: Int32s, size: int) ->
     while True:
         block = load(items, at)
         store(target, size, block)
-        beyond = at_least(block, below)
+        beyond = lanes_at_least(block, below)
         if beyond:
             return size + trailing_zeros(beyond)
         at, size = at + BLOCK, size + BLOCK
@@ -187,7 +188,7 @@ def copy_below(items: Int32s, at: int, below: int, target: Int32s, size: int) ->
 def next_at_least(counts: Int32s, index: int, stop: int, least: int) -> int:
     """The first place from `index` on with such a count, or `stop`."""
     while index < stop:
-        lanes = at_least(load(counts, index), least)
+        lanes = lanes_at_least(load(counts, index), least)
         if lanes:
             return min(index + trailing_zeros(lanes), stop)
         index += BLOCK
@@ -246,10 +247,10 @@ def _fill(
         prefetch(items, soon + BLOCK)
         at, first, stop = rows.starts[row], offsets[sources[row]], offsets[sources[row] + 1]
         if stop - first <= BLOCK and first + BLOCK <= len(items) and at <= last_block:
-            ranks = looked_up(between(load(items, first), 0, stop - first, 0), rank_of)
-            ranks = between(ranks, 0, stop - first, END)
-            store(rows.items, at, ascending(ranks))
-            at += BLOCK - popcount(at_least(ranks, END))
+            ranks = gather(keep_lanes(load(items, first), 0, stop - first, 0), rank_of)
+            ranks = keep_lanes(ranks, 0, stop - first, END)
+            store(rows.items, at, sort_lanes(ranks))
+            at += BLOCK - popcount(lanes_at_least(ranks, END))
         else:
             at = _fill_row(items[first:stop], rank_of, keys[row], rows.items, at, tail)
         rows.items[at] = END

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.arrays import Flags, Int32s, Int64s, Words, offsets_of
-from basketry.kernels.compiling import inlined, kernel, trailing_zeros
+from basketry.kernels.compiling import inlined, kernel
+from basketry.kernels.intrinsics.scalars import trailing_zeros
 from basketry.kernels.threads import in_threads, spans, threads_for
 from basketry.mining.dhp.levels import Level
 from basketry.mining.dhp.table import HashTable, bit_of, marked, new_table, position

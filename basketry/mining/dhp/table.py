@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.arrays import Flags, Int32s, Int64s, Words
-from basketry.kernels.compiling import inlined, kernel, popcount, trailing_zeros
+from basketry.kernels.compiling import inlined, kernel
 from basketry.kernels.intrinsics.arrays import AHEAD, prefetch
+from basketry.kernels.intrinsics.scalars import popcount, trailing_zeros
 
 _ONE = np.uint64(1)
 # Late pruning looks at the table when the unread transactions are these shares of the threshold,

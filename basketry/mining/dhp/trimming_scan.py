@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.arrays import Bytes, Int32s, Int64s, Words
-from basketry.kernels.compiling import inlined, kernel, popcount, trailing_zeros
+from basketry.kernels.compiling import inlined, kernel
+from basketry.kernels.intrinsics.scalars import popcount, trailing_zeros
 from basketry.kernels.memory import own_array
 from basketry.kernels.threads import in_threads, threads_for
 from basketry.mining.dhp.candidates import PrefixParts

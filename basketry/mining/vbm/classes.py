@@ -10,7 +10,7 @@ from basketry.mining.vbm.findings import least_for_findings, least_significant, 
 from basketry.mining.vbm.layout import build_vectors, count_items, lay_out
 from basketry.mining.vbm.occurrences import ROW_START, occurrences_of
 from basketry.mining.vbm.projection import count_ranks, find_frequent, project_rows, set_number
-from basketry.mining.vbm.vectors import Vector, intersect, is_within, joint_count
+from basketry.mining.vbm.vectors import PADDING, Vector, intersect, is_within, joint_count
 from basketry.mining.vbm.workspace import Frame, Plan, Workspace, add_to_path, has_room, least_count
 
 # Rough costs, where visiting an item of a row costs 1.
@@ -67,6 +67,11 @@ def _has_near_twin(plan: Plan, rank: int) -> bool:
     return False
 
 
+@inlined
+def _arena_has_room(plan: Plan, space: Workspace, words: int) -> bool:
+    return has_room(plan, space.arena.usage[0].top + words + PADDING, len(space.arena.words))
+
+
 @called
 def project_class(plan: Plan, space: Workspace, rank: int, frame: Frame) -> bool:
     """Make the class of a first item. False if nothing is to be found from it."""
@@ -106,7 +111,7 @@ def project_class(plan: Plan, space: Workspace, rank: int, frame: Frame) -> bool
     # Vectors for witnesses that are mostly zeros would outgrow the rows: walk the rows instead.
     state.vectors = state.items if state.items * width <= 2 * entries else frame.stop
     state.walk_cost = entries + _ROW_COST * len(occurrences)
-    if not has_room(plan, (state.vectors + 2 * frame.stop + 1) * width, len(space.arena.words)):
+    if not _arena_has_room(plan, space, (state.vectors + 2 * frame.stop + 1) * width):
         return False
     build_vectors(projection.items, space.layout, space.arena, space.members[: state.vectors])
     frame.first, frame.first_witness = 0, frame.stop
@@ -157,7 +162,7 @@ def intersect_class(plan: Plan, space: Workspace, parent: Frame, index: int, fra
     top, usage.top = parent.members_top, parent.arena_top
     if not (
         has_room(plan, top + witnesses + siblings + 2, len(members))
-        and has_room(plan, usage.top + 4 * siblings * usage.width, len(space.arena.words))
+        and _arena_has_room(plan, space, 4 * siblings * usage.width)
     ):
         return False
     walked = walk_if_quicker(plan, space, member, siblings + witnesses)

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.arrays import Int32s, Int64s
-from basketry.kernels.compiling import inlined, kernel, popcount, trailing_zeros
+from basketry.kernels.compiling import inlined, kernel
+from basketry.kernels.intrinsics.scalars import popcount, trailing_zeros
 from basketry.kernels.intrinsics.simd import BLOCK_WORDS
 from basketry.kernels.memory import own_array, scratch
 from basketry.mining.rows import Rows, copy_below
-from basketry.mining.vbm.vectors import Arena, Vector, compress, flipped_word
+from basketry.mining.vbm.vectors import PADDING, Arena, Vector, compress, flipped_word
 
 _PLANES = 32
 _ONE = np.uint64(1)
@@ -41,7 +42,7 @@ def lay_out(starts: Int64s, weights: Int64s, layout: Layout, arena: Arena) -> No
     """Give each row its bits, keeping the rows' order within each plane, and empty the arena."""
     usage, ends = arena.usage[0], layout.plane_ends
     ends[:] = 0
-    usage.width = usage.transactions = usage.top = 0
+    usage.width, usage.transactions, usage.top = 0, 0, PADDING
     for weight in weights:
         usage.transactions += weight
         while weight:
@@ -66,7 +67,7 @@ def build_vectors(items: Int32s, layout: Layout, arena: Arena, vectors: list[Vec
     """Make a vector for each item below `len(vectors)`. The arena needs room for one more."""
     usage = arena.usage[0]
     width = usage.width
-    plain = arena.words[width : width * (len(vectors) + 1)]
+    plain = arena.words[PADDING + width : PADDING + width * (len(vectors) + 1)]
     plain[:] = 0
     usage.peak = max(usage.peak, width + len(plain))
     for word in range(width):
@@ -76,7 +77,7 @@ def build_vectors(items: Int32s, layout: Layout, arena: Arena, vectors: list[Vec
                 plain[np.uint64(items[np.uint64(at)] * width + word)] |= _ONE << np.uint64(bit)
                 at += 1
     for item in range(len(vectors)):
-        compress(arena, width * (item + 1), vectors[item])
+        compress(arena, PADDING + width * (item + 1), vectors[item])
 
 
 @inlined

@@ -11,7 +11,7 @@ from basketry.arrays import Int32s, Int64s
 from basketry.kernels.memory import own_array, scratch, structs, sum_records
 from basketry.kernels.threads import in_threads
 from basketry.mining.judging import Judge, no_judge
-from basketry.mining.rows import Rows, longest_row
+from basketry.mining.rows import BLOCK, Rows, longest_row
 from basketry.mining.summary import Compression, IntersectionCases, VectorForms
 from basketry.mining.tree import (
     CLOSED,
@@ -160,7 +160,7 @@ class Search:
             frames=structs(Frame, longest + 2),
             state=structs(State, 1),
             path=own_array(longest + 1, np.int32),
-            joint_counts=own_array(items, np.int32),
+            joint_counts=own_array(items + BLOCK, np.int32),
             copies=scratch(len(rows.items), np.int32),
             nodes=nodes,
             tally=np.zeros((_DEEPEST_TALLY, (longest + 1) * plan.only_count), np.int64),

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.arrays import Int32s, Int64s, UInt32s
-from basketry.kernels.compiling import inlined, kernel, slicer, trailing_zeros
+from basketry.kernels.compiling import inlined, kernel, slicer
 from basketry.kernels.intrinsics.arrays import AHEAD, prefetch, window
-from basketry.kernels.intrinsics.simd import load, unequal
+from basketry.kernels.intrinsics.scalars import trailing_zeros
+from basketry.kernels.intrinsics.simd import lanes_unequal, load
 from basketry.kernels.threads import in_threads, threads_for
 from basketry.mining.rows import BLOCK, Rows, row_spans
 
@@ -61,7 +62,7 @@ def _shared_items(rows: Rows, row: int) -> int:
     ours, theirs, shared = rows.starts[row], rows.starts[row - 1], 0
     length = rows.stops[row] - ours
     while shared < length:
-        lanes = unequal(load(rows.items, ours + shared), load(rows.items, theirs + shared))
+        lanes = lanes_unequal(load(rows.items, ours + shared), load(rows.items, theirs + shared))
         if lanes:
             return int(min(shared + trailing_zeros(lanes), length))
         shared += BLOCK

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.arrays import Int32s, Int64s, UInt32s, Words
-from basketry.kernels.compiling import inlined, trailing_zeros
+from basketry.kernels.compiling import inlined
 from basketry.kernels.constants import END
-from basketry.kernels.intrinsics.simd import at_least, load, store, zeros_like
+from basketry.kernels.intrinsics.scalars import trailing_zeros
+from basketry.kernels.intrinsics.simd import lanes_at_least, load, store, zeros_like
 from basketry.kernels.memory import own_array, scratch
 from basketry.mining.rows import BLOCK, copy_below, key_bit, merge_equal, merge_table, sort_into
 from basketry.mining.vbm.occurrences import ROW_START, WEIGHT, prefetch_row
@@ -40,7 +41,7 @@ def new_projection(items: int, rows: int, entries: int) -> Projection:
     number_of = np.full(items + 1, -1, np.int32)
     number_of[items] = END
     return Projection(
-        counts=own_array(items + 1, np.int32),
+        counts=own_array(items + 1 + BLOCK, np.int32),
         number_of=number_of,
         bit_of=own_array(items + 1, np.uint64),
         ranks=np.arange(items, dtype=np.int32),
@@ -60,7 +61,7 @@ def count_ranks(items: Int32s, occurrences: UInt32s, below: int, projection: Pro
 
     The rows are first copied end to end, so that each step is one loop over all their items.
     """
-    counts, size, row_end = projection.counts, 0, len(projection.counts) - 1
+    counts, size, row_end = projection.counts, 0, len(projection.number_of) - 1
     for row in range(len(occurrences)):
         prefetch_row(items, occurrences, row)
         first = size
@@ -80,11 +81,11 @@ def count_ranks(items: Int32s, occurrences: UInt32s, below: int, projection: Pro
 def find_frequent(projection: Projection, size: int, below: int, min_count: int) -> int:
     """Move the frequent from `counts` to `ranks` and `frequent_counts`. Returns their number."""
     counts, found = projection.counts, 0
-    stop = min(below, len(counts))
+    stop = min(below, len(projection.number_of))
     if stop < _RANKS_PER_ITEM * size:
         for first in range(0, stop, BLOCK):
             block = load(counts, first)
-            lanes = at_least(block, min(min_count, END))
+            lanes = lanes_at_least(block, min(min_count, END))
             while lanes:
                 rank = projection.ranks[found] = first + trailing_zeros(lanes)
                 projection.frequent_counts[found] = counts[rank]

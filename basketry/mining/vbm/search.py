@@ -1,6 +1,7 @@
 """The depth-first search (V.C), for every target."""
 
-from basketry.kernels.compiling import fetch_add, inlined, kernel
+from basketry.kernels.compiling import inlined, kernel
+from basketry.kernels.intrinsics.scalars import fetch_add
 from basketry.mining.tree import FINDINGS, FREQUENT, GENERATORS, MAXIMAL, SUBSTITUTES
 from basketry.mining.vbm.classes import (
     absorbs_perfect_extensions,

@@ -5,17 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.arrays import Words
-from basketry.kernels.compiling import inlined, leading_zeros, trailing_zeros
+from basketry.kernels.compiling import inlined
+from basketry.kernels.intrinsics.declaring import SimdBlock
+from basketry.kernels.intrinsics.scalars import leading_zeros, trailing_zeros
 from basketry.kernels.intrinsics.simd import (
     BLOCK_WORDS,
-    Block,
-    between,
-    both,
-    flipped,
+    add_popcounts,
+    bitwise_and,
+    invert_if,
+    keep_lanes,
     load,
-    plus_bits,
     store,
-    total,
+    sum_lanes,
     zeros_like,
 )
 from basketry.kernels.memory import own_array, scratch, structs
@@ -25,6 +26,8 @@ NO_BITS = np.uint64(0)
 # A vector's flag, rem and end, as they are kept.
 HEADER_BITS = 3 * 64
 _STRIDE = 32
+# Unused words at each end of the arena, since a SIMD block can reach outside a vector.
+PADDING = BLOCK_WORDS
 
 
 class Vector:
@@ -77,7 +80,7 @@ class Arena(NamedTuple):
 
 def new_arena(words: int, width: int) -> Arena:
     return Arena(
-        scratch(words, np.uint64),
+        scratch(words + 2 * PADDING, np.uint64),
         own_array(width, np.uint64),
         own_array(width, np.uint64),
         structs(Usage, 1),
@@ -85,12 +88,11 @@ def new_arena(words: int, width: int) -> Arena:
 
 
 @inlined
-def _block(arena: Arena, vector: Vector, word: int) -> Block:
+def _block(arena: Arena, vector: Vector, word: int) -> SimdBlock:
     """The stored words from this one on, with zeros for those that were cut."""
     start, length = word - vector.rem, vector.end - vector.rem
     block = load(arena.words, vector.at + min(max(start, -BLOCK_WORDS), length))
-    kept: Block = between(block, -start, length - start, 0)
-    return kept
+    return keep_lanes(block, -start, length - start, 0)
 
 
 @inlined
@@ -119,15 +121,15 @@ def joint_count(arena: Arena, left: Vector, right: Vector) -> int:
     ours, theirs = (left.at - left.rem, right.at - right.rem) if start < stop else (-start, -start)
     # The last block may be short, or empty.
     last = start + (stop - start & -BLOCK_WORDS)
-    shared = both(load(arena.words, ours + last), load(arena.words, theirs + last))
-    shared = between(shared, 0, stop - last, 0)
-    sums = plus_bits(
-        zeros_like(shared), shared, between(load(arena.shifts, last), 0, stop - last, 0)
+    shared = bitwise_and(load(arena.words, ours + last), load(arena.words, theirs + last))
+    shared = keep_lanes(shared, 0, stop - last, 0)
+    sums = add_popcounts(
+        zeros_like(shared), shared, keep_lanes(load(arena.shifts, last), 0, stop - last, 0)
     )
     for word in range(start, last, BLOCK_WORDS):
-        shared = both(load(arena.words, ours + word), load(arena.words, theirs + word))
-        sums = plus_bits(sums, shared, load(arena.shifts, word))
-    overlap: int = total(sums)
+        shared = bitwise_and(load(arena.words, ours + word), load(arena.words, theirs + word))
+        sums = add_popcounts(sums, shared, load(arena.shifts, word))
+    overlap = sum_lanes(sums)
 
     usage = arena.usage[0]
     usage.intersections += 1
@@ -163,9 +165,9 @@ def intersect(arena: Arena, left: Vector, right: Vector, result: Vector) -> None
     flag, (start, stop) = left.flag & right.flag, _reach(left, right)
     result.flag, result.rem, result.end, result.at = flag, start, stop, arena.usage[0].top
     for word in range(start, stop, BLOCK_WORDS):
-        ours = flipped(_block(arena, left, word), left.flag)
-        theirs = flipped(_block(arena, right, word), right.flag)
-        store(arena.words, result.at + word - start, flipped(both(ours, theirs), flag))
+        ours = invert_if(_block(arena, left, word), left.flag)
+        theirs = invert_if(_block(arena, right, word), right.flag)
+        store(arena.words, result.at + word - start, invert_if(bitwise_and(ours, theirs), flag))
     _trim(arena, result)
     if flag == COMPLEMENT and _better_flipped(arena, result):
         _move(arena, result, result.at + result.end - result.rem, 1)
@@ -189,7 +191,7 @@ def _reach(left: Vector, right: Vector) -> tuple[int, int]:
 def _claim(arena: Arena, vector: Vector) -> None:
     usage = arena.usage[0]
     usage.top = vector.at + vector.end - vector.rem
-    usage.peak = max(usage.peak, usage.top)
+    usage.peak = max(usage.peak, usage.top - PADDING)
     usage.built += 1
     usage.built_complement += vector.flag
 
