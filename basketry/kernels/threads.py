@@ -29,24 +29,27 @@ def in_threads(
     work: Callable[[_Part], _Result],
     parts: Iterable[_Part],
     threads: int,
-    meanwhile: Callable[[], None] | None = None,
+    on_tick: Callable[[], None] | None = None,
 ) -> list[_Result]:
     """`work` applied to each part, in order. It must not call `in_threads` itself.
 
-    `meanwhile` is called every so often, on another thread, until the work is done.
+    `on_tick` is called every so often, on another thread, until the work is done.
     """
-    if meanwhile:
-        with _ticking(meanwhile, threads):
+    if on_tick:
+        with _call_periodically(on_tick, threads):
             return in_threads(work, parts, threads)
     parts = list(parts)
-    # Waking a thread takes longer than a small part does, so this one works too if it can.
-    own = parts if threads == 1 else parts[:1] if len(parts) <= threads else []
-    futures = [_pool(threads).submit(work, part) for part in parts[len(own) :]]
-    return [work(part) for part in own] + [future.result() for future in futures]
+    if threads == 1 or not parts:
+        return [work(part) for part in parts]
+    if len(parts) > threads:
+        return list(_pool(threads).map(work, parts))
+    # Waking a thread takes longer than a small part does, so this thread does the first part.
+    others = _pool(threads).map(work, parts[1:])
+    return [work(parts[0]), *others]
 
 
 @contextmanager
-def _ticking(action: Callable[[], None], threads: int) -> Iterator[None]:
+def _call_periodically(action: Callable[[], None], threads: int) -> Iterator[None]:
     done = Event()
 
     def tick() -> None:

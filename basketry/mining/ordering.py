@@ -1,9 +1,9 @@
-"""A tree of itemsets put in the result's order: count descending, then shorter first.
+"""Sorts a tree of itemsets into the result's order: count descending, then shorter first.
 
 It is a counting sort, which writes each itemset straight to its final place.
 
-A node with a negated count is a perfect extension: below it, the subtrees of all its earlier
-siblings stand again. They are counted without being visited, and walked again only to be written.
+A node with a negated count is a perfect extension: its subtree is a copy of its earlier siblings'
+subtrees. The copies are counted by arithmetic, and visited only to be written.
 """
 
 from collections.abc import Callable
@@ -29,8 +29,8 @@ _MOST_EXTENSIONS = 63
 _BINOMIALS = np.array(
     [[comb(n, k) for k in range(_MOST_EXTENSIONS)] for n in range(_MOST_EXTENSIONS)]
 )
-# The sort has a place for every possible count. Where those are more than this, and more than a few
-# for each node, it is quicker to sort by the counts' ranks.
+# The sort has an entry for every possible count. Where those are more than this, and more than
+# a few for each node, it is quicker to sort by the counts' ranks.
 _FEW_COUNTS = 1 << 16
 _COUNTS_PER_NODE = 4
 
@@ -49,7 +49,7 @@ class _Buckets(NamedTuple):
     first: Int64s
 
 
-class _Places(NamedTuple):
+class _Output(NamedTuple):
     """Where a thread writes each bucket's sets: in `masks` or, if that is empty, in `codes`."""
 
     cursors: Int64s
@@ -58,7 +58,7 @@ class _Places(NamedTuple):
     masks: Words
 
 
-class _Runs(NamedTuple):
+class _SortedRuns(NamedTuple):
     counts: Int32s
     lengths: Int64s
     sizes: Int64s
@@ -67,9 +67,9 @@ class _Runs(NamedTuple):
 def order(tree: Tree, root: Root, code_of: np.ndarray, counts: range, threads: int) -> OrderedSets:
     """`code_of` maps ranks to codes, and every node's count is within `counts`."""
     nodes, branches = tree.nodes, tree.branches
-    if not _are_sparse(counts, branches):
+    if not _counts_are_sparse(counts, branches):
         return _counting_sort(nodes, branches, root, code_of, counts, threads)
-    nodes, branches = _packed(nodes, branches)
+    nodes, branches = _compact(nodes, branches)
     distinct = np.union1d(np.abs(nodes[:, COUNT]), [0, root.total]).astype(np.int32)
     # A count of 0 has rank 0, and a perfect extension keeps its sign.
     nodes[:, COUNT] = np.sign(nodes[:, COUNT]) * np.searchsorted(distinct, np.abs(nodes[:, COUNT]))
@@ -78,12 +78,12 @@ def order(tree: Tree, root: Root, code_of: np.ndarray, counts: range, threads: i
     return replace(sets, counts=distinct[sets.counts])
 
 
-def _are_sparse(counts: range, branches: Int64s) -> bool:
+def _counts_are_sparse(counts: range, branches: Int64s) -> bool:
     nodes = int((branches[:, 1] - branches[:, 0]).sum())
     return len(counts) > max(_FEW_COUNTS, _COUNTS_PER_NODE * nodes)
 
 
-def _packed(nodes: Int32s, branches: Int64s) -> tuple[Int32s, Int64s]:
+def _compact(nodes: Int32s, branches: Int64s) -> tuple[Int32s, Int64s]:
     """A copy of a tree, without the unused nodes between its branches."""
     sizes = branches[:, 1] - branches[:, 0]
     offsets = offsets_of(sizes)
@@ -93,62 +93,71 @@ def _packed(nodes: Int32s, branches: Int64s) -> tuple[Int32s, Int64s]:
 def _counting_sort(
     nodes: Int32s, branches: Int64s, root: Root, code_of: np.ndarray, counts: range, threads: int
 ) -> OrderedSets:
-    longest, itemsets = _survey(nodes, branches, counts, threads)
+    longest, itemsets = _measure_tree(nodes, branches, counts, threads)
     buckets = _Buckets(counts.stop, offsets_of(longest))
-    parts = [branches[part] for part in _share_out(itemsets, threads)]
+    parts = [branches[part] for part in _split_branches(itemsets, threads)]
 
     def for_each_part(work: Callable[[int], None]) -> None:
         in_threads(work, range(len(parts)), threads)
 
     sizes = np.zeros((len(parts), buckets.first[-1] + 1), np.int64)
     sizes[0, 0] = root.total > 0
-    for_each_part(lambda part: _count_buckets(nodes, parts[part], buckets, sizes[part], _stack()))
+    for_each_part(
+        lambda part: _count_buckets(nodes, parts[part], buckets, sizes[part], _new_stack())
+    )
 
     are_masks = bool(max(code_of.max(initial=0), root.codes.max(initial=0)) < MASK_ITEMS)
-    runs = _Runs(*(np.empty(sizes.shape[1], kind) for kind in (np.int32, np.int64, np.int64)))
+    runs = _SortedRuns(*(np.empty(sizes.shape[1], kind) for kind in (np.int32, np.int64, np.int64)))
     cursors = np.empty((len(parts) + 1, sizes.shape[1]), np.int64)
-    used, total = _place(buckets, root.total, len(root.codes), sizes, are_masks, cursors, runs)
+    used, total = _assign_offsets(
+        buckets, root.total, len(root.codes), sizes, are_masks, cursors, runs
+    )
     codes = np.empty(0 if are_masks else total, code_of.dtype)
     masks = np.empty(total if are_masks else 0, np.uint64)
     members = masks if are_masks else codes
-    members[: cursors[1, 0]] = _mask(root) if are_masks else root.codes[: cursors[1, 0]]
+    if root.total:
+        members[: cursors[1, 0]] = _root_mask(root) if are_masks else root.codes
     stops = cursors[1:].copy()
 
     def write(part: int) -> None:
-        places = _Places(cursors[part], stops[part], codes, masks)
-        _write_sets(nodes, parts[part], buckets, code_of, places, _path(root, code_of))
+        output = _Output(cursors[part], stops[part], codes, masks)
+        _write_sets(nodes, parts[part], buckets, code_of, output, _new_path(root, code_of))
 
     for_each_part(write)
     return OrderedSets(runs.counts[:used], runs.lengths[:used], runs.sizes[:used], members)
 
 
 def count_itemsets(nodes: Int32s, branches: Int64s) -> int:
-    # Only the counts' signs matter here, and the survey takes memory for every possible count.
+    # Only the counts' signs matter here, and measuring takes memory for every possible count.
     signed = nodes.copy()
     signed[:, COUNT] = np.sign(nodes[:, COUNT])
-    return int(_survey(signed, branches, range(1, 2), threads=1)[1].sum())
+    return int(_measure_tree(signed, branches, range(1, 2), threads=1)[1].sum())
 
 
-def _survey(nodes: Int32s, branches: Int64s, counts: range, threads: int) -> tuple[Int32s, Int64s]:
+def _measure_tree(
+    nodes: Int32s, branches: Int64s, counts: range, threads: int
+) -> tuple[Int32s, Int64s]:
     """The longest itemset of each count, from the top down; and each branch's itemsets."""
-    parts = _share_out(branches[:, 1] - branches[:, 0], threads)
+    parts = _split_branches(branches[:, 1] - branches[:, 0], threads)
     longest = np.zeros((len(parts), len(counts) + 1), np.int32)
     itemsets = np.zeros(len(branches), np.int64)
 
-    def survey(number: int) -> None:
+    def measure_part(number: int) -> None:
         part = parts[number]
-        _measure(nodes, branches[part], counts.stop, longest[number], itemsets[part], _stack())
+        _measure_branches(
+            nodes, branches[part], counts.stop, longest[number], itemsets[part], _new_stack()
+        )
 
-    in_threads(survey, range(len(parts)), threads)
+    in_threads(measure_part, range(len(parts)), threads)
     return longest.max(axis=0), itemsets
 
 
-def _stack() -> Int64s:
+def _new_stack() -> Int64s:
     return own_array(_MOST_EXTENSIONS, np.int64)
 
 
-def _share_out(sizes: Int64s, threads: int) -> list[slice]:
-    """Runs of branches with about as much of these each."""
+def _split_branches(sizes: Int64s, threads: int) -> list[slice]:
+    """Ranges of branches with about equal total sizes, one for each thread."""
     total = int(sizes.sum())
     if (threads := threads_for(4 * total, threads)) == 1:
         return [slice(None)]
@@ -156,7 +165,7 @@ def _share_out(sizes: Int64s, threads: int) -> list[slice]:
     return [slice(*span) for span in pairwise([0, *cuts, len(sizes)])]
 
 
-class _Path(NamedTuple):
+class _CurrentSet(NamedTuple):
     """The current set's codes in the order of the tree, and its short ancestors' codes sorted."""
 
     root_length: int
@@ -167,44 +176,46 @@ class _Path(NamedTuple):
     masks: Words
     # By length in the tree: where the siblings of the current node of that length begin.
     first_siblings: Int64s
-    # Where each walk ends that was left for the siblings of a perfect extension.
+    # A stack of the `stop` to resume with after repeating a perfect extension's siblings.
     stops: Int64s
 
 
-def _path(root: Root, code_of: np.ndarray) -> _Path:
+def _new_path(root: Root, code_of: np.ndarray) -> _CurrentSet:
     length = len(root.codes)
     codes = own_array(length + len(code_of) + BLOCK, np.int32)
     ancestors = own_array((length + LANES + 1) * LANES, code_of.dtype)
     codes[:length] = ancestors[length * LANES :][:length] = root.codes
     masks = own_array(len(codes), np.uint64)
-    masks[length] = _mask(root)
-    return _Path(length, codes, ancestors, masks, own_array(len(code_of) + 2, np.int64), _stack())
+    masks[length] = _root_mask(root)
+    return _CurrentSet(
+        length, codes, ancestors, masks, own_array(len(code_of) + 2, np.int64), _new_stack()
+    )
 
 
-def _mask(root: Root) -> int:
+def _root_mask(root: Root) -> int:
     return sum(1 << code for code in root.codes.tolist() if code < MASK_ITEMS)
 
 
 @inlined
-def _extensions_over(node: Int32s, lengths: Int64s, held: int) -> tuple[int, int]:
+def _count_extensions(node: Int32s, lengths: Int64s, stacked: int) -> tuple[int, int]:
     """How many perfect extensions repeat a node, in a backward walk that stacks their lengths.
 
-    Also returns how many are held after it.
+    Also returns the stack's new size.
     """
-    while held and lengths[held - 1] > node[LENGTH]:
-        held -= 1
-    lengths[held] = node[LENGTH]
-    return held, held + (node[COUNT] < 0)
+    while stacked and lengths[stacked - 1] > node[LENGTH]:
+        stacked -= 1
+    lengths[stacked] = node[LENGTH]
+    return stacked, stacked + (node[COUNT] < 0)
 
 
 @kernel
-def _measure(
+def _measure_branches(
     nodes: Int32s, branches: Int64s, top: int, longest: Int32s, itemsets: Int64s, stack: Int64s
 ) -> None:
     for branch in range(len(branches)):
-        held = found = 0
+        stacked = found = 0
         for node in nodes[branches[branch, 0] : branches[branch, 1]][::-1]:
-            extensions, held = _extensions_over(node, stack, held)
+            extensions, stacked = _count_extensions(node, stack, stacked)
             if node[COUNT]:
                 place = np.uint64(top - abs(node[COUNT]))
                 longest[place] = max(longest[place], node[LENGTH] + extensions)
@@ -222,39 +233,39 @@ def _count_buckets(
     nodes: Int32s, branches: Int64s, buckets: _Buckets, sizes: Int64s, stack: Int64s
 ) -> None:
     for branch in range(len(branches)):
-        held = 0
+        stacked = 0
         for node in nodes[branches[branch, 0] : branches[branch, 1]][::-1]:
-            extensions, held = _extensions_over(node, stack, held)
+            extensions, stacked = _count_extensions(node, stack, stacked)
             for taken in range(extensions + 1 if node[COUNT] else 0):
                 bucket = _bucket(buckets, node[COUNT], node[LENGTH] + taken)
                 sizes[bucket] += _BINOMIALS[extensions, taken]
 
 
 @kernel
-def _place(
+def _assign_offsets(
     buckets: _Buckets,
     root_count: int,
     root_length: int,
     sizes: Int64s,
     as_masks: bool,
     cursors: Int64s,
-    runs: _Runs,
+    runs: _SortedRuns,
 ) -> tuple[int, int]:
     """Finds where each part's share of a bucket starts, and where the last ends.
 
     Returns the number of runs, which are the buckets that are not empty, and the room they need.
     """
-    used = at = below_top = 0
+    used = at = count_index = 0
     for bucket in range(sizes.shape[1]):
-        while buckets.first[below_top + 1] < bucket:
-            below_top += 1
-        length, size = root_length + bucket - buckets.first[below_top], 0
+        while buckets.first[count_index + 1] < bucket:
+            count_index += 1
+        length, size = root_length + bucket - buckets.first[count_index], 0
         for part in range(len(sizes)):
             cursors[part, bucket] = at
             at += sizes[part, bucket] * (1 if as_masks else length)
             size += sizes[part, bucket]
         cursors[len(sizes), bucket] = at
-        runs.counts[used] = buckets.top - below_top if bucket else root_count
+        runs.counts[used] = buckets.top - count_index if bucket else root_count
         runs.lengths[used], runs.sizes[used] = length, size
         used += size > 0
     return used, at
@@ -266,24 +277,24 @@ def _write_sets(
     branches: Int64s,
     buckets: _Buckets,
     code_of: np.ndarray,
-    places: _Places,
-    path: _Path,
+    output: _Output,
+    path: _CurrentSet,
 ) -> None:
-    # With the form as a constant, each call compiles to a loop of its own.
-    if len(places.masks):
-        _walk(nodes, branches, buckets, code_of, places, path, True)
+    # With `as_masks` as a constant, each call compiles to a loop of its own.
+    if len(output.masks):
+        _write_branches(nodes, branches, buckets, code_of, output, path, True)
     else:
-        _walk(nodes, branches, buckets, code_of, places, path, False)
+        _write_branches(nodes, branches, buckets, code_of, output, path, False)
 
 
 @inlined
-def _walk(
+def _write_branches(
     nodes: Int32s,
     branches: Int64s,
     buckets: _Buckets,
     code_of: np.ndarray,
-    places: _Places,
-    path: _Path,
+    output: _Output,
+    path: _CurrentSet,
     as_masks: bool,
 ) -> None:
     for branch in range(len(branches)):
@@ -296,20 +307,20 @@ def _walk(
             node = nodes[np.uint64(index)]
             depth, count, code = node[LENGTH], node[COUNT], code_of[np.uint32(node[ITEM])]
             length = depth + extensions
-            before = path.root_length + length - 1
+            parent_length = path.root_length + length - 1
             if as_masks:
-                mask = path.masks[np.uint64(before)] | np.uint64(1) << np.uint64(code)
-                path.masks[np.uint64(before + 1)] = mask
+                mask = path.masks[np.uint64(parent_length)] | np.uint64(1) << np.uint64(code)
+                path.masks[np.uint64(parent_length + 1)] = mask
             else:
-                _extend(path, before, code)
+                _extend_path(path, parent_length, code)
             if count:
                 bucket = _bucket(buckets, count, length)
-                at = places.cursors[bucket]
-                places.cursors[bucket] = at + (1 if as_masks else before + 1)
+                at = output.cursors[bucket]
+                output.cursors[bucket] = at + (1 if as_masks else parent_length + 1)
                 if as_masks:
-                    places.masks[np.uint64(at)] = mask
+                    output.masks[np.uint64(at)] = mask
                 else:
-                    _write(path, before, code, places.codes, at, places.stops[bucket])
+                    _write_codes(path, parent_length, code, output.codes, at, output.stops[bucket])
             if count < 0:
                 path.stops[extensions] = stop
                 index, stop = path.first_siblings[np.uint32(depth)], index
@@ -320,22 +331,26 @@ def _walk(
 
 
 @inlined
-def _extend(path: _Path, before: int, code: int) -> None:
-    path.codes[np.uint64(before)] = code
-    if before < LANES:
-        parent = before * LANES
-        insert_in_lanes(path.ancestors, parent, before, code, path.ancestors, parent + LANES)
+def _extend_path(path: _CurrentSet, parent_length: int, code: int) -> None:
+    path.codes[np.uint64(parent_length)] = code
+    if parent_length < LANES:
+        parent = parent_length * LANES
+        insert_in_lanes(path.ancestors, parent, parent_length, code, path.ancestors, parent + LANES)
 
 
 @inlined
-def _write(path: _Path, before: int, code: int, codes: np.ndarray, at: int, stop: int) -> None:
-    parent = before * LANES
-    prefetch(codes, at + 2 * LANES + before)
-    if before >= LANES:
-        sort_into(path.codes, before + 1, codes[at:])
+def _write_codes(
+    path: _CurrentSet, parent_length: int, code: int, codes: np.ndarray, at: int, stop: int
+) -> None:
+    parent = parent_length * LANES
+    prefetch(codes, at + 2 * LANES + parent_length)
+    if parent_length >= LANES:
+        sort_into(path.codes, parent_length + 1, codes[at:])
     elif at + LANES <= stop:
         # What spills over is overwritten by the bucket's next sets.
-        insert_in_lanes(path.ancestors, parent, before, code, codes, at)
+        insert_in_lanes(path.ancestors, parent, parent_length, code, codes, at)
     else:
-        for position, sorted_code in enumerate(path.ancestors[parent + LANES :][: before + 1]):
+        for position, sorted_code in enumerate(
+            path.ancestors[parent + LANES :][: parent_length + 1]
+        ):
             codes[at + position] = sorted_code

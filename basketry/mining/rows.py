@@ -1,4 +1,4 @@
-"""Baskets as the miners want them: rare items dropped, equal rows merged, rows in order."""
+"""The miners' input: baskets without their rare items, merged where equal, and sorted."""
 
 from typing import NamedTuple
 
@@ -22,19 +22,19 @@ from basketry.kernels.memory import own_array, scratch
 from basketry.kernels.threads import in_threads, spans, threads_for
 
 # A row's key has a bit for each of the commonest items, from the top bit down. The lowest bit
-# says that the row holds others too, so that the key does not tell the whole row.
+# says that the row holds others too, so that equal keys do not imply equal rows.
 KEYED_ITEMS = 63
-_PARTIAL = np.uint64(1)
+_HAS_UNKEYED = np.uint64(1)
 _TOP_BIT = np.uint64(1 << 63)
 
-# Short rows are handled in whole blocks of this many items, so arrays of items have that slack.
+# The items in a SIMD block. Arrays of items are padded by this many.
 BLOCK = 16
-# Counting smaller values sorts up to this many faster than any other way.
-_LONGEST_COUNTED = 256
-# A row's mispredicted end takes about as long as this many items.
+# Up to this length, a rank sort is faster than a Shell sort.
+_MAX_RANK_SORT = 256
+# The fixed cost of a row, where an item costs 1.
 _STEPS_PER_ROW = 4
-# Sorting more rows together would scatter their baskets beyond the processor's cache.
-_SORTED_TOGETHER = 1 << 17
+# Sorting more rows together would scatter their baskets too_high the processor's cache.
+_ROWS_PER_SORT = 1 << 17
 
 
 class Rows(NamedTuple):
@@ -57,30 +57,30 @@ def encode_rows(baskets: Baskets, ranked: Int64s, threads: int, *, merge: bool =
     bit_of[ranked] = _TOP_BIT >> np.minimum(np.arange(len(ranked), dtype=np.uint64), KEYED_ITEMS)
     threads = threads_for(len(baskets.items) + _STEPS_PER_ROW * len(baskets), threads)
 
-    def keyed(span: tuple[int, int]) -> tuple[Words, Int64s, Int64s]:
+    def make_keys(span: tuple[int, int]) -> tuple[Words, Int64s, Int64s]:
         sources = np.arange(*span)
         keys, weights = np.empty(len(sources), np.uint64), np.ones(len(sources), np.int64)
         if baskets.weights is not None:
             weights[:] = baskets.weights[slice(*span)]
         _make_keys(baskets.offsets[span[0] :], baskets.items, bit_of, keys)
-        return _merged(keys, weights, sources) if merge else (keys, weights, sources)
+        return _merge_rows(keys, weights, sources) if merge else (keys, weights, sources)
 
-    parts = in_threads(keyed, spans(len(baskets), threads), threads)
+    parts = in_threads(make_keys, spans(len(baskets), threads), threads)
     keys, weights, sources = (np.concatenate(column) for column in zip(*parts, strict=True))
     del parts
     if merge:
-        keys, weights, sources = _merged(keys, weights, sources)
-        pieces = spans(len(keys), len(keys) // _SORTED_TOGETHER + 1)
-        in_threads(lambda piece: _sort(slice(*piece), keys, weights, sources), pieces, threads)
+        keys, weights, sources = _merge_rows(keys, weights, sources)
+        pieces = spans(len(keys), len(keys) // _ROWS_PER_SORT + 1)
+        in_threads(lambda piece: _sort_rows(slice(*piece), keys, weights, sources), pieces, threads)
 
     starts = np.empty(len(keys) + 1, np.int64)
-    _make_room(baskets.offsets, keys, sources, starts)
+    _find_row_starts(baskets.offsets, keys, sources, starts)
     items = np.empty(starts[-1] + BLOCK, np.int32)
     rows = Rows(starts[:-1], np.empty(len(keys), np.int64), items, weights)
 
     def fill(span: tuple[int, int]) -> None:
-        tail = own_array(len(ranked) + BLOCK, np.int32)
-        _fill(baskets.offsets, baskets.items, rank_of, keys, sources, rows, span, tail)
+        unkeyed = own_array(len(ranked) + BLOCK, np.int32)
+        _fill_rows(baskets.offsets, baskets.items, rank_of, keys, sources, rows, span, unkeyed)
 
     threads = threads_for(4 * len(items), threads)
     in_threads(fill, row_spans(rows, threads), threads)
@@ -88,7 +88,7 @@ def encode_rows(baskets: Baskets, ranked: Int64s, threads: int, *, merge: bool =
 
 
 def row_spans(rows: Rows, pieces: int) -> list[tuple[int, int]]:
-    """Runs of rows with about as many items each."""
+    """Ranges of rows with about equal numbers of items."""
     cuts = np.searchsorted(rows.starts, spans(len(rows.items), pieces))
     return [(int(start), int(stop)) for start, stop in cuts]
 
@@ -101,16 +101,16 @@ def longest_row(rows: Rows) -> int:
     return int((rows.stops - rows.starts).max(initial=0))
 
 
-def _merged(keys: Words, weights: Int64s, sources: Int64s) -> tuple[Words, Int64s, Int64s]:
-    kept = _merge_all(keys, weights, sources, merge_table(len(keys)))
+def _merge_rows(keys: Words, weights: Int64s, sources: Int64s) -> tuple[Words, Int64s, Int64s]:
+    kept = _merge_equal_kernel(keys, weights, sources, merge_table(len(keys)))
     return keys[:kept], weights[:kept], sources[:kept]
 
 
-def _sort(piece: slice, keys: Words, weights: Int64s, sources: Int64s) -> None:
-    """By the keys' high bits. With its place in the low bits, this is far quicker than argsort."""
-    places = np.arange(piece.stop - piece.start, dtype=np.uint64)
-    low_bits = np.uint64((1 << len(places).bit_length()) - 1)
-    order = (np.sort(keys[piece] & ~low_bits | places) & low_bits).view(np.int64)
+def _sort_rows(piece: slice, keys: Words, weights: Int64s, sources: Int64s) -> None:
+    """Sort by the keys' high bits. Putting the index in the low bits is quicker than argsort."""
+    indexes = np.arange(piece.stop - piece.start, dtype=np.uint64)
+    low_bits = np.uint64((1 << len(indexes).bit_length()) - 1)
+    order = (np.sort(keys[piece] & ~low_bits | indexes) & low_bits).view(np.int64)
     for column in (keys, weights, sources):
         column[piece] = column[piece].take(order)
 
@@ -127,16 +127,16 @@ def key_bit(rank: int) -> np.uint64:
 @inlined
 def merge_equal(keys: Words, weights: Int64s, sources: Int64s, table: Int32s) -> int:
     """Add up equal rows and drop empty ones, in place and in order. Returns how many are left."""
-    whole = 0
+    mergeable = 0
     for key in keys:
-        whole += not key & _PARTIAL
-    bits = 65 - leading_zeros(whole)
+        mergeable += not key & _HAS_UNKEYED
+    bits = 65 - leading_zeros(mergeable)
     table[: 1 << bits] = -1
     kept = 0
     for row, key in enumerate(keys):
         if key == 0:
             continue
-        if not key & _PARTIAL:
+        if not key & _HAS_UNKEYED:
             slot = np.int64((key ^ key >> np.uint64(32)) * GOLDEN_RATIO >> np.uint64(64 - bits))
             while table[slot] >= 0 and keys[table[slot]] != key:
                 slot = (slot + 1) & ((1 << bits) - 1)
@@ -150,7 +150,7 @@ def merge_equal(keys: Words, weights: Int64s, sources: Int64s, table: Int32s) ->
 
 
 @kernel
-def _merge_all(keys: Words, weights: Int64s, sources: Int64s, table: Int32s) -> int:
+def _merge_equal_kernel(keys: Words, weights: Int64s, sources: Int64s, table: Int32s) -> int:
     return merge_equal(keys, weights, sources, table)
 
 
@@ -164,11 +164,11 @@ def _make_keys(offsets: Int64s, items: Int32s, bit_of: Words, keys: Words) -> No
 
 
 @kernel
-def _make_room(offsets: Int64s, keys: Words, sources: Int64s, starts: Int64s) -> None:
+def _find_row_starts(offsets: Int64s, keys: Words, sources: Int64s, starts: Int64s) -> None:
     starts[0] = 0
     for row, basket in enumerate(sources):
-        partial = keys[row] & _PARTIAL
-        most = offsets[basket + 1] - offsets[basket] if partial else popcount(keys[row])
+        has_unkeyed = keys[row] & _HAS_UNKEYED
+        most = offsets[basket + 1] - offsets[basket] if has_unkeyed else popcount(keys[row])
         starts[row + 1] = starts[row] + most + 1
 
 
@@ -178,17 +178,17 @@ def copy_below(items: Int32s, at: int, below: int, target: Int32s, size: int) ->
     while True:
         block = load(items, at)
         store(target, size, block)
-        beyond = lanes_at_least(block, below)
-        if beyond:
-            return size + trailing_zeros(beyond)
+        too_high = lanes_at_least(block, below)
+        if too_high:
+            return size + trailing_zeros(too_high)
         at, size = at + BLOCK, size + BLOCK
 
 
 @inlined
-def next_at_least(counts: Int32s, index: int, stop: int, least: int) -> int:
-    """The first place from `index` on with such a count, or `stop`."""
+def next_at_least(counts: Int32s, index: int, stop: int, minimum: int) -> int:
+    """The first index from `index` on whose count is at least `minimum`, or else `stop`."""
     while index < stop:
-        lanes = lanes_at_least(load(counts, index), least)
+        lanes = lanes_at_least(load(counts, index), minimum)
         if lanes:
             return min(index + trailing_zeros(lanes), stop)
         index += BLOCK
@@ -197,11 +197,11 @@ def next_at_least(counts: Int32s, index: int, stop: int, least: int) -> int:
 
 @inlined
 def sort_into(values: Int32s, length: int, target: np.ndarray) -> None:
-    """Put each of `length` distinct values at the number of smaller ones. Needs a BLOCK of slack.
+    """Sort `length` distinct values into `target`. `values` needs a BLOCK of padding.
 
-    That is quadratic but has no branch to mispredict, which wins for all but the longest rows.
+    A value's position is the number of smaller ones. That is quadratic, but has no branches.
     """
-    if length > _LONGEST_COUNTED:
+    if length > _MAX_RANK_SORT:
         _shell_sort(values[:length], target)
         return
     values[length : length + BLOCK] = END
@@ -228,7 +228,7 @@ def _shell_sort(values: Int32s, target: np.ndarray) -> None:
 
 
 @kernel
-def _fill(
+def _fill_rows(
     offsets: Int64s,
     items: Int32s,
     rank_of: Int32s,
@@ -236,15 +236,15 @@ def _fill(
     sources: Int64s,
     rows: Rows,
     span: tuple[int, int],
-    tail: Int32s,
+    unkeyed: Int32s,
 ) -> None:
     # A block must not be written over another thread's rows.
     last_block = rows.starts[span[1] - 1] - BLOCK if span[0] < span[1] else 0
     for row in range(*span):
         prefetch(offsets, sources[min(row + 2 * AHEAD, span[1] - 1)])
-        soon = offsets[sources[min(row + AHEAD, span[1] - 1)]]
-        prefetch(items, soon)
-        prefetch(items, soon + BLOCK)
+        upcoming = offsets[sources[min(row + AHEAD, span[1] - 1)]]
+        prefetch(items, upcoming)
+        prefetch(items, upcoming + BLOCK)
         at, first, stop = rows.starts[row], offsets[sources[row]], offsets[sources[row] + 1]
         if stop - first <= BLOCK and first + BLOCK <= len(items) and at <= last_block:
             ranks = gather(keep_lanes(load(items, first), 0, stop - first, 0), rank_of)
@@ -252,25 +252,25 @@ def _fill(
             store(rows.items, at, sort_lanes(ranks))
             at += BLOCK - popcount(lanes_at_least(ranks, END))
         else:
-            at = _fill_row(items[first:stop], rank_of, keys[row], rows.items, at, tail)
+            at = _fill_long_row(items[first:stop], rank_of, keys[row], rows.items, at, unkeyed)
         rows.items[at] = END
         rows.stops[row] = at
 
 
 @inlined
-def _fill_row(
-    basket: Int32s, rank_of: Int32s, key: np.uint64, items: Int32s, at: int, tail: Int32s
+def _fill_long_row(
+    basket: Int32s, rank_of: Int32s, key: np.uint64, items: Int32s, at: int, unkeyed: Int32s
 ) -> int:
     """The key has the commonest items in order, so only the others are sorted."""
-    keyed, length = key & ~_PARTIAL, 0
+    keyed, length = key & ~_HAS_UNKEYED, 0
     while keyed:
         rank = leading_zeros(keyed)
         items[at] = rank
         keyed ^= key_bit(rank)
         at += 1
-    if key & _PARTIAL:
+    if key & _HAS_UNKEYED:
         for item in basket:
-            tail[np.uint64(length)] = rank = rank_of[np.uint32(item)]
+            unkeyed[np.uint64(length)] = rank = rank_of[np.uint32(item)]
             length += (rank >= KEYED_ITEMS) & (rank != END)
-        sort_into(tail, length, items[at:])
+        sort_into(unkeyed, length, items[at:])
     return at + length

@@ -1,4 +1,4 @@
-"""One search as several, each with a share of the first items and only the rows that it needs."""
+"""Splits a search into shards, each with some of the tasks and only the rows that they need."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -17,7 +17,7 @@ from basketry.resources import Run
 
 
 def split_search(search: Search, shards: int) -> Iterator[Arrays]:
-    # Neighbouring ranks cost about the same, so they are dealt out, there and back.
+    # Neighbouring ranks cost about the same, so shards take them in turn: 0, 1, 2, 2, 1, 0.
     turn = search.tasks[::-1] % (2 * shards)
     owners = np.minimum(turn, 2 * shards - 1 - turn)
     for shard in range(shards):
@@ -31,9 +31,9 @@ def split_search(search: Search, shards: int) -> Iterator[Arrays]:
         }
 
 
-def _rows_for(rows: Rows, is_task: Flags, whole: bool) -> Rows:
+def _rows_for(rows: Rows, is_task: Flags, whole_rows: bool) -> Rows:
     lengths = np.empty(len(rows.weights), np.int64)
-    _needed_lengths(rows, is_task, whole, lengths)
+    _needed_lengths(rows, is_task, whole_rows, lengths)
     needed = some_rows(rows._replace(stops=rows.starts + lengths), lengths > 0)
     offsets = offsets_of(needed.stops - needed.starts + 1)
     packed = Rows(
@@ -44,13 +44,13 @@ def _rows_for(rows: Rows, is_task: Flags, whole: bool) -> Rows:
 
 
 @kernel
-def _needed_lengths(rows: Rows, is_task: Flags, whole: bool, lengths: Int64s) -> None:
+def _needed_lengths(rows: Rows, is_task: Flags, whole_rows: bool, lengths: Int64s) -> None:
     for row in range(len(lengths)):
         items = rows.items[rows.starts[row] : rows.stops[row]]
         length = len(items)
         while length and not is_task[items[length - 1]]:
             length -= 1
-        lengths[row] = len(items) if whole and length else length
+        lengths[row] = len(items) if whole_rows and length else length
 
 
 @kernel
@@ -61,7 +61,7 @@ def _copy_items(source: Rows, target: Rows) -> None:
 
 
 def search_shard(shard: Arrays, run: Run) -> Arrays:
-    """A shard that passes the limit says so, and leaves the advice to the merge."""
+    """A shard that passes the limit only returns a flag. The merge step raises the error."""
     shard = {name: np.require(array, requirements=["C", "W"]) for name, array in shard.items()}
     rows, bounds = Rows(*(shard[name] for name in Rows._fields)), Bounds(*shard["bounds"].tolist())
     search = Search(rows, shard["counts"], int(shard["transactions"][0]), bounds, shard["tasks"])
@@ -88,9 +88,9 @@ def joined_tree(parts: Sequence[Arrays], budget: int) -> Tree:
     branches = np.column_stack((offsets[:-1], offsets[1:]))[np.argsort(tasks)]
     if count_itemsets(nodes, branches) > budget:
         raise OverBudgetError
-    each = [Compression.model_validate_json(part["compression"].tobytes()) for part in parts]
-    total = _added([compression.model_dump(exclude_none=True) for compression in each])
-    peak = max(compression.peak_bytes for compression in each)
+    shard_stats = [Compression.model_validate_json(part["compression"].tobytes()) for part in parts]
+    total = _sum_nested([compression.model_dump(exclude_none=True) for compression in shard_stats])
+    peak = max(compression.peak_bytes for compression in shard_stats)
     details = {name: total[name] for name in ("vectors", "intersections")}
     return Tree(
         nodes,
@@ -99,7 +99,7 @@ def joined_tree(parts: Sequence[Arrays], budget: int) -> Tree:
     )
 
 
-def _added(values: list[Any]) -> Any:
+def _sum_nested(values: list[Any]) -> Any:
     if isinstance(values[0], dict):
-        return {name: _added([value[name] for value in values]) for name in values[0]}
+        return {name: _sum_nested([value[name] for value in values]) for name in values[0]}
     return sum(values)

@@ -14,11 +14,11 @@ def itemsets_if_few(miner: Miner, min_count: int, deadline: float | None = None)
     """The number of frequent itemsets, if it is within the limit and is found quickly."""
     limit, deadline = miner.run.max_itemsets, deadline or time.monotonic() + _ADVICE_SECONDS
     try:
-        itemsets = count_frequent(miner, min_count, limit, deadline) + bool(
-            len(miner.database.required)
-        )
+        itemsets = count_frequent(miner, min_count, limit, deadline)
     except OverBudgetError:
         return None
+    if len(miner.database.required):
+        itemsets += 1  # The required items alone.
     return itemsets if itemsets <= limit else None
 
 

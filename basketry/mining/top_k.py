@@ -13,15 +13,15 @@ _GROWTH = 4
 def find_top(miner: Miner, k: int) -> Itemsets:
     k = min(k, miner.run.max_itemsets + 1)
     if miner.algorithm == "vbm" and not miner.parameters.as_published:
-        found = _search(miner, k)
+        found = _search_with_rising_threshold(miner, k)
     else:
-        found = _at_known_threshold(miner, k)
+        found = _search_at_fixed_threshold(miner, k)
     sets = found.sets.head(k)
     listed = sets.counts[sets.sizes > 0]
     return replace(found, sets=sets, min_count=int(listed[-1]) if len(listed) else 1)
 
 
-def _search(miner: Miner, k: int) -> Itemsets:
+def _search_with_rising_threshold(miner: Miner, k: int) -> Itemsets:
     """At least k itemsets that come before all others, or all there are.
 
     One search is enough for frequent itemsets, and nearly always for the other targets.
@@ -41,15 +41,15 @@ def _search(miner: Miner, k: int) -> Itemsets:
         top *= _GROWTH
 
 
-def _at_known_threshold(miner: Miner, k: int) -> Itemsets:
+def _search_at_fixed_threshold(miner: Miner, k: int) -> Itemsets:
     """The papers' algorithms take a threshold, so the default search finds it for them."""
     best = find_top(miner.varied(algorithm="vbm", as_published=False), k)
     lengths = best.sets.lengths[best.sets.sizes > 0]
     if not len(lengths):
         return miner.find(miner.bounds(miner.baskets.transactions + 1))
     bounds = miner.bounds(best.min_count)
-    # DHP tells closed sets by their supersets, so it cannot leave out the longer ties.
+    # DHP recognises closed sets by their supersets, so it cannot leave out the longer ties.
     if miner.algorithm == "vbm" or miner.target != CLOSED:
         length = int(lengths[-1]) - len(miner.database.required)
         bounds = bounds._replace(bar=itemset_score(best.min_count, length))
-    return miner.find(bounds._replace(top=k * (miner.target == FREQUENT)))
+    return miner.find(bounds._replace(top=k if miner.target == FREQUENT else 0))

@@ -1,4 +1,4 @@
-"""What both searches take and give: bounds in, a prefix tree of itemsets out."""
+"""The input and output of both miners: bounds on the search, and a prefix tree of itemsets."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -40,7 +40,7 @@ def count_for_score(score: int, length: int) -> int:
 
 
 class OverBudgetError(Exception):
-    """The search gave up."""
+    """The search passed its limit on itemsets, steps or time."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Tree:
 
     Children go from the commonest item to the rarest, which fixes the order of ties whichever
     algorithm ran. A node with a count of 0 only leads to others. One with a negated count is a
-    perfect extension: it stands for itself and, below it, its earlier siblings' subtrees again.
+    perfect extension: its subtree is not stored, being a copy of its earlier siblings' subtrees.
     `branches` has the (start, stop) in `nodes` of each child of the root, in order; what lies
     between them is unused.
     """
@@ -57,7 +57,7 @@ class Tree:
     nodes: Int32s
     branches: Int64s
     compression: Compression
-    # With `top`, the score of the last of the best sets, if there were that many.
+    # With `top`, the `top`-th highest score, or 0 if fewer sets were found.
     last_score: int = 0
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from basketry.errors import LimitExceededError
 from basketry.mining.dhp.hashing import binomials, hash_sets, unhash
-from basketry.mining.dhp.table import count_slots, new_table, pruned, slots_in_use, with_slots
+from basketry.mining.dhp.table import add_slots, count_slots, new_table, prune_table, slots_in_use
 from tests.mining.support import as_counts, itemset_rows, mine, sparse_baskets
 
 
@@ -44,13 +44,13 @@ def test_the_hash_of_many_items_is_exact():
 def test_counters_sit_at_the_number_of_valid_bits_before_them():
     table = new_table(np.zeros(4, np.uint64))
     for slots in ([200, 64, 200], [63, 0, 64, 200]):
-        table = with_slots(table, np.array(slots))
+        table = add_slots(table, np.array(slots))
         count_slots(table, np.array(slots), np.ones(len(slots), np.int32))
     assert (slots_in_use(table).tolist(), table.counters.tolist()) == (
         [0, 63, 64, 200],
         [1, 1, 2, 3],
     )
-    table = pruned(table, 2)
+    table = prune_table(table, 2)
     assert (slots_in_use(table).tolist(), table.counters.tolist()) == ([64, 200], [2, 3])
 
 

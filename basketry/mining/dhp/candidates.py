@@ -1,4 +1,4 @@
-"""From the frequent itemsets of one length to those of the next, by joining valid bits.
+"""Candidate generation: Apriori's join and prune, done by ANDing valid bits.
 
 C(n, k) slots soon outgrow any memory, so the table is divided as in the paper's Figure 4: a part
 for each frequent prefix, with a slot for each surviving item that can follow it.
@@ -13,7 +13,7 @@ from basketry.kernels.compiling import inlined, kernel
 from basketry.kernels.intrinsics.scalars import trailing_zeros
 from basketry.kernels.threads import in_threads, spans, threads_for
 from basketry.mining.dhp.levels import Level
-from basketry.mining.dhp.table import HashTable, bit_of, marked, new_table, position
+from basketry.mining.dhp.table import HashTable, bit_of, counter_index, new_table, set_bits
 
 _ONE = np.uint64(1)
 
@@ -21,7 +21,7 @@ _ONE = np.uint64(1)
 class Frontier(NamedTuple):
     """The latest level.
 
-    `subsets[i]` has the places in the level above of itemset `i` less one item. An itemset is
+    `subsets[i]` has the indexes, in the level above, of the subsets of itemset `i`. An itemset is
     `free` if all of those have a greater count. The count of any superset of one that is not
     free is the least among its own subsets, and so needs no scan.
     """
@@ -39,18 +39,20 @@ class PrefixParts(NamedTuple):
     survivors: Int64s
 
 
-class Join(NamedTuple):
-    """The frontier as a table, and the slots of the itemsets whose subsets are all in it."""
+class Candidates(NamedTuple):
+    """The slots of the itemsets whose subsets are all in the frontier."""
 
+    # The frontier as a hash table: where each prefix's part starts, its itemsets, the free ones.
     known_starts: Int64s
     known: HashTable
     known_free: Words
     parts: PrefixParts
+    # The candidates that need a scan, and those whose count follows from their subsets'.
     to_count: Words
     implied: Words
 
 
-def join(frontier: Frontier, prefixes: int, items: int) -> Join:
+def generate_candidates(frontier: Frontier, prefixes: int, items: int) -> Candidates:
     """`prefixes` is the size of the level above the frontier."""
     level = frontier.level
     survives = np.bincount(level.items, minlength=items) > 0
@@ -62,84 +64,93 @@ def join(frontier: Frontier, prefixes: int, items: int) -> Join:
     np.maximum.at(known_words, level.parents, words.astype(np.int64))
     known_starts = offsets_of(known_words)
     slots = 64 * known_starts[level.parents] + numbers
-    known = new_table(marked(np.zeros(known_starts[-1], np.uint64), slots))
-    known_free = marked(np.zeros_like(known.valid), slots[frontier.free])
+    known_valid, known_free = np.zeros((2, known_starts[-1]), np.uint64)
+    set_bits(known_valid, slots)
+    set_bits(known_free, slots[frontier.free])
 
     # A prefix is followed only by its earlier siblings.
     has_sibling = np.diff(level.parents, prepend=-1) == 0
-    parts = PrefixParts(
-        offsets_of(np.roll(words, 1) * has_sibling), number_of, np.flatnonzero(survives)
-    )
+    part_words = np.where(has_sibling, np.roll(words, 1), 0)
+    parts = PrefixParts(offsets_of(part_words), number_of, np.flatnonzero(survives))
     to_count, implied = np.empty((2, parts.starts[-1]), np.uint64)
-    joined = Join(known_starts, known, known_free, parts, to_count, implied)
-    _join_parts(frontier, joined)
-    return joined
+    candidates = Candidates(
+        known_starts, new_table(known_valid), known_free, parts, to_count, implied
+    )
+    _join_parts(frontier, candidates)
+    return candidates
 
 
 @inlined
-def _known_word(joined: Join, bits: Words, prefix: int, word: int) -> np.uint64:
-    at = joined.known_starts[prefix] + word
-    return bits[at] if at < joined.known_starts[prefix + 1] else np.uint64(0)
+def _known_word(candidates: Candidates, bits: Words, prefix: int, word: int) -> np.uint64:
+    at = candidates.known_starts[prefix] + word
+    return bits[at] if at < candidates.known_starts[prefix + 1] else np.uint64(0)
 
 
 @kernel
-def _join_parts(frontier: Frontier, joined: Join) -> None:
-    starts = joined.parts.starts
+def _join_parts(frontier: Frontier, candidates: Candidates) -> None:
+    starts = candidates.parts.starts
     for prefix, item in enumerate(frontier.level.items):
-        last = joined.parts.number_of[item]
+        last = candidates.parts.number_of[item]
         for word in range(starts[prefix + 1] - starts[prefix]):
             frequent = bit_of(last) - _ONE if word == last >> 6 else ~np.uint64(0)
             free = frequent if frontier.free[prefix] else np.uint64(0)
             for subset in frontier.subsets[prefix]:
-                frequent &= _known_word(joined, joined.known.valid, subset, word)
-                free &= _known_word(joined, joined.known_free, subset, word)
-            joined.to_count[starts[prefix] + word] = free
-            joined.implied[starts[prefix] + word] = frequent & ~free
+                frequent &= _known_word(candidates, candidates.known.valid, subset, word)
+                free &= _known_word(candidates, candidates.known_free, subset, word)
+            candidates.to_count[starts[prefix] + word] = free
+            candidates.implied[starts[prefix] + word] = frequent & ~free
 
 
-def advance(frontier: Frontier, joined: Join, counted: HashTable, threads: int) -> Frontier:
-    """The next frontier: the frequent among the counted, and the implied."""
-    frequent = new_table(counted.valid | joined.implied)
+def next_frontier(
+    frontier: Frontier, candidates: Candidates, counted: HashTable, threads: int
+) -> Frontier:
+    """Combine the counted candidates that are frequent with the implied ones."""
+    frequent = new_table(counted.valid | candidates.implied)
     size, length = len(frequent.counters), frontier.subsets.shape[1] + 1
-    following = Frontier(
+    result = Frontier(
         Level(np.empty(size, np.int32), np.empty(size, np.int32), frequent.counters),
         np.empty((size, length), np.int32),
         np.empty(size, np.bool_),
     )
     threads = threads_for(size * length, threads)
     in_threads(
-        lambda span: _list_itemsets(frontier, joined, counted, frequent, following, *span),
+        lambda span: _list_itemsets(frontier, candidates, counted, frequent, result, *span),
         spans(len(frontier.free), 4 * threads),
         threads,
     )
-    return following
+    return result
 
 
 @kernel
 def _list_itemsets(
     frontier: Frontier,
-    joined: Join,
+    candidates: Candidates,
     counted: HashTable,
     frequent: HashTable,
-    following: Frontier,
+    result: Frontier,
     first: int,
     last: int,
 ) -> None:
-    starts, counts, level = joined.parts.starts, frontier.level.counts, following.level
+    starts, counts, level = candidates.parts.starts, frontier.level.counts, result.level
     for prefix in range(first, last):
         for word in range(starts[prefix], starts[prefix + 1]):
-            bits, place = frequent.valid[word], frequent.directory[word]
+            bits, index = frequent.valid[word], frequent.directory[word]
             while bits:
                 slot = 64 * word + trailing_zeros(bits)
                 number, least = slot - 64 * starts[prefix], counts[prefix]
                 for dropped, subset in enumerate(frontier.subsets[prefix]):
-                    known = position(joined.known, 64 * joined.known_starts[subset] + number)
-                    following.subsets[place, dropped] = known
+                    known = counter_index(
+                        candidates.known, 64 * candidates.known_starts[subset] + number
+                    )
+                    result.subsets[index, dropped] = known
                     least = min(least, counts[known])
-                following.subsets[place, -1] = prefix
+                result.subsets[index, -1] = prefix
                 was_counted = counted.valid[word] & bit_of(slot)
-                count = counted.counters[position(counted, slot)] if was_counted else least
-                level.parents[place], level.items[place] = prefix, joined.parts.survivors[number]
-                level.counts[place], following.free[place] = count, count < least
-                place += 1
+                count = counted.counters[counter_index(counted, slot)] if was_counted else least
+                level.parents[index], level.items[index] = (
+                    prefix,
+                    candidates.parts.survivors[number],
+                )
+                level.counts[index], result.free[index] = count, count < least
+                index += 1
                 bits &= bits - _ONE

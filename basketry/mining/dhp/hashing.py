@@ -18,7 +18,7 @@ def binomials(items: int, length: int) -> Int64s:
 
 @inlined
 def perfect_hash(subset: Int32s, choose: Int64s) -> int:
-    """Equations 6 and 7, with each sum in closed form: all slots, less those that come later."""
+    """Equations 6 and 7, with each sum in closed form: the last slot minus the later subsets."""
     items, length = choose.shape[1] - 1, len(subset)
     slot = choose[length, items] - 1
     for position, item in enumerate(subset):
@@ -54,7 +54,7 @@ def hash_subsets(
     weights: Int32s,
     work: Int32s,
 ) -> int:
-    """Hash each row's k-subsets whose first item is in this range. Returns how many there are."""
+    """Hash each row's k-subsets whose first item is in `firsts`. Returns how many there are."""
     length = choose.shape[0] - 1
     positions, subset = work[:length], work[length:]
     hashed = 0
@@ -73,7 +73,7 @@ def hash_subsets(
                 depth += 1
                 positions[depth] = positions[depth - 1]
                 continue
-            # Subsets that differ only in their last item are neighbours.
+            # Subsets that differ only in their last item have consecutive hashes.
             offset = perfect_hash(subset, choose) - subset[depth]
             for item in items[positions[depth] :]:
                 slots[hashed], weights[hashed] = offset + item, rows.weights[row]

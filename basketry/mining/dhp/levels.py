@@ -23,8 +23,8 @@ class Level(NamedTuple):
 
 
 @dataclass
-class Ledger:
-    """What counting one level took."""
+class LevelStats:
+    """Statistics of the scan that counted one level."""
 
     length: int
     items: int
@@ -36,23 +36,23 @@ class Ledger:
     part_bytes: list[int] = field(default_factory=list)
 
     def add(self, table: HashTable, slots: int) -> None:
-        """Note a table, or a part of one, at its fullest."""
+        """Record the size of a table, or of a part of one, before it is pruned."""
         self.slots += slots
         self.candidates += len(table.counters)
         self.part_bytes.append(table_bytes(table))
 
 
-def compression(ledgers: list[Ledger]) -> Compression:
-    sizes = [sum(ledger.part_bytes) for ledger in ledgers]
+def compression_stats(all_stats: list[LevelStats]) -> Compression:
+    sizes = [sum(stats.part_bytes) for stats in all_stats]
     return measured(
-        uncompressed=sum(_COUNTER_BYTES * comb(ledger.items, ledger.length) for ledger in ledgers),
+        uncompressed=sum(_COUNTER_BYTES * comb(stats.items, stats.length) for stats in all_stats),
         compressed=sum(sizes),
         peak=max(sizes, default=0),
-        levels=[HashLevel.model_validate(ledger, from_attributes=True) for ledger in ledgers],
+        levels=[HashLevel.model_validate(stats, from_attributes=True) for stats in all_stats],
     )
 
 
-def ancestry(levels: list[Level], chosen: Int64s) -> list[Level]:
+def keep_with_ancestors(levels: list[Level], chosen: Int64s) -> list[Level]:
     """The levels cut down to these itemsets of the last one, and their ancestors."""
     kept = []
     for level in reversed(levels):
@@ -65,7 +65,7 @@ def ancestry(levels: list[Level], chosen: Int64s) -> list[Level]:
 
 
 def preorder(levels: list[Level]) -> tuple[Int32s, Int64s]:
-    """The tree's nodes, and for each the place just past its descendants."""
+    """The tree's nodes, and for each the index just past its descendants."""
     sizes = [np.ones(len(level.items), np.int64) for level in levels]
     for depth in reversed(range(1, len(levels))):
         np.add.at(sizes[depth - 1], levels[depth].parents, sizes[depth])

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from basketry.arrays import Flags, Int64s
-from basketry.mining.dhp.candidates import Frontier, advance, join
-from basketry.mining.dhp.levels import Ledger, Level, compression, preorder
+from basketry.mining.dhp.candidates import Frontier, generate_candidates, next_frontier
+from basketry.mining.dhp.levels import Level, LevelStats, compression_stats, preorder
 from basketry.mining.dhp.single_scan import count_pairs, scan_once
 from basketry.mining.dhp.table import new_table
 from basketry.mining.dhp.trimming_scan import scan_level
@@ -23,41 +23,41 @@ from basketry.mining.tree import (
 )
 from basketry.resources import Run
 
-# Their positions must fit the directory's type.
+# A counter's position must fit the 32 bits of `HashTable.directory`.
 _MOST_CANDIDATES = 1 << 28
 
 
 def dhp_tree(rows: Rows, counts: Int64s, bounds: Bounds, run: Run, *, as_published: bool) -> Tree:
-    """The frequent itemsets within the bounds; `counts` are the ranks'. Uses up `rows`."""
+    """The frequent itemsets within the bounds. `counts` is by rank. Overwrites `rows`."""
     if as_published:
         steps = scan_once(rows, len(counts), bounds.min_count, bounds.max_length, run.threads)
     else:
         steps = _level_by_level(rows, counts, bounds, run)
     deepest = min(bounds.max_length, longest_row(rows))
-    levels, ledgers, listed = [], [], 0
-    for level, ledger in steps:
+    levels, all_stats, listed = [], [], 0
+    for level, stats in steps:
         levels.append(level)
-        ledgers.append(ledger)
-        ledger.frequent = len(level.items)
-        if ledger.length >= bounds.min_length:
-            listed += int((level.counts >= _least_count(bounds, ledger.length)).sum())
+        all_stats.append(stats)
+        stats.frequent = len(level.items)
+        if stats.length >= bounds.min_length:
+            listed += int((level.counts >= _min_count_for_length(bounds, stats.length)).sum())
         if listed > bounds.budget:
             raise OverBudgetError
-        run.report("mine", ledger.length / max(1, deepest))
+        run.report("mine", stats.length / max(1, deepest))
 
     nodes, _ = preorder(levels)
     nodes[nodes[:, LENGTH] < bounds.min_length, COUNT] = 0
     starts = np.append(np.flatnonzero(nodes[:, LENGTH] == 1), len(nodes))
-    return Tree(nodes, np.column_stack((starts[:-1], starts[1:])), compression(ledgers))
+    return Tree(nodes, np.column_stack((starts[:-1], starts[1:])), compression_stats(all_stats))
 
 
-def _least_count(bounds: Bounds, length: int) -> int:
+def _min_count_for_length(bounds: Bounds, length: int) -> int:
     return max(bounds.min_count, count_for_score(bounds.bar, length))
 
 
 def _level_by_level(
     rows: Rows, counts: Int64s, bounds: Bounds, run: Run
-) -> Iterator[tuple[Level, Ledger]]:
+) -> Iterator[tuple[Level, LevelStats]]:
     items = len(counts)
     if not items or bounds.max_length < 1:
         return
@@ -65,42 +65,43 @@ def _level_by_level(
     rows = some_rows(rows, np.argsort(rows.weights == 1, kind="stable"))
     ranks = np.arange(items, dtype=np.int32)
     levels = [Level(np.zeros_like(ranks), ranks, counts.astype(np.int32))]
-    ledger = Ledger(1, items, slots=items, candidates=items, part_bytes=[levels[0].counts.nbytes])
-    rows = _drop_short_rows(rows, ledger)
-    yield levels[0], ledger
+    stats = LevelStats(
+        1, items, slots=items, candidates=items, part_bytes=[levels[0].counts.nbytes]
+    )
+    rows = _drop_short_rows(rows, stats)
+    yield levels[0], stats
     if bounds.max_length < 2 or items < 2:
         return
 
-    ledger = Ledger(2, items)
-    pairs = count_pairs(rows, ledger, _least_count(bounds, 2), run)
+    stats = LevelStats(2, items)
+    pairs = count_pairs(rows, stats, _min_count_for_length(bounds, 2), run)
     subsets = np.column_stack((pairs.items, pairs.parents))
     frontier = Frontier(pairs, subsets, pairs.counts < counts[pairs.parents])
     while True:
-        frontier = _within_bounds(frontier, bounds, ledger.length)
+        frontier = _within_bounds(frontier, bounds, stats.length)
         levels.append(frontier.level)
-        rows = _drop_short_rows(rows, ledger)
-        yield frontier.level, ledger
-        if ledger.length == bounds.max_length or len(frontier.free) <= ledger.length:
+        rows = _drop_short_rows(rows, stats)
+        yield frontier.level, stats
+        if stats.length == bounds.max_length or len(frontier.free) <= stats.length:
             return
 
-        joined = join(frontier, len(levels[-2].items), items)
-        implied, to_count = (
-            int(np.bitwise_count(bits).sum()) for bits in (joined.implied, joined.to_count)
-        )
-        held = sum(len(level.items) for level in levels) + implied
-        if held > run.max_itemsets or to_count > _MOST_CANDIDATES:
+        candidates = generate_candidates(frontier, len(levels[-2].items), items)
+        implied = int(np.bitwise_count(candidates.implied).sum())
+        to_count = int(np.bitwise_count(candidates.to_count).sum())
+        stored = sum(len(level.items) for level in levels) + implied
+        if stored > run.max_itemsets or to_count > _MOST_CANDIDATES:
             raise OverBudgetError
-        ledger = Ledger(ledger.length + 1, _surviving_items(levels))
-        table = new_table(joined.to_count)
-        ledger.add(table, 64 * len(table.valid))
-        least = _least_count(bounds, ledger.length)
+        stats = LevelStats(stats.length + 1, _surviving_items(levels))
+        table = new_table(candidates.to_count)
+        stats.add(table, 64 * len(table.valid))
+        min_count = _min_count_for_length(bounds, stats.length)
         if to_count:
-            table = scan_level(rows, levels, joined.parts, table, least, ledger, run.threads)
-        frontier = advance(frontier, joined, table, run.threads)
+            table = scan_level(rows, levels, candidates.parts, table, min_count, stats, run.threads)
+        frontier = next_frontier(frontier, candidates, table, run.threads)
 
 
 def _within_bounds(frontier: Frontier, bounds: Bounds, length: int) -> Frontier:
-    keep = frontier.level.counts >= _least_count(bounds, length)
+    keep = frontier.level.counts >= _min_count_for_length(bounds, length)
     if bounds.target == GENERATORS:
         keep &= frontier.free
     if keep.all():
@@ -121,7 +122,7 @@ def _surviving_items(levels: list[Level]) -> int:
     return int(np.count_nonzero(survives))
 
 
-def _drop_short_rows(rows: Rows, ledger: Ledger) -> Rows:
-    rows = some_rows(rows, rows.stops - rows.starts > ledger.length)
-    ledger.transactions_left = int(rows.weights.sum())
+def _drop_short_rows(rows: Rows, stats: LevelStats) -> Rows:
+    rows = some_rows(rows, rows.stops - rows.starts > stats.length)
+    stats.transactions_left = int(rows.weights.sum())
     return rows

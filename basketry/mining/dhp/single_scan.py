@@ -12,14 +12,14 @@ from basketry.errors import LimitExceededError
 from basketry.kernels.memory import own_array
 from basketry.kernels.threads import in_threads
 from basketry.mining.dhp.hashing import binomials, hash_sets, hash_subsets, unhash
-from basketry.mining.dhp.levels import Ledger, Level
+from basketry.mining.dhp.levels import Level, LevelStats
 from basketry.mining.dhp.table import (
+    add_slots,
     checkpoints,
     count_slots,
     new_table,
-    pruned,
+    prune_table,
     slots_in_use,
-    with_slots,
 )
 from basketry.mining.rows import Rows, longest_row, some_rows
 from basketry.mining.tree import OverBudgetError
@@ -31,40 +31,41 @@ _BATCH_SUBSETS = 1 << 22
 _PART_SLOTS = 1 << 26
 
 
-class Part:
+class _TablePart:
     """The slots of the subsets of one length whose first item is in a range."""
 
-    def __init__(self, ledger: Ledger, firsts: tuple[int, int]) -> None:
-        self.ledger, self.firsts = ledger, firsts
-        self.choose = binomials(ledger.items, ledger.length)
+    def __init__(self, stats: LevelStats, firsts: tuple[int, int]) -> None:
+        self.stats, self.firsts = stats, firsts
+        self.choose = binomials(stats.items, stats.length)
         starting_from = self.choose[-1, ::-1]
         self.base = int(starting_from[0] - starting_from[firsts[0]])
         self.slots = int(starting_from[firsts[0]] - starting_from[firsts[1]])
         self.table = new_table(np.zeros(-(-self.slots // 64), np.uint64))
-        self.is_open = True
+        self.accepts_new_slots = True
 
     def read(self, rows: Rows) -> None:
-        length = self.ledger.length
+        length = self.stats.length
         most = self.choose[length, rows.stops - rows.starts].sum()
         slots, weights = np.empty(most, np.int64), np.empty(most, np.int32)
         work = own_array(2 * length, np.int32)
         slots = slots[: hash_subsets(rows, self.choose, self.firsts, slots, weights, work)]
         slots -= self.base
-        if self.is_open:
-            self.table = with_slots(self.table, slots)
+        if self.accepts_new_slots:
+            self.table = add_slots(self.table, slots)
         count_slots(self.table, slots, weights)
 
     def prune(self, min_count: int, unread: int) -> None:
         # From here on, a subset not seen yet cannot become frequent.
-        if self.is_open:
-            self.ledger.add(self.table, self.slots)
-            self.is_open = False
+        if self.accepts_new_slots:
+            self.stats.add(self.table, self.slots)
+            self.accepts_new_slots = False
         before = len(self.table.counters)
-        self.table = pruned(self.table, min_count - unread)
-        self.ledger.pruned_late += before - len(self.table.counters) if unread else 0
+        self.table = prune_table(self.table, min_count - unread)
+        if unread:
+            self.stats.pruned_late += before - len(self.table.counters)
 
 
-def _scan(rows: Rows, parts: Sequence[Part], min_count: int, threads: int) -> None:
+def _scan(rows: Rows, parts: Sequence[_TablePart], min_count: int, threads: int) -> None:
     lengths = rows.stops - rows.starts
     subsets = sum(part.choose[-1, lengths] for part in parts)
     batch_ends = np.flatnonzero(np.diff(np.cumsum(subsets) // _BATCH_SUBSETS)) + 1
@@ -73,30 +74,31 @@ def _scan(rows: Rows, parts: Sequence[Part], min_count: int, threads: int) -> No
         cuts = [read, *batch_ends[(read < batch_ends) & (batch_ends < stop)], stop]
         for first, last in pairwise(cuts):
             batch = some_rows(rows, slice(first, last))
-            in_threads(partial(Part.read, rows=batch), parts, threads)
+            in_threads(partial(_TablePart.read, rows=batch), parts, threads)
         for part in parts:
             part.prune(min_count, unread)
         read = stop
 
 
-def _frequent(part: Part) -> tuple[Int64s, Int32s]:
+def _slots_and_counts(part: _TablePart) -> tuple[Int64s, Int32s]:
     return slots_in_use(part.table) + part.base, part.table.counters
 
 
-def count_pairs(rows: Rows, ledger: Ledger, min_count: int, run: Run) -> Level:
-    """The frequent pairs. A large table is divided by first item, and done a few parts at once."""
-    items, threads = ledger.items, run.threads
+def count_pairs(rows: Rows, stats: LevelStats, min_count: int, run: Run) -> Level:
+    """The frequent pairs. A large table is divided by first item, a part for each thread."""
+    items, threads = stats.items, run.threads
     pieces = max(threads, comb(items, 2) // _PART_SLOTS + 1)
+    # Earlier items start more pairs, so these cuts give the parts equal numbers of slots.
     cuts = np.round(items * (1 - np.sqrt(np.linspace(1, 0, pieces + 1)))).astype(int).tolist()
     ranges = list(pairwise(cuts))
     found: list[tuple[Int64s, Int32s]] = []
     for group in range(0, pieces, threads):
-        parts = [Part(ledger, firsts) for firsts in ranges[group : group + threads]]
+        parts = [_TablePart(stats, firsts) for firsts in ranges[group : group + threads]]
         _scan(rows, parts, min_count, threads)
-        ledger.frequent += sum(len(part.table.counters) for part in parts)
-        if ledger.frequent > run.max_itemsets:
+        stats.frequent += sum(len(part.table.counters) for part in parts)
+        if stats.frequent > run.max_itemsets:
             raise OverBudgetError
-        found += map(_frequent, parts)
+        found += map(_slots_and_counts, parts)
     slots, counts = map(np.concatenate, zip(*found, strict=True))
     pairs = unhash(slots, binomials(items, 2))
     order = np.argsort(pairs[:, 1], kind="stable")
@@ -105,35 +107,33 @@ def count_pairs(rows: Rows, ledger: Ledger, min_count: int, run: Run) -> Level:
 
 def scan_once(
     rows: Rows, items: int, min_count: int, max_length: int, threads: int
-) -> Iterator[tuple[Level, Ledger]]:
+) -> Iterator[tuple[Level, LevelStats]]:
     """Every level, from one scan."""
     lengths = range(1, min(max_length, longest_row(rows)) + 1)
     _check_cost(rows, items, lengths)
     transactions = int(rows.weights.sum())
-    ledgers = [Ledger(length, items, transactions_left=transactions) for length in lengths]
-    parts = [Part(ledger, (0, items)) for ledger in ledgers]
+    all_stats = [LevelStats(length, items, transactions_left=transactions) for length in lengths]
+    parts = [_TablePart(stats, (0, items)) for stats in all_stats]
     if parts:
         _scan(rows, parts, min_count, threads)
 
     slots_above, places_above = np.zeros(1, np.int64), np.zeros(1, np.int32)
     for part in parts:
-        slots, counts = _frequent(part)
+        slots, counts = _slots_and_counts(part)
         sets, parent_slots = unhash(slots, part.choose), np.empty(len(slots), np.int64)
         hash_sets(sets[:, 1:].copy(), part.choose, parent_slots)
         parents = places_above[np.searchsorted(slots_above, parent_slots)]
         order = np.lexsort((sets[:, 0], parents))
-        yield Level(parents[order], sets[order, 0], counts[order]), part.ledger
+        yield Level(parents[order], sets[order, 0], counts[order]), part.stats
         slots_above, places_above = slots, np.argsort(order).astype(np.int32)
 
 
 def _check_cost(rows: Rows, items: int, lengths: range) -> None:
-    sizes, how_many = np.unique(rows.stops - rows.starts, return_counts=True)
+    sizes, frequencies = np.unique(rows.stops - rows.starts, return_counts=True)
+    rows_by_size = list(zip(sizes.tolist(), frequencies.tolist(), strict=True))
     subsets = slots = 0
     for length in lengths:
-        subsets += sum(
-            comb(size, length) * rows
-            for size, rows in zip(sizes.tolist(), how_many.tolist(), strict=True)
-        )
+        subsets += sum(comb(size, length) * count for size, count in rows_by_size)
         slots += comb(items, length)
         if subsets > MOST_SUBSETS or slots > MOST_SLOTS:
             shorter = f"Send max_length={length - 1}, or leave" if length > 1 else "Leave"

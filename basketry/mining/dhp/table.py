@@ -11,9 +11,9 @@ from basketry.kernels.intrinsics.arrays import AHEAD, prefetch
 from basketry.kernels.intrinsics.scalars import popcount, trailing_zeros
 
 _ONE = np.uint64(1)
-# Late pruning looks at the table when the unread transactions are these shares of the threshold,
+# Late pruning runs when the unread transactions fall to these fractions of the minimum count.
 _CHECKPOINTS = (0.75, 0.5, 0.25)
-# unless that leaves too few rows to save work on.
+# It is skipped when less than this fraction of the rows is left.
 _FEWEST_ROWS_LEFT = 0.02
 
 
@@ -38,29 +38,25 @@ def table_bytes(table: HashTable) -> int:
     return sum(part.nbytes for part in table)
 
 
-def marked(valid: Words, slots: Int64s) -> Words:
-    """`valid`, with these slots' bits set in place."""
-    _mark(valid, slots)
-    return valid
-
-
 def slots_in_use(table: HashTable) -> Int64s:
     slots = np.empty(len(table.counters), np.int64)
     _list_slots(table.valid, slots)
     return slots
 
 
-def with_slots(table: HashTable, slots: Int64s) -> HashTable:
+def add_slots(table: HashTable, slots: Int64s) -> HashTable:
     """A table with counters for these slots too."""
-    wider = new_table(marked(table.valid.copy(), slots))
+    valid = table.valid.copy()
+    set_bits(valid, slots)
+    wider = new_table(valid)
     count_slots(wider, slots_in_use(table), table.counters)
     return wider
 
 
-def pruned(table: HashTable, least: int) -> HashTable:
-    """A table of the slots that have counted at least this much."""
-    keep = table.counters >= least
-    _clear(table.valid, keep)
+def prune_table(table: HashTable, min_count: int) -> HashTable:
+    """A table without the slots below `min_count`. It takes over the old table's valid bits."""
+    keep = table.counters >= min_count
+    _clear_unless_kept(table.valid, keep)
     return new_table(table.valid)._replace(counters=table.counters[keep])
 
 
@@ -80,7 +76,7 @@ def bit_of(slot: int) -> np.uint64:
 
 
 @inlined
-def position(table: HashTable, slot: int) -> int:
+def counter_index(table: HashTable, slot: int) -> int:
     word = np.uint64(slot >> 6)
     return int(table.directory[word] + popcount(table.valid[word] & (bit_of(slot) - _ONE)))
 
@@ -92,13 +88,13 @@ def count_slots(table: HashTable, slots: Int64s, weights: Int32s) -> None:
         later_word = slots[min(number + 2 * AHEAD, last)] >> 6
         prefetch(table.valid, later_word)
         prefetch(table.directory, later_word)
-        prefetch(table.counters, position(table, slots[min(number + AHEAD, last)]))
+        prefetch(table.counters, counter_index(table, slots[min(number + AHEAD, last)]))
         if table.valid[slot >> 6] & bit_of(slot):
-            table.counters[position(table, slot)] += weights[number]
+            table.counters[counter_index(table, slot)] += weights[number]
 
 
 @kernel
-def _mark(valid: Words, slots: Int64s) -> None:
+def set_bits(valid: Words, slots: Int64s) -> None:
     for slot in slots:
         valid[slot >> 6] |= bit_of(slot)
 
@@ -114,7 +110,7 @@ def _list_slots(valid: Words, slots: Int64s) -> None:
 
 
 @kernel
-def _clear(valid: Words, keep: Flags) -> None:
+def _clear_unless_kept(valid: Words, keep: Flags) -> None:
     counter = 0
     for word, bits in enumerate(valid):
         while bits:

@@ -13,15 +13,15 @@ from basketry.kernels.intrinsics.scalars import popcount, trailing_zeros
 from basketry.kernels.memory import own_array
 from basketry.kernels.threads import in_threads, threads_for
 from basketry.mining.dhp.candidates import PrefixParts
-from basketry.mining.dhp.levels import Ledger, Level, ancestry, preorder
-from basketry.mining.dhp.table import HashTable, bit_of, checkpoints, count_slots, pruned
+from basketry.mining.dhp.levels import Level, LevelStats, keep_with_ancestors, preorder
+from basketry.mining.dhp.table import HashTable, bit_of, checkpoints, count_slots, prune_table
 from basketry.mining.rows import Rows
 from basketry.mining.tree import COUNT, ITEM, LENGTH
 
-_BLOCK = 64
-_MOST_WAITING = 1024
+_BATCH_ROWS = 64
+_MAX_BUFFERED = 1024
 _ONE = np.uint64(1)
-_NONE = np.uint64(0)
+_NO_BITS = np.uint64(0)
 
 
 class _Prefixes(NamedTuple):
@@ -31,21 +31,22 @@ class _Prefixes(NamedTuple):
     ends: Int64s
 
 
-class _Block(NamedTuple):
-    """Each word has a bit for each row of the block."""
+class _RowBatch(NamedTuple):
+    """Each word has a bit for each row of the batch."""
 
-    # By item: the rows that hold it, and those where it is not yet in enough candidates to stay.
-    holders: Words
-    wanting: Words
+    # By item: the rows that hold it, and those where it has too few hits to survive trimming.
+    row_bits: Words
+    short_of_hits: Words
+    # By item and row: how many of the row's candidates hold the item.
     hits: Bytes
-    # For each row, and last for them all: a bit for each surviving item that it holds.
+    # For each row, and then for the whole batch: a bit for each surviving item that it holds.
     present: Words
-    # The bits of the rows' weights.
+    # Bit planes: `planes[p]` has the rows whose weight has bit `p` set.
     planes: Words
     # By length: the rows that hold the current prefix, and its item.
     path_rows: Words
     path_items: Int32s
-    # Counts wait here, so that the table can fetch their scattered counters ahead.
+    # Counts are buffered here, so that their scattered counters can be prefetched.
     slots: Int64s
     counts: Int32s
 
@@ -56,97 +57,100 @@ def scan_level(
     parts: PrefixParts,
     table: HashTable,
     min_count: int,
-    ledger: Ledger,
+    stats: LevelStats,
     threads: int,
 ) -> HashTable:
     """The table of the frequent candidates. Rows are trimmed in place."""
     chosen = np.flatnonzero(np.diff(table.directory[parts.starts]))
-    above = ancestry(levels, chosen)
-    above[-1] = above[-1]._replace(counts=chosen.astype(np.int32))
-    prefixes = _Prefixes(*preorder(above))
-    threads = threads_for(len(table.counters) * (len(rows.weights) // _BLOCK + 1), threads)
+    ancestors = keep_with_ancestors(levels, chosen)
+    ancestors[-1] = ancestors[-1]._replace(counts=chosen.astype(np.int32))
+    prefixes = _Prefixes(*preorder(ancestors))
+    threads = threads_for(len(table.counters) * (len(rows.weights) // _BATCH_ROWS + 1), threads)
 
     def count(table: HashTable, first: int, last: int) -> None:
-        def share(thread: int) -> Int32s:
-            own = table._replace(counters=np.zeros_like(table.counters))
-            starts = np.arange(first + thread * _BLOCK, last, threads * _BLOCK)
-            block = _new_block(len(parts.number_of), ledger.length)
-            _scan_blocks(rows, starts, last, prefixes, parts, own, block)
-            return own.counters
+        def count_share(thread: int) -> Int32s:
+            own_table = table._replace(counters=np.zeros_like(table.counters))
+            starts = np.arange(first + thread * _BATCH_ROWS, last, threads * _BATCH_ROWS)
+            batch = _new_batch(len(parts.number_of), stats.length)
+            _scan_batches(rows, starts, last, prefixes, parts, own_table, batch)
+            return own_table.counters
 
-        for counters in in_threads(share, range(threads), threads):
+        for counters in in_threads(count_share, range(threads), threads):
             table.counters[:] += counters
 
     read = 0
     for stop, unread in checkpoints(rows.weights, min_count):
         count(table, read, stop)
-        before, table, read = len(table.counters), pruned(table, min_count - unread), stop
-        ledger.pruned_late += before - len(table.counters) if unread else 0
+        before, read = len(table.counters), stop
+        table = prune_table(table, min_count - unread)
+        if unread:
+            stats.pruned_late += before - len(table.counters)
     return table
 
 
-def _new_block(items: int, length: int) -> _Block:
-    return _Block(
-        holders=own_array(items, np.uint64),
-        wanting=own_array(items, np.uint64),
-        hits=np.zeros((items, _BLOCK), np.uint8),
-        present=np.zeros((_BLOCK + 1, items // 64 + 1), np.uint64),
+def _new_batch(items: int, length: int) -> _RowBatch:
+    return _RowBatch(
+        row_bits=own_array(items, np.uint64),
+        short_of_hits=own_array(items, np.uint64),
+        hits=np.zeros((items, _BATCH_ROWS), np.uint8),
+        present=np.zeros((_BATCH_ROWS + 1, items // 64 + 1), np.uint64),
         planes=own_array(32, np.uint64),
         path_rows=own_array(length, np.uint64),
         path_items=own_array(length, np.int32),
-        slots=own_array(_MOST_WAITING + items, np.int64),
-        counts=own_array(_MOST_WAITING + items, np.int32),
+        slots=own_array(_MAX_BUFFERED + items, np.int64),
+        counts=own_array(_MAX_BUFFERED + items, np.int32),
     )
 
 
 @kernel
-def _scan_blocks(
+def _scan_batches(
     rows: Rows,
     starts: Int64s,
     last: int,
     prefixes: _Prefixes,
     parts: PrefixParts,
     table: HashTable,
-    block: _Block,
+    batch: _RowBatch,
 ) -> None:
-    length, waiting, block.path_rows[0] = len(block.path_rows), 0, ~_NONE
+    length, buffered = len(batch.path_rows), 0
+    batch.path_rows[0] = ~_NO_BITS
     for first in starts:
-        size = min(_BLOCK, last - first)
-        planes = block.planes[: _load(rows, first, size, parts, block)]
+        size = min(_BATCH_ROWS, last - first)
+        planes = batch.planes[: _load_batch(rows, first, size, parts, batch)]
         at = 0
         while at < len(prefixes.nodes):
             node = prefixes.nodes[at]
-            holders = block.path_rows[node[LENGTH] - 1] & block.holders[node[ITEM]]
-            if not holders:
+            row_bits = batch.path_rows[node[LENGTH] - 1] & batch.row_bits[node[ITEM]]
+            if not row_bits:
                 at = prefixes.ends[at]
                 continue
-            block.path_rows[node[LENGTH]], block.path_items[node[LENGTH]] = holders, node[ITEM]
+            batch.path_rows[node[LENGTH]], batch.path_items[node[LENGTH]] = row_bits, node[ITEM]
             if node[LENGTH] == length - 1:
-                waiting = _count_part(parts, node[COUNT], table, block, planes, waiting)
-            if waiting > _MOST_WAITING:
-                count_slots(table, block.slots[:waiting], block.counts)
-                waiting = 0
+                buffered = _count_part(parts, node[COUNT], table, batch, planes, buffered)
+            if buffered > _MAX_BUFFERED:
+                count_slots(table, batch.slots[:buffered], batch.counts)
+                buffered = 0
             at += 1
-        _trim(rows, first, size, parts, block)
-    count_slots(table, block.slots[:waiting], block.counts)
+        _trim_rows(rows, first, size, parts, batch)
+    count_slots(table, batch.slots[:buffered], batch.counts)
 
 
 @inlined
-def _load(rows: Rows, first: int, size: int, parts: PrefixParts, block: _Block) -> int:
+def _load_batch(rows: Rows, first: int, size: int, parts: PrefixParts, batch: _RowBatch) -> int:
     """Returns the number of planes that the weights need."""
-    block.planes[:] = 0
+    batch.planes[:] = 0
     planes = 0
-    for lane in range(size):
-        for item in rows.items[rows.starts[first + lane] : rows.stops[first + lane]]:
-            block.holders[item] |= bit_of(lane)
-            block.wanting[item] |= bit_of(lane)
-            block.hits[item, lane] = 0
+    for row in range(size):
+        for item in rows.items[rows.starts[first + row] : rows.stops[first + row]]:
+            batch.row_bits[item] |= bit_of(row)
+            batch.short_of_hits[item] |= bit_of(row)
+            batch.hits[item, row] = 0
             number = max(0, parts.number_of[item])
-            block.present[lane, number >> 6] |= bit_of(number)
-            block.present[_BLOCK, number >> 6] |= bit_of(number)
-        weight = rows.weights[first + lane]
+            batch.present[row, number >> 6] |= bit_of(number)
+            batch.present[_BATCH_ROWS, number >> 6] |= bit_of(number)
+        weight = rows.weights[first + row]
         while weight:
-            block.planes[trailing_zeros(weight)] |= bit_of(lane)
+            batch.planes[trailing_zeros(weight)] |= bit_of(row)
             planes = max(planes, trailing_zeros(weight) + 1)
             weight &= weight - 1
     return planes
@@ -154,58 +158,57 @@ def _load(rows: Rows, first: int, size: int, parts: PrefixParts, block: _Block) 
 
 @inlined
 def _count_part(
-    parts: PrefixParts, part: int, table: HashTable, block: _Block, planes: Words, waiting: int
+    parts: PrefixParts, part: int, table: HashTable, batch: _RowBatch, planes: Words, buffered: int
 ) -> int:
-    """Adds the part's counts to those waiting, and returns how many those are now."""
-    prefix, prefix_rows = block.path_items[1:], block.path_rows[-1]
-    present = block.present[
-        _BLOCK if prefix_rows & (prefix_rows - _ONE) else trailing_zeros(prefix_rows)
-    ]
-    wanting = _NONE
+    """Count one prefix's candidates into the buffer. Returns the buffer's new length."""
+    prefix, prefix_rows = batch.path_items[1:], batch.path_rows[-1]
+    has_many_rows = prefix_rows & (prefix_rows - _ONE)
+    present = batch.present[_BATCH_ROWS if has_many_rows else trailing_zeros(prefix_rows)]
+    short_of_hits = _NO_BITS
     for item in prefix:
-        wanting |= block.wanting[item]
+        short_of_hits |= batch.short_of_hits[item]
     for word in range(parts.starts[part + 1] - parts.starts[part]):
         bits = table.valid[parts.starts[part] + word] & present[word]
         while bits:
             number = 64 * word + trailing_zeros(bits)
             bits &= bits - _ONE
             last = parts.survivors[number]
-            holders = prefix_rows & block.holders[last]
-            if not holders:
+            row_bits = prefix_rows & batch.row_bits[last]
+            if not row_bits:
                 continue
             count = 0
-            for plane, lanes in enumerate(planes):
-                count += popcount(holders & lanes) << plane
-            block.slots[waiting], block.counts[waiting] = 64 * parts.starts[part] + number, count
-            waiting += 1
-            _credit(block, last, holders)
-            if holders & wanting:
+            for plane, plane_rows in enumerate(planes):
+                count += popcount(row_bits & plane_rows) << plane
+            batch.slots[buffered], batch.counts[buffered] = 64 * parts.starts[part] + number, count
+            buffered += 1
+            _add_hit(batch, last, row_bits)
+            if row_bits & short_of_hits:
                 for item in prefix:
-                    _credit(block, item, holders)
-    return waiting
+                    _add_hit(batch, item, row_bits)
+    return buffered
 
 
 @inlined
-def _credit(block: _Block, item: int, holders: np.uint64) -> None:
+def _add_hit(batch: _RowBatch, item: int, row_bits: np.uint64) -> None:
     """Note that the item is in one more candidate of these rows."""
-    lanes = holders & block.wanting[item]
-    while lanes:
-        lane = trailing_zeros(lanes)
-        block.hits[item, lane] += 1
-        enough = block.hits[item, lane] == len(block.path_rows)
-        block.wanting[item] ^= np.uint64(enough) << np.uint64(lane)
-        lanes &= lanes - _ONE
+    remaining = row_bits & batch.short_of_hits[item]
+    while remaining:
+        row = trailing_zeros(remaining)
+        batch.hits[item, row] += 1
+        enough = batch.hits[item, row] == len(batch.path_rows)
+        batch.short_of_hits[item] ^= np.uint64(enough) << np.uint64(row)
+        remaining &= remaining - _ONE
 
 
 @inlined
-def _trim(rows: Rows, first: int, size: int, parts: PrefixParts, block: _Block) -> None:
+def _trim_rows(rows: Rows, first: int, size: int, parts: PrefixParts, batch: _RowBatch) -> None:
     """An item in fewer than k of a row's candidate k-sets is in none of its (k + 1)-sets."""
-    for lane in range(size):
-        kept = rows.starts[first + lane]
-        for item in rows.items[kept : rows.stops[first + lane]]:
+    for row in range(size):
+        kept = rows.starts[first + row]
+        for item in rows.items[kept : rows.stops[first + row]]:
             rows.items[kept] = item
-            kept += not block.wanting[item] & bit_of(lane)
+            kept += not batch.short_of_hits[item] & bit_of(row)
             word = max(0, parts.number_of[item]) >> 6
-            block.holders[item] = block.present[lane, word] = block.present[_BLOCK, word] = 0
-            block.wanting[item] &= ~bit_of(lane)
-        rows.stops[first + lane] = kept
+            batch.row_bits[item] = batch.present[row, word] = batch.present[_BATCH_ROWS, word] = 0
+            batch.short_of_hits[item] &= ~bit_of(row)
+        rows.stops[first + row] = kept

@@ -14,7 +14,7 @@ from basketry.kernels.intrinsics.scalars import popcount, trailing_zeros
 from basketry.kernels.intrinsics.simd import BLOCK_WORDS
 from basketry.kernels.memory import own_array, scratch
 from basketry.mining.rows import Rows, copy_below
-from basketry.mining.vbm.vectors import PADDING, Arena, Vector, compress, flipped_word
+from basketry.mining.vbm.vectors import PADDING, Arena, Vector, compress, read_word
 
 _PLANES = 32
 _ONE = np.uint64(1)
@@ -67,14 +67,16 @@ def build_vectors(items: Int32s, layout: Layout, arena: Arena, vectors: list[Vec
     """Make a vector for each item below `len(vectors)`. The arena needs room for one more."""
     usage = arena.usage[0]
     width = usage.width
-    plain = arena.words[PADDING + width : PADDING + width * (len(vectors) + 1)]
-    plain[:] = 0
-    usage.peak = max(usage.peak, width + len(plain))
+    uncompressed = arena.words[PADDING + width : PADDING + width * (len(vectors) + 1)]
+    uncompressed[:] = 0
+    usage.peak = max(usage.peak, width + len(uncompressed))
     for word in range(width):
         for bit in range(popcount(arena.valid[word])):
             at = layout.row_starts[64 * word + bit]
             while items[np.uint64(at)] < len(vectors):
-                plain[np.uint64(items[np.uint64(at)] * width + word)] |= _ONE << np.uint64(bit)
+                uncompressed[np.uint64(items[np.uint64(at)] * width + word)] |= _ONE << np.uint64(
+                    bit
+                )
                 at += 1
     for item in range(len(vectors)):
         compress(arena, PADDING + width * (item + 1), vectors[item])
@@ -84,13 +86,13 @@ def build_vectors(items: Int32s, layout: Layout, arena: Arena, vectors: list[Vec
 def count_items(
     items: Int32s, layout: Layout, arena: Arena, vector: Vector, counts: Int32s, copies: Int32s
 ) -> None:
-    """Count the items below `len(counts)` in the vector's rows: the quick way when they are few."""
+    """Count the items below `len(counts)` in the vector's rows, using `copies` as a buffer."""
     counts[:] = 0
     word, stop = (0, arena.usage[0].width) if vector.flag else (vector.rem, vector.end)
     while word < stop:
         shift, size = arena.shifts[word], 0
         while word < stop and arena.shifts[word] == shift:
-            bits = flipped_word(arena, vector, word, vector.flag)
+            bits = read_word(arena, vector, word, vector.flag)
             while bits:
                 at = layout.row_starts[64 * word + trailing_zeros(bits)]
                 size = copy_below(items, at, len(counts), copies, size)

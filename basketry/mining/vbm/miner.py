@@ -32,7 +32,7 @@ from basketry.mining.vbm.workspace import (
     NEXT_TASK,
     OUT_OF_SPACE,
     OUT_OF_TIME,
-    SHARED_PLACES,
+    SHARED_LENGTH,
     Frame,
     Plan,
     State,
@@ -40,14 +40,14 @@ from basketry.mining.vbm.workspace import (
 )
 from basketry.resources import Run
 
-# First reservations. Memory that is never touched costs nothing, so they are generous.
+# Initial sizes, generous because untouched memory is free. A search that outgrows them restarts.
 _NODES = 1 << 26
 _ARENA_WORDS = 1 << 24
 _MEMBERS_PER_ITEM = 32
 _GROWTH = 4
-# The bar is raised whenever the spare room for scores is full.
-_SCORES_PER_SPARE = 8
-# A path of this many items, none a perfect extension, lies below more itemsets than can be visited.
+# The minimum score is raised whenever the spare slots for scores are full.
+_SCORES_PER_SPARE_SLOT = 8
+# No search gets this deep, since it would first have to visit 2 ** 64 subsets.
 _DEEPEST_TALLY = 64
 
 
@@ -74,7 +74,7 @@ class Search:
             run.report("mine", min(1, plan.shared[NEXT_TASK] / (len(self.tasks) + run.threads)))
 
         plan, spaces, nodes = self._run(run.threads, report, only_count=False)
-        return Tree(nodes, plan.branches, self._compression(spaces), self._last_score(spaces))
+        return Tree(nodes, plan.branches, self._compression_stats(spaces), self._last_score(spaces))
 
     def count(self, threads: int, deadline: float) -> int:
         """The number of frequent itemsets. Gives up at `deadline`, on the monotonic clock."""
@@ -91,14 +91,18 @@ class Search:
         )
 
     def _subsets_within_bounds(self, length: int, perfect: int) -> int:
+        """How many subsets of its `perfect` extensions give a set an allowed length."""
         fewest, most = max(0, self.bounds.min_length - length), self.bounds.max_length - length
         if fewest == 0 and most >= perfect:
             return 1 << perfect
         return sum(comb(perfect, taken) for taken in range(fewest, min(most, perfect) + 1))
 
     def _run(
-        self, threads: int, meanwhile: Callable[[Plan], None], *, only_count: bool
+        self, threads: int, on_tick: Callable[[Plan], None], *, only_count: bool
     ) -> tuple[Plan, list[Workspace], Int32s]:
+        occurrences = find_occurrences(
+            self.rows, len(self.counts), threads, whole_rows=self.needs_whole_rows
+        )
         plan = Plan(
             self.bounds,
             self.as_published,
@@ -106,16 +110,14 @@ class Search:
             self.transactions,
             self.rows.items,
             self.counts,
-            find_occurrences(
-                self.rows, len(self.counts), threads, whole_rows=self.needs_whole_rows
-            ),
+            occurrences,
             self.tasks,
             branches=np.zeros((len(self.tasks), 2), np.int64),
-            shared=np.zeros(SHARED_PLACES, np.int64),
+            shared=np.zeros(SHARED_LENGTH, np.int64),
         )
         growth = 1
         while True:
-            spaces, nodes = self._attempt(plan, threads, growth, lambda: meanwhile(plan))
+            spaces, nodes = self._attempt(plan, threads, growth, lambda: on_tick(plan))
             if not plan.shared[HALT]:
                 return plan, spaces, nodes
             if plan.shared[HALT] != OUT_OF_SPACE:
@@ -124,7 +126,7 @@ class Search:
             growth *= _GROWTH
 
     def _attempt(
-        self, plan: Plan, threads: int, growth: int, meanwhile: Callable[[], None]
+        self, plan: Plan, threads: int, growth: int, on_tick: Callable[[], None]
     ) -> tuple[list[Workspace], Int32s]:
         longest = longest_row(self.rows)
         most_nodes = (self.bounds.budget + 2) * max(2, longest)
@@ -137,7 +139,7 @@ class Search:
             search_tasks(plan, space, thread * share)
             return space
 
-        return in_threads(work, range(threads), threads, meanwhile), nodes
+        return in_threads(work, range(threads), threads, on_tick), nodes
 
     def _workspace(
         self, plan: Plan, longest: int, growth: int, nodes: Int32s, judge: Judge
@@ -149,7 +151,7 @@ class Search:
         else:
             width = widest(most_rows, int(self.counts.max(initial=0)))
         most_words = 4 * width * (items + 1) * (longest + 1)
-        root_words = width * (items + 1) * self.as_published
+        root_words = width * (items + 1) if self.as_published else 0
         space = Workspace(
             arena=new_arena(root_words + min(most_words, growth * _ARENA_WORDS), width),
             layout=new_layout(width),
@@ -163,8 +165,10 @@ class Search:
             joint_counts=own_array(items + BLOCK, np.int32),
             copies=scratch(len(rows.items), np.int32),
             nodes=nodes,
-            tally=np.zeros((_DEEPEST_TALLY, (longest + 1) * plan.only_count), np.int64),
-            scores=own_array(self.bounds.top + self.bounds.top // _SCORES_PER_SPARE + 1, np.int64),
+            tally=np.zeros((_DEEPEST_TALLY, longest + 1 if plan.only_count else 0), np.int64),
+            scores=own_array(
+                self.bounds.top + self.bounds.top // _SCORES_PER_SPARE_SLOT + 1, np.int64
+            ),
             judge=judge,
         )
         if self.as_published:
@@ -182,7 +186,7 @@ class Search:
         )
         return int(np.partition(scores, -top)[-top]) if len(scores) >= top else 0
 
-    def _compression(self, spaces: list[Workspace]) -> Compression:
+    def _compression_stats(self, spaces: list[Workspace]) -> Compression:
         state = sum_records([space.state for space in spaces])
         usage = sum_records([space.arena.usage for space in spaces])
         return measured(

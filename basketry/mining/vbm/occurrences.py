@@ -1,4 +1,4 @@
-"""The rows that hold each item."""
+"""An inverted index: the rows that hold each item."""
 
 from typing import NamedTuple
 
@@ -24,23 +24,24 @@ class Occurrences(NamedTuple):
 
 
 def find_occurrences(rows: Rows, items: int, threads: int, *, whole_rows: bool) -> Occurrences:
-    """Unless `whole_rows` matter, neighbours that agree up to an item are one occurrence of it."""
+    """Without `whole_rows`, adjacent rows that are equal up to an item share its occurrence."""
     threads = threads_for(len(rows.items), threads)
     parts = row_spans(rows, threads)
     cursors = np.zeros((len(parts), items), np.int64)
 
-    def walk(entries: UInt32s) -> None:
+    def index_parts(entries: UInt32s) -> None:
         in_threads(
-            lambda part: _walk(rows, *parts[part], whole_rows, cursors[part], entries),
+            lambda part: _index_rows(rows, *parts[part], whole_rows, cursors[part], entries),
             range(len(parts)),
             threads,
         )
 
-    walk(np.empty((0, 2), np.uint32))
+    # The first pass only counts.
+    index_parts(np.empty((0, 2), np.uint32))
     offsets = np.concatenate(([0], cursors.sum(axis=0).cumsum()))
     cursors[:] = offsets[:-1] + cursors.cumsum(axis=0) - cursors
     entries = np.empty((offsets[-1], 2), np.uint32)
-    walk(entries)
+    index_parts(entries)
     return Occurrences(offsets, entries)
 
 
@@ -51,14 +52,14 @@ def occurrences_of(index: Occurrences, item: int) -> UInt32s:
 
 @inlined
 def prefetch_row(items: Int32s, occurrences: UInt32s, current: int) -> None:
-    soon = occurrences[min(current + 3 * AHEAD, len(occurrences) - 1), ROW_START]
-    prefetch(items, soon)
-    prefetch(items, soon + BLOCK - 1)
+    upcoming = occurrences[min(current + 3 * AHEAD, len(occurrences) - 1), ROW_START]
+    prefetch(items, upcoming)
+    prefetch(items, upcoming + BLOCK - 1)
 
 
 @inlined
-def _shared_items(rows: Rows, row: int) -> int:
-    """How many items a row begins with that the one before also begins with."""
+def _common_prefix_length(rows: Rows, row: int) -> int:
+    """The length of the prefix that a row shares with the row before it."""
     ours, theirs, shared = rows.starts[row], rows.starts[row - 1], 0
     length = rows.stops[row] - ours
     while shared < length:
@@ -70,7 +71,7 @@ def _shared_items(rows: Rows, row: int) -> int:
 
 
 @kernel
-def _walk(
+def _index_rows(
     rows: Rows,
     first: int,
     last: int,
@@ -81,14 +82,14 @@ def _walk(
     """Advance each item's cursor over its occurrences, and record them if there are `entries`."""
     for row in range(first, last):
         start, stop, weight = rows.starts[row], rows.stops[row], rows.weights[row]
-        own = start + (0 if whole_rows or row == first else _shared_items(rows, row))
+        prefix_end = start + (0 if whole_rows or row == first else _common_prefix_length(rows, row))
         if not len(entries):
-            for item in window(rows.items, own, stop):
+            for item in window(rows.items, prefix_end, stop):
                 cursors[np.uint32(item)] += 1
             continue
-        for item in window(rows.items, start, own):
+        for item in window(rows.items, start, prefix_end):
             entries[np.uint64(cursors[np.uint32(item)] - 1), WEIGHT] += weight
-        for item in window(rows.items, own, stop):
+        for item in window(rows.items, prefix_end, stop):
             at = cursors[np.uint32(item)]
             entries[np.uint64(at), ROW_START], entries[np.uint64(at), WEIGHT] = start, weight
             cursors[np.uint32(item)] = at + 1

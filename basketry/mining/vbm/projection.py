@@ -1,4 +1,4 @@
-"""A first item's own small database: its rows, in the items that are frequent with it."""
+"""An item's projected database: its rows, reduced to the items that are frequent with it."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from basketry.kernels.memory import own_array, scratch
 from basketry.mining.rows import BLOCK, copy_below, key_bit, merge_equal, merge_table, sort_into
 from basketry.mining.vbm.occurrences import ROW_START, WEIGHT, prefetch_row
 
-# Looking through this many ranks takes about as long as looking at a row's item again.
+# Scanning this many counters takes about as long as reading one of a row's items again.
 _RANKS_PER_ITEM = 32
 _ONE = np.uint64(1)
 
@@ -21,7 +21,7 @@ _ONE = np.uint64(1)
 class Projection(NamedTuple):
     """Its items are numbered from 0, in rank order; `ranks` maps them back."""
 
-    # By rank. Between projections they are 0, -1 and 0. A further rank marks the end of a row.
+    # By rank. Between projections they hold 0, -1 and 0. One extra rank marks the end of a row.
     counts: Int32s
     number_of: Int32s
     bit_of: Words
@@ -57,7 +57,7 @@ def new_projection(items: int, rows: int, entries: int) -> Projection:
 
 @inlined
 def count_ranks(items: Int32s, occurrences: UInt32s, below: int, projection: Projection) -> int:
-    """Count the ranks `below` this one in a first item's rows. Returns the size of their copy.
+    """Count the ranks `below` this one in an item's rows. Returns the size of their copy.
 
     The rows are first copied end to end, so that each step is one loop over all their items.
     """
@@ -79,7 +79,7 @@ def count_ranks(items: Int32s, occurrences: UInt32s, below: int, projection: Pro
 
 @inlined
 def find_frequent(projection: Projection, size: int, below: int, min_count: int) -> int:
-    """Move the frequent from `counts` to `ranks` and `frequent_counts`. Returns their number."""
+    """Fill `ranks` and `frequent_counts`, and reset `counts`. Returns how many are frequent."""
     counts, found = projection.counts, 0
     stop = min(below, len(projection.number_of))
     if stop < _RANKS_PER_ITEM * size:
@@ -126,8 +126,9 @@ def project_rows(projection: Projection, size: int) -> tuple[int, int]:
         key |= projection.bit_of[np.uint32(rank)]
         # Written for every item, since a branch at each row's end would be mispredicted.
         projection.keys[rows], projection.starts[rows + _ONE] = key, kept
-        ends = np.uint64(number == END)
-        rows, key = rows + ends, key & (ends - _ONE)
+        ends_row = np.uint64(number == END)
+        rows += ends_row
+        key &= ends_row - _ONE  # Zero after a row's end, and otherwise unchanged.
     keys = projection.keys[: np.int64(rows)]
     merged = merge_equal(keys, projection.weights, projection.starts, projection.table)
     return merged, int(np.int64(kept - rows))

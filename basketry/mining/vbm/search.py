@@ -3,28 +3,33 @@
 from basketry.kernels.compiling import inlined, kernel
 from basketry.kernels.intrinsics.scalars import fetch_add
 from basketry.mining.tree import FINDINGS, FREQUENT, GENERATORS, MAXIMAL, SUBSTITUTES
-from basketry.mining.vbm.classes import (
+from basketry.mining.vbm.equivalence_classes import (
     absorbs_perfect_extensions,
     count_with,
     intersect_class,
     needs_witnesses,
     project_class,
-    walk_if_quicker,
+    scan_rows_if_quicker,
 )
-from basketry.mining.vbm.findings import least_for_findings, note_item, weigh, weigh_substitutes
+from basketry.mining.vbm.finding_steps import (
+    min_count_for_finding,
+    record_last_item,
+    score_finding,
+    score_substitutes,
+)
 from basketry.mining.vbm.vectors import HEADER_BITS, intersect, joint_count, size_in_bits
 from basketry.mining.vbm.workspace import (
-    BAR,
     FOUND,
     HALT,
+    MIN_SCORE,
     NEXT_TASK,
     OVER_BUDGET,
     Frame,
     Plan,
     Workspace,
+    add_found,
     add_to_path,
-    count_found,
-    least_count,
+    min_count_for_length,
     repeat_siblings,
     report,
 )
@@ -37,20 +42,20 @@ def search_tasks(plan: Plan, space: Workspace, node_offset: int) -> None:
     # The root is the empty set. As published, its class is every item, over all the rows.
     root.count, root.arena_top = plan.transactions, space.arena.usage[0].top
     root.witness_stop = root.members_top = len(plan.counts)
-    state.bar = plan.bounds.bar
+    state.min_score = plan.bounds.bar
     for position, code in enumerate(space.judge.required):
         space.judge.codes[position] = code
-        root.commonest = max(root.commonest, space.judge.counts[code])
+        root.max_item_count = max(root.max_item_count, space.judge.counts[code])
     while not plan.shared[HALT]:
         task = fetch_add(plan.shared, NEXT_TASK, 1)
         if task >= len(plan.tasks):
             return
-        # The commonest items raise a bar soonest. Without one they go last: they have the least
-        # to search, and so even out the end.
+        # With `top`, the commonest items go first, since they raise the minimum score soonest.
+        # Otherwise they go last: their tasks are the smallest, so the threads finish together.
         task = task if plan.bounds.top else len(plan.tasks) - 1 - task
-        plan.branches[task, 0], found = node_offset + state.nodes, state.found
+        plan.branches[task, 0], found_before = node_offset + state.nodes, state.found
         _search_from(plan, space, plan.tasks[task])
-        plan.branches[task, 1], found = node_offset + state.nodes, state.found - found
+        plan.branches[task, 1], found = node_offset + state.nodes, state.found - found_before
         if fetch_add(plan.shared, FOUND, found) + found > plan.bounds.budget:
             plan.shared[HALT] = OVER_BUDGET
 
@@ -72,18 +77,18 @@ def _search_from(plan: Plan, space: Workspace, rank: int) -> None:
 
 @inlined
 def _visit(plan: Plan, space: Workspace, depth: int, index: int) -> bool:
-    """Extend the itemset at `depth` by a member of its class. True if the search goes below."""
+    """Extend the itemset at `depth` by a member of its class. True to search below it."""
     bounds, state = plan.bounds, space.state[0]
     parent, frame = space.frames[depth], space.frames[depth + 1]
     projects = depth == 0 and not plan.as_published
     frame.length, frame.first, frame.stop = parent.length, 0, 0
-    state.bar = max(state.bar, plan.shared[BAR])
+    state.min_score = max(state.min_score, plan.shared[MIN_SCORE])
     if bounds.target == FINDINGS and depth == 0:
-        may_lead = weigh(plan, space, parent, index, plan.counts[index], parent.count)
-        if not may_lead or index < space.judge.first_follower:
+        can_extend = score_finding(plan, space, parent, index, plan.counts[index], parent.count)
+        if not can_extend or index < space.judge.first_follower:
             return False
     if projects:
-        # Over its own rows, a first item is the complement of nothing.
+        # The item is in every projected row, so its vector needs no data.
         add_to_path(space, frame, index)
         frame.count, bits = plan.counts[index], HEADER_BITS
     else:
@@ -91,13 +96,14 @@ def _visit(plan: Plan, space: Workspace, depth: int, index: int) -> bool:
         add_to_path(space, frame, space.projection.ranks[member.item])
         frame.count, bits = member.count, size_in_bits(space.arena, member)
     if bounds.target == SUBSTITUTES:
-        weigh_substitutes(plan, space, frame, index)
+        score_substitutes(plan, space, frame, index)
         return False
-    if bounds.top and _is_outdone(plan, space, parent, frame):
+    if bounds.top and _is_below_min_score(plan, space, parent, frame):
         return False
 
+    # A perfect extension has the same subtree as its earlier siblings, so that is not searched.
     longest = frame.length + index - parent.first
-    repeats = (
+    repeats_siblings = (
         frame.count == parent.count
         and bounds.target == FREQUENT
         and depth > 0
@@ -105,11 +111,11 @@ def _visit(plan: Plan, space: Workspace, depth: int, index: int) -> bool:
         and longest <= bounds.max_length
         and not bounds.top
     )
-    if repeats:
+    if repeats_siblings:
         repeat_siblings(plan, space, parent, frame)
     state.reached += 1
     state.bits += bits
-    if repeats or longest < bounds.min_length:
+    if repeats_siblings or longest < bounds.min_length:
         return False
 
     # A generator's count is below its subsets', so one at the threshold has no extension.
@@ -117,12 +123,12 @@ def _visit(plan: Plan, space: Workspace, depth: int, index: int) -> bool:
     extends &= index > parent.first and depth + 1 < bounds.max_length
     if extends or needs_witnesses(plan):
         if projects:
-            alive = project_class(plan, space, index, frame)
+            has_class = project_class(plan, space, index, frame)
         else:
-            alive = intersect_class(plan, space, parent, index, frame)
-        if not alive:
+            has_class = intersect_class(plan, space, parent, index, frame)
+        if not has_class:
             return False
-    descends = _conclude(plan, space, depth + 1, frame)
+    descends = _report_for_target(plan, space, depth + 1, frame)
     frame.cursor, frame.arena_top = frame.first, space.arena.usage[0].top
     frame.found_before, frame.reached_before = state.found, state.reached
     frame.bits_before = state.bits
@@ -130,17 +136,17 @@ def _visit(plan: Plan, space: Workspace, depth: int, index: int) -> bool:
 
 
 @inlined
-def _is_outdone(plan: Plan, space: Workspace, parent: Frame, frame: Frame) -> bool:
-    """Whether the bar has risen past this set and its supersets since its class was made."""
+def _is_below_min_score(plan: Plan, space: Workspace, parent: Frame, frame: Frame) -> bool:
+    """Whether the minimum score has risen past this set and its supersets since it was counted."""
     if plan.bounds.target == FINDINGS:
-        note_item(space, parent, frame)
-        return frame.count < least_for_findings(space, frame)
-    return frame.count < least_count(plan, space, frame.length)
+        record_last_item(space, parent, frame)
+        return frame.count < min_count_for_finding(space, frame)
+    return frame.count < min_count_for_length(plan, space, frame.length)
 
 
 @inlined
-def _conclude(plan: Plan, space: Workspace, depth: int, frame: Frame) -> bool:
-    """Report an itemset whose class is known, as the target has it. True if more can lie below."""
+def _report_for_target(plan: Plan, space: Workspace, depth: int, frame: Frame) -> bool:
+    """Report an itemset whose class is known, if the target wants it. True to search below it."""
     bounds = plan.bounds
     if bounds.target == FINDINGS:
         return True
@@ -148,11 +154,11 @@ def _conclude(plan: Plan, space: Workspace, depth: int, frame: Frame) -> bool:
         _remove_perfect_extensions(plan, space, frame)
     if plan.only_count:
         space.tally[depth, frame.length - depth] += 1
-        count_found(plan, space, 1)
+        add_found(plan, space, 1)
         return True
     if bounds.target != MAXIMAL:
         report(plan, space, frame.length, frame.count)
-    elif frame.length <= bounds.max_length and _ends_in_one_set(plan, space, frame):
+    elif frame.length <= bounds.max_length and _look_ahead(plan, space, frame):
         return False
     return frame.length < bounds.max_length
 
@@ -171,8 +177,8 @@ def _remove_perfect_extensions(plan: Plan, space: Workspace, frame: Frame) -> No
 
 
 @inlined
-def _ends_in_one_set(plan: Plan, space: Workspace, frame: Frame) -> bool:
-    """Look ahead: if the itemset and its whole class are frequent, only that can be maximal."""
+def _look_ahead(plan: Plan, space: Workspace, frame: Frame) -> bool:
+    """Whether the itemset plus its whole class is frequent. If so, only that can be maximal."""
     members, min_count = space.members, plan.bounds.min_count
     witnesses = members[frame.first_witness : frame.witness_stop]
     if frame.first == frame.stop:
@@ -180,22 +186,22 @@ def _ends_in_one_set(plan: Plan, space: Workspace, frame: Frame) -> bool:
             report(plan, space, frame.length, frame.count)
         return True
 
-    whole, previous = members[frame.members_top], members[frame.members_top + 1]
+    combined, previous = members[frame.members_top], members[frame.members_top + 1]
     members[frame.members_top], top = members[frame.stop - 1], space.arena.usage[0].top
     for index in range(frame.stop - 2, frame.first - 1, -1):
-        count = joint_count(space.arena, whole, members[index])
+        count = joint_count(space.arena, combined, members[index])
         if count < min_count:
             space.arena.usage[0].top = top
             return False
-        members[frame.members_top + 1] = whole
-        intersect(space.arena, previous, members[index], whole)
-        whole.count = count
+        members[frame.members_top + 1] = combined
+        intersect(space.arena, previous, members[index], combined)
+        combined.count = count
 
-    walked = walk_if_quicker(plan, space, whole, len(witnesses))
+    scanned = scan_rows_if_quicker(plan, space, combined, len(witnesses))
     for witness in witnesses:
-        if count_with(space, whole, witness, walked) >= min_count:
+        if count_with(space, combined, witness, scanned) >= min_count:
             return True
     for member in members[frame.first : frame.stop]:
         add_to_path(space, frame, space.projection.ranks[member.item])
-    report(plan, space, frame.length, whole.count)
+    report(plan, space, frame.length, combined.count)
     return True

@@ -23,7 +23,7 @@ from basketry.kernels.memory import own_array, scratch, structs
 
 ORIGINAL, COMPLEMENT = 0, 1
 NO_BITS = np.uint64(0)
-# A vector's flag, rem and end, as they are kept.
+# A vector's flag, rem and end, as they are stored.
 HEADER_BITS = 3 * 64
 _STRIDE = 32
 # Unused words at each end of the arena, since a SIMD block can reach outside a vector.
@@ -56,7 +56,7 @@ class Usage:
     to_the_bit: int
     # The arena's first free word.
     top: int
-    # What has been done so far.
+    # Statistics: the most words used, the vectors built, and the intersections by case.
     peak: int
     built: int
     built_complement: int
@@ -88,7 +88,7 @@ def new_arena(words: int, width: int) -> Arena:
 
 
 @inlined
-def _block(arena: Arena, vector: Vector, word: int) -> SimdBlock:
+def _load_block(arena: Arena, vector: Vector, word: int) -> SimdBlock:
     """The stored words from this one on, with zeros for those that were cut."""
     start, length = word - vector.rem, vector.end - vector.rem
     block = load(arena.words, vector.at + min(max(start, -BLOCK_WORDS), length))
@@ -102,7 +102,7 @@ def _stored_word(arena: Arena, vector: Vector, word: int) -> np.uint64:
 
 
 @inlined
-def flipped_word(arena: Arena, vector: Vector, word: int, flip: int) -> np.uint64:
+def read_word(arena: Arena, vector: Vector, word: int, flip: int) -> np.uint64:
     """A word of the vector as stored or, with `flip`, in the other form."""
     return _stored_word(arena, vector, word) ^ (arena.valid[word] if flip else NO_BITS)
 
@@ -115,17 +115,16 @@ def _overlap(left: Vector, right: Vector) -> tuple[int, int]:
 
 @inlined
 def joint_count(arena: Arena, left: Vector, right: Vector) -> int:
-    """The count of the intersection. In every case it follows from where the data overlap."""
+    """The count of the intersection (V.B), from only the words where both have data."""
     start, stop = _overlap(left, right)
     # Where nothing overlaps, a block is still read, and must be within the arena.
     ours, theirs = (left.at - left.rem, right.at - right.rem) if start < stop else (-start, -start)
     # The last block may be short, or empty.
-    last = start + (stop - start & -BLOCK_WORDS)
+    last = start + ((stop - start) & -BLOCK_WORDS)
     shared = bitwise_and(load(arena.words, ours + last), load(arena.words, theirs + last))
     shared = keep_lanes(shared, 0, stop - last, 0)
-    sums = add_popcounts(
-        zeros_like(shared), shared, keep_lanes(load(arena.shifts, last), 0, stop - last, 0)
-    )
+    shifts = keep_lanes(load(arena.shifts, last), 0, stop - last, 0)
+    sums = add_popcounts(zeros_like(shared), shared, shifts)
     for word in range(start, last, BLOCK_WORDS):
         shared = bitwise_and(load(arena.words, ours + word), load(arena.words, theirs + word))
         sums = add_popcounts(sums, shared, load(arena.shifts, word))
@@ -135,7 +134,8 @@ def joint_count(arena: Arena, left: Vector, right: Vector) -> int:
     usage.intersections += 1
     usage.mixed += left.flag ^ right.flag
     usage.both_complement += left.flag & right.flag
-    # The three cases at once, since a branch between them would be mispredicted.
+    # One formula for the three cases, since a branch between them would be mispredicted:
+    # (1) overlap; (2) the original's count - overlap; (3) both counts - transactions + overlap.
     return (
         overlap * (1 - 2 * (left.flag ^ right.flag))
         + left.flag * right.count
@@ -145,16 +145,16 @@ def joint_count(arena: Arena, left: Vector, right: Vector) -> int:
 
 
 @inlined
-def is_within(arena: Arena, inner: Vector, outer: Vector) -> bool:
-    """Whether every row of one vector is in the other. Mostly a few words settle it."""
+def is_subset(arena: Arena, inner: Vector, outer: Vector) -> bool:
+    """Whether every row of one vector is in the other. It stops at the first that is not."""
     start, stop = (outer.rem, outer.end) if outer.flag else (0, arena.usage[0].width)
     if inner.flag == ORIGINAL:
         start, stop = max(start, inner.rem), min(stop, inner.end)
     # In strides, since sorted rows are much like their neighbours.
     for first in range(start, start + _STRIDE):
         for word in range(first, stop, _STRIDE):
-            lacking = flipped_word(arena, outer, word, 1 - outer.flag)
-            if lacking & flipped_word(arena, inner, word, inner.flag):
+            lacking = read_word(arena, outer, word, 1 - outer.flag)
+            if lacking & read_word(arena, inner, word, inner.flag):
                 return False
     return True
 
@@ -162,21 +162,22 @@ def is_within(arena: Arena, inner: Vector, outer: Vector) -> bool:
 @inlined
 def intersect(arena: Arena, left: Vector, right: Vector, result: Vector) -> None:
     """Put the intersection's data on top of the arena. `joint_count` gives its count."""
-    flag, (start, stop) = left.flag & right.flag, _reach(left, right)
+    flag = left.flag & right.flag
+    start, stop = _result_span(left, right)
     result.flag, result.rem, result.end, result.at = flag, start, stop, arena.usage[0].top
     for word in range(start, stop, BLOCK_WORDS):
-        ours = invert_if(_block(arena, left, word), left.flag)
-        theirs = invert_if(_block(arena, right, word), right.flag)
+        ours = invert_if(_load_block(arena, left, word), left.flag)
+        theirs = invert_if(_load_block(arena, right, word), right.flag)
         store(arena.words, result.at + word - start, invert_if(bitwise_and(ours, theirs), flag))
     _trim(arena, result)
-    if flag == COMPLEMENT and _better_flipped(arena, result):
-        _move(arena, result, result.at + result.end - result.rem, 1)
-    _claim(arena, result)
+    if flag == COMPLEMENT and _other_form_is_shorter(arena, result):
+        _copy_trimmed(arena, result, result.at + result.end - result.rem, 1)
+    _push(arena, result)
 
 
 @inlined
-def _reach(left: Vector, right: Vector) -> tuple[int, int]:
-    """The words that the intersection's data may have."""
+def _result_span(left: Vector, right: Vector) -> tuple[int, int]:
+    """The range of words in which the intersection's data can be non-zero."""
     if left.flag == ORIGINAL and right.flag == ORIGINAL:
         # Case 1: AND.
         return _overlap(left, right)
@@ -188,7 +189,7 @@ def _reach(left: Vector, right: Vector) -> tuple[int, int]:
 
 
 @inlined
-def _claim(arena: Arena, vector: Vector) -> None:
+def _push(arena: Arena, vector: Vector) -> None:
     usage = arena.usage[0]
     usage.top = vector.at + vector.end - vector.rem
     usage.peak = max(usage.peak, usage.top - PADDING)
@@ -209,29 +210,25 @@ def _trim(arena: Arena, vector: Vector) -> None:
 def _bit_span(arena: Arena, vector: Vector, flip: int) -> tuple[int, int]:
     """From the first set bit to just past the last, as stored or in the other form."""
     start, stop = (0, arena.usage[0].width) if flip else (vector.rem, vector.end)
-    while start < stop and flipped_word(arena, vector, start, flip) == 0:
+    while start < stop and read_word(arena, vector, start, flip) == 0:
         start += 1
-    while start < stop and flipped_word(arena, vector, stop - 1, flip) == 0:
+    while start < stop and read_word(arena, vector, stop - 1, flip) == 0:
         stop -= 1
     if start == stop:
         return 0, 0
-    first, last = (
-        flipped_word(arena, vector, start, flip),
-        flipped_word(arena, vector, stop - 1, flip),
-    )
+    first = read_word(arena, vector, start, flip)
+    last = read_word(arena, vector, stop - 1, flip)
     return 64 * start + trailing_zeros(first), 64 * stop - leading_zeros(last)
 
 
 @inlined
-def _better_flipped(arena: Arena, vector: Vector) -> bool:
-    """Whether the other form cuts more. On a tie the paper takes the complement."""
+def _other_form_is_shorter(arena: Arena, vector: Vector) -> bool:
+    """On a tie, the paper takes the complement."""
     usage = arena.usage[0]
     if vector.rem > 0 and vector.end < usage.width:
         return False
-    saves_no_word = flipped_word(arena, vector, 0, 1) and flipped_word(
-        arena, vector, usage.width - 1, 1
-    )
-    if saves_no_word and not usage.to_the_bit:
+    first, last = read_word(arena, vector, 0, 1), read_word(arena, vector, usage.width - 1, 1)
+    if first and last and not usage.to_the_bit:
         return False
     start, stop = _bit_span(arena, vector, 0)
     other_start, other_stop = _bit_span(arena, vector, 1)
@@ -239,22 +236,22 @@ def _better_flipped(arena: Arena, vector: Vector) -> bool:
 
 
 @inlined
-def _move(arena: Arena, vector: Vector, at: int, flip: int) -> None:
+def _copy_trimmed(arena: Arena, vector: Vector, at: int, flip: int) -> None:
     """Rewrite the data, trimmed, at a place that does not overlap it."""
     start, stop = _bit_span(arena, vector, flip)
     rem, end = start // 64, (stop + 63) // 64
     for word in range(rem, end):
-        arena.words[at + word - rem] = flipped_word(arena, vector, word, flip)
+        arena.words[at + word - rem] = read_word(arena, vector, word, flip)
     vector.flag, vector.rem, vector.end, vector.at = vector.flag ^ flip, rem, end, at
 
 
 @inlined
-def compress(arena: Arena, plain_at: int, vector: Vector) -> None:
-    """Put the plain vector at `plain_at` on top of the arena, in its better form."""
-    vector.flag, vector.rem, vector.end, vector.at = ORIGINAL, 0, arena.usage[0].width, plain_at
+def compress(arena: Arena, source: int, vector: Vector) -> None:
+    """Put the uncompressed vector at `source` on top of the arena, in its shorter form."""
+    vector.flag, vector.rem, vector.end, vector.at = ORIGINAL, 0, arena.usage[0].width, source
     _trim(arena, vector)
-    _move(arena, vector, arena.usage[0].top, _better_flipped(arena, vector))
-    _claim(arena, vector)
+    _copy_trimmed(arena, vector, arena.usage[0].top, _other_form_is_shorter(arena, vector))
+    _push(arena, vector)
 
 
 @inlined

@@ -19,9 +19,9 @@ from basketry.mining.vbm.occurrences import Occurrences
 from basketry.mining.vbm.projection import Projection
 from basketry.mining.vbm.vectors import Arena, Vector
 
-# The places in `Plan.shared`.
-SHARED_PLACES = 4
-NEXT_TASK, FOUND, HALT, BAR = range(SHARED_PLACES)
+# The indexes in `Plan.shared`.
+SHARED_LENGTH = 4
+NEXT_TASK, FOUND, HALT, MIN_SCORE = range(SHARED_LENGTH)
 # The reasons to halt.
 OVER_BUDGET, OUT_OF_SPACE, OUT_OF_TIME = range(1, 4)
 
@@ -31,7 +31,7 @@ _itemset_score, _count_for_score = inlined(itemset_score), inlined(count_for_sco
 class Plan(NamedTuple):
     bounds: Bounds
     as_published: bool
-    # Tally the itemsets instead of listing them.
+    # Count the itemsets instead of listing them.
     only_count: bool
     transactions: int
     # The rows' items, each rank's count, and where it occurs.
@@ -53,33 +53,33 @@ class Frame:
     first: int
     cursor: int
     stop: int
-    # Witnesses are the items that the path has passed over and that are still frequent with it.
-    # They show whether a set is closed or maximal.
+    # Witnesses are the items that are frequent with the itemset but belong to other branches.
+    # One of them can prove that a set is not closed, or not maximal.
     first_witness: int
     witness_stop: int
-    # What to go back to before each member.
+    # The tops of the two stacks, which are restored before each member is visited.
     members_top: int
     arena_top: int
-    # Where things stood before its first child.
+    # The totals in `State` before its first child was visited.
     found_before: int
     reached_before: int
     bits_before: int
     # For findings: the counts of the set's last item and of its commonest.
     last_count: int
-    commonest: int
+    max_item_count: int
 
 
 class State:
-    # Of the current projection: its items, those with a vector, and the cost of a walk over it.
+    # Of the current projection: its items, those with a vector, and the cost of scanning its rows.
     items: int
     vectors: int
-    walk_cost: int
+    scan_cost: int
     # The nodes written, how much of the path they cover, and the itemsets among them.
     nodes: int
     written: int
     found: int
-    # The least score that this thread still wants, and how many scores it holds.
-    bar: int
+    # The lowest score that this thread still wants, and how many scores it holds.
+    min_score: int
     scores: int
     # The frequent itemsets reached, and the size of their vectors.
     reached: int
@@ -97,7 +97,7 @@ class Workspace(NamedTuple):
     path: Int32s
     # By item number: its count with the current itemset.
     joint_counts: Int32s
-    # Room for the rows of a walk.
+    # A buffer for the rows that are being scanned.
     copies: Int32s
     nodes: Int32s
     # `tally[k, p]` counts the itemsets of k items that have p perfect extensions.
@@ -122,27 +122,27 @@ def add_to_path(space: Workspace, frame: Frame, rank: int) -> None:
 
 
 @inlined
-def count_found(plan: Plan, space: Workspace, itemsets: int) -> None:
+def add_found(plan: Plan, space: Workspace, itemsets: int) -> None:
     space.state[0].found += itemsets
     if space.state[0].found > plan.bounds.budget:
         plan.shared[HALT] = OVER_BUDGET
 
 
 @inlined
-def least_count(plan: Plan, space: Workspace, length: int) -> int:
+def min_count_for_length(plan: Plan, space: Workspace, length: int) -> int:
     """The count that an itemset of this length, or a longer one, needs."""
     shortest = max(length, plan.bounds.min_length)
-    return max(plan.bounds.min_count, _count_for_score(space.state[0].bar, shortest))
+    return max(plan.bounds.min_count, _count_for_score(space.state[0].min_score, shortest))
 
 
 @inlined
 def report(plan: Plan, space: Workspace, length: int, count: int) -> None:
     """Write the path as an itemset, if it is within the bounds."""
     bounds, score = plan.bounds, _itemset_score(count, length)
-    if bounds.min_length <= length <= bounds.max_length and score >= space.state[0].bar:
+    if bounds.min_length <= length <= bounds.max_length and score >= space.state[0].min_score:
         write_path(plan, space, length, count)
         if bounds.top:
-            enter_score(plan, space, score)
+            record_score(plan, space, score)
 
 
 @inlined
@@ -156,25 +156,25 @@ def write_path(plan: Plan, space: Workspace, length: int, count: int) -> None:
             state.nodes += 1
         space.nodes[state.nodes - 1, COUNT] = count
         state.written = length
-        count_found(plan, space, 1)
+        add_found(plan, space, 1)
 
 
 @inlined
-def enter_score(plan: Plan, space: Workspace, score: int) -> None:
-    """Hold a reported set's score, and every so often raise the bar to the last of the best."""
+def record_score(plan: Plan, space: Workspace, score: int) -> None:
+    """Store a score. When the buffer fills, raise the minimum to the `top`-th highest."""
     state, top = space.state[0], plan.bounds.top
     space.scores[state.scores] = score
     state.scores += 1
     if state.scores in (top, len(space.scores)):
         last, state.scores = _keep_best(space.scores[: state.scores], top), top
-        plan.shared[BAR] = max(plan.shared[BAR], last)
-        # A thread meets itemsets in the order that breaks their ties, so an equal one is too late.
-        state.bar = max(state.bar, last + (plan.bounds.target < FINDINGS))
+        plan.shared[MIN_SCORE] = max(plan.shared[MIN_SCORE], last)
+        # A thread finds itemsets in tie-break order, so a later one needs a higher score.
+        state.min_score = max(state.min_score, last + 1 if plan.bounds.target < FINDINGS else last)
 
 
 @called
 def _keep_best(scores: Int64s, top: int) -> int:
-    """Move the `top` highest scores to the front, and return the least of them (Hoare's select)."""
+    """Move the `top` highest scores to the front, and return the lowest of them (quickselect)."""
     first, last = 0, len(scores) - 1
     while first < last:
         pivot, left, right = scores[(first + last) // 2], first, last
@@ -186,15 +186,16 @@ def _keep_best(scores: Int64s, top: int) -> int:
             if left <= right:
                 scores[left], scores[right] = scores[right], scores[left]
                 left, right = left + 1, right - 1
-        first, last = (left if right < top - 1 else first), (right if top - 1 < left else last)
+        first = left if right < top - 1 else first
+        last = right if top - 1 < left else last
     return int(scores[top - 1])
 
 
 @inlined
 def repeat_siblings(plan: Plan, space: Workspace, parent: Frame, child: Frame) -> None:
-    """Below a perfect extension, the tree of its earlier siblings stands again, one item longer."""
+    """Write one node for a perfect extension and its subtree, a copy of its earlier siblings'."""
     state = space.state[0]
     state.reached += state.reached - parent.reached_before
     state.bits += state.bits - parent.bits_before
-    count_found(plan, space, state.found - parent.found_before)
+    add_found(plan, space, state.found - parent.found_before)
     write_path(plan, space, child.length, -child.count)
