@@ -13,7 +13,7 @@ from platformdirs import user_data_path
 from pydantic import ValidationError
 
 from app import logs
-from app.launch.children import keep_to_small_pages, reuse_freed_memory
+from app.launch.children import disable_huge_pages, reuse_freed_memory
 from app.launch.serve import WORKER_COMMAND, serve
 from app.settings import Settings, is_loopback
 from app.store import OUTAGES, Store, server
@@ -59,8 +59,8 @@ def _require_durable_redis(settings: Settings) -> None:
         server.require_durable(store, server.status(store))
 
 
-class _WithoutOptionalLibraries(MetaPathFinder):
-    """Arrow and Numba load these wherever they are installed, which would cost the API 70 MB."""
+class _OptionalImportBlocker(MetaPathFinder):
+    """Hides pandas and SciPy. Arrow and Numba import them if they can, at a cost of 70 MB."""
 
     def find_spec(self, fullname: str, *_: object, **__: object) -> None:
         if fullname in ("pandas", "scipy"):
@@ -68,8 +68,8 @@ class _WithoutOptionalLibraries(MetaPathFinder):
 
 
 def _run_api(settings: Settings, host: str, port: int) -> None:
-    keep_to_small_pages()
-    sys.meta_path.insert(0, _WithoutOptionalLibraries())
+    disable_huge_pages()
+    sys.meta_path.insert(0, _OptionalImportBlocker())
     # Imported here, so that the other commands start without the web stack.
     import uvicorn
 

@@ -1,6 +1,6 @@
-"""Polls of a job or data set, answered ahead of FastAPI, whose routing would triple their cost.
+"""A fast path for polling a job or data set. Going through FastAPI would double a poll's CPU time.
 
-Anything but a plain poll goes on to the routes, which describe it and answer it in the same way.
+Any other request, and a poll with an unusual query, goes to the routes, which answer the same way.
 """
 
 import re
@@ -16,13 +16,14 @@ from app.settings import MIB
 
 _PATH = re.compile(r"/v1/(job|dataset)s/([0-9a-f]{32})")
 _QUERY = re.compile(rb"(?:wait=(\d{1,3}))?")
-# Most polls find a record as the last one did.
-_LAST_ANSWERS: LRUCache[str, tuple[Job | Dataset, Response]] = LRUCache(
+# A record rarely changes between polls, so its last response is cached.
+_LAST_RESPONSES: LRUCache[str, tuple[Job | Dataset, Response]] = LRUCache(
     4 * MIB, getsizeof=lambda entry: len(entry[1].body)
 )
 
 
 async def answer_poll(request: Request) -> Response | None:
+    """The response, or None if the request is not a simple poll."""
     scope = request.scope
     path, query = _PATH.fullmatch(scope["path"]), _QUERY.fullmatch(scope["query_string"])
     if not (scope["method"] == "GET" and path and query):
@@ -32,9 +33,9 @@ async def answer_poll(request: Request) -> Response | None:
     request.state.route = f"/v1/{path[1]}s/{{{path[1]}_id}}"
     kind = Job if path[1] == "job" else Dataset
     record = await once_ended(request, kind, path[2], await owner_of(request), seconds)
-    known, response = _LAST_ANSWERS.get(record.id, (None, None))
-    if record != known:
+    cached_record, response = _LAST_RESPONSES.get(record.id, (None, None))
+    if record != cached_record:
         response = answer(record)
-        if len(response.body) < _LAST_ANSWERS.maxsize:
-            _LAST_ANSWERS[record.id] = record, response
+        if len(response.body) < _LAST_RESPONSES.maxsize:
+            _LAST_RESPONSES[record.id] = record, response
     return response

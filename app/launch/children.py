@@ -30,7 +30,7 @@ def python_module(name: str, *arguments: str) -> list[str]:
     return [sys.executable, "-P", "-m", name, *arguments]
 
 
-def keep_to_small_pages() -> None:
+def disable_huge_pages() -> None:
     """Arrow asks for huge pages in each thread, and the API's threads leave most of them empty."""
     if sys.platform == "linux":
         _LIBC.prctl(_PR_SET_THP_DISABLE, 1, 0, 0, 0)

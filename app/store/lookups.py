@@ -1,4 +1,4 @@
-"""Finding records for the API's event loop. All who ask at one moment share one read."""
+"""Finds records from the API's event loop. Concurrent look-ups are batched into one MGET."""
 
 import asyncio
 from functools import cache
@@ -8,7 +8,7 @@ from app.records import Dataset, Job
 from app.store import Store, keys
 from app.store.records import ID, AnyRecord, find, parse, require_owned
 
-_Found = dict[str, Job | Dataset | None]
+_RecordsById = dict[str, Job | Dataset | None]
 
 
 async def look_up(store: Store, kind: type[AnyRecord], reference: str, owner: str) -> AnyRecord:
@@ -16,29 +16,29 @@ async def look_up(store: Store, kind: type[AnyRecord], reference: str, owner: st
     loop = asyncio.get_running_loop()
     if not ID.fullmatch(reference):
         return await loop.run_in_executor(store.threads, find, store, kind, reference, owner)
-    # A request that is cancelled leaves the read to the others.
-    found = await asyncio.shield(_Reads(store).join(reference))
+    # Other requests share the read, so cancelling this one must not cancel it.
+    found = await asyncio.shield(_BatchReader(store).add(reference))
     return require_owned(found[reference], kind, owner)
 
 
 @cache
-class _Reads:
-    """One read is under way at a time, and the next gathers ids meanwhile."""
+class _BatchReader:
+    """One MGET runs at a time. The ids that are asked for meanwhile form the next batch."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._ids: set[str] = set()
-        self._next: asyncio.Task[_Found]
+        self._next_batch: asyncio.Task[_RecordsById]
 
-    def join(self, record_id: str) -> asyncio.Task[_Found]:
+    def add(self, record_id: str) -> asyncio.Task[_RecordsById]:
         if not self._ids:
-            self._next = asyncio.create_task(self._read())
+            self._next_batch = asyncio.create_task(self._read())
         self._ids.add(record_id)
-        return self._next
+        return self._next_batch
 
-    async def _read(self) -> _Found:
-        async with self._turn:
+    async def _read(self) -> _RecordsById:
+        async with self._lock:
             ids, self._ids = list(self._ids), set()
             stored = await asyncio.get_running_loop().run_in_executor(
                 self._store.threads, self._store.redis.mget, [keys.record(each) for each in ids]

@@ -213,7 +213,11 @@ class Transaction:
                 raise outcome
 
     def _send(self, commands: Sequence[Sequence[object]]) -> list[Any]:
-        """redis-py's pipeline would take a round trip for WATCH, and one for each read after it."""
+        """Sends the commands in one round trip.
+
+        redis-py's pipeline is not used, because after WATCH it reports a connection error as a
+        conflict. A Redis that refuses writes would then cause endless retries.
+        """
         try:
             self._connection.send_packed_command(self._connection.pack_commands(commands))
             return [self._connection.read_response() for _ in commands]

@@ -55,9 +55,9 @@ async def recommend_items(request: Request, owner: Owner, job_id: JobId) -> Resp
 
 async def _find_job(app: FastAPI, reference: str, owner: str) -> Job:
     recent: RecentJobs = app.state.recent_jobs
-    if not (job := await recent.confirmed(reference, owner)):
+    if not (job := await recent.get(reference, owner)):
         job = await run_in_threadpool(succeeded_job, app.state.store, owner, reference)
-        recent.remember(reference, job)
+        recent.add(reference, job)
     return job
 
 
