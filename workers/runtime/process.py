@@ -18,7 +18,6 @@ from app.launch.children import die_with_parent
 from app.store import Store
 from basketry.errors import BasketryError
 from workers import tasks
-from workers.runtime.warmup import run_sample_job
 from workers.runtime.worker import Activity, Worker
 
 _FORK = multiprocessing.get_context("fork")
@@ -78,8 +77,6 @@ class TaskProcess:
         try:
             store = Store(parent_store.settings, patient=True)
             tasks.process_context.set((store, self.activity))
-            if all(queue.is_empty() for queue in self._queues(store)):
-                run_sample_job()
             worker = Worker(store, name, self._queues(store), self.activity)
             worker.work(
                 # The queues take turns, so that a flood of quick tasks cannot starve the long ones.
