@@ -21,7 +21,7 @@ process_context: ContextVar[tuple[Store, Activity]] = ContextVar("process_contex
 def perform(task_id: str) -> None:
     """The function of every RQ job. Queued jobs name it, so it must stay here."""
     store, activity = process_context.get()
-    threads = fair_threads(store, is_alone=activity.is_alone)
+    threads = fair_threads(store)
     run = Run(threads, store.settings.max_itemsets, store.settings.max_rules, activity.report)
     with suppress(SupersededError):
         claim = tasks.claim(store, task_id)

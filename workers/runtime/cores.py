@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from app.store import Store
-from app.store.workers import WorkerState, live_workers
+from app.store.workers import live_workers
 
 
 @cache
@@ -33,13 +33,9 @@ def usable_cores() -> int:
     return _core_count()
 
 
-def workers_on_this_machine(store: Store) -> list[WorkerState]:
-    return [worker for worker in live_workers(store) if worker.machine == machine_id()]
-
-
-def fair_threads(store: Store, *, is_alone: bool) -> int:
+def fair_threads(store: Store) -> int:
     """This worker's share of the host's cores among the workers that are busy now."""
-    if store.settings.threads or is_alone:
-        return store.settings.threads or usable_cores()
-    busy = sum(worker.busy for worker in workers_on_this_machine(store))
+    if store.settings.threads:
+        return store.settings.threads
+    busy = sum(worker.busy for worker in live_workers(store) if worker.machine == machine_id())
     return max(1, min(usable_cores(), _core_count() // max(1, busy)))

@@ -19,7 +19,6 @@ from app.store.bundles import Draft
 from app.store.workers import forget_lost_workers
 from basketry.errors import LimitExceededError, SupersededError
 from basketry.jobs.description import new_id
-from workers.runtime.cores import workers_on_this_machine
 from workers.runtime.process import KillReason, TaskProcess
 from workers.runtime.worker import Activity
 
@@ -147,10 +146,8 @@ class Supervisor:
         self._processes.remove(process)
 
     def _run_maintenance(self) -> None:
-        is_alone = len(workers_on_this_machine(self._store)) == 1
         for process in self._processes:
             process.worker.refresh_registration(process.task)
-            process.activity.is_alone = is_alone
         # A task must be orphaned at two checks in a row: a healthy one has no lease just after it
         # is dequeued, or just after an outage.
         before, self._orphans = self._orphans, set()

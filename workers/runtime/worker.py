@@ -40,8 +40,6 @@ class Activity(ctypes.Structure):
         ("fraction", ctypes.c_double),
         # The supervisor sets this to have the process end when it has no task.
         ("should_exit", ctypes.c_bool),
-        # The supervisor sets this while the machine has no other worker, which saves a query.
-        ("is_alone", ctypes.c_bool),
     )
 
     @property
