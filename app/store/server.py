@@ -1,6 +1,5 @@
 """The Redis server's status, and whether it is configured to keep its data."""
 
-import os
 import time
 from contextlib import suppress
 from functools import cache
@@ -10,13 +9,11 @@ from typing import Any
 
 from redis import ConnectionError, ResponseError
 
-from app.settings import MIB, is_loopback
+from app.settings import is_loopback
 from app.store import RETRY_SECONDS, Store
 from basketry.errors import UnavailableError
 
 Info = dict[str, Any]
-
-_CACHED_TAIL_BYTES = 2 * MIB
 
 
 def status(store: Store) -> Info:
@@ -62,18 +59,3 @@ def folder(store: Store) -> Path | None:
         if (path := Path(str(store.redis.config_get("dir").get("dir")))).is_absolute():
             return path if path.exists() else None
     return None
-
-
-def uncache_file(store: Store) -> None:
-    """Frees the memory that caches Redis's append-only file, which is not read until a restart.
-
-    Its next writes then reuse those pages. On a virtual machine, new ones cost more than the write.
-    """
-    if not (hasattr(os, "posix_fadvise") and (place := folder(store))):
-        return
-    with suppress(OSError):
-        for path in place.glob("appendonlydir/*.incr.aof"):
-            with path.open("rb", buffering=0) as file:
-                # The last page would have to be read back before it could be added to.
-                if (length := path.stat().st_size - _CACHED_TAIL_BYTES) > 0:
-                    os.posix_fadvise(file.fileno(), 0, length, os.POSIX_FADV_DONTNEED)

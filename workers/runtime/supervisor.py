@@ -14,7 +14,7 @@ from threading import Thread
 
 from app import logs
 from app.lanes import Lane
-from app.store import Store, erasure, retention, server, suppress_redis_errors, tasks
+from app.store import Store, erasure, retention, suppress_redis_errors, tasks
 from app.store.bundles import Draft
 from app.store.workers import forget_lost_workers
 from basketry.errors import LimitExceededError, SupersededError
@@ -72,7 +72,6 @@ class Supervisor:
         for process in self._processes:
             if (task := process.task) and task.seconds > _FIRST_RENEWAL_SECONDS:
                 self._renew_lease(process, task)
-        server.uncache_file(self._store)
         if time.monotonic() > self._next_maintenance:
             self._next_maintenance = time.monotonic() + _MAINTENANCE_SECONDS
             self._run_maintenance()
