@@ -13,7 +13,7 @@ from platformdirs import user_data_path
 from pydantic import ValidationError
 
 from app import logs
-from app.launch.children import disable_huge_pages, reuse_freed_memory
+from app.launch.children import reuse_freed_memory
 from app.launch.serve import WORKER_COMMAND, serve
 from app.settings import Settings, is_loopback
 from app.store import OUTAGES, Store, server
@@ -68,7 +68,6 @@ class _OptionalImportBlocker(MetaPathFinder):
 
 
 def _run_api(settings: Settings, host: str, port: int) -> None:
-    disable_huge_pages()
     sys.meta_path.insert(0, _OptionalImportBlocker())
     # Imported here, so that the other commands start without the web stack.
     import uvicorn

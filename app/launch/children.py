@@ -13,7 +13,6 @@ from typing import IO
 
 STOP_SECONDS = 15
 _PR_SET_PDEATHSIG = 1
-_PR_SET_THP_DISABLE = 41
 _LIBC = ctypes.CDLL(None)
 # Outside Linux, which has PR_SET_PDEATHSIG, this script kills process $1 once its parent $2 ends.
 _WATCHER = """
@@ -28,12 +27,6 @@ done
 def python_module(name: str, *arguments: str) -> list[str]:
     """The command that runs a module of ours. `-P` keeps out an `app/` in the current folder."""
     return [sys.executable, "-P", "-m", name, *arguments]
-
-
-def disable_huge_pages() -> None:
-    """Arrow asks for huge pages in each thread, and the API's threads leave most of them empty."""
-    if sys.platform == "linux":
-        _LIBC.prctl(_PR_SET_THP_DISABLE, 1, 0, 0, 0)
 
 
 def reuse_freed_memory() -> None:
