@@ -16,22 +16,22 @@ from basketry.data.values import ColumnMark, DateOrder
 
 BUNDLE = "baskets"
 # What each column has a cell for.
-_Units = dict[str, Literal["transaction", "line", "item"]]
-_Marks = dict[str, ColumnMark]
+_CellUnits = dict[str, Literal["transaction", "line", "item"]]
+_DecimalMarks = dict[str, ColumnMark]
 
 
-class _AboutCatalog(BaseModel):
-    columns: _Units
+class _CatalogMetadata(BaseModel):
+    columns: _CellUnits
     key: str
     joins_on: str | None
-    decimal_marks: _Marks = {}
+    decimal_marks: _DecimalMarks = {}
 
 
-class _About(BaseModel):
+class _Metadata(BaseModel):
     """The defaults are format 1, which kept only which item was in which basket."""
 
-    columns: _Units = {}
-    decimal_marks: _Marks = {}
+    columns: _CellUnits = {}
+    decimal_marks: _DecimalMarks = {}
     key_columns: Sequence[str] = ()
     item_column: str | None = None
     money_columns: Sequence[str] = ()
@@ -40,7 +40,7 @@ class _About(BaseModel):
     file_sizes: Sequence[int] = ()
     # The values that not every data set has.
     optional: Sequence[str] = ()
-    catalog: _AboutCatalog | None = None
+    catalog: _CatalogMetadata | None = None
 
 
 def put_lines(draft: Draft, lines: Lines, catalog: Catalog | None) -> None:
@@ -63,7 +63,7 @@ def put_lines(draft: Draft, lines: Lines, catalog: Catalog | None) -> None:
     }
     for name, array in arrays.items():
         draft.put_array(name, array)
-    about = _About(
+    about = _Metadata(
         columns=_put_columns(draft, "columns", lines.columns),
         decimal_marks=_marks(lines.columns),
         item_column=lines.item_column,
@@ -76,7 +76,7 @@ def put_lines(draft: Draft, lines: Lines, catalog: Catalog | None) -> None:
     )
     if catalog:
         units = _put_columns(draft, "catalog", catalog.columns)
-        about.catalog = _AboutCatalog(
+        about.catalog = _CatalogMetadata(
             columns=units,
             key=catalog.key,
             joins_on=catalog.joins_on,
@@ -85,21 +85,23 @@ def put_lines(draft: Draft, lines: Lines, catalog: Catalog | None) -> None:
     draft.put("about", memoryview(about.model_dump_json().encode()))
 
 
-def _put_columns(draft: Draft, folder: str, columns: Mapping[str, Column]) -> _Units:
+def _put_columns(draft: Draft, folder: str, columns: Mapping[str, Column]) -> _CellUnits:
     for number, column in enumerate(columns.values()):
         draft.put_array(f"{folder}/{number}/texts", column.texts)
         draft.put_array(f"{folder}/{number}/codes", narrowed(column.codes))
     return {name: column.per for name, column in columns.items()}
 
 
-def _marks(columns: Mapping[str, Column]) -> _Marks:
+def _marks(columns: Mapping[str, Column]) -> _DecimalMarks:
     return {name: column.decimal_mark for name, column in columns.items() if column.decimal_mark}
 
 
-def _open(store: Store, dataset_id: str) -> tuple[Bundle, _About]:
+def _open(store: Store, dataset_id: str) -> tuple[Bundle, _Metadata]:
     bundle = Bundle.of(store, dataset_id, BUNDLE)
     is_described = store.redis.hexists(bundle.key, "about/0")
-    return bundle, _About.model_validate_json(bundle.get("about")[0]) if is_described else _About()
+    return bundle, _Metadata.model_validate_json(
+        bundle.get("about")[0]
+    ) if is_described else _Metadata()
 
 
 def get_catalog(store: Store, dataset_id: str) -> Catalog | None:
@@ -146,7 +148,9 @@ def _row_numbers(arrays: Mapping[str, pa.Array]) -> Int64s:
 
 
 class _StoredColumns(Mapping[str, Column]):
-    def __init__(self, bundle: Bundle, folder: str, units: _Units, marks: _Marks) -> None:
+    def __init__(
+        self, bundle: Bundle, folder: str, units: _CellUnits, marks: _DecimalMarks
+    ) -> None:
         self._bundle, self._per, self._marks = bundle, units, marks
         self._paths = {name: f"{folder}/{number}" for number, name in enumerate(units)}
         self._fetched: dict[str, Column] = {}

@@ -1,1 +1,1 @@
-"""A data set from its base, its files and its catalogue."""
+"""One data set from a base, files and a catalogue. `dataset.build` has the steps in order."""

@@ -7,19 +7,25 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.building.meanings import value_by_item
-from basketry.building.reshaping import without_unused_texts
-from basketry.building.sources import Source
-from basketry.data.conditions import columns_named, find_column, listing
+from basketry.building.labels_and_money import value_by_item
+from basketry.building.reshaping import keep_selected, without_unused_texts
+from basketry.data.column_names import columns_named, find_column
+from basketry.data.conditions import Condition
 from basketry.data.grouping import column_name
 from basketry.data.lines import Catalog, Codes, Column, Lines
 from basketry.data.names import folded
+from basketry.data.parameters import Selection
+from basketry.data.profile import Dropped
 from basketry.data.read_options import ReadOptions
+from basketry.data.selection import Selected
 from basketry.errors import AmbiguousFileError, MismatchedFilesError, UnreadableFileError
+from basketry.reading.files import Source
+from basketry.reading.tables.numbers_and_dates import columns_in_time_zone
+from basketry.suggestions import quote_names
 
 _PREFIX = "catalog."
-_PREVIEWED = 5
-_FEWEST_TO_JUDGE = 10
+_MOST_EXAMPLES = 5
+_FEWEST_ITEMS_TO_DETECT = 10
 
 
 def names_for(column: str) -> tuple[str, str]:
@@ -27,14 +33,14 @@ def names_for(column: str) -> tuple[str, str]:
     return column, _PREFIX + column
 
 
-def keyed_catalog(columns: Mapping[str, Column], sent: ReadOptions, lines: Lines) -> Catalog:
-    """Its key names the items or else, such as their codes do, a column that stands for them."""
+def find_key(columns: Mapping[str, Column], sent: ReadOptions, lines: Lines) -> Catalog:
+    """Finds the column that names the items, or else matches another column such as their codes."""
     names, key = list(columns), sent.catalog_key
     candidates = [names[find_column(names, key, "catalog_key")]] if key else names
-    stand_ins = [
+    item_like_columns = [
         name for name, each in lines.columns.items() if len(each.texts) > len(lines.names) / 2
     ]
-    for joins_on in [None, *stand_ins]:
+    for joins_on in [None, *item_like_columns]:
         wanted = _keys(
             lines.names if joins_on is None else lines.columns[joins_on].texts[1:], lines
         )
@@ -53,34 +59,36 @@ def keyed_catalog(columns: Mapping[str, Column], sent: ReadOptions, lines: Lines
         if key and best and (joins_on is None or plausible):
             plausible = candidates
         if len(plausible) == 1:
-            return _checked(Catalog(columns, plausible[0], joins_on), lines)
+            return _check_rows_agree(Catalog(columns, plausible[0], joins_on), lines)
         if plausible:
-            raise _which_key(columns, plausible, sent)
+            raise _ask_for_key(columns, plausible, sent)
     where = f"The catalogue's column {candidates[0]!r} does not name" if key else None
     raise UnreadableFileError(
         f"{where or 'No column of the catalogue plainly names'} the items, such as "
-        f"{listing(lines.names[:3].to_pylist())}. Its columns are {listing(names)}. "
+        f"{quote_names(lines.names[:3].to_pylist())}. Its columns are {quote_names(names)}. "
         "Send the one that does as catalog_key.",
         columns=names[:100],
     )
 
 
-def refuse_among_sales(sources: Sequence[Source]) -> None:
+def refuse_catalog_sent_as_file(sources: Sequence[Source]) -> None:
     """A catalogue that is sent as a `file` beside baskets would be read as more baskets.
 
     It shows by listing most of their items just once, beside words that are no items of theirs.
     """
     largest = max(sources, key=lambda source: len(source.lines.items))
     items = _keys(largest.lines.names, largest.lines) if len(sources) > 1 else []
-    for name, lines, *_ in sources:
-        if lines is not largest.lines and 2 * len(lines) > len(items) >= _FEWEST_TO_JUDGE:
+    for source in sources:
+        lines = source.lines
+        if lines is not largest.lines and 2 * len(lines) > len(items) >= _FEWEST_ITEMS_TO_DETECT:
             is_item = np.asarray(pc.is_in(_keys(lines.names, lines), items))
             listed_once = np.count_nonzero(is_item & (lines.item_counts == 1))
             if 2 * listed_once > len(items) and 2 * lines.item_counts[~is_item].sum() > len(lines):
                 raise MismatchedFilesError(
-                    f"{name} looks like a catalogue, with a row for each item of {largest.name}. "
-                    "Send it as catalog; or if its rows are baskets, send layout=baskets."
-                )
+                    f"{source.name} looks like a catalogue, with a row for each item of "
+                    f"{largest.name}. Send it as catalog; or if its rows are baskets, send "
+                    "layout=baskets."
+                ).with_way_out({"layout": "baskets"})
 
 
 def _keys(texts: pa.Array, lines: Lines) -> pa.Array:
@@ -92,18 +100,18 @@ def _row_keys(catalog: Catalog, lines: Lines) -> pa.Array:
     return _keys(column.texts, lines).take(column.codes)
 
 
-def _which_key(
+def _ask_for_key(
     columns: Mapping[str, Column], names: list[str], sent: ReadOptions
 ) -> AmbiguousFileError:
     return AmbiguousFileError(
-        f"The catalogue's columns {listing(names)} could each name the items. Send one of them as "
-        "catalog_key.",
+        f"The catalogue's columns {quote_names(names)} could each name the items. Send one of "
+        "them as catalog_key.",
         choices=[sent.model_dump(exclude_defaults=True) | {"catalog_key": name} for name in names],
         previews=[
             {
                 "description": f"The catalogue's column {name!r} names the items.",
                 "first_baskets": [
-                    [text] for text in columns[name].texts[1:][:_PREVIEWED].to_pylist()
+                    [text] for text in columns[name].texts[1:][:_MOST_EXAMPLES].to_pylist()
                 ],
             }
             for name in names
@@ -111,7 +119,7 @@ def _which_key(
     )
 
 
-def _checked(catalog: Catalog, lines: Lines) -> Catalog:
+def _check_rows_agree(catalog: Catalog, lines: Lines) -> Catalog:
     keys, key_column = _row_keys(catalog, lines), catalog.columns[catalog.key]
     first_rows = pc.index_in(keys, keys).to_numpy()
     for name, column in catalog.columns.items():
@@ -136,7 +144,7 @@ def rows_of_items(catalog: Catalog, lines: Lines) -> Codes:
     return np.asarray(pc.if_else(pc.equal(names, ""), None, rows).fill_null(-1))
 
 
-def by_item(catalog: Catalog, lines: Lines) -> dict[str, Column]:
+def _columns_by_item(catalog: Catalog, lines: Lines) -> dict[str, Column]:
     """Each of the catalogue's columns, with a cell for each item of the lines."""
     rows = rows_of_items(catalog, lines)
     return {
@@ -147,12 +155,54 @@ def by_item(catalog: Catalog, lines: Lines) -> dict[str, Column]:
     }
 
 
-def joined(catalog: Catalog, lines: Lines) -> Lines:
+def join(catalog: Catalog, lines: Lines) -> Lines:
     """A column that the file has too is called `catalog.NAME`."""
     own = list(lines.columns)
     columns = {
         _PREFIX + name if columns_named(own, name) else name: column
-        for name, column in by_item(catalog, lines).items()
+        for name, column in _columns_by_item(catalog, lines).items()
         if name != catalog.key
     }
     return replace(lines, columns={**lines.columns, **columns})
+
+
+def prepare_columns(catalog: Catalog, options: ReadOptions) -> Catalog:
+    """Removes the discarded columns, and puts times in the data set's time zone."""
+    kept = {
+        name: column
+        for name, column in catalog.columns.items()
+        if name == catalog.key
+        or not any(columns_named(options.discard_columns, alias) for alias in names_for(name))
+    }
+    return replace(catalog, columns=columns_in_time_zone(kept, options))
+
+
+def apply_filters(source: Source, catalog: Catalog) -> Source:
+    """Applies the filters that reading skipped because they name a column of the catalogue."""
+    lines, profile = source.lines, source.profile
+    where = [
+        text
+        for text in profile.read_as.where
+        if Condition.parse(text).column in source.missing_columns
+    ]
+    if not where or not len(lines):
+        return source
+    cells = _columns_by_item(catalog, lines)
+    columns = {alias: cells[name] for name in cells for alias in names_for(name)}
+    columns |= lines.columns
+    joined = replace(lines, columns=columns, date_order=profile.read_as.date_order)
+    selected = Selected(joined, Selection(where=where))
+    kept = keep_selected(selected)
+    if removed := len(lines.items) - len(kept.items):
+        profile.dropped.setdefault("filtered_rows", Dropped(count=0, rows=[])).count += removed
+    profile.hints += selected.filter_hints
+    kept = replace(kept, columns={name: kept.columns[name] for name in lines.columns})
+    return source._replace(lines=kept, dropped_keys=_dropped_keys(source, kept))
+
+
+def _dropped_keys(source: Source, kept: Lines) -> pa.LargeStringArray | None:
+    """The keys that reading dropped, and those of the source's transactions that are not kept."""
+    if not kept.key_columns:
+        return None
+    keys = source.lines.keys(np.flatnonzero(~np.isin(source.lines.row_numbers, kept.row_numbers)))
+    return pa.concat_arrays([source.dropped_keys, keys]) if source.dropped_keys else keys

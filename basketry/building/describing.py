@@ -8,9 +8,8 @@ import pyarrow as pa
 
 from basketry.arrays import offsets_of, ranges
 from basketry.building.catalogs import rows_of_items
-from basketry.building.meanings import money_hints
-from basketry.building.notation import utc_hints
-from basketry.data.conditions import listing
+from basketry.building.labels_and_money import money_hints
+from basketry.data.instants import utc_offsets
 from basketry.data.lines import Catalog, Column, Lines
 from basketry.data.names import NameIndex
 from basketry.data.profile import (
@@ -23,50 +22,55 @@ from basketry.data.profile import (
     Profile,
 )
 from basketry.data.read_options import ReadOptions
-from basketry.data.values import MISSING, NO_DATE, SAY_DATE_ORDER, among, column_kind, moments
+from basketry.data.values import MISSING, NO_DATE, column_kind, is_among, moments
 from basketry.errors import InvalidParameterError
 from basketry.hints import Hint
-from basketry.reading import figures, is_missing
+from basketry.reading import basket_statistics, is_missing
+from basketry.reading.files import Source
+from basketry.suggestions import quote_names
 
-_LISTED = 100
+_MOST_MERGED_NAMES = 100
 _LISTED_COLUMNS = 1000
 _SAMPLED_TRANSACTIONS = 1000
-_SLIPS = 0.02
+_SAMPLED_TIMES = 1000
+# A column counts as per transaction if it varies within less than this share of them.
+_MOST_VARYING_SHARE = 0.02
 
 
-def whole(
-    base: Sequence[Profile],
-    files: Sequence[Profile],
+def describe_dataset(
+    sources: Sequence[Source],
     lines: Lines,
     options: ReadOptions,
     catalog: Catalog | None,
+    merged_between_sources: Sequence[MergedName],
 ) -> Profile:
-    profiles = [*base, *files]
-    profile = profiles[0].model_copy(update={"read_as": options, "dropped": _dropped(profiles)})
+    profiles = [source.profile for source in sources]
+    profile = profiles[0].model_copy(
+        update={"read_as": options, "dropped": _total_dropped(profiles)}
+    )
     if len(profiles) > 1 or catalog:
-        profile = profile.model_copy(update=figures(lines))
-    profile.merged_names = [merged for each in profiles for merged in each.merged_names]
-    # A filter is idle only if it removes no row of any file.
-    profile.hints = [
-        hint
-        for hint in dict.fromkeys(hint for each in files for hint in each.hints)
-        if not hint.code.startswith("filter_") or all(hint in each.hints for each in files)
+        profile = profile.model_copy(update=basket_statistics(lines))
+        merged = [name for each in profiles for name in each.merged_names]
+        profile.merged_names = _unite_merged_names([*merged, *merged_between_sources], lines)
+    profile.hints = _file_hints([source.profile for source in sources if not source.is_base])
+    profile.hints += [
+        *_missing_value_hints(profile.top_items, options),
+        *money_hints(lines, options),
     ]
-    profile.hints += [*_missing_hints(profile.top_items, options), *money_hints(lines, options)]
     profile.columns = [
-        _summary(lines, name, column)
+        _summarize_column(lines, name, column)
         for name, column in islice(lines.columns.items(), _LISTED_COLUMNS)
     ]
     if unclear := [each.name for each in profile.columns if each.has_days and not each.first]:
         profile.hints.append(
             Hint(
                 "date_order_unclear",
-                f"The dates in {listing(unclear)} may have the day or the month first. "
-                f"{SAY_DATE_ORDER}, to select by them.",
+                f"The dates in {quote_names(unclear)} may have the day or the month first. "
+                f"{DATE_ORDER_ADVICE}, to select by them.",
                 {"columns": unclear},
             )
         )
-    profile.hints += utc_hints(lines, profile.columns, options)
+    profile.hints += _utc_hints(lines, profile.columns, options)
     if lines.labels is not None:
         top = NameIndex(lines.names, exact=True).find([each.item for each in profile.top_items])
         profile.top_items = [
@@ -81,21 +85,30 @@ def whole(
             rows=rows, columns=joined[:_LISTED_COLUMNS], missing_items=len(missing)
         )
         if len(missing):
-            profile.hints.append(_catalog_lacks(missing, len(lines.names)))
+            profile.hints.append(_missing_items_hint(missing, len(lines.names)))
     return profile
 
 
-def _catalog_lacks(missing: pa.Array, items: int) -> Hint:
+def _file_hints(files: Sequence[Profile]) -> list[Hint]:
+    """A hint that a filter removes no row holds only if it does for every file."""
+    return [
+        hint
+        for hint in dict.fromkeys(hint for file in files for hint in file.hints)
+        if not hint.code.startswith("filter_") or all(hint in file.hints for file in files)
+    ]
+
+
+def _missing_items_hint(missing: pa.Array, items: int) -> Hint:
     examples = missing[:3].to_pylist()
     return Hint(
         "catalog_lacks_items",
         f"The catalogue lacks {len(missing):,} of the {items:,} items, such as "
-        f"{listing(examples)}. Their cells in its columns are blank.",
+        f"{quote_names(examples)}. Their cells in its columns are blank.",
         {"missing_items": len(missing), "items": items, "examples": examples},
     )
 
 
-def _missing_hints(top_items: Sequence[ItemCount], options: ReadOptions) -> Iterator[Hint]:
+def _missing_value_hints(top_items: Sequence[ItemCount], options: ReadOptions) -> Iterator[Hint]:
     """A common item such as `NONE` is kept, as it may be a name, but more often marks a gap."""
     for name in (top.item for top in top_items if is_missing(top.item)):
         if options.layout in ("long", "baskets"):
@@ -109,13 +122,13 @@ def _missing_hints(top_items: Sequence[ItemCount], options: ReadOptions) -> Iter
             )
 
 
-def _summary(lines: Lines, name: str, column: Column) -> ColumnSummary:
+def _summarize_column(lines: Lines, name: str, column: Column) -> ColumnSummary:
     texts = column.texts
     per = "transaction" if column.per == "line" and _seldom_varies(lines, column) else column.per
     summary = ColumnSummary(name=name, kind=column_kind(texts), per=per, distinct=len(texts) - 1)
     if summary.kind == "date":
         read, *others = moments(texts, lines.date_order)
-        if lines.date_order and (unfit := np.isnat(read) & ~among(texts, MISSING)).any():
+        if lines.date_order and (unfit := np.isnat(read) & ~is_among(texts, MISSING)).any():
             raise InvalidParameterError(
                 f"The column {name!r} has {texts[int(unfit.argmax())].as_py()!r}, which is no date "
                 f"under date_order={lines.date_order}. Send the other order, write all dates in "
@@ -131,16 +144,16 @@ def _summary(lines: Lines, name: str, column: Column) -> ColumnSummary:
 
 
 def _seldom_varies(lines: Lines, column: Column) -> bool:
-    """Whether it is the same throughout nearly every transaction, as a store is despite a slip."""
+    """Whether it is constant within nearly every transaction, allowing for a few mistakes."""
     step = max(len(lines) // _SAMPLED_TRANSACTIONS, 1)
     starts, sizes = lines.offsets[:-1:step], np.diff(lines.offsets)[::step]
     starts, sizes = starts[sizes > 1], sizes[sizes > 1]
     differs = column.codes[ranges(starts, sizes)] != np.repeat(column.codes[starts], sizes)
     varying = np.count_nonzero(np.diff(offsets_of(differs)[offsets_of(sizes)]))
-    return bool(varying < _SLIPS * len(starts))
+    return bool(varying < _MOST_VARYING_SHARE * len(starts))
 
 
-def _dropped(profiles: Sequence[Profile]) -> dict[DropReason, Dropped]:
+def _total_dropped(profiles: Sequence[Profile]) -> dict[DropReason, Dropped]:
     """The counts are those of all files, and the rows those of the last that had any."""
     total: dict[DropReason, Dropped] = {}
     for profile in profiles:
@@ -150,7 +163,7 @@ def _dropped(profiles: Sequence[Profile]) -> dict[DropReason, Dropped]:
     return total
 
 
-def all_merged(merged: Sequence[MergedName], lines: Lines) -> list[MergedName]:
+def _unite_merged_names(merged: Sequence[MergedName], lines: Lines) -> list[MergedName]:
     """One entry for each item, under the spelling that the whole data set shows."""
     if not merged:
         return []
@@ -162,5 +175,28 @@ def all_merged(merged: Sequence[MergedName], lines: Lines) -> list[MergedName]:
             known |= dict.fromkeys([each.item, *each.spellings])
     return [
         MergedName(item=item, spellings=[other for other in known if other != item])
-        for item, known in list(spellings.items())[:_LISTED]
+        for item, known in list(spellings.items())[:_MOST_MERGED_NAMES]
     ]
+
+
+def _utc_hints(
+    lines: Lines, summaries: Sequence[ColumnSummary], options: ReadOptions
+) -> Iterator[Hint]:
+    if options.time_zone:
+        return
+    dates = [summary.name for summary in summaries if summary.kind == "date"]
+    if in_utc := [name for name in dates if _has_utc(lines.columns[name].texts)]:
+        yield Hint(
+            "times_in_utc",
+            f"The times in {quote_names(in_utc)} are in UTC, so their days and hours may not be "
+            "the shop's. Give the data set its time_zone, as in time_zone=America/New_York.",
+            {"columns": in_utc},
+        )
+
+
+def _has_utc(texts: pa.Array) -> bool:
+    """Checks evenly spaced texts, including the last, which comes from the newest file."""
+    sample = texts.take(
+        np.linspace(0, len(texts) - 1, min(len(texts), _SAMPLED_TIMES)).astype(np.int64)
+    )
+    return bool((utc_offsets(sample) == np.timedelta64(0, "s")).any())

@@ -1,4 +1,4 @@
-"""The same lines in another shape: some of them only, or with their columns held in less room."""
+"""Taking a subset of a data set's lines, and storing its columns compactly."""
 
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ from basketry.data.parameters import Selection
 from basketry.data.selection import Selected
 
 # Most columns that vary within transactions, or within items, show it in this many lines.
-_GLANCE = 2000
+_QUICK_SAMPLE = 2000
 
 
 def per_line(lines: Lines, column: Column) -> Codes:
@@ -31,7 +31,7 @@ def subset(lines: Lines, transactions: Int64s, kept: Int64s, counts: Int64s) -> 
         offsets=offsets_of(counts),
         items=renumbered.take(items),
         names=lines.names.take(present),
-        # Too low, so that repeats are looked for.
+        # Counted below. Zeros make `Selected` look for repeated items.
         item_counts=np.zeros(len(present), np.int64),
         row_numbers=lines.row_numbers[transactions],
         columns={
@@ -46,13 +46,13 @@ def subset(lines: Lines, transactions: Int64s, kept: Int64s, counts: Int64s) -> 
     return replace(fewer, item_counts=item_counts)
 
 
-def filtered(selected: Selected) -> Lines:
+def keep_selected(selected: Selected) -> Lines:
     parts = [(each.transactions, each.lines, each.line_counts) for each in selected.blocks()]
     return subset(selected.lines, *map(np.concatenate, zip(*parts, strict=True)))
 
 
-def compacted(lines: Lines) -> Lines:
-    """Each column has a cell for each transaction or item where that tells all its lines'."""
+def compact_columns(lines: Lines) -> Lines:
+    """Stores a column per transaction, or per item, if it never varies within one."""
     if not lines.columns:
         return lines
     firsts, sizes = lines.offsets[:-1], np.diff(lines.offsets)
@@ -63,7 +63,7 @@ def compacted(lines: Lines) -> Lines:
     def compact(column: Column) -> Column:
         codes = column.codes
         if column.per == "line" and sizes.all():
-            head = np.searchsorted(firsts, _GLANCE)
+            head = np.searchsorted(firsts, _QUICK_SAMPLE)
             by_transaction, by_item = codes.take(firsts), codes.take(line_of_item)
             if all(
                 _starts_with(codes, np.repeat(by_transaction[:stop], sizes[:stop]))
@@ -71,7 +71,8 @@ def compacted(lines: Lines) -> Lines:
             ):
                 column = replace(column, per="transaction", codes=by_transaction)
             elif all(
-                _starts_with(codes, by_item.take(lines.items[:stop])) for stop in (_GLANCE, None)
+                _starts_with(codes, by_item.take(lines.items[:stop]))
+                for stop in (_QUICK_SAMPLE, None)
             ):
                 column = replace(column, per="item", codes=by_item)
         return without_unused_texts(column)

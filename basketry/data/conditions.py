@@ -1,8 +1,11 @@
-"""Columns by name, and `where`: a condition is judged once for each distinct text of its column."""
+"""`where`, for files as they are read and for stored data sets alike.
+
+A condition is evaluated once for each distinct text of its column.
+"""
 
 import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
@@ -12,22 +15,25 @@ from numpy.typing import NDArray
 from pydantic import AfterValidator
 
 from basketry.arrays import Flags
+from basketry.data.column_names import columns_called as columns_called  # noqa: PLC0414
+from basketry.data.column_names import columns_named as columns_named  # noqa: PLC0414
 from basketry.data.instants import utc_offsets
-from basketry.data.names import caseless, folded
+from basketry.data.lines import Column
+from basketry.data.names import as_text_array, caseless, folded
 from basketry.data.values import (
     CODE_OF_DIGITS,
+    DATE_ORDER_ADVICE,
     MISSING,
-    SAY_DATE_ORDER,
     ColumnMark,
     DateOrder,
-    among,
+    is_among,
     moments,
-    numbers,
+    parse_numbers,
 )
-from basketry.errors import BasketryError, InvalidParameterError
+from basketry.errors import InvalidParameterError
 from basketry.fields import Names
 from basketry.hints import Hint
-from basketry.suggestions import did_you_mean, nearest, quote_names
+from basketry.suggestions import did_you_mean, nearest
 
 _CONDITION = re.compile(
     r"\s*([^=!<>~]*[^=!<>~\s])\s*(!?~|(?:!=|>=|<=|==?|>|<)(?![=<>]))(.*)", re.DOTALL
@@ -43,53 +49,15 @@ _COMPARISONS: dict[str, Callable[[Any, Any], Flags]] = {
 _ISO_DATE = re.compile(r"\d{4}-\d\d?-\d\d?(?:[T ]\d.*)?")
 _TIME = re.compile(r"\d\d?:\d\d(?::\d\d)?")
 _ALTERNATIVE = re.compile(r"(?:^|\|)((?:\\.?|[^\\|])*)", re.DOTALL)
+# The column's values and the filter's value, for each way in which they may be read.
 _Pairs = list[tuple[NDArray[Any], Any]]
 _PIECE = re.compile(r"\\?.", re.DOTALL)
-_LISTED_NAMES = 30
 # Only so many of a column's texts are searched for the value that was meant.
 _SEARCHED_TEXTS = 20_000
 
 
-listing = quote_names
-
-
-def columns_named(columns: Sequence[str], name: str) -> list[int]:
-    """The columns that have this name: as spelt, or else in any letter case and spacing."""
-    if exact := [at for at, column in enumerate(columns) if column == name]:
-        return exact
-    *keys, key = caseless(_as_array([*columns, name])).to_pylist()
-    return [at for at, known in enumerate(keys) if known == key]
-
-
-def columns_called(columns: Sequence[str], name: str) -> list[int]:
-    """The columns with this name, or else the one at this position from 1, written `3` or `#3`."""
-    if matches := columns_named(columns, name):
-        return matches
-    position = int(name.lstrip("#")) if re.fullmatch("#?[0-9]{1,9}", name) else 0
-    return [position - 1] if 0 < position <= len(columns) else []
-
-
-def find_column(
-    columns: Sequence[str],
-    name: str,
-    parameter: str,
-    error: type[BasketryError] = InvalidParameterError,
-) -> int:
-    """The one column that is called so."""
-    matches = columns_called(columns, name)
-    if len(matches) == 1:
-        return matches[0]
-    if matches:
-        positions = " or ".join(f"#{column + 1}" for column in matches[:5])
-        raise error(f"Several columns are named {name!r}. In {parameter}, write {positions}.")
-    raise error(
-        f"{parameter} names {name!r}, which is not a column. The columns are {listing(columns)}.",
-        columns=list(columns[:_LISTED_NAMES]),
-    )
-
-
-class UnjudgedCellsError(InvalidParameterError):
-    """A condition cannot be judged on the flagged `texts`. The option `settled_by` would help."""
+class UncomparableCellsError(InvalidParameterError):
+    """A condition cannot be evaluated on the flagged `texts`. `settled_by` names what helps."""
 
     def __init__(
         self, column: str, example: str, problem: str, texts: Flags, settled_by: str | None
@@ -118,73 +86,79 @@ class Condition(NamedTuple):
     def __str__(self) -> str:
         return "".join(self)
 
-    def passing(
+    def evaluate(
+        self, column: Column, order: DateOrder | None, *, are_folded_names: bool
+    ) -> tuple[Flags, Hint | None]:
+        """Which of the column's texts pass, and a hint if that keeps every row or none.
+
+        In a column of items whose names are folded, `=` and `!=` cover all of a name's spellings.
+        """
+        passes = self._passing(column.texts, order, column.decimal_mark, are_folded_names)
+        # The blank, which comes first, is the only text that may be in no cell.
+        if passes[1:].all() and (passes[0] or column.codes.all()):
+            return passes, self._hint(column.texts, keeps_all=True)
+        if not passes[1:].any() and (not passes[0] or column.codes.all()):
+            return passes, self._hint(column.texts, keeps_all=False)
+        return passes, None
+
+    def _passing(
         self,
         texts: pa.Array,
         order: DateOrder | None,
-        mark: ColumnMark | None = None,
-        *,
+        mark: ColumnMark | None,
         are_folded_names: bool,
     ) -> Flags:
-        """Which of a column's distinct texts pass.
-
-        In a column of items whose names are folded, `=` and `!=` take in all of a name's spellings.
-        """
         if self.operator.endswith("~"):
-            return self._signed(_matching(texts, self.value))
+            return self._negate_if_asked(_match_pattern(texts, self.value))
         is_equality = self.operator in ("=", "!=")
-        pairs = _comparable(texts, self.value, order, mark)
+        pairs = _comparable_pairs(texts, self.value, order, mark)
         if not pairs and not is_equality:
             raise InvalidParameterError(
                 f"where compares {self.column!r} with {self.value!r} by size, which needs a "
                 "number, or a date written as 2024-01-31."
             )
-        unread = np.isnan(pairs[0][0]) if pairs else np.ones(len(texts), np.bool_)
+        unparsed = np.isnan(pairs[0][0]) if pairs else np.ones(len(texts), np.bool_)
         if pairs:
-            unread[unread] = ~among(texts.filter(unread), MISSING)
-        if is_equality and (unread.any() or re.fullmatch(CODE_OF_DIGITS, self.value)):
-            return self._signed(_same_text(texts, self.value, are_folded_names))
+            unparsed[unparsed] = ~is_among(texts.filter(unparsed), MISSING)
+        if is_equality and (unparsed.any() or re.fullmatch(CODE_OF_DIGITS, self.value)):
+            return self._negate_if_asked(_same_text(texts, self.value, are_folded_names))
         problem = f"which where cannot compare with {self.value}. Correct it, or drop the filter"
-        self._refuse(texts, unread, problem)
+        self._raise_if_any(texts, unparsed, problem)
         if _has_offset(self.value):
             pairs = self._in_utc(texts, pairs)
         verdicts = [_COMPARISONS[self.operator](values, bound) for values, bound in pairs]
         if (undecided := np.any(verdicts, axis=0) != np.all(verdicts, axis=0)).any():
             option, advice = self._way_to_decide()
             problem = f"whose comparison with {self.value} depends on how they are read. {advice}"
-            self._refuse(texts, undecided, problem, option)
+            self._raise_if_any(texts, undecided, problem, option)
         return verdicts[0]
 
     def _way_to_decide(self) -> tuple[str | None, str]:
         """The read option that settles a doubtful comparison, if one does, and the advice."""
         if _ISO_DATE.fullmatch(self.value):
-            return "date_order", SAY_DATE_ORDER
-        if len(_bounds(self.value)) > 1:
+            return "date_order", DATE_ORDER_ADVICE
+        if len(_possible_numbers(self.value)) > 1:
             return None, "Write the filter's number without a comma"
         return "decimal_mark", "Give the data set decimal_mark=point or decimal_mark=comma"
 
     def _in_utc(self, texts: pa.Array, pairs: _Pairs) -> _Pairs:
         """A value with an offset is an instant, and can be compared only with instants."""
-        offsets, own = utc_offsets(texts), utc_offsets(_as_array([self.value]))[0]
+        offsets, own = utc_offsets(texts), utc_offsets(as_text_array([self.value]))[0]
         problem = (
             f"which has no offset from UTC, so where cannot compare it with {self.value}. Write "
             "the filter's time on the column's own clock, without an offset"
         )
-        self._refuse(texts, np.isnat(offsets) & ~np.isnat(pairs[0][0]), problem)
+        self._raise_if_any(texts, np.isnat(offsets) & ~np.isnat(pairs[0][0]), problem)
         return [(values - offsets, bound - own) for values, bound in pairs]
 
-    def idle_hint(self, texts: pa.Array) -> Hint:
-        """What to say of a condition that removed no row, given its column's distinct texts."""
-        nearest = self._nearest_values(texts) if self.operator in ("!=", "!~") else []
-        return self._hint("filter_removes_nothing", "removes no row", nearest)
-
-    def empty_hint(self, texts: pa.Array) -> Hint:
-        nearest = self._nearest_values(texts) if self.operator in ("=", "~") else []
-        return self._hint("filter_keeps_nothing", "keeps no row", nearest)
-
-    def _hint(self, code: str, fact: str, nearest: list[str]) -> Hint:
-        sentence = f"where={self} {fact}.{did_you_mean(nearest)}"
-        return Hint(code, sentence, {"where": str(self), "nearest": nearest})
+    def _hint(self, texts: pa.Array, *, keeps_all: bool) -> Hint:
+        if keeps_all:
+            code, effect, may_be_misspelt = "filter_removes_nothing", "removes", ("!=", "!~")
+        else:
+            code, effect, may_be_misspelt = "filter_keeps_nothing", "keeps", ("=", "~")
+        similar = self._nearest_values(texts) if self.operator in may_be_misspelt else []
+        sentence = f"where={self} {effect} no row.{did_you_mean(similar)}"
+        return Hint(code, sentence, {"where": str(self), "nearest": similar})
 
     def _nearest_values(self, texts: pa.Array) -> list[str]:
         known = texts[:_SEARCHED_TEXTS].to_pylist()
@@ -192,60 +166,61 @@ class Condition(NamedTuple):
         matches = (match for value in wanted for match in nearest(value.strip("* "), known))
         return list(dict.fromkeys(matches))
 
-    def _signed(self, matches: Flags) -> Flags:
+    def _negate_if_asked(self, matches: Flags) -> Flags:
         return ~matches if self.operator.startswith("!") else matches
 
-    def _refuse(
+    def _raise_if_any(
         self, texts: pa.Array, faulty: Flags, problem: str, settled_by: str | None = None
     ) -> None:
         if faulty.any():
             example = texts[int(faulty.argmax())].as_py()
-            raise UnjudgedCellsError(self.column, example, problem, faulty, settled_by)
+            raise UncomparableCellsError(self.column, example, problem, faulty, settled_by)
 
 
 def _has_offset(value: str) -> bool:
-    return bool(_ISO_DATE.fullmatch(value)) and not np.isnat(utc_offsets(_as_array([value]))[0])
+    return bool(_ISO_DATE.fullmatch(value)) and not np.isnat(utc_offsets(as_text_array([value]))[0])
 
 
-def _as_array(texts: Sequence[str]) -> pa.Array:
-    # JSON can carry half of a surrogate pair, which Arrow refuses.
-    return pa.array([text.encode(errors="replace") for text in texts], pa.large_string())
-
-
-def _comparable(
+def _comparable_pairs(
     texts: pa.Array, value: str, order: DateOrder | None, mark: ColumnMark | None
 ) -> _Pairs:
     """Each plausible reading of the texts, beside each of the value."""
-    spelt = _as_array([value])
+    value_array = as_text_array([value])
     if _ISO_DATE.fullmatch(value) or _TIME.fullmatch(value):
-        bound = moments(spelt)[0]
+        bound = moments(value_array)[0]
         readings: list[NDArray[Any]] = [bound, *moments(texts, order)]
         if _TIME.fullmatch(value):
             readings = [values - values.astype("datetime64[D]") for values in readings]
         elif ":" not in value:
             readings = [values.astype("datetime64[D]") for values in readings]
         return [] if np.isnat(bound[0]) else [(values, readings[0][0]) for values in readings[1:]]
-    return [(values, bound) for bound in _bounds(value) for values in numbers(texts, mark)]
+    return [
+        (values, bound)
+        for bound in _possible_numbers(value)
+        for values in parse_numbers(texts, mark)
+    ]
 
 
-def _bounds(value: str) -> list[float]:
+def _possible_numbers(value: str) -> list[float]:
     """The numbers that a filter's value may be. A point in it is always a decimal mark."""
-    bounds = [bound for (bound,) in numbers(_as_array([value])) if not np.isnan(bound)]
+    bounds = [bound for (bound,) in parse_numbers(as_text_array([value])) if not np.isnan(bound)]
     return bounds if "," in value else bounds[:1]
 
 
 def _same_text(texts: pa.Array, value: str, are_folded_names: bool) -> Flags:
-    """Where no cell is the value itself, its quotes, spacing and letter case are let go."""
-    spelt = _as_array([value])
-    cells, wanted = (folded(texts), folded(spelt)) if are_folded_names else (texts, spelt)
+    """If no cell is exactly the value, then quotes, spacing and letter case are ignored."""
+    value_array = as_text_array([value])
+    cells, wanted = (
+        (folded(texts), folded(value_array)) if are_folded_names else (texts, value_array)
+    )
     if not (equal := pc.equal(cells, wanted[0])).true_count:
-        equal = pc.equal(caseless(texts), caseless(pc.utf8_trim(spelt, "'\""))[0])
+        equal = pc.equal(caseless(texts), caseless(pc.utf8_trim(value_array, "'\""))[0])
     return np.asarray(equal)
 
 
-def _matching(texts: pa.Array, pattern: str) -> Flags:
+def _match_pattern(texts: pa.Array, pattern: str) -> Flags:
     """In a pattern, `*` is any text, `|` separates alternatives, and a backslash escapes."""
-    alternatives = caseless(_as_array(_ALTERNATIVE.findall(pattern))).to_pylist()
+    alternatives = caseless(as_text_array(_ALTERNATIVE.findall(pattern))).to_pylist()
     expression = "|".join(
         "".join(
             ".*" if piece == "*" else f"\\x{{{ord(piece[-1]):x}}}"
@@ -256,10 +231,10 @@ def _matching(texts: pa.Array, pattern: str) -> Flags:
     return np.asarray(pc.match_substring_regex(caseless(texts), f"^(?:{expression})$"))
 
 
-def _parsing(filters: list[str]) -> list[str]:
+def _check_filters(filters: list[str]) -> list[str]:
     for text in filters:
         Condition.parse(text)
     return filters
 
 
-Filters = Annotated[Names, AfterValidator(_parsing)]
+Filters = Annotated[Names, AfterValidator(_check_filters)]

@@ -1,4 +1,4 @@
-"""What a column's cells group: the lines into items, and the items by their values."""
+"""Grouping by a column: its values as items, and each item's commonest value."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from basketry.arrays import Int32s
-from basketry.data.conditions import find_column
+from basketry.data.column_names import find_column
 from basketry.data.lines import Codes, Column, Lines
 from basketry.data.names import merge_spellings
 from basketry.errors import InvalidParameterError
@@ -14,7 +14,7 @@ from basketry.errors import InvalidParameterError
 BLANK = -1
 
 
-class Groups(NamedTuple):
+class ColumnGroups(NamedTuple):
     """A cell of `column` is in the group `of_text[cell]`: a position in `names`, or BLANK."""
 
     column: Column
@@ -35,16 +35,16 @@ def column_name(lines: Lines, name: str, parameter: str) -> str:
     return names[find_column(names, name, parameter)]
 
 
-def as_items(lines: Lines, name: str, parameter: str) -> Groups:
+def as_items(lines: Lines, name: str, parameter: str) -> ColumnGroups:
     """A column's values, with their spellings merged as those of the data set's items are."""
     column = lines.columns[column_name(lines, name, parameter)]
     counts = np.zeros(len(column.texts), np.int64)
     np.add.at(counts, column.codes, 1)
     merged = merge_spellings(column.texts[1:], counts[1:], exact=lines.exact_names)
-    return Groups(column, merged.names, np.insert(merged.codes, 0, BLANK))
+    return ColumnGroups(column, merged.names, np.insert(merged.codes, 0, BLANK))
 
 
-def commonest(items: Codes, values: Codes, item_count: int) -> Int32s:
+def commonest_values(items: Codes, values: Codes, item_count: int) -> Int32s:
     """Each item's commonest value that is not BLANK; of equals, the least. BLANK if it has none."""
     pairs, counts = np.unique(
         (items.astype(np.int64) << 32 | values)[values != BLANK], return_counts=True

@@ -47,7 +47,7 @@ def utc_offsets(texts: pa.Array) -> NDArray[np.timedelta64]:
     return offsets
 
 
-def on_clock(texts: pa.Array, read: Moments, time_zone: str) -> pa.Array:
+def convert_time_zone(texts: pa.Array, read: Moments, time_zone: str) -> pa.Array:
     """The same instants on another clock. `read` is what their own clocks show.
 
     They keep an offset, which tells apart the two hours that look alike when clocks go back.

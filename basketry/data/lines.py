@@ -29,7 +29,7 @@ class Column:
     # How texts such as `1,234` are read. None if it has none, or they were stored without a mark.
     decimal_mark: ColumnMark | None = None
 
-    def respelt(self, texts: pa.Array) -> Self:
+    def with_texts(self, texts: pa.Array) -> Self:
         """The same cells with these texts in place of their own. Equal ones become one."""
         if texts is self.texts:
             return self
@@ -48,7 +48,7 @@ class Catalog:
     joins_on: str | None = None
 
     def joined_to(self, lines: "Lines") -> list[str]:
-        """The names that its columns, but for the key, have among the lines'."""
+        """The names that its columns, except the key, have among the lines'."""
         return list(lines.columns)[len(lines.columns) - len(self.columns) + 1 :]
 
 
@@ -104,7 +104,7 @@ class Lines:
         firsts, once = self.offsets[transactions], np.ones(len(transactions), np.int64)
         columns = [self.columns[name] for name in self.key_columns]
         cells = [each.texts.take(self.cells(each, firsts, transactions, once)) for each in columns]
-        return joined_keys(cells)
+        return join_keys(cells)
 
     def cells(self, column: Column, lines: Codes, transactions: Codes, counts: Codes) -> Codes:
         """A column's codes for these lines, which are `counts` each of these transactions."""
@@ -113,6 +113,6 @@ class Lines:
         return column.codes.take(self.items.take(lines) if column.per == "item" else lines)
 
 
-def joined_keys(cells: Sequence[pa.Array]) -> pa.LargeStringArray:
+def join_keys(cells: Sequence[pa.Array]) -> pa.LargeStringArray:
     """Transactions' keys, from their cells in each of the key columns."""
     return pc.binary_join_element_wise(*cells, pa.scalar(KEY_SEPARATOR, pa.large_string()))

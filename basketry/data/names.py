@@ -14,18 +14,18 @@ from basketry.arrays import Bytes, Int32s, Int64s
 
 _INVISIBLE = r"[\p{Cf}\x00-\x08\x0e-\x1f\x7f\x{34f}\x{fe00}-\x{fe0f}]"
 # Unicode's compatible form would make 10² equal to 102.
-_RAISED_OR_LOWERED = r"([²³¹\x{2070}-\x{209f}])"
+_SUPERSCRIPT_OR_SUBSCRIPT = r"([²³¹\x{2070}-\x{209f}])"
 _SPACE, _TILDE = b" ~"
-_NAMES_A_STEP = 256
+_NAMES_PER_STEP = 256
 
 
-def _tidied(texts: pa.Array) -> pa.Array:
+def _normalize(texts: pa.Array) -> pa.Array:
     """The texts in one Unicode form, with single plain spaces and no invisible characters."""
     characters = _bytes_of(texts)
     is_plain = not len(characters) or _SPACE <= characters.min() <= characters.max() <= _TILDE
     if not is_plain:
         texts = pc.replace_substring_regex(texts, _INVISIBLE, "")
-        texts = pc.replace_substring_regex(texts, _RAISED_OR_LOWERED, r"^\1")
+        texts = pc.replace_substring_regex(texts, _SUPERSCRIPT_OR_SUBSCRIPT, r"^\1")
         texts = pc.utf8_normalize(texts, "NFKC")
     is_space = characters == _SPACE
     if not is_plain or (is_space[1:] & is_space[:-1]).any():
@@ -34,13 +34,13 @@ def _tidied(texts: pa.Array) -> pa.Array:
 
 
 def caseless(texts: pa.Array) -> pa.Array:
-    """The tidied texts in lower case, whether or not they are codes."""
-    return _lower_case(_tidied(texts))
+    """The normalised texts in lower case, whether or not they are codes."""
+    return _lower_case(_normalize(texts))
 
 
 def folded(names: pa.Array) -> pa.Array:
     """Two names are one if these are equal. Case counts only in a code: a word with a digit."""
-    names = _tidied(names)
+    names = _normalize(names)
     lower = _lower_case(names)
     if lower.equals(names):
         return names
@@ -65,7 +65,7 @@ def _bytes_of(texts: pa.Array) -> Bytes:
     return np.frombuffer(data, np.uint8)[ends[texts.offset] : ends[-1]]
 
 
-class Merged(NamedTuple):
+class MergedSpellings(NamedTuple):
     """Spelling `i` is the item `codes[i]`, shown as `names[codes[i]]`.
 
     `variants` are the positions of the spellings that are shown as another.
@@ -78,22 +78,24 @@ class Merged(NamedTuple):
 
 def merge_spellings(
     spellings: pa.LargeStringArray, counts: NDArray[np.integer[Any]], *, exact: bool
-) -> Merged:
+) -> MergedSpellings:
     """Distinct spellings as items, in a data set's order. Each shows its commonest spelling.
 
     Of equally common ones, the shortest is shown, as it has the fewest stray characters.
     """
-    shown = groups = everyone = np.arange(len(spellings))
+    shown = groups = all_positions = np.arange(len(spellings))
     are_integers = _are_integers(spellings)
     if not exact and not are_integers and not (keys := folded(spellings)).equals(spellings):
         groups = pc.dictionary_encode(keys).indices.to_numpy()
         if groups[-1] + 1 < len(groups):
             shown = _commonest(groups, counts, np.asarray(pc.binary_length(spellings)))
-    names = spellings if shown is everyone else spellings.take(shown)
+    names = spellings if shown is all_positions else spellings.take(shown)
     order = _order(names, are_integers or _are_integers(names))
     ranks = np.empty(len(order), np.int32)
     ranks[order] = np.arange(len(order))
-    return Merged(names.take(order), ranks[groups], np.flatnonzero(shown[groups] != everyone))
+    return MergedSpellings(
+        names.take(order), ranks[groups], np.flatnonzero(shown[groups] != all_positions)
+    )
 
 
 def _commonest(
@@ -102,9 +104,11 @@ def _commonest(
     """Of each group, the commonest member; then the shortest; then the first."""
     chosen = np.empty(groups.max() + 1, np.int64)
     chosen[groups] = np.arange(len(groups))
-    rivals = np.flatnonzero(np.bincount(groups)[groups] > 1)
-    rivals = rivals[np.lexsort((lengths[rivals], -counts[rivals].astype(np.int64), groups[rivals]))]
-    winners = rivals[np.diff(groups[rivals], prepend=-1) > 0]
+    candidates = np.flatnonzero(np.bincount(groups)[groups] > 1)
+    candidates = candidates[
+        np.lexsort((lengths[candidates], -counts[candidates].astype(np.int64), groups[candidates]))
+    ]
+    winners = candidates[np.diff(groups[candidates], prepend=-1) > 0]
     chosen[groups[winners]] = winners
     return chosen
 
@@ -141,12 +145,11 @@ class NameIndex:
         self._names, self._exact = names, exact
 
     def find(self, requested: Sequence[str]) -> list[int]:
-        """Each name's position, or -1: as spelt, or else folded unless the data set is exact."""
+        """Each name's position, or -1: as written, or else folded unless the data set is exact."""
         positions = [self._by_spelling.get(name, -1) for name in requested]
         missing = [at for at, position in enumerate(positions) if position < 0]
         if missing and not self._exact:
-            # JSON can carry half of a surrogate pair, which Arrow refuses.
-            texts = pa.array([requested[at].encode(errors="replace") for at in missing], pa.utf8())
+            texts = as_text_array([requested[at] for at in missing])
             for at, key in zip(missing, folded(texts).to_pylist(), strict=True):
                 positions[at] = self._by_key.get(key, -1)
         return positions
@@ -164,7 +167,12 @@ class NameIndex:
 def _positions(texts: pa.Array) -> dict[str, int]:
     positions: dict[str, int] = {}
     # One call for them all would hold the GIL, and stall the API's other requests.
-    for start in range(0, len(texts), _NAMES_A_STEP):
-        step = texts.slice(start, _NAMES_A_STEP).to_numpy(zero_copy_only=False)
+    for start in range(0, len(texts), _NAMES_PER_STEP):
+        step = texts.slice(start, _NAMES_PER_STEP).to_numpy(zero_copy_only=False)
         positions.update(zip(step, count(start)))
     return positions
+
+
+def as_text_array(texts: Sequence[str]) -> pa.Array:
+    # JSON can carry half of a surrogate pair, which Arrow refuses.
+    return pa.array([text.encode(errors="replace") for text in texts], pa.large_string())

@@ -1,6 +1,6 @@
-"""Telling when a few outsized baskets, such as wholesale orders, decide what is found.
+"""A hint for when a few outsized baskets, such as wholesale orders, decide what is found.
 
-A basket's pairs grow with the square of its size, and so does its say in the rules.
+A basket's pairs grow with the square of its size, and so does its influence on the rules.
 """
 
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from basketry.arrays import Int64s
 from basketry.hints import Hint
 
 _ROUND_SIZES = (20, 30, 50, 100, 200, 500, 1000, 2000, 5000, 10_000)
-_FEW = 0.05
+_MOST_OUTSIZED_SHARE = 0.05
 
 
 def outsized_hints(by_size: Int64s, max_basket_size: int | None) -> Iterator[Hint]:
@@ -24,27 +24,29 @@ def outsized_hints(by_size: Int64s, max_basket_size: int | None) -> Iterator[Hin
         above = slice(size + 1, None)
         return by_size[above].sum() / by_size.sum(), pairs[above].sum() / max(pairs.sum(), 1)
 
-    def described(size: int) -> tuple[str, dict[str, float]]:
+    def describe(size: int) -> tuple[str, dict[str, float]]:
         of_baskets, of_pairs = shares(size)
         count = int(by_size[size + 1 :].sum())
-        words = (
+        description = (
             f"{count:,} {'basket' if count == 1 else 'baskets'} of over {size:,} items "
             f"({_percent(of_baskets)}), with {_percent(of_pairs)} of all pairs of items"
         )
         values = {"share_of_baskets": float(of_baskets), "share_of_pairs": float(of_pairs)}
-        return words, {"baskets": count, "size": size, **values}
+        return description, {"baskets": count, "size": size, **values}
 
     if max_basket_size:
         if by_size[max_basket_size + 1 :].any():
-            words, values = described(max_basket_size)
-            yield Hint("outsized_baskets_left_out", f"max_basket_size left out {words}.", values)
+            description, values = describe(max_basket_size)
+            yield Hint(
+                "outsized_baskets_left_out", f"max_basket_size left out {description}.", values
+            )
         return
-    size = next((size for size in _ROUND_SIZES if shares(size)[0] <= _FEW), None)
+    size = next((size for size in _ROUND_SIZES if shares(size)[0] <= _MOST_OUTSIZED_SHARE), None)
     if size and shares(size)[1] > 1 / 2:
-        words, values = described(size)
+        description, values = describe(size)
         yield Hint(
             "outsized_baskets",
-            f"A few outsized baskets hold most of the pairs: {words}. "
+            f"A few outsized baskets hold most of the pairs: {description}. "
             f"Send max_basket_size={size} to see what holds without them.",
             values,
             change={"max_basket_size": size},

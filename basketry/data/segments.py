@@ -6,14 +6,15 @@ import numpy as np
 import pyarrow as pa
 
 from basketry.arrays import Floats, Int32s, Int64s
-from basketry.data.conditions import columns_named, listing
-from basketry.data.grouping import Groups, column_name
+from basketry.data.column_names import columns_named
+from basketry.data.grouping import ColumnGroups, column_name
 from basketry.data.lines import Lines
 from basketry.data.names import name_order
 from basketry.data.profile import Profile
 from basketry.data.selection import Selected
-from basketry.data.values import MISSING, NO_DATE, SAY_DATE_ORDER, Moments, among, moments
+from basketry.data.values import MISSING, NO_DATE, Moments, is_among, moments
 from basketry.errors import InvalidParameterError
+from basketry.suggestions import quote_names
 
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 # NumPy counts days from 1 January 1970, a Thursday.
@@ -68,51 +69,53 @@ def _column_and_period(lines: Lines, request: str, parameter: str) -> tuple[str,
 
 
 def _require_per_transaction(lines: Lines, profile: Profile, name: str, parameter: str) -> None:
-    """The profile allows for a few slips, which the stored column's own `per` does not."""
+    """The profile tolerates a few exceptions, which the stored column's own `per` does not."""
     usable = [column.name for column in profile.columns if column.per == "transaction"]
     if name not in usable and lines.columns[name].per != "transaction":
+        advice = f"Name one of {quote_names(usable)}, or select" if usable else "Select"
         raise InvalidParameterError(
             f"{parameter} needs a column with one value for each transaction, but {name!r} varies "
-            f"within them. {f'Name one of {listing(usable)}, or s' if usable else 'S'}elect lines "
-            "by it with where.",
+            f"within them. {advice} lines by it with where.",
             column=name,
         )
 
 
-def _by_value(lines: Lines, name: str) -> Groups:
+def _by_value(lines: Lines, name: str) -> ColumnGroups:
     column = lines.columns[name]
     order = np.append(name_order(column.texts[1:]) + 1, 0)
-    return Groups(column, column.texts.take(order), np.argsort(order).astype(np.int32))
+    return ColumnGroups(column, column.texts.take(order), np.argsort(order).astype(np.int32))
 
 
-def _by_period(lines: Lines, name: str, period: str, parameter: str) -> Groups:
+def _by_period(lines: Lines, name: str, period: str, parameter: str) -> ColumnGroups:
     numbers, of_text = np.unique(_periods(lines, name, period, parameter), return_inverse=True)
-    names = ["" if np.isnan(number) else _spelt(int(number), period) for number in numbers]
-    return Groups(lines.columns[name], pa.array(names, pa.large_string()), of_text.astype(np.int32))
+    names = ["" if np.isnan(number) else _period_name(int(number), period) for number in numbers]
+    return ColumnGroups(
+        lines.columns[name], pa.array(names, pa.large_string()), of_text.astype(np.int32)
+    )
 
 
 def _periods(lines: Lines, name: str, period: str, parameter: str) -> Floats:
     """The number of each text's period, or NaN for a missing date."""
     texts = lines.columns[name].texts
     readings = moments(texts, lines.date_order)
-    unread = np.isnat(readings[0])
+    unparsed = np.isnat(readings[0])
     if period != "hour":
-        unread |= readings[0].astype("datetime64[D]") == NO_DATE
-    if (faulty := unread & ~among(texts, MISSING)).any():
+        unparsed |= readings[0].astype("datetime64[D]") == NO_DATE
+    if (faulty := unparsed & ~is_among(texts, MISSING)).any():
         raise InvalidParameterError(
             f"The column {name!r} has {texts[int(faulty.argmax())].as_py()[:80]!r}, which is not "
             f"a date. Name a column of dates in {parameter}, or leave out :{period}."
         )
-    first, *others = (_numbered(reading, period) for reading in readings)
-    if others and (unclear := (first != others[0]) & ~unread).any():
+    first, *others = (_period_numbers(reading, period) for reading in readings)
+    if others and (unclear := (first != others[0]) & ~unparsed).any():
         raise InvalidParameterError(
             f"In the column {name!r}, {texts[int(unclear.argmax())].as_py()!r} may have the day or "
-            f"the month first. {SAY_DATE_ORDER}."
+            f"the month first. {DATE_ORDER_ADVICE}."
         )
-    return np.where(unread, np.nan, first)
+    return np.where(unparsed, np.nan, first)
 
 
-def _numbered(dates: Moments, period: str) -> Int64s:
+def _period_numbers(dates: Moments, period: str) -> Int64s:
     since_1970 = dates.astype(f"datetime64[{_UNITS[period]}]").astype(np.int64)
     match period:
         case "quarter":
@@ -126,7 +129,7 @@ def _numbered(dates: Moments, period: str) -> Int64s:
     return since_1970
 
 
-def _spelt(number: int, period: str) -> str:
+def _period_name(number: int, period: str) -> str:
     """A week is named by its Monday."""
     match period:
         case "weekday":

@@ -24,7 +24,7 @@ _BLOCK_LINES = 1 << 16
 
 
 class Block(NamedTuple):
-    """Neighbouring selected transactions, each once whatever its weight."""
+    """Consecutive selected transactions, each once whatever its weight."""
 
     # Positions among the data set's transactions.
     transactions: Int64s
@@ -38,6 +38,8 @@ class Block(NamedTuple):
 
 
 class Selected:
+    """The lines that a `Selection` keeps: block by block, or all at once as `baskets`."""
+
     def __init__(self, lines: Lines, selection: Selection, without: Flags | None = None) -> None:
         """`without` marks transactions of the data set that are to be left out as well."""
         self.lines, self._selection = lines, selection
@@ -55,36 +57,30 @@ class Selected:
         # Whole transactions are the quickest to leave out.
         self._filters.sort(key=lambda each: each[0].per != "transaction")
         # How many baskets of each size there were before `max_basket_size`.
-        self._sizes_before = np.zeros(0, np.int64)
+        self._size_histogram = np.zeros(0, np.int64)
 
     def _filter(self, condition: Condition) -> tuple[Column, Flags]:
         """A column, and which of its texts pass."""
         name = grouping.column_name(self.lines, condition.column, "where")
         column = self.lines.columns[name]
         are_folded_names = name == self.lines.item_column and not self.lines.exact_names
-        passes = condition.passing(
-            column.texts,
-            self.lines.date_order,
-            column.decimal_mark,
-            are_folded_names=are_folded_names,
+        passes, hint = condition.evaluate(
+            column, self.lines.date_order, are_folded_names=are_folded_names
         )
-        # Only the blank is among the texts without being in a cell.
-        if passes[1:].all() and (passes[0] or column.codes.all()):
-            self.filter_hints.append(condition.idle_hint(column.texts))
-        elif not passes.any():
-            self.filter_hints.append(condition.empty_hint(column.texts))
+        if hint:
+            self.filter_hints.append(hint)
         return column, passes
 
     def blocks(self, *, with_money: bool = False) -> Iterator[Block]:
         offsets = self.lines.offsets
         cuts = np.searchsorted(offsets, range(_BLOCK_LINES, offsets[-1], _BLOCK_LINES))
-        self._sizes_before = np.zeros(0, np.int64)
+        self._size_histogram = np.zeros(0, np.int64)
         for first, last in pairwise(np.unique([0, *cuts, len(self.lines)]).tolist()):
             stop_if_abandoned()
             yield self._block(first, last, with_money=with_money and bool(self.lines.money))
 
     def _block(self, first: int, last: int, *, with_money: bool) -> Block:
-        transactions, lines, counts = self._passing(first, last)
+        transactions, lines, counts = self._apply_filters(first, last)
 
         def cells(column: Column) -> Codes:
             return self.lines.cells(column, lines, transactions, counts)
@@ -93,17 +89,20 @@ class Selected:
         items = level.of_text.take(cells(level.column)) if level else self.lines.items.take(lines)
         money = None
         if with_money:
-            factors = self.lines.money.items()
-            money = reduce(np.multiply, (n.take(cells(self.lines.columns[c])) for c, n in factors))
+            factors = (
+                amounts.take(cells(self.lines.columns[name]))
+                for name, amounts in self.lines.money.items()
+            )
+            money = reduce(np.multiply, factors)
         sizes = counts
         if self._level or self._has_repeats:
-            owners = np.repeat(np.arange(len(counts)), counts)
-            owners, items, money = _without_repeats(owners, items, money)
-            sizes = np.bincount(owners, minlength=len(counts))
+            transaction_of_line = np.repeat(np.arange(len(counts)), counts)
+            transaction_of_line, items, money = _without_repeats(transaction_of_line, items, money)
+            sizes = np.bincount(transaction_of_line, minlength=len(counts))
         block = Block(transactions, sizes, items, money, lines, counts)
-        return self._small_enough(block) if self._selection.max_basket_size else block
+        return self._drop_large_baskets(block) if self._selection.max_basket_size else block
 
-    def _passing(self, first: int, last: int) -> tuple[Int64s, Int64s, Int64s]:
+    def _apply_filters(self, first: int, last: int) -> tuple[Int64s, Int64s, Int64s]:
         """Of these transactions: those that are selected, their lines, and how many each has."""
         offsets = self.lines.offsets[first : last + 1]
         transactions, counts = np.arange(first, last), np.diff(offsets)
@@ -120,11 +119,11 @@ class Selected:
             transactions, counts = transactions[stays], counts[stays]
         return transactions, lines, counts
 
-    def _small_enough(self, block: Block) -> Block:
+    def _drop_large_baskets(self, block: Block) -> Block:
         weights = None if self.lines.weights is None else self.lines.weights[block.transactions]
-        seen = np.bincount(block.sizes, weights, len(self._sizes_before)).astype(np.int64)
-        seen[: len(self._sizes_before)] += self._sizes_before
-        self._sizes_before = seen
+        seen = np.bincount(block.sizes, weights, len(self._size_histogram)).astype(np.int64)
+        seen[: len(self._size_histogram)] += self._size_histogram
+        self._size_histogram = seen
         stays = block.sizes <= (self._selection.max_basket_size or 0)
         kept = np.repeat(stays, block.sizes)
         return Block(
@@ -141,30 +140,36 @@ class Selected:
         return self.lines.has_repeats
 
     @cached_property
-    def _whole(self) -> "_Whole":
+    def _all(self) -> "_AllBaskets":
         lines = self.lines
-        is_plain = not (self._filters or self._selection.max_basket_size or self._has_repeats)
-        if is_plain and not lines.money and lines.weights is None:
+        keeps_everything = not (
+            self._filters or self._selection.max_basket_size or self._has_repeats
+        )
+        if keeps_everything and not lines.money and lines.weights is None:
             items = np.require(lines.items, np.int32, ["C", "W"])
             baskets = Baskets(lines.offsets, items, lines.item_counts, lines.names)
-            return _Whole(baskets, np.arange(len(lines.names)), None, None)
+            return _AllBaskets(baskets, np.arange(len(lines.names)), None, None)
 
-        parts: list[tuple[Any, ...]] = [block[:4] for block in self.blocks(with_money=True)]
-        transactions, sizes, items = (np.concatenate([p[n] for p in parts]) for n in range(3))
-        money = np.concatenate([part[3] for part in parts]) if lines.money else None
-        del parts
+        parts: list[tuple[Any, ...]] = [
+            (block.transactions, block.sizes, block.items, block.money)
+            for block in self.blocks(with_money=True)
+        ]
+        *integer_parts, money_parts = zip(*parts, strict=True)
+        transactions, sizes, items = map(np.concatenate, integer_parts)
+        money = np.concatenate(money_parts) if lines.money else None
+        del parts, integer_parts, money_parts
         weights = None if lines.weights is None else lines.weights[transactions]
         counts = count_items(items, sizes, weights, len(self.item_names))
         present = np.flatnonzero(counts)
         codes = (np.cumsum(counts > 0) - 1).astype(np.int32).take(items)
         names = self.item_names.take(present)
         baskets = Baskets(offsets_of(sizes), codes, counts[present], names, weights)
-        return _Whole(baskets, present, transactions, money)
+        return _AllBaskets(baskets, present, transactions, money)
 
     @property
     def baskets(self) -> Baskets:
-        """Each transaction once, with its weight. Items that none holds are left out."""
-        return self._whole.baskets
+        """Each transaction once, with its weight. Items that are in no basket are left out."""
+        return self._all.baskets
 
     def require_baskets(self) -> None:
         if not len(self.baskets.names):
@@ -177,28 +182,28 @@ class Selected:
     @property
     def transactions(self) -> Int64s:
         """Each basket's position among the data set's transactions."""
-        chosen = self._whole.transactions
+        chosen = self._all.transactions
         return np.arange(len(self.lines)) if chosen is None else chosen
 
     @property
     def item_positions(self) -> Int64s:
         """Each item of `baskets`, as a position in `item_names`."""
-        return self._whole.items
+        return self._all.items
 
     @property
     def money(self) -> Floats | None:
         """By entry of `baskets.items`, the sum of that item's lines in one copy of the basket."""
-        return self._whole.money
+        return self._all.money
 
     @property
     def labels(self) -> pa.LargeStringArray | None:
         """By item of `baskets`."""
-        return None if self.item_labels is None else self.item_labels.take(self._whole.items)
+        return None if self.item_labels is None else self.item_labels.take(self._all.items)
 
     @property
     def absent_names(self) -> pa.LargeStringArray:
         """The data set's items that the selection lacks."""
-        return self.item_names.take(np.delete(np.arange(len(self.item_names)), self._whole.items))
+        return self.item_names.take(np.delete(np.arange(len(self.item_names)), self._all.items))
 
     def item_groups(self, name: str, parameter: str) -> Int32s:
         """For each of `item_names`, its lines' commonest value in a column. -1 is none."""
@@ -211,7 +216,7 @@ class Selected:
             own = self._groups_of(self._level, block) if self._level else None
             items.append(self.lines.items.take(block.lines) if own is None else own)
         count = len(self.item_names)
-        return grouping.commonest(np.concatenate(items), np.concatenate(values), count)
+        return grouping.commonest_values(np.concatenate(items), np.concatenate(values), count)
 
     def first_cells(self, column: Column, block: Block) -> Codes:
         """Each transaction's cell: that of its first selected line, or else the blank."""
@@ -222,18 +227,18 @@ class Selected:
         cells[filled] = self.lines.cells(column, firsts, block.transactions, filled.view(np.uint8))
         return cells
 
-    def _groups_of(self, groups: grouping.Groups, block: Block) -> Int32s:
+    def _groups_of(self, groups: grouping.ColumnGroups, block: Block) -> Int32s:
         cells = self.lines.cells(groups.column, block.lines, block.transactions, block.line_counts)
         return groups.of_text.take(cells)
 
     @property
     def hints(self) -> list[Hint]:
         baskets, most = self.baskets, self._selection.max_basket_size
-        sizes = self._sizes_before if most else baskets.transactions_by(np.diff(baskets.offsets))
+        sizes = self._size_histogram if most else baskets.transactions_by(np.diff(baskets.offsets))
         return [*self.filter_hints, *outsized_hints(sizes, most)]
 
 
-class _Whole(NamedTuple):
+class _AllBaskets(NamedTuple):
     baskets: Baskets
     items: Int64s
     transactions: Int64s | None
@@ -241,10 +246,10 @@ class _Whole(NamedTuple):
 
 
 def _without_repeats(
-    owners: Int64s, items: Codes, money: Floats | None
+    transaction_of_line: Int64s, items: Codes, money: Floats | None
 ) -> tuple[Int64s, Codes, Floats | None]:
     """Each transaction's distinct items, with the money of an item's lines added up."""
-    keys = owners << 32 | items
+    keys = transaction_of_line << 32 | items
     if money is None:
         keys.sort()
     else:

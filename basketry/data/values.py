@@ -1,4 +1,4 @@
-"""What a column's texts mean as numbers and dates, however they are spelt.
+"""What a column's texts mean as numbers and dates, however they are written.
 
 `1,234` and `01/02/2024` can each be read in two ways. The column as a whole mostly rules one out,
 so a function here returns the readings that are left: one array, or two.
@@ -26,27 +26,27 @@ MISSING = frozenset(["", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"])
 MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 # Leading zeros make a code, and a float would round a long one.
 CODE_OF_DIGITS = r"0\d+|\d{16,}"
-SAY_DATE_ORDER = "Give the data set date_order=day_first or date_order=month_first"
+DATE_ORDER_ADVICE = "Give the data set date_order=day_first or date_order=month_first"
 # A time without a date is on this day.
 NO_DATE = np.datetime64("1900-01-01", "s")
 
 # G and D stand for the marks of groups and of decimals.
 _NUMBER = r"^[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:G\d{2,3})*G\d{3})(?:D\d*)?|D\d+)(?:[eE][-+]?\d+)?$"
 _THREE_DIGITS_AFTER_MARK = r"^\D*[1-9]\d{0,2}[.,]\d{3}(?:\D|$)"
-_ORNAMENTS = "[$€£¥₹%' \xa0\u2009\u2019\u202f]|EUR|USD|GBP|CHF"
+_SYMBOLS_AND_SPACES = "[$€£¥₹%' \xa0\u2009\u2019\u202f]|EUR|USD|GBP|CHF"
 _DATE_AND_TIME = (
     r"^(?P<date>.*?)(?:[t, ]*(?P<time>\d\d?:\d\d(?::\d\d)?)(?:[.,]\d+)? ?(?P<half>[ap]m)?"
     r" ?(?:z|utc|[-+]\d\d(?::?\d\d)?)?)?$"
 )
 # `%Y` would also take two digits, so the forms with `%y` come first.
-_CLEAR_DATES = ("y%Y-%m-%d", "y%Y-%b-%d", "%d-%b-%y", "%d-%b-%Y", "%b-%d-%y", "%b-%d-%Y")
-_ORDERS = {"day_first": ("%d-%m-%y", "%d-%m-%Y"), "month_first": ("%m-%d-%y", "%m-%d-%Y")}
+_UNAMBIGUOUS_FORMATS = ("y%Y-%m-%d", "y%Y-%b-%d", "%d-%b-%y", "%d-%b-%Y", "%b-%d-%y", "%b-%d-%Y")
+_FORMATS_BY_ORDER = {"day_first": ("%d-%m-%y", "%d-%m-%Y"), "month_first": ("%m-%d-%y", "%m-%d-%Y")}
 _TIMES = ("%H:%M:%S", "%H:%M", "%I:%M:%S%p", "%I:%M%p")
-_GLANCE = 32
+_QUICK_SAMPLE = 32
 _SLICE = 1 << 15
 
 
-def among(texts: pa.Array, words: frozenset[str]) -> Flags:
+def is_among(texts: pa.Array, words: frozenset[str]) -> Flags:
     """Which texts are, in any letter case, one of these lower-case words."""
     return np.asarray(pc.is_in(pc.utf8_lower(texts), pa.array(words, texts.type)))
 
@@ -54,21 +54,18 @@ def among(texts: pa.Array, words: frozenset[str]) -> Flags:
 def column_kind(texts: pa.Array) -> ColumnKind:
     """What all of a column's distinct texts are, leaving aside the blank and the likes of NA."""
     # Most columns of text show it at once.
-    if len(texts) > 2 * _GLANCE and column_kind(texts[:_GLANCE]) == "text":
+    if len(texts) > 2 * _QUICK_SAMPLE and column_kind(texts[:_QUICK_SAMPLE]) == "text":
         return "text"
-    texts = texts.filter(~among(texts, MISSING))
+    texts = texts.filter(~is_among(texts, MISSING))
     if not len(texts):
         return "text"
-    if not np.isnan(numbers(texts)[0]).any():
-        return (
-            "text"
-            if pc.match_substring_regex(texts, f"^(?:{CODE_OF_DIGITS})$").true_count
-            else "number"
-        )
+    if not np.isnan(parse_numbers(texts)[0]).any():
+        has_codes = pc.match_substring_regex(texts, f"^(?:{CODE_OF_DIGITS})$").true_count
+        return "text" if has_codes else "number"
     return "text" if np.isnat(moments(texts)[0]).any() else "date"
 
 
-def numbers(texts: pa.Array, mark: ColumnMark | None = None) -> list[Floats]:
+def parse_numbers(texts: pa.Array, mark: ColumnMark | None = None) -> list[Floats]:
     """The texts' values, or NaN: once, or twice if `1,234` may hold either kind of comma.
 
     `mark` is for the texts that could have either. Without it, the other texts decide.
@@ -76,21 +73,21 @@ def numbers(texts: pa.Array, mark: ColumnMark | None = None) -> list[Floats]:
     filled = pc.if_else(pc.equal(texts, ""), None, texts)
     if not pc.ascii_is_decimal(filled).false_count:
         return [np.asarray(filled.cast(pa.float64()))]
-    with_point, with_comma = _by_mark(texts)
+    with_point, with_comma = _parse_with_each_mark(texts)
     if mark is None:
-        return _plausible(with_point, with_comma)
-    readings = _completed(with_point, with_comma)
+        return _plausible_readings(with_point, with_comma)
+    readings = _fill_from_each_other(with_point, with_comma)
     return {"point": readings[:1], "comma": readings[-1:], "unknown": readings}[mark]
 
 
-def shown_mark(texts: pa.Array) -> DecimalMark | None:
+def detect_decimal_mark(texts: pa.Array) -> DecimalMark | None:
     """The decimal mark that the texts show, as `2,50` does, if none shows the other."""
     marks: tuple[DecimalMark, ...] = ("point", "comma")
-    better = _better(*_by_mark(texts))
+    better = _better_reading(*_parse_with_each_mark(texts))
     return None if better is None else marks[better]
 
 
-def doubtful_numbers(texts: pa.Array) -> Flags:
+def are_ambiguous_numbers(texts: pa.Array) -> Flags:
     """Which texts, like `1,234`, are one number with a decimal point and another with a comma."""
     # Every file's texts pass through here, so the cheapest tests come first.
     lengths = np.asarray(pc.binary_length(texts))
@@ -99,23 +96,25 @@ def doubtful_numbers(texts: pa.Array) -> Flags:
         matches = pc.match_substring_regex(texts.filter(doubtful), _THREE_DIGITS_AFTER_MARK)
         doubtful[doubtful] = np.asarray(matches)
     if doubtful.any():
-        with_point, with_comma = _by_mark(texts.filter(doubtful))
+        with_point, with_comma = _parse_with_each_mark(texts.filter(doubtful))
         doubtful[doubtful] = np.abs(with_point - with_comma) > 0
     return doubtful
 
 
-def without_doubt(texts: pa.Array, chosen: Flags, mark: ColumnMark) -> pa.Array:
+def rewrite_unambiguously(texts: pa.Array, chosen: Flags, mark: ColumnMark) -> pa.Array:
     """The chosen doubtful numbers, rewritten as `1234` or `1.2340` to read alike with any mark."""
     if not chosen.any():
         return texts
-    values = numbers(texts.filter(chosen), mark)[0]
+    values = parse_numbers(texts.filter(chosen), mark)[0]
     plain = [f"{value:.4f}".removesuffix(".0000") for value in values]
     return pc.replace_with_mask(texts, pa.array(chosen), pa.array(plain, texts.type))
 
 
-def _by_mark(texts: pa.Array) -> list[Floats]:
+def _parse_with_each_mark(texts: pa.Array) -> list[Floats]:
     """The texts' values with a decimal point, and with a decimal comma."""
-    bare = pc.replace_substring(pc.replace_substring_regex(texts, _ORNAMENTS, ""), "\u2212", "-")
+    bare = pc.replace_substring(
+        pc.replace_substring_regex(texts, _SYMBOLS_AND_SPACES, ""), "\u2212", "-"
+    )
     bare = pc.replace_substring_regex(bare, r"^\((.+)\)$|^(.+)-$", r"-\1\2")
     readings = []
     for group, decimal in (",.", ".,"):
@@ -126,12 +125,12 @@ def _by_mark(texts: pa.Array) -> list[Floats]:
     return readings
 
 
-def shown_order(texts: pa.Array) -> DateOrder | None:
+def detect_date_order(texts: pa.Array) -> DateOrder | None:
     """The order that the dates show, as `25/02/2024` does, if none shows the other."""
     orders: tuple[DateOrder, ...] = ("day_first", "month_first")
     # The order is in the days alone, which are far fewer than the times.
     days = pc.unique(pc.replace_substring_regex(texts, r"[T, ]+\d\d?:.*", ""))
-    better = _better(*(moments(days, order)[0] for order in orders))
+    better = _better_reading(*(moments(days, order)[0] for order in orders))
     return None if better is None else orders[better]
 
 
@@ -144,29 +143,29 @@ def moments(texts: pa.Array, order: DateOrder | None = None) -> list[Moments]:
     with suppress(pa.ArrowInvalid):
         # Failing on every text would be slow, so the first few are tried first.
         slices = (
-            texts[:_GLANCE],
-            *(texts[at:][:_SLICE] for at in range(_GLANCE, len(texts), _SLICE)),
+            texts[:_QUICK_SAMPLE],
+            *(texts[at:][:_SLICE] for at in range(_QUICK_SAMPLE, len(texts), _SLICE)),
         )
         read = (
             pc.if_else(pc.equal(each, ""), None, each).cast(pa.timestamp("s")) for each in slices
         )
         return [np.concatenate([np.asarray(each) for each in read])]
     parts = pc.extract_regex(pc.ascii_lower(texts).cast(pa.string()), _DATE_AND_TIME)
-    dates, times, halves = parts.flatten()
-    times = pc.dictionary_encode(pc.binary_join_element_wise(times, halves, "").fill_null(""))
-    since_midnight = _parsed(times.dictionary, _TIMES) - NO_DATE
+    dates, times, am_or_pm = parts.flatten()
+    times = pc.dictionary_encode(pc.binary_join_element_wise(times, am_or_pm, "").fill_null(""))
+    since_midnight = _parse_formats(times.dictionary, _TIMES) - NO_DATE
     since_midnight[np.asarray(pc.equal(times.dictionary, ""))] = np.timedelta64(0, "s")
 
     dates = pc.dictionary_encode(dates.fill_null("?"))
-    spelt = _with_dashes(dates.dictionary)
+    dashed = _with_dashes(dates.dictionary)
     readings = []
-    for formats in [_ORDERS[order]] if order else _ORDERS.values():
-        days = _parsed(spelt, (*_CLEAR_DATES, *formats))
+    for formats in [_FORMATS_BY_ORDER[order]] if order else _FORMATS_BY_ORDER.values():
+        days = _parse_formats(dashed, (*_UNAMBIGUOUS_FORMATS, *formats))
         days[np.asarray(pc.equal(dates.dictionary, ""))] = NO_DATE
         values = days[np.asarray(dates.indices)] + since_midnight[np.asarray(times.indices)]
         values[np.asarray(pc.equal(texts, ""))] = np.datetime64("NaT", "s")
         readings.append(values)
-    return readings if order else _plausible(*readings)
+    return readings if order else _plausible_readings(*readings)
 
 
 def _with_dashes(dates: pa.Array) -> pa.Array:
@@ -182,28 +181,28 @@ def _with_dashes(dates: pa.Array) -> pa.Array:
     return dates
 
 
-def _parsed(texts: pa.Array, formats: tuple[str, ...]) -> Moments:
+def _parse_formats(texts: pa.Array, formats: tuple[str, ...]) -> Moments:
     attempts = [pc.strptime(texts, form, "s", error_is_null=True) for form in formats]
     return np.asarray(pc.coalesce(*attempts)).copy()
 
 
-def _plausible(one: _Values, other: _Values) -> list[_Values]:
+def _plausible_readings(one: _Values, other: _Values) -> list[_Values]:
     """Of two conventions, those that the texts do not rule out. Mixed texts rule out neither."""
-    better = _better(one, other)
-    return _completed(one, other) if better is None else [(one, other)[better]]
+    better = _better_reading(one, other)
+    return _fill_from_each_other(one, other) if better is None else [(one, other)[better]]
 
 
-def _better(one: _Values, other: _Values) -> int | None:
+def _better_reading(one: _Values, other: _Values) -> int | None:
     """0 or 1, if that convention reads all that the other does, and more."""
     lacks_one, lacks_other = np.isnan(one), np.isnan(other)
-    one_is_whole, other_is_whole = (
+    one_covers_other, other_covers_one = (
         (lacks_one <= lacks_other).all(),
         (lacks_other <= lacks_one).all(),
     )
-    return None if one_is_whole == other_is_whole else int(other_is_whole)
+    return None if one_covers_other == other_covers_one else int(other_covers_one)
 
 
-def _completed(one: _Values, other: _Values) -> list[_Values]:
+def _fill_from_each_other(one: _Values, other: _Values) -> list[_Values]:
     """Each reading, with the other's value for a text that it cannot read. Equal ones are one."""
     lacks_one, lacks_other = np.isnan(one), np.isnan(other)
     one, other = one.copy(), other.copy()

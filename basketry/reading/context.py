@@ -1,4 +1,4 @@
-"""What every step of one reading shares: the request, and the account given back."""
+"""What the steps of reading one file share: options, limits, and the record of dropped rows."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,14 +10,14 @@ import pyarrow as pa
 from basketry.arrays import Flags, Int64s
 from basketry.data.profile import Dropped, DropReason, MergedName
 from basketry.data.read_options import ReadOptions
-from basketry.errors import AmbiguousFileError, LimitExceededError
+from basketry.errors import AmbiguousFileError, LimitExceededError, UnreadableFileError
 from basketry.hints import Hint
-from basketry.reading.table import Table, blank_rows
+from basketry.reading.tables.table import Table, blank_rows
 
 REPORTED_ROWS = 5
 
 
-class UndecidedError(AmbiguousFileError):
+class AmbiguousOptionsError(AmbiguousFileError):
     """A file can be read in several `ways`, each a set of options. None has been tried yet."""
 
     def __init__(self, doubt: str, ways: Sequence[dict[str, Any]]) -> None:
@@ -80,8 +80,8 @@ class Reading:
     dropped: dict[DropReason, Dropped] = field(default_factory=dict)
     merged_names: list[MergedName] = field(default_factory=list)
     hints: list[Hint] = field(default_factory=list)
-    # The step that removed the last row, if one did.
-    emptied_by: str = ""
+    # Names the step that removed the last row, if one did.
+    no_rows_error: UnreadableFileError | None = None
     # The keys of the transactions that lost all their lines.
     dropped_keys: pa.LargeStringArray | None = None
 
@@ -95,12 +95,12 @@ class Reading:
         return {name: value for name, value in options.items() if sent[name] in (None, [], "auto")}
 
     def trying(self, options: dict[str, Any]) -> Self:
-        """A reading of the same table with these options too, and an account of its own."""
+        """A copy with these options too, and its own record of dropped rows and hints."""
         found = self.found | options
         return replace(self, found=found, dropped={}, merged_names=[], hints=[])
 
     def report(self, reason: DropReason, row_numbers: Int64s, count: int = 0) -> None:
-        """Account for these rows, or for `count` cells that are first met in them."""
+        """Records dropped rows, or `count` dropped cells whose first are in these rows."""
         if len(row_numbers):
             dropped = self.dropped.setdefault(reason, Dropped(count=0, rows=[]))
             dropped.count += count or len(row_numbers)

@@ -15,29 +15,39 @@ from basketry.data.profile import Profile
 from basketry.data.read_options import ReadOptions
 from basketry.data.values import DecimalMark
 from basketry.errors import BasketryError, UnreadableFileError
-from basketry.reading.columns import columns_called, named_columns
-from basketry.reading.context import Reading, ReadLimits, UndecidedError
-from basketry.reading.formats import read_table
-from basketry.reading.guessing import propose
+from basketry.reading.context import AmbiguousOptionsError, Reading, ReadLimits
+from basketry.reading.formats.detection import read_table
 from basketry.reading.guessing.numerals import decimals
+from basketry.reading.guessing.proposing import propose
+from basketry.reading.guessing.separators import row_syntax
 from basketry.reading.layouts import to_lines
-from basketry.reading.notation import in_time_zone
-from basketry.reading.profile import describe, figures
+from basketry.reading.layouts.trimming import (
+    check_row_lengths,
+    split_single_column,
+    strip_decimals,
+    trim_rows,
+)
+from basketry.reading.profiling import basket_statistics, describe_file
 from basketry.reading.questions import Choice, question
-from basketry.reading.separators import row_syntax
-from basketry.reading.table import Table
-from basketry.reading.trimming import check_row_lengths, spread, trimmed, without_decimals
+from basketry.reading.tables.columns import matching_columns, named_columns
+from basketry.reading.tables.numbers_and_dates import in_time_zone
+from basketry.reading.tables.table import Table
 
 _MOST_PAIRINGS = 8
 
 
-class FileRead(NamedTuple):
+class Source(NamedTuple):
+    """Lines that a data set is built from: those of one file, or of its base."""
+
     lines: Lines
     profile: Profile
     # The columns that `discard_columns` or `where` name and the file does not have.
-    lacking: frozenset[str]
+    missing_columns: frozenset[str] = frozenset()
     # The keys of the transactions that lost all their lines.
-    dropped_keys: pa.LargeStringArray | None
+    dropped_keys: pa.LargeStringArray | None = None
+    # What messages call it.
+    name: str = ""
+    is_base: bool = False
 
 
 def read_lines(
@@ -47,22 +57,23 @@ def read_lines(
     *,
     catalog_columns: Sequence[str] = (),
     is_one_of_several: bool = False,
-) -> FileRead:
+) -> Source:
     """The caller checks `discard_columns`, and applies a `where` that names one of
     `catalog_columns` and no column of the file. One of several files may lose all its rows."""
+    upload.seek(0)
     reading, table = Reading(options, limits, catalog_columns), None
     try:
         table = read_table(upload, reading)
-        body = _body(table, reading)
-    except UndecidedError as undecided:
-        raise _question(undecided, upload, table, reading) from None
+        rows = _data_rows(table, reading)
+    except AmbiguousOptionsError as undecided:
+        raise _ambiguity_error(undecided, upload, table, reading) from None
     named = [*options.discard_columns, *(Condition.parse(text).column for text in options.where)]
-    lacking = frozenset(name for name in named if not columns_called(body, [name]))
-    lines = to_lines(body, reading)
+    missing_columns = frozenset(name for name in named if not matching_columns(rows, [name]))
+    lines = to_lines(rows, reading)
     if not is_one_of_several:
         _check_rows_are_left(lines, reading)
-    profile = describe(lines, body.header or (), reading)
-    return FileRead(lines, profile, lacking, reading.dropped_keys)
+    profile = describe_file(lines, rows.header or (), reading)
+    return Source(lines, profile, missing_columns, reading.dropped_keys)
 
 
 def read_catalog(
@@ -71,8 +82,8 @@ def read_catalog(
     """A table's columns by name, with a cell for each of its rows."""
     reading = Reading(ReadOptions(layout="attributes", decimal_mark=decimal_mark), limits)
     try:
-        table = _body(read_table(upload, reading), reading)
-    except UndecidedError as undecided:
+        table = _data_rows(read_table(upload, reading), reading)
+    except AmbiguousOptionsError as undecided:
         raise UnreadableFileError(
             f"{undecided.detail}. Send the catalogue as one plain table under a header."
         ) from None
@@ -81,55 +92,56 @@ def read_catalog(
     return named_columns(table, columns, table.each_column(columns), reading)
 
 
-def _body(table: Table, reading: Reading) -> Table:
+def _data_rows(table: Table, reading: Reading) -> Table:
     """The rows of data, once `reading.found` holds every option that was left out."""
     reading.found |= reading.unsent(row_syntax(table, reading))
-    table = spread(table, reading)
+    table = split_single_column(table, reading)
     reading.found |= reading.unsent(decimals(table, reading))
-    table = without_decimals(table, reading)
+    table = strip_decimals(table, reading)
     if (texts := in_time_zone(table.texts, reading.options)) is not table.texts:
         table = table.renamed(texts)
     reading.found |= propose(table, reading)
-    table = trimmed(table, reading)
+    table = trim_rows(table, reading)
     check_row_lengths(table, reading)
     return table
 
 
-def _question(
-    undecided: UndecidedError, upload: IO[bytes], table: Table | None, reading: Reading
+def _ambiguity_error(
+    undecided: AmbiguousOptionsError, upload: IO[bytes], table: Table | None, reading: Reading
 ) -> BasketryError:
     faults: list[BasketryError] = []
-    choices = _choices(undecided, upload, table, reading, faults)
+    choices = _working_choices(undecided, upload, table, reading, faults)
     return question(undecided.detail, choices) if choices or not faults else faults[0]
 
 
-def _choices(
-    undecided: UndecidedError,
+def _working_choices(
+    undecided: AmbiguousOptionsError,
     upload: IO[bytes],
     table: Table | None,
     first: Reading,
     faults: list[BasketryError],
 ) -> list[Choice]:
-    """The ways that work when they are sent back. One that leads to a new question gives its own.
+    """Tries each way to read the file. One that is ambiguous in turn gives several choices.
 
     `table` is None if the question is what table the bytes make.
     """
-    sent, by_way = first.options.model_dump(exclude_defaults=True), list[list[Choice]]()
+    sent = first.options.model_dump(exclude_defaults=True)
+    by_way: list[list[Choice]] = []
     # Keys and items combine in many ways, of which the likeliest come first.
     unlikely = [way for way in undecided.ways if "item_column" in way][_MOST_PAIRINGS:]
     for way in undecided.ways:
-        options, own = sent | way, table
+        options, way_table = sent | way, table
         if way in unlikely or options == sent:
             continue
         try:
             reading = replace(first.trying({}), options=ReadOptions(**options))
             reading.found = {name: first.found[name] for name in first.found.keys() - options}
-            if own is None:
+            if way_table is None:
                 upload.seek(0)
-                own = read_table(upload, reading)
-            by_way.append([_choice(options, own, reading)])
-        except UndecidedError as further:
-            by_way.append(_choices(further, upload, own, reading, faults))
+                way_table = read_table(upload, reading)
+            by_way.append([_try_choice(options, way_table, reading)])
+        except AmbiguousOptionsError as further:
+            by_way.append(_working_choices(further, upload, way_table, reading, faults))
         except BasketryError as fault:
             faults.append(fault)
         except ValidationError:
@@ -139,17 +151,21 @@ def _choices(
     return [choice for choices in zip_longest(*by_way) for choice in choices if choice]
 
 
-def _choice(options: dict[str, Any], table: Table, reading: Reading) -> Choice:
-    body = _body(table, reading)
-    lines = to_lines(body.copy(), reading, keeps_columns=False)
+def _try_choice(options: dict[str, Any], table: Table, reading: Reading) -> Choice:
+    rows = _data_rows(table, reading)
+    lines = to_lines(rows.copy(), reading, keeps_columns=False)
     _check_rows_are_left(lines, reading)
     weights = () if lines.weights is None else (lines.weights,)
-    outcome = [zlib.crc32(part.data) for part in (lines.offsets, lines.items, *weights)]
-    shown = figures(lines)
-    baskets = shown["first_baskets"], shown["transactions"], shown["basket_sizes"].mean
-    return Choice(options, reading.read_as, body.header or (), *baskets, outcome)
+    checksums = [zlib.crc32(part.data) for part in (lines.offsets, lines.items, *weights)]
+    statistics = basket_statistics(lines)
+    baskets = (
+        statistics["first_baskets"],
+        statistics["transactions"],
+        statistics["basket_sizes"].mean,
+    )
+    return Choice(options, reading.read_as, rows.header or (), *baskets, checksums)
 
 
 def _check_rows_are_left(lines: Lines, reading: Reading) -> None:
     if not len(lines):
-        raise UnreadableFileError(f"No row is left after {reading.emptied_by}")
+        raise reading.no_rows_error or UnreadableFileError("No row is left.")

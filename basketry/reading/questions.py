@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from basketry.data.conditions import listing
 from basketry.data.read_options import MARK_NAMES, ReadOptions
 from basketry.errors import AmbiguousFileError, UnreadableFileError
+from basketry.suggestions import quote_names
 
-_SPELT_CHOICES = 4
+_CHOICES_IN_MESSAGE = 4
 _UNCLEAR = "It is not clear what a transaction is here, and what an item"
 
 
@@ -20,25 +20,25 @@ class Choice(NamedTuple):
     first_baskets: list[list[str]]
     transactions: int
     mean_size: float
-    # Checksums of all the baskets.
-    outcome: list[int]
+    # Of all the baskets, to find choices that give the same.
+    checksums: list[int]
 
 
 def question(doubt: str, choices: Sequence[Choice]) -> AmbiguousFileError:
     distinct: dict[str, Choice] = {}
     for choice in choices:
         distinct.setdefault(
-            str((choice.read_as.sheet, choice.first_baskets, choice.outcome)), choice
+            str((choice.read_as.sheet, choice.first_baskets, choice.checksums)), choice
         )
     choices = list(distinct.values())
     columns = next((choice.columns for choice in choices if choice.columns), ())
-    descriptions = [_description(choice, choices) for choice in choices]
+    descriptions = [_describe_choice(choice, choices) for choice in choices]
     ways = "; or ".join(
-        f"{_spelt(choice.options)} for {description[0].lower()}{description[1:]}"
-        for choice, description in zip(choices[:_SPELT_CHOICES], descriptions, strict=False)
+        f"{_as_form_fields(choice.options)} for {description[0].lower()}{description[1:]}"
+        for choice, description in zip(choices[:_CHOICES_IN_MESSAGE], descriptions, strict=False)
     )
-    named = f" The columns are {listing(columns)}." if columns else ""
-    more = "; or another of the choices" * (len(choices) > _SPELT_CHOICES)
+    named = f" The columns are {quote_names(columns)}." if columns else ""
+    more = "; or another of the choices" if len(choices) > _CHOICES_IN_MESSAGE else ""
     return AmbiguousFileError(
         f"{doubt or _UNCLEAR}.{named} Send {ways}{more}.",
         columns=list(columns[:100]),
@@ -50,38 +50,41 @@ def question(doubt: str, choices: Sequence[Choice]) -> AmbiguousFileError:
     )
 
 
-def _description(choice: Choice, choices: Sequence[Choice]) -> str:
+def _describe_choice(choice: Choice, choices: Sequence[Choice]) -> str:
     """The layout in words, whatever else sets this choice apart, and the baskets' number."""
     options = choice.read_as
-    parts = [_layout(options)]
+    parts = [_describe_layout(options)]
     if options.skip_columns and options.layout != "long" and not options.items_column:
-        parts.append(f"leaving out {listing(options.skip_columns)}")
+        parts.append(f"leaving out {quote_names(options.skip_columns)}")
     for option, words in {
         "sheet": f"from the sheet {options.sheet!r}",
         "delimiter": f"cut at each {MARK_NAMES.get(options.delimiter or '', 'delimiter')}",
         "list_separator": "with cells split" if options.list_separator else "",
         "header": "under a header" if options.header else "with no header",
         "title_rows": "below a title" if options.title_rows else "",
-        "present": f"marked by {listing(options.present)}" if options.present else "",
+        "present": f"marked by {quote_names(options.present)}" if options.present else "",
         "where": f"where {' and '.join(options.where)}" if options.where else "",
-        "strip_quantities": "without the quantities in names" * options.strip_quantities,
-        "weight_column": f"counted {options.weight_column!r} times" * bool(options.weight_column),
+        "strip_quantities": "without the quantities in names" if options.strip_quantities else "",
+        "weight_column": f"counted {options.weight_column!r} times"
+        if options.weight_column
+        else "",
     }.items():
-        rivals = (other.read_as for other in choices)
-        if words and any(getattr(other, option) != getattr(options, option) for other in rivals):
+        others = (other.read_as for other in choices)
+        if words and any(getattr(other, option) != getattr(options, option) for other in others):
             parts.append(words)
-    baskets = f"{choice.transactions:,} basket{'s' * (choice.transactions != 1)}"
+    baskets = "1 basket" if choice.transactions == 1 else f"{choice.transactions:,} baskets"
     return f"{', '.join(parts)} ({baskets} of {choice.mean_size:.1f} items on average)"
 
 
-def _layout(options: ReadOptions) -> str:
+def _describe_layout(options: ReadOptions) -> str:
     if options.layout == "long":
-        key = " and ".join(map(_column, options.transaction_column))
-        return f"A basket for each value of {key}, of the items in {_column(options.item_column)}"
+        key = " and ".join(map(_describe_column, options.transaction_column))
+        item = _describe_column(options.item_column)
+        return f"A basket for each value of {key}, of the items in {item}"
     if options.transposed:
         return "A basket from each column, with an item for each row"
     if options.items_column:
-        return f"A basket from each list in {_column(options.items_column)}"
+        return f"A basket from each list in {_describe_column(options.items_column)}"
     return {
         "baskets": "A basket from the cells of each row",
         "onehot": "A basket from each row, with an item for each column",
@@ -89,12 +92,12 @@ def _layout(options: ReadOptions) -> str:
     }[options.layout]
 
 
-def _column(label: str | None) -> str:
+def _describe_column(label: str | None) -> str:
     position = (label or "").lstrip("#")
     return f"column {position}" if position.isdigit() else repr(label)
 
 
-def _spelt(options: dict[str, Any]) -> str:
+def _as_form_fields(options: dict[str, Any]) -> str:
     """Options as the fields of a form."""
     return " and ".join(
         f"{option}={str(value).lower() if isinstance(value, bool) else value}"
@@ -103,13 +106,16 @@ def _spelt(options: dict[str, Any]) -> str:
     )
 
 
-def implausible(fault: str, options: dict[str, Any], has_header: bool) -> UnreadableFileError:
-    """The refusal of a reading that was found, but would be obeyed if it were sent."""
+def implausible_error(fault: str, options: dict[str, Any], has_header: bool) -> UnreadableFileError:
+    """Refuses guessed options whose result looks wrong. The user may still send them."""
     options = options if has_header else options | {"header": False}
-    return UnreadableFileError(f"{fault}. To read the file as it is, send {_spelt(options)}.")
+    error = UnreadableFileError(
+        f"{fault}. To read the file as it is, send {_as_form_fields(options)}."
+    )
+    return error.with_way_out(options)
 
 
-def no_transactions(columns: Sequence[str]) -> UnreadableFileError:
+def no_transactions_error(columns: Sequence[str]) -> UnreadableFileError:
     return UnreadableFileError(
         "The table seems to hold no transactions: no column groups rows of items that recur, and "
         "its rows are not baskets. To read it anyway, send transaction_column and item_column, or "

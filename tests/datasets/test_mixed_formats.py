@@ -11,7 +11,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tests.datasets.common import baskets, page, ready, send
+from basketry.errors import BasketryError
+from tests.datasets import common
+from tests.datasets.in_memory import baskets, item_rows, ready, transaction_rows
 
 ITEMS = ["tea", "oat milk", "soy milk", "milk", "salt, fine", "crème", "007", "rye-bread"]
 READING = {
@@ -85,40 +87,55 @@ def pieces(dice, rows):
     return [rows[start:stop] for start, stop in zip([0, *cuts], [*cuts, None], strict=True)]
 
 
-def appended_in_turn(service, files, first_options, later_options):
+def appended_in_turn(files, first_options, later_options):
     """The last data set, or None if a file was refused with a question."""
     dataset = None
     for file in files:
-        dataset = send(service, file, base=dataset, **later_options if dataset else first_options)
-        if dataset["error"]:
-            assert dataset["error"]["code"] in QUESTIONS, dataset["error"]
-            return None
+        try:
+            dataset = ready(file, base=dataset, **later_options if dataset else first_options)
+        except BasketryError as error:
+            if error.code in QUESTIONS:
+                return None
+            raise
     return dataset
 
 
-def receipts(service, dataset, where):
+def receipts(dataset, where):
     """None if the filter cannot be judged."""
-    response = service.client.get(dataset["links"]["transactions"], params={"where": where})
-    if response.status_code == 422:
-        assert "date_order" in response.text or "decimal_mark" in response.text, response.text
-        return None
-    return {row["id"]: (row["items"], row["value"]) for row in response.json()["results"]}
+    try:
+        rows = transaction_rows(dataset, where=where)
+    except BasketryError as error:
+        if "date_order" in error.detail or "decimal_mark" in error.detail:
+            return None
+        raise
+    return {row["id"]: (row["items"], row["value"]) for row in rows}
 
 
 @pytest.mark.parametrize("first_seed", [0, 20])
-def test_invoice_lines(service, first_seed):
+def test_invoice_lines(first_seed):
     compared = 0
     for seed in range(first_seed, first_seed + 20):
         dice = random.Random(seed)
         frame = export(dice)
         files = [dice.choice(FORMATS)(piece) for piece in pieces(dice, frame)]
-        if dataset := appended_in_turn(service, files, READING, {"overlap": "merge"}):
-            whole = ready(service, plain_csv(frame), **READING)
+        if dataset := appended_in_turn(files, READING, {"overlap": "merge"}):
+            whole = ready(plain_csv(frame), **READING)
             for where in SELECTIONS:
-                if (found := receipts(service, dataset, where)) is not None:
-                    assert found == receipts(service, whole, where), (seed, where)
+                if (found := receipts(dataset, where)) is not None:
+                    assert found == receipts(whole, where), (seed, where)
                     compared += 1
     assert compared > 10 * len(SELECTIONS)
+
+
+def test_invoice_lines_through_the_service(service):
+    frame, dataset = export(random.Random(1)), None
+    for at, write in enumerate([plain_csv, parquet_of_decimals, json_lines, workbook]):
+        piece = frame[at * len(frame) // 4 : (at + 1) * len(frame) // 4]
+        dataset = common.ready(service, write(piece), base=dataset, overlap="merge", **READING)
+    whole = ready(plain_csv(frame), **READING)
+    for where in SELECTIONS:
+        rows = common.page(service, dataset, "transactions", where=where)["results"]
+        assert {row["id"]: (row["items"], row["value"]) for row in rows} == receipts(whole, where)
 
 
 def as_text(rows, delimiter):
@@ -126,7 +143,7 @@ def as_text(rows, delimiter):
     return "".join(delimiter.join(row) + "\n" for row in quoted)
 
 
-def test_baskets(service):
+def test_baskets():
     compared = 0
     for seed in range(20):
         dice = random.Random(seed)
@@ -140,9 +157,9 @@ def test_baskets(service):
         for piece in later:
             as_json = pd.Series(piece).to_json(orient="values")
             files.append(dice.choice([as_json, *(as_text(piece, mark) for mark in ",;\t|")]))
-        if dataset := appended_in_turn(service, files, {"header": False}, {"overlap": "merge"}):
-            found = [items for _, items in baskets(service, dataset)]
+        if dataset := appended_in_turn(files, {"header": False}, {"overlap": "merge"}):
+            found = [items for _, items in baskets(dataset)]
             assert found == list(map(sorted, rows)), seed
-            assert page(service, dataset, "items")["total"] == len(ITEMS)
+            assert len(item_rows(dataset)) == len(ITEMS)
             compared += 1
     assert compared > 10

@@ -15,6 +15,7 @@ from basketry import suggestions
 from basketry.building.dataset import build
 from basketry.building.reshaping import per_line
 from basketry.data.conditions import Condition
+from basketry.data.lines import Column
 from basketry.data.parameters import Selection
 from basketry.data.read_options import ReadOptions
 from basketry.data.selection import Selected
@@ -299,6 +300,11 @@ def test_the_search_for_a_likely_spelling_does_not_grow_with_the_column(monkeypa
     compared = []
     monkeypatch.setattr(suggestions.fuzz, "partial_ratio", lambda *pair: compared.append(pair) or 0)
     texts = pa.array(["", "POSTAGE", *(f"note {at}" for at in range(100_000))], pa.large_string())
-    assert "Did you mean 'POSTAGE'?" in Condition.parse("v!~POSTGE").idle_hint(texts).sentence
-    assert "Did you mean" not in Condition.parse("v!~zzz").idle_hint(texts).sentence
+    column = Column("line", texts, np.arange(len(texts)))
+
+    def hint(where):
+        return str(Condition.parse(where).evaluate(column, None, are_folded_names=False)[1])
+
+    assert "Did you mean 'POSTAGE'?" in hint("v!~POSTGE")
+    assert "Did you mean" not in hint("v!~zzz")
     assert 0 < len(compared) <= 1000

@@ -15,8 +15,9 @@ import pytest
 
 from basketry.data.read_options import ReadOptions
 from basketry.reading.context import Reading
-from basketry.reading.formats import decoding, members, read_table
-from basketry.reading.formats import json as json_format
+from basketry.reading.formats import decoding
+from basketry.reading.formats.detection import members, read_table
+from basketry.reading.formats.json import parsing as json_format
 from tests.reading.reader import (
     LIMITS,
     baskets_of,

@@ -14,23 +14,23 @@ from basketry.reading.context import ReadLimits
 _STEP_BYTES = 1 << 18
 _BEST_DEFLATE_RATIO = 1032
 # What macOS, Windows and Office leave in folders, and the notes that come with data.
-_CLUTTER = re.compile(
+_IGNORED_FILES = re.compile(
     r"(?i)(?:^|/)(?:__MACOSX/|\.[^./]|\._|~\$|(?:thumbs\.db|desktop\.ini)$"
     r"|(?:readme|licen[cs]e)(?:\.(?:txt|md))?$)"
 )
-_DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError)
+_DAMAGE_ERRORS = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError)
 
 
 @contextmanager
-def damage_reported() -> Iterator[None]:
+def report_damage() -> Iterator[None]:
     """An archive's damage shows only as it is read, so this surrounds all the reading."""
     try:
         yield
-    except _DAMAGE as error:
-        raise _damaged(error) from None
+    except _DAMAGE_ERRORS as error:
+        raise _damaged_error(error) from None
 
 
-def _damaged(error: Exception) -> UnreadableFileError:
+def _damaged_error(error: Exception) -> UnreadableFileError:
     return UnreadableFileError(
         f"The compressed file is cut short or damaged ({error}). Save and send it again."
     )
@@ -63,7 +63,7 @@ def open_zip(upload: IO[bytes], limits: ReadLimits) -> zipfile.ZipFile:
                 )
             archive.open(member).close()
     except (ValueError, NotImplementedError, OverflowError, OSError) as error:
-        raise _damaged(error) from None
+        raise _damaged_error(error) from None
     return archive
 
 
@@ -71,7 +71,7 @@ def data_files(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
     return [
         member
         for member in archive.infolist()
-        if member.file_size and not _CLUTTER.search(member.filename)
+        if member.file_size and not _IGNORED_FILES.search(member.filename)
     ]
 
 

@@ -15,11 +15,11 @@ import pyarrow.compute as pc
 from basketry.arrays import Flags
 from basketry.data.read_options import ARFF_WEIGHT
 from basketry.errors import UnreadableFileError
-from basketry.reading.builder import TableBuilder
 from basketry.reading.context import Reading
-from basketry.reading.kinds import FALSE
-from basketry.reading.table import Table
-from basketry.reading.tokeniser import Dialect, tokenise
+from basketry.reading.formats.csv.tokeniser import Dialect, tokenise
+from basketry.reading.formats.table_builder import TableBuilder
+from basketry.reading.guessing.cell_types import FALSE
+from basketry.reading.tables.table import Table
 
 _START = re.compile(rb"\s*+(?:%[^\r\n]*+\s*+)*+@relation\b", re.IGNORECASE)
 _DATA = re.compile(rb"(?<![^\r\n])[ \t]*@data\b[^\r\n]*(?:\r\n?|\n)", re.IGNORECASE)
@@ -85,8 +85,11 @@ def _attributes(lines: list[bytes]) -> tuple[list[str], list[str]]:
                 row=number,
             )
         names.append(_unquoted(match[1]))
-        is_numeric = (match[4] or "").lower() in ("numeric", "real", "integer")
-        defaults.append("0" if is_numeric else _unquoted(match[2]) if match[2] and match[3] else "")
+        first_value, has_more_values, type_name = match.group(2, 3, 4)
+        if (type_name or "").lower() in ("numeric", "real", "integer"):
+            defaults.append("0")
+        else:
+            defaults.append(_unquoted(first_value) if first_value and has_more_values else "")
     return names, defaults
 
 

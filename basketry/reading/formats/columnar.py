@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.arrays import Int64s
-from basketry.reading.builder import TableBuilder
 from basketry.reading.context import ReadLimits
-from basketry.reading.table import ELEMENT_MARK
+from basketry.reading.formats.table_builder import TableBuilder
+from basketry.reading.tables.table import ELEMENT_MARK
 
 _TEXT = pa.large_string()
 
@@ -27,21 +27,23 @@ def add_columns(builder: TableBuilder, columns: Sequence[pa.Array], numbers: Int
     builder.vocabularies.append(pa.concat_arrays(vocabulary))
 
 
-def flattened(name: str, column: pa.Array, limits: ReadLimits) -> Iterator[tuple[str, pa.Array]]:
+def flatten_column(
+    name: str, column: pa.Array, limits: ReadLimits
+) -> Iterator[tuple[str, pa.Array]]:
     """Plain columns: a struct gives one for each field, and a list becomes marked text."""
     if pa.types.is_struct(column.type):
         for field, child in zip(column.type, column.flatten(), strict=True):
-            yield from flattened(f"{name}.{field.name}", child, limits)
+            yield from flatten_column(f"{name}.{field.name}", child, limits)
     elif pa.types.is_nested(column.type):
         if pa.types.is_map(column.type):
             entry = pa.struct([column.type.key_field, column.type.item_field])
             column = column.cast(pa.list_(entry))
-        for leaf, elements in flattened(name, column.flatten(), limits):
-            yield leaf, _joined(column, elements, limits)
+        for leaf, elements in flatten_column(name, column.flatten(), limits):
+            yield leaf, _join_lists(column, elements, limits)
     elif isinstance(column, pa.ExtensionArray):
         is_uuid = column.type == pa.uuid()
         texts = [value and str(value) for value in column.to_pylist()] if is_uuid else None
-        yield from flattened(name, pa.array(texts, _TEXT) if texts else column.storage, limits)
+        yield from flatten_column(name, pa.array(texts, _TEXT) if texts else column.storage, limits)
     else:
         yield name, column
 
@@ -51,7 +53,7 @@ def holds_fractions(column: pa.Array) -> bool:
     return bool(pa.types.is_floating(kind) or pa.types.is_decimal(kind))
 
 
-def _joined(lists: pa.Array, elements: pa.Array, limits: ReadLimits) -> pa.Array:
+def _join_lists(lists: pa.Array, elements: pa.Array, limits: ReadLimits) -> pa.Array:
     """Each list's elements as one text, with a mark before each."""
     encoded = pc.dictionary_encode(elements)
     texts = pc.utf8_replace_slice(_as_text(encoded.dictionary), 0, 0, ELEMENT_MARK)

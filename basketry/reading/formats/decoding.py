@@ -12,7 +12,7 @@ from basketry.errors import UnreadableFileError
 from basketry.reading.context import Reading
 
 BLOCK_BYTES = 1 << 19
-_JUDGED_BYTES = 1 << 13
+_DETECTION_BYTES = 1 << 13
 _LAST_ASCII = 127
 _NOT_TEXT = (
     "The file is binary, and of no format that can be read. If it is text, send its encoding, such "
@@ -36,11 +36,11 @@ def _decoder(start: bytes) -> webencodings.IncrementalDecoder:
     return webencodings.IncrementalDecoder(encoding, errors="strict")
 
 
-def _name(decoder: webencodings.IncrementalDecoder) -> str:
+def _encoding_name(decoder: webencodings.IncrementalDecoder) -> str:
     return str(decoder.encoding.codec_info.name)
 
 
-def decoded_blocks(stream: IO[bytes], reading: Reading) -> Iterator[bytes]:
+def decode_blocks(stream: IO[bytes], reading: Reading) -> Iterator[bytes]:
     """The stream's text as UTF-8, cut at any character."""
     asked = reading.options.encoding
     decoder = codecs.getincrementaldecoder(asked)() if asked else None
@@ -50,17 +50,17 @@ def decoded_blocks(stream: IO[bytes], reading: Reading) -> Iterator[bytes]:
             # Plain ASCII says nothing of the encoding, and needs no decoding.
             if not decoder and not block.isascii():
                 first = int((np.frombuffer(block, np.uint8) > _LAST_ASCII).argmax())
-                block += stream.read(_JUDGED_BYTES) + stream.readline(BLOCK_BYTES)
-                decoder = _decoder(block[: block.find(b"\n", first + _JUDGED_BYTES) + 1 or None])
+                block += stream.read(_DETECTION_BYTES) + stream.readline(BLOCK_BYTES)
+                decoder = _decoder(block[: block.find(b"\n", first + _DETECTION_BYTES) + 1 or None])
             if decoder:
                 block = decoder.decode(block).encode()
             yield _without_nuls(block) if b"\0" in block else block
         if decoder:
             yield decoder.decode(b"", final=True).encode()
-            reading.found["encoding"] = asked or _name(decoder)
+            reading.found["encoding"] = asked or _encoding_name(decoder)
     except UnicodeError as error:
         undecoded = len(getattr(error, "object", b"")) - getattr(error, "start", 0)
-        encoding = asked or _name(decoder)
+        encoding = asked or _encoding_name(decoder)
         raise UnreadableFileError(
             f"The text is not valid {encoding} at byte {stream.tell() - undecoded + 1:,}. If the "
             "file is text, and whole, send its encoding, such as encoding=cp1252, or save it as "

@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from basketry.reading.context import Reading
-from basketry.reading.delimiters import QUOTED_CELL, find_delimiter
 from basketry.reading.formats import spmf
-from basketry.reading.separators import BRACKETED
-from basketry.reading.table import ELEMENT_MARK, PADDING, Table
-from basketry.reading.tokeniser import Dialect, tokenise
+from basketry.reading.formats.csv.tokeniser import Dialect, tokenise
+from basketry.reading.guessing.delimiters import QUOTED_CELL, find_delimiter
+from basketry.reading.guessing.separators import BRACKETED
+from basketry.reading.tables.table import ELEMENT_MARK, PADDING, Table
 
 _SAMPLE_BYTES = 1 << 15
 _SAMPLE_LINES = 200
 _MOST_BLOCKS_AHEAD = 32
-_PARTED = re.compile(rb'[,;|\t"@\[{]| (?<=\S ) *\S')
+_POSSIBLE_DELIMITER = re.compile(rb'[,;|\t"@\[{]| (?<=\S ) *\S')
 _SEPARATOR_LINE = re.compile(rb'"?sep=([^"\r\n\x80-\xff])"?[,;\t ]*(?:\r\n?|\n)', re.IGNORECASE)
 _QUOTED = re.compile(r'(?<![^,;|\t\r\n ])"[^"]*+(?:""[^"]*+)*+"')
 _SINGLE_QUOTED = re.compile(r"(?:'[^']*'[,;|\t ]*)+")
@@ -29,7 +29,7 @@ def read_delimited(blocks: Iterator[bytes], reading: Reading) -> Table:
     if stated := _SEPARATOR_LINE.match(head):
         head, first_line = head[stated.end() :], 2
         delimiter = delimiter or stated[1].decode()
-    lines, blocks = _telling_lines(head, blocks)
+    lines, blocks = _sample_lines(head, blocks)
     if delimiter in (None, " ") and spmf.is_spmf(lines):
         return spmf.read_spmf(blocks, reading, first_line)
     if delimiter is None and _are_lists(lines):
@@ -46,11 +46,13 @@ def read_delimited(blocks: Iterator[bytes], reading: Reading) -> Table:
     return tokenise(blocks, Dialect(delimiter, quotes), reading, first_line)
 
 
-def _telling_lines(head: bytes, rest: Iterator[bytes]) -> tuple[list[str], Iterator[bytes]]:
-    """Lines that show the delimiter, and all the blocks. A file may start with lone items."""
+def _sample_lines(head: bytes, rest: Iterator[bytes]) -> tuple[list[str], Iterator[bytes]]:
+    """Lines that show the delimiter, and all the blocks. The first may hold one item each."""
     lines, ahead = _first_lines(head), [head]
-    if not _PARTED.search("\n".join(lines).encode()):
-        while not (found := _PARTED.search(ahead[-1])) and len(ahead) < _MOST_BLOCKS_AHEAD:
+    if not _POSSIBLE_DELIMITER.search("\n".join(lines).encode()):
+        while (
+            not (found := _POSSIBLE_DELIMITER.search(ahead[-1])) and len(ahead) < _MOST_BLOCKS_AHEAD
+        ):
             ahead.append(next(rest, b""))
         if found:
             lines = _first_lines(ahead[-1][ahead[-1].rfind(b"\n", 0, found.start()) + 1 :])
@@ -63,8 +65,8 @@ def _first_lines(head: bytes) -> list[str]:
     if '"' in text:
         text = _QUOTED.sub(QUOTED_CELL, text)
     lines = text.replace("\r", "\n").split("\n", 2 * _SAMPLE_LINES)
-    whole = lines[:-1] or [text.rpartition(" ")[0] or text]
-    return [line for line in whole if line.strip(PADDING)][:_SAMPLE_LINES]
+    complete = lines[:-1] or [text.rpartition(" ")[0] or text]
+    return [line for line in complete if line.strip(PADDING)][:_SAMPLE_LINES]
 
 
 def _without_comments(lines: Iterable[str]) -> list[str]:

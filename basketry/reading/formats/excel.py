@@ -12,21 +12,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.arrays import Flags
-from basketry.data.conditions import columns_named, listing
+from basketry.data.column_names import columns_named
 from basketry.errors import UnreadableFileError
-from basketry.reading.builder import TableBuilder
-from basketry.reading.context import Reading, ReadLimits, UndecidedError
+from basketry.reading.context import AmbiguousOptionsError, Reading, ReadLimits
 from basketry.reading.formats.columnar import add_columns
-from basketry.reading.table import Table
+from basketry.reading.formats.table_builder import TableBuilder
+from basketry.reading.tables.table import Table
+from basketry.suggestions import quote_names
 
-_PARTS = ("xl/workbook.xml", "xl/workbook.bin", "content.xml")
+_WORKBOOK_MEMBERS = ("xl/workbook.xml", "xl/workbook.bin", "content.xml")
 _DIMENSION = re.compile(rb'dimension ref="(?:[A-Z]+[0-9]+:)?([A-Z]{1,3})([0-9]{1,9})"')
 # fastexcel holds every cell up to the farthest one, blank or not.
 _CELL_BYTES = 32
 
 
 def is_workbook(archive: zipfile.ZipFile) -> bool:
-    return not set(_PARTS).isdisjoint(archive.namelist())
+    return not set(_WORKBOOK_MEMBERS).isdisjoint(archive.namelist())
 
 
 def check_size(archive: zipfile.ZipFile, limits: ReadLimits) -> None:
@@ -91,7 +92,8 @@ def _choose_sheet(workbook: fastexcel.ExcelReader, wanted: str | None) -> fastex
         if matches := columns_named(names, wanted) or columns_named(positions, wanted):
             return load(matches[0])
         raise UnreadableFileError(
-            f"The workbook has no sheet {wanted!r}. Its sheets are {listing(names)}.", sheets=names
+            f"The workbook has no sheet {wanted!r}. Its sheets are {quote_names(names)}.",
+            sheets=names,
         )
     only, filled = None, []
     for position in range(len(names)):
@@ -100,6 +102,6 @@ def _choose_sheet(workbook: fastexcel.ExcelReader, wanted: str | None) -> fastex
             only = sheet
             filled.append(sheet.name)
     if len(filled) > 1:
-        doubt = f"Several sheets hold data: {listing(filled)}"
-        raise UndecidedError(doubt, [{"sheet": name} for name in filled])
+        doubt = f"Several sheets hold data: {quote_names(filled)}"
+        raise AmbiguousOptionsError(doubt, [{"sheet": name} for name in filled])
     return only or load(0)

@@ -7,12 +7,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from basketry.errors import UnreadableFileError
-from basketry.reading.builder import TableBuilder
 from basketry.reading.context import Reading
-from basketry.reading.formats.columnar import add_columns, flattened, holds_fractions
-from basketry.reading.table import Table
+from basketry.reading.formats.columnar import add_columns, flatten_column, holds_fractions
+from basketry.reading.formats.table_builder import TableBuilder
+from basketry.reading.tables.table import Table
 
-_CELLS_A_BATCH = 1 << 21
+_CELLS_PER_BATCH = 1 << 21
 # What a row and a cell take in a table, however well the file packs them.
 _ROW_BYTES, _CELL_BYTES = 16, 4
 
@@ -45,13 +45,13 @@ def _read(source: pa.BufferReader, reading: Reading) -> Table:
     limits.check_unpacked(size)
 
     builder, header, is_typed = TableBuilder(), list[str](), list[bool]()
-    batch_rows = max(1, _CELLS_A_BATCH * rows // max(1, cells))
+    batch_rows = max(1, _CELLS_PER_BATCH * rows // max(1, cells))
     for group in range(len(groups)):
         for batch in file.iter_batches(batch_rows, [group], use_threads=False):
             columns = [
                 flat
                 for name, column in zip(batch.schema.names, batch.columns, strict=True)
-                for flat in flattened(name.strip(), column, limits)
+                for flat in flatten_column(name.strip(), column, limits)
             ]
             # pandas' index has no name of its own, as in its CSV files.
             columns.sort(key=lambda flat: flat[0] != "__index_level_0__")

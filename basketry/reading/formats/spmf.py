@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from basketry.errors import UnreadableFileError
 from basketry.reading.context import Reading
-from basketry.reading.table import PADDING, Table
-from basketry.reading.tokeniser import Dialect, tokenise
+from basketry.reading.formats.csv.tokeniser import Dialect, tokenise
+from basketry.reading.tables.table import PADDING, Table
 
 _COMMENT_MARKS = ("#", "%", "@")
 _ITEM_NAME = re.compile(rb"@ITEM=([0-9]+)=([^\r\n]*)")
@@ -30,7 +30,7 @@ def is_spmf(lines: Sequence[str]) -> bool:
 def read_spmf(blocks: Iterable[bytes], reading: Reading, first_line: int) -> Table:
     names: dict[str, str] = {}
 
-    def noting_names() -> Iterator[bytes]:
+    def collect_names() -> Iterator[bytes]:
         for block in blocks:
             if b"@" in block:
                 for number, name in _ITEM_NAME.findall(block):
@@ -38,19 +38,19 @@ def read_spmf(blocks: Iterable[bytes], reading: Reading, first_line: int) -> Tab
             yield block
 
     reading.format, reading.found["delimiter"] = "spmf", " "
-    table = tokenise(noting_names(), _DIALECT, reading, first_line)
+    table = tokenise(collect_names(), _DIALECT, reading, first_line)
     if pc.ascii_is_decimal(table.texts).false_count > 1:
         is_comment = pc.is_in(pc.utf8_slice_codeunits(table.texts, 0, 1), pa.array(_COMMENT_MARKS))
         comments = np.asarray(is_comment)[table.column(0)]
         table = reading.drop(table, comments, "comment_rows")
-        _refuse_other_kinds(table)
-    table = _renamed(table, names) if names else table
-    return (
-        table if reading.options.header or reading.options.title_rows else replace(table, header=())
-    )
+        _refuse_sequences_and_utilities(table)
+    table = _apply_item_names(table, names) if names else table
+    if reading.options.header or reading.options.title_rows:
+        return table
+    return replace(table, header=())
 
 
-def _refuse_other_kinds(table: Table) -> None:
+def _refuse_sequences_and_utilities(table: Table) -> None:
     rows = [list(row.values()) for row in table.take(slice(20)).rows() if row]
     if rows and all(row[-1] in ("-1", "-2") or "".join(row).count(":") == 2 for row in rows):
         raise UnreadableFileError(
@@ -59,6 +59,6 @@ def _refuse_other_kinds(table: Table) -> None:
         )
 
 
-def _renamed(table: Table, names: dict[str, str]) -> Table:
+def _apply_item_names(table: Table, names: dict[str, str]) -> Table:
     texts = [names.get(text, text) for text in table.texts.to_pylist()]
     return table.renamed(pa.array(texts, pa.large_string()))

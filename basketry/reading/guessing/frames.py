@@ -5,12 +5,27 @@ from collections.abc import Iterator
 import numpy as np
 
 from basketry.reading.context import Reading
+from basketry.reading.guessing.cell_types import (
+    NUMBERS,
+    ORNAMENT,
+    UNIT,
+    is_missing,
+    kind_of,
+    shares_stems,
+)
 from basketry.reading.guessing.numerals import counting_rows, positions_fit
+from basketry.reading.guessing.roles import (
+    PLURAL,
+    TITLE,
+    TOTAL,
+    is_known,
+    numbered,
+    role_of,
+    squeezed,
+)
 from basketry.reading.guessing.sample import Fit, Options, Proposal, Sample, most
-from basketry.reading.kinds import NUMBERS, ORNAMENT, UNIT, is_missing, kind_of, shares_stems
-from basketry.reading.roles import PLURAL, TITLE, TOTAL, is_known, numbered, role_of, squeezed
-from basketry.reading.table import FIRST_ROWS, Row, Table, tally
-from basketry.reading.trimming import copies_of
+from basketry.reading.layouts.trimming import copies_of
+from basketry.reading.tables.table import FIRST_ROWS, Row, Table, count_texts
 
 
 def frames(table: Table, reading: Reading) -> Iterator[Proposal]:
@@ -95,7 +110,7 @@ def _header(rows: list[Row], first: int, reading: Reading) -> tuple[Fit, int]:
     """The likeliest row. Of equals the wider wins, then the later: `Report,Sales` may top one."""
     sent, best = reading.options, (Fit.NONE, 0, first)
     named = {squeezed(name) for name in sent.column_names if not name.lstrip("#").isdigit()}
-    counts = tally(rows)
+    counts = count_texts(rows)
     for at in range(first, min(len(rows), FIRST_ROWS) if sent.title_rows is None else first + 1):
         if named and named <= set(map(squeezed, rows[at].values())):
             return Fit.CLEAR, at

@@ -7,12 +7,12 @@ import numpy as np
 
 from basketry.data.lines import Lines
 from basketry.errors import BasketryError
-from basketry.reading.columns import find_column
+from basketry.reading.guessing.cell_types import LEADING_ID, ROUNDED, is_figure, open_brackets
+from basketry.reading.guessing.roles import TOTAL, is_weight
 from basketry.reading.guessing.sample import MANY_ROWS, Fit, Options, Proposal, Survey
-from basketry.reading.kinds import LEADING_ID, ROUNDED, is_figure, open_brackets
 from basketry.reading.layouts import to_lines
 from basketry.reading.layouts.baskets import QUANTITY_IN_NAME
-from basketry.reading.roles import TOTAL, is_weight
+from basketry.reading.tables.columns import find_column
 
 
 def judged(proposal: Proposal, survey: Survey) -> Iterator[Proposal]:

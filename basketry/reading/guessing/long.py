@@ -5,11 +5,11 @@ from itertools import product
 
 import numpy as np
 
-from basketry.reading.codes import BLANK, split_share
-from basketry.reading.columns import find_column
+from basketry.reading.guessing.cell_types import NUMBERS
+from basketry.reading.guessing.roles import FIGURES, KEYS, is_known, is_quantity, roles_in
 from basketry.reading.guessing.sample import MANY_ROWS, Fit, Options, Proposal, Survey
-from basketry.reading.kinds import NUMBERS
-from basketry.reading.roles import FIGURES, KEYS, is_known, is_quantity, roles_in
+from basketry.reading.tables.codes import BLANK, split_share
+from basketry.reading.tables.columns import find_column
 
 # What a name's role is worth to a key, and to an item. A role that is missing rules it out.
 _KEY_POINTS = {"transaction": 6, "id": 3, "party": 3, "name": 0, "place": 0, "date": 0, "": 0}

@@ -5,10 +5,10 @@ from collections import Counter
 
 import pyarrow.compute as pc
 
-from basketry.reading.codes import BLANK
 from basketry.reading.context import Reading
 from basketry.reading.guessing.sample import MANY_ROWS, Fit, Options, Sample
-from basketry.reading.table import Row, Table
+from basketry.reading.tables.codes import BLANK
+from basketry.reading.tables.table import Row, Table
 
 # Of transactions, of items and of all their cells.
 _MOST_COUNTS = 3

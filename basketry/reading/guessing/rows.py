@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 
 from basketry.data.values import MISSING
-from basketry.reading import kinds
+from basketry.reading.guessing import cell_types
+from basketry.reading.guessing.cell_types import COUNTS, FALSE, TRUE, ZERO, is_flag, kind_of_most
+from basketry.reading.guessing.roles import FIGURES, KEYS, PLURAL, TOTAL, is_known, role_of
 from basketry.reading.guessing.sample import MANY_ROWS, Fit, Options, Proposal, Sample, Survey
-from basketry.reading.kinds import COUNTS, FALSE, TRUE, ZERO, is_flag, kind_of_most
-from basketry.reading.roles import FIGURES, KEYS, PLURAL, TOTAL, is_known, role_of
-from basketry.reading.separators import list_syntax
+from basketry.reading.guessing.separators import list_syntax
 
 # A customer, a transaction, a date and a size.
 _MOST_BEFORE_ITEMS = 4
@@ -118,10 +118,10 @@ def _aside(survey: Survey, column: int) -> Fit:
             return Fit.CLEAR if survey.header or others == "flag" else Fit.POSSIBLE
         if kind in COUNTS and survey.header and is_always and survey.counts["0"] > len(own) > 5:
             return Fit.POSSIBLE
-    elif is_full and len(rest) > (others != "flag") and not kinds.shares_stems(tally, rest):
+    elif is_full and len(rest) > (others != "flag") and not cell_types.shares_stems(tally, rest):
         if kind == "word" and (others != "flag" or (not survey.header and survey.is_ragged)):
             return Fit(column in survey.names)
-        prefix, is_date = kinds.stem(own[0]).rstrip("0-_#: ").lower(), kind in ("date", "time")
+        prefix, is_date = cell_types.stem(own[0]).rstrip("0-_#: ").lower(), kind in ("date", "time")
         is_plain = survey.header or prefix in ("", "t") or role_of(prefix) in KEYS
         if is_size or (is_id and is_plain) or (is_date and survey.header):
             return Fit.CLEAR

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from basketry.reading.columns import chosen_columns, labels
 from basketry.reading.context import Reading
-from basketry.reading.kinds import kind_of_most
-from basketry.reading.roles import numbered, role_of
-from basketry.reading.table import Row, Table, tally
+from basketry.reading.guessing.cell_types import kind_of_most
+from basketry.reading.guessing.roles import numbered, role_of
+from basketry.reading.tables.columns import chosen_columns, labels
+from basketry.reading.tables.table import Row, Table, count_texts
 
 Options = dict[str, Any]
 # From this many rows on, a pattern or its absence is no accident.
@@ -50,7 +50,7 @@ class Sample:
         for column, text in chain.from_iterable(map(dict.items, rows)):
             columns[column].append(text)
         self.rows, self.columns, order = rows, dict(sorted(columns.items())), sorted(columns)
-        self.counts = tally(rows)
+        self.counts = count_texts(rows)
         self.kind = cache(lambda column: kind_of_most(columns.get(column, ())))
         self.is_rectangular = len(columns) > 1 and most([len(row) == len(order) for row in rows])
         # Blanks come only at a row's end, as they do after a basket's last item.

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from basketry.reading.guessing.cell_types import COUNTS, is_flag, kind_of_most, stem
+from basketry.reading.guessing.roles import KEYS, role_of
 from basketry.reading.guessing.sample import Fit, Proposal, Survey
-from basketry.reading.kinds import COUNTS, is_flag, kind_of_most, stem
-from basketry.reading.roles import KEYS, role_of
 
 
 def with_transposed(proposal: Proposal, survey: Survey) -> Iterator[Proposal]:

@@ -5,25 +5,25 @@ from dataclasses import replace
 import numpy as np
 
 from basketry.data.lines import Lines
-from basketry.reading.columns import (
-    as_labels,
+from basketry.reading.context import Reading
+from basketry.reading.layouts import attributes, baskets, lists, long, onehot
+from basketry.reading.layouts.row_filter import RowFilter, check_total_weight
+from basketry.reading.tables.columns import (
     chosen_columns,
     columns_to_keep,
     each_chosen,
     find_column,
     named_columns,
+    resolve_column_options,
 )
-from basketry.reading.context import Reading
-from basketry.reading.filters import RowFilter, check_total_weight
-from basketry.reading.layouts import attributes, baskets, lists, long, onehot
-from basketry.reading.table import Table
+from basketry.reading.tables.table import Table
 
 _READERS = {"baskets": baskets.read, "onehot": onehot.read, "attributes": attributes.read}
 
 
 def to_lines(table: Table, reading: Reading, *, keeps_columns: bool = True) -> Lines:
     """The table's cells may be overwritten, to save their memory."""
-    reading.found |= as_labels(table, reading.read_as)
+    reading.found |= resolve_column_options(table, reading.read_as)
     read = long.read if reading.read_as.layout == "long" else _row_by_row
     lines = read(table, reading, keeps_columns)
     check_total_weight(lines.weights)
@@ -35,7 +35,9 @@ def _row_by_row(table: Table, reading: Reading, keeps_columns: bool) -> Lines:
     options = reading.read_as
     rows = RowFilter(table, reading, table.column)
     weights = rows.weights()
-    others = columns_to_keep(table, _other_columns(table, reading), reading) * keeps_columns
+    others = (
+        columns_to_keep(table, _other_columns(table, reading), reading) if keeps_columns else []
+    )
     read = lists.read if options.items_column else _READERS[options.layout]
     kept = table if rows.kept.all() else table.take(rows.kept)
     columns = named_columns(kept, others, kept.each_column(others), reading)

@@ -8,21 +8,21 @@ import pyarrow as pa
 
 from basketry.arrays import Int32s, Int64s
 from basketry.data.lines import Lines
-from basketry.data.names import Merged, merge_spellings
+from basketry.data.names import MergedSpellings, merge_spellings
 from basketry.data.profile import MergedName
 from basketry.errors import UnreadableFileError
 from basketry.kernels.compiling import kernel, seldom
 from basketry.kernels.threads import in_threads, spans, threads_for
-from basketry.reading.codes import BLANK, recode
 from basketry.reading.context import REPORTED_ROWS, Reading
-from basketry.reading.table import Table
+from basketry.reading.tables.codes import BLANK, recode
+from basketry.reading.tables.table import Table
 
 NO_ITEM = -(1 << 30)
 ALL_COLUMNS = np.zeros(1, np.int32)
-_LISTED = 100
+_MOST_MERGED_NAMES = 100
 
 
-class Meaning(NamedTuple):
+class CellItems(NamedTuple):
     """A cell is the item `of_text[cell] + of_column[column]`, or none if either is NO_ITEM.
 
     The last entry of `of_column` holds for all further columns.
@@ -32,7 +32,7 @@ class Meaning(NamedTuple):
     of_column: Int32s
 
 
-class Gathered(NamedTuple):
+class DistinctItems(NamedTuple):
     """Baskets in which no item comes twice, and the number of them that hold each item.
 
     `repeats` has the row and the position in `cells` of the first few of `repeat_count` repeats.
@@ -45,7 +45,7 @@ class Gathered(NamedTuple):
     repeat_count: int
 
 
-class _Tallies(NamedTuple):
+class _GatherOutput(NamedTuple):
     offsets: Int64s
     counts: Int64s
     # The last row that held each item.
@@ -53,13 +53,13 @@ class _Tallies(NamedTuple):
     repeats: Int64s
 
 
-def texts_as_items(table: Table) -> Meaning:
-    return Meaning(np.arange(len(table.texts), dtype=np.int32), ALL_COLUMNS)
+def texts_as_items(table: Table) -> CellItems:
+    return CellItems(np.arange(len(table.texts), dtype=np.int32), ALL_COLUMNS)
 
 
 def assemble(
     table: Table,
-    meaning: Meaning,
+    cell_items: CellItems,
     spellings: pa.LargeStringArray,
     reading: Reading,
     cell_numbers: Int64s | None = None,
@@ -69,16 +69,16 @@ def assemble(
     `cell_numbers` gives each cell's row in the file, where the table's rows are not the file's.
     """
     threads, exact = reading.limits.threads, reading.read_as.names == "exact"
-    offsets, items, counts, (rows, positions), repeat_count = _gathered(
-        table, meaning, len(spellings), threads
+    offsets, items, counts, (rows, positions), repeat_count = _gather_baskets(
+        table, cell_items, len(spellings), threads
     )
     numbers = table.numbers[rows] if cell_numbers is None else cell_numbers[positions]
     reading.report("repeated_items", numbers, repeat_count)
     used = np.flatnonzero(counts)
     if len(table) and not len(used):
         raise UnreadableFileError("No row holds an item. Check the file, and the columns chosen.")
-    spelt, counts = spellings.take(used), counts[used]
-    merged = merge_spellings(spelt, counts, exact=exact)
+    used_spellings, counts = spellings.take(used), counts[used]
+    merged = merge_spellings(used_spellings, counts, exact=exact)
     item_of = np.zeros(len(spellings), np.int32)
     item_of[used] = merged.codes
     recode(items, item_of, threads)
@@ -86,7 +86,7 @@ def assemble(
     lines = Lines(offsets, items, merged.names, item_counts, table.numbers, exact_names=exact)
     if len(merged.variants):
         # A basket may hold two spellings of one item.
-        reading.merged_names = merged_names(spelt, merged)
+        reading.merged_names = list_merged_names(used_spellings, merged)
         offsets, items, item_counts, (rows, _), repeat_count = without_repeats(lines, threads)
         reading.report("repeated_items", table.numbers[rows], repeat_count)
         lines = replace(lines, offsets=offsets, items=items, item_counts=item_counts)
@@ -95,26 +95,30 @@ def assemble(
     return lines, item_of
 
 
-def merged_names(spellings: pa.LargeStringArray, merged: Merged) -> list[MergedName]:
+def list_merged_names(spellings: pa.LargeStringArray, merged: MergedSpellings) -> list[MergedName]:
     """The first items that have other spellings, for a profile."""
     items = merged.codes[merged.variants]
     return [
         MergedName(
             item=merged.names[item].as_py(),
-            spellings=spellings.take(merged.variants[items == item][:_LISTED]).to_pylist(),
+            spellings=spellings.take(
+                merged.variants[items == item][:_MOST_MERGED_NAMES]
+            ).to_pylist(),
         )
-        for item in np.unique(items)[:_LISTED]
+        for item in np.unique(items)[:_MOST_MERGED_NAMES]
     ]
 
 
-def without_repeats(lines: Lines, threads: int = 1) -> Gathered:
+def without_repeats(lines: Lines, threads: int = 1) -> DistinctItems:
     cells = np.add(lines.items, 1, dtype=np.int32)
     rows = Table(lines.offsets[:-1], lines.offsets[1:], lines.row_numbers, cells, lines.names)
-    same = Meaning(np.arange(-1, len(lines.names), dtype=np.int32), ALL_COLUMNS)
-    return _gathered(rows, same, len(lines.names), threads)
+    same = CellItems(np.arange(-1, len(lines.names), dtype=np.int32), ALL_COLUMNS)
+    return _gather_baskets(rows, same, len(lines.names), threads)
 
 
-def _gathered(table: Table, meaning: Meaning, item_count: int, threads: int) -> Gathered:
+def _gather_baskets(
+    table: Table, cell_items: CellItems, item_count: int, threads: int
+) -> DistinctItems:
     """Each thread writes its rows' items over their cells, and then the gaps are closed."""
     if (table.starts[1:] < table.stops[:-1]).any():
         table = table.copy()
@@ -127,8 +131,8 @@ def _gathered(table: Table, meaning: Meaning, item_count: int, threads: int) -> 
     def gather(part: int) -> tuple[int, Int64s]:
         last_rows = np.full(item_count, -1, np.int32)
         repeats = np.empty((2, REPORTED_ROWS), np.int64)
-        tallies = _Tallies(offsets, counts[part], last_rows, repeats)
-        count = _gather(table.starts, table.stops, cells, *parts[part], meaning, tallies)
+        output = _GatherOutput(offsets, counts[part], last_rows, repeats)
+        count = _gather(table.starts, table.stops, cells, *parts[part], cell_items, output)
         return count, repeats[:, :count]
 
     repeat_counts, repeats = zip(*in_threads(gather, range(len(parts)), threads), strict=True)
@@ -138,7 +142,7 @@ def _gathered(table: Table, meaning: Meaning, item_count: int, threads: int) -> 
         if done != start - table.starts[0]:
             items[done : done + size] = cells[start : start + size]
         offsets[first + 1 : last + 1] += done
-    return Gathered(
+    return DistinctItems(
         offsets, items[: offsets[-1]], counts.sum(0), np.hstack(repeats), sum(repeat_counts)
     )
 
@@ -150,12 +154,12 @@ def _gather(
     cells: Int32s,
     first: int,
     last: int,
-    meaning: Meaning,
-    tallies: _Tallies,
+    cell_items: CellItems,
+    output: _GatherOutput,
 ) -> int:
     """Gathers the rows from `first` to `last`, with offsets from 0. Returns their repeats."""
-    offsets, counts, last_rows, repeats = tallies
-    of_text, of_column = meaning
+    offsets, counts, last_rows, repeats = output
+    of_text, of_column = cell_items
     last_column, are_alike = len(of_column) - 1, len(of_column) == 1
     items, count, repeated = cells[starts[first] if last else 0 :], 0, 0
     for row in range(first, last):

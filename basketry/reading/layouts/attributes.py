@@ -1,4 +1,4 @@
-"""A record a row, in which each cell is the item `column=value`."""
+"""One record per row, in which each cell is the item `column=value`."""
 
 from itertools import pairwise
 
@@ -8,13 +8,13 @@ import pyarrow.compute as pc
 
 from basketry.arrays import Int32s
 from basketry.data.lines import Lines
-from basketry.data.values import MISSING, among, numbers
-from basketry.reading.codes import group
-from basketry.reading.columns import cell_error, each_chosen, labels, mark_question
+from basketry.data.values import MISSING, is_among, parse_numbers
 from basketry.reading.context import REPORTED_ROWS, Reading
 from basketry.reading.layouts.assembly import assemble, texts_as_items
-from basketry.reading.notation import with_mark
-from basketry.reading.table import ELEMENT_MARK, Table
+from basketry.reading.tables.codes import group
+from basketry.reading.tables.columns import ask_mark_of_cells, cell_error, each_chosen, labels
+from basketry.reading.tables.numbers_and_dates import find_decimal_mark
+from basketry.reading.tables.table import ELEMENT_MARK, Table
 
 _UNKNOWN = frozenset(["", "?"])
 
@@ -30,8 +30,9 @@ def read(table: Table, reading: Reading) -> Lines:
         texts, positions = table.distinct(codes)
         if (lists := np.asarray(pc.starts_with(texts, ELEMENT_MARK))).any():
             problem = f"which is a list. Send skip_columns={column_names[column]}"
-            raise cell_error(table.take(rows), column, lists[positions], problem)
-        known = ~among(texts, _UNKNOWN)[positions]
+            error = cell_error(table.take(rows), column, lists[positions], problem)
+            raise error.with_way_out({"skip_columns": [column_names[column]]})
+        known = ~is_among(texts, _UNKNOWN)[positions]
         if options.bins:
             texts, positions = _binned(
                 table.take(rows), column, texts, positions, options.bins, reading
@@ -56,13 +57,13 @@ def _binned(
     table: Table, column: int, texts: pa.Array, positions: Int32s, bins: int, reading: Reading
 ) -> tuple[pa.Array, Int32s]:
     """Ranges in place of a column's numbers, if it has more distinct ones than `bins`."""
-    values, *other_reading = numbers(*with_mark(texts, column, reading))
+    values, *other_reading = parse_numbers(*find_decimal_mark(texts, column, reading))
     is_number = ~np.isnan(values)
-    if not (is_number | among(texts, MISSING)).all() or len(set(values[is_number])) <= bins:
+    if not (is_number | is_among(texts, MISSING)).all() or len(set(values[is_number])) <= bins:
         return texts, positions
     if other_reading:
         unclear = (other_reading[0] != values) & is_number
-        raise mark_question(table, column, unclear[positions], reading)
+        raise ask_mark_of_cells(table, column, unclear[positions], reading)
     ordered = np.sort(values[positions][is_number[positions]])
     starts = np.unique(ordered[np.arange(bins) * len(ordered) // bins])
     edges = [repr(edge).removesuffix(".0") for edge in [*starts.tolist(), ordered[-1].item()]]
@@ -72,6 +73,5 @@ def _binned(
     places = np.where(
         is_number, np.searchsorted(starts, values, "right") - 1, np.arange(len(texts)) + len(ranges)
     )
-    return pa.concat_arrays([pa.array(ranges, texts.type), texts]), places.astype(np.int32)[
-        positions
-    ]
+    names = pa.concat_arrays([pa.array(ranges, texts.type), texts])
+    return names, places.astype(np.int32)[positions]

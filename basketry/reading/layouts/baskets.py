@@ -1,4 +1,4 @@
-"""A transaction a row, ragged or padded."""
+"""One transaction per row, ragged or padded."""
 
 import numpy as np
 import pyarrow.compute as pc
@@ -6,10 +6,10 @@ import pyarrow.compute as pc
 from basketry.arrays import Int32s
 from basketry.data.lines import Lines
 from basketry.errors import UnreadableFileError
-from basketry.reading.columns import chosen_columns
 from basketry.reading.context import Reading
-from basketry.reading.layouts.assembly import NO_ITEM, Meaning, assemble
-from basketry.reading.table import ELEMENT_MARK, INNER_LIST, Table
+from basketry.reading.layouts.assembly import NO_ITEM, CellItems, assemble
+from basketry.reading.tables.columns import chosen_columns
+from basketry.reading.tables.table import ELEMENT_MARK, INNER_LIST, Table
 
 QUANTITY_IN_NAME = r"^\d+ ?[x×] +(\S.*)$|^(.*\S)(?: +[x×] ?\d+| *\(x?\d+x?\)| ?: ?\d+)$"  # noqa: RUF001
 
@@ -31,7 +31,7 @@ def of_cells(table: Table, of_column: Int32s, reading: Reading) -> Lines:
         rows, columns, codes = table.filled()
         rows = rows[(codes == padding) & (of_column[columns.clip(max=len(of_column) - 1)] == 0)]
         reading.report("padding", table.numbers[np.unique(rows)], len(rows))
-    lines, _ = assemble(table, Meaning(of_text, of_column), names, reading)
+    lines, _ = assemble(table, CellItems(of_text, of_column), names, reading)
     if any(pc.starts_with(lines.names, mark).true_count for mark in (ELEMENT_MARK, INNER_LIST)):
         raise UnreadableFileError(
             "The file has a list where an item should be. Send baskets of plain names, or name the "

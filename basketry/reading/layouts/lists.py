@@ -8,16 +8,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.data.lines import Lines
-from basketry.reading.columns import cell_error, find_column
 from basketry.reading.context import Reading
+from basketry.reading.formats.csv.tokeniser import Dialect, UnclosedQuoteError, tokenise
+from basketry.reading.guessing.separators import BRACKETED
 from basketry.reading.layouts import baskets
 from basketry.reading.layouts.assembly import ALL_COLUMNS
-from basketry.reading.separators import BRACKETED
-from basketry.reading.table import ELEMENT_MARK, Table
-from basketry.reading.tokeniser import Dialect, UnclosedQuoteError, tokenise
+from basketry.reading.tables.columns import cell_error, find_column
+from basketry.reading.tables.table import ELEMENT_MARK, Table
 
 _LIST_END = "\0"
-_LISTS_A_BLOCK = 1 << 13
+_LISTS_PER_BLOCK = 1 << 13
 
 
 def read(table: Table, reading: Reading) -> Lines:
@@ -50,6 +50,6 @@ def split(table: Table, column: int, reading: Reading) -> Table:
 
 
 def _blocks(texts: pa.Array) -> Iterator[bytes]:
-    for start in range(0, len(texts), _LISTS_A_BLOCK):
-        lists = texts.slice(start, _LISTS_A_BLOCK).to_pylist()
+    for start in range(0, len(texts), _LISTS_PER_BLOCK):
+        lists = texts.slice(start, _LISTS_PER_BLOCK).to_pylist()
         yield _LIST_END.join([*lists, ""]).encode()

@@ -1,4 +1,4 @@
-"""An item a row, beside the columns that name its transaction. Rows come in any order."""
+"""One item per row, beside the columns that name its transaction. Rows come in any order."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,15 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.arrays import Flags, Int32s, Int64s
-from basketry.data.lines import Lines, joined_keys
+from basketry.data.lines import Lines, join_keys
 from basketry.errors import InvalidParameterError
 from basketry.kernels.compiling import kernel
-from basketry.reading.codes import BLANK, group, recode, renumbered
-from basketry.reading.columns import cell_error, columns_to_keep, find_column, named_columns
 from basketry.reading.context import Reading
-from basketry.reading.filters import RowFilter
 from basketry.reading.layouts.assembly import assemble, texts_as_items
-from basketry.reading.table import Table
+from basketry.reading.layouts.row_filter import RowFilter
+from basketry.reading.tables.codes import BLANK, group, recode, renumber
+from basketry.reading.tables.columns import cell_error, columns_to_keep, find_column, named_columns
+from basketry.reading.tables.table import Table
 
 
 class Transactions:
@@ -29,11 +29,11 @@ class Transactions:
             for codes in self._keys.values():
                 _fill_down(codes)
         first, *others = self._keys.values()
-        self.of_row, firsts = renumbered(first, len(table.texts))
+        self.of_row, firsts = renumber(first, len(table.texts))
         for codes in others:
             pairs = pc.dictionary_encode(self.of_row.astype(np.int64) << 32 | codes).indices
             numbers = np.where((self.of_row == 0) | (codes == BLANK), 0, pairs.to_numpy() + 1)
-            self.of_row, firsts = renumbered(numbers, len(table) + 1)
+            self.of_row, firsts = renumber(numbers, len(table) + 1)
         self.count = len(firsts) - 1
 
     def each_column(self, columns: Sequence[int], item: int) -> Iterator[Int32s]:
@@ -49,7 +49,7 @@ class Transactions:
         has_rows[0] = has_rows[self.of_row[is_kept]] = True
         rows = np.flatnonzero(~has_rows[self.of_row])
         cells = [self._table.texts.take(codes[rows]) for codes in self._keys.values()]
-        return pc.unique(joined_keys(cells))
+        return pc.unique(join_keys(cells))
 
 
 def read(table: Table, reading: Reading, keeps_columns: bool) -> Lines:
@@ -68,7 +68,7 @@ def read(table: Table, reading: Reading, keeps_columns: bool) -> Lines:
     if keeps_columns and not rows.kept.all():
         reading.dropped_keys = transactions.keys_without_rows(rows.kept)
 
-    offsets, order = _grouped(transactions, np.flatnonzero(rows.kept))
+    offsets, order = _group_rows(transactions, np.flatnonzero(rows.kept))
     starts, numbers, items = offsets[:-1], table.numbers[order], items[order]
     grouped = Table(starts, offsets[1:], numbers[starts], items.copy(), table.texts)
     baskets, item_of_text = assemble(grouped, texts_as_items(table), table.texts, reading, numbers)
@@ -89,15 +89,15 @@ def read(table: Table, reading: Reading, keeps_columns: bool) -> Lines:
     return replace(lines, weights=weights[starts])
 
 
-def _grouped(transactions: Transactions, rows: Int64s) -> tuple[Int64s, Int64s | slice]:
+def _group_rows(transactions: Transactions, rows: Int64s) -> tuple[Int64s, Int64s | slice]:
     """Where each transaction's lines start, and the row of each line."""
-    is_whole = len(rows) == len(transactions.of_row)
+    keeps_all_rows = len(rows) == len(transactions.of_row)
     groups = transactions.of_row
-    if not is_whole:
-        groups, _ = renumbered(groups[rows], transactions.count + 1)
+    if not keeps_all_rows:
+        groups, _ = renumber(groups[rows], transactions.count + 1)
     if len(groups) and (groups[1:] >= groups[:-1]).all():
         offsets = np.concatenate([[0], np.flatnonzero(groups[1:] != groups[:-1]) + 1, [len(rows)]])
-        return offsets, slice(None) if is_whole else rows
+        return offsets, slice(None) if keeps_all_rows else rows
     offsets, order = group(groups - 1)
     return offsets, rows[order]
 

@@ -1,0 +1,1 @@
+"""The lines of several sources as one table."""

@@ -1,0 +1,141 @@
+"""The items' labels and the lines' money, from the columns that the options name."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from basketry.arrays import Floats
+from basketry.building.reshaping import per_line
+from basketry.data.column_names import columns_named
+from basketry.data.grouping import column_name, commonest_values
+from basketry.data.lines import Column, Lines
+from basketry.data.read_options import ReadOptions
+from basketry.data.values import MISSING, is_among, parse_numbers
+from basketry.errors import InvalidParameterError, UnreadableFileError
+from basketry.hints import Hint
+
+LABEL_AND_MONEY_OPTIONS = ("label_column", "value_column", "price_column")
+_SAMPLED_LINES = 100_000
+# With fewer pairs of lines than this, a rough match could be chance.
+_FEWEST_ROUGH_PAIRS = 10
+
+
+def value_by_item(lines: Lines, name: str) -> pa.LargeStringArray:
+    """Each item's commonest value in this column, or the blank."""
+    column = lines.columns[name]
+    if column.per == "item":
+        return column.texts.take(column.codes)
+    values = per_line(lines, column).astype(np.int32) - 1
+    return column.texts.take(commonest_values(lines.items, values, len(lines.names)) + 1)
+
+
+def resolve_column_names(lines: Lines, options: ReadOptions) -> ReadOptions:
+    """The options, with the label and money columns named exactly as in the data set."""
+    found = {}
+    quantity = ["quantity_column"] if options.price_column else []
+    for option in (*LABEL_AND_MONEY_OPTIONS, *quantity):
+        if name := getattr(options, option):
+            if columns_named(options.discard_columns, name):
+                raise InvalidParameterError(
+                    f"{name!r} is the {option}, so it must be kept. Take it out of discard_columns."
+                )
+            found[option] = column_name(lines, name, option)
+    return options.model_copy(update=found)
+
+
+def add_labels_and_money(lines: Lines, options: ReadOptions) -> Lines:
+    labels = _labels(lines, options.label_column) if options.label_column else None
+    factors = money_columns(options)
+    if not factors:
+        return replace(lines, labels=labels, money={})
+    if options.layout != "long" and lines.columns[factors[0]].per != "item":
+        raise InvalidParameterError(
+            f"{factors[0]!r} has one cell for a whole basket, so it cannot tell an item's money. "
+            "Send a file with a row for each line, or a catalog with a price for each item."
+        )
+    money = {name: _amounts(name, lines.columns[name]) for name in factors}
+    return replace(lines, labels=labels, money=money)
+
+
+def _amounts(name: str, column: Column) -> Floats:
+    """The number that each text stands for. Doubts about the decimal mark are settled by now."""
+    values = parse_numbers(column.texts, column.decimal_mark)[0]
+    faults = {
+        "is not a number": np.isnan(values) & ~is_among(column.texts, MISSING),
+        "is too large": np.abs(values) > 1e15,
+    }
+    for fault, where in faults.items():
+        if where.any():
+            raise UnreadableFileError(
+                f"The column {name!r} has {column.texts[int(where.argmax())].as_py()[:80]!r}, "
+                f"which {fault}, so it gives no money. Name another column, write the number as "
+                "1234.5, or leave those lines out with where."
+            )
+    return np.nan_to_num(values)
+
+
+def _rises_with_quantity(lines: Lines, price: str, quantity: str) -> bool:
+    """Whether, between lines of one item, twice the quantity mostly has about twice the price."""
+    if lines.columns[price].per == "item":
+        return False
+    prices, quantities = (
+        lines.money[name].take(per_line(lines, lines.columns[name])[:_SAMPLED_LINES])
+        for name in (price, quantity)
+    )
+    sold = np.flatnonzero((prices > 0) & (quantities > 0))
+    sold = sold[np.argsort(lines.items[sold], kind="stable")]
+    price_steps, quantity_steps = (np.diff(np.log(each[sold])) for each in (prices, quantities))
+    is_comparable = (lines.items[sold[1:]] == lines.items[sold[:-1]]) & (quantity_steps != 0)
+    # The slope is 1 for a line's total, and 0 or a little less for the price of one.
+    slope_errors = np.abs(price_steps[is_comparable] / quantity_steps[is_comparable] - 1)
+    tolerance = 0.5 if len(slope_errors) >= _FEWEST_ROUGH_PAIRS else 0.02
+    return bool(2 * np.count_nonzero(slope_errors < tolerance) > len(slope_errors))
+
+
+def money_hints(lines: Lines, options: ReadOptions) -> Iterator[Hint]:
+    if options.price_column and not options.quantity_column:
+        yield Hint(
+            "no_quantity", "There is no quantity_column, so a line's money is its price, once."
+        )
+    if len(lines.money) == 2 and _rises_with_quantity(lines, *lines.money):
+        price, quantity = lines.money
+        yield Hint(
+            "price_may_be_total",
+            f"{price!r} rises in step with {quantity!r}, so it seems to be the line's total, and "
+            f"multiplying counts the quantity twice. If so, send value_column={price} in place of "
+            "price_column.",
+            {"price_column": price, "quantity_column": quantity},
+            change={"value_column": price, "price_column": None},
+        )
+    for name in lines.money:
+        column = lines.columns[name]
+        if blanks := np.count_nonzero(
+            is_among(column.texts, MISSING).take(per_line(lines, column))
+        ):
+            yield Hint(
+                "blank_money",
+                f"{name!r} is blank on {blanks:,} of the lines, whose money counts as 0.",
+                {"column": name, "lines": int(blanks)},
+            )
+    total = options.value_column
+    if total and lines.columns[total].per == "transaction" and len(lines.items) > len(lines):
+        yield Hint(
+            "value_may_be_order_total",
+            f"{total!r} is the same on all of a transaction's lines. Is it the whole order's?",
+            {"column": total},
+        )
+
+
+def _labels(lines: Lines, name: str) -> pa.LargeStringArray:
+    """An item that has no label is labelled by its name."""
+    values = value_by_item(lines, name)
+    return pc.if_else(pc.equal(values, ""), lines.names, values)
+
+
+def money_columns(options: ReadOptions) -> list[str]:
+    if options.price_column:
+        return list(dict.fromkeys(filter(None, [options.price_column, options.quantity_column])))
+    return [options.value_column] if options.value_column else []

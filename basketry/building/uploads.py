@@ -1,0 +1,103 @@
+"""Reads the uploaded files. The base, or else the first file, sets how the rest are read."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import IO
+
+from pydantic import ValidationError
+
+from basketry.building.basket_files import read_like_earlier_baskets
+from basketry.building.labels_and_money import LABEL_AND_MONEY_OPTIONS
+from basketry.data.column_names import columns_named
+from basketry.data.conditions import Condition
+from basketry.data.profile import Profile
+from basketry.data.read_options import ReadOptions
+from basketry.errors import (
+    BasketryError,
+    HeaderOnlyError,
+    InvalidParameterError,
+    MismatchedFilesError,
+)
+from basketry.reading import ReadLimits, members, read_lines
+from basketry.reading.files import Source
+from basketry.suggestions import quote_names
+
+
+def read_files(
+    files: Sequence[tuple[str, IO[bytes]]],
+    sent: ReadOptions,
+    limits: ReadLimits,
+    catalog_columns: Sequence[str],
+    base: Source | None,
+) -> Iterator[Source]:
+    """A source for each file, and for each member of a zip."""
+    first = base
+    for number, (filename, file) in enumerate(files, 1):
+        for member, content in members(file, limits):
+            is_one_of_several = bool(base or member or len(files) > 1)
+            name = repr(member or filename) if member or filename else f"file {number}"
+            read = partial(
+                read_lines,
+                content,
+                limits=limits,
+                catalog_columns=catalog_columns,
+                is_one_of_several=is_one_of_several,
+            )
+            try:
+                with name_in_errors(name if is_one_of_several else ""):
+                    source = _read_like(first, read, sent) if first else read(sent)
+            except HeaderOnlyError as header_only:
+                if not first:
+                    raise
+                _require_same_header(header_only, name, first.profile)
+                continue
+            first = first or source
+            yield source._replace(name=name)
+
+
+@contextmanager
+def name_in_errors(name: str) -> Iterator[None]:
+    try:
+        yield
+    except BasketryError as error:
+        if name:
+            error.detail = f"In {name}: {error.detail}"
+        raise
+
+
+def _read_like(first: Source, read: Callable[[ReadOptions], Source], sent: ReadOptions) -> Source:
+    usual = first.profile.read_as
+    options = _inherit_options(usual, sent)
+    if usual.layout != "baskets" or usual.items_column or sent.delimiter or sent.list_separator:
+        return read(options)
+    return read_like_earlier_baskets(read, options, first.lines, usual.delimiter or ",")
+
+
+def _inherit_options(earlier: ReadOptions, sent: ReadOptions) -> ReadOptions:
+    """A filter that is sent replaces only the earlier filters on the same column."""
+    columns = [Condition.parse(text).column for text in sent.where]
+    kept_filters = [
+        text for text in earlier.where if not columns_named(columns, Condition.parse(text).column)
+    ]
+    inherited = earlier.model_dump(include={*LABEL_AND_MONEY_OPTIONS, "discard_columns"})
+    inherited["where"] = kept_filters + sent.where
+    try:
+        return earlier.for_another_file(sent.model_copy(update=inherited))
+    except ValidationError:
+        raise InvalidParameterError(
+            f"The options do not go with layout={earlier.layout}, in which the earlier lines were "
+            "read. Leave them out, or make a data set of its own."
+        ) from None
+
+
+def _require_same_header(header_only: HeaderOnlyError, name: str, earlier: Profile) -> None:
+    """A file of one line is a day without sales only if that line is the usual header."""
+    found, usual = header_only.header[: Profile.MOST_COLUMN_NAMES], earlier.column_names
+    discarded = earlier.read_as.discard_columns
+    for some, others in (found, usual), (usual, found):
+        if not all(columns_named([*others, *discarded], column) for column in some):
+            raise MismatchedFilesError(
+                f"{name} has a single line, {quote_names(found)}, which is not the header of the "
+                f"earlier lines: {quote_names(usual)}. Check that its export succeeded."
+            )

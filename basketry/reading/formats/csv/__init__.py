@@ -1,0 +1,1 @@
+"""The compiled scanner that splits delimited text into cells."""

@@ -1,0 +1,1 @@
+"""The table that formats produce and layouts consume, and access to its columns."""
