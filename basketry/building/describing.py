@@ -22,7 +22,7 @@ from basketry.data.profile import (
     Profile,
 )
 from basketry.data.read_options import ReadOptions
-from basketry.data.values import MISSING, NO_DATE, column_kind, is_among, moments
+from basketry.data.values import DATE_ORDER_ADVICE, MISSING, NO_DATE, column_kind, is_among, moments
 from basketry.errors import InvalidParameterError
 from basketry.hints import Hint
 from basketry.reading import basket_statistics, is_missing

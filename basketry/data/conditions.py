@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from pydantic import AfterValidator
 
 from basketry.arrays import Flags
-from basketry.data.column_names import columns_called as columns_called  # noqa: PLC0414
-from basketry.data.column_names import columns_named as columns_named  # noqa: PLC0414
+from basketry.data.column_names import columns_called as columns_called
+from basketry.data.column_names import columns_named as columns_named
 from basketry.data.instants import utc_offsets
 from basketry.data.lines import Column
 from basketry.data.names import as_text_array, caseless, folded

@@ -12,7 +12,7 @@ from basketry.data.lines import Lines
 from basketry.data.names import name_order
 from basketry.data.profile import Profile
 from basketry.data.selection import Selected
-from basketry.data.values import MISSING, NO_DATE, Moments, is_among, moments
+from basketry.data.values import DATE_ORDER_ADVICE, MISSING, NO_DATE, Moments, is_among, moments
 from basketry.errors import InvalidParameterError
 from basketry.suggestions import quote_names
 

@@ -342,7 +342,7 @@ def test_flat_json_objects_give_what_pythons_parser_does(monkeypatch, layout, od
         "indented": json.dumps(records, indent=1),
     }[layout].encode()
     monkeypatch.setattr(decoding, "BLOCK_BYTES", 2000)
-    monkeypatch.setattr(decoding, "_JUDGED_BYTES", 100)
+    monkeypatch.setattr(decoding, "_DETECTION_BYTES", 100)
 
     def rows():
         table = read_table(io.BytesIO(content), Reading(ReadOptions(), LIMITS))
