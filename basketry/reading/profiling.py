@@ -1,4 +1,4 @@
-"""What a user is statistics of a data set, to check that it was read as meant."""
+"""The statistics that a user is shown, to check that a file was read as meant."""
 
 from collections.abc import Sequence
 from itertools import chain, islice, pairwise

@@ -105,7 +105,7 @@ def _align_whole_numbers(parts: list[pa.Array]) -> list[pa.Array]:
 
 
 def _align_decimal_marks(columns: list[Column], *, are_names: bool) -> list[Column]:
-    """Numbers that the common mark would misread are rewrite so that they need none."""
+    """Numbers that the common mark would misread are rewritten so that they need none."""
     marks = [column.decimal_mark for column in columns if column.decimal_mark]
     if len(set(marks)) <= 1:
         return [replace(column, decimal_mark=marks[0]) for column in columns] if marks else columns
