@@ -5,8 +5,22 @@ interface Problem {
   title: string;
   detail: string;
   columns?: string[];
+  min_count_that_fits?: number;
+  hint_details?: HintDetail[];
   choices?: Fields[];
   previews?: { description: string; first_baskets: string[][] }[];
+}
+
+interface HintDetail {
+  code: string;
+  // biome-ignore lint/suspicious/noExplicitAny: each code has its own values.
+  values: Record<string, any>;
+  change: Fields | null;
+}
+
+interface Hinted {
+  hints: string[];
+  hint_details: HintDetail[];
 }
 
 type Scalar = string | number | boolean;
@@ -36,7 +50,7 @@ interface Item {
   columns?: Record<string, string>;
 }
 
-interface Profile {
+interface Profile extends Hinted {
   transactions: number;
   items: number;
   format: string;
@@ -45,7 +59,6 @@ interface Profile {
   catalog?: { columns: string[]; missing_items: number } | null;
   dropped: Record<string, { count: number; rows: number[] }>;
   merged_names: { item: string; spellings: string[] }[];
-  hints: string[];
   basket_sizes: { min: number; median: number; max: number };
 }
 
@@ -82,10 +95,9 @@ interface Scores {
 }
 
 /** The members of every kind of job's `result`. */
-interface Summary extends Partial<Scores> {
+interface Summary extends Partial<Scores>, Hinted {
   transactions: number;
   seconds: Record<string, number>;
-  hints: string[];
   rules?: number | null;
   itemsets?: number;
   min_count?: number;
@@ -150,6 +162,10 @@ interface Suggestion extends Item {
 }
 
 // The workbench's own shapes.
+
+interface Hint extends HintDetail {
+  sentence: string;
+}
 
 type Child = Node | string | false | null | undefined | Child[];
 

@@ -41,13 +41,11 @@ def test_a_question_is_answered_by_its_preview(service, page):
     page.get_by_text("first lines").click()
     expect(page.locator("pre")).to_contain_text(VISITS.splitlines()[1])
     preview = asked["error"]["previews"][1]
-    title, _, size = preview["description"].removesuffix(")").partition(" (")
-    reading = page.locator("section", has=page.get_by_text(title, exact=True))
+    reading = page.locator("section", has=page.get_by_text(preview["description"], exact=True))
     expect(reading.locator("li").first.locator(".chip")).to_have_text(preview["first_baskets"][0])
-    expect(reading).to_contain_text(size)
 
     job = next_job(page, service, lambda: press(reading, "These are my baskets"))
-    assert size.startswith(f"{job['dataset']['transactions']} baskets")
+    assert f"({job['dataset']['transactions']} baskets" in preview["description"]
     assert job["dataset"]["first_baskets"][0] == preview["first_baskets"][0]
     # So few baskets give no finding, and the hint's advice is one click away.
     job = next_job(page, service, lambda: press(page, "Try it"))

@@ -2,6 +2,7 @@
 
 import { go, jobAddress } from "./address.js";
 import { get, Refusal, refusal, remove, send } from "./api.js";
+import { applyChange } from "./hints.js";
 
 // A job that ends within this many seconds shows no progress.
 export const BRIEFLY = 0.4;
@@ -20,6 +21,22 @@ export async function start(path, fields) {
   const job = await send("POST", path, fields);
   go(jobAddress(job));
   return job;
+}
+
+/**
+ * Starts a job like this one, with the change from a hint or a problem.
+ * @param {Job} job
+ * @param {Fields} change
+ */
+export function restart(job, change) {
+  const { kind, parameters, dataset_id, source_job_id } = job;
+  if (source_job_id) {
+    const fields = applyChange({ ...parameters, dataset_id }, change);
+    return start(`/v1/jobs/${source_job_id}/${kind}s`, fields);
+  }
+  const fields = applyChange(parameters, change);
+  if (kind === "mining") return start("/v1/jobs", { ...fields, dataset_id });
+  return start(`${job.links.dataset}/${kind}`, fields);
 }
 
 /**
@@ -80,6 +97,14 @@ export function selectionOf(job) {
   const { where, level, max_basket_size } = job?.parameters ?? {};
   return { where, level, max_basket_size };
 }
+
+/**
+ * The parameters of a mining job that asks what this job asked.
+ * @param {Job | undefined} job
+ * @returns {Fields}
+ */
+export const miningParameters = (job) =>
+  job?.kind === "mining" ? { ...job.parameters } : selectionOf(job);
 
 /**
  * The request for a recommender on a job's baskets and items.

@@ -14,6 +14,7 @@ export const FIELDS = {
   consequent_items: "Leading to these items",
   dataset_id: "Data set",
   date_order: "Dates",
+  decimal_mark: "Decimal mark",
   delimiter: "Separator",
   drop_redundant: "Leave out rules that a shorter rule explains",
   encoding: "Encoding",
@@ -42,6 +43,7 @@ export const FIELDS = {
   segment_by: "Split by",
   sheet: "Sheet",
   target: "Which combinations",
+  time_zone: "Time zone",
   title_rows: "Rows to skip at the top",
   top_k: "Number of commonest combinations",
   top_rules: "How many",
@@ -53,7 +55,7 @@ export const FIELDS = {
 };
 
 /** @type {Record<string, string>} */
-export const LAYOUTS = {
+const LAYOUTS = {
   long: "One item a row",
   baskets: "One basket a row",
   onehot: "One item a column",
@@ -61,10 +63,26 @@ export const LAYOUTS = {
 };
 
 /** @type {Record<string, string>} */
-export const HEADERS = { true: "Names the columns", false: "Is data" };
+const HEADERS = { true: "Names the columns", false: "Is data" };
 
 /** @type {Record<string, string>} */
 export const DATE_ORDERS = { day_first: "Day first", month_first: "Month first" };
+
+/** @type {Record<string, string>} */
+const DECIMAL_MARKS = { point: "Point, as in 1.50", comma: "Comma, as in 1,50" };
+
+/**
+ * The labels of each field's values.
+ * @type {Record<string, Record<string, string>>}
+ */
+export const OPTION_LABELS = {
+  layout: LAYOUTS,
+  header: HEADERS,
+  date_order: DATE_ORDERS,
+  decimal_mark: DECIMAL_MARKS,
+  delimiter: { ",": "Comma", ";": "Semicolon", "\t": "Tab", " ": "Space" },
+  names: { exact: "Exactly as spelt" },
+};
 
 /** The fields that the API takes as a share of 1, and the page as a percentage. */
 export const isShare = (/** @type {string} */ name) => /(support|confidence|hold_out)$/.test(name);
@@ -139,43 +157,40 @@ export const searchable = (/** @type {string} */ text) =>
 /** With hyphens at which no line ends, so that a date stays whole. */
 export const unbroken = (/** @type {string} */ text) => text.replaceAll("-", "\u2011");
 
-// Between quotes is the user's own text.
-const QUOTED = /((?<!\w)'[^']*'(?!\w))/;
-// As in "send min_count=5", "max_length" or "target=closed". A lone "where" is an ordinary word.
-const MENTION =
-  /([Ss]end(?:ing)? )?\b([a-z]+(?:_[a-z]+)+|[a-z]+(?==))(?:=(\w+(?:\.\d+)?)(?![\w=<>~]))?/g;
-
-/** @type {(all: string, send?: string, name?: string, value?: string) => string} */
-function fieldWords(all, send, name = "", value) {
-  if (!FIELDS[name] || !(value || name.includes("_"))) return all;
-  const verb = send?.replace("ending", "etting").replace("end", "et") ?? "";
-  if (!value) return `${verb}“${FIELDS[name]}”`;
-  const option = { layout: LAYOUTS, header: HEADERS, date_order: DATE_ORDERS }[name]?.[value];
-  const choice = option ? `“${option}”` : value;
-  const amount = isShare(name) ? `${scaled(value, 100)}%` : choice;
-  return `${verb}“${FIELDS[name]}” ${send ? "to" : "set to"} ${amount}`;
-}
-
-/** @param {string} text */
-const reworded = (text) =>
-  text
-    .replace("its other_lacks_item is true", "is marked “Item not sold”")
-    .replace(/Give the data set date_order=\w+ or date_order=\w+/, "Say which way its “Dates” go")
-    .replace(/([Tt])he other side/g, "$1he compared data")
-    .replace(/the limit set by BASKETRY_\w+/g, "this server’s limit")
-    .replace(MENTION, fieldWords)
-    .replace(/\b([Aa])n itemset/g, "$1 itemset")
-    .replace(/\bitemset(?=s?\b)/g, "combination")
-    .replace(/\btransaction(?=s?\b)/g, "basket");
+/** @param {string} name */
+export const fieldLabel = (name) => FIELDS[name] ?? spelt(name);
 
 /**
- * A message of the API's, in the page's words.
+ * A field and its value as a form shows them, such as “Least confidence” set to 40%.
+ * @param {string} name
+ * @param {string} value
+ */
+export function settingText(name, value) {
+  const option = OPTION_LABELS[name]?.[value];
+  const shown = isShare(name) ? `${scaled(value, 100)}%` : value;
+  return `“${fieldLabel(name)}” set to ${option ? `“${option}”` : shown}`;
+}
+
+// Text between quotes is the user's own, and stays as it is.
+const QUOTED = /((?<!\w)'[^']*'(?!\w))/;
+// Such as "max_length" or "target=closed". A lone "where" is an ordinary word.
+const PARAMETER = /\b([a-z]+(?:_[a-z]+)+|[a-z]+(?==))(?:=(\w+(?:[./]\w+)*)(?![\w=<>~]))?/g;
+
+/** @type {(match: string, name: string, value?: string) => string} */
+function labelParameter(match, name, value) {
+  if (!FIELDS[name]) return match;
+  if (value) return settingText(name, value);
+  return name.includes("_") ? `“${FIELDS[name]}”` : match;
+}
+
+/**
+ * A message from the API, with each parameter's name replaced by its field's label.
  * @param {string} text
  */
-export const plain = (text) =>
+export const withFieldLabels = (text) =>
   text
     .split(QUOTED)
-    .map((part, at) => (at % 2 ? part : reworded(part)))
+    .map((part, index) => (index % 2 ? part : part.replace(PARAMETER, labelParameter)))
     .join("");
 
 /** @type {Record<string, string>} */

@@ -2,9 +2,7 @@
 
 import { hasCode, Refusal } from "../core/api.js";
 import { button, fill, h, note } from "../core/dom.js";
-import { plain } from "../core/words.js";
-
-const GONE = "It has been deleted, or has expired.";
+import { problemText } from "../core/hints.js";
 
 /** @param {unknown} error */
 export const isAbandoned = (error) => error instanceof DOMException && error.name === "AbortError";
@@ -18,7 +16,7 @@ export const problemBox = (problem, ...waysOut) =>
     "div",
     { class: "message problem", role: "alert" },
     h("strong", {}, problem.title),
-    h("p", {}, problem.code === "not_found" ? GONE : plain(problem.detail)),
+    h("p", {}, problemText(problem)),
     waysOut.length > 0 && h("div", { class: "row" }, waysOut),
   );
 
@@ -34,7 +32,7 @@ export function errorBox(error, ...waysOut) {
 }
 
 /** @param {...Child} children */
-export const hint = (...children) => h("div", { class: "message" }, children);
+export const notice = (...children) => h("div", { class: "message" }, children);
 
 /**
  * A part of a page, and a function that fills it once its content has come. What it showed stays

@@ -2,7 +2,7 @@
 
 import { go } from "../core/address.js";
 import { folded, h, newId, note } from "../core/dom.js";
-import { DATE_ORDERS, HEADERS, LAYOUTS, listOf } from "../core/words.js";
+import { listOf, OPTION_LABELS } from "../core/words.js";
 import { checkbox, field, fieldGrid, form, selectField, textInput } from "./forms.js";
 import { sendFiles, sentFor } from "./sending.js";
 
@@ -50,6 +50,17 @@ export async function firstLines({ id }) {
 }
 
 /**
+ * @param {string} value
+ * @param {Parameters<typeof h>[1]} attributes
+ */
+export function timeZoneField(value, attributes) {
+  const options = Intl.supportedValuesOf("timeZone").map((zone) => h("option", { value: zone }));
+  const zones = h("datalist", { id: newId() }, options);
+  const input = textInput("time_zone", value, { ...attributes, list: zones.id });
+  return [field("time_zone", input, { help: "The shop’s, such as America/New_York." }), zones];
+}
+
+/**
  * The main read options. What is left blank is found from the file.
  * @param {Resource & Partial<Profile>} dataset
  * @param {AbortSignal} signal
@@ -68,8 +79,9 @@ export function readingForm(dataset, signal, onSent) {
     field(name, textInput(name, "", { ...found, list: name.endsWith("_column") && columns.id }), {
       help,
     });
-  /** @type {(name: string, options: [string, string][]) => Child} */
-  const choice = (name, options) => selectField(name, [["", found.placeholder], ...options], "");
+  /** @param {string} name */
+  const choice = (name) =>
+    selectField(name, [["", found.placeholder], ...Object.entries(OPTION_LABELS[name] ?? {})], "");
   return form(
     "Read it again",
     async (values, element) => {
@@ -79,17 +91,19 @@ export function readingForm(dataset, signal, onSent) {
     },
     names.length > 0 && note(`Its columns are ${names.join(", ")}.`),
     fieldGrid(
-      choice("layout", Object.entries(LAYOUTS)),
+      choice("layout"),
       text("transaction_column", "Such as InvoiceNo, or Customer + Date."),
       text("item_column"),
       text("items_column"),
-      choice("header", Object.entries(HEADERS)),
+      choice("header"),
       text("delimiter", "Such as comma, semicolon or tab."),
       text("encoding", "Such as utf-8 or cp1252."),
       text("sheet"),
       text("title_rows"),
       text("footer_rows"),
-      choice("date_order", Object.entries(DATE_ORDERS)),
+      choice("date_order"),
+      choice("decimal_mark"),
+      timeZoneField("", { placeholder: "As in the file" }),
     ),
     checkbox("keep_returns", false),
     askedAgainNote(dataset),

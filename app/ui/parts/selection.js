@@ -14,6 +14,9 @@ import { basketColumns, categoryField, valuesIn } from "./categories.js";
 import { columnOptions, fieldGrid, numberField, select, textInput } from "./forms.js";
 
 const FEW_VALUES = 200;
+// About three months of days, or two years of weeks. More leave too few baskets in each.
+const MAX_PERIODS = 100;
+const MILLISECONDS_PER_DAY = 86_400_000;
 const PICKERS = { date: /^(\d{4}-\d\d-\d\d)?$/, time: /^(\d\d:\d\d)?$/ };
 
 /**
@@ -150,20 +153,25 @@ export function selectionFields(place, values) {
 }
 
 /**
- * The parts of a date that can divide a column.
+ * The periods that split a date column into a useful number of segments.
  * @param {Column} column
  */
 function periodsOf({ first, last, has_times }) {
+  const [firstDay, lastDay] = [first?.slice(0, 10) ?? "", last?.slice(0, 10) ?? ""];
+  // NaN if the dates cannot be read, which rules out days and weeks.
+  const days = 1 + (Date.parse(lastDay) - Date.parse(firstDay)) / MILLISECONDS_PER_DAY;
   const differ = (/** @type {number} */ length) =>
-    first?.slice(0, length) !== last?.slice(0, length);
-  const divides = {
+    firstDay.slice(0, length) !== lastDay.slice(0, length);
+  const isUseful = {
     month: differ("2024-01".length),
     quarter: differ("2024-01".length),
     year: differ("2024".length),
     weekday: first !== last,
+    week: days > 7 && days / 7 <= MAX_PERIODS,
+    day: days > 1 && days <= MAX_PERIODS,
     hour: has_times,
   };
-  return Object.entries(divides).flatMap(([period, does]) => (does ? [period] : []));
+  return Object.entries(isUseful).flatMap(([period, useful]) => (useful ? [period] : []));
 }
 
 /**

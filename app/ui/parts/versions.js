@@ -3,38 +3,55 @@
 import { datasetAddress, go } from "../core/address.js";
 import { hasCode } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { selectionOf, start } from "../core/jobs.js";
+import { miningParameters, start } from "../core/jobs.js";
 import { DATE_ORDERS } from "../core/words.js";
 import { form, select } from "./forms.js";
-import { hint } from "./messages.js";
+import { notice } from "./messages.js";
 import { filesOf, post } from "./sending.js";
 import { copyShortlist } from "./shortlist.js";
 
 /**
- * A form that makes a new data set from this one, and asks the job's question of it.
+ * What each new data set was made from, so that a question about it can be answered.
+ * @type {Map<string, { base: Pick<Place, "job" | "datasetId">, files: [string, File][] }>}
+ */
+const origins = new Map();
+
+/** @param {string} datasetId */
+export const originOf = (datasetId) => origins.get(datasetId);
+
+/**
+ * Makes a new data set from this one, and runs the same job on it.
+ * @param {Pick<Place, "job" | "datasetId" | "signal">} place
+ * @param {[field: string, file: File][]} files
+ * @param {Fields} options
+ * @param {Element} beside
+ */
+export async function createVersion({ job, datasetId, signal }, files, options, beside) {
+  const fields = { ...options, base_id: datasetId };
+  /** @type {Dataset} */
+  const version = await post("/v1/datasets", files, fields, beside, signal);
+  origins.set(version.id, { base: { job, datasetId }, files });
+  try {
+    const newJob = await start("/v1/jobs", { ...miningParameters(job), dataset_id: version.id });
+    if (job) copyShortlist(job, newJob);
+  } catch (error) {
+    if (!hasCode(error, "dataset_failed")) throw error;
+    go(datasetAddress(version.id));
+  }
+}
+
+/**
+ * A form whose files and options make a new data set from this one.
  * @param {string} action
  * @param {Place} place
  * @param {...Child} children
  */
-export const addition = (action, { job, datasetId, signal }, ...children) =>
+export const addition = (action, place, ...children) =>
   form(
     action,
-    async ({ money, meaning, ...options }, element) => {
-      const fields = {
-        ...options,
-        ...(meaning && { [String(meaning)]: money }),
-        base_id: datasetId,
-      };
-      /** @type {Dataset} */
-      const made = await post("/v1/datasets", filesOf(element), fields, element, signal);
-      const question = job?.kind === "mining" ? job.parameters : selectionOf(job);
-      try {
-        const again = await start("/v1/jobs", { ...question, dataset_id: made.id });
-        if (job) copyShortlist(job, again);
-      } catch (error) {
-        if (!hasCode(error, "dataset_failed")) throw error;
-        go(datasetAddress(made.id));
-      }
+    ({ money, meaning, ...options }, element) => {
+      if (meaning) options[String(meaning)] = money;
+      return createVersion(place, filesOf(element), options, element);
     },
     children,
   );
@@ -51,5 +68,5 @@ export function dateQuestion(place) {
     required: true,
   });
   const words = `To go by the dates in ${column.name}, say whether they start with the day, as in 31/01, or the month, as in 01/31.`;
-  return hint(h("p", {}, words), addition("Read them so", place, choice));
+  return notice(h("p", {}, words), addition("Read them so", place, choice));
 }

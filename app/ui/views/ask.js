@@ -2,7 +2,7 @@
 
 import { toFields, withQuery } from "../core/address.js";
 import { card, folded, h } from "../core/dom.js";
-import { selectionOf, start } from "../core/jobs.js";
+import { miningParameters, start } from "../core/jobs.js";
 import { listOf } from "../core/words.js";
 import { categoryField } from "../parts/categories.js";
 import {
@@ -46,8 +46,8 @@ export const askAddress = (place, changes = {}) => withQuery(`${place.path}/ask`
  * @param {Place} place
  * @returns {Fields}
  */
-export function startingValues({ job, query }) {
-  const own = job?.kind === "mining" ? { ...job.parameters } : selectionOf(job);
+function startingValues({ job, query }) {
+  const own = miningParameters(job);
   if (own.top_rules) own.top_k = null;
   if (["min_count", "min_support", "top_k"].some((name) => query.has(name))) {
     own.min_count = own.min_support = own.top_k = null;

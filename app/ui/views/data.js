@@ -3,15 +3,7 @@
 import { get } from "../core/api.js";
 import { card, facts, folded, h, note } from "../core/dom.js";
 import { counted, whole } from "../core/numbers.js";
-import {
-  conditionWords,
-  DATE_ORDERS,
-  FIELDS,
-  HEADERS,
-  LAYOUTS,
-  listOf,
-  spelt,
-} from "../core/words.js";
+import { conditionWords, fieldLabel, listOf, OPTION_LABELS, spelt } from "../core/words.js";
 import { moneyColumns, withExamples } from "../parts/categories.js";
 import { columnOptions, field, fieldGrid, select, selectField } from "../parts/forms.js";
 import { chips } from "../parts/items.js";
@@ -20,7 +12,7 @@ import { readingForm } from "../parts/reading.js";
 import { receipts } from "../parts/receipts.js";
 import { table } from "../parts/table.js";
 import { addition, dateQuestion } from "../parts/versions.js";
-import { readingAdvice } from "./advice.js";
+import { datasetHints } from "./hint-boxes.js";
 
 /** @type {Record<string, string>} */
 const DROPPED = {
@@ -36,7 +28,7 @@ const DROPPED = {
   zero_weights: "Baskets with a weight of 0",
 };
 /** @type {Record<string, string>} */
-const SEPARATORS = { ",": "Comma", ";": "Semicolon", "\t": "Tab", " ": "Space" };
+const DEFAULT_OPTIONS = { names: "folded", overlap: "refuse" };
 const MONEY_NAME = /price|amount|total|revenue|sales/i;
 const KINDS = { text: "Text", number: "Number", date: "Date" };
 
@@ -76,7 +68,7 @@ export async function data(place) {
     hasColumns && card("Columns", columnTable(place)),
   ];
   const content = [
-    readingAdvice(place),
+    datasetHints(place, dataset),
     dateQuestion(place),
     h(
       "section",
@@ -96,27 +88,26 @@ export async function data(place) {
   return { content };
 }
 
+/**
+ * @param {string} name
+ * @param {string} value
+ */
+function optionText(name, value) {
+  if (name === "where") return conditionWords(value);
+  return OPTION_LABELS[name]?.[value] ?? (value === "true" ? "Yes" : value);
+}
+
 /** @param {Dataset} dataset */
 function readAs({ read_as, filename }) {
-  /** @type {Record<string, (value: string) => string | undefined>} */
-  const words = {
-    layout: (value) => LAYOUTS[value],
-    delimiter: (value) => SEPARATORS[value],
-    header: (value) => HEADERS[value],
-    date_order: (value) => DATE_ORDERS[value],
-    where: conditionWords,
-    names: () => "Exactly as spelt",
-  };
-  const usual = { names: "folded", overlap: "refuse" };
-  const told = Object.entries(read_as).filter(
+  const shown = Object.entries(read_as).filter(
     ([name, value]) =>
-      (value || (name === "header" && value === false)) && value !== Reflect.get(usual, name),
+      (value || (name === "header" && value === false)) && value !== DEFAULT_OPTIONS[name],
   );
   /** @type {[string, string][]} */
-  const pairs = told.map(([name, value]) => [
-    FIELDS[name] ?? spelt(name),
+  const pairs = shown.map(([name, value]) => [
+    fieldLabel(name),
     listOf(value)
-      .map((each) => words[name]?.(each) ?? (each === "true" ? "Yes" : each))
+      .map((each) => optionText(name, each))
       .join(", "),
   ]);
   return facts([["File", filename], ...pairs]);

@@ -7,10 +7,10 @@ import { conditionParts, conditionsOf, jobTitle, listOf } from "../core/words.js
 import { bars } from "../parts/charts.js";
 import { dotted, particulars } from "../parts/entries.js";
 import { alternatives, field, fieldGrid, form, numberField } from "../parts/forms.js";
-import { hint } from "../parts/messages.js";
+import { notice } from "../parts/messages.js";
 import { otherDataset } from "../parts/others.js";
 import { conditionsField, lateDay } from "../parts/selection.js";
-import { advice } from "./advice.js";
+import { jobHints } from "./hint-boxes.js";
 
 const USUAL_HOLD_OUT = 0.2;
 
@@ -72,7 +72,7 @@ function recommenderOffer({ job, signal }, source) {
   }
   const words =
     "Mined rules cover few items. A recommender covers them all, and tends to do better.";
-  return hint(h("p", {}, words), form("Build one and test it likewise", test));
+  return notice(h("p", {}, words), form("Build one and test it likewise", test));
 }
 
 /**
@@ -142,7 +142,7 @@ export async function evaluation(place, source) {
       ),
     ),
     source?.kind === "mining" && recommenderOffer(place, source),
-    result.hints.map((text) => advice(place, text)),
+    jobHints(place),
     h("div", { class: "pair trio" }, pictures),
   ];
   return { content };

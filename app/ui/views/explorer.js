@@ -10,10 +10,10 @@ import { select } from "../parts/forms.js";
 import { slot } from "../parts/messages.js";
 import { shortlist } from "../parts/shortlist.js";
 import { pagedTable } from "../parts/table.js";
-import { advice, gapAdvice } from "./advice.js";
 import { askAddress } from "./ask.js";
 import { filterBar, menu } from "./filters.js";
 import { graph } from "./graph.js";
+import { datasetHintsForRules, jobHints } from "./hint-boxes.js";
 import {
   changeSummary,
   howToRead,
@@ -51,9 +51,9 @@ export async function explorer(place, rows, intro) {
   const [sample] = all.results;
   const noun = sample?.items ? "combination" : sample && "segment" in sample ? "row" : "rule";
   const isMain = rows === "rules" || !job.links.rules;
-  const hints = isMain ? (job.result?.hints ?? []).map((text) => advice(place, text)) : [];
+  const hints = isMain ? jobHints(place) : [];
   const next = dataset
-    ? isMain && job.kind === "mining" && [gapAdvice(place), nextSteps(place)]
+    ? isMain && job.kind === "mining" && [datasetHintsForRules(place, dataset), nextSteps(place)]
     : note(
         "Its data set was deleted or has expired, so it has no receipts and takes no new questions.",
       );

@@ -7,7 +7,7 @@ import { counted, percent } from "../core/numbers.js";
 import { additionsOf, jobDetails, jobTitle, searchable } from "../core/words.js";
 import { particulars } from "../parts/entries.js";
 import { searchBar } from "../parts/forms.js";
-import { hint } from "../parts/messages.js";
+import { notice } from "../parts/messages.js";
 import { shelf } from "../parts/shelf.js";
 
 const MOST_SHOWN = 50;
@@ -75,7 +75,7 @@ export async function library({ query, signal }) {
     const sending = h("a", { href: "#/" }, "Send a file");
     fill(
       list,
-      id && hint("It has been deleted."),
+      id && notice("It has been deleted."),
       found.slice(0, MOST_SHOWN).map((group) => groupCard(group, bases)),
       found.length > MOST_SHOWN &&
         note(`The newest ${MOST_SHOWN} are shown. Search for the others.`),

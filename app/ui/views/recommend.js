@@ -15,7 +15,7 @@ import { recommenderFor } from "../core/jobs.js";
 import { form } from "../parts/forms.js";
 import { itemName, itemSearch, removable, sidesOf, together } from "../parts/items.js";
 import { written } from "../parts/measures.js";
-import { hint, slot } from "../parts/messages.js";
+import { notice, slot } from "../parts/messages.js";
 import { earlier } from "../parts/others.js";
 import { evaluationForm } from "./evaluation.js";
 
@@ -46,7 +46,7 @@ export async function recommend(place) {
         h("h3", {}, items.length ? "Suggest next" : "With an empty basket, the best sellers"),
         items.length > 0 &&
           !offered[0]?.rule &&
-          hint(`No rule of this job starts from this basket.${cure}`),
+          notice(`No rule of this job starts from this basket.${cure}`),
         h(
           "ol",
           { class: "suggestions" },
@@ -133,5 +133,5 @@ function building({ job }) {
     h("strong", {}, "For good suggestions, start with a recommender. "),
     "It has the best partners of every item, with nothing to tune. Below, only this job’s rules are used.",
   );
-  return hint(words, form("Build a recommender", build));
+  return notice(words, form("Build a recommender", build));
 }

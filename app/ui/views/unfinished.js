@@ -3,12 +3,14 @@
 import { datasetAddress, refresh, withQuery } from "../core/address.js";
 import { get, remove, request } from "../core/api.js";
 import { button, card, fill, folded, h, note } from "../core/dom.js";
-import { untilEnded } from "../core/jobs.js";
+import { restart, untilEnded } from "../core/jobs.js";
 import { jobTitle } from "../core/words.js";
+import { form } from "../parts/forms.js";
 import { errorBox, isAbandoned, problemBox } from "../parts/messages.js";
 import { askedAgainNote, firstLines, readingForm, sendAgain } from "../parts/reading.js";
 import { basket } from "../parts/receipts.js";
 import { progress } from "../parts/sending.js";
+import { createVersion, originOf } from "../parts/versions.js";
 
 /** @type {Record<string, string>} */
 const STAGES = {
@@ -17,6 +19,16 @@ const STAGES = {
   mine: "Counting what goes together",
   rules: "Making the rules",
   store: "Saving the result",
+};
+
+/**
+ * The previews of these options' choices are examples of values, not baskets.
+ * @type {Record<string, string>}
+ */
+const OPTION_QUESTIONS = {
+  catalog_key: "Which of the catalogue’s columns names the items?",
+  date_order: "Do the dates start with the day or the month?",
+  decimal_mark: "Some numbers can be read in two ways. Which is right?",
 };
 
 /**
@@ -77,11 +89,13 @@ export async function failed(resource, { signal }) {
     ? `#/jobs/${source}/${tab}`
     : withQuery(`${datasetAddress(resource.dataset_id)}/ask`, resource.parameters);
   const wayOut = h("a", { class: "button primary", href: again }, "Change it and ask again");
+  const change = resource.error?.hint_details?.[0]?.change;
+  const retry = change && form("Try it", () => restart(resource, change));
   return page(
     resource,
     note(jobTitle(resource)),
     resource.error
-      ? problemBox(resource.error, wayOut)
+      ? problemBox(resource.error, retry, wayOut)
       : card("Cancelled", note("The job was stopped. Its data is kept."), h("div", {}, wayOut)),
   );
 }
@@ -96,51 +110,78 @@ async function unread(dataset, attempt, signal) {
   async function forget() {
     for (const { links } of attempt) await remove(links.self).catch(() => undefined);
   }
-  if (dataset.base_id) {
-    const back = h("a", { class: "button", href: datasetAddress(dataset.base_id) }, "Back to Data");
-    return page(dataset, problemBox(problem, back), note("The data that you had is unchanged."));
+  const { base_id } = dataset;
+  if (base_id) {
+    const back = h("a", { class: "button", href: datasetAddress(base_id) }, "Back to Data");
+    const unchanged = note("The data that you had is unchanged.");
+    const origin = originOf(dataset.id);
+    if (!(origin && problem.choices?.length)) {
+      return page(dataset, problemBox(problem, back), unchanged);
+    }
+    const cards = choiceCards(problem, (choice, status) =>
+      createVersion({ ...origin.base, signal }, origin.files, choice, status),
+    );
+    return page(dataset, cards, unchanged, h("div", {}, back));
   }
   if (!problem.choices?.length) {
     const byHand = readingForm(dataset, signal, forget);
     const another = h("a", { class: "button", href: "#/" }, "Choose another file");
     return page(dataset, problemBox(problem, another), folded("Or say how to read it", byHand));
   }
-  // A question is not forgotten, so that Back leads to its other readings.
-  const readings = problem.choices.map((choice, at) => {
-    const { description = "", first_baskets = [] } = problem.previews?.[at] ?? {};
-    const [, title = description, size] = /^(.*) \((\d[^()]*)\)$/s.exec(description) ?? [];
+  // A data set with a question is not deleted, so that Back leads to its other choices.
+  return page(
+    dataset,
+    choiceCards(problem, (choice, status) => sendAgain(dataset, choice, status, signal)),
+    askedAgainNote(dataset),
+    await firstLines(dataset),
+    folded("None of these", problemBox(problem), readingForm(dataset, signal)),
+  );
+}
+
+/**
+ * The question, if a problem's choices differ only in an option that has a question of its own.
+ * @param {Fields[]} choices
+ */
+function optionQuestion([first = {}, second = {}]) {
+  const differing = Object.keys({ ...first, ...second }).filter(
+    (name) => String(first[name]) !== String(second[name]),
+  );
+  return differing.length === 1 ? OPTION_QUESTIONS[String(differing[0])] : undefined;
+}
+
+/**
+ * A problem's question, and a card with a preview and a button for each of its choices.
+ * @param {Problem} problem
+ * @param {(choice: Fields, status: Element) => Promise<void>} onChoose
+ */
+function choiceCards({ choices = [], previews = [] }, onChoose) {
+  const question = optionQuestion(choices);
+  const action = question ? "Read it this way" : "These are my baskets";
+  const cards = choices.map((choice, index) => {
+    const { description = "", first_baskets = [] } = previews[index] ?? {};
     const status = h("div");
     const choose = () =>
-      sendAgain(dataset, choice, status, signal).catch((error) => {
+      onChoose(choice, status).catch((error) => {
         if (!isAbandoned(error)) fill(status, errorBox(error));
       });
     return card(
-      title,
-      size && note(`${size}. The first are:`),
+      description,
+      note(question ? "For example:" : "The first baskets are:"),
       h(
         "ol",
         { class: "preview" },
         first_baskets.map((items) => h("li", {}, basket({ items }))),
       ),
-      h("div", {}, button("These are my baskets", choose, { class: at === 0 && "primary" })),
+      h("div", {}, button(action, choose, { class: index === 0 && "primary" })),
       status,
     );
   });
-  return page(
-    dataset,
-    h(
-      "p",
-      { class: "lead" },
-      readings.length > 1
-        ? "This file can be read in more than one way. Which looks right?"
-        : "Basketry is not sure how to read this file. Does this look right?",
-    ),
-    note(
-      "A basket should be what one customer bought at one time. A file of totals for each product has none.",
-    ),
-    askedAgainNote(dataset),
-    await firstLines(dataset),
-    readings,
-    folded("None of these", problemBox(problem), readingForm(dataset, signal)),
-  );
+  if (question) return [h("p", { class: "lead" }, question), cards];
+  const lead =
+    choices.length > 1
+      ? "This file can be read in more than one way. Which looks right?"
+      : "Basketry is not sure how to read this file. Does this look right?";
+  const help =
+    "A basket should be what one customer bought at one time. A file of totals for each product has none.";
+  return [h("p", { class: "lead" }, lead), note(help), cards];
 }

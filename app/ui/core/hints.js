@@ -1,0 +1,111 @@
+// The API's hints and problems in the page's words. Only their codes and data are read, so the API
+// is free to reword its sentences.
+
+import { counted, percent, whole } from "./numbers.js";
+import { conditionWords, fieldLabel, listOf, settingText, withFieldLabels } from "./words.js";
+
+const listFormat = new Intl.ListFormat("en-GB");
+
+/** @param {string[]} names */
+const quotedList = (names) => listFormat.format(names.map((name) => `“${name}”`));
+
+/**
+ * @param {Hinted} source
+ * @returns {Hint[]}
+ */
+export const hintsOf = ({ hints, hint_details }) =>
+  hint_details.map((detail, index) => ({ ...detail, sentence: hints[index] ?? "" }));
+
+/**
+ * The fields with a hint's change made. A null removes a field, and a list adds to it.
+ * @param {Fields} fields
+ * @param {Fields} change
+ */
+export function applyChange(fields, change) {
+  const changed = { ...fields };
+  for (const [name, value] of Object.entries(change)) {
+    if (value === null) delete changed[name];
+    else if (Array.isArray(value)) changed[name] = [...listOf(fields[name]), ...value];
+    else changed[name] = value;
+  }
+  return changed;
+}
+
+/**
+ * A sentence that says what a change would give, or nothing if there is no change.
+ * @param {Fields | null} change
+ * @param {string} outcome
+ */
+function changeText(change, outcome) {
+  if (!change) return "";
+  const settings = Object.entries(change)
+    .filter(([, value]) => value !== null)
+    .map(([name, value]) => settingText(name, String(value)));
+  return settings.length ? ` With ${listFormat.format(settings)}, ${outcome}.` : "";
+}
+
+/** @param {string[]} nearest */
+const didYouMean = (nearest) => (nearest.length ? ` The nearest: ${quotedList(nearest)}.` : "");
+
+/** @param {Hint["values"]} values */
+const outsizedBaskets = ({ baskets, size, share_of_baskets, share_of_pairs }) =>
+  `${counted(baskets, "basket")} of over ${counted(size, "item")} (${percent(share_of_baskets)}), with ${percent(share_of_pairs)} of all pairs of items`;
+
+/**
+ * By code. A hint is not here if its own sentence suits the page, or says more than its values.
+ * @type {Record<string, (values: Hint["values"], change: Fields | null) => string>}
+ */
+const HINT_TEXTS = {
+  all_transactions_shared: () =>
+    "All the job’s baskets are in the compared data too, so none is left to test a change against. To test one, compare with one period or group.",
+  change_not_testable: () =>
+    "No change is tested, because some of these baskets made the rules and the job’s data set has gone. Compare with new baskets only, or make the job again.",
+  filter_column_missing: ({ where, column }) =>
+    `The job’s condition “${conditionWords(where)}” is not applied to the compared data, which has no column “${column}”.`,
+  filter_keeps_nothing: ({ where, nearest }) =>
+    `The condition “${conditionWords(where)}” keeps no row.${didYouMean(nearest)}`,
+  filter_removes_nothing: ({ where, nearest }) =>
+    `The condition “${conditionWords(where)}” removes no row.${didYouMean(nearest)}`,
+  filters_not_kept: ({ where }) =>
+    `The compared data is not narrowed by the job’s ${quotedList(where.map(conditionWords))}.`,
+  findings_given_up: (_, change) =>
+    `The search for findings was given up after a few seconds: very many combinations are common, and few stand out.${changeText(change, "it has less to search")}`,
+  item_may_be_missing_value: ({ item }) =>
+    `“${item}” is read as an item. It may only mean that there was none.`,
+  maximal_itemsets_too_long: () =>
+    `Every maximal combination has more items than “${fieldLabel("max_length")}” allows. Try it without that limit.`,
+  mostly_returns: ({ column }) =>
+    `Most rows were left out as returns, since “${column}” is 0 or less. They may be sales.`,
+  no_findings: ({ transactions }, change) =>
+    `There are no findings: in ${counted(transactions, "basket")}, nothing that was asked for stands out from chance.${changeText(change, "there are rules, which may be luck")}`,
+  no_itemsets: () => "No threshold gives a combination of the kind that was asked for.",
+  no_quantity: () => "There is no quantity column, so a line’s money is its price, once.",
+  no_rules: (_, change) =>
+    change
+      ? `No rule passes these thresholds.${changeText(change, "there are some") || " Try it with no significance level."}`
+      : "No threshold gives a rule of the kind that was asked for.",
+  other_side_lacks_items: ({ missing_items, items, examples }) =>
+    `The compared data lacks ${whole(missing_items)} of the rules’ ${counted(items, "item")}, such as ${quotedList(examples)}. A rule with such an item cannot hold there.`,
+  outsized_baskets: (values, change) =>
+    `A few very large baskets hold most of the pairs: ${outsizedBaskets(values)}.${changeText(change, "you see what holds without them")}`,
+  outsized_baskets_left_out: (values) =>
+    `“${fieldLabel("max_basket_size")}” left out ${outsizedBaskets(values)}.`,
+  price_may_be_total: ({ price_column, quantity_column }) =>
+    `“${price_column}” rises in step with “${quantity_column}”, so it seems to be the line’s total. Multiplying the two counts the quantity twice.`,
+  threshold_too_high: ({ best_count }, change) =>
+    `The threshold is too high: the commonest combination is in ${counted(best_count, "basket")}.${changeText(change, "there are some")}`,
+  times_in_utc: ({ columns }) =>
+    `The times in ${quotedList(columns)} are in UTC, so their days and hours may not be the shop’s.`,
+};
+
+/** @param {Hint} hint */
+export const hintText = ({ code, values, change, sentence }) =>
+  HINT_TEXTS[code]?.(values, change) ?? withFieldLabels(sentence);
+
+/** @param {Problem} problem */
+export function problemText({ code, detail, min_count_that_fits }) {
+  if (code === "not_found") return "It has been deleted, or has expired.";
+  if (!min_count_that_fits) return withFieldLabels(detail);
+  const fits = changeText({ min_count: min_count_that_fits }, "they fit");
+  return `There are more combinations than this server allows.${fits} Or ask for shorter ones, or only for closed or maximal ones.`;
+}
