@@ -1,13 +1,13 @@
 // Shows the view that the address names, and the panel over it.
 
-import { current, go, refresh } from "./core/address.js";
+import { currentAddress, navigate, refresh } from "./core/address.js";
 import { hasCode, hasSession, signOut } from "./core/api.js";
-import { button, fill, h } from "./core/dom.js";
+import { button, h, setChildren } from "./core/dom.js";
 import { errorBox } from "./parts/messages.js";
-import { library } from "./views/library.js";
+import { libraryView } from "./views/library.js";
 import { showPanel } from "./views/panel.js";
 import { openLink, signInView } from "./views/session.js";
-import { start } from "./views/start.js";
+import { startView } from "./views/start.js";
 import { datasetView, jobView } from "./views/workspace.js";
 
 const main = /** @type {HTMLElement} */ (document.querySelector("main"));
@@ -18,77 +18,77 @@ let shown;
 
 /**
  * @param {string} path
- * @param {Visit} visit
+ * @param {Route} route
  * @returns {Promise<View>}
  */
-async function viewAt(path, visit) {
+async function viewAt(path, route) {
   const [, section, id = "", tab = ""] = path.split("/").map(encodeURIComponent);
-  if (section === "jobs" && id) return jobView(id, tab, visit);
-  if (section === "datasets" && id) return datasetView(id, tab, visit);
-  if (section === "library") return library(visit);
-  if (section === "open") return openLink(visit);
-  return start(visit);
+  if (section === "jobs" && id) return jobView(id, tab, route);
+  if (section === "datasets" && id) return datasetView(id, tab, route);
+  if (section === "library") return libraryView(route);
+  if (section === "open") return openLink(route);
+  return startView(route);
 }
 
 /**
  * @param {unknown} error
  * @returns {View}
  */
-function failure(error) {
+function errorView(error) {
   if (hasCode(error, "unauthorized")) return signInView();
   const toLibrary = h("a", { class: "button", href: "#/library" }, "See what is in the library");
-  const wayOut = hasCode(error, "not_found") ? toLibrary : button("Try again", refresh);
-  return { content: h("div", { class: "narrow" }, errorBox(error, wayOut)) };
+  const action = hasCode(error, "not_found") ? toLibrary : button("Try again", refresh);
+  return { content: h("div", { class: "narrow" }, errorBox(error, action)) };
 }
 
-async function build() {
-  const { path, query } = current();
-  const isElsewhere = shown !== undefined && shown.path !== path;
+async function render() {
+  const { path, query } = currentAddress();
+  const isNewPath = shown !== undefined && shown.path !== path;
   shown?.leave.abort();
-  const own = { path, query: String(query), leave: new AbortController() };
-  const { signal } = own.leave;
-  shown = own;
+  const route = { path, query: String(query), leave: new AbortController() };
+  const { signal } = route.leave;
+  shown = route;
   main.ariaBusy = "true";
-  const view = await viewAt(path, { query, signal }).catch((e) => !signal.aborted && failure(e));
+  const view = await viewAt(path, { query, signal }).catch((e) => !signal.aborted && errorView(e));
   if (!view || signal.aborted) return;
-  shown = { ...own, view };
+  shown = { ...route, view };
   main.ariaBusy = null;
   signOutButton.hidden = !hasSession();
   document.title = view.title ? `${view.title} · Basketry` : "Basketry";
-  fill(main, view.content);
-  if (isElsewhere) scrollTo(0, 0);
-  const first = main.querySelector("[autofocus]") ?? (isElsewhere && main);
+  setChildren(main, view.content);
+  if (isNewPath) scrollTo(0, 0);
+  const first = main.querySelector("[autofocus]") ?? (isNewPath && main);
   if (first instanceof HTMLElement && !main.contains(document.activeElement)) {
     first.focus({ preventScroll: first === main });
   }
-  showPanel(view.place);
+  showPanel(view.context);
 }
 
-function follow() {
-  const { path, query } = current();
-  if (!shown?.view || shown.path !== path) return build();
+function onAddressChange() {
+  const { path, query } = currentAddress();
+  if (!shown?.view || shown.path !== path) return render();
   if (shown.query !== String(query)) {
-    if (!shown.view.update) return build();
+    if (!shown.view.update) return render();
     shown.query = String(query);
     shown.view.update(query);
   }
-  showPanel(shown.view.place);
+  showPanel(shown.view.context);
 }
 
 signOutButton.addEventListener("click", async () => {
   await signOut().catch((error) => main.prepend(errorBox(error)));
   if (hasSession()) return;
-  go("#/");
+  navigate("#/");
   refresh();
 });
 document.getElementById("skip")?.addEventListener("click", () => {
   const first = main.querySelector("a.rule") ?? main;
   if (first instanceof HTMLElement) first.focus();
 });
-addEventListener("hashchange", follow);
-addEventListener("refresh", build);
-// Charts hold their colours, so they are drawn again.
+addEventListener("hashchange", onAddressChange);
+addEventListener("refresh", render);
+// A chart's colours are fixed when it is drawn, so a new theme needs a new render.
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
-  if (document.querySelector(".chart")) build();
+  if (document.querySelector(".chart")) render();
 });
-build();
+render();

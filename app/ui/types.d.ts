@@ -169,19 +169,19 @@ interface Hint extends HintDetail {
 
 type Child = Node | string | false | null | undefined | Child[];
 
-/** What a view is given. `signal` fires when the user leaves it. */
-interface Visit {
+/** What every view is given. `signal` fires when the user leaves it. */
+interface Route {
   query: URLSearchParams;
   signal: AbortSignal;
 }
 
-/** A visit to a data set, or to a succeeded job on it. */
-interface Place extends Visit {
+/** What a view of a data set, or of a succeeded job on it, is given. */
+interface ViewContext extends Route {
   /** The address that its tabs are under. */
   path: string;
   datasetId: string;
   profile: Profile;
-  /** The number in its selection. */
+  /** The number of baskets in its selection. */
   baskets: number;
   /** The API's paths of its items and transactions, with its selection. */
   items: string;
@@ -191,7 +191,7 @@ interface Place extends Visit {
   comparison?: Job;
 }
 
-interface JobPlace extends Place {
+interface JobContext extends ViewContext {
   job: Job;
 }
 
@@ -201,5 +201,5 @@ interface View {
   /** Follows a change of the address's query, without being built again. */
   update?: (query: URLSearchParams) => Promise<void>;
   /** Where the panel of a rule or an item takes its data from. */
-  place?: Place;
+  context?: ViewContext;
 }

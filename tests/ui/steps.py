@@ -49,7 +49,7 @@ def next_job(page, service, action):
     return job
 
 
-def spelt(rule):
+def rule_pattern(rule):
     """A pattern for a rule's text on the page."""
     left, right = (
         r"\s*".join(map(re.escape, rule.get(f"{side}_labels") or rule[side]))
@@ -61,7 +61,7 @@ def spelt(rule):
 def expect_rules(page, rules):
     """The table has these rules, in this order."""
     assert rules
-    expect(page.locator("main a.rule")).to_have_text([spelt(rule) for rule in rules])
+    expect(page.locator("main a.rule")).to_have_text([rule_pattern(rule) for rule in rules])
 
 
 def code_of(service, job, label):

@@ -99,7 +99,9 @@ def test_segments_and_periods_are_compared(service, page, sales):
     page.keyboard.press("Escape")
 
     follow(page, "Name or delete")
-    expect(page.locator(".shelf")).to_have_text([re.compile("^Comparison: From 2026-04-01")])
+    expect(page.locator(".library-entry")).to_have_text(
+        [re.compile("^Comparison: From 2026-04-01")]
+    )
     press(page, "Delete")
     press(page, "Delete it")
     expect(page.get_by_text("It has been deleted.")).to_be_visible()
@@ -112,8 +114,8 @@ def test_rows_with_few_baskets_are_not_called_unchanged(service, page):
     job = service.mine("\n".join(["order,shop,code", *lines]), **LONG)
     visit(page, service, job, "compare")
     press(page, "Compare")
-    told = "2 with no clear difference, and 1 with too few baskets to tell"
-    expect(page.get_by_text(told)).to_be_visible()
+    summary = "2 with no clear difference, and 1 with too few baskets to tell"
+    expect(page.get_by_text(summary)).to_be_visible()
     expect(page.get_by_role("row", name="York")).to_contain_text("Too few to tell")
 
 

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 from harness.service import EXAMPLES
 from tests.datasets.common import ready
-from tests.ui.steps import code_of, expect_rules, follow, pick, press, spelt, visit
+from tests.ui.steps import code_of, expect_rules, follow, pick, press, rule_pattern, visit
 
 MARKUP = ["<img src=x onerror=alert(1)>", "<a href='/docs'>b</a> &amp; %{x}", "it's #1? a=b&c"]
 
@@ -97,7 +97,7 @@ def test_a_rule_and_an_item_open_by_keyboard(service, page, sales):
     page.keyboard.type("coffee")
     page.keyboard.press("Enter")
     expect_rules(page, service.rows(sales, "rules", contains=coffee))
-    row = page.locator("a.rule", has_text=spelt(rule))
+    row = page.locator("a.rule", has_text=rule_pattern(rule))
     row.press("Enter")
 
     panel = page.get_by_role("dialog")

@@ -33,7 +33,8 @@ def test_rewording_a_hint_removes_no_button(service, page):
 
     rewrite_hints(page, reword)
     lines = "".join(f"{n},{item}\n" for n in range(20) for item in ("tea", "jam", "NONE"))
-    job = service.mine(f"order,item\n{lines}", min_count=50, where="item!=jam", **COLUMNS)
+    dataset = service.upload(f"order,item\n{lines}", **COLUMNS)
+    job = service.mine(dataset, min_count=50, where="item!=jam")
     visit(page, service, job, "itemsets")
     expect(page.get_by_text("the commonest combination is in 20 baskets")).to_be_visible()
     job = next_job(page, service, lambda: press(page, "Try it"))
@@ -108,7 +109,8 @@ def test_sales_that_were_taken_for_returns_are_kept(service, page):
 
 def test_a_problem_has_a_button_for_its_way_out(start_service, page):
     service = start_service(max_itemsets=20)
-    visit(page, service, service.mine([list("abcdefgh"), ["a", "b"]], min_count=1))
+    submitted = service.submit([list("abcdefgh"), ["a", "b"]], min_count=1)
+    visit(page, service, submitted.json())
     expect(page.get_by_role("alert")).to_contain_text("“Fewest baskets” set to 2")
     job = next_job(page, service, lambda: press(page, "Try it"))
     assert job["result"]["itemsets"] == 3

@@ -29,13 +29,13 @@ export const toFields = (query) =>
  * @param {Fields} fields
  */
 export function withQuery(path, fields) {
-  const [, bare = "", old = ""] = /^([^?]*)\??(.*)$/s.exec(path) ?? [];
-  const query = toQuery({ ...toFields(new URLSearchParams(old)), ...fields });
-  return query.size ? `${bare}?${query}` : bare;
+  const [, basePath = "", oldQuery = ""] = /^([^?]*)\??(.*)$/s.exec(path) ?? [];
+  const query = toQuery({ ...toFields(new URLSearchParams(oldQuery)), ...fields });
+  return query.size ? `${basePath}?${query}` : basePath;
 }
 
-/** The address that is showing. The panel over a view is no part of the view's own query. */
-export function current() {
+/** The current address, with the open panel's parameters apart from the view's query. */
+export function currentAddress() {
   const [path = "", ...rest] = location.hash.slice(1).split("?");
   const query = new URLSearchParams(rest.join("?"));
   const panel = { rule: query.get("rule"), item: query.get("item") };
@@ -47,15 +47,15 @@ export function current() {
  * This view's address with these changes, and with no panel unless they name one.
  * @param {Fields} changes
  */
-export const here = (changes = {}) =>
+export const addressWith = (changes = {}) =>
   withQuery(location.hash || "#/", { rule: null, item: null, ...changes });
 
 /** @param {string} address */
-export function go(address) {
+export function navigate(address) {
   location.hash = address;
 }
 
-/** Builds the view again, since what it shows has changed. */
+/** Renders the view again, after its data has changed. */
 export const refresh = () => dispatchEvent(new Event("refresh"));
 
 /** @param {Pick<Job, "id">} job */
@@ -63,9 +63,9 @@ export const jobAddress = (job) => `#/jobs/${job.id}`;
 /** @param {string} id */
 export const datasetAddress = (id) => `#/datasets/${id}`;
 /** @param {string} item */
-export const itemAddress = (item) => here({ item });
+export const itemAddress = (item) => addressWith({ item });
 /** A rule as the filter `only` takes it. */
 export const ruleKey = (/** @type {Row} */ rule) =>
   JSON.stringify([rule.antecedent, rule.consequent]);
 /** @param {Row} rule */
-export const ruleAddress = (rule) => here({ rule: ruleKey(rule) });
+export const ruleAddress = (rule) => addressWith({ rule: ruleKey(rule) });

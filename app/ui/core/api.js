@@ -1,10 +1,10 @@
-// Calls to the public API. Every failure is thrown as a Refusal.
+// Calls to the public API. Every failure is thrown as a ProblemError.
 
 import { refresh, toQuery, withQuery } from "./address.js";
 
-const PROOF = "basketry-session-proof";
+const PROOF_STORAGE_KEY = "basketry-session-proof";
 
-export class Refusal extends Error {
+export class ProblemError extends Error {
   /** @param {Problem} problem */
   constructor(problem) {
     super(problem.detail);
@@ -13,23 +13,24 @@ export class Refusal extends Error {
 }
 
 /**
- * A mistake that the page sees for itself.
+ * An error that the page raises itself, in the form of an API problem.
  * @param {string} title
  * @param {string} detail
  */
-export const refusal = (title, detail) => new Refusal({ code: "page", title, detail });
+export const pageError = (title, detail) => new ProblemError({ code: "page", title, detail });
 
 /** @type {(error: unknown, code: string) => boolean} */
-export const hasCode = (error, code) => error instanceof Refusal && error.problem.code === code;
+export const hasCode = (error, code) =>
+  error instanceof ProblemError && error.problem.code === code;
 
 const unreachable = () =>
-  refusal("Basketry does not answer", "Check that it is running and that you can reach it.");
+  pageError("Basketry does not answer", "Check that it is running and that you can reach it.");
 
-export const hasSession = () => localStorage.getItem(PROOF) !== null;
+export const hasSession = () => localStorage.getItem(PROOF_STORAGE_KEY) !== null;
 
 /** @returns {Record<string, string>} */
 function sessionHeaders() {
-  const proof = localStorage.getItem(PROOF);
+  const proof = localStorage.getItem(PROOF_STORAGE_KEY);
   return proof ? { "X-Session-Proof": proof } : {};
 }
 
@@ -38,15 +39,15 @@ function sessionHeaders() {
  * @param {string | null} type
  * @param {string} body
  */
-function refusalOf(status, type, body) {
+function errorFromResponse(status, type, body) {
   if (type !== "application/problem+json") {
-    return refusal(`A server in front of Basketry answered ${status}`, "Try again in a moment.");
+    return pageError(`A server in front of Basketry answered ${status}`, "Try again in a moment.");
   }
   if (status === 401 && hasSession()) {
-    localStorage.removeItem(PROOF);
+    localStorage.removeItem(PROOF_STORAGE_KEY);
     refresh();
   }
-  return new Refusal(JSON.parse(body));
+  return new ProblemError(JSON.parse(body));
 }
 
 /**
@@ -59,7 +60,11 @@ export async function request(path, options = {}) {
     throw options.signal?.aborted ? error : unreachable();
   });
   if (response.ok) return response;
-  throw refusalOf(response.status, response.headers.get("content-type"), await response.text());
+  throw errorFromResponse(
+    response.status,
+    response.headers.get("content-type"),
+    await response.text(),
+  );
 }
 
 /**
@@ -75,7 +80,7 @@ export const get = async (path, query = {}, signal) =>
  * @param {string} path
  * @param {AbortSignal} signal
  */
-export const ifKept = (path, signal) =>
+export const getIfExists = (path, signal) =>
   get(path, {}, signal).catch((error) => {
     if (!hasCode(error, "not_found")) throw error;
   });
@@ -95,7 +100,7 @@ export async function send(method, path, body, signal) {
 export const remove = (path) => request(path, { method: "DELETE" });
 
 /**
- * Posts files. This is not `fetch`, which cannot tell how much it has sent.
+ * Posts files with XMLHttpRequest, because `fetch` does not report upload progress.
  * @param {string} path
  * @param {[field: string, file: File][]} files
  * @param {Fields} fields
@@ -107,18 +112,20 @@ export function upload(path, files, fields, onProgress, signal) {
   const body = new FormData();
   for (const [name, value] of [...toQuery(fields), ...files]) body.append(name, value);
   return new Promise((resolve, reject) => {
-    const call = new XMLHttpRequest();
-    call.open("POST", path);
-    for (const header of Object.entries(sessionHeaders())) call.setRequestHeader(...header);
-    call.upload.onprogress = (event) => onProgress(event.loaded / event.total);
-    call.onerror = () => reject(unreachable());
-    call.onabort = () => reject(signal.reason);
-    call.onload = () =>
-      call.status === 202
-        ? resolve(JSON.parse(call.responseText))
-        : reject(refusalOf(call.status, call.getResponseHeader("content-type"), call.responseText));
-    signal.addEventListener("abort", () => call.abort());
-    call.send(body);
+    const xhr = new XMLHttpRequest();
+    xhr.open("POST", path);
+    for (const header of Object.entries(sessionHeaders())) xhr.setRequestHeader(...header);
+    xhr.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+    xhr.onerror = () => reject(unreachable());
+    xhr.onabort = () => reject(signal.reason);
+    xhr.onload = () =>
+      xhr.status === 202
+        ? resolve(JSON.parse(xhr.responseText))
+        : reject(
+            errorFromResponse(xhr.status, xhr.getResponseHeader("content-type"), xhr.responseText),
+          );
+    signal.addEventListener("abort", () => xhr.abort());
+    xhr.send(body);
   });
 }
 
@@ -126,12 +133,12 @@ export function upload(path, files, fields, onProgress, signal) {
 export async function signIn(key) {
   const headers = { Authorization: `Bearer ${key}` };
   const { proof } = await (await request("/v1/session", { method: "POST", headers })).json();
-  if (proof) localStorage.setItem(PROOF, proof);
+  if (proof) localStorage.setItem(PROOF_STORAGE_KEY, proof);
 }
 
 export async function signOut() {
   await remove("/v1/session");
-  // Shortlists go too, as they name items.
+  // Shortlists are cleared too, because they contain item names.
   localStorage.clear();
   sessionStorage.clear();
 }

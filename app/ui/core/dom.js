@@ -1,4 +1,4 @@
-// Elements are only ever built here. A string becomes a text node, so no name can become markup.
+// All elements are built here. A string becomes a text node, so no name can become markup.
 
 /** @typedef {Record<string, Scalar | null | undefined | ((event: any) => unknown)>} Attributes */
 
@@ -10,7 +10,7 @@
  * @param {...Child} children
  */
 export function h(tag, attributes = {}, ...children) {
-  return fill(withAttributes(document.createElement(tag), attributes), children);
+  return setChildren(withAttributes(document.createElement(tag), attributes), children);
 }
 
 /**
@@ -20,7 +20,7 @@ export function h(tag, attributes = {}, ...children) {
  */
 export function svg(tag, attributes, ...children) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  return fill(withAttributes(element, attributes), children);
+  return setChildren(withAttributes(element, attributes), children);
 }
 
 /**
@@ -41,7 +41,10 @@ function withAttributes(element, attributes) {
  * @param {Child} child
  * @returns {(Node | string)[]}
  */
-const flat = (child) => (Array.isArray(child) ? child.flatMap(flat) : child ? [child] : []);
+function flatten(child) {
+  if (Array.isArray(child)) return child.flatMap(flatten);
+  return child ? [child] : [];
+}
 
 /**
  * Replaces an element's children. The focus stays on the control of the same `data-key`.
@@ -49,17 +52,17 @@ const flat = (child) => (Array.isArray(child) ? child.flatMap(flat) : child ? [c
  * @param {E} element
  * @param {...Child} children
  */
-export function fill(element, ...children) {
+export function setChildren(element, ...children) {
   const focused = document.activeElement;
   const key = element.contains(focused) && focused?.getAttribute("data-key");
-  element.replaceChildren(...flat(children));
-  const successor = key && element.querySelector(`[data-key="${CSS.escape(key)}"]`);
-  if (successor instanceof HTMLElement) successor.focus({ preventScroll: true });
+  element.replaceChildren(...flatten(children));
+  const replacement = key && element.querySelector(`[data-key="${CSS.escape(key)}"]`);
+  if (replacement instanceof HTMLElement) replacement.focus({ preventScroll: true });
   return element;
 }
 
-let ids = 0;
-export const newId = () => `id-${++ids}`;
+let lastId = 0;
+export const newId = () => `id-${++lastId}`;
 
 /**
  * @param {string} title
@@ -90,27 +93,27 @@ export const button = (text, click, attributes = {}) =>
  * @param {string} summary
  * @param {...Child} children
  */
-export const folded = (summary, ...children) =>
+export const collapsible = (summary, ...children) =>
   h("details", {}, h("summary", {}, summary), h("div", { class: "stack" }, children));
 
 /**
- * Names, each with its value. Those without one are left out.
+ * A list of names and values. Pairs without a value are left out.
  * @param {[string, Child][]} pairs
- * @param {"facts" | "figures"} look
+ * @param {"facts" | "figures"} className
  */
-export const facts = (pairs, look = "facts") =>
+export const definitionList = (pairs, className = "facts") =>
   h(
     "dl",
-    { class: look },
+    { class: className },
     pairs.map(([name, value]) => value && h("div", {}, h("dt", {}, name), h("dd", {}, value))),
   );
 
 /**
- * A bar beside a number that is written out too.
+ * A decorative bar, to show beside the number that it stands for.
  * @param {number} share
  */
-export function bar(share, look = "") {
-  const length = h("span");
-  length.style.width = `${100 * share}%`;
-  return h("span", { class: `bar ${look}`, "aria-hidden": "true" }, length);
+export function bar(share, className = "") {
+  const filled = h("span");
+  filled.style.width = `${100 * share}%`;
+  return h("span", { class: `bar ${className}`, "aria-hidden": "true" }, filled);
 }

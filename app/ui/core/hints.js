@@ -1,8 +1,8 @@
 // The API's hints and problems in the page's words. Only their codes and data are read, so the API
 // is free to reword its sentences.
 
-import { counted, percent, whole } from "./numbers.js";
-import { conditionWords, fieldLabel, listOf, settingText, withFieldLabels } from "./words.js";
+import { countOf, integer, percent } from "./formatting.js";
+import { conditionText, fieldLabel, listOf, settingText, withFieldLabels } from "./labels.js";
 
 const listFormat = new Intl.ListFormat("en-GB");
 
@@ -49,7 +49,7 @@ const didYouMean = (nearest) => (nearest.length ? ` The nearest: ${quotedList(ne
 
 /** @param {Hint["values"]} values */
 const outsizedBaskets = ({ baskets, size, share_of_baskets, share_of_pairs }) =>
-  `${counted(baskets, "basket")} of over ${counted(size, "item")} (${percent(share_of_baskets)}), with ${percent(share_of_pairs)} of all pairs of items`;
+  `${countOf(baskets, "basket")} of over ${countOf(size, "item")} (${percent(share_of_baskets)}), with ${percent(share_of_pairs)} of all pairs of items`;
 
 /**
  * By code. A hint is not here if its own sentence suits the page, or says more than its values.
@@ -61,13 +61,13 @@ const HINT_TEXTS = {
   change_not_testable: () =>
     "No change is tested, because some of these baskets made the rules and the job’s data set has gone. Compare with new baskets only, or make the job again.",
   filter_column_missing: ({ where, column }) =>
-    `The job’s condition “${conditionWords(where)}” is not applied to the compared data, which has no column “${column}”.`,
+    `The job’s condition “${conditionText(where)}” is not applied to the compared data, which has no column “${column}”.`,
   filter_keeps_nothing: ({ where, nearest }) =>
-    `The condition “${conditionWords(where)}” keeps no row.${didYouMean(nearest)}`,
+    `The condition “${conditionText(where)}” keeps no row.${didYouMean(nearest)}`,
   filter_removes_nothing: ({ where, nearest }) =>
-    `The condition “${conditionWords(where)}” removes no row.${didYouMean(nearest)}`,
+    `The condition “${conditionText(where)}” removes no row.${didYouMean(nearest)}`,
   filters_not_kept: ({ where }) =>
-    `The compared data is not narrowed by the job’s ${quotedList(where.map(conditionWords))}.`,
+    `The compared data is not narrowed by the job’s ${quotedList(where.map(conditionText))}.`,
   findings_given_up: (_, change) =>
     `The search for findings was given up after a few seconds: very many combinations are common, and few stand out.${changeText(change, "it has less to search")}`,
   item_may_be_missing_value: ({ item }) =>
@@ -77,15 +77,16 @@ const HINT_TEXTS = {
   mostly_returns: ({ column }) =>
     `Most rows were left out as returns, since “${column}” is 0 or less. They may be sales.`,
   no_findings: ({ transactions }, change) =>
-    `There are no findings: in ${counted(transactions, "basket")}, nothing that was asked for stands out from chance.${changeText(change, "there are rules, which may be luck")}`,
+    `There are no findings: in ${countOf(transactions, "basket")}, nothing that was asked for stands out from chance.${changeText(change, "there are rules, which may be luck")}`,
   no_itemsets: () => "No threshold gives a combination of the kind that was asked for.",
   no_quantity: () => "There is no quantity column, so a line’s money is its price, once.",
-  no_rules: (_, change) =>
-    change
-      ? `No rule passes these thresholds.${changeText(change, "there are some") || " Try it with no significance level."}`
-      : "No threshold gives a rule of the kind that was asked for.",
+  no_rules: (_, change) => {
+    if (!change) return "No threshold gives a rule of the kind that was asked for.";
+    const test = "max_p_value" in change ? " Try it without the significance test." : "";
+    return `No rule passes these settings.${test}${changeText(change, "there are some")}`;
+  },
   other_side_lacks_items: ({ missing_items, items, examples }) =>
-    `The compared data lacks ${whole(missing_items)} of the rules’ ${counted(items, "item")}, such as ${quotedList(examples)}. A rule with such an item cannot hold there.`,
+    `The compared data lacks ${integer(missing_items)} of the rules’ ${countOf(items, "item")}, such as ${quotedList(examples)}. A rule with such an item cannot hold there.`,
   outsized_baskets: (values, change) =>
     `A few very large baskets hold most of the pairs: ${outsizedBaskets(values)}.${changeText(change, "you see what holds without them")}`,
   outsized_baskets_left_out: (values) =>
@@ -93,7 +94,7 @@ const HINT_TEXTS = {
   price_may_be_total: ({ price_column, quantity_column }) =>
     `“${price_column}” rises in step with “${quantity_column}”, so it seems to be the line’s total. Multiplying the two counts the quantity twice.`,
   threshold_too_high: ({ best_count }, change) =>
-    `The threshold is too high: the commonest combination is in ${counted(best_count, "basket")}.${changeText(change, "there are some")}`,
+    `The threshold is too high: the commonest combination is in ${countOf(best_count, "basket")}.${changeText(change, "there are some")}`,
   times_in_utc: ({ columns }) =>
     `The times in ${quotedList(columns)} are in UTC, so their days and hours may not be the shop’s.`,
 };

@@ -1,11 +1,11 @@
-// Starting jobs, and following them to their end.
+// Starting jobs, and waiting for them to end.
 
-import { go, jobAddress } from "./address.js";
-import { get, Refusal, refusal, remove, send } from "./api.js";
+import { jobAddress, navigate } from "./address.js";
+import { get, ProblemError, pageError, remove, send } from "./api.js";
 import { applyChange } from "./hints.js";
 
 // A job that ends within this many seconds shows no progress.
-export const BRIEFLY = 0.4;
+export const SHORT_WAIT_SECONDS = 0.4;
 
 /** @param {Resource} resource */
 export const isUnfinished = (resource) =>
@@ -16,10 +16,10 @@ export const isUnfinished = (resource) =>
  * @param {string} path
  * @param {Fields} fields
  */
-export async function start(path, fields) {
+export async function startJob(path, fields) {
   /** @type {Job} */
   const job = await send("POST", path, fields);
-  go(jobAddress(job));
+  navigate(jobAddress(job));
   return job;
 }
 
@@ -28,15 +28,15 @@ export async function start(path, fields) {
  * @param {Job} job
  * @param {Fields} change
  */
-export function restart(job, change) {
+export function restartJob(job, change) {
   const { kind, parameters, dataset_id, source_job_id } = job;
   if (source_job_id) {
     const fields = applyChange({ ...parameters, dataset_id }, change);
-    return start(`/v1/jobs/${source_job_id}/${kind}s`, fields);
+    return startJob(`/v1/jobs/${source_job_id}/${kind}s`, fields);
   }
   const fields = applyChange(parameters, change);
-  if (kind === "mining") return start("/v1/jobs", { ...fields, dataset_id });
-  return start(`${job.links.dataset}/${kind}`, fields);
+  if (kind === "mining") return startJob("/v1/jobs", { ...fields, dataset_id });
+  return startJob(`${job.links.dataset}/${kind}`, fields);
 }
 
 /**
@@ -45,27 +45,31 @@ export function restart(job, change) {
  * @param {AbortSignal} signal
  * @param {(resource: R) => void} [onProgress]
  */
-export async function untilEnded(resource, signal, onProgress) {
+export async function waitUntilEnded(resource, signal, onProgress) {
   while (isUnfinished(resource)) {
     onProgress?.(resource);
-    resource = await get(resource.links.self, { wait: onProgress ? BRIEFLY : 30 }, signal);
+    resource = await get(
+      resource.links.self,
+      { wait: onProgress ? SHORT_WAIT_SECONDS : 30 },
+      signal,
+    );
   }
   return resource;
 }
 
 /**
- * Runs a job to its success. One that fails or is given up on is deleted.
+ * Runs a job and returns it once it succeeds. It is deleted if it fails or the wait is aborted.
  * @param {string} path
  * @param {Fields} fields
  * @param {AbortSignal} signal
  */
-export async function run(path, fields, signal) {
+export async function runJob(path, fields, signal) {
   /** @type {Job} */
   const accepted = await send("POST", path, fields);
   try {
-    const job = await untilEnded(accepted, signal);
+    const job = await waitUntilEnded(accepted, signal);
     if (job.result) return job;
-    throw job.error ? new Refusal(job.error) : refusal("It was cancelled", "Ask again.");
+    throw job.error ? new ProblemError(job.error) : pageError("It was cancelled", "Ask again.");
   } catch (error) {
     await remove(accepted.links.self);
     throw error;
@@ -73,17 +77,17 @@ export async function run(path, fields, signal) {
 }
 
 /**
- * Runs a job for one look at its result, and leaves nothing in the library.
+ * Runs a job, reads its result, and deletes it.
  * @template T
  * @param {string} path
  * @param {Fields} fields
  * @param {AbortSignal} signal
- * @param {(job: Job) => T | Promise<T>} look
+ * @param {(job: Job) => T | Promise<T>} readResult
  */
-export async function peek(path, fields, signal, look) {
-  const job = await run(path, fields, signal);
+export async function withTemporaryJob(path, fields, signal, readResult) {
+  const job = await runJob(path, fields, signal);
   try {
-    return await look(job);
+    return await readResult(job);
   } finally {
     await remove(job.links.self);
   }
@@ -111,26 +115,26 @@ export const miningParameters = (job) =>
  * @param {Job} job
  * @returns {[path: string, fields: Fields]}
  */
-export const recommenderFor = (job) => [
+export const recommenderRequest = (job) => [
   `${job.links.dataset}/recommender`,
   { ...selectionOf(job), exclude_items: job.parameters.exclude_items },
 ];
 
 /**
- * Every row of a list, or the first `most`. A page may hold fewer rows than were asked for.
+ * Every row of a list, or the first `maxRows`. A page may hold fewer rows than were asked for.
  * @param {string} path
  * @param {Fields} query
  * @param {AbortSignal} [signal]
  */
-export async function listAll(path, query, signal, most = Number.POSITIVE_INFINITY) {
+export async function listAll(path, query, signal, maxRows = Number.POSITIVE_INFINITY) {
   const all = [];
   let cursor = null;
   do {
-    const limit = Math.min(1000, most - all.length);
+    const limit = Math.min(1000, maxRows - all.length);
     /** @type {Page<any>} */
     const page = await get(path, { ...query, limit, cursor }, signal);
     all.push(...page.results);
     cursor = page.next_cursor;
-  } while (cursor && all.length < most);
+  } while (cursor && all.length < maxRows);
   return all;
 }

@@ -2,14 +2,14 @@
 
 import { get } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { counted } from "../core/numbers.js";
-import { listOf } from "../core/words.js";
+import { countOf } from "../core/formatting.js";
+import { listOf } from "../core/labels.js";
 import { field, select } from "./forms.js";
 
 const EXAMPLES = 3;
-const MOST_SHOWN = 2;
+const MAX_SHOWN = 2;
 // Each column's examples cost a pass over the lines.
-const MOST_WITH_EXAMPLES = 8;
+const MAX_WITH_EXAMPLES = 8;
 
 /**
  * The columns that have no role in the reading, those with the fewest values first. A number that
@@ -32,8 +32,8 @@ export const basketColumns = (profile) =>
   groupingColumns(profile).filter(({ per }) => per !== "item");
 
 /**
- * The columns that may be an item's category. One that differs between an item's lines may still
- * be, if the item was moved.
+ * The columns that may be an item's category. That includes one that differs between an item's
+ * lines, since an item can move to another category.
  * @param {Profile} profile
  */
 const categoryColumns = (profile) =>
@@ -43,14 +43,14 @@ const categoryColumns = (profile) =>
   );
 
 /**
- * The names of the columns that plainly are categories, to show beside an item.
- * @param {Place} place
+ * The names of the columns that are clearly categories, to show beside an item.
+ * @param {ViewContext} context
  */
-export const plainCategories = ({ profile, job }) =>
+export const clearCategories = ({ profile, job }) =>
   categoryColumns(profile)
     .filter(({ kind, per }) => kind === "text" && per === "item" && !job?.parameters.level)
     .filter(({ distinct }) => 2 * distinct <= profile.items)
-    .slice(0, MOST_SHOWN)
+    .slice(0, MAX_SHOWN)
     .map(({ name }) => name);
 
 /**
@@ -73,41 +73,41 @@ export function moneyColumns({ columns, read_as: read, basket_sizes }) {
 export const categoryOf = ({ columns = {} }) => Object.values(columns).filter(Boolean).join(" › ");
 
 /** @type {Map<string, Promise<string[]>>} */
-const fetched = new Map();
+const valuesCache = new Map();
 
 /**
  * A column's commonest values, which are its items when it is taken as the level.
- * @param {Place} place
+ * @param {ViewContext} context
  * @param {string} level
  * @param {number} limit
  */
-export function valuesIn({ datasetId }, level, limit) {
+export function commonestValues({ datasetId }, level, limit) {
   const key = JSON.stringify([datasetId, level, limit]);
   const values =
-    fetched.get(key) ??
+    valuesCache.get(key) ??
     get(`/v1/datasets/${datasetId}/items`, { level, limit }).then(
       (/** @type {Page<Item>} */ page) => page.results.map(({ item }) => item),
       () => {
-        fetched.delete(key);
+        valuesCache.delete(key);
         return [];
       },
     );
-  fetched.set(key, values);
+  valuesCache.set(key, values);
   return values;
 }
 
 /**
- * Adds a few of a category's values to an element, once they have come.
+ * Adds a few of a category's values to an element, once they have loaded.
  * @template {HTMLElement} E
  * @param {E} element
- * @param {Place} place
+ * @param {ViewContext} context
  * @param {Column} column
  * @param {string} before
  */
-export function withExamples(element, place, { name, distinct }, before = "") {
-  const first = categoryColumns(place.profile).slice(0, MOST_WITH_EXAMPLES);
+export function withExamples(element, context, { name, distinct }, before = "") {
+  const first = categoryColumns(context.profile).slice(0, MAX_WITH_EXAMPLES);
   if (!first.some((column) => column.name === name)) return element;
-  valuesIn(place, name, EXAMPLES).then((values) => {
+  commonestValues(context, name, EXAMPLES).then((values) => {
     if (values.length) element.append(before, values.join(", "), distinct > EXAMPLES ? ", …" : "");
   });
   return element;
@@ -115,19 +115,19 @@ export function withExamples(element, place, { name, distinct }, before = "") {
 
 /**
  * A choice of a category, if the data set has any.
- * @param {Place} place
+ * @param {ViewContext} context
  * @param {string} name
  * @param {Fields[string]} chosen
  * @param {{ none: string, help: string }} words
  */
-export function categoryField(place, name, chosen, { none, help }) {
-  const offered = categoryColumns(place.profile);
+export function categoryField(context, name, chosen, { none, help }) {
+  const offered = categoryColumns(context.profile);
   // A script may have chosen a column that the page would not offer.
-  const own = place.profile.columns.filter((c) => c.name === chosen && !offered.includes(c));
-  const options = [...offered, ...own].map((column) => {
-    const text = `${column.name}, ${counted(column.distinct, "value")}`;
+  const unlisted = context.profile.columns.filter((c) => c.name === chosen && !offered.includes(c));
+  const options = [...offered, ...unlisted].map((column) => {
+    const text = `${column.name}, ${countOf(column.distinct, "value")}`;
     const option = h("option", { value: column.name, selected: column.name === chosen }, text);
-    return withExamples(option, place, column, ": ");
+    return withExamples(option, context, column, ": ");
   });
   const choice = select(name, [["", none]], chosen);
   choice.append(...options);

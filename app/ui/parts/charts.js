@@ -1,8 +1,8 @@
 // Charts, drawn by Plotly in the page's colours. It is large, so it is loaded with the first one.
 
-import { refusal } from "../core/api.js";
+import { pageError } from "../core/api.js";
 import { card, h, note } from "../core/dom.js";
-import { whole } from "../core/numbers.js";
+import { integer } from "../core/formatting.js";
 
 /** @type {Promise<unknown> | undefined} */
 let loading;
@@ -11,7 +11,7 @@ export function loadPlotly() {
   loading ??= new Promise((load, reject) => {
     const error = () => {
       loading = undefined;
-      reject(refusal("The charts did not load", "Check that Basketry is running."));
+      reject(pageError("The charts did not load", "Check that Basketry is running."));
     };
     document.head.append(h("script", { src: "/ui/plotly.js", load, error }));
   });
@@ -22,10 +22,11 @@ export function loadPlotly() {
 export const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
 
 /**
- * Plotly reads tags and entities in any text that it is given.
+ * Plotly interprets HTML tags and entities in any text that it is given.
  * @param {string} text
  */
-export const literal = (text) => text.replace(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+export const escapeForPlotly = (text) =>
+  text.replace(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`);
 
 /**
  * @param {string} title
@@ -94,11 +95,13 @@ export async function chart(signal, { description, traces, layout, listen }) {
  * @param {string} words
  * @param {[name: string, amount: number][]} amounts
  * @param {(amount: number) => string} write
- * @param {number} [stressed] The one bar in colour. By default, all are.
+ * @param {number} [highlighted] The one bar in colour. By default, all are.
  */
-export async function bars(signal, title, words, amounts, write = whole, stressed) {
+export async function barChartCard(signal, title, words, amounts, write = integer, highlighted) {
   const longest = Math.max(...amounts.map(([, amount]) => amount)) || 1;
-  const colours = amounts.map((_, at) => colour(at === (stressed ?? at) ? "data" : "edge"));
+  const colours = amounts.map((_, index) =>
+    colour(index === (highlighted ?? index) ? "data" : "edge"),
+  );
   const picture = await chart(signal, {
     description: amounts.map(([name, amount]) => `${name}: ${write(amount)}`).join("; "),
     traces: [
@@ -106,8 +109,8 @@ export async function bars(signal, title, words, amounts, write = whole, stresse
         type: "bar",
         orientation: "h",
         x: amounts.map(([, amount]) => amount),
-        y: amounts.map(([name]) => `${literal(name)}  `),
-        text: amounts.map(([, amount]) => literal(write(amount))),
+        y: amounts.map(([name]) => `${escapeForPlotly(name)}  `),
+        text: amounts.map(([, amount]) => escapeForPlotly(write(amount))),
         textposition: "outside",
         cliponaxis: false,
         hoverinfo: "skip",

@@ -2,8 +2,8 @@
 
 import { ruleAddress } from "../core/address.js";
 import { h } from "../core/dom.js";
-import { signed } from "../core/numbers.js";
-import { comparedColumns } from "./changes.js";
+import { signedInteger } from "../core/formatting.js";
+import { comparedColumns } from "./comparison-columns.js";
 import { rowChips } from "./items.js";
 import { measureColumn } from "./measures.js";
 
@@ -17,10 +17,10 @@ const RULE = {
 };
 
 /** Only findings have an `excess`. Other rules are in the same order by their leverage. */
-const EXTRA = {
+const EXCESS_FROM_LIFT = {
   ...measureColumn("excess"),
   sort: "-leverage",
-  cell: (/** @type {Row} */ { count, lift }) => signed(count - count / Number(lift)),
+  cell: (/** @type {Row} */ { count, lift }) => signedInteger(count - count / Number(lift)),
 };
 
 /**
@@ -37,7 +37,7 @@ export function columnsFor(row, job) {
     const size = {
       title: "Items",
       sort: "-length",
-      cell: (/** @type {Row} */ r) => `${r.items?.length}`,
+      cell: (/** @type {Row} */ row) => `${row.items?.length}`,
     };
     return [items, size, ...measures("count", "support", "value")];
   }
@@ -50,7 +50,7 @@ export function columnsFor(row, job) {
     return [
       RULE,
       ...measures("count", "confidence", "lift"),
-      "excess" in row ? measureColumn("excess") : EXTRA,
+      "excess" in row ? measureColumn("excess") : EXCESS_FROM_LIFT,
       ...measures("value"),
     ];
   }

@@ -2,7 +2,7 @@
 
 import { toQuery, withQuery } from "../core/address.js";
 import { hasSession, request } from "../core/api.js";
-import { button, fill, h, note } from "../core/dom.js";
+import { button, h, note, setChildren } from "../core/dom.js";
 import { field, textInput } from "./forms.js";
 import { errorBox } from "./messages.js";
 
@@ -14,21 +14,21 @@ const FORMATS = {
 };
 
 /** @param {string} word */
-const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
+const shellQuote = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 
 /**
  * A command to copy.
  * @param {string} path
- * @param {Fields} [posted] Without them, it saves a download.
+ * @param {Fields} [formFields] Without them, it saves a download.
  */
-export function curlLine(path, posted) {
-  const fields = [...toQuery(posted ?? {})].map(
-    ([name, value]) => `--data-urlencode ${quoted(`${name}=${value}`)}`,
+export function curlLine(path, formFields) {
+  const fields = [...toQuery(formFields ?? {})].map(
+    ([name, value]) => `--data-urlencode ${shellQuote(`${name}=${value}`)}`,
   );
   const words = [
-    posted ? "curl" : "curl -OJ",
+    formFields ? "curl" : "curl -OJ",
     hasSession() && '-H "Authorization: Bearer $KEY"',
-    quoted(location.origin + path),
+    shellQuote(location.origin + path),
     ...fields,
   ];
   const line = h("code", {}, words.filter(Boolean).join(" "));
@@ -43,9 +43,8 @@ export function curlLine(path, posted) {
 }
 
 /**
- * A link that the browser saves by itself, whatever the size. A browser would hide a refusal, so
- * the download is first begun here. A small one is saved under this name.
- * A large one is dropped at its first byte, and left to the browser.
+ * A download link. A browser hides a failed download's error, so the page makes the request first.
+ * It saves a small response under `name`, and aborts a large one for the browser to download.
  * @param {string} text
  * @param {string} href
  * @param {string} name
@@ -55,17 +54,17 @@ export function downloadLink(text, href, name, messages) {
   /** @param {MouseEvent} event */
   async function click(event) {
     event.preventDefault();
-    const trial = new AbortController();
+    const firstAttempt = new AbortController();
     link.ariaBusy = "true";
     try {
-      const response = await request(href, { signal: trial.signal });
+      const response = await request(href, { signal: firstAttempt.signal });
       const isSmall = Number(response.headers.get("content-length") ?? Infinity) <= SMALL_BYTES;
-      const whole = isSmall && URL.createObjectURL(await response.blob());
-      trial.abort();
-      fill(messages);
-      h("a", { href: whole || href, download: name }).click();
+      const blobUrl = isSmall && URL.createObjectURL(await response.blob());
+      firstAttempt.abort();
+      setChildren(messages);
+      h("a", { href: blobUrl || href, download: name }).click();
     } catch (error) {
-      fill(messages, errorBox(error));
+      setChildren(messages, errorBox(error));
     }
     link.ariaBusy = null;
   }
@@ -77,13 +76,14 @@ export function downloadLink(text, href, name, messages) {
  * @param {Job} job
  * @param {keyof typeof FORMATS} rows
  * @param {Fields} query
- * @param {Fields} typed What has been typed for the report, which outlasts a change of the query.
+ * @param {Fields} reportOptions What has been typed for the report, which outlasts a change of the query.
  */
-export function downloads(job, rows, query, typed) {
+export function downloads(job, rows, query, reportOptions) {
   const path = (/** @type {string} */ format) =>
     withQuery(`${job.links[rows]}.${format}`, { ...query, readable: format === "xlsx" || null });
-  const what = query.only ? "shortlist" : rows === "rules" ? rows : "combinations";
-  const name = `${job.names[0] ?? job.filename.split(".")[0]} ${what}`;
+  const noun = rows === "rules" ? "rules" : "combinations";
+  const contents = query.only ? "shortlist" : noun;
+  const name = `${job.names[0] ?? job.filename.split(".")[0]} ${contents}`;
   const messages = h("div");
   const links = Object.entries(FORMATS[rows]).map(([format, text]) =>
     downloadLink(text, path(format), `${name}.${format}`, messages),
@@ -91,7 +91,9 @@ export function downloads(job, rows, query, typed) {
   return [
     h("div", { class: "row" }, links),
     messages,
-    rows === "rules" && job.links.report && reportLinks(withQuery(job.links.report, query), typed),
+    rows === "rules" &&
+      job.links.report &&
+      reportLinks(withQuery(job.links.report, query), reportOptions),
     h("h3", {}, "From a script"),
     curlLine(path("csv")),
   ];
@@ -99,20 +101,20 @@ export function downloads(job, rows, query, typed) {
 
 /**
  * @param {string} path
- * @param {Fields} typed
+ * @param {Fields} reportOptions
  */
-function reportLinks(path, typed) {
+function reportLinks(path, reportOptions) {
   const open = h("a", { class: "button", target: "_blank" }, "Open the report");
   const save = h("a", { class: "button", download: "report.html" }, "Save it");
-  const title = textInput("title", typed.title, { placeholder: "Optional" });
-  const limit = textInput("limit", typed.limit, {
+  const title = textInput("title", reportOptions.title, { placeholder: "Optional" });
+  const limit = textInput("limit", reportOptions.limit, {
     type: "number",
     min: 1,
     placeholder: "Such as 10",
   });
   function input() {
-    Object.assign(typed, { title: title.value, limit: limit.value });
-    open.href = save.href = withQuery(path, typed);
+    Object.assign(reportOptions, { title: title.value, limit: limit.value });
+    open.href = save.href = withQuery(path, reportOptions);
   }
   input();
   const fields = [

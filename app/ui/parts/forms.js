@@ -1,11 +1,11 @@
-// Forms whose controls are named after the API's fields, so that a problem finds its control.
+// Forms whose controls are named after the API's fields, so that errors can show beside them.
 
-import { here, toFields } from "../core/address.js";
-import { Refusal } from "../core/api.js";
+import { addressWith, toFields } from "../core/address.js";
+import { ProblemError } from "../core/api.js";
 import { h, newId } from "../core/dom.js";
-import { scaled } from "../core/numbers.js";
-import { FIELDS, isShare } from "../core/words.js";
-import { errorBox, isAbandoned } from "./messages.js";
+import { scale } from "../core/formatting.js";
+import { FIELD_LABELS, isShare } from "../core/labels.js";
+import { errorBox, isAbortError } from "./messages.js";
 
 /**
  * A control under its label.
@@ -13,7 +13,7 @@ import { errorBox, isAbandoned } from "./messages.js";
  * @param {HTMLElement} control Or an element whose first input is the control.
  * @param {{ label?: string, help?: string }} words
  */
-export function field(name, control, { label = FIELDS[name], help } = {}) {
+export function field(name, control, { label = FIELD_LABELS[name], help } = {}) {
   const input = control.querySelector("input:not([type=hidden])") ?? control;
   input.id = newId();
   if (help) input.setAttribute("aria-describedby", `${input.id}-help`);
@@ -42,7 +42,7 @@ export const textInput = (name, value, attributes = {}) =>
  */
 export function numberField(name, value, { placeholder, ...words } = {}) {
   const share = isShare(name);
-  const shown = share && value != null ? scaled(String(value), 100) : value;
+  const shown = share && value != null ? scale(String(value), 100) : value;
   const limits = { min: 0, max: share && 100, step: "any" };
   const input = textInput(name, shown, { type: "number", placeholder, ...limits });
   return field(name, share ? h("span", { class: "unit" }, input, "%") : input, words);
@@ -91,7 +91,7 @@ export const checkbox = (name, checked) =>
     "label",
     { class: "check", "data-field": name },
     h("input", { type: "checkbox", name, value: "true", checked: String(checked) === "true" }),
-    FIELDS[name],
+    FIELD_LABELS[name],
   );
 
 /**
@@ -105,7 +105,7 @@ export function searchBar(words) {
     "aria-label": words,
     "data-key": "search",
     // Back should not step through every letter.
-    input: ({ target }) => location.replace(here({ search: target.value })),
+    input: ({ target }) => location.replace(addressWith({ search: target.value })),
   });
   /** @param {URLSearchParams} query */
   function read(query) {
@@ -122,25 +122,25 @@ export const fieldGrid = (...fields) => h("div", { class: "fields" }, fields);
 /**
  * Alternatives, each with controls that show and count only while it is chosen.
  * @param {string} legend
- * @param {({ title: string, help: string, controls: Child, chosen?: boolean } | false)[]} offered
+ * @param {({ title: string, help: string, controls: Child, chosen?: boolean } | false)[]} candidates
  */
-export function alternatives(legend, offered) {
-  const options = offered.filter((option) => option !== false);
+export function alternatives(legend, candidates) {
+  const options = candidates.filter((option) => option !== false);
   const name = `_${newId()}`;
   const parts = options.map(({ controls }) => h("fieldset", { class: "stack" }, controls));
   const choose = (/** @type {number} */ chosen) => {
-    for (const [at, part] of parts.entries()) part.hidden = part.disabled = at !== chosen;
+    for (const [index, part] of parts.entries()) part.hidden = part.disabled = index !== chosen;
   };
   const first = Math.max(
     options.findIndex(({ chosen }) => chosen),
     0,
   );
   choose(first);
-  const radios = options.map(({ title, help }, at) =>
+  const radios = options.map(({ title, help }, index) =>
     h(
       "label",
       {},
-      h("input", { type: "radio", name, checked: at === first, change: () => choose(at) }),
+      h("input", { type: "radio", name, checked: index === first, change: () => choose(index) }),
       h("span", {}, h("strong", {}, title), h("small", {}, help)),
     ),
   );
@@ -156,7 +156,7 @@ export function valuesOf(element) {
   const query = new URLSearchParams();
   for (const [name, value] of new FormData(element)) {
     if (typeof value !== "string" || value === "" || name.startsWith("_")) continue;
-    query.append(name, isShare(name) ? String(scaled(value, 0.01)) : value);
+    query.append(name, isShare(name) ? String(scale(value, 0.01)) : value);
   }
   return toFields(query);
 }
@@ -185,10 +185,10 @@ export function form(action, onSubmit, ...children) {
     try {
       await onSubmit(valuesOf(element), element);
     } catch (error) {
-      if (isAbandoned(error)) return;
+      if (isAbortError(error)) return;
       shown = errorBox(error);
-      const cause = error instanceof Refusal && causeOf(error.problem, element);
-      if (cause) cause.after(shown);
+      const culprit = error instanceof ProblemError && mentionedField(error.problem, element);
+      if (culprit) culprit.after(shown);
       else actions.before(shown);
       shown.closest("details")?.setAttribute("open", "");
       shown.scrollIntoView({ block: "nearest" });
@@ -200,11 +200,11 @@ export function form(action, onSubmit, ...children) {
 }
 
 /**
- * The field that a problem names first.
+ * The field of the first parameter name in a problem's detail.
  * @param {Problem} problem
  * @param {HTMLFormElement} element
  */
-function causeOf(problem, element) {
+function mentionedField(problem, element) {
   const words = problem.detail.match(/[a-z_]+/g) ?? [];
   const fields = words.map((word) => element.querySelector(`[data-field=${word}]:not([hidden] *)`));
   return fields.find(Boolean);

@@ -1,13 +1,13 @@
 // Items by their labels, and a box to search for them.
 
 import { get } from "../core/api.js";
-import { button, fill, h, newId, note } from "../core/dom.js";
-import { whole } from "../core/numbers.js";
-import { searchable } from "../core/words.js";
+import { button, h, newId, note, setChildren } from "../core/dom.js";
+import { integer } from "../core/formatting.js";
+import { normalizeForSearch } from "../core/labels.js";
 import { field } from "./forms.js";
 
-const MOST_OFFERED = 8;
-const MOST_RANKED = 500;
+const MAX_OFFERED = 8;
+const MAX_RANKED = 500;
 
 /**
  * @param {string[]} items
@@ -15,8 +15,8 @@ const MOST_RANKED = 500;
  * @returns {string[]} Their labels, with the code too where two are the same.
  */
 export const namesOf = (items = [], labels = []) =>
-  items.map((item, at) => {
-    const label = labels[at];
+  items.map((item, index) => {
+    const label = labels[index];
     if (!label) return item;
     return labels.indexOf(label) === labels.lastIndexOf(label) ? label : `${label} (${item})`;
   });
@@ -26,21 +26,21 @@ export const namesOf = (items = [], labels = []) =>
  * @param {Row} rule
  * @returns {[string[], string[]]}
  */
-export function sidesOf({ antecedent = [], consequent = [], ...rule }) {
+export function sideNames({ antecedent = [], consequent = [], ...rule }) {
   const labels = [...(rule.antecedent_labels ?? []), ...(rule.consequent_labels ?? [])];
   const names = namesOf([...antecedent, ...consequent], labels);
   return [names.slice(0, antecedent.length), names.slice(antecedent.length)];
 }
 
 /** @param {string[]} names */
-export const together = (names) => new Intl.ListFormat("en-GB").format(names);
+export const joinWithAnd = (names) => new Intl.ListFormat("en-GB").format(names);
 
 /**
  * @param {string[]} names
- * @param {"" | "then"} look
+ * @param {"" | "then"} className
  */
-export const chips = (names, look = "") =>
-  names.map((name) => [h("bdi", { class: `chip ${look}` }, name), " "]);
+export const chips = (names, className = "") =>
+  names.map((name) => [h("bdi", { class: `chip ${className}` }, name), " "]);
 
 /** @param {Item} entry */
 export const labelAndCode = ({ item, label }) => [
@@ -49,7 +49,7 @@ export const labelAndCode = ({ item, label }) => [
 ];
 
 /** @param {Row} rule */
-export const avoids = (rule) => Number(rule.excess) < 0;
+export const isNegativeRule = (rule) => Number(rule.excess) < 0;
 
 /**
  * A rule, or an itemset.
@@ -57,8 +57,8 @@ export const avoids = (rule) => Number(rule.excess) < 0;
  */
 export function rowChips(row) {
   if (row.items) return chips(namesOf(row.items, row.labels));
-  const [left, right] = sidesOf(row);
-  return withArrow(row, chips(left), chips(right, avoids(row) ? "" : "then"));
+  const [left, right] = sideNames(row);
+  return withArrow(row, chips(left), chips(right, isNegativeRule(row) ? "" : "then"));
 }
 
 /**
@@ -72,44 +72,44 @@ export const withArrow = (rule, left, right) => [
   h(
     "span",
     { class: "right" },
-    h("span", { class: "arrow" }, avoids(rule) ? "or" : "→"),
+    h("span", { class: "arrow" }, isNegativeRule(rule) ? "or" : "→"),
     h("span", {}, right),
   ),
 ];
 
 /**
  * An item's label, its count and these columns.
- * @param {Pick<Place, "items">} place
+ * @param {Pick<ViewContext, "items">} context
  * @param {string} item
  * @param {string[]} columns
  * @returns {Promise<Item>}
  */
-export async function lookUp(place, item, columns = []) {
-  const found = await search(place, { search: item, limit: 1000, columns });
+export async function lookUpItem(context, item, columns = []) {
+  const found = await search(context, { search: item, limit: 1000, columns });
   return found.find((each) => each.item === item) ?? { item };
 }
 
 /**
- * A job outlives its data set. Then nothing is found, and a name can still be typed in full.
- * @param {Pick<Place, "items">} place
+ * Finds nothing if the job's data set was deleted. A name can then still be typed in full.
+ * @param {Pick<ViewContext, "items">} context
  * @param {Fields} query
  * @returns {Promise<Item[]>}
  */
-const search = (place, query) =>
-  get(place.items, query).then(
+const search = (context, query) =>
+  get(context.items, query).then(
     (page) => page.results,
     () => [],
   );
 
 /**
  * An item's name, which turns into its label once that is known.
- * @param {{ items: string, profile: Profile | null }} place
+ * @param {{ items: string, profile: Profile | null }} context
  * @param {Item} entry
  */
-export function itemName(place, { item, label }) {
+export function itemName(context, { item, label }) {
   const name = h("bdi", {}, label || item);
-  if (label === undefined && place.profile?.read_as.label_column) {
-    lookUp(place, item).then((found) => fill(name, found.label || item));
+  if (label === undefined && context.profile?.read_as.label_column) {
+    lookUpItem(context, item).then((found) => setChildren(name, found.label || item));
   }
   return name;
 }
@@ -118,7 +118,7 @@ export function itemName(place, { item, label }) {
  * @param {Child} content
  * @param {() => unknown} onRemove
  */
-export const removable = (content, onRemove) =>
+export const removableTag = (content, onRemove) =>
   h(
     "span",
     { class: "tag" },
@@ -131,26 +131,26 @@ export const removable = (content, onRemove) =>
  * @param {Item[]} found
  * @param {string} text
  */
-function bestFirst(found, text) {
-  const typed = searchable(text);
+function rankByMatch(found, text) {
+  const typed = normalizeForSearch(text);
   /** @param {Item} entry */
-  function fit({ item, label }) {
-    const names = [item, label ?? item].map(searchable);
+  function matchScore({ item, label }) {
+    const names = [item, label ?? item].map(normalizeForSearch);
     const has = (/** @type {string} */ part) => names.some((name) => ` ${name} `.includes(part));
     return [names.includes(typed), has(` ${typed} `), has(` ${typed}`)].filter(Boolean).length;
   }
-  const fits = new Map(found.map((entry) => [entry, fit(entry)]));
-  return found.toSorted((a, b) => Number(fits.get(b)) - Number(fits.get(a)));
+  const scores = new Map(found.map((entry) => [entry, matchScore(entry)]));
+  return found.toSorted((a, b) => Number(scores.get(b)) - Number(scores.get(a)));
 }
 
 /**
  * A combobox over the items' names and labels.
- * @param {Place} place
+ * @param {ViewContext} context
  * @param {string} placeholder
  * @param {(item: Item) => void} onPick
  * @param {() => string[]} picked The items not to offer again.
  */
-export function itemSearch(place, placeholder, onPick, picked) {
+export function itemSearch(context, placeholder, onPick, picked) {
   const list = h("div", { id: newId(), role: "listbox", "aria-label": "Items", hidden: true });
   const input = h("input", {
     type: "search",
@@ -161,59 +161,59 @@ export function itemSearch(place, placeholder, onPick, picked) {
     "aria-autocomplete": "list",
     "aria-controls": list.id,
     "aria-expanded": "false",
-    input: offer,
-    click: offer,
+    input: updateOptions,
+    click: updateOptions,
     blur: () => show(null),
     keydown,
   });
   /** @type {Item[]} */
-  let offered = [];
+  let options = [];
   let active = 0;
   let hasMore = false;
-  let searching = Promise.resolve();
+  let pendingSearch = Promise.resolve();
 
-  function offer() {
+  function updateOptions() {
     const text = input.value;
-    const limit = text.trim() ? MOST_RANKED : MOST_OFFERED + picked().length;
-    searching = search(place, { search: text.trim(), limit }).then((found) => {
+    const limit = text.trim() ? MAX_RANKED : MAX_OFFERED + picked().length;
+    pendingSearch = search(context, { search: text.trim(), limit }).then((found) => {
       if (text !== input.value || document.activeElement !== input) return;
-      const ranked = bestFirst(found, text).filter(({ item }) => !picked().includes(item));
-      hasMore = ranked.length > MOST_OFFERED;
-      show(ranked.slice(0, MOST_OFFERED));
+      const ranked = rankByMatch(found, text).filter(({ item }) => !picked().includes(item));
+      hasMore = ranked.length > MAX_OFFERED;
+      show(ranked.slice(0, MAX_OFFERED));
     });
   }
 
   /** @param {Item[] | null} found */
-  function show(found, at = 0) {
-    [offered, active] = [found ?? [], at];
+  function show(found, index = 0) {
+    [options, active] = [found ?? [], index];
     list.hidden = !found;
     input.ariaExpanded = String(Boolean(found));
-    input.setAttribute("aria-activedescendant", offered.length ? `${list.id}-${at}` : "");
-    fill(
+    input.setAttribute("aria-activedescendant", options.length ? `${list.id}-${index}` : "");
+    setChildren(
       list,
-      offered.length
-        ? [offered.map(option), hasMore && note("There are more. Type on to narrow them.")]
+      options.length
+        ? [options.map(option), hasMore && note("There are more. Type on to narrow them.")]
         : h("p", {}, picked().length ? "No other item matches." : "No item has that in its name."),
     );
   }
 
   /**
    * @param {Item} entry
-   * @param {number} at
+   * @param {number} index
    */
-  const option = (entry, at) =>
+  const option = (entry, index) =>
     h(
       "div",
       {
-        id: `${list.id}-${at}`,
+        id: `${list.id}-${index}`,
         role: "option",
-        "aria-selected": String(at === active),
+        "aria-selected": String(index === active),
         // A click would first take the focus from the input, which closes the list.
         mousedown: (event) => event.preventDefault(),
         click: () => pick(entry),
       },
       h("span", {}, labelAndCode(entry)),
-      h("small", {}, whole(entry.count ?? 0)),
+      h("small", {}, integer(entry.count ?? 0)),
     );
 
   /** @param {Item} entry */
@@ -225,17 +225,17 @@ export function itemSearch(place, placeholder, onPick, picked) {
 
   /** @param {KeyboardEvent} event */
   async function keydown(event) {
-    const step = { ArrowDown: 1, ArrowUp: offered.length - 1 }[event.key];
+    const step = { ArrowDown: 1, ArrowUp: options.length - 1 }[event.key];
     if (step !== undefined) {
       event.preventDefault();
-      if (offered.length) show(offered, (active + step) % offered.length);
-      else offer();
+      if (options.length) show(options, (active + step) % options.length);
+      else updateOptions();
     } else if (event.key === "Escape") {
       show(null);
-    } else if (event.key === "Enter" && (input.value.trim() || offered.length)) {
+    } else if (event.key === "Enter" && (input.value.trim() || options.length)) {
       event.preventDefault();
-      await searching;
-      pick(offered[active] ?? { item: input.value.trim() });
+      await pendingSearch;
+      pick(options[active] ?? { item: input.value.trim() });
     }
   }
   return h("div", { class: "search" }, input, list);
@@ -243,21 +243,21 @@ export function itemSearch(place, placeholder, onPick, picked) {
 
 /**
  * A form's field of several items.
- * @param {Place} place
+ * @param {ViewContext} context
  * @param {string} name
  * @param {string[]} chosen
  * @param {{ label?: string, help?: string }} [words]
  */
-export function itemsField(place, name, chosen, words) {
+export function itemsField(context, name, chosen, words) {
   const tags = h("div", { class: "row" });
   const picked = () => [...tags.querySelectorAll("input")].map(({ value }) => value);
-  const box = itemSearch(place, "Find an item", add, picked);
+  const box = itemSearch(context, "Find an item", add, picked);
   box.firstElementChild?.removeAttribute("aria-label");
 
   /** @param {Item} entry */
   function add(entry) {
     const value = h("input", { type: "hidden", name, value: entry.item });
-    const tag = removable([itemName(place, entry), value], () => tag.remove());
+    const tag = removableTag([itemName(context, entry), value], () => tag.remove());
     if (!picked().includes(entry.item)) tags.append(tag);
     if (tags.isConnected) tags.scrollIntoView({ block: "nearest" });
   }

@@ -1,11 +1,18 @@
-// A row's numbers, in plain words.
+// The titles, help texts and formats of a row's measures.
 
 import { bar } from "../core/dom.js";
-import { money, percent, points, signed, times, whole } from "../core/numbers.js";
+import {
+  integer,
+  money,
+  multiplier,
+  percent,
+  percentagePoints,
+  signedInteger,
+} from "../core/formatting.js";
 
 /** @type {Record<string, { title: string, term?: string, help: string, write: (n: number) => string }>} */
 export const MEASURES = {
-  count: { title: "Baskets", help: "The baskets that hold all of these items", write: whole },
+  count: { title: "Baskets", help: "The baskets that hold all of these items", write: integer },
   support: { title: "Share", term: "support", help: "Their share of all baskets", write: percent },
   confidence: {
     title: "How often",
@@ -17,13 +24,13 @@ export const MEASURES = {
     title: "Against chance",
     term: "lift",
     help: "How many times as often they meet as chance would have it",
-    write: times,
+    write: multiplier,
   },
   excess: {
     title: "Extra baskets",
     term: "beyond chance",
     help: "How many more baskets hold them than chance would give, at the least",
-    write: signed,
+    write: signedInteger,
   },
   value: {
     title: "Money",
@@ -31,16 +38,24 @@ export const MEASURES = {
     help: "What these items took in those baskets",
     write: money,
   },
-  other_count: { title: "Baskets there", help: "The baskets there that hold it all", write: whole },
+  other_count: {
+    title: "Baskets there",
+    help: "The baskets there that hold it all",
+    write: integer,
+  },
   other_confidence: { title: "How often there", help: "The confidence there", write: percent },
-  confidence_change: { title: "Change", help: "The confidence there, less here", write: points },
+  confidence_change: {
+    title: "Change",
+    help: "The confidence there, less here",
+    write: percentagePoints,
+  },
 };
 
 /**
  * @param {Row} row
  * @param {string} name
  */
-export function written(row, name) {
+export function formatMeasure(row, name) {
   const value = row[name];
   return typeof value === "number" ? (MEASURES[name]?.write ?? String)(value) : "–";
 }
@@ -53,5 +68,5 @@ export const measureColumn = (name) => ({
   title: name,
   ...MEASURES[name],
   sort: `-${name}`,
-  cell: (row) => [written(row, name), name.endsWith("confidence") && bar(Number(row[name]))],
+  cell: (row) => [formatMeasure(row, name), name.endsWith("confidence") && bar(Number(row[name]))],
 });

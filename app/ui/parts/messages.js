@@ -1,31 +1,31 @@
-// Problems and hints as plain messages, and parts of a page that wait for the API.
+// Error boxes, notices, and containers whose content loads asynchronously.
 
-import { hasCode, Refusal } from "../core/api.js";
-import { button, fill, h, note } from "../core/dom.js";
+import { hasCode, ProblemError } from "../core/api.js";
+import { button, h, note, setChildren } from "../core/dom.js";
 import { problemText } from "../core/hints.js";
 
 /** @param {unknown} error */
-export const isAbandoned = (error) => error instanceof DOMException && error.name === "AbortError";
+export const isAbortError = (error) => error instanceof DOMException && error.name === "AbortError";
 
 /**
  * @param {Problem} problem
- * @param {...Child} waysOut
+ * @param {...Child} actions
  */
-export const problemBox = (problem, ...waysOut) =>
+export const problemBox = (problem, ...actions) =>
   h(
     "div",
     { class: "message problem", role: "alert" },
     h("strong", {}, problem.title),
     h("p", {}, problemText(problem)),
-    waysOut.length > 0 && h("div", { class: "row" }, waysOut),
+    actions.length > 0 && h("div", { class: "row" }, actions),
   );
 
 /**
  * @param {unknown} error
- * @param {...Child} waysOut
+ * @param {...Child} actions
  */
-export function errorBox(error, ...waysOut) {
-  if (error instanceof Refusal) return problemBox(error.problem, ...waysOut);
+export function errorBox(error, ...actions) {
+  if (error instanceof ProblemError) return problemBox(error.problem, ...actions);
   reportError(error);
   const detail = `${error}. Reload the page to try again.`;
   return problemBox({ code: "page", title: "The page has a fault", detail });
@@ -35,11 +35,11 @@ export function errorBox(error, ...waysOut) {
 export const notice = (...children) => h("div", { class: "message" }, children);
 
 /**
- * A part of a page, and a function that fills it once its content has come. What it showed stays
- * until then, and only the latest content is shown.
+ * A container, and a function that loads content into it. The old content stays meanwhile,
+ * and a new load aborts the one before.
  * @param {AbortSignal} signal
  */
-export function slot(signal, placeholder = "Loading…") {
+export function asyncSlot(signal, placeholder = "Loading…") {
   const node = h(
     "div",
     { class: "stack" },
@@ -47,35 +47,35 @@ export function slot(signal, placeholder = "Loading…") {
   );
   let latest = new AbortController();
 
-  /** @param {(signal: AbortSignal) => Promise<Child>} make */
-  async function load(make) {
+  /** @param {(signal: AbortSignal) => Promise<Child>} loadContent */
+  async function load(loadContent) {
     latest.abort();
     latest = new AbortController();
-    const own = AbortSignal.any([signal, latest.signal]);
+    const loadSignal = AbortSignal.any([signal, latest.signal]);
     node.ariaBusy = "true";
-    const content = await make(own).catch((error) => {
-      if (own.aborted) return undefined;
+    const content = await loadContent(loadSignal).catch((error) => {
+      if (loadSignal.aborted) return undefined;
       if (hasCode(error, "not_found")) return note("This needs data that was deleted or expired.");
       return errorBox(
         error,
-        button("Try again", () => load(make)),
+        button("Try again", () => load(loadContent)),
       );
     });
-    if (own.aborted) return;
+    if (loadSignal.aborted) return;
     node.ariaBusy = null;
-    fill(node, content);
+    setChildren(node, content);
   }
   return { node, load };
 }
 
 /**
- * A part of a page that fills itself.
+ * A container that loads its content once.
  * @param {AbortSignal} signal
- * @param {(signal: AbortSignal) => Promise<Child>} make
+ * @param {(signal: AbortSignal) => Promise<Child>} loadContent
  * @param {string} [placeholder]
  */
-export function later(signal, make, placeholder) {
-  const { node, load } = slot(signal, placeholder);
-  load(make);
+export function asyncContent(signal, loadContent, placeholder) {
+  const { node, load } = asyncSlot(signal, placeholder);
+  load(loadContent);
   return node;
 }

@@ -2,22 +2,22 @@
 // wrong answer multiplies every sum, so there is no default.
 
 import { get } from "../core/api.js";
-import { fill, h, note } from "../core/dom.js";
-import { money } from "../core/numbers.js";
+import { h, note, setChildren } from "../core/dom.js";
+import { money } from "../core/formatting.js";
 
 const LINES_TRIED = 50;
 // Three digits after a mark may be decimals or thousands, so such a cell makes no example.
 const PLAIN_NUMBER = /^[\p{Sc}\s]*(\d+)(?:[.,](\d{1,2}|\d{4,}))?[\p{Sc}\s]*$/u;
 
 /** @param {string | undefined} cell */
-function numberIn(cell = "") {
+function parseNumber(cell = "") {
   const match = PLAIN_NUMBER.exec(cell);
   return match ? Number(`${match[1]}.${match[2] ?? 0}`) : Number.NaN;
 }
 
 /**
  * The cells of a line with a quantity above 1, and with plain numbers if there is such a line.
- * @param {Place} place
+ * @param {ViewContext} context
  * @param {string} quantityColumn
  * @param {string} moneyColumn
  */
@@ -31,16 +31,16 @@ async function exampleLine({ datasetId, profile, signal }, quantityColumn, money
     .map((receipt) => columns.map((name) => receipt.columns?.[name] ?? ""))
     .map(([item, quantity, amount]) => ({ item, quantity, amount }))
     .filter(({ amount }) => amount);
-  const plain = lines.find((line) => numberIn(line.quantity) * numberIn(line.amount) > 0);
-  return plain ?? lines[0];
+  const readable = lines.find((line) => parseNumber(line.quantity) * parseNumber(line.amount) > 0);
+  return readable ?? lines[0];
 }
 
 /**
  * What a line is worth if its money is the price of one, and if it is the total.
  * @param {{ quantity: string | undefined, amount: string | undefined }} line
  */
-function bothWays({ quantity, amount }) {
-  const [count, value] = [numberIn(quantity), numberIn(amount)];
+function explainBothMeanings({ quantity, amount }) {
+  const [count, value] = [parseNumber(quantity), parseNumber(amount)];
   const isPlain = count * value > 0;
   const asPrice = isPlain
     ? `${quantity} × ${money(value)} = ${money(count * value)}`
@@ -51,11 +51,11 @@ function bothWays({ quantity, amount }) {
 
 /**
  * The controls that give the form its `meaning` for this column.
- * @param {Place} place
+ * @param {ViewContext} context
  * @param {string} column
  */
-function question(place, column) {
-  const read = place.profile.read_as;
+function meaningControls(context, column) {
+  const read = context.profile.read_as;
   if (!read.quantity_column) {
     const value = read.price_column === column ? "price_column" : "value_column";
     return h("input", { type: "hidden", name: "meaning", value });
@@ -64,14 +64,14 @@ function question(place, column) {
   const example = note();
   const price = h("small", {}, `It is multiplied by ${quantityColumn}.`);
   const total = h("small", {}, "It is taken as it is.");
-  exampleLine(place, quantityColumn, column).then(
+  exampleLine(context, quantityColumn, column).then(
     (line) => {
       if (!line) return;
       const cells = `${quantityColumn} ${line.quantity} and ${column} ${line.amount}`;
-      const worked = bothWays(line);
-      fill(example, `A line of ${line.item} has ${cells}.`);
-      fill(price, worked.price);
-      fill(total, worked.total);
+      const explanations = explainBothMeanings(line);
+      setChildren(example, `A line of ${line.item} has ${cells}.`);
+      setChildren(price, explanations.price);
+      setChildren(total, explanations.total);
     },
     // The question can be answered without an example.
     () => {},
@@ -99,14 +99,14 @@ function question(place, column) {
 
 /**
  * Asks what the money column means, and asks again whenever another column is chosen.
- * @param {Place} place
+ * @param {ViewContext} context
  * @param {HTMLSelectElement} columnChoice
  */
-export function moneyMeaning(place, columnChoice) {
+export function moneyMeaning(context, columnChoice) {
   const node = h("div", { class: "stack" });
   function ask() {
-    node.hidden = !(columnChoice.value && place.profile.read_as.quantity_column);
-    fill(node, columnChoice.value && question(place, columnChoice.value));
+    node.hidden = !(columnChoice.value && context.profile.read_as.quantity_column);
+    setChildren(node, columnChoice.value && meaningControls(context, columnChoice.value));
   }
   columnChoice.addEventListener("change", ask);
   ask();

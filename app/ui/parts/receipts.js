@@ -3,28 +3,28 @@
 import { withQuery } from "../core/address.js";
 import { get } from "../core/api.js";
 import { button, h, note } from "../core/dom.js";
-import { counted, money } from "../core/numbers.js";
+import { countOf, money } from "../core/formatting.js";
 import { basketColumns } from "./categories.js";
 import { downloadLink } from "./downloads.js";
-import { dotted } from "./entries.js";
 import { chips, namesOf } from "./items.js";
-import { slot } from "./messages.js";
+import { joinWithDots } from "./job-entry.js";
+import { asyncSlot } from "./messages.js";
 import { pagedTable } from "./table.js";
 
 const PAGE_ROWS = 5;
-const MOST_ITEMS = 8;
-const MOST_COLUMNS = 8;
+const MAX_ITEMS = 8;
+const MAX_COLUMNS = 8;
 
 /**
  * A basket's items, those that were asked about first.
  * @param {Omit<Receipt, "id">} receipt
- * @param {string[]} stressed
+ * @param {string[]} highlighted
  */
-export function basket({ items, labels }, stressed = []) {
+export function basket({ items, labels }, highlighted = []) {
   const names = namesOf(items, labels);
-  const isStressed = (/** @type {number} */ at) => stressed.includes(items[at] ?? "");
-  const others = names.filter((_, at) => !isStressed(at));
-  const rest = others.slice(MOST_ITEMS);
+  const isHighlighted = (/** @type {number} */ index) => highlighted.includes(items[index] ?? "");
+  const others = names.filter((_, index) => !isHighlighted(index));
+  const rest = others.slice(MAX_ITEMS);
   const more = button(
     `and ${rest.length} more`,
     () => more.replaceWith(h("span", {}, chips(rest))),
@@ -32,44 +32,44 @@ export function basket({ items, labels }, stressed = []) {
   );
   return [
     chips(
-      names.filter((_, at) => isStressed(at)),
+      names.filter((_, index) => isHighlighted(index)),
       "then",
     ),
-    chips(others.slice(0, MOST_ITEMS)),
+    chips(others.slice(0, MAX_ITEMS)),
     rest.length > 0 && more,
     !items.length && h("small", {}, "Empty"),
   ];
 }
 
 /**
- * The further columns that the user has asked to see, by data set.
+ * The extra columns that the user has ticked, by data set.
  * @type {Map<string, string[]>}
  */
-const asked = new Map();
+const shownColumns = new Map();
 
 /**
- * @param {Place} place
+ * @param {ViewContext} context
  * @param {{ contains?: string[], excludes?: string[] }} filters
  */
-export function receipts(place, filters) {
-  const { node, load } = slot(place.signal);
-  const shown = () => asked.get(place.datasetId) ?? [];
+export function receipts(context, filters) {
+  const { node, load } = asyncSlot(context.signal);
+  const shown = () => shownColumns.get(context.datasetId) ?? [];
   const show = () =>
     load((signal) =>
       receiptTable(
-        withQuery(place.transactions, { ...filters, columns: shown() }),
+        withQuery(context.transactions, { ...filters, columns: shown() }),
         filters.contains,
         signal,
       ),
     );
-  const boxes = basketColumns(place.profile)
-    .slice(0, MOST_COLUMNS)
+  const boxes = basketColumns(context.profile)
+    .slice(0, MAX_COLUMNS)
     .map(({ name }) =>
       h("input", { type: "checkbox", value: name, checked: shown().includes(name) }),
     );
   function change() {
-    asked.set(
-      place.datasetId,
+    shownColumns.set(
+      context.datasetId,
       boxes.flatMap((box) => (box.checked ? [box.value] : [])),
     );
     show();
@@ -80,26 +80,26 @@ export function receipts(place, filters) {
 }
 
 /** @param {[name: string, cell: string]} column */
-function cellWords([name, cell]) {
+function cellText([name, cell]) {
   if (!cell) return `No ${name}`;
-  // A bare number does not tell what it is.
+  // A number needs its column's name to make sense.
   return Number.isNaN(Number(cell)) ? cell : `${name} ${cell}`;
 }
 
 /**
  * @param {string} path
- * @param {string[] | undefined} stressed
+ * @param {string[] | undefined} highlighted
  * @param {AbortSignal} signal
  */
-async function receiptTable(path, stressed, signal) {
+async function receiptTable(path, highlighted, signal) {
   /** @param {string | null} cursor @returns {Promise<Page<Receipt>>} */
   const fetchPage = (cursor) => get(path, { limit: PAGE_ROWS, cursor }, signal);
   const first = await fetchPage(null);
   if (!first.total) return note("There is no such basket.");
   /** @param {Receipt} receipt */
   const content = (receipt) => [
-    receipt.columns && note(dotted(...Object.entries(receipt.columns).map(cellWords))),
-    basket(receipt, stressed),
+    receipt.columns && note(joinWithDots(...Object.entries(receipt.columns).map(cellText))),
+    basket(receipt, highlighted),
   ];
   /** @type {import("./table.js").TableColumn<Receipt>[]} */
   const columns = [
@@ -111,7 +111,7 @@ async function receiptTable(path, stressed, signal) {
   }
   const messages = h("div");
   const all = downloadLink(
-    `Download ${counted(first.total, "basket")}`,
+    `Download ${countOf(first.total, "basket")}`,
     path.replace("/transactions", "$&.csv"),
     "baskets.csv",
     messages,

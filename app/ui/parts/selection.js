@@ -1,16 +1,16 @@
 // Choosing which of a data set's lines to work on.
 
-import { button, fill, h, newId, note } from "../core/dom.js";
-import { counted } from "../core/numbers.js";
+import { button, h, newId, note, setChildren } from "../core/dom.js";
+import { countOf } from "../core/formatting.js";
 import {
-  conditionParts,
   DATE_OPERATORS,
   listOf,
+  nonBreaking,
   OPERATORS,
+  parseCondition,
   TIME_OPERATORS,
-  unbroken,
-} from "../core/words.js";
-import { basketColumns, categoryField, valuesIn } from "./categories.js";
+} from "../core/labels.js";
+import { basketColumns, categoryField, commonestValues } from "./categories.js";
 import { columnOptions, fieldGrid, numberField, select, textInput } from "./forms.js";
 
 const FEW_VALUES = 200;
@@ -20,34 +20,35 @@ const MILLISECONDS_PER_DAY = 86_400_000;
 const PICKERS = { date: /^(\d{4}-\d\d-\d\d)?$/, time: /^(\d\d:\d\d)?$/ };
 
 /**
- * The first date column, and a day about three quarters through it: if it can be, a month's first.
+ * The first date column, and a day about three quarters through its range, moved back to the start
+ * of its month where possible.
  * @param {Profile} profile
  */
-export function lateDay(profile) {
+export function suggestedSplitDate(profile) {
   const column = profile.columns.find(({ first }) => first);
   if (!(column?.first && column.last)) return undefined;
   const [first, last] = [column.first.slice(0, 10), column.last.slice(0, 10)];
   const day = new Date((Date.parse(first) + 3 * Date.parse(last)) / 4).toISOString().slice(0, 10);
   const month = `${day.slice(0, 8)}01`;
-  const span = unbroken(`${column.name} runs from ${first} to ${last}.`);
+  const span = nonBreaking(`${column.name} runs from ${first} to ${last}.`);
   return { column: column.name, day: month > first ? month : day, span };
 }
 
 /**
  * Rows of a column, an operator and a value. Each is a `where` of its form.
- * @param {Place} place
+ * @param {ViewContext} context
  * @param {string[]} conditions
  */
-export function conditionsField(place, conditions) {
-  const { columns } = place.profile;
+export function conditionsField(context, conditions) {
+  const { columns } = context.profile;
   if (!columns.length) return note("This data set has no columns to choose baskets by.");
   const rows = h(
     "div",
     { class: "stack tight" },
-    conditions.map((condition) => conditionRow(place, condition)),
+    conditions.map((condition) => conditionRow(context, condition)),
   );
   const add = button("Add a condition", () => {
-    const row = conditionRow(place, "");
+    const row = conditionRow(context, "");
     rows.append(row);
     row.querySelector("select")?.focus();
   });
@@ -65,42 +66,51 @@ export function conditionsField(place, conditions) {
 }
 
 /**
- * @param {Place} place
+ * @param {ViewContext} context
  * @param {string} condition If blank, the row starts on the column with the fewest values.
  */
-function conditionRow(place, condition) {
-  const { columns } = place.profile;
-  const [likely = columns[0]] = basketColumns(place.profile);
-  const parts = conditionParts(condition || `${likely?.name}=`);
+function conditionRow(context, condition) {
+  const { columns } = context.profile;
+  const [likely = columns[0]] = basketColumns(context.profile);
+  const parts = parseCondition(condition || `${likely?.name}=`);
   const known = columns.some(({ name }) => name === parts.column);
   const options = columnOptions(known ? columns : [{ name: parts.column }, ...columns]);
   const column = select(null, options, parts.column, { "aria-label": "Column" });
   const operator = h("select", { "aria-label": "Comparison" });
-  const offered = h("datalist", { id: newId() });
-  const value = textInput("_value", parts.value, { "aria-label": "Value", list: offered.id });
+  const suggestions = h("datalist", { id: newId() });
+  const value = textInput("_value", parts.value, { "aria-label": "Value", list: suggestions.id });
   const where = h("input", { type: "hidden", name: "where" });
-  const drop = button("×", remove, { "aria-label": "Remove the condition" });
-  const row = h("div", { class: "condition" }, column, operator, value, drop, offered, where);
+  const removeButton = button("×", remove, { "aria-label": "Remove the condition" });
+  const row = h(
+    "div",
+    { class: "condition" },
+    column,
+    operator,
+    value,
+    removeButton,
+    suggestions,
+    where,
+  );
 
   /** @param {string} [chosen] The operator. */
-  function adapt(chosen) {
+  function updateControls(chosen) {
     const { kind, has_days } = columns.find(({ name }) => name === column.value) ?? {};
     const picker = kind === "date" && (has_days ? "date" : "time");
-    const own = picker && { date: DATE_OPERATORS, time: TIME_OPERATORS }[picker];
-    const words = Object.entries(own || OPERATORS);
-    fill(operator, [...select(null, words, null).options]);
+    const pickerOperators = picker && { date: DATE_OPERATORS, time: TIME_OPERATORS }[picker];
+    const words = Object.entries(pickerOperators || OPERATORS);
+    setChildren(operator, [...select(null, words, null).options]);
     operator.value = chosen ?? (kind === "date" ? ">=" : "=");
     value.type = picker && PICKERS[picker].test(value.value) ? picker : "text";
-    fill(offered);
-    if (kind === "text") offer(column.value);
+    setChildren(suggestions);
+    if (kind === "text") suggestValues(column.value);
   }
 
   /** @param {string} name */
-  async function offer(name) {
-    const values = await valuesIn(place, name, FEW_VALUES);
+  async function suggestValues(name) {
+    const values = await commonestValues(context, name, FEW_VALUES);
     if (name === column.value)
-      fill(
-        offered,
+      setChildren(
+        suggestions,
         values.map((value) => h("option", { value })),
       );
   }
@@ -111,42 +121,42 @@ function conditionRow(place, condition) {
     rows?.dispatchEvent(new Event("change", { bubbles: true }));
   }
 
-  function write() {
+  function updateCondition() {
     const isPattern = operator.value.endsWith("~");
     value.placeholder = isPattern ? "France|Germany, or C*" : "";
-    // Only "is not" goes well with a blank, to leave out the lines that lack a value.
+    // Only "is not" allows a blank, to leave out the lines that lack a value.
     value.required = operator.value !== "!=";
     where.value = value.validity.valid ? column.value + operator.value + value.value : "";
   }
 
   column.addEventListener("change", () => {
     value.value = "";
-    adapt();
+    updateControls();
   });
-  row.addEventListener("change", write);
-  row.addEventListener("input", write);
-  adapt(condition ? parts.operator : undefined);
-  write();
+  row.addEventListener("change", updateCondition);
+  row.addEventListener("input", updateCondition);
+  updateControls(condition ? parts.operator : undefined);
+  updateCondition();
   return row;
 }
 
 /**
  * `where`, `level` and `max_basket_size`.
- * @param {Place} place
+ * @param {ViewContext} context
  * @param {Fields} values
  */
-export function selectionFields(place, values) {
-  const largest = place.profile.basket_sizes.max;
+export function selectionFields(context, values) {
+  const largest = context.profile.basket_sizes.max;
   return [
-    conditionsField(place, listOf(values.where)),
+    conditionsField(context, listOf(values.where)),
     fieldGrid(
-      categoryField(place, "level", values.level, {
+      categoryField(context, "level", values.level, {
         none: "Each product",
         help: "Choose a category column to see how whole categories go together.",
       }),
       numberField("max_basket_size", values.max_basket_size, {
         placeholder: "Any size",
-        help: `Leaves out bulk orders, which can drown the rest. The largest has ${counted(largest, "item")}.`,
+        help: `Leaves out bulk orders, which can drown the rest. The largest has ${countOf(largest, "item")}.`,
       }),
     ),
   ];

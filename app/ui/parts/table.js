@@ -1,9 +1,9 @@
 // Tables, whose rows turn into cards on a narrow screen, and lists that grow page by page.
 
-import { here } from "../core/address.js";
-import { button, fill, h } from "../core/dom.js";
-import { whole } from "../core/numbers.js";
-import { errorBox, isAbandoned } from "./messages.js";
+import { addressWith } from "../core/address.js";
+import { button, h, setChildren } from "../core/dom.js";
+import { integer } from "../core/formatting.js";
+import { errorBox, isAbortError } from "./messages.js";
 
 /**
  * @template R
@@ -27,7 +27,7 @@ function heading({ title, term, help, sort, isText }, sorted) {
   const words = [h("span", {}, title), term && h("small", {}, term)];
   const isSorted = sort && [sort, reversed(sort)].includes(sorted);
   const order = isSorted && (sorted.startsWith("-") ? "descending" : "ascending");
-  const href = sort && here({ sort: sort === sorted ? reversed(sort) : sort });
+  const href = sort && addressWith({ sort: sort === sorted ? reversed(sort) : sort });
   return h(
     "th",
     { scope: "col", class: !isText && "number", title: help, "aria-sort": order },
@@ -92,17 +92,17 @@ export function pagedTable(columns, first, fetchPage, sorted = "") {
         const added = tableRows(columns, next.results);
         element.tBodies[0]?.append(...added);
         offerNext(next);
-        // The keyboard goes on from the new rows.
+        // Keyboard focus moves to the new rows.
         added[0]?.setAttribute("tabindex", "-1");
         added[0]?.focus({ preventScroll: true });
       } catch (error) {
-        if (!isAbandoned(error)) offerNext(page, errorBox(error));
+        if (!isAbortError(error)) offerNext(page, errorBox(error));
       }
       footer.ariaBusy = null;
     });
     more.dataset.key = "more";
-    const count = h("small", {}, `${whole(shown)} of ${whole(page.total)}`);
-    fill(footer, problem, page.next_cursor && [more, count]);
+    const count = h("small", {}, `${integer(shown)} of ${integer(page.total)}`);
+    setChildren(footer, problem, page.next_cursor && [more, count]);
   }
   offerNext(first);
   return [element, footer];

@@ -1,10 +1,11 @@
 // The form for another mining job on the same data.
 
 import { toFields, withQuery } from "../core/address.js";
-import { card, folded, h } from "../core/dom.js";
-import { miningParameters, start } from "../core/jobs.js";
-import { listOf } from "../core/words.js";
+import { card, collapsible, h } from "../core/dom.js";
+import { miningParameters, startJob } from "../core/jobs.js";
+import { listOf } from "../core/labels.js";
 import { categoryField } from "../parts/categories.js";
+import { dateQuestion } from "../parts/dataset-versions.js";
 import {
   alternatives,
   checkbox,
@@ -16,10 +17,9 @@ import {
 } from "../parts/forms.js";
 import { itemsField } from "../parts/items.js";
 import { selectionFields } from "../parts/selection.js";
-import { dateQuestion } from "../parts/versions.js";
 import { thresholdFields } from "./ladder.js";
 
-const USUAL_FINDINGS = 100;
+const DEFAULT_FINDINGS = 100;
 
 /** @type {[string, string][]} */
 const TARGETS = [
@@ -36,39 +36,39 @@ const ALGORITHMS = [
 ];
 
 /**
- * @param {Place} place
+ * @param {ViewContext} context
  * @param {Fields} changes To the job's own parameters.
  */
-export const askAddress = (place, changes = {}) => withQuery(`${place.path}/ask`, changes);
+export const askAddress = (context, changes = {}) => withQuery(`${context.path}/ask`, changes);
 
 /**
- * The job's parameters, under those of the address.
- * @param {Place} place
+ * The job's parameters, overridden by those in the address.
+ * @param {ViewContext} context
  * @returns {Fields}
  */
 function startingValues({ job, query }) {
-  const own = miningParameters(job);
-  if (own.top_rules) own.top_k = null;
+  const parameters = miningParameters(job);
+  if (parameters.top_rules) parameters.top_k = null;
   if (["min_count", "min_support", "top_k"].some((name) => query.has(name))) {
-    own.min_count = own.min_support = own.top_k = null;
+    parameters.min_count = parameters.min_support = parameters.top_k = null;
   }
-  if (query.has("min_confidence")) own.top_rules = own.best_effort = null;
-  return { ...own, ...toFields(query) };
+  if (query.has("min_confidence")) parameters.top_rules = parameters.best_effort = null;
+  return { ...parameters, ...toFields(query) };
 }
 
 /**
- * @param {Place} place
+ * @param {ViewContext} context
  * @returns {View}
  */
-export function ask(place) {
+export function askView(context) {
   /** @type {Fields} */
-  const values = history.state ?? startingValues(place);
+  const values = history.state ?? startingValues(context);
   const thresholds = ["min_count", "min_support", "top_k", "min_confidence"];
   const hasThresholds = !values.top_rules && thresholds.some((name) => values[name] != null);
-  const howMany = () => numberField("top_rules", values.top_rules ?? USUAL_FINDINGS);
+  const howMany = () => numberField("top_rules", values.top_rules ?? DEFAULT_FINDINGS);
   /** @type {(name: string, help: string) => Child} */
   const limit = (name, help) =>
-    categoryField(place, name, values[name], { none: "No such limit", help });
+    categoryField(context, name, values[name], { none: "No such limit", help });
   const limits = () => [
     limit("across", "For cross-selling, such as from Dairy to Bakery."),
     limit("within", "Such as from one dairy item to another."),
@@ -92,7 +92,7 @@ export function ask(place) {
       title: "Everything above thresholds",
       help: "Every combination and rule that is common and sure enough.",
       controls: [
-        thresholdFields(place, hasThresholds ? values : {}),
+        thresholdFields(context, hasThresholds ? values : {}),
         ruleFields(values, hasThresholds),
         fieldGrid(limits()),
       ],
@@ -101,19 +101,19 @@ export function ask(place) {
   ]);
   const content = form(
     "Find them",
-    (chosen) => start("/v1/jobs", { ...chosen, dataset_id: place.datasetId }),
+    (chosen) => startJob("/v1/jobs", { ...chosen, dataset_id: context.datasetId }),
     card("What to look for", goals),
-    card("In which baskets", selectionFields(place, values)),
-    card("Among which items", itemFields(place, values)),
-    h("section", { class: "card" }, folded("Method", methodFields(values))),
+    card("In which baskets", selectionFields(context, values)),
+    card("Among which items", itemFields(context, values)),
+    h("section", { class: "card" }, collapsible("Method", methodFields(values))),
   );
   content.classList.add("long");
   // The browser keeps what has been filled in, for Back and for a reload.
   for (const type of ["change", "click", "focusout"]) {
-    const keep = () => history.replaceState(valuesOf(content), "");
-    content.addEventListener(type, keep, { signal: place.signal });
+    const saveToHistory = () => history.replaceState(valuesOf(content), "");
+    content.addEventListener(type, saveToHistory, { signal: context.signal });
   }
-  return { content: [dateQuestion(place), content] };
+  return { content: [dateQuestion(context), content] };
 }
 
 /**
@@ -141,12 +141,12 @@ const ruleFields = (values, wasAsked) => [
 ];
 
 /**
- * @param {Place} place
+ * @param {ViewContext} context
  * @param {Fields} values
  */
-function itemFields(place, values) {
+function itemFields(context, values) {
   /** @type {(name: string, help: string) => Child} */
-  const items = (name, help) => itemsField(place, name, listOf(values[name]), { help });
+  const items = (name, help) => itemsField(context, name, listOf(values[name]), { help });
   return fieldGrid(
     items("must_contain", "Every result holds them all."),
     items("consequent_items", "Only these may follow the arrow."),

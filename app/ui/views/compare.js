@@ -1,28 +1,28 @@
 // Recounting a job's rules in each segment, in another period, or in another data set.
 
 import { card, h, note } from "../core/dom.js";
-import { start } from "../core/jobs.js";
-import { counted } from "../core/numbers.js";
-import { conditionsOf, jobTitle } from "../core/words.js";
-import { FEW_BASKETS } from "../parts/changes.js";
+import { countOf } from "../core/formatting.js";
+import { startJob } from "../core/jobs.js";
+import { conditionsOf, jobTitle } from "../core/labels.js";
+import { FEW_BASKETS } from "../parts/comparison-columns.js";
+import { dateQuestion } from "../parts/dataset-versions.js";
 import { alternatives, fieldGrid, form, selectField } from "../parts/forms.js";
-import { earlier, otherDataset } from "../parts/others.js";
-import { conditionsField, lateDay, segmentOptions } from "../parts/selection.js";
-import { dateQuestion } from "../parts/versions.js";
+import { earlierJobsCard, otherDatasetOption } from "../parts/other-data.js";
+import { conditionsField, segmentOptions, suggestedSplitDate } from "../parts/selection.js";
 
 /**
- * @param {JobPlace} place
+ * @param {JobContext} context
  * @returns {Promise<View>}
  */
-export async function compare(place) {
-  const { job, profile } = place;
-  const [other, before] = await Promise.all([
-    otherDataset(place),
-    earlier(place, "comparison", "Earlier comparisons"),
+export async function compareView(context) {
+  const { job, profile } = context;
+  const [other, earlierCard] = await Promise.all([
+    otherDatasetOption(context),
+    earlierJobsCard(context, "comparison", "Earlier comparisons"),
   ]);
   const segments = segmentOptions(profile);
-  const late = lateDay(profile);
-  const ways = alternatives("Compare with", [
+  const split = suggestedSplitDate(profile);
+  const options = alternatives("Compare with", [
     segments.length > 0 && {
       title: "Each segment",
       help: "Every store, country or month, against the rest.",
@@ -32,35 +32,43 @@ export async function compare(place) {
       title: "One period or group",
       help: "The baskets that you choose, against the rest.",
       controls: [
-        late && note(late.span),
-        conditionsField(place, [late ? `${late.column}>=${late.day}` : ""]),
+        split && note(split.span),
+        conditionsField(context, [split ? `${split.column}>=${split.day}` : ""]),
       ],
     },
     other,
   ]);
-  const asking = form("Compare", (values) => start(`${job.links.self}/comparisons`, values), ways);
+  const compareForm = form(
+    "Compare",
+    (values) => startJob(`${job.links.self}/comparisons`, values),
+    options,
+  );
   const words = note("These same rules are counted again, to show which are stronger or weaker.");
   return {
-    content: [dateQuestion(place), card("Do these rules hold elsewhere?", words, asking), before],
+    content: [
+      dateQuestion(context),
+      card("Do these rules hold elsewhere?", words, compareForm),
+      earlierCard,
+    ],
   };
 }
 
 /**
  * Says what is compared with what.
- * @param {JobPlace} place
+ * @param {JobContext} context
  */
 export function comparisonIntro({ job }) {
   const result = /** @type {Required<Summary>} */ (job.result);
   const conditions = conditionsOf(job);
   const other = [
     result.segments
-      ? `each of ${counted(result.segments, "segment")}`
-      : counted(result.other_transactions, "basket"),
+      ? `each of ${countOf(result.segments, "segment")}`
+      : countOf(result.other_transactions, "basket"),
     job.filename !== result.source_filename && `of ${job.filename}`,
     conditions && `where ${conditions}`,
   ];
   const words = note(
-    `The rules came from ${counted(result.transactions, "basket")}, and were counted again in `,
+    `The rules came from ${countOf(result.transactions, "basket")}, and were counted again in `,
     `${other.filter(Boolean).join(" ")}. A rule is stronger or weaker only if it differs from `,
     "the rest by more than chance. The more rows are compared, the surer each has to be, so a ",
     `narrower comparison can find more. “Too few to tell” marks a row with no clear change and under ${FEW_BASKETS} baskets.`,

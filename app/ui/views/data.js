@@ -1,17 +1,17 @@
 // How the files were read, and what can be added to them.
 
 import { get } from "../core/api.js";
-import { card, facts, folded, h, note } from "../core/dom.js";
-import { counted, whole } from "../core/numbers.js";
-import { conditionWords, fieldLabel, listOf, OPTION_LABELS, spelt } from "../core/words.js";
+import { card, collapsible, definitionList, h, note } from "../core/dom.js";
+import { countOf, integer } from "../core/formatting.js";
+import { conditionText, fieldLabel, humanize, listOf, OPTION_LABELS } from "../core/labels.js";
 import { moneyColumns, withExamples } from "../parts/categories.js";
+import { dateQuestion, versionForm } from "../parts/dataset-versions.js";
 import { columnOptions, field, fieldGrid, select, selectField } from "../parts/forms.js";
 import { chips } from "../parts/items.js";
 import { moneyMeaning } from "../parts/money.js";
-import { readingForm } from "../parts/reading.js";
+import { readingForm } from "../parts/read-options.js";
 import { receipts } from "../parts/receipts.js";
 import { table } from "../parts/table.js";
-import { addition, dateQuestion } from "../parts/versions.js";
 import { datasetHints } from "./hint-boxes.js";
 
 /** @type {Record<string, string>} */
@@ -33,21 +33,21 @@ const MONEY_NAME = /price|amount|total|revenue|sales/i;
 const KINDS = { text: "Text", number: "Number", date: "Date" };
 
 /**
- * @param {Place} place
+ * @param {ViewContext} context
  * @returns {Promise<View>}
  */
-export async function data(place) {
-  const { signal } = place;
+export async function dataView(context) {
+  const { signal } = context;
   /** @type {Dataset} */
-  const dataset = await get(`/v1/datasets/${place.datasetId}`, {}, signal);
+  const dataset = await get(`/v1/datasets/${context.datasetId}`, {}, signal);
   const { median, max } = dataset.basket_sizes;
-  const everything = { ...place, transactions: String(dataset.links.transactions) };
-  const figures = facts(
+  const everything = { ...context, transactions: String(dataset.links.transactions) };
+  const figures = definitionList(
     [
-      ["Baskets", whole(dataset.transactions)],
-      ["Items", whole(dataset.items)],
-      ["Usual basket", counted(Math.round(median), "item")],
-      ["Largest basket", counted(max, "item")],
+      ["Baskets", integer(dataset.transactions)],
+      ["Items", integer(dataset.items)],
+      ["Usual basket", countOf(Math.round(median), "item")],
+      ["Largest basket", countOf(max, "item")],
     ],
     "figures",
   );
@@ -56,27 +56,27 @@ export async function data(place) {
     card(
       "How it was read",
       readAs(dataset),
-      folded("Read it another way", readingForm(dataset, signal)),
+      collapsible("Read it another way", readingForm(dataset, signal)),
     ),
-    card("What was left out", dropped(dataset), merged(dataset)),
+    card("What was left out", dropped(dataset), mergedSpellings(dataset)),
     card("First baskets", receipts(everything, {})),
   ];
   const additions = [
-    hasColumns && card("Labels and money", meaningForm(place)),
-    card("Add a catalogue", catalogForm(place)),
-    card("Add more sales", moreFilesForm(place)),
-    hasColumns && card("Columns", columnTable(place)),
+    hasColumns && card("Labels and money", labelsAndMoneyForm(context)),
+    card("Add a catalogue", catalogForm(context)),
+    card("Add more sales", moreFilesForm(context)),
+    hasColumns && card("Columns", columnTable(context)),
   ];
   const content = [
-    datasetHints(place, dataset),
-    dateQuestion(place),
+    datasetHints(context, dataset),
+    dateQuestion(context),
     h(
       "section",
       { class: "card" },
       figures,
-      place.baskets !== dataset.transactions &&
+      context.baskets !== dataset.transactions &&
         note(
-          `That is the whole data set. This job uses ${counted(place.baskets, "basket")} of it.`,
+          `That is the whole data set. This job uses ${countOf(context.baskets, "basket")} of it.`,
         ),
     ),
     h(
@@ -93,7 +93,7 @@ export async function data(place) {
  * @param {string} value
  */
 function optionText(name, value) {
-  if (name === "where") return conditionWords(value);
+  if (name === "where") return conditionText(value);
   return OPTION_LABELS[name]?.[value] ?? (value === "true" ? "Yes" : value);
 }
 
@@ -110,37 +110,39 @@ function readAs({ read_as, filename }) {
       .map((each) => optionText(name, each))
       .join(", "),
   ]);
-  return facts([["File", filename], ...pairs]);
+  return definitionList([["File", filename], ...pairs]);
 }
 
 /** @param {Dataset} dataset */
 function dropped({ dropped }) {
   /** @type {[string, Child][]} */
   const reasons = Object.entries(dropped).map(([reason, { count, rows }]) => [
-    DROPPED[reason] ?? spelt(reason),
-    [whole(count), rows.length > 0 && h("small", {}, ` first at row ${rows[0]}`)],
+    DROPPED[reason] ?? humanize(reason),
+    [integer(count), rows.length > 0 && h("small", {}, ` first at row ${rows[0]}`)],
   ]);
-  return reasons.length ? facts(reasons) : note("Nothing: every row was used.");
+  return reasons.length ? definitionList(reasons) : note("Nothing: every row was used.");
 }
 
 /** @param {Dataset} dataset */
-const merged = ({ merged_names }) =>
+const mergedSpellings = ({ merged_names }) =>
   merged_names.length > 0 &&
-  folded(
+  collapsible(
     "Spellings taken as one item",
-    facts(merged_names.map(({ item, spellings }) => [`${item} is also spelt`, chips(spellings)])),
+    definitionList(
+      merged_names.map(({ item, spellings }) => [`${item} is also spelt`, chips(spellings)]),
+    ),
   );
 
-/** @param {Place} place */
-function columnTable(place) {
-  const { columns, items, read_as } = place.profile;
+/** @param {ViewContext} context */
+function columnTable(context) {
+  const { columns, items, read_as } = context.profile;
   /** @param {Column} column */
   const values = ({ name, distinct }) =>
     name === read_as.item_column && distinct !== items
-      ? [counted(items, "item"), note(`in ${counted(distinct, "spelling")}`)]
-      : whole(distinct);
+      ? [countOf(items, "item"), note(`in ${countOf(distinct, "spelling")}`)]
+      : integer(distinct);
   /** @param {Column} column */
-  const named = (column) => [column.name, withExamples(note(), place, column)];
+  const named = (column) => [column.name, withExamples(note(), context, column)];
   return table(
     [
       { title: "Column", isText: true, cell: named },
@@ -152,24 +154,25 @@ function columnTable(place) {
 }
 
 /**
- * @param {Place} place
+ * @param {ViewContext} context
  */
-function meaningForm(place) {
-  const { columns, read_as } = place.profile;
+function labelsAndMoneyForm(context) {
+  const { columns, read_as } = context.profile;
   const money = read_as.value_column ?? read_as.price_column;
-  const numbers = moneyColumns(place.profile);
-  const isWanted = place.query.get("to") === "money";
+  const numbers = moneyColumns(context.profile);
+  const isWanted = context.query.get("to") === "money";
   const named = numbers.find(({ name }) => numbers.length === 1 || MONEY_NAME.test(name));
   const likely = isWanted ? named?.name : undefined;
-  const options = columnOptions(numbers, money ? undefined : isWanted ? "Choose a column" : "None");
+  const noColumn = isWanted ? "Choose a column" : "None";
+  const options = columnOptions(numbers, money ? undefined : noColumn);
   const choice = select("money", options, money ?? likely, {
     autofocus: isWanted,
     required: isWanted,
   });
   const texts = columns.filter(({ kind }) => kind === "text");
-  return addition(
+  return versionForm(
     "Use these",
-    place,
+    context,
     note("Labels show in place of codes. With money, each rule shows what it is worth."),
     fieldGrid(
       selectField(
@@ -179,23 +182,23 @@ function meaningForm(place) {
       ),
       numbers.length > 0 && field("money", choice, { label: "Money column" }),
     ),
-    moneyMeaning(place, choice),
+    moneyMeaning(context, choice),
   );
 }
 
 /**
- * @param {Place} place
+ * @param {ViewContext} context
  */
-function catalogForm(place) {
-  const { catalog } = place.profile;
+function catalogForm(context) {
+  const { catalog } = context.profile;
   const missing = catalog?.missing_items;
-  const lacking =
+  const coverageText =
     catalog &&
-    `The one in use ${missing ? `lacks ${counted(missing, "item")}` : "has every item"}.`;
-  return addition(
+    `The one in use ${missing ? `lacks ${countOf(missing, "item")}` : "has every item"}.`;
+  return versionForm(
     "Add the catalogue",
-    place,
-    note("A table with a row for each item, and columns such as its category. ", lacking),
+    context,
+    note("A table with a row for each item, and columns such as its category. ", coverageText),
     field("catalog", h("input", { type: "file", name: "catalog", required: true }), {
       label: "Catalogue file",
     }),
@@ -204,9 +207,9 @@ function catalogForm(place) {
 }
 
 /**
- * @param {Place} place
+ * @param {ViewContext} context
  */
-function moreFilesForm(place) {
+function moreFilesForm(context) {
   const input = h("input", { type: "file", name: "file", multiple: true, required: true });
   /** @type {[string, string][]} */
   const overlaps = [
@@ -214,9 +217,9 @@ function moreFilesForm(place) {
     ["replace", "Keep the new one"],
     ["merge", "Join the two"],
   ];
-  return addition(
+  return versionForm(
     "Add the files",
-    place,
+    context,
     note("Such as another month, with the same columns. This data set stays as it is."),
     field("file", input, { label: "Sales files" }),
     selectField("overlap", overlaps, "refuse"),

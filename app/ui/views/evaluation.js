@@ -1,74 +1,78 @@
 // Testing a job's suggestions on baskets that it has not seen.
 
 import { card, h, note } from "../core/dom.js";
-import { recommenderFor, run, start } from "../core/jobs.js";
-import { brief, counted, percent, whole } from "../core/numbers.js";
-import { conditionParts, conditionsOf, jobTitle, listOf } from "../core/words.js";
-import { bars } from "../parts/charts.js";
-import { dotted, particulars } from "../parts/entries.js";
+import { countOf, integer, percent, threeDigits } from "../core/formatting.js";
+import { recommenderRequest, runJob, startJob } from "../core/jobs.js";
+import { conditionsOf, jobTitle, listOf, parseCondition } from "../core/labels.js";
+import { barChartCard } from "../parts/charts.js";
 import { alternatives, field, fieldGrid, form, numberField } from "../parts/forms.js";
+import { jobDetailsWithItems, joinWithDots } from "../parts/job-entry.js";
 import { notice } from "../parts/messages.js";
-import { otherDataset } from "../parts/others.js";
-import { conditionsField, lateDay } from "../parts/selection.js";
+import { otherDatasetOption } from "../parts/other-data.js";
+import { conditionsField, suggestedSplitDate } from "../parts/selection.js";
 import { jobHints } from "./hint-boxes.js";
 
-const USUAL_HOLD_OUT = 0.2;
+const DEFAULT_HOLD_OUT = 0.2;
 
-/** @param {JobPlace} place */
-export async function evaluationForm(place) {
-  const { job, profile } = place;
+/** @param {JobContext} context */
+export async function evaluationForm(context) {
+  const { job, profile } = context;
   const where = listOf(job.parameters.where);
-  const cut = lateDay(profile);
-  const day = h("input", { type: "date", name: "day", value: cut?.day, required: true });
-  const ways = alternatives("Test on", [
-    cut !== undefined && {
+  const split = suggestedSplitDate(profile);
+  const day = h("input", { type: "date", name: "day", value: split?.day, required: true });
+  const options = alternatives("Test on", [
+    split !== undefined && {
       title: "The last baskets",
       help: "Learn again without them, then test on them.",
       controls: fieldGrid(
-        field("day", day, { label: `Hold back ${cut.column} from`, help: cut.span }),
+        field("day", day, { label: `Hold back ${split.column} from`, help: split.span }),
       ),
     },
     {
       title: "Some of the baskets",
       help: "Learn again without a random share, then test on it.",
-      controls: fieldGrid(numberField("hold_out", USUAL_HOLD_OUT)),
+      controls: fieldGrid(numberField("hold_out", DEFAULT_HOLD_OUT)),
     },
     where.length > 0 && {
       title: "Other baskets",
       help: "Those that this job left out. Its other conditions still hold.",
-      controls: conditionsField(place, []),
-      // A condition on lines leaves out few whole baskets.
+      controls: conditionsField(context, []),
+      // Only a condition on whole baskets leaves enough baskets out to test on.
       chosen: where.some((condition) =>
         profile.columns.some(
-          ({ name, per }) => name === conditionParts(condition).column && per === "transaction",
+          ({ name, per }) => name === parseCondition(condition).column && per === "transaction",
         ),
       ),
     },
-    await otherDataset(place),
+    await otherDatasetOption(context),
   ]);
 
   /** @param {Fields} values */
   function evaluate({ day, ...values }) {
-    const last = day && { where: [...where, `${cut?.column}>=${day}`], hold_out: 1 };
-    return start(`${job.links.self}/evaluations`, last || values);
+    const last = day && { where: [...where, `${split?.column}>=${day}`], hold_out: 1 };
+    return startJob(`${job.links.self}/evaluations`, last || values);
   }
   const words = note("One item is hidden in each basket, to see whether the rest lead to it.");
-  return form("Evaluate", evaluate, words, ways);
+  return form("Evaluate", evaluate, words, options);
 }
 
 /**
- * @param {JobPlace} place
+ * @param {JobContext} context
  * @param {Job} source
  */
 function recommenderOffer({ job, signal }, source) {
   async function test() {
-    const learnt = await run(...recommenderFor(source), signal);
+    const recommender = await runJob(...recommenderRequest(source), signal);
     const data = !job.parameters.hold_out && { dataset_id: job.dataset_id };
     const sameBaskets = {
       where: job.result?.other_where ?? job.parameters.where,
       keep_where: false,
     };
-    await start(`${learnt.links.self}/evaluations`, { ...job.parameters, ...sameBaskets, ...data });
+    await startJob(`${recommender.links.self}/evaluations`, {
+      ...job.parameters,
+      ...sameBaskets,
+      ...data,
+    });
   }
   const words =
     "Mined rules cover few items. A recommender covers them all, and tends to do better.";
@@ -76,39 +80,39 @@ function recommenderOffer({ job, signal }, source) {
 }
 
 /**
- * @param {JobPlace} place
+ * @param {JobContext} context
  * @param {Job | undefined} source
  * @returns {Promise<View>}
  */
-export async function evaluation(place, source) {
-  const { job, signal } = place;
+export async function evaluationView(context, source) {
+  const { job, signal } = context;
   const result = /** @type {Required<Summary>} */ (job.result);
   const conditions = conditionsOf(job);
   const limit = job.parameters.limit;
 
-  /** @type {(score: keyof Scores, title: string, words: string, write: typeof brief) => Promise<Child>} */
-  function picture(score, title, words, write) {
+  /** @type {(score: keyof Scores, title: string, words: string, write: typeof threeDigits) => Promise<Child>} */
+  function scoreChart(score, title, words, write) {
     /** @type {[string, number][]} */
     const amounts = [
       ["These rules", result[score]],
       ["Best sellers", result.popular[score]],
     ];
-    return bars(signal, title, words, amounts, write, 0);
+    return barChartCard(signal, title, words, amounts, write, 0);
   }
-  const pictures = await Promise.all([
-    picture(
+  const charts = await Promise.all([
+    scoreChart(
       "hit_rate",
       "Hit rate",
       `How often the hidden item was among ${limit} suggestions.`,
       percent,
     ),
-    picture(
+    scoreChart(
       "mrr",
       "Rank",
       "1 if it always came first, 0.5 if second (mean reciprocal rank).",
-      brief,
+      threeDigits,
     ),
-    picture("coverage", "Coverage", "The share of the items that were ever suggested.", percent),
+    scoreChart("coverage", "Coverage", "The share of the items that were ever suggested.", percent),
   ]);
   const content = [
     card(
@@ -127,23 +131,23 @@ export async function evaluation(place, source) {
       source &&
         note(
           "Learnt from ",
-          dotted(
-            counted(Number(result.learnt_from ?? source.result?.transactions), "basket"),
-            ...particulars(source),
+          joinWithDots(
+            countOf(Number(result.learnt_from ?? source.result?.transactions), "basket"),
+            ...jobDetailsWithItems(source),
           ),
           result.learnt_from ? ", without those that it was tested on." : ".",
         ),
       note(
-        `Tested on ${counted(result.baskets, "basket")} of ${job.filename}`,
+        `Tested on ${countOf(result.baskets, "basket")} of ${job.filename}`,
         conditions && ` where ${conditions}`,
         ".",
         result.too_small > 0 &&
-          ` Another ${whole(result.too_small)} could not be used, as it takes two items to hide one.`,
+          ` Another ${integer(result.too_small)} could not be used, as it takes two items to hide one.`,
       ),
     ),
-    source?.kind === "mining" && recommenderOffer(place, source),
-    jobHints(place),
-    h("div", { class: "pair trio" }, pictures),
+    source?.kind === "mining" && recommenderOffer(context, source),
+    jobHints(context),
+    h("div", { class: "pair trio" }, charts),
   ];
   return { content };
 }

@@ -1,12 +1,12 @@
 // The explorer's filters. They live in the address, under the API's own names.
 
-import { go, here } from "../core/address.js";
-import { button, fill, h } from "../core/dom.js";
+import { addressWith, navigate } from "../core/address.js";
+import { button, h, setChildren } from "../core/dom.js";
+import { countOf, integer } from "../core/formatting.js";
 import { listAll } from "../core/jobs.js";
-import { counted, whole } from "../core/numbers.js";
-import { SIGNIFICANT } from "../parts/changes.js";
+import { SIGNIFICANT } from "../parts/comparison-columns.js";
 import { fieldGrid, form, numberField, select } from "../parts/forms.js";
-import { itemName, itemSearch, itemsField, removable } from "../parts/items.js";
+import { itemName, itemSearch, itemsField, removableTag } from "../parts/items.js";
 import { MEASURES } from "../parts/measures.js";
 
 /** @type {Record<string, string>} */
@@ -19,23 +19,23 @@ const ITEM_FILTERS = {
 const CHANGED = "max_adjusted_change_p_value";
 
 /**
- * @param {Place} place
+ * @param {ViewContext} context
  * @param {string} name
  * @param {string} value
  * @returns {Child}
  */
-function filterWords(place, name, value) {
-  if (ITEM_FILTERS[name]) return [`${ITEM_FILTERS[name]}: `, itemName(place, { item: value })];
+function filterLabel(context, name, value) {
+  if (ITEM_FILTERS[name]) return [`${ITEM_FILTERS[name]}: `, itemName(context, { item: value })];
   if (name === CHANGED) return "Changed by more than chance";
   if (name === "segment") return `In ${value}`;
-  if (name === "max_per_item") return `At most ${counted(Number(value), "row")} for each item`;
-  const [, end, column = ""] = /^(min|max)_(.*)/.exec(name) ?? [];
+  if (name === "max_per_item") return `At most ${countOf(Number(value), "row")} for each item`;
+  const [, bound, column = ""] = /^(min|max)_(.*)/.exec(name) ?? [];
   const { title, write } = MEASURES[column] ?? {
     title: column === "length" && "Items",
-    write: whole,
+    write: integer,
   };
   if (!title) return `${name}: ${value}`;
-  return `${title}: ${end === "min" ? "at least" : "at most"} ${write(Number(value))}`;
+  return `${title}: ${bound === "min" ? "at least" : "at most"} ${write(Number(value))}`;
 }
 
 /**
@@ -61,36 +61,37 @@ export function menu(text, content) {
 }
 
 /**
- * @param {JobPlace} place
+ * @param {JobContext} context
  * @param {Row} sample A row, which shows what there is to filter by.
  */
-export async function filterBar(place, sample) {
+export async function filterBar(context, sample) {
   const tags = h("div", { class: "row tags" });
   const fields = h("div");
   const more = menu("Filters", fields);
   const choices = h("div", { class: "row" });
-  const segments = await segmentsOf(place);
-  let query = place.query;
+  const segments = await segmentsOf(context);
+  let query = context.query;
 
   const picked = () => query.getAll("contains");
-  const add = (/** @type {Item} */ { item }) => go(here({ contains: [...picked(), item] }));
-  const search = itemSearch(place, "Find an item", add, picked);
+  const add = (/** @type {Item} */ { item }) =>
+    navigate(addressWith({ contains: [...picked(), item] }));
+  const search = itemSearch(context, "Find an item", add, picked);
 
   /** @param {URLSearchParams} address */
   function update(address) {
     query = address;
     const filters = [...query].filter(([name]) => !["sort", "look", "only"].includes(name));
-    fill(
+    setChildren(
       tags,
-      query.has("only") && removable("Shortlist", () => go(here({ only: null }))),
+      query.has("only") && removableTag("Shortlist", () => navigate(addressWith({ only: null }))),
       filters.map(([name, value]) =>
-        removable(filterWords(place, name, value), () =>
-          go(here({ [name]: query.getAll(name).filter((other) => other !== value) })),
+        removableTag(filterLabel(context, name, value), () =>
+          navigate(addressWith({ [name]: query.getAll(name).filter((other) => other !== value) })),
         ),
       ),
     );
-    fill(choices, place.job.kind === "comparison" && comparisonChoices(segments, query));
-    fill(fields, filterForm(place, sample, query, close));
+    setChildren(choices, context.job.kind === "comparison" && comparisonChoices(segments, query));
+    setChildren(fields, filterForm(context, sample, query, close));
   }
 
   function close() {
@@ -101,12 +102,12 @@ export async function filterBar(place, sample) {
 }
 
 /**
- * @param {JobPlace} place
+ * @param {JobContext} context
  * @param {Row} sample
  * @param {URLSearchParams} query
  * @param {() => void} onApplied
  */
-function filterForm(place, sample, query, onApplied) {
+function filterForm(context, sample, query, onApplied) {
   const sides = sample.items ? [] : ["antecedent_contains", "consequent_contains"];
   const items = [...sides, "excludes"];
   const bounds = ["count", "confidence", "lift", "value"].filter((name) => name in sample);
@@ -125,11 +126,11 @@ function filterForm(place, sample, query, onApplied) {
     "Apply",
     (chosen) => {
       onApplied();
-      go(here({ ...cleared, ...chosen }));
+      navigate(addressWith({ ...cleared, ...chosen }));
     },
     fieldGrid(
       items.map((name) =>
-        itemsField(place, name, query.getAll(name), { label: ITEM_FILTERS[name] }),
+        itemsField(context, name, query.getAll(name), { label: ITEM_FILTERS[name] }),
       ),
     ),
     fieldGrid(
@@ -139,12 +140,12 @@ function filterForm(place, sample, query, onApplied) {
 }
 
 /**
- * The first rule's rows come first, one for every segment.
- * @param {JobPlace} place
+ * The names of a comparison's segments.
+ * @param {JobContext} context
  */
 async function segmentsOf({ job, signal }) {
   if (!job.result?.segments) return [];
-  // The first rule has a row for each segment.
+  // The first rule's rows come first, one for each segment.
   /** @type {Row[]} */
   const rows = await listAll(String(job.links.rules), {}, signal, job.result.segments);
   return rows.flatMap(({ segment }) => segment || []);
@@ -160,7 +161,7 @@ function comparisonChoices(segments, query) {
     select(null, options, query.get(name), {
       "aria-label": label,
       "data-key": name,
-      change: (event) => go(here({ [name]: event.target.value })),
+      change: (event) => navigate(addressWith({ [name]: event.target.value })),
     });
   /** @type {[string, string][]} */
   const each = segments.map((segment) => [segment, segment]);

@@ -1,18 +1,18 @@
-// The first rules as arrows between items. Plotly has no such chart, and here each is a link.
+// The first rules as arrows between items, each a link. Plotly has no such chart.
 
 import { itemAddress, ruleAddress } from "../core/address.js";
-import { fill, h, newId, note, svg } from "../core/dom.js";
-import { counted } from "../core/numbers.js";
-import { sidesOf, together } from "../parts/items.js";
-import { written } from "../parts/measures.js";
-import { arrange } from "../parts/network.js";
+import { h, newId, note, setChildren, svg } from "../core/dom.js";
+import { countOf } from "../core/formatting.js";
+import { arrange } from "../parts/graph-layout.js";
+import { joinWithAnd, sideNames } from "../parts/items.js";
+import { formatMeasure } from "../parts/measures.js";
 
-const MOST_RULES = 200;
-const MOST_ITEMS = 32;
-const MOST_ARROWS = 40;
+const MAX_RULES = 200;
+const MAX_ITEMS = 32;
+const MAX_ARROWS = 40;
 const ARROW_GAP = 4;
 
-/** @typedef {import("../parts/network.js").Box & { link: HTMLElement }} ItemBox */
+/** @typedef {import("../parts/graph-layout.js").Box & { link: HTMLElement }} ItemBox */
 /** @typedef {{ from: ItemBox, to: ItemBox, rule: Row }} Arrow */
 
 /**
@@ -37,10 +37,10 @@ function networkOf(rules) {
   };
   let drawn = 0;
   for (const rule of rules) {
-    if (boxes.size >= MOST_ITEMS || arrows.length >= MOST_ARROWS) break;
-    const [left, right] = sidesOf(rule);
-    for (const from of rule.antecedent?.map((item, at) => boxOf(item, left[at])) ?? []) {
-      for (const to of rule.consequent?.map((item, at) => boxOf(item, right[at])) ?? []) {
+    if (boxes.size >= MAX_ITEMS || arrows.length >= MAX_ARROWS) break;
+    const [left, right] = sideNames(rule);
+    for (const from of rule.antecedent?.map((item, index) => boxOf(item, left[index])) ?? []) {
+      for (const to of rule.consequent?.map((item, index) => boxOf(item, right[index])) ?? []) {
         const isJoined = arrows.some((a) => [a.from, a.to].every((b) => b === from || b === to));
         if (!isJoined) arrows.push({ from, to, rule });
       }
@@ -65,17 +65,17 @@ function edgeOf(box, other) {
 }
 
 /** @param {Row} rule */
-const isJoint = (rule) => Number(rule.antecedent?.length) > 1;
+const hasSeveralAntecedents = (rule) => Number(rule.antecedent?.length) > 1;
 
 /**
  * @param {Arrow} arrow
- * @param {number} mostBaskets
- * @param {string} head
+ * @param {number} maxCount
+ * @param {string} arrowheadId
  */
-function arrowLink({ from, to, rule }, mostBaskets, head) {
+function arrowLink({ from, to, rule }, maxCount, arrowheadId) {
   const d = `M${edgeOf(from, to)}L${edgeOf(to, from)}`;
-  const width = 1 + 3 * (rule.count / mostBaskets);
-  const words = `${sidesOf(rule).map(together).join(" → ")}: ${written(rule, "confidence")}`;
+  const width = 1 + 3 * (rule.count / maxCount);
+  const words = `${sideNames(rule).map(joinWithAnd).join(" → ")}: ${formatMeasure(rule, "confidence")}`;
   return svg(
     "a",
     { href: ruleAddress(rule) },
@@ -83,27 +83,27 @@ function arrowLink({ from, to, rule }, mostBaskets, head) {
     svg("path", { d, class: "reach" }),
     svg("path", {
       d,
-      class: isJoint(rule) && "joint",
+      class: hasSeveralAntecedents(rule) && "joint",
       "stroke-width": width,
-      "marker-end": `url(#${head})`,
+      "marker-end": `url(#${arrowheadId})`,
     }),
   );
 }
 
 /**
- * @param {JobPlace} _place
+ * @param {JobContext} _context
  * @param {(query: Fields) => Promise<Page<Row>>} fetchPage
  * @param {AbortSignal} signal
  */
-export async function graph(_place, fetchPage, signal) {
-  const page = await fetchPage({ limit: MOST_RULES });
+export async function graph(_context, fetchPage, signal) {
+  const page = await fetchPage({ limit: MAX_RULES });
   const { boxes, arrows, drawn } = networkOf(page.results);
-  const mostBaskets = Math.max(1, ...arrows.map(({ rule }) => rule.count));
-  const head = newId();
+  const maxCount = Math.max(1, ...arrows.map(({ rule }) => rule.count));
+  const arrowheadId = newId();
   const size = { markerWidth: 10, markerHeight: 10, refX: 8, refY: 5 };
   const marker = svg(
     "marker",
-    { id: head, orient: "auto", markerUnits: "userSpaceOnUse", ...size },
+    { id: arrowheadId, orient: "auto", markerUnits: "userSpaceOnUse", ...size },
     svg("path", { d: "M0 0L10 5L0 10z" }),
   );
   const lines = svg("svg", {});
@@ -123,10 +123,10 @@ export async function graph(_place, fetchPage, signal) {
     node.style.height = `${arrange(boxes, arrows, width)}px`;
     for (const { link, x, y } of boxes)
       link.style.translate = `calc(${x}px - 50%) calc(${y}px - 50%)`;
-    fill(
+    setChildren(
       lines,
       marker,
-      arrows.map((arrow) => arrowLink(arrow, mostBaskets, head)),
+      arrows.map((arrow) => arrowLink(arrow, maxCount, arrowheadId)),
     );
   }
   // An observer may not change the size of what it observes until the next frame.
@@ -134,10 +134,10 @@ export async function graph(_place, fetchPage, signal) {
   observer.observe(node);
   signal.addEventListener("abort", () => observer.disconnect());
 
-  const which = drawn < page.total ? `The first ${counted(drawn, "rule")} in this order. ` : "";
-  const joint = arrows.some(({ rule }) => isJoint(rule))
+  const rangeText = drawn < page.total ? `The first ${countOf(drawn, "rule")} in this order. ` : "";
+  const dashedText = arrows.some(({ rule }) => hasSeveralAntecedents(rule))
     ? "A dashed one holds only with a further item. "
     : "";
-  const words = `${which}A thicker arrow has more baskets. ${joint}Open an item or an arrow for more.`;
+  const words = `${rangeText}A thicker arrow has more baskets. ${dashedText}Open an item or an arrow for more.`;
   return { page, content: [note(words), node] };
 }

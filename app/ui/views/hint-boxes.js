@@ -2,24 +2,24 @@
 
 import { button, h } from "../core/dom.js";
 import { applyChange, hintsOf, hintText } from "../core/hints.js";
-import { miningParameters, restart, start } from "../core/jobs.js";
-import { listOf } from "../core/words.js";
+import { miningParameters, restartJob, startJob } from "../core/jobs.js";
+import { listOf } from "../core/labels.js";
+import { createVersion, versionForm } from "../parts/dataset-versions.js";
 import { form } from "../parts/forms.js";
 import { notice } from "../parts/messages.js";
-import { askedAgainNote, sendAgain, timeZoneField } from "../parts/reading.js";
-import { addition, createVersion } from "../parts/versions.js";
+import { chooseAgainNote, sendAgain, timeZoneField } from "../parts/read-options.js";
 
 // These hints about a data set cast doubt on its rules, so they show beside those too.
 const SHOWN_WITH_RULES = ["item_may_be_missing_value", "price_may_be_total"];
 
 /**
  * A hint, with the form that acts on it. One with a form can be dismissed.
- * @param {Place} place
+ * @param {ViewContext} context
  * @param {Hint} hint
  * @param {HTMLFormElement} [action]
  */
-function hintBox(place, hint, action) {
-  const owner = place.job?.id ?? place.datasetId;
+function hintBox(context, hint, action) {
+  const owner = context.job?.id ?? context.datasetId;
   const key = `basketry-dismissed-${JSON.stringify([owner, hint.code, hint.values])}`;
   if (action && sessionStorage.getItem(key)) return undefined;
   function dismiss() {
@@ -31,86 +31,90 @@ function hintBox(place, hint, action) {
   return box;
 }
 
-/** @param {JobPlace} place */
-export function jobHints(place) {
-  const { job } = place;
+/** @param {JobContext} context */
+export function jobHints(context) {
+  const { job } = context;
   if (!job.result) return [];
   return hintsOf(job.result).map((hint) => {
     const { change } = hint;
-    if (!change) return hintBox(place, hint);
+    if (!change) return hintBox(context, hint);
     // The change is for the job that made the rules, which has the same hint.
     if (job.source_job_id) return undefined;
-    const action = form("Try it", () => restart(job, change));
-    return hintBox(place, hint, action);
+    const action = form("Try it", () => restartJob(job, change));
+    return hintBox(context, hint, action);
   });
 }
 
 /**
  * Offers to leave out an item such as NONE, unless the job already does.
- * @param {Place} place
+ * @param {ViewContext} context
  * @param {Hint} hint
  */
-function missingValueHint(place, hint) {
+function missingValueHint(context, hint) {
   const { item, column } = hint.values;
-  const parameters = miningParameters(place.job);
+  const parameters = miningParameters(context.job);
   const where = listOf(hint.change?.where);
   const isFiltered = where.some((condition) => listOf(parameters.where).includes(condition));
   if (isFiltered || listOf(parameters.exclude_items).includes(item)) return undefined;
   // Changing `padding` would need the file again, so a job excludes the item instead.
-  const canFilter = place.profile.columns.some(({ name }) => name === column);
+  const canFilter = context.profile.columns.some(({ name }) => name === column);
   const changed = applyChange(parameters, canFilter ? { where } : { exclude_items: [item] });
-  const submit = () => start("/v1/jobs", { ...changed, dataset_id: place.datasetId });
-  return hintBox(place, hint, form("Leave it out", submit));
+  const submit = () => startJob("/v1/jobs", { ...changed, dataset_id: context.datasetId });
+  return hintBox(context, hint, form("Leave it out", submit));
 }
 
 /**
  * The form that acts on a data set's hint, if there is one.
- * @param {Place} place
+ * @param {ViewContext} context
  * @param {Hint} hint
  * @param {Dataset} dataset
  */
-function datasetAction(place, { code, change }, dataset) {
+function datasetAction(context, { code, change }, dataset) {
   if (code === "times_in_utc") {
     const browserZone = new Intl.DateTimeFormat().resolvedOptions().timeZone;
-    return addition("Use this time zone", place, timeZoneField(browserZone, { required: true }));
+    return versionForm(
+      "Use this time zone",
+      context,
+      timeZoneField(browserZone, { required: true }),
+    );
   }
   if (!change) return undefined;
   if (code === "price_may_be_total") {
-    return form("Use it as the total", (_, element) => createVersion(place, [], change, element));
+    return form("Use it as the total", (_, element) => createVersion(context, [], change, element));
   }
   // Any other change is to how the files are read. Their catalogue's key is found again.
   const options = applyChange(dataset.read_as, { ...change, catalog_key: null });
   return form(
     code === "mostly_returns" ? "Keep them" : "Try it",
-    (_, element) => sendAgain(dataset, options, element, place.signal),
-    askedAgainNote(dataset),
+    (_, element) => sendAgain(dataset, options, element, context.signal),
+    chooseAgainNote(dataset),
   );
 }
 
 /**
- * @param {Place} place
+ * @param {ViewContext} context
  * @param {Hint} hint
  * @param {Dataset} dataset
  */
-function datasetHint(place, hint, dataset) {
+function datasetHint(context, hint, dataset) {
   // `dateQuestion` asks this, in every view that uses dates.
   if (hint.code === "date_order_unclear") return undefined;
-  if (hint.code === "item_may_be_missing_value") return missingValueHint(place, hint);
-  return hintBox(place, hint, datasetAction(place, hint, dataset));
+  if (hint.code === "item_may_be_missing_value") return missingValueHint(context, hint);
+  return hintBox(context, hint, datasetAction(context, hint, dataset));
 }
 
 /**
- * @param {Place} place
+ * @param {ViewContext} context
  * @param {Dataset} dataset
  */
-export const datasetHints = (place, dataset) =>
-  hintsOf(dataset).map((hint) => datasetHint(place, hint, dataset));
+export const datasetHints = (context, dataset) =>
+  hintsOf(dataset).map((hint) => datasetHint(context, hint, dataset));
 
 /**
- * @param {Place} place
+ * @param {ViewContext} context
  * @param {Dataset} dataset
  */
-export const datasetHintsForRules = (place, dataset) =>
+export const datasetHintsForRules = (context, dataset) =>
   hintsOf(dataset)
     .filter(({ code }) => SHOWN_WITH_RULES.includes(code))
-    .map((hint) => datasetHint(place, hint, dataset));
+    .map((hint) => datasetHint(context, hint, dataset));

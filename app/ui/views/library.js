@@ -1,16 +1,16 @@
 // Earlier data sets and their jobs, to find, name and delete.
 
 import { datasetAddress, jobAddress } from "../core/address.js";
-import { fill, h, note } from "../core/dom.js";
+import { h, note, setChildren } from "../core/dom.js";
+import { countOf, percent } from "../core/formatting.js";
 import { listAll } from "../core/jobs.js";
-import { counted, percent } from "../core/numbers.js";
-import { additionsOf, jobDetails, jobTitle, searchable } from "../core/words.js";
-import { particulars } from "../parts/entries.js";
+import { additionsText, jobDetails, jobTitle, normalizeForSearch } from "../core/labels.js";
 import { searchBar } from "../parts/forms.js";
+import { jobDetailsWithItems } from "../parts/job-entry.js";
+import { libraryEntry } from "../parts/library-entry.js";
 import { notice } from "../parts/messages.js";
-import { shelf } from "../parts/shelf.js";
 
-const MOST_SHOWN = 50;
+const MAX_SHOWN = 50;
 
 /** @typedef {{ dataset: Dataset | undefined, filename: string, jobs: Job[] }} Group */
 
@@ -41,10 +41,10 @@ async function groupsOf(signal) {
 }
 
 /**
- * Leaves out the questions about files that have since been read.
+ * Leaves out the data sets that asked how to read a file that has since been read.
  * @param {Group[]} groups
  */
-function unsettled(groups) {
+function withoutAnsweredQuestions(groups) {
   const fileOf = (/** @type {Dataset} */ each) => `${each.upload_bytes} ${each.filename}`;
   const read = new Set(groups.map(({ dataset }) => dataset?.status === "ready" && fileOf(dataset)));
   return groups.filter(
@@ -53,37 +53,42 @@ function unsettled(groups) {
 }
 
 /**
- * @param {Visit} visit
+ * @param {Route} route
  * @returns {Promise<View>}
  */
-export async function library({ query, signal }) {
+export async function libraryView({ query, signal }) {
   const groups = await groupsOf(signal);
   const bases = new Set(
     groups.map(({ dataset }) => dataset?.status === "ready" && dataset.base_id),
   );
   const list = h("div", { class: "stack" });
-  const searching = searchBar("Find by file, name or question");
+  const searchBox = searchBar("Find by file, name or question");
 
   /** @param {URLSearchParams} query */
   async function update(query) {
-    const search = searching.read(query);
+    const search = searchBox.read(query);
     const id = search ? null : query.get("id");
-    const own = groups.flatMap((group) => single(group, id));
-    if (own.length)
-      return void fill(list, own, h("a", { href: "#/library" }, "See the whole library"));
-    const found = unsettled(groups).flatMap((group) => matching(group, searchable(search)));
-    const sending = h("a", { href: "#/" }, "Send a file");
-    fill(
+    const linkedEntries = groups.flatMap((group) => singleEntry(group, id));
+    if (linkedEntries.length)
+      return void setChildren(
+        list,
+        linkedEntries,
+        h("a", { href: "#/library" }, "See the whole library"),
+      );
+    const found = withoutAnsweredQuestions(groups).flatMap((group) =>
+      filterGroup(group, normalizeForSearch(search)),
+    );
+    const uploadLink = h("a", { href: "#/" }, "Send a file");
+    setChildren(
       list,
       id && notice("It has been deleted."),
-      found.slice(0, MOST_SHOWN).map((group) => groupCard(group, bases)),
-      found.length > MOST_SHOWN &&
-        note(`The newest ${MOST_SHOWN} are shown. Search for the others.`),
+      found.slice(0, MAX_SHOWN).map((group) => groupCard(group, bases)),
+      found.length > MAX_SHOWN && note(`The newest ${MAX_SHOWN} are shown. Search for the others.`),
       !found.length &&
         h(
           "p",
           { class: "empty" },
-          groups.length ? "Nothing matches." : ["Nothing yet. ", sending, "."],
+          groups.length ? "Nothing matches." : ["Nothing yet. ", uploadLink, "."],
         ),
     );
   }
@@ -95,7 +100,7 @@ export async function library({ query, signal }) {
       h("h1", {}, "Library"),
       note("What is not used for a while is deleted. Give it a name to keep it."),
     ),
-    searching.node,
+    searchBox.node,
     list,
   ];
   return { title: "Library", content, update };
@@ -105,9 +110,9 @@ export async function library({ query, signal }) {
  * @param {Group} group
  * @param {string} search
  */
-function matching(group, search) {
+function filterGroup(group, search) {
   const matches = (/** @type {string[]} */ ...texts) =>
-    searchable(texts.join(" ")).includes(search);
+    normalizeForSearch(texts.join(" ")).includes(search);
   if (matches(group.filename, ...(group.dataset?.names ?? [])))
     return [{ ...group, all: group.jobs }];
   const jobs = group.jobs.filter((job) => matches(jobTitle(job), ...job.names, ...jobDetails(job)));
@@ -119,12 +124,12 @@ function matching(group, search) {
  * @param {Group} group
  * @param {string | null} id
  */
-function single({ dataset, filename, jobs }, id) {
+function singleEntry({ dataset, filename, jobs }, id) {
   const job = jobs.find((each) => each.id === id);
   const entry = job
-    ? shelf(job, jobAddress(job), jobTitle(job), [filename, ...jobFacts(job)], [])
+    ? libraryEntry(job, jobAddress(job), jobTitle(job), [filename, ...jobFacts(job)], [])
     : dataset?.id === id &&
-      shelf(dataset, datasetAddress(dataset.id), filename, datasetFacts(dataset), jobs);
+      libraryEntry(dataset, datasetAddress(dataset.id), filename, datasetFacts(dataset), jobs);
   return entry ? [h("section", { class: "card group" }, entry)] : [];
 }
 
@@ -135,10 +140,10 @@ function single({ dataset, filename, jobs }, id) {
 function groupCard({ dataset, filename, jobs, all }, bases) {
   const title = bases.has(dataset?.id ?? "") ? `${filename} (an earlier version)` : filename;
   const heading = dataset
-    ? shelf(dataset, datasetAddress(dataset.id), title, datasetFacts(dataset), all)
+    ? libraryEntry(dataset, datasetAddress(dataset.id), title, datasetFacts(dataset), all)
     : h(
         "div",
-        { class: "shelf" },
+        { class: "library-entry" },
         h(
           "div",
           { class: "entry" },
@@ -146,7 +151,9 @@ function groupCard({ dataset, filename, jobs, all }, bases) {
           h("small", {}, "The data is gone, and these results remain."),
         ),
       );
-  const entries = jobs.map((job) => shelf(job, jobAddress(job), jobTitle(job), jobFacts(job), []));
+  const entries = jobs.map((job) =>
+    libraryEntry(job, jobAddress(job), jobTitle(job), jobFacts(job), []),
+  );
   return h("section", { class: "card group", "aria-label": filename }, heading, entries);
 }
 
@@ -155,7 +162,7 @@ function datasetFacts(dataset) {
   const { status, transactions, items } = dataset;
   if (awaitsAnswer(dataset)) return ["Needs your answer on how to read it"];
   if (status !== "ready") return [status === "failed" ? "Could not be read" : "Being read"];
-  return [counted(transactions, "basket"), counted(items, "item"), additionsOf(dataset)];
+  return [countOf(transactions, "basket"), countOf(items, "item"), additionsText(dataset)];
 }
 
 /** @param {Resource} resource */
@@ -164,11 +171,8 @@ const awaitsAnswer = ({ error }) => error?.code === "ambiguous_file";
 /** @param {Job} job */
 function jobFacts(job) {
   const rules = job.result?.rules;
-  const outcome = job.result
-    ? typeof rules === "number" && counted(rules, "rule")
-    : awaitsAnswer(job)
-      ? "needs your answer"
-      : job.status;
+  const status = awaitsAnswer(job) ? "needs your answer" : job.status;
+  const outcome = job.result ? typeof rules === "number" && countOf(rules, "rule") : status;
   const hits = job.result?.hit_rate;
-  return [outcome, hits !== undefined && `hit rate ${percent(hits)}`, ...particulars(job)];
+  return [outcome, hits !== undefined && `hit rate ${percent(hits)}`, ...jobDetailsWithItems(job)];
 }

@@ -1,15 +1,15 @@
 // Rules as dots. A click opens one, and dragging a box turns it into filters.
 
-import { go, here, ruleAddress } from "../core/address.js";
+import { addressWith, navigate, ruleAddress } from "../core/address.js";
 import { h, note } from "../core/dom.js";
-import { times, whole } from "../core/numbers.js";
-import { sidesCompared } from "../core/words.js";
-import { changeOf, verdictTag } from "../parts/changes.js";
-import { axis, chart, colour, literal, loadPlotly } from "../parts/charts.js";
-import { sidesOf } from "../parts/items.js";
-import { MEASURES, written } from "../parts/measures.js";
+import { integer, multiplier } from "../core/formatting.js";
+import { comparisonSideNames } from "../core/labels.js";
+import { axis, chart, colour, escapeForPlotly, loadPlotly } from "../parts/charts.js";
+import { changeDirection, verdictTag } from "../parts/comparison-columns.js";
+import { sideNames } from "../parts/items.js";
+import { formatMeasure, MEASURES } from "../parts/measures.js";
 
-const MOST_DOTS = 1000;
+const MAX_DOTS = 1000;
 const LONGEST_LINE = 44;
 
 /**
@@ -17,15 +17,17 @@ const LONGEST_LINE = 44;
  * @param {string[]} measures
  */
 function hoverText(rule, measures) {
-  const [left, right] = sidesOf(rule);
-  const short = (/** @type {string} */ name) =>
-    literal(name.length > LONGEST_LINE ? `${name.slice(0, LONGEST_LINE)}…` : name);
+  const [left, right] = sideNames(rule);
+  const truncate = (/** @type {string} */ name) =>
+    escapeForPlotly(name.length > LONGEST_LINE ? `${name.slice(0, LONGEST_LINE)}…` : name);
   return [
-    ...left.map(short),
-    ...right.map((name) => `→ ${short(name)}`),
+    ...left.map(truncate),
+    ...right.map((name) => `→ ${truncate(name)}`),
     " ",
-    ...(rule.segment ? [short(rule.segment)] : []),
-    ...measures.map((name) => literal(`${MEASURES[name]?.title}: ${written(rule, name)}`)),
+    ...(rule.segment ? [truncate(rule.segment)] : []),
+    ...measures.map((name) =>
+      escapeForPlotly(`${MEASURES[name]?.title}: ${formatMeasure(rule, name)}`),
+    ),
   ].join("<br>");
 }
 
@@ -48,7 +50,7 @@ function byLift(rules) {
   const ramp = h("span", { class: "ramp" });
   return {
     marker: { color, colorscale, cmin, cmax },
-    legend: [`Against chance: ${times(cmin)}`, ramp, `${times(cmax)}+`],
+    legend: [`Against chance: ${multiplier(cmin)}`, ramp, `${multiplier(cmax)}+`],
   };
 }
 
@@ -58,26 +60,28 @@ function byLift(rules) {
  */
 function byVerdict(rules) {
   const color = rules.map((rule) =>
-    colour({ up: "data", down: "warm", unclear: "edge" }[changeOf(rule)]),
+    colour({ up: "data", down: "warm", unclear: "edge" }[changeDirection(rule)]),
   );
   const legend = [verdictTag("up"), verdictTag("down")];
   return { marker: { color }, legend: [legend, "Grey dots could be chance."] };
 }
 
 /**
- * @param {JobPlace} place
+ * @param {JobContext} context
  * @param {(query: Fields) => Promise<Page<Row>>} fetchPage
  * @param {AbortSignal} signal
  */
 export async function scatter({ job }, fetchPage, signal) {
-  const [page] = await Promise.all([fetchPage({ limit: MOST_DOTS, sample: true }), loadPlotly()]);
+  const [page] = await Promise.all([fetchPage({ limit: MAX_DOTS, sample: true }), loadPlotly()]);
   // The first in the order are drawn last, on top.
   const rules = page.results.toReversed();
-  const compares = job.kind === "comparison";
-  const [x, y] = compares ? ["confidence", "other_confidence"] : ["count", "confidence"];
-  const told = compares ? [x, y, "other_count"] : [x, y, "lift"];
-  const { marker, legend } = (compares ? byVerdict : byLift)(rules);
-  const [hereTitle, thereTitle] = sidesCompared(job).map((side) => `${literal(side)}: how often`);
+  const isComparison = job.kind === "comparison";
+  const [x, y] = isComparison ? ["confidence", "other_confidence"] : ["count", "confidence"];
+  const hoverMeasures = isComparison ? [x, y, "other_count"] : [x, y, "lift"];
+  const { marker, legend } = (isComparison ? byVerdict : byLift)(rules);
+  const [jobTitle, otherTitle] = comparisonSideNames(job).map(
+    (side) => `${escapeForPlotly(side)}: how often`,
+  );
   const isTouch = matchMedia("(pointer: coarse)").matches;
   const counts = rules.map((rule) => rule.count);
   const isWide = Math.max(...counts) > 20 * Math.max(Math.min(...counts), 1);
@@ -85,7 +89,7 @@ export async function scatter({ job }, fetchPage, signal) {
   const title = (/** @type {string} */ name) => String(MEASURES[name]?.title);
 
   /** @param {Plotly.PlotSelectionEvent | undefined} box */
-  function narrow(box) {
+  function filterToBox(box) {
     const inside = box?.points.flatMap(({ pointIndex }) => rules[pointIndex] ?? []) ?? [];
     if (!inside.length) return;
     const bounds = [x, y].flatMap((name) => {
@@ -95,7 +99,7 @@ export async function scatter({ job }, fetchPage, signal) {
         [`max_${name}`, Math.max(...values)],
       ];
     });
-    go(here(Object.fromEntries(bounds)));
+    navigate(addressWith(Object.fromEntries(bounds)));
   }
 
   const plot = await chart(signal, {
@@ -106,7 +110,7 @@ export async function scatter({ job }, fetchPage, signal) {
         mode: "markers",
         x: rules.map((rule) => /** @type {number} */ (rule[x])),
         y: rules.map((rule) => /** @type {number} */ (rule[y])),
-        text: rules.map((rule) => hoverText(rule, told)),
+        text: rules.map((rule) => hoverText(rule, hoverMeasures)),
         hoverinfo: "text",
         marker: {
           size: rules.length > 300 ? 7 : 11,
@@ -120,25 +124,25 @@ export async function scatter({ job }, fetchPage, signal) {
       hovermode: "closest",
       // On a touch screen, a drag must scroll the page.
       dragmode: isTouch ? false : "select",
-      xaxis: compares
-        ? axis(String(hereTitle), share)
+      xaxis: isComparison
+        ? axis(String(jobTitle), share)
         : axis(title(x), {
             fixedrange: false,
             ...(isWide && { type: "log", dtick: "D2", minorloglabels: "complete" }),
           }),
-      yaxis: axis(compares ? String(thereTitle) : title(y), share),
+      yaxis: axis(isComparison ? String(otherTitle) : title(y), share),
     },
     listen(plot) {
-      plot.on("plotly_selected", narrow);
+      plot.on("plotly_selected", filterToBox);
       plot.on("plotly_click", ({ points }) => {
         const rule = rules[points[0]?.pointIndex ?? -1];
-        if (rule) go(ruleAddress(rule));
+        if (rule) navigate(ruleAddress(rule));
       });
     },
   });
   const words = [
-    page.total > rules.length && `An even sample of ${whole(rules.length)}.`,
-    !compares &&
+    page.total > rules.length && `An even sample of ${integer(rules.length)}.`,
+    !isComparison &&
       job.parameters.direction !== "negative" &&
       "Rules at the top right are both common and sure.",
     isTouch

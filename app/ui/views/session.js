@@ -1,14 +1,14 @@
 // Asking for an API key.
 
 import { refresh } from "../core/address.js";
-import { get, hasCode, refusal, signIn } from "../core/api.js";
+import { get, hasCode, pageError, signIn } from "../core/api.js";
 import { card, h, note } from "../core/dom.js";
 import { field, form } from "../parts/forms.js";
 
 const LINK = /^\/v1\/(jobs|datasets)\/(\w[\w.-]*)\/?(\w[\w.]*)?(\?.*)?$/s;
 
 const wrongKey = () =>
-  refusal("That key is not known here", "Check it for a slip, or ask whoever runs Basketry.");
+  pageError("That key is not known here", "Check it for a slip, or ask whoever runs Basketry.");
 
 /** @returns {View} */
 export function signInView() {
@@ -19,7 +19,7 @@ export function signInView() {
     autofocus: true,
   });
   async function submit() {
-    // A header can hold no other characters.
+    // An HTTP header can hold only printable ASCII.
     if (!/^[!-~]+$/.test(key.value.trim())) throw wrongKey();
     await signIn(key.value.trim()).catch((error) => {
       throw hasCode(error, "unauthorized") ? wrongKey() : error;
@@ -37,7 +37,7 @@ export function signInView() {
 /**
  * Where the server sends a browser that followed a link to the API without a session, or from
  * another site. The link is only offered, so that no other site can open it.
- * @param {Visit} visit
+ * @param {Route} route
  * @returns {Promise<View>}
  */
 export async function openLink({ query, signal }) {
@@ -45,13 +45,13 @@ export async function openLink({ query, signal }) {
   // A session opens no link by a name, so this one is offered by its id.
   const { id } = await get(kind ? `/v1/${kind}/${reference}` : "/v1/jobs?limit=1", {}, signal);
   const href = `/v1/${kind}/${id}/${file}${rest}`;
-  const ways = kind && [
+  const links = kind && [
     file && h("a", { class: "button primary", href }, `Open ${file}`),
     h("a", { class: "button", href: `#/${kind}/${id}` }, "See it in the workbench"),
   ];
   const content = card(
     "You are signed in",
-    h("div", { class: "row" }, ways || h("a", { href: "#/library" }, "Go to the library")),
+    h("div", { class: "row" }, links || h("a", { href: "#/library" }, "Go to the library")),
   );
   return { content: h("div", { class: "narrow" }, content) };
 }

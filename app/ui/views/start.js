@@ -1,20 +1,20 @@
 // The first page: a place to drop a file.
 
-import { go } from "../core/address.js";
+import { navigate } from "../core/address.js";
 import { get, request } from "../core/api.js";
-import { button, card, fill, h, note } from "../core/dom.js";
-import { additionsOf, jobTitle, nameOf } from "../core/words.js";
-import { jobEntry } from "../parts/entries.js";
+import { button, card, h, note, setChildren } from "../core/dom.js";
+import { additionsText, jobTitle, nameOf } from "../core/labels.js";
 import { form, selectField } from "../parts/forms.js";
-import { errorBox, isAbandoned } from "../parts/messages.js";
-import { sendFiles } from "../parts/sending.js";
+import { jobEntry } from "../parts/job-entry.js";
+import { errorBox, isAbortError } from "../parts/messages.js";
+import { sendFiles } from "../parts/upload.js";
 
 const EXAMPLE = [
   ["file", "invoices-march.csv"],
   ["file", "invoices-april.csv"],
   ["catalog", "catalog.csv"],
 ];
-// Money is never guessed.
+// The API never guesses a money column.
 const EXAMPLE_OPTIONS = { price_column: "UnitPrice" };
 
 /** @returns {Promise<[string, File][]>} */
@@ -27,10 +27,10 @@ const exampleFiles = () =>
   );
 
 /**
- * @param {Visit} visit
+ * @param {Route} route
  * @returns {Promise<View>}
  */
-export async function start({ signal }) {
+export async function startView({ signal }) {
   /** @type {Page<Job>} */
   const recent = await get("/v1/jobs", { status: "succeeded", limit: 5 }, signal);
   const status = h("div", { class: "stack" });
@@ -39,30 +39,30 @@ export async function start({ signal }) {
    * @param {[string, File][] | Promise<[string, File][]>} files
    * @param {Fields} options
    */
-  async function attempt(files, options = {}) {
+  async function upload(files, options = {}) {
     zone.hidden = true;
-    fill(status);
+    setChildren(status);
     try {
-      go(await sendFiles(await files, options, status, signal));
+      navigate(await sendFiles(await files, options, status, signal));
     } catch (error) {
       zone.hidden = false;
-      if (!isAbandoned(error)) fill(status, errorBox(error));
+      if (!isAbortError(error)) setChildren(status, errorBox(error));
     }
   }
 
   /** @param {FileList | null | undefined} list */
-  function take(list) {
+  function onFiles(list) {
     const files = [...(list ?? [])];
     input.value = "";
     if (zone.hidden || !files[0]) return;
-    if (files.length === 1) return attempt([["file", files[0]]]);
-    fill(status, rolesCard(files, attempt));
+    if (files.length === 1) return upload([["file", files[0]]]);
+    setChildren(status, catalogChoiceCard(files, upload));
     status.querySelector("button")?.focus();
   }
 
-  const takeExample = () => attempt(exampleFiles(), EXAMPLE_OPTIONS);
+  const uploadExample = () => upload(exampleFiles(), EXAMPLE_OPTIONS);
   const input = h("input", { type: "file", multiple: true, hidden: true });
-  input.addEventListener("change", () => take(input.files));
+  input.addEventListener("change", () => onFiles(input.files));
   const zone = h(
     "div",
     { class: "drop" },
@@ -74,11 +74,11 @@ export async function start({ signal }) {
       "div",
       { class: "row" },
       button("Choose a file", () => input.click(), { class: "primary" }),
-      button("Try the example", takeExample),
+      button("Try the example", uploadExample),
     ),
     input,
   );
-  acceptDrops(zone, take, signal);
+  acceptDrops(zone, onFiles, signal);
 
   const content = h(
     "div",
@@ -100,7 +100,7 @@ export async function start({ signal }) {
           recent.results.map((job) =>
             jobEntry(job, nameOf(job), [
               jobTitle(job),
-              job.dataset ? additionsOf(job.dataset) : "",
+              job.dataset ? additionsText(job.dataset) : "",
             ]),
           ),
         ),
@@ -114,9 +114,9 @@ export async function start({ signal }) {
  * @param {File[]} files
  * @param {(files: [string, File][]) => unknown} send
  */
-function rolesCard(files, send) {
+function catalogChoiceCard(files, send) {
   /** @type {[string, string][]} */
-  const options = files.map(({ name }, at) => [String(at), name]);
+  const options = files.map(({ name }, index) => [String(index), name]);
   const likely = files.findIndex(({ name }) => /catalog/i.test(name));
   const choice = selectField("catalog", [["", "None: they are all sales"], ...options], likely, {
     label: "Which is a catalogue?",
@@ -124,23 +124,23 @@ function rolesCard(files, send) {
   });
   /** @param {Fields} values */
   const submit = ({ catalog }) =>
-    send(files.map((file, at) => [String(at) === catalog ? "catalog" : "file", file]));
+    send(files.map((file, index) => [String(index) === catalog ? "catalog" : "file", file]));
   return card(`${files.length} files, for one data set`, form("Read them", submit, choice));
 }
 
 /**
- * Takes a drop anywhere on the page, since a near miss would make the browser open the file.
+ * Accepts a drop anywhere on the page, or the browser would open a file that misses the zone.
  * @param {HTMLElement} zone
- * @param {(files: FileList | undefined) => void} take
+ * @param {(files: FileList | undefined) => void} onFiles
  * @param {AbortSignal} signal
  */
-function acceptDrops(zone, take, signal) {
+function acceptDrops(zone, onFiles, signal) {
   for (const type of /** @type {const} */ (["dragover", "dragleave", "drop"])) {
     /** @param {DragEvent} event */
     const handle = (event) => {
       event.preventDefault();
       zone.classList.toggle("over", type === "dragover");
-      if (type === "drop") take(event.dataTransfer?.files);
+      if (type === "drop") onFiles(event.dataTransfer?.files);
     };
     addEventListener(type, handle, { signal });
   }

@@ -1,68 +1,68 @@
 // The frame around a job or a data set: its heading and its tabs.
 
 import { datasetAddress, jobAddress } from "../core/address.js";
-import { get, hasCode, ifKept, Refusal } from "../core/api.js";
+import { get, getIfExists, hasCode, ProblemError } from "../core/api.js";
 import { h, note } from "../core/dom.js";
-import { BRIEFLY, isUnfinished } from "../core/jobs.js";
-import { counted } from "../core/numbers.js";
-import { additionsOf, jobTitle, nameOf } from "../core/words.js";
-import { dotted, particulars } from "../parts/entries.js";
+import { countOf } from "../core/formatting.js";
+import { isUnfinished, SHORT_WAIT_SECONDS } from "../core/jobs.js";
+import { additionsText, jobTitle, nameOf } from "../core/labels.js";
+import { jobDetailsWithItems, joinWithDots } from "../parts/job-entry.js";
 import { problemBox } from "../parts/messages.js";
-import { ask } from "./ask.js";
-import { compare, comparisonIntro } from "./compare.js";
-import { data } from "./data.js";
-import { evaluation } from "./evaluation.js";
+import { askView } from "./ask.js";
+import { compareView, comparisonIntro } from "./compare.js";
+import { dataView } from "./data.js";
+import { evaluationView } from "./evaluation.js";
 import { explorer } from "./explorer.js";
-import { itemList } from "./items.js";
+import { itemList } from "./item-list.js";
 import { ladderResult } from "./ladder.js";
-import { recommend } from "./recommend.js";
-import { runDetails } from "./run.js";
-import { failed, underWay } from "./unfinished.js";
+import { failureView, progressView } from "./no-result.js";
+import { recommendView } from "./recommend.js";
+import { runDetails } from "./run-details.js";
 
-const MOST_ITEMS_TOLD = 12;
+const MAX_NAMED_ITEMS = 12;
 
 /** @typedef {[name: string, title: string, view: () => View | Promise<View>]} Tab */
 
 /**
- * @param {Place} place
+ * @param {ViewContext} context
  * @returns {Record<"items" | "ask" | "data", Tab>}
  */
-const datasetTabs = (place) => ({
-  items: ["items", "Items", () => itemList(place)],
-  ask: ["ask", place.job ? "Ask again" : "Ask", () => ask(place)],
-  data: ["data", "Data", () => data(place)],
+const datasetTabs = (context) => ({
+  items: ["items", "Items", () => itemList(context)],
+  ask: ["ask", context.job ? "Ask again" : "Ask", () => askView(context)],
+  data: ["data", "Data", () => dataView(context)],
 });
 
 /**
- * @param {JobPlace} place
+ * @param {JobContext} context
  * @returns {Tab[]}
  */
-function jobTabs(place) {
-  const { kind, links } = place.job;
-  const shared = datasetTabs(place);
+function jobTabs(context) {
+  const { kind, links } = context.job;
+  const shared = datasetTabs(context);
   const isMining = kind === "mining";
   /** @type {(Tab | false | "" | undefined)[]} */
   const tabs = [
-    kind === "ladder" && ["ladder", "Ladder", () => ladderResult(place)],
-    links.rules && ["rules", "Rules", () => explorer(place, "rules")],
-    links.itemsets && ["itemsets", "Combinations", () => explorer(place, "itemsets")],
+    kind === "ladder" && ["ladder", "Ladder", () => ladderResult(context)],
+    links.rules && ["rules", "Rules", () => explorer(context, "rules")],
+    links.itemsets && ["itemsets", "Combinations", () => explorer(context, "itemsets")],
     shared.items,
     shared.ask,
-    links.rules && ["compare", "Compare", () => compare(place)],
-    links.rules && ["recommend", "Recommend", () => recommend(place)],
+    links.rules && ["compare", "Compare", () => compareView(context)],
+    links.rules && ["recommend", "Recommend", () => recommendView(context)],
     shared.data,
-    isMining && ["run", "How it ran", () => runDetails(place)],
+    isMining && ["run", "How it ran", () => runDetails(context)],
   ];
   return tabs.filter((tab) => Array.isArray(tab));
 }
 
 /**
  * @param {Job} job
- * @param {Visit} visit
- * @returns {JobPlace}
+ * @param {Route} route
+ * @returns {JobContext}
  */
-const placeOf = (job, visit) => ({
-  ...visit,
+const contextOf = (job, route) => ({
+  ...route,
   job,
   path: jobAddress(job),
   datasetId: job.dataset_id,
@@ -75,49 +75,49 @@ const placeOf = (job, visit) => ({
 /**
  * @param {string} id
  * @param {string} tab
- * @param {Visit} visit
+ * @param {Route} route
  * @returns {Promise<View>}
  */
-export async function jobView(id, tab, visit) {
+export async function jobView(id, tab, route) {
   /** @type {Job} */
-  const job = await get(`/v1/jobs/${id}`, { wait: BRIEFLY }, visit.signal);
-  if (isUnfinished(job)) return underWay(job, visit);
-  if (!job.result) return failed(job, visit);
-  const place = placeOf(job, visit);
-  if (!job.source_job_id) return framed(place, job, jobTabs(place), tab);
+  const job = await get(`/v1/jobs/${id}`, { wait: SHORT_WAIT_SECONDS }, route.signal);
+  if (isUnfinished(job)) return progressView(job, route);
+  if (!job.result) return failureView(job, route);
+  const context = contextOf(job, route);
+  if (!job.source_job_id) return withFrame(context, job, jobTabs(context), tab);
 
-  // A job on another's rules shows under a tab of that one, for as long as that is kept.
+  // A comparison or an evaluation shows under a tab of its source job, if that still exists.
   /** @type {Job | undefined} */
-  const source = await ifKept(`/v1/jobs/${job.source_job_id}`, visit.signal);
-  const home = source && placeOf(source, visit);
+  const source = await getIfExists(`/v1/jobs/${job.source_job_id}`, route.signal);
+  const sourceContext = source && contextOf(source, route);
   const isEvaluation = job.kind === "evaluation";
   async function view() {
-    if (isEvaluation) return evaluation(place, source);
+    if (isEvaluation) return evaluationView(context, source);
     return {
-      ...(await explorer(place, "rules", comparisonIntro(place))),
-      place: { ...(home ?? place), comparison: job },
+      ...(await explorer(context, "rules", comparisonIntro(context))),
+      context: { ...(sourceContext ?? context), comparison: job },
     };
   }
-  const under = isEvaluation ? "recommend" : "compare";
+  const parentTab = isEvaluation ? "recommend" : "compare";
   /** @type {Tab[]} */
-  const tabs = home ? jobTabs(home) : [[under, jobTitle(job), view]];
-  return framed(home ?? place, source ?? job, tabs, under, { job, view });
+  const tabs = sourceContext ? jobTabs(sourceContext) : [[parentTab, jobTitle(job), view]];
+  return withFrame(sourceContext ?? context, source ?? job, tabs, parentTab, { job, view });
 }
 
 /**
  * @param {string} id
  * @param {string} tab
- * @param {Visit} visit
+ * @param {Route} route
  * @returns {Promise<View>}
  */
-export async function datasetView(id, tab, visit) {
+export async function datasetView(id, tab, route) {
   /** @type {Dataset} */
-  const dataset = await get(`/v1/datasets/${id}`, { wait: BRIEFLY }, visit.signal);
-  if (isUnfinished(dataset)) return underWay(dataset, visit);
-  if (dataset.error) return failed(dataset, visit);
-  /** @type {Place} */
-  const place = {
-    ...visit,
+  const dataset = await get(`/v1/datasets/${id}`, { wait: SHORT_WAIT_SECONDS }, route.signal);
+  if (isUnfinished(dataset)) return progressView(dataset, route);
+  if (dataset.error) return failureView(dataset, route);
+  /** @type {ViewContext} */
+  const context = {
+    ...route,
     path: datasetAddress(dataset.id),
     datasetId: dataset.id,
     profile: dataset,
@@ -125,33 +125,35 @@ export async function datasetView(id, tab, visit) {
     items: String(dataset.links.items),
     transactions: String(dataset.links.transactions),
   };
-  const tabs = datasetTabs(place);
-  return framed(place, dataset, [tabs.data, tabs.items, tabs.ask], tab);
+  const tabs = datasetTabs(context);
+  return withFrame(context, dataset, [tabs.data, tabs.items, tabs.ask], tab);
 }
 
 /**
- * @param {Place} place
+ * @param {ViewContext} context
  * @param {Resource} resource
  * @param {Tab[]} tabs
  * @param {string} wanted
  * @param {{ job: Job, view: Tab[2] }} [derived] Shown in place of the tab's own view.
  * @returns {Promise<View>}
  */
-async function framed(place, resource, tabs, wanted, derived) {
-  const [chosen, title, own] = /** @type {Tab} */ (tabs.find(([tab]) => tab === wanted) ?? tabs[0]);
-  const view = await Promise.resolve((derived?.view ?? own)()).catch((error) => {
+async function withFrame(context, resource, tabs, wanted, derived) {
+  const [chosen, title, tabView] = /** @type {Tab} */ (
+    tabs.find(([tab]) => tab === wanted) ?? tabs[0]
+  );
+  const view = await Promise.resolve((derived?.view ?? tabView)()).catch((error) => {
     // The job's other tabs still work.
     if (hasCode(error, "not_found"))
       return { content: note("Its data set was deleted or expired.") };
-    if (error instanceof Refusal) return { content: problemBox(error.problem) };
+    if (error instanceof ProblemError) return { content: problemBox(error.problem) };
     throw error;
   });
-  const { job, profile } = place;
-  const baskets = counted(place.baskets, "basket");
+  const { job, profile } = context;
+  const baskets = countOf(context.baskets, "basket");
   const about = job
-    ? [jobTitle(job), baskets, ...particulars(job, MOST_ITEMS_TOLD)]
-    : [baskets, counted(profile.items, "item")];
-  const naming = h(
+    ? [jobTitle(job), baskets, ...jobDetailsWithItems(job, MAX_NAMED_ITEMS)]
+    : [baskets, countOf(profile.items, "item")];
+  const libraryLink = h(
     "a",
     { href: `#/library?id=${(derived?.job ?? resource).id}` },
     "Name or delete",
@@ -160,7 +162,7 @@ async function framed(place, resource, tabs, wanted, derived) {
     h(
       "a",
       {
-        href: `${place.path}/${tab}${tab === "itemsets" ? "?min_length=2" : ""}`,
+        href: `${context.path}/${tab}${tab === "itemsets" ? "?min_length=2" : ""}`,
         "aria-current": tab === chosen && "page",
         "data-key": tab,
       },
@@ -173,16 +175,16 @@ async function framed(place, resource, tabs, wanted, derived) {
       {},
       h("h1", {}, nameOf(resource)),
       note(
-        dotted(
+        joinWithDots(
           resource.names.length > 0 && resource.filename,
           ...about,
-          additionsOf(profile),
-          naming,
+          additionsText(profile),
+          libraryLink,
         ),
       ),
     ),
     h("nav", { class: "tabs", "aria-label": "Views" }, links),
     h("div", { class: "stack" }, view.content),
   ];
-  return { place, ...view, content, title: `${title} · ${nameOf(resource)}` };
+  return { context, ...view, content, title: `${title} · ${nameOf(resource)}` };
 }

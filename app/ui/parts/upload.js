@@ -1,4 +1,4 @@
-// Sending files, and progress that can be cancelled.
+// Uploading files, with a progress bar and a Cancel button.
 
 import { jobAddress } from "../core/address.js";
 import { upload } from "../core/api.js";
@@ -12,7 +12,7 @@ import { button, h } from "../core/dom.js";
 const sent = new Map();
 
 /** @param {string} datasetId */
-export const sentFor = (datasetId) => sent.get(datasetId);
+export const sentFilesOf = (datasetId) => sent.get(datasetId);
 
 /** @param {(() => unknown) | undefined} onCancel */
 export function progress(onCancel) {
@@ -31,14 +31,14 @@ export function progress(onCancel) {
 }
 
 /**
- * Posts files, showing how far that is.
+ * Posts files, with a progress bar.
  * @param {string} path
  * @param {[field: string, file: File][]} files
  * @param {Fields} fields
  * @param {Element} beside Where the progress shows.
  * @param {AbortSignal} signal
  */
-export async function post(path, files, fields, beside, signal) {
+export async function postWithProgress(path, files, fields, beside, signal) {
   const cancelled = new AbortController();
   const { node, show } = progress(() => cancelled.abort());
   const text = files.length ? `Sending ${files.map(([, file]) => file.name).join(", ")}` : "Asking";
@@ -62,7 +62,7 @@ export async function post(path, files, fields, beside, signal) {
  */
 export async function sendFiles(files, options, beside, signal) {
   /** @type {Job} */
-  const job = await post("/v1/jobs", files, options, beside, signal);
+  const job = await postWithProgress("/v1/jobs", files, options, beside, signal);
   sent.set(job.dataset_id, files);
   return jobAddress(job);
 }

@@ -1,17 +1,17 @@
 // What comparing and evaluating share: other data to try rules on, and the jobs that did.
 
 import { card, h, note } from "../core/dom.js";
+import { countOf, dateAndTime } from "../core/formatting.js";
 import { listAll } from "../core/jobs.js";
-import { counted, moment } from "../core/numbers.js";
-import { jobTitle, nameOf } from "../core/words.js";
-import { jobEntry } from "./entries.js";
+import { jobTitle, nameOf } from "../core/labels.js";
 import { selectField } from "./forms.js";
+import { jobEntry } from "./job-entry.js";
 
 /**
- * The alternative of another data set.
- * @param {JobPlace} place
+ * The form option that chooses another data set.
+ * @param {JobContext} context
  */
-export async function otherDataset({ datasetId, signal }) {
+export async function otherDatasetOption({ datasetId, signal }) {
   /** @type {Dataset[]} */
   const datasets = await listAll("/v1/datasets", { status: "ready" }, signal);
   /** @type {[string, string][]} */
@@ -19,7 +19,7 @@ export async function otherDataset({ datasetId, signal }) {
     .filter(({ id }) => id !== datasetId)
     .map((each) => [
       each.id,
-      `${nameOf(each)} (${counted(each.transactions, "basket")}, ${moment(each.created_at)})`,
+      `${nameOf(each)} (${countOf(each.transactions, "basket")}, ${dateAndTime(each.created_at)})`,
     ]);
   const choice = selectField(
     "dataset_id",
@@ -27,24 +27,27 @@ export async function otherDataset({ datasetId, signal }) {
     null,
   );
   choice.querySelector("select")?.setAttribute("required", "");
-  const sending = h("a", { href: "#/" }, "Send its file first");
+  const uploadLink = h("a", { href: "#/" }, "Send its file first");
   return {
     title: "Another data set",
     help: "Such as next month’s file.",
-    controls: [choice, note("Not in the library yet? ", sending, ", then come back to this job.")],
+    controls: [
+      choice,
+      note("Not in the library yet? ", uploadLink, ", then come back to this job."),
+    ],
   };
 }
 
 /**
  * The succeeded jobs of a kind that were made from this job's rules.
- * @param {JobPlace} place
+ * @param {JobContext} context
  * @param {string} kind
  * @param {string} title
  */
-export async function earlier({ job, signal }, kind, title) {
+export async function earlierJobsCard({ job, signal }, kind, title) {
   /** @type {Job[]} */
   const all = await listAll("/v1/jobs", { kind, status: "succeeded" }, signal);
-  const own = all.filter((each) => each.source_job_id === job.id);
-  const entries = own.map((each) => jobEntry(each, jobTitle(each), [each.filename]));
-  return own.length > 0 && card(title, h("div", {}, entries));
+  const derivedJobs = all.filter((each) => each.source_job_id === job.id);
+  const entries = derivedJobs.map((each) => jobEntry(each, jobTitle(each), [each.filename]));
+  return derivedJobs.length > 0 && card(title, h("div", {}, entries));
 }

@@ -1,22 +1,22 @@
 // One rule: its counts against chance, its money, its segments and its receipts.
 
 import { itemAddress, ruleKey } from "../core/address.js";
-import { get, refusal } from "../core/api.js";
-import { bar, button, facts, fill, h, note, section } from "../core/dom.js";
-import { peek } from "../core/jobs.js";
-import { brief, counted, money, percent, times, whole } from "../core/numbers.js";
-import { conditionsOf, sentence } from "../core/words.js";
-import { categoryOf, plainCategories } from "../parts/categories.js";
-import { comparedColumns } from "../parts/changes.js";
+import { get, pageError } from "../core/api.js";
+import { bar, button, definitionList, h, note, section, setChildren } from "../core/dom.js";
+import { countOf, integer, money, multiplier, percent, threeDigits } from "../core/formatting.js";
+import { withTemporaryJob } from "../core/jobs.js";
+import { conditionsOf, withFullStop } from "../core/labels.js";
+import { categoryOf, clearCategories } from "../parts/categories.js";
+import { comparedColumns } from "../parts/comparison-columns.js";
+import { dateQuestion } from "../parts/dataset-versions.js";
 import { select } from "../parts/forms.js";
-import { avoids, lookUp, sidesOf, together, withArrow } from "../parts/items.js";
-import { later, slot } from "../parts/messages.js";
+import { isNegativeRule, joinWithAnd, lookUpItem, sideNames, withArrow } from "../parts/items.js";
+import { asyncContent, asyncSlot } from "../parts/messages.js";
 import { receipts } from "../parts/receipts.js";
 import { segmentOptions } from "../parts/selection.js";
 import { table } from "../parts/table.js";
-import { dateQuestion } from "../parts/versions.js";
 
-const MOST_SEGMENTS = 100;
+const MAX_SEGMENTS = 100;
 const OTHER_MEASURES = {
   support: ["Support", "The share of all baskets that hold it all"],
   leverage: ["Leverage", "That share, less what chance would give"],
@@ -30,24 +30,24 @@ const OTHER_MEASURES = {
 };
 
 /**
- * @param {Place} place
+ * @param {ViewContext} context
  * @param {string} only The rule, as the address has it.
  */
-export async function rulePanel(place, only) {
-  const { comparison, signal } = place;
-  const path = place.job?.links.rules;
+export async function rulePanel(context, only) {
+  const { comparison, signal } = context;
+  const path = context.job?.links.rules;
   /** @type {Row | undefined} */
   const rule = path && (await get(path, { only, measures: "all", limit: 1 }, signal)).results[0];
   if (!rule)
-    throw refusal("This job has no such rule", "Close this, and choose one from the list.");
-  const [left, right] = sidesOf(rule);
+    throw pageError("This job has no such rule", "Close this, and choose one from the list.");
+  const [left, right] = sideNames(rule);
   /** @type {(items: string[] | undefined, names: string[], look: string) => Child} */
   const links = (items, names, look) =>
-    items?.map((item, at) => [
+    items?.map((item, index) => [
       h(
         "a",
         { class: `chip ${look}`, href: itemAddress(item), title: item },
-        h("bdi", {}, names[at]),
+        h("bdi", {}, names[index]),
       ),
       " ",
     ]);
@@ -58,38 +58,41 @@ export async function rulePanel(place, only) {
       withArrow(
         rule,
         links(rule.antecedent, left, ""),
-        links(rule.consequent, right, avoids(rule) ? "" : "then"),
+        links(rule.consequent, right, isNegativeRule(rule) ? "" : "then"),
       ),
     ),
     h(
       "p",
       {},
-      `Of the ${counted(Number(rule.antecedent_count), "basket")} with ${together(left)}, `,
-      avoids(rule) && "only ",
+      `Of the ${countOf(Number(rule.antecedent_count), "basket")} with ${joinWithAnd(left)}, `,
+      isNegativeRule(rule) && "only ",
       h("strong", {}, percent(Number(rule.confidence))),
-      sentence(` also have ${together(right)}`),
+      withFullStop(` also have ${joinWithAnd(right)}`),
     ),
-    categories(place, rule),
-    againstChance(rule, place.baskets, together(right)),
+    categories(context, rule),
+    againstChance(rule, context.baskets, joinWithAnd(right)),
     typeof rule.value === "number" &&
       h(
         "section",
         {},
-        facts(
+        definitionList(
           [
             ["Their money in those baskets", money(rule.value)],
-            [`Of that, ${together(right)}`, money(Number(rule.consequent_value))],
+            [`Of that, ${joinWithAnd(right)}`, money(Number(rule.consequent_value))],
           ],
           "figures",
         ),
       ),
-    oneOf([
-      comparison && ["Compared", () => later(signal, (own) => comparedRows(comparison, rule, own))],
-      ["Receipts", () => ruleReceipts(place, rule, together(right))],
+    tabbedSections([
+      comparison && [
+        "Compared",
+        () => asyncContent(signal, (own) => comparedRows(comparison, rule, own)),
+      ],
+      ["Receipts", () => ruleReceipts(context, rule, joinWithAnd(right))],
       !comparison &&
-        segmentOptions(place.profile).length > 0 && [
+        segmentOptions(context.profile).length > 0 && [
           "Where it holds",
-          () => bySegment(place, rule),
+          () => bySegment(context, rule),
         ],
       ["More measures", () => moreMeasures(rule)],
     ]),
@@ -97,11 +100,11 @@ export async function rulePanel(place, only) {
 }
 
 /**
- * A switch between parts, so that each starts in sight. The choice outlasts a reload, and holds
- * for the next rule.
+ * Sections as tabs, so that none needs scrolling to. The chosen tab is remembered across reloads
+ * and rules.
  * @param {([title: string, make: () => Child] | false | undefined)[]} offered
  */
-function oneOf(offered) {
+function tabbedSections(offered) {
   const parts = new Map(offered.filter((part) => Array.isArray(part)));
   const [first = ""] = parts.keys();
   const content = h("div", { class: "stack" });
@@ -111,7 +114,7 @@ function oneOf(offered) {
   function show(title) {
     sessionStorage.setItem(key, title);
     for (const each of buttons) each.ariaCurrent = each.textContent === title ? "true" : null;
-    fill(content, parts.get(title)?.());
+    setChildren(content, parts.get(title)?.());
   }
   const last = sessionStorage.getItem(key) ?? first;
   show(parts.has(last) ? last : first);
@@ -119,23 +122,23 @@ function oneOf(offered) {
 }
 
 /**
- * The categories of a rule's two sides, once they have come.
- * @param {Place} place
+ * The categories of a rule's two sides, once they have loaded.
+ * @param {ViewContext} context
  * @param {Row} rule
  */
-function categories(place, { antecedent = [], consequent = [] }) {
-  const columns = plainCategories(place);
+function categories(context, { antecedent = [], consequent = [] }) {
+  const columns = clearCategories(context);
   if (!columns.length) return undefined;
   const line = note("…");
   /** @param {string[]} items */
   async function of(items) {
-    const found = await Promise.all(items.map((item) => lookUp(place, item, columns)));
-    // A job outlives its data set.
+    const found = await Promise.all(items.map((item) => lookUpItem(context, item, columns)));
+    // The job's data set may have been deleted.
     if (!found.every((item) => item.columns)) return undefined;
     return [...new Set(found.map((item) => categoryOf(item) || "no category"))].join(", ");
   }
   Promise.all([of(antecedent), of(consequent)]).then(([left, right]) =>
-    fill(
+    setChildren(
       line,
       left && right && (left === right ? `All in “${left}”` : `From “${left}” to “${right}”`),
     ),
@@ -146,16 +149,16 @@ function categories(place, { antecedent = [], consequent = [] }) {
 /** @param {Row} rule */
 function moreMeasures(rule) {
   /** @param {string} name */
-  function written(name) {
+  function formatValue(name) {
     const value = rule[name];
     if (typeof value !== "number") return "Infinite";
     if (name === "p_value" && value < 1e-4) return "Under 0.0001";
-    return value && Math.abs(value) < 1e-4 ? value.toExponential(1) : brief(value);
+    return value && Math.abs(value) < 1e-4 ? value.toExponential(1) : threeDigits(value);
   }
   return table(
     [
       { title: "Measure", isText: true, cell: ([, [title, help]]) => [title, note(help)] },
-      { title: "Value", cell: ([name]) => written(name) },
+      { title: "Value", cell: ([name]) => formatValue(name) },
     ],
     Object.entries(OTHER_MEASURES),
   );
@@ -167,14 +170,14 @@ function moreMeasures(rule) {
  * @param {string} consequent
  */
 function againstChance(rule, transactions, consequent) {
-  const usual = Number(rule.consequent_count) / transactions;
-  const expected = usual * Number(rule.antecedent_count);
+  const baseRate = Number(rule.consequent_count) / transactions;
+  const expected = baseRate * Number(rule.antecedent_count);
   const most = Math.max(rule.count, expected);
   /** @type {(title: string, count: number, look?: string) => Child} */
   const line = (title, count, look) => [
     h("span", {}, title),
     bar(count / most, look),
-    h("strong", {}, count < 10 ? brief(count) : whole(count)),
+    h("strong", {}, count < 10 ? threeDigits(count) : integer(count)),
   ];
   return section(
     "Against chance",
@@ -185,8 +188,8 @@ function againstChance(rule, transactions, consequent) {
       line("By chance", expected, "faint"),
     ),
     note(
-      `They meet ${times(Number(rule.lift))} as often as chance would have it, since ` +
-        sentence(`${percent(usual)} of all baskets have ${consequent}`),
+      `They meet ${multiplier(Number(rule.lift))} as often as chance would have it, since ` +
+        withFullStop(`${percent(baseRate)} of all baskets have ${consequent}`),
     ),
   );
 }
@@ -201,36 +204,36 @@ async function comparedRows(comparison, rule, signal) {
   const by = comparison.parameters.segment_by;
   const isColumn = comparison.dataset?.columns.some(({ name }) => name === by);
   const sort = isColumn ? "-other_antecedent_count" : null;
-  const query = { only: ruleKey(rule), min_other_antecedent_count: 1, sort, limit: MOST_SEGMENTS };
+  const query = { only: ruleKey(rule), min_other_antecedent_count: 1, sort, limit: MAX_SEGMENTS };
   /** @type {Page<Row>} */
   const { results, total } = await get(String(comparison.links.rules), query, signal);
   if (!total) return note("None of the compared baskets has this rule’s first items.");
   const { segment, own, other, baskets, verdict } = comparedColumns(comparison);
   const columns = by ? [segment, baskets, { ...other, title: "How often" }] : [own, other, baskets];
-  const plain = [...columns, verdict].map((each) => ({
+  const unsortableColumns = [...columns, verdict].map((each) => ({
     ...each,
     sort: undefined,
     term: undefined,
   }));
   return [
-    table(plain, results),
-    total > results.length && note(`The first ${results.length} of ${whole(total)}.`),
+    table(unsortableColumns, results),
+    total > results.length && note(`The first ${results.length} of ${integer(total)}.`),
   ];
 }
 
 /**
- * @param {Place} place
+ * @param {ViewContext} context
  * @param {Row} rule
  */
-function bySegment(place, rule) {
-  const { job, profile, signal } = place;
-  const { node, load } = slot(signal, "Counting…");
+function bySegment(context, rule) {
+  const { job, profile, signal } = context;
+  const { node, load } = asyncSlot(signal, "Counting…");
   const contains = [...(rule.antecedent ?? []), ...(rule.consequent ?? [])];
   const show = () =>
     load((signal) => {
       const fields = { segment_by: choice.value, contains, max_length: contains.length };
-      return peek(`${job?.links.self}/comparisons`, fields, signal, (made) =>
-        comparedRows(made, rule, signal),
+      return withTemporaryJob(`${job?.links.self}/comparisons`, fields, signal, (comparison) =>
+        comparedRows(comparison, rule, signal),
       );
     });
   const choice = select(null, segmentOptions(profile), null, {
@@ -240,31 +243,32 @@ function bySegment(place, rule) {
   show();
   const words =
     "Each against the rest, for this rule alone. Compare tests every rule at once, and so is stricter.";
-  return [h("div", {}, choice), note(words), node, dateQuestion(place)];
+  return [h("div", {}, choice), note(words), node, dateQuestion(context)];
 }
 
 /**
- * @param {Place} place
+ * @param {ViewContext} context
  * @param {Row} rule
- * @param {string} lacking The name of its consequent.
+ * @param {string} consequentText The name of its consequent.
  */
-function ruleReceipts(place, { antecedent = [], consequent = [], count }, lacking) {
+function ruleReceipts(context, { antecedent = [], consequent = [], count }, consequentText) {
   const node = h("div", { class: "stack" });
   const all = { contains: [...antecedent, ...consequent] };
   const missed = { contains: antecedent, excludes: consequent };
-  const { comparison } = place;
+  const { comparison } = context;
   const from = comparison && {
-    ...place,
+    ...context,
     datasetId: comparison.dataset_id,
     profile: /** @type {Profile} */ (comparison.dataset),
     transactions: String(comparison.links.transactions),
   };
   const conditions = comparison && conditionsOf(comparison);
-  const show = () => fill(node, receipts(from ?? place, choice.value === "all" ? all : missed));
+  const show = () =>
+    setChildren(node, receipts(from ?? context, choice.value === "all" ? all : missed));
   /** @type {[string, string][]} */
   const options = [["all", "Baskets with all of these"]];
-  // `excludes` leaves out a basket with any of its items, which is the exception only for one.
-  if (consequent.length === 1) options.push(["missed", `Those that lack ${lacking}`]);
+  // `excludes` drops baskets with any of its items, so it finds exceptions only for one item.
+  if (consequent.length === 1) options.push(["missed", `Those that lack ${consequentText}`]);
   const choice = select(null, options, count ? "all" : "missed", {
     "aria-label": "Which receipts",
     change: show,

@@ -1,12 +1,12 @@
-// The page's words for the API's names.
+// The page's labels for the API's fields, conditions and jobs.
 
-import { counted, percent, scaled, whole } from "./numbers.js";
+import { countOf, integer, percent, scale } from "./formatting.js";
 
 /**
  * What each field is called on its form, and so in messages about it.
  * @type {Record<string, string>}
  */
-export const FIELDS = {
+export const FIELD_LABELS = {
   across: "Only between categories of",
   algorithm: "Algorithm",
   as_published: "Run it as its paper has it",
@@ -115,7 +115,7 @@ export const TIME_OPERATORS = { ...OPERATORS, ">=": "is at or after", "<": "is b
  * A `where` as its column, operator and value.
  * @param {Scalar} condition
  */
-export function conditionParts(condition) {
+export function parseCondition(condition) {
   const [, column = "", operator = "=", value = ""] =
     /^(.*?)\s*(!=|>=|<=|!~|[=<>~])=?\s*(.*)$/s.exec(String(condition)) ?? [];
   return { column, operator, value };
@@ -125,28 +125,28 @@ export function conditionParts(condition) {
 export const listOf = (values) => [values ?? []].flat().map(String);
 
 /** @param {Scalar} condition */
-export function conditionWords(condition) {
-  const { column, operator, value } = conditionParts(condition);
-  const ofOthers = /^\d\d:\d\d/.test(value) ? TIME_OPERATORS : OPERATORS;
-  const words = /^\d{4}-\d\d-\d\d/.test(value) ? DATE_OPERATORS : ofOthers;
-  return `${column} ${words[operator]} ${value || "blank"}`;
+export function conditionText(condition) {
+  const { column, operator, value } = parseCondition(condition);
+  const nonDateOperators = /^\d\d:\d\d/.test(value) ? TIME_OPERATORS : OPERATORS;
+  const labels = /^\d{4}-\d\d-\d\d/.test(value) ? DATE_OPERATORS : nonDateOperators;
+  return `${column} ${labels[operator]} ${value || "blank"}`;
 }
 
 /** @param {Job} job */
 export const conditionsOf = (job) =>
   listOf(job.result?.other_where ?? job.parameters.where)
-    .map(conditionWords)
+    .map(conditionText)
     .join(" and ");
 
-/** A name of the API's that the page has no word for. */
-export const spelt = (/** @type {string} */ name) =>
+/** An API name as words, for a name that has no label. */
+export const humanize = (/** @type {string} */ name) =>
   name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
 
-/** Ends with one full stop, though the last name has its own. */
-export const sentence = (/** @type {string} */ text) => text.replace(/\.?$/, ".");
+/** Adds a full stop, unless the text ends with one. */
+export const withFullStop = (/** @type {string} */ text) => text.replace(/\.?$/, ".");
 
-/** A text as its words, whatever their case and accents and whatever stands between them. */
-export const searchable = (/** @type {string} */ text) =>
+/** Lower case, without accents, and with single spaces in place of punctuation. */
+export const normalizeForSearch = (/** @type {string} */ text) =>
   text
     .normalize("NFKD")
     .replace(/\p{Mark}/gu, "")
@@ -154,11 +154,11 @@ export const searchable = (/** @type {string} */ text) =>
     .trim()
     .toLowerCase();
 
-/** With hyphens at which no line ends, so that a date stays whole. */
-export const unbroken = (/** @type {string} */ text) => text.replaceAll("-", "\u2011");
+/** Uses non-breaking hyphens, so that a date stays on one line. */
+export const nonBreaking = (/** @type {string} */ text) => text.replaceAll("-", "\u2011");
 
 /** @param {string} name */
-export const fieldLabel = (name) => FIELDS[name] ?? spelt(name);
+export const fieldLabel = (name) => FIELD_LABELS[name] ?? humanize(name);
 
 /**
  * A field and its value as a form shows them, such as “Least confidence” set to 40%.
@@ -167,7 +167,7 @@ export const fieldLabel = (name) => FIELDS[name] ?? spelt(name);
  */
 export function settingText(name, value) {
   const option = OPTION_LABELS[name]?.[value];
-  const shown = isShare(name) ? `${scaled(value, 100)}%` : value;
+  const shown = isShare(name) ? `${scale(value, 100)}%` : value;
   return `“${fieldLabel(name)}” set to ${option ? `“${option}”` : shown}`;
 }
 
@@ -178,9 +178,9 @@ const PARAMETER = /\b([a-z]+(?:_[a-z]+)+|[a-z]+(?==))(?:=(\w+(?:[./]\w+)*)(?![\w
 
 /** @type {(match: string, name: string, value?: string) => string} */
 function labelParameter(match, name, value) {
-  if (!FIELDS[name]) return match;
+  if (!FIELD_LABELS[name]) return match;
   if (value) return settingText(name, value);
-  return name.includes("_") ? `“${FIELDS[name]}”` : match;
+  return name.includes("_") ? `“${FIELD_LABELS[name]}”` : match;
 }
 
 /**
@@ -194,7 +194,7 @@ export const withFieldLabels = (text) =>
     .join("");
 
 /** @type {Record<string, string>} */
-const BRIEF_OPERATORS = {
+const OPERATOR_PREFIXES = {
   "=": "",
   "~": "",
   "!=": "Not ",
@@ -208,15 +208,16 @@ const BRIEF_OPERATORS = {
  * @param {Job} job
  * @returns {[string, string]}
  */
-export function sidesCompared({ parameters, result }) {
+export function comparisonSideNames({ parameters, result }) {
   const conditions = listOf(parameters.where);
-  const own = result?.shared_transactions ? "Overall" : "Original";
-  if (parameters.segment_by) return [own, "In the segment"];
-  if (conditions.length !== 1) return [own, conditions.length ? "Chosen baskets" : "Other data"];
-  const { operator, value } = conditionParts(String(conditions[0]));
-  const brief = BRIEF_OPERATORS[operator];
-  const isClear = brief !== undefined && Number.isNaN(Number(value)) && value.length <= 20;
-  return [own, isClear ? brief + value : "Chosen baskets"];
+  const jobSide = result?.shared_transactions ? "Overall" : "Original";
+  if (parameters.segment_by) return [jobSide, "In the segment"];
+  if (conditions.length !== 1)
+    return [jobSide, conditions.length ? "Chosen baskets" : "Other data"];
+  const { operator, value } = parseCondition(String(conditions[0]));
+  const prefix = OPERATOR_PREFIXES[operator];
+  const isClear = prefix !== undefined && Number.isNaN(Number(value)) && value.length <= 20;
+  return [jobSide, isClear ? prefix + value : "Chosen baskets"];
 }
 
 /**
@@ -227,46 +228,47 @@ export function jobTitle(job) {
   const { kind, parameters } = job;
   if (kind === "comparison") {
     const segments = String(parameters.segment_by ?? "").replace(/(.*):(\w+)$/, "$2 of $1");
-    return segments ? `Comparison by ${segments}` : `Comparison: ${sidesCompared(job)[1]}`;
+    return segments ? `Comparison by ${segments}` : `Comparison: ${comparisonSideNames(job)[1]}`;
   }
-  if (kind !== "mining") return spelt(kind);
+  if (kind !== "mining") return humanize(kind);
   if (parameters.direction === "negative") return "Substitutes";
   if (parameters.top_rules) return "Strongest findings";
   return parameters.min_confidence == null ? "Combinations" : "Rules above thresholds";
 }
 
 /**
- * What sets a job apart from others of its title.
+ * The parameters that tell a job from others with the same title.
  * @param {Job} job
  */
-export function jobDetails({ parameters: p }) {
+export function jobDetails({ parameters }) {
   return [
-    ...listOf(p.where).map(conditionWords),
-    p.level && `by ${p.level}`,
-    p.max_basket_size && `baskets of up to ${counted(Number(p.max_basket_size), "item")}`,
-    p.min_count && `in ${whole(Number(p.min_count))} baskets or more`,
-    p.min_support && `in ${percent(Number(p.min_support))} of baskets or more`,
-    p.min_confidence && `confidence from ${percent(Number(p.min_confidence))}`,
-    p.max_length && `up to ${counted(Number(p.max_length), "item")} together`,
-    p.target && p.target !== "frequent" && `${p.target} only`,
-    p.across && `across ${p.across}`,
-    Number(p.hold_out || 1) < 1 && `${percent(Number(p.hold_out))} held back`,
-    p.within && `within ${p.within}`,
-  ].flatMap((words) => (words ? [String(words)] : []));
+    ...listOf(parameters.where).map(conditionText),
+    parameters.level && `by ${parameters.level}`,
+    parameters.max_basket_size &&
+      `baskets of up to ${countOf(Number(parameters.max_basket_size), "item")}`,
+    parameters.min_count && `in ${integer(Number(parameters.min_count))} baskets or more`,
+    parameters.min_support && `in ${percent(Number(parameters.min_support))} of baskets or more`,
+    parameters.min_confidence && `confidence from ${percent(Number(parameters.min_confidence))}`,
+    parameters.max_length && `up to ${countOf(Number(parameters.max_length), "item")} together`,
+    parameters.target && parameters.target !== "frequent" && `${parameters.target} only`,
+    parameters.across && `across ${parameters.across}`,
+    Number(parameters.hold_out || 1) < 1 && `${percent(Number(parameters.hold_out))} held back`,
+    parameters.within && `within ${parameters.within}`,
+  ].flatMap((labels) => (labels ? [String(labels)] : []));
 }
 
 /**
  * What has been added to a data set, which tells its versions apart.
  * @param {Profile} profile
  */
-export function additionsOf({ read_as: read, catalog }) {
-  const has = [
+export function additionsText({ read_as: read, catalog }) {
+  const additions = [
     read.label_column && "labels",
     (read.price_column || read.value_column) && "money",
     catalog && "a catalogue",
   ];
-  const words = has.filter(Boolean).join(", ");
-  return words && `with ${words}`;
+  const labels = additions.filter(Boolean).join(", ");
+  return labels && `with ${labels}`;
 }
 
 /** @param {Resource} resource */

@@ -2,15 +2,15 @@
 
 import { datasetAddress, refresh, withQuery } from "../core/address.js";
 import { get, remove, request } from "../core/api.js";
-import { button, card, fill, folded, h, note } from "../core/dom.js";
-import { restart, untilEnded } from "../core/jobs.js";
-import { jobTitle } from "../core/words.js";
+import { button, card, collapsible, h, note, setChildren } from "../core/dom.js";
+import { restartJob, waitUntilEnded } from "../core/jobs.js";
+import { jobTitle } from "../core/labels.js";
+import { createVersion, originOf } from "../parts/dataset-versions.js";
 import { form } from "../parts/forms.js";
-import { errorBox, isAbandoned, problemBox } from "../parts/messages.js";
-import { askedAgainNote, firstLines, readingForm, sendAgain } from "../parts/reading.js";
+import { errorBox, isAbortError, problemBox } from "../parts/messages.js";
+import { chooseAgainNote, firstLines, readingForm, sendAgain } from "../parts/read-options.js";
 import { basket } from "../parts/receipts.js";
-import { progress } from "../parts/sending.js";
-import { createVersion, originOf } from "../parts/versions.js";
+import { progress } from "../parts/upload.js";
 
 /** @type {Record<string, string>} */
 const STAGES = {
@@ -43,30 +43,31 @@ const page = (resource, ...children) => ({
 
 /**
  * @param {Job | Dataset} resource
- * @param {Visit} visit
+ * @param {Route} route
  */
-export function underWay(resource, { signal }) {
+export function progressView(resource, { signal }) {
   const messages = h("div");
   /** @param {unknown} error */
-  function complain(error) {
-    if (!isAbandoned(error)) fill(messages, errorBox(error, button("Look again", refresh)));
+  function showError(error) {
+    if (!isAbortError(error)) setChildren(messages, errorBox(error, button("Look again", refresh)));
   }
   const { cancel } = resource.links;
-  const stop = () => request(String(cancel), { method: "POST" }).then(refresh, complain);
+  const stop = () => request(String(cancel), { method: "POST" }).then(refresh, showError);
   const { node, show } = progress(cancel ? stop : undefined);
-  const starting = note(
+  const noWorkerNote = note(
     "No worker is ready yet. When Basketry first starts, that takes a minute or two.",
   );
-  starting.hidden = true;
-  untilEnded(resource, signal, async (now) => {
+  noWorkerNote.hidden = true;
+  waitUntilEnded(resource, signal, async (now) => {
     const { stage, fraction } = "progress" in now ? now.progress : { stage: "read", fraction: 0 };
     show(STAGES[stage] ?? stage, fraction);
-    starting.hidden = stage !== "queued" || (await request("/readyz").then(Boolean, () => false));
-  }).then(refresh, complain);
+    noWorkerNote.hidden =
+      stage !== "queued" || (await request("/readyz").then(Boolean, () => false));
+  }).then(refresh, showError);
   return page(
     resource,
     node,
-    starting,
+    noWorkerNote,
     note("You can leave this page. It will be in the library."),
     messages,
   );
@@ -74,29 +75,34 @@ export function underWay(resource, { signal }) {
 
 /**
  * @param {Job | Dataset} resource
- * @param {Visit} visit
+ * @param {Route} route
  * @returns {Promise<View>}
  */
-export async function failed(resource, { signal }) {
-  if (!("kind" in resource)) return unread(resource, [resource], signal);
+export async function failureView(resource, { signal }) {
+  if (!("kind" in resource)) return unreadableFileView(resource, [resource], signal);
   /** @type {Dataset | undefined} */
   const dataset = await get(String(resource.links.dataset), {}, signal).catch(() => undefined);
-  if (resource.error && dataset?.error) return unread(dataset, [resource, dataset], signal);
+  if (resource.error && dataset?.error)
+    return unreadableFileView(dataset, [resource, dataset], signal);
 
   const source = resource.source_job_id;
   const tab = resource.kind === "comparison" ? "compare" : "recommend";
   const again = source
     ? `#/jobs/${source}/${tab}`
     : withQuery(`${datasetAddress(resource.dataset_id)}/ask`, resource.parameters);
-  const wayOut = h("a", { class: "button primary", href: again }, "Change it and ask again");
+  const askAgainLink = h("a", { class: "button primary", href: again }, "Change it and ask again");
   const change = resource.error?.hint_details?.[0]?.change;
-  const retry = change && form("Try it", () => restart(resource, change));
+  const retry = change && form("Try it", () => restartJob(resource, change));
   return page(
     resource,
     note(jobTitle(resource)),
     resource.error
-      ? problemBox(resource.error, retry, wayOut)
-      : card("Cancelled", note("The job was stopped. Its data is kept."), h("div", {}, wayOut)),
+      ? problemBox(resource.error, retry, askAgainLink)
+      : card(
+          "Cancelled",
+          note("The job was stopped. Its data is kept."),
+          h("div", {}, askAgainLink),
+        ),
   );
 }
 
@@ -105,9 +111,9 @@ export async function failed(resource, { signal }) {
  * @param {Resource[]} attempt What to delete once the file has been sent again.
  * @param {AbortSignal} signal
  */
-async function unread(dataset, attempt, signal) {
+async function unreadableFileView(dataset, attempt, signal) {
   const problem = /** @type {Problem} */ (dataset.error);
-  async function forget() {
+  async function deleteAttempt() {
     for (const { links } of attempt) await remove(links.self).catch(() => undefined);
   }
   const { base_id } = dataset;
@@ -124,17 +130,21 @@ async function unread(dataset, attempt, signal) {
     return page(dataset, cards, unchanged, h("div", {}, back));
   }
   if (!problem.choices?.length) {
-    const byHand = readingForm(dataset, signal, forget);
+    const manualForm = readingForm(dataset, signal, deleteAttempt);
     const another = h("a", { class: "button", href: "#/" }, "Choose another file");
-    return page(dataset, problemBox(problem, another), folded("Or say how to read it", byHand));
+    return page(
+      dataset,
+      problemBox(problem, another),
+      collapsible("Or say how to read it", manualForm),
+    );
   }
   // A data set with a question is not deleted, so that Back leads to its other choices.
   return page(
     dataset,
     choiceCards(problem, (choice, status) => sendAgain(dataset, choice, status, signal)),
-    askedAgainNote(dataset),
+    chooseAgainNote(dataset),
     await firstLines(dataset),
-    folded("None of these", problemBox(problem), readingForm(dataset, signal)),
+    collapsible("None of these", problemBox(problem), readingForm(dataset, signal)),
   );
 }
 
@@ -162,7 +172,7 @@ function choiceCards({ choices = [], previews = [] }, onChoose) {
     const status = h("div");
     const choose = () =>
       onChoose(choice, status).catch((error) => {
-        if (!isAbandoned(error)) fill(status, errorBox(error));
+        if (!isAbortError(error)) setChildren(status, errorBox(error));
       });
     return card(
       description,

@@ -2,58 +2,58 @@
 
 import { refresh } from "../core/address.js";
 import { remove, send } from "../core/api.js";
-import { button, fill, h } from "../core/dom.js";
+import { button, h, setChildren } from "../core/dom.js";
+import { countOf, dateAndTime, dayAndMonth } from "../core/formatting.js";
 import { listAll } from "../core/jobs.js";
-import { counted, day, moment } from "../core/numbers.js";
-import { dotted } from "./entries.js";
 import { field, form, textInput } from "./forms.js";
+import { joinWithDots } from "./job-entry.js";
 
 /**
  * @param {Resource} resource
  * @param {string} href
  * @param {string} title
  * @param {Child[]} facts
- * @param {Job[]} jobs Those on it.
+ * @param {Job[]} jobs The jobs on it, if it is a data set.
  */
-export function shelf(resource, href, title, facts, jobs) {
+export function libraryEntry(resource, href, title, facts, jobs) {
   const { id, names, status, created_at, expires_at } = resource;
   const editor = h("div", { class: "editor" });
 
   /**
    * @param {string} text
-   * @param {(opener: HTMLElement) => HTMLFormElement} make
+   * @param {(opener: HTMLElement) => HTMLFormElement} buildForm
    */
-  function opener(text, make) {
+  function opener(text, buildForm) {
     const element = button(text, open, { class: "link", "data-key": `${text} ${id}` });
     const cancel = button("Cancel", () => {
-      fill(editor);
+      setChildren(editor);
       element.focus();
     });
     function open() {
-      const asking = make(element);
-      asking.lastElementChild?.append(cancel);
-      fill(editor, asking);
-      (asking.querySelector("input") ?? cancel).focus();
+      const openedForm = buildForm(element);
+      openedForm.lastElementChild?.append(cancel);
+      setChildren(editor, openedForm);
+      (openedForm.querySelector("input") ?? cancel).focus();
     }
     return element;
   }
   const canBeNamed = ["ready", "succeeded"].includes(status);
-  const kept = names.length ? "kept" : `expires ${day(expires_at)}`;
+  const expiry = names.length ? "kept" : `expires ${dayAndMonth(expires_at)}`;
   const tags = names.map((name) => [" ", h("span", { class: "chip then" }, name)]);
   return h(
     "div",
-    { class: "shelf" },
+    { class: "library-entry" },
     h(
       "a",
       { class: "entry", href },
       h("strong", {}, title, tags),
-      h("small", {}, dotted(...facts, moment(created_at), kept)),
+      h("small", {}, joinWithDots(...facts, dateAndTime(created_at), expiry)),
     ),
     h(
       "div",
       { class: "row" },
-      canBeNamed && opener("Name", (element) => naming(resource, element)),
-      opener("Delete", () => deleting(resource, title, jobs)),
+      canBeNamed && opener("Name", (element) => nameForm(resource, element)),
+      opener("Delete", () => deleteForm(resource, title, jobs)),
     ),
     editor,
   );
@@ -63,10 +63,10 @@ export function shelf(resource, href, title, facts, jobs) {
 const namePath = (name) => `/v1/names/${encodeURIComponent(name)}`;
 
 /**
- * A name stands in addresses, so what cannot becomes dashes.
+ * Names are used in addresses, so characters that are unsafe there become dashes.
  * @param {string} typed
  */
-const asName = (typed) =>
+const slugify = (typed) =>
   typed
     .normalize("NFD")
     .replace(/\p{Mark}/gu, "")
@@ -74,11 +74,11 @@ const asName = (typed) =>
     .replace(/^-+|-+$/g, "") || typed;
 
 /**
- * The API moves a name without a word, and scripts may depend on it, so the user is asked first.
+ * Asks before moving a name that is in use: the API moves it silently, and scripts may rely on it.
  * @param {string} name
  * @param {string} id
  */
-async function give(name, id) {
+async function assignName(name, id) {
   const isTaken = (await listAll("/v1/names", {})).some((each) => each.name === name);
   if (isTaken && !confirm(`${name} is in use. Move the name here?`)) {
     throw new DOMException("The name stays where it is", "AbortError");
@@ -90,13 +90,13 @@ async function give(name, id) {
  * @param {Resource} resource
  * @param {HTMLElement} opener
  */
-function naming(resource, opener) {
+function nameForm(resource, opener) {
   const { id, names } = resource;
   const [old] = names;
   /** @param {Fields} values */
   async function save(values) {
-    const name = asName(String(values.name ?? "").trim());
-    if (name && name !== old) await give(name, id);
+    const name = slugify(String(values.name ?? "").trim());
+    if (name && name !== old) await assignName(name, id);
     if (old && old !== name) await remove(namePath(old));
     opener.focus();
     refresh();
@@ -112,7 +112,7 @@ function naming(resource, opener) {
  * @param {string} title
  * @param {Job[]} jobs
  */
-function deleting(resource, title, jobs) {
+function deleteForm(resource, title, jobs) {
   const unnamed = jobs.filter((job) => !job.names.length);
   async function destroy() {
     for (const name of resource.names) await remove(namePath(name));
@@ -121,7 +121,7 @@ function deleting(resource, title, jobs) {
     refresh();
   }
   const words = [
-    `Delete “${title}” for good${unnamed.length ? `, with ${counted(unnamed.length, "job")}` : ""}?`,
+    `Delete “${title}” for good${unnamed.length ? `, with ${countOf(unnamed.length, "job")}` : ""}?`,
     unnamed.length < jobs.length && " Its named jobs keep their rules, but lose their receipts.",
     resource.names.length > 0 && " Scripts that use its name will fail.",
   ];

@@ -1,10 +1,10 @@
-// Sending a file again, to be read another way.
+// The form for read options, and uploading a file again with them.
 
-import { go } from "../core/address.js";
-import { folded, h, newId, note } from "../core/dom.js";
-import { listOf, OPTION_LABELS } from "../core/words.js";
+import { navigate } from "../core/address.js";
+import { collapsible, h, newId, note } from "../core/dom.js";
+import { listOf, OPTION_LABELS } from "../core/labels.js";
 import { checkbox, field, fieldGrid, form, selectField, textInput } from "./forms.js";
-import { sendFiles, sentFor } from "./sending.js";
+import { sendFiles, sentFilesOf } from "./upload.js";
 
 const SHOWN_BYTES = 4096;
 const SHOWN_LINES = 8;
@@ -26,27 +26,27 @@ const chooseFiles = () =>
  * @param {AbortSignal} signal
  */
 export async function sendAgain({ id }, options, beside, signal) {
-  const files = sentFor(id) ?? (await chooseFiles());
+  const files = sentFilesOf(id) ?? (await chooseFiles());
   if (!files.length) throw new DOMException("No file was chosen", "AbortError");
-  go(await sendFiles(files, options, beside, signal));
+  navigate(await sendFiles(files, options, beside, signal));
 }
 
 /**
  * @param {Pick<Dataset, "id" | "filename">} dataset
  */
-export const askedAgainNote = ({ id, filename }) =>
-  !sentFor(id) && note(`You will be asked to choose ${filename} again.`);
+export const chooseAgainNote = ({ id, filename }) =>
+  !sentFilesOf(id) && note(`You will be asked to choose ${filename} again.`);
 
 /**
- * How the file that was just sent begins, to check a reading against. Nothing, unless it is text.
+ * The first lines of the uploaded file, if it is text, to check a preview against.
  * @param {Pick<Dataset, "id">} dataset
  */
 export async function firstLines({ id }) {
-  const [, file] = sentFor(id)?.[0] ?? [];
+  const [, file] = sentFilesOf(id)?.[0] ?? [];
   const text = await file?.slice(0, SHOWN_BYTES).text();
   if (!text || text.includes("\0")) return undefined;
   const lines = text.split(/\r\n?|\n/, SHOWN_LINES).join("\n");
-  return folded("The file’s first lines", h("pre", { tabindex: 0 }, lines));
+  return collapsible("The file’s first lines", h("pre", { tabindex: 0 }, lines));
 }
 
 /**
@@ -73,15 +73,23 @@ export function readingForm(dataset, signal, onSent) {
     { id: newId() },
     names.map((value) => h("option", { value })),
   );
-  const found = { placeholder: "Automatic" };
+  const automatic = { placeholder: "Automatic" };
   /** @type {(name: string, help?: string) => Child} */
   const text = (name, help) =>
-    field(name, textInput(name, "", { ...found, list: name.endsWith("_column") && columns.id }), {
-      help,
-    });
+    field(
+      name,
+      textInput(name, "", { ...automatic, list: name.endsWith("_column") && columns.id }),
+      {
+        help,
+      },
+    );
   /** @param {string} name */
   const choice = (name) =>
-    selectField(name, [["", found.placeholder], ...Object.entries(OPTION_LABELS[name] ?? {})], "");
+    selectField(
+      name,
+      [["", automatic.placeholder], ...Object.entries(OPTION_LABELS[name] ?? {})],
+      "",
+    );
   return form(
     "Read it again",
     async (values, element) => {
@@ -106,7 +114,7 @@ export function readingForm(dataset, signal, onSent) {
       timeZoneField("", { placeholder: "As in the file" }),
     ),
     checkbox("keep_returns", false),
-    askedAgainNote(dataset),
+    chooseAgainNote(dataset),
     columns,
   );
 }

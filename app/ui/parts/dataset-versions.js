@@ -1,18 +1,18 @@
-// A data set never changes, so whatever is added to it or said of it makes a new one.
+// A data set never changes, so adding files or changing an option makes a new version of it.
 
-import { datasetAddress, go } from "../core/address.js";
+import { datasetAddress, navigate } from "../core/address.js";
 import { hasCode } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { miningParameters, start } from "../core/jobs.js";
-import { DATE_ORDERS } from "../core/words.js";
+import { miningParameters, startJob } from "../core/jobs.js";
+import { DATE_ORDERS } from "../core/labels.js";
 import { form, select } from "./forms.js";
 import { notice } from "./messages.js";
-import { filesOf, post } from "./sending.js";
 import { copyShortlist } from "./shortlist.js";
+import { filesOf, postWithProgress } from "./upload.js";
 
 /**
  * What each new data set was made from, so that a question about it can be answered.
- * @type {Map<string, { base: Pick<Place, "job" | "datasetId">, files: [string, File][] }>}
+ * @type {Map<string, { base: Pick<ViewContext, "job" | "datasetId">, files: [string, File][] }>}
  */
 const origins = new Map();
 
@@ -21,7 +21,7 @@ export const originOf = (datasetId) => origins.get(datasetId);
 
 /**
  * Makes a new data set from this one, and runs the same job on it.
- * @param {Pick<Place, "job" | "datasetId" | "signal">} place
+ * @param {Pick<ViewContext, "job" | "datasetId" | "signal">} context
  * @param {[field: string, file: File][]} files
  * @param {Fields} options
  * @param {Element} beside
@@ -29,44 +29,44 @@ export const originOf = (datasetId) => origins.get(datasetId);
 export async function createVersion({ job, datasetId, signal }, files, options, beside) {
   const fields = { ...options, base_id: datasetId };
   /** @type {Dataset} */
-  const version = await post("/v1/datasets", files, fields, beside, signal);
+  const version = await postWithProgress("/v1/datasets", files, fields, beside, signal);
   origins.set(version.id, { base: { job, datasetId }, files });
   try {
-    const newJob = await start("/v1/jobs", { ...miningParameters(job), dataset_id: version.id });
+    const newJob = await startJob("/v1/jobs", { ...miningParameters(job), dataset_id: version.id });
     if (job) copyShortlist(job, newJob);
   } catch (error) {
     if (!hasCode(error, "dataset_failed")) throw error;
-    go(datasetAddress(version.id));
+    navigate(datasetAddress(version.id));
   }
 }
 
 /**
  * A form whose files and options make a new data set from this one.
  * @param {string} action
- * @param {Place} place
+ * @param {ViewContext} context
  * @param {...Child} children
  */
-export const addition = (action, place, ...children) =>
+export const versionForm = (action, context, ...children) =>
   form(
     action,
     ({ money, meaning, ...options }, element) => {
       if (meaning) options[String(meaning)] = money;
-      return createVersion(place, filesOf(element), options, element);
+      return createVersion(context, filesOf(element), options, element);
     },
     children,
   );
 
 /**
  * Asks whether dates start with the day or the month, if the file does not show it.
- * @param {Place} place
+ * @param {ViewContext} context
  */
-export function dateQuestion(place) {
-  const column = place.profile.columns.find(({ has_days, first }) => has_days && !first);
+export function dateQuestion(context) {
+  const column = context.profile.columns.find(({ has_days, first }) => has_days && !first);
   if (!column) return undefined;
   const choice = select("date_order", [["", "Choose"], ...Object.entries(DATE_ORDERS)], "", {
     "aria-label": "Order of day and month",
     required: true,
   });
   const words = `To go by the dates in ${column.name}, say whether they start with the day, as in 31/01, or the month, as in 01/31.`;
-  return notice(h("p", {}, words), addition("Read them so", place, choice));
+  return notice(h("p", {}, words), versionForm("Read them so", context, choice));
 }

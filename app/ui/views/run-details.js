@@ -1,14 +1,14 @@
 // How a mining job ran: its stage times and its compression, as pictures.
 
-import { card, facts, h, note } from "../core/dom.js";
-import { bytes, duration, percent, whole } from "../core/numbers.js";
-import { bars } from "../parts/charts.js";
+import { card, definitionList, h, note } from "../core/dom.js";
+import { bytes, duration, integer, percent } from "../core/formatting.js";
+import { barChartCard } from "../parts/charts.js";
 import { curlLine } from "../parts/downloads.js";
 
 const STAGES = { read: "Reading", mine: "Mining", rules: "Making rules", store: "Saving" };
 
 /**
- * @param {JobPlace} place
+ * @param {JobContext} context
  * @returns {Promise<View>}
  */
 export async function runDetails({ job, signal }) {
@@ -18,13 +18,13 @@ export async function runDetails({ job, signal }) {
   /** @type {[string, number][]} */
   const times = Object.entries(STAGES).map(([stage, title]) => [title, seconds[stage] ?? 0]);
 
-  const picture = bars.bind(null, signal);
-  const plain = levels ? "A counter for every possible combination" : "A bit for every basket";
-  const pictures = await Promise.all([
-    picture("Time", "What each stage took in the worker.", times, duration),
-    picture(
+  const barChart = barChartCard.bind(null, signal);
+  const baseline = levels ? "A counter for every possible combination" : "A bit for every basket";
+  const charts = await Promise.all([
+    barChart("Time", "What each stage took in the worker.", times, duration),
+    barChart(
       "Compression",
-      `${plain}, against what was kept. At most ${bytes(compression.peak_bytes)} at once.`,
+      `${baseline}, against what was kept. At most ${bytes(compression.peak_bytes)} at once.`,
       [
         ["Plain", compression.uncompressed_bytes],
         ["Compressed", compression.compressed_bytes],
@@ -33,20 +33,20 @@ export async function runDetails({ job, signal }) {
       1,
     ),
     vectors &&
-      picture("Vectors", "Each keeps the baskets with its items or, if fewer, those without.", [
+      barChart("Vectors", "Each keeps the baskets with its items or, if fewer, those without.", [
         ["With", vectors.original],
         ["Without", vectors.complement],
       ]),
     intersections &&
       Object.values(intersections).some(Boolean) &&
-      picture("Intersections", "How two vectors were joined, by the forms that they had.", [
+      barChart("Intersections", "How two vectors were joined, by the forms that they had.", [
         ["Both with", intersections.both_original],
         ["One of each", intersections.mixed],
         ["Both without", intersections.both_complement],
       ]),
     levels &&
       levels.length > 0 &&
-      picture(
+      barChart(
         "Levels",
         "The candidates that were given a counter, and those that proved frequent.",
         levels.flatMap(({ length, candidates, frequent }) => [
@@ -55,24 +55,27 @@ export async function runDetails({ job, signal }) {
         ]),
       ),
   ]);
-  const figures = facts(
+  const figures = definitionList(
     [
       ["Algorithm", result.algorithm.toUpperCase()],
       ["Time", duration(times.reduce((sum, [, time]) => sum + time, 0))],
-      ["Combinations", whole(result.itemsets)],
-      ["Rules", result.rules !== null && whole(result.rules)],
+      ["Combinations", integer(result.itemsets)],
+      ["Rules", result.rules !== null && integer(result.rules)],
       ["Memory saved", percent(Math.max(0, compression.percent_saved) / 100)],
     ],
     "figures",
   );
-  const asked = Object.entries(job.parameters).filter(([, value]) => value !== false);
+  const parameters = Object.entries(job.parameters).filter(([, value]) => value !== false);
   const content = [
     note("How Basketry counted, for the curious. None of this changes the result."),
     h("section", { class: "card" }, figures),
-    h("div", { class: "pair" }, pictures),
+    h("div", { class: "pair" }, charts),
     card(
       "The same job from a script",
-      curlLine("/v1/jobs?wait=60", { dataset_id: job.dataset_id, ...Object.fromEntries(asked) }),
+      curlLine("/v1/jobs?wait=60", {
+        dataset_id: job.dataset_id,
+        ...Object.fromEntries(parameters),
+      }),
     ),
   ];
   return { content };

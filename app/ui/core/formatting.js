@@ -3,10 +3,10 @@
 /** @param {Intl.NumberFormatOptions} options */
 const format = (options) => new Intl.NumberFormat(undefined, options).format;
 
-export const whole = format({ maximumFractionDigits: 0 });
-export const signed = format({ maximumFractionDigits: 0, signDisplay: "exceptZero" });
+export const integer = format({ maximumFractionDigits: 0 });
+export const signedInteger = format({ maximumFractionDigits: 0, signDisplay: "exceptZero" });
 export const money = format({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
-export const brief = format({ maximumSignificantDigits: 3 });
+export const threeDigits = format({ maximumSignificantDigits: 3 });
 const roundPercent = format({ style: "percent", maximumFractionDigits: 0 });
 const finePercent = format({ style: "percent", maximumSignificantDigits: 2 });
 const tenths = format({ maximumFractionDigits: 1, minimumFractionDigits: 1 });
@@ -19,34 +19,37 @@ export function percent(share) {
 }
 
 /** @param {number} ratio */
-export const times = (ratio) => `${(ratio < 1 ? money : ratio < 100 ? tenths : whole)(ratio)}×`;
+export function multiplier(ratio) {
+  if (ratio < 1) return `${money(ratio)}×`;
+  return `${ratio < 100 ? tenths(ratio) : integer(ratio)}×`;
+}
 
 /** @param {number} change A difference of two shares. */
-export const points = (change) =>
-  `${signed(100 * change)} point${Math.round(100 * Math.abs(change)) === 1 ? "" : "s"}`;
+export const percentagePoints = (change) =>
+  `${signedInteger(100 * change)} point${Math.round(100 * Math.abs(change)) === 1 ? "" : "s"}`;
 
 /**
  * @param {number} count
  * @param {string} noun
  */
-export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const countOf = (count, noun) => `${integer(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 /** @param {number} count */
 export function bytes(count) {
   const power = Math.min(Math.floor(Math.log10(count || 1) / 3), 6);
-  return `${brief(count / 1000 ** power)} ${["bytes", "kB", "MB", "GB", "TB", "PB", "EB"][power]}`;
+  return `${threeDigits(count / 1000 ** power)} ${["bytes", "kB", "MB", "GB", "TB", "PB", "EB"][power]}`;
 }
 
 /** @param {number} seconds */
 export const duration = (seconds) =>
-  seconds < 1 ? `${brief(1000 * seconds)} ms` : `${brief(seconds)} s`;
+  seconds < 1 ? `${threeDigits(1000 * seconds)} ms` : `${threeDigits(seconds)} s`;
 
 /** @param {string} time */
-export const moment = (time) =>
+export const dateAndTime = (time) =>
   new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /** @param {string} time */
-export const day = (time) =>
+export const dayAndMonth = (time) =>
   new Date(time).toLocaleDateString(undefined, { day: "numeric", month: "short" });
 
 /**
@@ -54,4 +57,4 @@ export const day = (time) =>
  * @param {Scalar} number
  * @param {number} factor
  */
-export const scaled = (number, factor) => Number((Number(number) * factor).toPrecision(12));
+export const scale = (number, factor) => Number((Number(number) * factor).toPrecision(12));

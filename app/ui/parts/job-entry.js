@@ -1,0 +1,54 @@
+// A job in a line or two, for lists and headings.
+
+import { jobAddress } from "../core/address.js";
+import { h } from "../core/dom.js";
+import { dateAndTime } from "../core/formatting.js";
+import { jobDetails, listOf } from "../core/labels.js";
+import { itemName } from "./items.js";
+
+/** @param {...Child} parts Empty ones are left out. */
+export const joinWithDots = (...parts) =>
+  parts.filter(Boolean).map((part, index) => [index > 0 && " · ", part]);
+
+/**
+ * A job's details, with the items that it was asked about.
+ * @param {Job} job
+ * @param {number} maxItems The items to name in each list.
+ * @returns {Child[]}
+ */
+export function jobDetailsWithItems(job, maxItems = 3) {
+  const source = { items: String(job.links.items), profile: job.dataset };
+  /** @type {(words: string, name: string) => Child} */
+  function itemList(words, name) {
+    const items = listOf(job.parameters[name]);
+    const named = items
+      .slice(0, maxItems)
+      .map((item, index) => [index > 0 && ", ", itemName(source, { item })]);
+    const rest = items.length - named.length;
+    return named.length > 0 && [words, named, rest > 0 && ` and ${rest} more`];
+  }
+  return [
+    ...jobDetails(job),
+    itemList("with ", "must_contain"),
+    itemList("leading to ", "consequent_items"),
+    itemList("without ", "exclude_items"),
+  ];
+}
+
+/**
+ * A link to a job.
+ * @param {Job} job
+ * @param {string} title
+ * @param {string[]} details
+ */
+export const jobEntry = (job, title, details) =>
+  h(
+    "a",
+    { class: "entry", href: jobAddress(job) },
+    h("strong", {}, title),
+    h(
+      "small",
+      {},
+      joinWithDots(...details, ...jobDetailsWithItems(job), dateAndTime(job.created_at)),
+    ),
+  );
