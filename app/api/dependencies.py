@@ -13,7 +13,7 @@ from app.store.retention import note_use
 from basketry.errors import DatasetFailedError, ResultNotAvailableError
 from basketry.jobs.kinds import kinds
 from basketry.results.stored import StoredTable
-from basketry.results.tables import TableKind
+from basketry.results.tables import TABLES
 
 
 async def _store(request: Request) -> Store:
@@ -58,11 +58,11 @@ ReadyDataset = Annotated[Dataset, Depends(_ready_dataset)]
 
 
 def table_of(store: Store, job: Job, route: str) -> StoredTable | None:
-    """The table that a job has behind the route `itemsets` or `rules`."""
-    table = kinds()[job.kind].tables.get(route)
-    if table not in job.tables:
-        return None
-    return StoredTable(RedisResult(store, job), job.id, cast(TableKind, table), job.tables[table])
+    """The table that a job has behind a route such as `rules`, if it has one."""
+    for kind, chunk_rows in job.tables.items():
+        if TABLES[kind].route == route:
+            return StoredTable(RedisResult(store, job), job.id, kind, chunk_rows)
+    return None
 
 
 def required_table(store: Store, job: Job, route: str) -> StoredTable:
@@ -75,13 +75,8 @@ def required_table(store: Store, job: Job, route: str) -> StoredTable:
     raise ResultNotAvailableError(f"A job of the kind {job.kind} has no {route}; a mining job has.")
 
 
-async def _itemsets(store: TheStore, job: SucceededJob) -> StoredTable:
-    return required_table(store, job, "itemsets")
-
-
 async def _rules(store: TheStore, job: SucceededJob) -> StoredTable:
     return required_table(store, job, "rules")
 
 
-Itemsets = Annotated[StoredTable, Depends(_itemsets)]
 Rules = Annotated[StoredTable, Depends(_rules)]

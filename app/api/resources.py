@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Union
 from urllib.parse import urlencode
 
 from fastapi import Query, Response
-from pydantic import BaseModel, ConfigDict
 
 from app import records
 from app.records import Problem, Progress, Status
 from basketry.data.profile import Profile
+from basketry.fields import Documented
 from basketry.jobs.kinds import kinds
+from basketry.results.rows import Page
+from basketry.results.tables import TABLES
 from basketry.summaries import Summary
 
 if TYPE_CHECKING:
@@ -27,16 +29,12 @@ Cursor = Annotated[
 ]
 
 
-class _Resource(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
-
+class _Resource(Documented):
     id: str
     """Random, and not to be guessed."""
 
 
-class _Lifetime(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
-
+class _Lifetime(Documented):
     error: Problem | None
     """Why it failed."""
     created_at: datetime
@@ -110,23 +108,12 @@ class UnreadDataset(_Lifetime, _Upload):
 Dataset = ReadyDataset | UnreadDataset
 
 
-class _Listing(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
-
-    total: int
-    """The number on all pages."""
-    next_cursor: str | None
-    """The `cursor` of the next page, or null on the last."""
+class JobList(Page[Job]):
+    """Jobs, the newest first."""
 
 
-class JobList(_Listing):
-    results: list[Job]
-    """The newest first."""
-
-
-class DatasetList(_Listing):
-    results: list[Dataset]
-    """The newest first."""
+class DatasetList(Page[Dataset]):
+    """Data sets, the newest first."""
 
 
 def path_of(record: records.Job | records.Dataset) -> str:
@@ -153,9 +140,10 @@ def _job_links(job: records.Job) -> dict[str, str]:
         links[rows] = f"{dataset}/{rows}?{query}".rstrip("?")
     if not job.ended:
         links["cancel"] = f"{path}/cancel"
-    for route, table in kind.tables.items():
-        if table in job.tables:
-            links |= {route: f"{path}/{route}", f"{route}_csv": f"{path}/{route}.csv"}
+    for table in (TABLES[name] for name in job.tables):
+        links[table.route] = f"{path}/{table.route}"
+        if "csv" in table.formats:
+            links[f"{table.route}_csv"] = f"{path}/{table.route}.csv"
     if kind.has_report and job.result:
         links["report"] = f"{path}/report"
     return links

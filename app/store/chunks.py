@@ -13,8 +13,8 @@ from basketry.kernels.constants import CODE_TYPES
 from basketry.kernels.masks import as_lists, masks_of
 from basketry.kernels.packing import pack, pack_masks, unpack, unpack_masks
 from basketry.kernels.sets import sets_of
+from basketry.results.columns import COUNT, MASK, MASK_SUFFIX, SET
 from basketry.results.storage import Types
-from basketry.results.tables import COUNT, MASK, MASKS_ENDING, SET
 
 _OTHER_FORMS = {
     SET: [MASK, *(pa.list_(pa.from_numpy_dtype(kind)) for kind in CODE_TYPES)],
@@ -24,7 +24,7 @@ _OTHER_FORMS = {
 
 def value_names(types: Types) -> list[str]:
     """Those that these columns are read from."""
-    stored = {name.removesuffix(MASKS_ENDING): kind for name, kind in types.items()}
+    stored = {name.removesuffix(MASK_SUFFIX): kind for name, kind in types.items()}
     return [*stored, *(f"{name}_sizes" for name in stored if stored[name] in (SET, MASK))]
 
 
@@ -54,7 +54,7 @@ def encoded(chunk: pa.RecordBatch, types: Types) -> dict[str, pa.Array]:
 def decoded(values: Mapping[str, pa.Array], types: Types) -> pa.RecordBatch:
     columns = {}
     for name, wanted in types.items():
-        stored = name.removesuffix(MASKS_ENDING)
+        stored = name.removesuffix(MASK_SUFFIX)
         column = values[stored]
         if wanted == SET:
             column = _lists(column, values[f"{stored}_sizes"])

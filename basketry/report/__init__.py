@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from typing import Any
 from urllib.parse import urlencode
@@ -17,7 +16,7 @@ from basketry.report.listing import ReportQuery, list_rules
 from basketry.report.naming import Namer
 from basketry.results.exports.lines import Record, records
 from basketry.results.paging import find_page
-from basketry.results.query import ItemsetQuery
+from basketry.results.parameters import RowQuery
 from basketry.results.stored import StoredTable
 from basketry.results.view import View
 
@@ -52,9 +51,7 @@ def render(
     rules: StoredTable | None,
     itemsets: StoredTable | None,
     query: ReportQuery,
-    downloads: Mapping[str, Sequence[str]],
 ) -> str:
-    """`downloads` has the extensions that `rules` and `itemsets` come in."""
     table = rules or itemsets
     assert table is not None
     listing = None if rules is None else list_rules(rules, query)
@@ -76,11 +73,6 @@ def render(
     sets += [row["items"] for row in parts["top_items"] + parts["top_itemsets"]]
     excluded = getattr(job.parameters, "exclude_items", [])
     asked = urlencode(listing.asked if listing else {}, doseq=True)
-    links = {
-        f"{rows}.{extension}": f"../{job.id}/{rows}.{extension}?{asked * (rows == 'rules')}"
-        for rows, own in (("rules", rules), ("itemsets", itemsets))
-        for extension in (downloads[rows] if own else ())
-    }
     return _templates.get_template(template).render(
         parts,
         job=job,
@@ -88,11 +80,18 @@ def render(
         listing=listing,
         namer=Namer(table, [*sets, *parts["first_baskets"], excluded]),
         excluded=excluded,
-        downloads={name: link.removesuffix("?") for name, link in links.items()},
+        downloads=_download_links(rules, asked) | _download_links(itemsets),
         workbench=f"../../../#/jobs/{job.id}/rules?{asked}".removesuffix("?"),
         script=_SCRIPT,
         policy=_POLICY,
     )
+
+
+def _download_links(table: StoredTable | None, query: str = "") -> dict[str, str]:
+    if table is None:
+        return {}
+    names = [f"{table.declaration.route}.{extension}" for extension in table.declaration.formats]
+    return {name: f"../{table.job_id}/{name}?{query}".removesuffix("?") for name in names}
 
 
 def _examples(job: JobDescription, itemsets: StoredTable | None) -> dict[str, Any]:
@@ -102,7 +101,7 @@ def _examples(job: JobDescription, itemsets: StoredTable | None) -> dict[str, An
     if not job.parameters.selection:
         examples["first_baskets"] = job.profile.first_baskets
     if itemsets is not None:
-        combinations = View(itemsets, ItemsetQuery(min_length=2))
+        combinations = View(itemsets, RowQuery(min_length=2))
         examples["top_itemsets"] = records(combinations, find_page(combinations, _TOP_ITEMS).rows)
     return examples
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from basketry.report import plots
 from basketry.report.listing import Listing
-from basketry.results.columns import Numbers, needs
+from basketry.results.columns import Numbers, needed_columns
 from basketry.results.exports.lines import Record, records
 
 SIGNIFICANCE = 0.05
@@ -69,7 +69,7 @@ def _segments(listing: Listing) -> list[Segment]:
     own = ["segment", "other_transactions"] if table.segments else []
     counts = np.zeros((len(names), len(VERDICTS)), np.int64)
     sizes = np.zeros(len(names), np.int64)
-    for batch in view.unsorted_batches(needs(judged, own)):
+    for batch in view.unsorted_batches(needed_columns(judged, own)):
         cells = _verdicts(*(column.compute(batch) for column in judged))
         if own:
             segment = batch["segment"].to_numpy()

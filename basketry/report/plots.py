@@ -15,7 +15,7 @@ import numpy as np
 
 from basketry.arrays import Floats
 from basketry.report.listing import Listing, items_of
-from basketry.results.columns import SIDES, Numbers, needs
+from basketry.results.columns import SIDES, Numbers, needed_columns
 from basketry.results.paging import sample
 
 _Node = TypeVar("_Node")
@@ -61,7 +61,7 @@ def sampled(listing: Listing, *names: str) -> list[Numbers]:
     if listing.total > len(rows):
         rows = np.union1d(sample(view, _SAMPLED_RULES).rows, rows[:_SAMPLED_RULES])
     columns = [view.columns.named(name, "report") for name in names]
-    batch = view.fetch(rows, needs(columns))
+    batch = view.fetch(rows, needed_columns(columns))
     return [column.compute(batch) for column in columns]
 
 

@@ -23,7 +23,8 @@ from basketry.results.exports.lines import CSV
 from basketry.results.exports.streams import Stream
 from basketry.results.exports.text import Cells, number_cells, spelt, wrap
 from basketry.results.page_size import rows_that_fit, text_bytes
-from basketry.results.query import MOST_PAGE_ROWS
+from basketry.results.parameters import DEFAULT_PAGE_ROWS, MOST_PAGE_ROWS
+from basketry.results.rows import Page
 
 # Enough for any currency, and few enough to round a float's error away.
 _MONEY_DIGITS = 4
@@ -31,7 +32,7 @@ _ROWS_AT_ONCE = 65_536
 
 
 class _Paging(Documented):
-    limit: Annotated[int, Field(ge=1, le=MOST_PAGE_ROWS)] = 100
+    limit: Annotated[int, Field(ge=1, le=MOST_PAGE_ROWS)] = DEFAULT_PAGE_ROWS
     """The most rows on a page. A page of large rows has fewer, and a `next_cursor`."""
     cursor: Annotated[str, Field(pattern=r"^[0-9]{0,18}$")] = ""
     """The `next_cursor` of the page before. Send the same other parameters with it."""
@@ -89,19 +90,12 @@ class Transaction(Documented):
     """Those that were asked for."""
 
 
-class _Page(Hinted):
-    total: int
-    """The rows on all pages together."""
-    next_cursor: str | None
-    """Send it as `cursor` for the next page. Null on the last."""
+class ItemPage(Page[Item], Hinted):
+    """Items, the commonest first."""
 
 
-class ItemPage(_Page):
-    results: list[Item]
-
-
-class TransactionPage(_Page):
-    results: list[Transaction]
+class TransactionPage(Page[Transaction], Hinted):
+    """Transactions, in the file's order."""
 
 
 def item_page(selected: Selected, query: ItemQuery) -> dict[str, object]:
@@ -163,7 +157,7 @@ def transactions_csv(selected: Selected, query: TransactionQuery) -> Stream:
     opening, separator, closing = CSV.around_sets
     sets = {name: wrap("", CSV.item(texts), separator) for name, texts in _texts(selected).items()}
     asked = _asked(selected, query.columns)
-    header = ["id", *sets, *["value"] * bool(selected.lines.money)]
+    header = ["id", *sets, "value"] if selected.lines.money else ["id", *sets]
     header += CSV.text(pa.array(asked, pa.large_string())).to_pylist()
     yield f"{','.join(header)}\n".encode()
     sizes = _TransactionBytes(selected, asked)

@@ -9,28 +9,30 @@ import pyarrow.compute as pc
 from basketry.data.names import NameIndex
 from basketry.errors import UnknownItemError
 from basketry.kernels.sets import summed
-from basketry.results.columns import SIDES, Column, Columns, Numbers, unknown_name
-from basketry.results.query import sides_of
+from basketry.results.columns import FLAG, SIDES, Expression, Numbers, unknown_name
+from basketry.results.parameters import parse_rule
 from basketry.results.stored import StoredTable
-from basketry.results.tables import FLAG
+from basketry.results.table_columns import TableColumns
 
 
-def condition(table: StoredTable, columns: Columns, parameter: str, value: Any) -> Column:
+def condition(table: StoredTable, columns: TableColumns, parameter: str, value: Any) -> Expression:
     """Whether a row passes this field of a query."""
     if parameter.endswith(("contains", "excludes")):
         return _of_items(table, columns, parameter, value)
     if parameter == "only":
-        return _among(table, [sides_of(rule) for rule in value])
+        return _among(table, [parse_rule(rule) for rule in value])
     is_bound = parameter.startswith(("min_", "max_"))
     column = columns.named(parameter.partition("_")[2] if is_bound else parameter, parameter)
     if is_bound:
         test = np.greater_equal if parameter.startswith("min_") else np.less_equal
-        return Column(column.needs, lambda batch: test(column.compute(batch), value), FLAG)
+        return Expression(column.needs, lambda batch: test(column.compute(batch), value), FLAG)
     wanted = _segment_codes(table, value) if parameter == "segment" else [value]
-    return Column(column.needs, lambda batch: np.isin(column.compute(batch), wanted), FLAG)
+    return Expression(column.needs, lambda batch: np.isin(column.compute(batch), wanted), FLAG)
 
 
-def _of_items(table: StoredTable, columns: Columns, parameter: str, names: list[str]) -> Column:
+def _of_items(
+    table: StoredTable, columns: TableColumns, parameter: str, names: list[str]
+) -> Expression:
     side = parameter.removesuffix("_contains")
     sets = (side,) if side in columns.sets else columns.sets
     codes = _item_codes(table, parameter, names)
@@ -41,10 +43,10 @@ def _of_items(table: StoredTable, columns: Columns, parameter: str, names: list[
     def compute(batch: pa.RecordBatch) -> Numbers:
         return np.equal(summed([batch[name] for name in sets], is_named), required)
 
-    return Column(sets, compute, FLAG)
+    return Expression(sets, compute, FLAG)
 
 
-def _among(table: StoredTable, rules: list[tuple[list[str], list[str]]]) -> Column:
+def _among(table: StoredTable, rules: list[tuple[list[str], list[str]]]) -> Expression:
     """A rule is told by a sum of random numbers, one for each item and side.
 
     That two of the sums are equal by accident has a chance of 1 in 2**64.
@@ -61,7 +63,7 @@ def _among(table: StoredTable, rules: list[tuple[list[str], list[str]]]) -> Colu
         left, right = (summed([batch[side]], numbers[at]) for at, side in enumerate(SIDES))
         return np.asarray(pc.is_in(pa.array(left + right), pa.array(wanted)))
 
-    return Column(SIDES, compute, FLAG)
+    return Expression(SIDES, compute, FLAG)
 
 
 def _item_codes(table: StoredTable, parameter: str, names: list[str]) -> list[int]:

@@ -107,3 +107,8 @@ FURTHER_MEASURES: dict[str, Measure] = {
         p_value,
     )
 }
+MEASURES: dict[str, Measure] = {
+    "support": lambda counts: support(counts.both, counts.transactions),
+    **USUAL_MEASURES,
+    **FURTHER_MEASURES,
+}

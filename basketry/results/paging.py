@@ -7,7 +7,7 @@ late page costs no more than the first.
 import base64
 import hashlib
 from bisect import bisect_right
-from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,20 +18,21 @@ from basketry.errors import InvalidCursorError
 from basketry.kernels.sets import summed
 from basketry.results.exports.lines import json_array
 from basketry.results.page_size import rows_that_fit, text_bytes
+from basketry.results.parameters import Paging
 from basketry.results.sorting import after
 from basketry.results.view import View
 
 _DIGEST_BYTES = 8
 
 
-class Page(NamedTuple):
+class PageRows(NamedTuple):
     rows: Int64s
     """Row numbers in the table."""
     total: int
     next_cursor: str | None
 
 
-def find_page(view: View, limit: int, cursor: str | None = None) -> Page:
+def find_page(view: View, limit: int, cursor: str | None = None) -> PageRows:
     total, last = _decode(view, cursor) if cursor else (None, None)
     if not view.is_filtered:
         total = view.chunk_starts[-1]
@@ -55,19 +56,23 @@ def find_page(view: View, limit: int, cursor: str | None = None) -> Page:
 
     total = counted if total is None else total
     next_cursor = _encode(view, total, best[:, limit - 1]) if best.shape[1] > limit else None
-    return Page(best[-1, :limit].astype(np.int64), total, next_cursor)
+    return PageRows(best[-1, :limit].astype(np.int64), total, next_cursor)
 
 
-def sample(view: View, limit: int) -> Page:
+def sample(view: View, limit: int) -> PageRows:
     """Rows spread evenly over the default order, and then put in the view's."""
     kept = np.concatenate([np.empty(0, np.int32), *map(view.kept_rows, view.chunks)])
     size = min(limit, len(kept))
     rows = kept[np.arange(size) * len(kept) // max(size, 1)].astype(np.int64)
-    return Page(view.in_order(rows), len(kept), None)
+    return PageRows(view.in_order(rows), len(kept), None)
 
 
-def bounded_page(view: View, find: Callable[[int], Page], limit: int) -> tuple[Page, bytes]:
-    """The page that `find` gives for `limit`, or for less if it is too large; and its JSON rows."""
+def read_page(view: View, paging: Paging) -> tuple[PageRows, bytes]:
+    """A page and its rows as JSON. It has fewer rows than the limit if they are too large."""
+    find = (
+        partial(sample, view) if paging.sample else partial(find_page, view, cursor=paging.cursor)
+    )
+    limit = paging.limit
     while len((page := find(limit)).rows):
         batch = view.fetch(page.rows, view.columns.stored)
         limit = rows_that_fit(_row_bytes(view, batch))

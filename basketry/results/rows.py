@@ -1,43 +1,17 @@
-"""The shapes of JSON answers, for the OpenAPI document. The rows themselves are written in bulk."""
+"""The models of pages and rows, for the OpenAPI document. Result rows are written in bulk."""
 
-from typing import TYPE_CHECKING, Any
+from functools import cache
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import pyarrow as pa
 from pydantic import ConfigDict, Field, create_model
 
 from basketry.fields import Documented
-from basketry.results.columns import labels_of
-from basketry.results.tables import (
-    COUNT,
-    FLAG,
-    NUMBER,
-    SEGMENT,
-    SET,
-    TABLES,
-    TableKind,
-    stored_columns,
-)
+from basketry.results.columns import COUNT, FLAG, NUMBER, SEGMENT, SET, StoredColumn, labels_of
+from basketry.results.tables import TableDeclaration, tables_behind
 
-
-class _Itemset(Documented):
-    support: float
-    """`count` as a share of all transactions."""
-
-
-class _Rule(Documented):
-    model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, float | None]
-
-    support: float
-    """`count` as a share of all transactions."""
-    confidence: float
-    """`count` as a share of `antecedent_count`."""
-    lift: float
-    """How many times as often the sides meet as they would by chance."""
-
-
-_OF_COMPARISONS = "they are a comparison's"
-_TYPES: dict[pa.DataType, Any] = {
+_Row = TypeVar("_Row")
+_JSON_TYPES: dict[pa.DataType, Any] = {
     SET: list[str],
     SEGMENT: str,
     COUNT: int,
@@ -46,46 +20,57 @@ _TYPES: dict[pa.DataType, Any] = {
 }
 
 
-def _members(kind: TableKind, always_of: TableKind) -> dict[str, Any]:
-    """The stored columns of this kind, of which every row has those that `always_of` requires."""
-    always = stored_columns(always_of, optional=())
-    members: dict[str, Any] = {}
-    for name, (type, description, only_if) in TABLES[kind].items():
-        if name in always:
-            members[name] = _TYPES[type], Field(description=description)
-        else:
-            about = f"{description} Rows have it if {only_if or _OF_COMPARISONS}."
-            members[name] = _TYPES[type] | None, Field(None, description=about)
-        if type == SET:
-            about = f"If the data set has labels: those of `{name}`, in the same order."
-            members[labels_of(name)] = list[str] | None, Field(None, description=about)
-    return members
-
-
-if TYPE_CHECKING:
-    Itemset = _Itemset
-    Rule = _Rule
-else:
-    Itemset = create_model("Itemset", __base__=_Itemset, **_members("itemsets", "itemsets"))
-    Rule = create_model(
-        "Rule",
-        __base__=_Rule,
-        __doc__="Further members are the `measures` asked for and, in a comparison, each measure "
-        "again as `other_…`, and `confidence_change`. An infinite or undefined one is null.",
-        **_members("comparison", "rules"),
-    )
-
-
-class _Page(Documented):
+class Page(Documented, Generic[_Row]):
+    results: list[_Row]
     total: int
-    """The rows that pass the filters, on all pages together."""
+    """The number that pass the filters, on all pages together."""
     next_cursor: str | None
     """Send it as `cursor` for the next page. Null on the last."""
 
 
-class ItemsetPage(_Page):
-    results: list[Itemset]
+class _RowWithFurtherMembers(Documented):
+    """Further members are the `measures` asked for and, in a comparison, each measure again as
+    `other_…`, and `confidence_change`. An infinite or undefined one is null."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, float | None]
 
 
-class RulePage(_Page):
-    results: list[Rule]
+@cache
+def row_model(tables: tuple[TableDeclaration, ...]) -> type[Documented]:
+    """For the tables behind one route. The model for `/rules` is called Rule."""
+    documented = {table.title: _documented_columns(table) for table in tables}
+    columns = {name: each for of_table in documented.values() for name, each in of_table.items()}
+    members: dict[str, Any] = {}
+    for name, column in columns.items():
+        titles = [title for title in documented if name in documented[title]]
+        json_type = _JSON_TYPES[column.type]
+        if column.is_optional or len(titles) < len(tables):
+            condition = column.only_if or f"they are from {' or '.join(titles)}"
+            about = f"{column.description} Rows have it if {condition}."
+            members[name] = json_type | None, Field(None, description=about)
+        else:
+            members[name] = json_type, Field(description=column.description)
+        if column.type == SET:
+            about = f"If the data set has labels: those of `{name}`, in the same order."
+            members[labels_of(name)] = list[str] | None, Field(None, description=about)
+    is_complete = all(name in members for table in tables for name in table.computed)
+    base = Documented if is_complete else _RowWithFurtherMembers
+    model_name = tables[0].route.removesuffix("s").capitalize()
+    return create_model(model_name, __base__=base, __doc__=base.__doc__, **members)
+
+
+def _documented_columns(table: TableDeclaration) -> dict[str, StoredColumn]:
+    computed = {
+        name: StoredColumn(NUMBER, column.description)
+        for name, column in table.computed.items()
+        if column.description
+    }
+    return {**table.stored, **computed}
+
+
+# A recommendation shows the rule behind it.
+if TYPE_CHECKING:
+    Rule = Documented
+else:
+    Rule = row_model(tables_behind("rules"))

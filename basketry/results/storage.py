@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from pydantic import BaseModel
 
 from basketry.kernels.masks import as_lists, masks_of
-from basketry.results.tables import MASK, MASKS_ENDING, SET
+from basketry.results.columns import MASK, MASK_SUFFIX, SET
 
 Types = Mapping[str, pa.DataType]
 
@@ -60,7 +60,7 @@ class MemoryResult:
         chunk = self._chunks[table][number]
         return pa.record_batch(
             {
-                name: _converted(chunk[name.removesuffix(MASKS_ENDING)], wanted)
+                name: _converted(chunk[name.removesuffix(MASK_SUFFIX)], wanted)
                 for name, wanted in types.items()
             }
         )

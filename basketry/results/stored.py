@@ -10,18 +10,19 @@ from pydantic import BaseModel
 
 from basketry.arrays import narrowed
 from basketry.cancellation import stop_if_abandoned
+from basketry.results.columns import MASK, MASK_SUFFIX, Totals
 from basketry.results.storage import ResultReader, ResultWriter
-from basketry.results.tables import MASK, MASKS_ENDING, TABLES, TableKind, stored_columns
+from basketry.results.tables import TABLES, TableKind
 
 
-class _AboutNames(BaseModel):
+class _NamesMetadata(BaseModel):
     has_labels: bool = False
     has_counts: bool = False
     are_exact: bool = True
     """Format 1, which has no such description, never folded names."""
 
 
-class _AboutTable(BaseModel):
+class _TableMetadata(BaseModel):
     transactions: int
     other_transactions: int | None = None
     optional: Sequence[str] = ()
@@ -47,7 +48,7 @@ def put_names(
             writer.put_array(f"{prefix}labels", own_labels)
     if counts is not None:
         writer.put_array("item_counts", narrowed(np.asarray(counts)))
-    about = _AboutNames(
+    about = _NamesMetadata(
         has_labels=labels is not None, has_counts=counts is not None, are_exact=exact
     )
     writer.put_description("names", about)
@@ -67,11 +68,11 @@ def put_table(
 
     `optional` names the optional columns that the chunks have, which an empty table has too.
     """
-    types = {name: TABLES[kind][name].type for name in stored_columns(kind, optional)}
+    types = {name: TABLES[kind][name].type for name in TABLES[kind].stored_columns(optional)}
     rows = writer.put_chunks(kind, filter(len, chunks), types)
     if "segment" in types:
         writer.put_array(f"{kind}/segments", pa.array(segments, pa.large_string()))
-    about = _AboutTable(
+    about = _TableMetadata(
         transactions=transactions, other_transactions=other_transactions, optional=optional
     )
     writer.put_description(kind, about)
@@ -85,30 +86,35 @@ class StoredTable:
         self, reader: ResultReader, job_id: str, kind: TableKind, chunk_rows: Sequence[int]
     ) -> None:
         self._reader = reader
-        self.kind = kind
+        self.job_id, self.kind = job_id, kind
+        self.declaration = TABLES[kind]
         # The content never changes, so this is safe to cache by.
         self.key = f"{job_id}/{kind}"
         # The rows in each chunk, from 1 to CHUNK_ROWS. An empty table has no chunks.
         self.chunk_rows = chunk_rows
 
     @cached_property
-    def _about(self) -> tuple[_AboutNames, _AboutTable]:
+    def _metadata(self) -> tuple[_NamesMetadata, _TableMetadata]:
         names, table = self._reader.descriptions(self.kind)
-        return _AboutNames.model_validate_json(names), _AboutTable.model_validate_json(table)
+        return _NamesMetadata.model_validate_json(names), _TableMetadata.model_validate_json(table)
 
     @cached_property
     def columns(self) -> list[str]:
         """The stored columns that this table has."""
-        return stored_columns(self.kind, self._about[1].optional)
+        return self.declaration.stored_columns(self._metadata[1].optional)
 
     @property
     def transactions(self) -> int:
-        return self._about[1].transactions
+        return self._metadata[1].transactions
 
     @property
     def other_transactions(self) -> int | None:
         """In a comparison, the size of the other side. With segments, each row has its own."""
-        return self._about[1].other_transactions
+        return self._metadata[1].other_transactions
+
+    @property
+    def totals(self) -> Totals:
+        return Totals(self.transactions, self.other_transactions)
 
     @cached_property
     def segments(self) -> list[str]:
@@ -124,28 +130,28 @@ class StoredTable:
     @cached_property
     def labels(self) -> pa.LargeStringArray | None:
         """A label for each of `names`, if the data set has labels."""
-        return self._reader.array("labels") if self._about[0].has_labels else None
+        return self._reader.array("labels") if self._metadata[0].has_labels else None
 
     @property
     def has_exact_names(self) -> bool:
         """Whether the data set was read with `names=exact`."""
-        return self._about[0].are_exact
+        return self._metadata[0].are_exact
 
     def unused_names(self) -> pa.LargeStringArray:
-        """The data set's other items, which tell a rare item from a misspelt one."""
+        """The data set's other items, so that a rare item is not taken for a misspelt one."""
         return self._reader.array("unused_names")
 
     def unused_labels(self) -> pa.LargeStringArray | None:
-        return self._reader.array("unused_labels") if self._about[0].has_labels else None
+        return self._reader.array("unused_labels") if self._metadata[0].has_labels else None
 
     def item_counts(self) -> pa.Array | None:
         """The count of each of `names`, then of each unused one. Format 1 has none."""
-        return self._reader.array("item_counts") if self._about[0].has_counts else None
+        return self._reader.array("item_counts") if self._metadata[0].has_counts else None
 
     def read(self, chunk: int, columns: Sequence[str]) -> pa.RecordBatch:
         stop_if_abandoned()
         types = {
-            name: MASK if name.endswith(MASKS_ENDING) else TABLES[self.kind][name].type
+            name: MASK if name.endswith(MASK_SUFFIX) else self.declaration[name].type
             for name in columns
         }
         return self._reader.chunk(self.kind, chunk, types)

@@ -10,15 +10,15 @@ import pyarrow as pa
 from basketry.arrays import Floats, Int32s, Int64s
 from basketry.kernels.constants import CHUNK_ROWS
 from basketry.kernels.sets import summed, within_quota
-from basketry.results.columns import Column, Columns, Numbers, needs, unknown_name
+from basketry.results.columns import Expression, Numbers, needed_columns
 from basketry.results.filters import condition
-from basketry.results.measures import FURTHER_MEASURES, USUAL_MEASURES
-from basketry.results.query import ItemsetQuery, RuleQuery
+from basketry.results.parameters import DownloadOptions, Paging, RowQuery
 from basketry.results.sorting import ROWS_PER_SAMPLE, after, in_order
 from basketry.results.stored import StoredTable
+from basketry.results.table_columns import TableColumns
 
-# A query may be of a subclass with further fields, such as a page's.
-_FIELDS = {*ItemsetQuery.model_fields, *RuleQuery.model_fields}
+# A query may also have these fields, which its route deals with.
+_ROUTE_FIELDS = {*Paging.model_fields, *DownloadOptions.model_fields}
 _ROW = "row"
 _ROWS_PER_LEADER = 32
 
@@ -29,13 +29,13 @@ class View:
     Making one raises whatever is wrong with the query.
     """
 
-    def __init__(
-        self, table: StoredTable, query: ItemsetQuery | RuleQuery, limit: int | None = None
-    ) -> None:
-        asked = query.model_dump(include=_FIELDS & query.model_fields_set, exclude_defaults=True)
+    def __init__(self, table: StoredTable, query: RowQuery, limit: int | None = None) -> None:
+        asked = query.model_dump(
+            include=query.model_fields_set - _ROUTE_FIELDS, exclude_defaults=True
+        )
         self.table = table
-        self.columns = Columns(table)
-        self.shown = self.columns.shown(_further_measures(asked.pop("measures", [])))
+        self.columns = TableColumns(table)
+        self.shown = self.columns.shown(asked.pop("measures", []))
         self.signature = f"{table.key} {asked}"
         """Equal for two views of the same rows in the same order."""
         self.chunk_starts = list(accumulate(table.chunk_rows, initial=0))
@@ -43,7 +43,7 @@ class View:
         self.is_sorted, self.is_filtered = bool(self._keys), bool(asked)
         most_per_item = asked.pop("max_per_item", None)
         self._filters = [condition(table, self.columns, *field) for field in asked.items()]
-        self._to_rank = needs(self._keys, [_ROW])
+        self._to_rank = needed_columns(self._keys, [_ROW])
         self.rank_size = len(self._keys) + 1
         # Where it depends on the other rows whether one is kept, the kept ones are listed first.
         self._listed: Int32s | None = None
@@ -90,7 +90,7 @@ class View:
         """Some ascending row numbers, in the view's order."""
         if not (self.is_sorted and len(rows)):
             return rows
-        batch = self.fetch(rows, needs(self._keys))
+        batch = self.fetch(rows, needed_columns(self._keys))
         return rows[np.lexsort([key.compute(batch) for key in reversed(self._keys)])]
 
     def _sample(self) -> Floats:
@@ -100,7 +100,7 @@ class View:
         return np.hstack([np.empty((self.rank_size, 0)), *map(self._ranks_of, _joined(some))])
 
     def _sorted(self, columns: Sequence[str], sample: Floats) -> Iterator[pa.RecordBatch]:
-        batches = _joined(self.unsorted_batches(needs(self._keys, [*columns, _ROW])))
+        batches = _joined(self.unsorted_batches(needed_columns(self._keys, [*columns, _ROW])))
         return in_order(((each.select(columns), self._ranks_of(each)) for each in batches), sample)
 
     def _ranks_of(self, batch: pa.RecordBatch) -> Floats:
@@ -110,7 +110,7 @@ class View:
     def _read(self, chunk: int, columns: Sequence[str]) -> pa.RecordBatch:
         """A chunk's kept rows, in these stored columns and perhaps their numbers."""
         start, stop = self.chunk_starts[chunk : chunk + 2]
-        wanted = needs(self._filters, columns)
+        wanted = needed_columns(self._filters, columns)
         stored = [name for name in wanted if name != _ROW]
         batch = self.table.read(chunk, stored) if stored else None
         if _ROW in wanted:
@@ -156,7 +156,7 @@ class View:
             return
         # A whole rank, since most rows may tie on a key, as p-values of 0 do.
         bar = sample[:, np.lexsort(sample[::-1])[sample.shape[1] // _ROWS_PER_LEADER]]
-        leads = Column(tuple(self._to_rank), lambda batch: ~after(self._ranks_of(batch), bar))
+        leads = Expression(tuple(self._to_rank), lambda batch: ~after(self._ranks_of(batch), bar))
         has_led = np.zeros(self.chunk_starts[-1], np.bool_)
         for leaders in self._where(leads)._sorted(columns, sample):
             has_led[leaders[_ROW].to_numpy()] = True
@@ -168,14 +168,14 @@ class View:
             has_chance &= ~has_led[batch[_ROW].to_numpy()]
             return has_chance
 
-        yield from self._where(Column((_ROW, *sets), follows))._sorted(columns, sample)
+        yield from self._where(Expression((_ROW, *sets), follows))._sorted(columns, sample)
 
-    def _where(self, test: Column) -> "View":
+    def _where(self, test: Expression) -> "View":
         view = copy(self)
         view._filters = [*self._filters, test]
         return view
 
-    def _sort_key(self, name: str) -> Column:
+    def _sort_key(self, name: str) -> Expression:
         column = self.columns.named(name.lstrip("+-"), "sort")
         sign = -1.0 if name.startswith("-") else 1.0
 
@@ -183,7 +183,7 @@ class View:
             # An undefined value goes last, in either direction: after an infinite one.
             return np.nan_to_num(sign * column.compute(batch), copy=False, nan=np.inf)
 
-        return Column(column.needs, compute)
+        return Expression(column.needs, compute)
 
 
 def _joined(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -196,11 +196,3 @@ def _joined(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             held = []
     if held:
         yield pa.concat_batches(held)
-
-
-def _further_measures(names: list[str]) -> list[str]:
-    choices = ["support", *USUAL_MEASURES, *FURTHER_MEASURES, "all"]
-    for name in names:
-        if name not in choices:
-            raise unknown_name("measures", name, choices)
-    return list(FURTHER_MEASURES) if "all" in names else names

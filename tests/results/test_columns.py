@@ -84,7 +84,7 @@ def test_rows_are_filtered_by_segment_and_by_flag(service, by_store):
     for flag in (True, False):
         expected = [row for row in rows if row["other_lacks_item"] is flag]
         assert service.rows(by_store, "rules", other_lacks_item=flag) == expected != []
-    assert "Did you mean Lyon?" in problem(service, by_store, "rules", segment="Lyons")["detail"]
+    assert "Did you mean 'Lyon'?" in problem(service, by_store, "rules", segment="Lyons")["detail"]
 
 
 @pytest.mark.parametrize("name", DOWNLOADS[5:])

@@ -125,6 +125,11 @@ def test_a_second_spreadsheet_reader_sees_every_row(service, small_job):
     assert sheet.to_arrow()["lift"].to_pylist() == lifts
 
 
+def test_a_sheet_states_its_true_size(service, small_job):
+    content = service.download(small_job, "itemsets.xlsx", limit=7)
+    assert openpyxl.load_workbook(io.BytesIO(content), read_only=True).active.max_row == 8
+
+
 def test_more_rows_than_a_sheet_holds_are_refused(service):
     job = service.mine([[*"abcdefghijklmnopqrst"], ["z"]], min_count=1)
     assert "1,048,576 rows" in problem(service, job, "itemsets.xlsx")["detail"]

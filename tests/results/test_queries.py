@@ -172,8 +172,8 @@ def test_a_rare_item_gives_no_rows_and_a_misspelt_one_the_nearest_names(service)
 @pytest.mark.parametrize(
     ("name", "query", "advice"),
     [
-        ("rules", {"sort": "-lfit"}, "Did you mean lift?"),
-        ("rules.csv", {"measures": "lift,cosin"}, "Did you mean cosine?"),
+        ("rules", {"sort": "-lfit"}, "Did you mean 'lift'?"),
+        ("rules.csv", {"measures": "lift,cosin"}, "Did you mean 'cosine'?"),
         ("itemsets.jsonl", {"sort": "-lift"}, "count, support, length"),
         ("itemsets", {"min_lift": 2}, "min_lift"),
         ("rules.parquet", {"min_confidence_change": 0}, "confidence_change"),

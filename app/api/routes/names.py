@@ -16,6 +16,7 @@ from app.api.routes.recommendations import loaded
 from app.records import Dataset, Job
 from app.store import Store, names
 from basketry.fields import Documented
+from basketry.results.rows import Page
 
 router = APIRouter(tags=["names"])
 
@@ -38,16 +39,11 @@ class Name(Documented):
     """The paths of the name, and of what it names."""
 
 
-class NameList(Documented):
-    results: list[Name]
-    """In the order of the names."""
-    total: int
-    """The number on all pages."""
-    next_cursor: str | None
-    """The `cursor` of the next page, or null on the last."""
+class NameList(Page[Name]):
+    """Names, in alphabetical order."""
 
 
-def _shown(name: str, record: Job | Dataset) -> Name:
+def _show_name(name: str, record: Job | Dataset) -> Name:
     links = {"self": f"/v1/names/{name}", record.type: resources.path_of(record)}
     return Name(name=name, id=record.id, type=record.type, links=links)
 
@@ -64,7 +60,7 @@ def list_names(
     start = bisect_right(every, cursor)
     page = every[start : start + limit]
     return NameList(
-        results=[_shown(*named) for named in names.named(store, owner, *page).items()],
+        results=[_show_name(*named) for named in names.named(store, owner, *page).items()],
         total=len(every),
         next_cursor=page[-1] if start + limit < len(every) else None,
     )
@@ -73,7 +69,7 @@ def list_names(
 @router.get("/v1/names/{name}")
 def get_name(store: TheStore, owner: Owner, name: NameInPath) -> Name:
     """What a name stands for now."""
-    return _shown(name, names.find(store, owner, name))
+    return _show_name(name, names.find(store, owner, name))
 
 
 _BODY = {"application/json": {"schema": Target.model_json_schema()}}
@@ -83,17 +79,17 @@ _BODY = {"application/json": {"schema": Target.model_json_schema()}}
 async def put_name(request: Request, store: TheStore, owner: Owner, name: NameInPath) -> Name:
     """Name a succeeded job or a ready data set, or move the name to it.
 
-    No caller meets a gap. What has a name does not expire, and cannot be deleted.
+    The name works throughout the move. What has a name does not expire, and cannot be deleted.
     """
     names.check(name)
     target = validate(Target, await read_fields(request, Target))
     record = await run_in_threadpool(names.nameable, store, target.id, owner)
     if isinstance(record, Job):
-        await _load_ahead(request, store, name, record)
-    return _shown(name, await run_in_threadpool(names.give, store, name, record.id, owner))
+        await _preload_rules(request, store, name, record)
+    return _show_name(name, await run_in_threadpool(names.give, store, name, record.id, owner))
 
 
-async def _load_ahead(request: Request, store: Store, name: str, job: Job) -> None:
+async def _preload_rules(request: Request, store: Store, name: str, job: Job) -> None:
     """Gets the job's rules into memory while the name's callers are still served by the old job."""
     if (rules := table_of(store, job, "rules")) is None:
         return

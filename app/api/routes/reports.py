@@ -7,7 +7,6 @@ from fastapi.responses import HTMLResponse
 
 from app.api.dependencies import SucceededJob, TheStore, required_table, table_of
 from app.api.heavy import Heavy
-from app.api.routes.results import DOWNLOADS
 from basketry.errors import ResultNotAvailableError
 from basketry.jobs.kinds import kinds
 from basketry.report import ReportQuery, render
@@ -31,6 +30,6 @@ async def get_report(
     needs_rules = query.is_shortlist or query.sort
     rules = (required_table if needs_rules else table_of)(store, job, "rules")
     itemsets = table_of(store, job, "itemsets")
-    page = await heavy.run(lambda: render(job, rules, itemsets, query, DOWNLOADS).encode())
+    page = await heavy.run(lambda: render(job, rules, itemsets, query).encode())
     disposition = f'inline; filename="report-{job.id}.html"'
     return HTMLResponse(page, headers={"Content-Disposition": disposition})

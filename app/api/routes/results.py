@@ -1,108 +1,91 @@
-"""Pages and downloads of a job's itemsets and rules."""
+"""Pages and downloads of result tables, on the routes that the tables declare."""
 
 import json
-from collections.abc import Callable
-from functools import partial
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Depends, Query, Response
+from pydantic import create_model
 
-from app.api.dependencies import Itemsets, Rules
+from app.api.dependencies import SucceededJob, TheStore, required_table
 from app.api.downloads import Download, described
-from app.api.heavy import Heavy, HeavyWork
+from app.api.heavy import Heavy
 from basketry.errors import InvalidParameterError
-from basketry.results.exports import FORMATS
-from basketry.results.exports.xlsx import xlsx
-from basketry.results.paging import bounded_page, find_page, sample
-from basketry.results.query import (
-    MOST_PAGE_ROWS,
-    ItemsetDownloadQuery,
-    ItemsetPageQuery,
-    RuleDownloadQuery,
-    RulePageQuery,
-)
-from basketry.results.rows import ItemsetPage, RulePage
+from basketry.results.exports import FORMATS, writer_for
+from basketry.results.paging import read_page
+from basketry.results.parameters import MOST_PAGE_ROWS
+from basketry.results.query import query_models
+from basketry.results.rows import Page, row_model
 from basketry.results.stored import StoredTable
+from basketry.results.tables import TABLES, tables_behind
 from basketry.results.view import View
 
 router = APIRouter(tags=["results"])
 
+# Each route, and the extensions of the downloads that any table behind it has.
 DOWNLOADS = {
-    "itemsets": ("csv", "jsonl", "parquet", "xlsx", "txt"),
-    "rules": ("csv", "jsonl", "parquet", "xlsx", "pmml"),
+    route: list(dict.fromkeys(each for table in tables_behind(route) for each in table.formats))
+    for route in sorted({table.route for table in TABLES.values()})
 }
 
 
-@router.get("/v1/jobs/{job_id}/itemsets", response_model=ItemsetPage)
-async def list_itemsets(
-    itemsets: Itemsets, query: Annotated[ItemsetPageQuery, Query()], heavy: Heavy
-) -> Response:
-    """A page of the job's itemsets, filtered and sorted without mining again."""
-    return await heavy.run(lambda: _page(itemsets, query))
+def _add_routes(route: str) -> None:
+    tables = tables_behind(route)
+    queries, row = query_models(tables), row_model(tables)
+
+    async def find_table(store: TheStore, job: SucceededJob) -> StoredTable:
+        return required_table(store, job, route)
+
+    async def list_rows(
+        table: Annotated[StoredTable, Depends(find_table)],
+        query: Annotated[queries.page, Query()],  # type: ignore[name-defined]
+        heavy: Heavy,
+    ) -> Response:
+        return await heavy.run(lambda: _page(table, query))
+
+    async def download(
+        table: Annotated[StoredTable, Depends(find_table)],
+        query: Annotated[queries.download, Query()],  # type: ignore[name-defined]
+        heavy: Heavy,
+    ) -> Response:
+        extension = heavy.request.url.path.rpartition(".")[2]
+        write = writer_for(table, extension, readable=query.readable)
+        return Download(
+            heavy,
+            lambda: write(View(table, query, query.limit)),
+            f"{table.kind}-{table.job_id}.{extension}",
+            FORMATS[extension].media_type,
+            is_compressed=FORMATS[extension].is_compressed,
+            is_small=sum(table.chunk_rows) <= MOST_PAGE_ROWS,
+        )
+
+    path = f"/v1/jobs/{{job_id}}/{route}"
+    router.add_api_route(
+        path,
+        list_rows,
+        name=f"list_{route}",
+        description=f"A page of {' or of '.join(table.title for table in tables)}, filtered and "
+        "sorted without mining again.",
+        response_model=create_model(f"{row.__name__}Page", __base__=Page[row]),  # type: ignore[valid-type]
+    )
+    for extension in DOWNLOADS[route]:
+        _, media_type, description, _ = FORMATS[extension]
+        router.add_api_route(
+            f"{path}.{extension}",
+            download,
+            name=f"download_{route}_{extension}",
+            description=f"All the {route} that pass the filters, streamed. {description}",
+            **described(media_type),
+        )
 
 
-@router.get("/v1/jobs/{job_id}/rules", response_model=RulePage)
-async def list_rules(
-    rules: Rules, query: Annotated[RulePageQuery, Query()], heavy: Heavy
-) -> Response:
-    """A page of the job's rules, or of a comparison's, filtered and sorted without mining again."""
-    return await heavy.run(lambda: _page(rules, query))
-
-
-def _page(table: StoredTable, query: ItemsetPageQuery | RulePageQuery) -> Response:
+def _page(table: StoredTable, query: Any) -> Response:
     if query.sample and query.cursor:
         raise InvalidParameterError("A sample has no further pages. Leave out cursor or sample.")
-    view = View(table, query)
-    find = partial(sample, view) if query.sample else partial(find_page, view, cursor=query.cursor)
-    page, rows = bounded_page(view, find, query.limit)
+    page, rows = read_page(View(table, query), query)
     members = rows, page.total, json.dumps(page.next_cursor).encode()
     body = b'{"results":%b,"total":%d,"next_cursor":%b}' % members
     return Response(body, media_type="application/json")
 
 
-async def _download_itemsets(
-    itemsets: Itemsets, query: Annotated[ItemsetDownloadQuery, Query()], heavy: Heavy
-) -> Response:
-    return _download(itemsets, query, heavy)
-
-
-async def _download_rules(
-    rules: Rules, query: Annotated[RuleDownloadQuery, Query()], heavy: Heavy
-) -> Response:
-    return _download(rules, query, heavy)
-
-
-def _download(
-    table: StoredTable, query: ItemsetDownloadQuery | RuleDownloadQuery, heavy: HeavyWork
-) -> Response:
-    extension = heavy.request.url.path.rpartition(".")[2]
-    write, media_type, _, is_compressed = FORMATS[extension]
-    if query.readable:
-        if extension != "xlsx":
-            raise InvalidParameterError("readable is for xlsx. Download that, or leave it out.")
-        write = partial(xlsx, readable=True)
-    job_id = table.key.partition("/")[0]
-    return Download(
-        heavy,
-        lambda: write(View(table, query, query.limit)),
-        f"{table.kind}-{job_id}.{extension}",
-        media_type,
-        is_compressed=is_compressed,
-        is_small=sum(table.chunk_rows) <= MOST_PAGE_ROWS,
-    )
-
-
-def _add_downloads(rows: str, endpoint: Callable[..., Any]) -> None:
-    for extension in DOWNLOADS[rows]:
-        _, media_type, description, _ = FORMATS[extension]
-        router.add_api_route(
-            f"/v1/jobs/{{job_id}}/{rows}.{extension}",
-            endpoint,
-            name=f"download_{rows}_{extension}",
-            description=f"All the {rows} that pass the filters, streamed. {description}",
-            **described(media_type),
-        )
-
-
-_add_downloads("itemsets", _download_itemsets)
-_add_downloads("rules", _download_rules)
+for _route in DOWNLOADS:
+    _add_routes(_route)

@@ -1,10 +1,13 @@
 """The download formats. Each raises any refusal before it gives its first bytes."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
+from basketry.errors import InvalidParameterError, UnfitFormatError
 from basketry.results.exports import lines, parquet, pmml, xlsx
 from basketry.results.exports.streams import Stream
+from basketry.results.stored import StoredTable
 from basketry.results.view import View
 
 
@@ -37,3 +40,18 @@ FORMATS = {
     "txt": Format(lines.spmf, "text/plain", "SPMF's lines, such as `1 2 #SUP: 7`."),
     "pmml": Format(pmml.pmml, "application/xml", "A PMML 4.4 AssociationModel."),
 }
+
+
+def writer_for(
+    table: StoredTable, extension: str, *, readable: bool = False
+) -> Callable[[View], Stream]:
+    formats = table.declaration.formats
+    if extension not in formats:
+        raise UnfitFormatError(
+            f"These rows cannot be written as {extension}. Download one of {', '.join(formats)}."
+        )
+    if not readable:
+        return FORMATS[extension].write
+    if extension != "xlsx":
+        raise InvalidParameterError("readable is for xlsx. Download that, or leave it out.")
+    return partial(xlsx.xlsx, readable=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from basketry.kernels.masks import MASK_ITEMS
-from basketry.results.columns import Column, labels_of
+from basketry.results.columns import FLAG, MASK_SUFFIX, SEGMENT, Expression, labels_of
 from basketry.results.exports.streams import Stream
 from basketry.results.exports.text import (
     Cells,
@@ -18,7 +18,6 @@ from basketry.results.exports.text import (
     number_cells,
     wrap,
 )
-from basketry.results.tables import FLAG, MASKS_ENDING, SEGMENT
 from basketry.results.view import View
 
 Part = str | Callable[[pa.RecordBatch], Cells]
@@ -72,14 +71,14 @@ def _ending(view: View) -> str:
     if view.chunk_starts[-1] < _LEAST_ROWS_MASKED or len(table.names) > MASK_ITEMS:
         return ""
     size = sum(texts.nbytes for texts in (table.names, table.labels) if texts is not None)
-    return MASKS_ENDING if size <= _MOST_TEXT_BYTES_MASKED else ""
+    return MASK_SUFFIX if size <= _MOST_TEXT_BYTES_MASKED else ""
 
 
 def _set_field(name: str, cells: Callable[[pa.Array], Cells]) -> Part:
     return lambda batch: cells(batch[name])
 
 
-def value_field(view: View, column: Column, style: Style) -> Callable[[pa.RecordBatch], Cells]:
+def value_field(view: View, column: Expression, style: Style) -> Callable[[pa.RecordBatch], Cells]:
     if column.type == FLAG:
         words = pa.array(style.flags, pa.large_string())
     elif column.type == SEGMENT:

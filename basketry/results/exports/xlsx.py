@@ -5,27 +5,28 @@ a call for each cell would hold the GIL for over a minute on a full sheet.
 """
 
 import io
+import re
 from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
-from functools import cache
 from itertools import chain
+from xml.etree import ElementTree
 from zipfile import ZIP64_LIMIT, ZIP_DEFLATED, ZipFile
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from xlsxwriter import Workbook
+from xlsxwriter.utility import xl_range
 
 from basketry.errors import UnfitFormatError
 from basketry.kernels.sets import summed
-from basketry.results.columns import labels_of
+from basketry.results.columns import COUNT, NUMBER, labels_of
 from basketry.results.exports.fields import Style, field_batches, fields, lines, value_field
 from basketry.results.exports.lines import SET_CELL_ESCAPES
 from basketry.results.exports.streams import Outbox, Stream
 from basketry.results.exports.text import NumberStyle, Texts, escape, wrap
 from basketry.results.headings import heading
 from basketry.results.paging import find_page
-from basketry.results.tables import COUNT, NUMBER
 from basketry.results.view import View
 
 MOST_ROWS = 1_048_575  # A sheet's rows, less the header.
@@ -33,6 +34,7 @@ MOST_CELL_CHARACTERS = 32_767
 
 _SHEET = "xl/worksheets/sheet1.xml"
 _ROWS_END = b"</sheetData>"
+_DIMENSION = re.compile(rb"<dimension [^>]*/>")
 _OTHER_FORMATS = "Narrow it with filters, or download csv, jsonl or parquet."
 _MOST_CELL_BYTES = 64  # A number, or a set's markup.
 # Excel spells a character that XML lacks as _xHHHH_.
@@ -88,12 +90,13 @@ def xlsx(view: View, *, readable: bool = False) -> Stream:
             widths |= {name_of(name): longest[name] for name in longest}
     headings = _readable_headings(view, columns) if readable else {name: name for name in columns}
     columns = {name: columns[name] for name in headings}
-    workbook, formats = _empty_workbook(view, headings, widths, rows)
-    for name, index in formats.items():
+    workbook = _empty_workbook(view, headings, widths, rows)
+    for name, index in _style_indexes(workbook, list(headings)).items():
         numbers = _STYLE.numbers._replace(before=f'<c s="{index}"><v>')
         columns[name] = [value_field(view, view.shown[name], _STYLE._replace(numbers=numbers))]
     template = ["<row>", *chain(*columns.values()), "</row>"]
-    return _splice(workbook, lines(template, field_batches(view)), size)
+    cell_range = xl_range(0, 0, rows, len(columns) - 1)
+    return _splice(workbook, lines(template, field_batches(view)), size, cell_range)
 
 
 def _readable_headings(view: View, names: Iterable[str]) -> dict[str, str]:
@@ -126,18 +129,16 @@ def _measure_sets(view: View, texts: Texts, style: Style) -> tuple[int, Counter[
 
 def _empty_workbook(
     view: View, headings: dict[str, str], widths: dict[str, int], rows: int
-) -> tuple[ZipFile, dict[str, int]]:
-    """With these columns, each for so many characters. Also the index of each number's format."""
+) -> ZipFile:
+    """A workbook with only the header. `widths` are in characters."""
     file = io.BytesIO()
     with Workbook(file, {"in_memory": True}) as workbook:
         # A fixed date, so that the same request gives the same bytes.
         workbook.set_properties({"created": datetime(1980, 1, 1)})
         sheet = workbook.add_worksheet(view.table.kind)
         sheet.write_row(0, 0, headings.values(), workbook.add_format({"bold": True}))
-        # Of equal formats, only the first would learn its index.
-        format_of = cache(lambda code: workbook.add_format({"num_format": code}))
         formats = {
-            name: format_of(_number_format(name))
+            name: workbook.add_format({"num_format": _number_format(name)})
             for name, column in view.shown.items()
             if column.type in (COUNT, NUMBER)
         }
@@ -147,19 +148,30 @@ def _empty_workbook(
             sheet.set_column(position, position, width, formats.get(name))
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, rows, len(widths) - 1)
-        sheet.dim_rowmax = rows  # Some readers stop where the sheet says that it ends.
-    return ZipFile(file), {name: shown.xf_index for name, shown in formats.items()}
+    return ZipFile(file)
+
+
+def _style_indexes(workbook: ZipFile, names: list[str]) -> dict[str, str]:
+    """The style of each column that has one. A cell does not inherit it, and so must repeat it."""
+    styles: dict[str, str] = {}
+    for span in ElementTree.fromstring(workbook.read(_SHEET)).iterfind(".//{*}col[@style]"):
+        first, last = int(span.attrib["min"]), int(span.attrib["max"])
+        styles |= dict.fromkeys(names[first - 1 : last], span.attrib["style"])
+    return styles
 
 
 def _number_format(name: str) -> str:
     return next((code for ends, code in _NUMBER_FORMATS.items() if name.endswith(ends)), "#,##0.00")
 
 
-def _splice(workbook: ZipFile, rows: Stream, size: int) -> Stream:
+def _splice(workbook: ZipFile, rows: Stream, size: int, cell_range: str) -> Stream:
     outbox = Outbox()
     with ZipFile(outbox, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         for name in workbook.namelist():
             head, rows_end, tail = workbook.read(name).partition(_ROWS_END)
+            if name == _SHEET:
+                # Some readers stop where the sheet says that it ends.
+                head = _DIMENSION.sub(f'<dimension ref="{cell_range}"/>'.encode(), head)
             # Not every spreadsheet program opens ZIP64, so only a sheet that may need it gets it.
             with archive.open(name, "w", force_zip64=name == _SHEET and size > ZIP64_LIMIT) as part:
                 part.write(head)

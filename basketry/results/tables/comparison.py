@@ -1,0 +1,82 @@
+"""A comparison: rules with their counts on other baskets, in a row for each rule and segment."""
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.arrays import Floats
+from basketry.results.columns import (
+    COUNT,
+    COUNTS,
+    FLAG,
+    NUMBER,
+    OTHER,
+    SEGMENT,
+    VALUE_COLUMN,
+    ComputedColumn,
+    StoredColumn,
+    Totals,
+)
+from basketry.results.measures import MEASURES, Counts, confidence_change
+from basketry.results.parameters import Share, TwoSidedQuery
+from basketry.results.tables import TableDeclaration, rules
+
+_WITH_MONEY = f"they are a comparison's, and {VALUE_COLUMN.only_if}"
+_WITH_SEGMENTS = "they are a comparison's, made with segment_by"
+_OTHER_COUNTS = tuple(OTHER + name for name in COUNTS)
+_OTHER_NEEDS = (*_OTHER_COUNTS, "other_transactions")
+
+
+class ComparisonQuery(TwoSidedQuery):
+    segment: list[str] = []
+    """Of a comparison with `segment_by`: keep the rows of any of these segments. Repeatable."""
+    other_lacks_item: bool | None = None
+    """Of a comparison: keep the rows for which this is so."""
+
+
+def _other_counts(batch: pa.RecordBatch, totals: Totals) -> Counts:
+    both, left, right = (batch[name].to_numpy().astype(np.int64) for name in _OTHER_COUNTS)
+    if "other_transactions" in batch.schema.names:
+        return Counts(both, left, right, batch["other_transactions"].to_numpy().astype(np.int64))
+    assert totals.other_transactions is not None
+    return Counts(both, left, right, totals.other_transactions)
+
+
+def _confidence_change(batch: pa.RecordBatch, totals: Totals) -> Floats:
+    return confidence_change(rules.rule_counts(batch, totals), _other_counts(batch, totals))
+
+
+TABLE = TableDeclaration(
+    route="rules",
+    title="a comparison",
+    stored={
+        **rules.TABLE.stored,
+        "segment": StoredColumn(SEGMENT, "The part that the row was counted in.", _WITH_SEGMENTS),
+        "other_transactions": StoredColumn(COUNT, "The segment's transactions.", _WITH_SEGMENTS),
+        "other_count": StoredColumn(COUNT, "`count` on the other side."),
+        "other_antecedent_count": StoredColumn(COUNT, "`antecedent_count` on the other side."),
+        "other_consequent_count": StoredColumn(COUNT, "`consequent_count` on the other side."),
+        "other_value": StoredColumn(NUMBER, "`value` on the other side.", _WITH_MONEY),
+        "other_consequent_value": StoredColumn(
+            NUMBER, "`consequent_value` on the other side.", _WITH_MONEY
+        ),
+        "change_p_value": StoredColumn(
+            NUMBER, "The test of a change in confidence.", bound_type=Share
+        ),
+        "adjusted_change_p_value": StoredColumn(
+            NUMBER, "The same, corrected by `p_adjust`.", bound_type=Share
+        ),
+        "other_lacks_item": StoredColumn(
+            FLAG, "Whether an item is not on the other side at all.", "they are a comparison's"
+        ),
+    },
+    computed={
+        **rules.TABLE.computed,
+        **{
+            OTHER + name: rules.measure_column(name, needs=_OTHER_NEEDS, counts_of=_other_counts)
+            for name in MEASURES
+        },
+        "confidence_change": ComputedColumn((*COUNTS, *_OTHER_NEEDS), _confidence_change),
+    },
+    query=ComparisonQuery,
+    formats=rules.TABLE.formats,
+)
