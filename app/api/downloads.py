@@ -15,7 +15,7 @@ from basketry.results.exports.streams import Stream, gzipped
 
 STALL_SECONDS = 30
 # Up to this size, a download is made in one step and sent with its length.
-_MOST_BYTES_UNSTREAMED = 2**18
+_MAX_UNSTREAMED_BYTES = 2**18
 _ACCEPTS_GZIP = re.compile(r"(?:^|,)\s*gzip\s*(?:,|$|;\s*q=[0.]*[1-9])", re.IGNORECASE)
 
 
@@ -63,45 +63,45 @@ class Download(Response):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         heavy = self._heavy
-        # The places bound memory, of which a small download holds little.
-        place = nullcontext() if self._is_small else heavy.capacity.downloads.taken_by(heavy.owner)
-        async with heavy.while_wanted(), place:
+        # Download slots bound memory. A small download uses little, so it needs no slot.
+        slot = nullcontext() if self._is_small else heavy.capacity.downloads.taken_by(heavy.owner)
+        async with heavy.while_wanted(), slot:
             try:
-                start = await heavy.step(self._begin, heavy.capacity.writing)
-                if is_whole := len(start) <= _MOST_BYTES_UNSTREAMED:
+                start = await heavy.step(self._first_bytes, heavy.capacity.writing)
+                if is_complete := len(start) <= _MAX_UNSTREAMED_BYTES:
                     self.headers["Content-Length"] = str(len(start))
                 await send(
                     {"type": "http.response.start", "status": 200, "headers": self.raw_headers}
                 )
-                if not is_whole and heavy.request.method != "HEAD":
+                if not is_complete and heavy.request.method != "HEAD":
                     await self._stream(start, send)
             finally:
                 self._parts = iter(())  # Frees a sort's memory and temporary file at once.
-        await send({"type": "http.response.body", "body": start if is_whole else b""})
+        await send({"type": "http.response.body", "body": start if is_complete else b""})
 
-    def _begin(self) -> bytes | memoryview:
+    def _first_bytes(self) -> bytes | memoryview:
         self._parts = self._write()
         if "Content-Encoding" in self.headers:
             self._parts = gzipped(self._parts)
         start = []
         for part in self._parts:
             start.append(part)
-            if sum(map(len, start)) > _MOST_BYTES_UNSTREAMED:
+            if sum(map(len, start)) > _MAX_UNSTREAMED_BYTES:
                 break
         return start[0] if len(start) == 1 else b"".join(start)
 
     async def _stream(self, part: bytes | memoryview | None, send: Send) -> None:
         """Sends each part while the next is made."""
-        heavy, loop, has_begun = self._heavy, asyncio.get_running_loop(), asyncio.Event()
+        heavy, loop, has_started = self._heavy, asyncio.get_running_loop(), asyncio.Event()
 
         def make_next() -> bytes | memoryview | None:
-            loop.call_soon_threadsafe(has_begun.set)
+            loop.call_soon_threadsafe(has_started.set)
             return next(self._parts, None)
 
         async def send_meanwhile(body: bytes | memoryview) -> None:
             # uvloop holds the GIL while it writes, which would keep the thread from starting.
-            await has_begun.wait()
-            has_begun.clear()
+            await has_started.wait()
+            has_started.clear()
             await send({"type": "http.response.body", "body": body, "more_body": True})
 
         while part is not None:

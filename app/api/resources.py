@@ -76,7 +76,7 @@ class Job(_Lifetime, _JobState):
     """A piece of work on a data set."""
 
 
-class _Upload(_Resource):
+class _DatasetState(_Resource):
     status: Literal["reading", "ready", "failed"]
     """The last two are final."""
     filename: str
@@ -87,14 +87,14 @@ class _Upload(_Resource):
     """The data set that it was built on."""
 
 
-class ReadyDataset(_Lifetime, Profile, _Upload):
+class ReadyDataset(_Lifetime, Profile, _DatasetState):
     """A file that has been read into baskets."""
 
     status: Literal["ready"]
     """Jobs on it start at once."""
 
 
-class UnreadDataset(_Lifetime, _Upload):
+class UnreadDataset(_Lifetime, _DatasetState):
     """A file that is being read, or could not be."""
 
     status: Literal["reading", "failed"]

@@ -16,29 +16,29 @@ from basketry.kernels.sets import sets_of
 from basketry.results.columns import COUNT, MASK, MASK_SUFFIX, SET
 from basketry.results.storage import Types
 
-_OTHER_FORMS = {
+_ACCEPTED_TYPES = {
     SET: [MASK, *(pa.list_(pa.from_numpy_dtype(kind)) for kind in CODE_TYPES)],
     COUNT: [pa.run_end_encoded(pa.int32(), COUNT)],
 }
 
 
-def value_names(types: Types) -> list[str]:
-    """Those that these columns are read from."""
+def array_names(types: Types) -> list[str]:
+    """The names of the stored arrays that these columns are read from."""
     stored = {name.removesuffix(MASK_SUFFIX): kind for name, kind in types.items()}
     return [*stored, *(f"{name}_sizes" for name in stored if stored[name] in (SET, MASK))]
 
 
-def encoded(chunk: pa.RecordBatch, types: Types) -> dict[str, pa.Array]:
+def encode_chunk(chunk: pa.RecordBatch, types: Types) -> dict[str, pa.Array]:
     """Raises if the chunk has other columns than these, or a value does not fit its type."""
     if set(chunk.column_names) != set(types):
         raise ValueError(f"A chunk has the columns {chunk.column_names}, not {list(types)}.")
     values = {}
     for name, declared in types.items():
         column = chunk[name]
-        if column.type not in (declared, *_OTHER_FORMS.get(declared, [])):
+        if column.type not in (declared, *_ACCEPTED_TYPES.get(declared, [])):
             column = column.cast(declared)
         if column.type == MASK:
-            # Masks tell their own sizes.
+            # A mask's size is its number of bits, so none is stored.
             values[f"{name}_sizes"] = pa.nulls(len(column))
             column = pack_masks(column.to_numpy())
         elif declared == SET:
@@ -51,7 +51,7 @@ def encoded(chunk: pa.RecordBatch, types: Types) -> dict[str, pa.Array]:
     return values
 
 
-def decoded(values: Mapping[str, pa.Array], types: Types) -> pa.RecordBatch:
+def decode_chunk(values: Mapping[str, pa.Array], types: Types) -> pa.RecordBatch:
     columns = {}
     for name, wanted in types.items():
         stored = name.removesuffix(MASK_SUFFIX)

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from app.store import Store
 from app.store.bundles import Bundle, Draft
-from app.store.chunks import decoded, encoded, value_names
+from app.store.chunks import array_names, decode_chunk, encode_chunk
 from basketry.jobs.description import JobDescription
 from basketry.kernels.constants import CHUNK_ROWS
 from basketry.results.storage import Types
@@ -33,21 +33,21 @@ class DraftResult:
 
     def put_chunks(self, table: str, chunks: Iterable[pa.RecordBatch], types: Types) -> list[int]:
         rows: list[int] = []
-        for length, values in _encoded_ahead(chunks, types):
+        for length, values in _encode_ahead(chunks, types):
             for name, array in values.items():
                 self.put_array(f"{table}/{len(rows)}/{name}", array)
             rows.append(length)
         return rows
 
 
-def _encoded_ahead(
+def _encode_ahead(
     chunks: Iterable[pa.RecordBatch], types: Types
 ) -> Iterator[tuple[int, dict[str, pa.Array]]]:
     """Each chunk's rows and values. Another thread encodes while this one waits for the disk."""
     pending: deque[tuple[int, Callable[[], dict[str, pa.Array]]]] = deque()
     with ThreadPoolExecutor(1) as encoder:
         for chunk in chunks:
-            encode = partial(encoded, chunk, types)
+            encode = partial(encode_chunk, chunk, types)
             # A small result is not worth the start of a thread.
             is_small = len(chunk) < CHUNK_ROWS
             pending.append((len(chunk), encode if is_small else encoder.submit(encode).result))
@@ -79,6 +79,6 @@ class RedisResult:
         return b"{}", self._job.result.model_dump_json().encode()
 
     def chunk(self, table: str, number: int, types: Types) -> pa.RecordBatch:
-        names = value_names(types)
+        names = array_names(types)
         arrays = self._bundle.get_arrays(*(f"{table}/{number}/{name}" for name in names))
-        return decoded(dict(zip(names, arrays, strict=True)), types)
+        return decode_chunk(dict(zip(names, arrays, strict=True)), types)

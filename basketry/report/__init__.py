@@ -11,9 +11,9 @@ import pyarrow as pa
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from basketry.jobs.description import JobDescription
-from basketry.report import changes, plots, wording
+from basketry.report import comparison, formatting, plots
+from basketry.report.item_labels import ItemLabels
 from basketry.report.listing import ReportQuery, list_rules
-from basketry.report.naming import Namer
 from basketry.results.exports.lines import Record, records
 from basketry.results.paging import find_page
 from basketry.results.parameters import RowQuery
@@ -40,7 +40,7 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.filters.update(wording.FILTERS)
+_templates.filters.update(formatting.FILTERS)
 # Compiling takes longer than a report does.
 for _name in _templates.list_templates(extensions=["html", "css"]):
     _templates.get_template(_name)
@@ -59,12 +59,12 @@ def render(
     parts: dict[str, Any] = {"top_items": [], "top_itemsets": [], "first_baskets": []}
     if listing and table.kind == "comparison":
         template = "comparison.html"
-        parts |= changes.describe(listing)
+        parts |= comparison.describe(listing)
     else:
         template = "rules.html"
         parts["distinct_items"], top_items = _items(job, table)
         if listing and listed:
-            parts |= {"scatter": plots.of_rules(listing), "graph": plots.graph(listing)}
+            parts |= {"scatter": plots.rule_scatter(listing), "graph": plots.graph(listing)}
         # A shortlist may go to someone who is to see nothing else.
         if not query.is_shortlist:
             parts |= {"top_items": top_items, **_examples(job, itemsets)}
@@ -72,16 +72,16 @@ def render(
     sets = [rule[side] for rule in listed for side in ("antecedent", "consequent")]
     sets += [row["items"] for row in parts["top_items"] + parts["top_itemsets"]]
     excluded = getattr(job.parameters, "exclude_items", [])
-    asked = urlencode(listing.asked if listing else {}, doseq=True)
+    query_string = urlencode(listing.query_fields if listing else {}, doseq=True)
     return _templates.get_template(template).render(
         parts,
         job=job,
         query=query,
         listing=listing,
-        namer=Namer(table, [*sets, *parts["first_baskets"], excluded]),
+        labels=ItemLabels(table, [*sets, *parts["first_baskets"], excluded]),
         excluded=excluded,
-        downloads=_download_links(rules, asked) | _download_links(itemsets),
-        workbench=f"../../../#/jobs/{job.id}/rules?{asked}".removesuffix("?"),
+        downloads=_download_links(rules, query_string) | _download_links(itemsets),
+        workbench=f"../../../#/jobs/{job.id}/rules?{query_string}".removesuffix("?"),
         script=_SCRIPT,
         policy=_POLICY,
     )

@@ -21,12 +21,12 @@ MOST_ROWS = 5000
 
 # So many rules at the top are chosen for variety, among those at least this share as strong as
 # the strongest. Below that, a rule would lead only for being different.
-_VARIED = 12
-_LEAST_SHARE = 0.1
+_DIVERSIFIED_RULES = 12
+_MIN_RELATIVE_STRENGTH = 0.1
 # Items are of one family if one of so many strongest rules holds both.
 _LINKING_RULES = 200
 _CANDIDATES_PER_ITEM = 2
-_SHOWN_OTHERWISE = ("excess", "segment", "other_lacks_item")
+_SHOWN_ELSEWHERE = ("excess", "segment", "other_lacks_item")
 
 
 class ReportQuery(RuleQuery):
@@ -50,7 +50,7 @@ class ReportQuery(RuleQuery):
 class Listing:
     view: View
     # The query that gives the view's rows from the job's other routes.
-    asked: dict[str, Any]
+    query_fields: dict[str, Any]
     # How many rows pass the filters.
     total: int
     # The listed rules, and their numbers in the table. Each also has `beyond`: its count less what
@@ -58,7 +58,7 @@ class Listing:
     rules: list[Record]
     rows: Int64s
     # The numbers that the request sorts by or asks to see.
-    further: list[str]
+    extra_columns: list[str]
 
 
 def items_of(rule: Record) -> frozenset[str]:
@@ -66,36 +66,38 @@ def items_of(rule: Record) -> frozenset[str]:
 
 
 def list_rules(table: StoredTable, query: ReportQuery) -> Listing:
-    asked = query.model_dump(exclude_defaults=True, exclude={"title", "limit"})
-    if not query.sort and (by_evidence := _by_evidence(table)):
-        asked["sort"] = by_evidence
-    view = View(table, RuleQuery(**asked))
-    further = [name for name in view.shown if name.removeprefix(OTHER) in FURTHER_MEASURES]
-    further += [key.lstrip("+-") for key in query.sort]
-    further = [name for name in further if name not in _SHOWN_OTHERWISE]
-    is_varied = not query.sort and table.kind == "rules"
-    rows, total, _ = find_page(view, max(query.limit, DEFAULT_ROWS) if is_varied else query.limit)
-    rules = _rules(view, rows, further)
-    if is_varied and rules:
+    query_fields = query.model_dump(exclude_defaults=True, exclude={"title", "limit"})
+    if not query.sort and (default_sort := _default_sort(table)):
+        query_fields["sort"] = default_sort
+    view = View(table, RuleQuery(**query_fields))
+    extra_columns = [name for name in view.shown if name.removeprefix(OTHER) in FURTHER_MEASURES]
+    extra_columns += [key.lstrip("+-") for key in query.sort]
+    extra_columns = [name for name in extra_columns if name not in _SHOWN_ELSEWHERE]
+    is_diversified = not query.sort and table.kind == "rules"
+    rows, total, _ = find_page(
+        view, max(query.limit, DEFAULT_ROWS) if is_diversified else query.limit
+    )
+    rules = _rules(view, rows, extra_columns)
+    if is_diversified and rules:
         if total > len(rows) and not query.max_per_item:
-            rows = np.append(rows, _of_further_items(view, asked, rows, rules[0]))
-            rules += _rules(view, rows[len(rules) :], further)
-        order = _varied(rules)[: query.limit]
+            rows = np.append(rows, _rows_with_other_items(view, query_fields, rows, rules[0]))
+            rules += _rules(view, rows[len(rules) :], extra_columns)
+        order = _diversify(rules)[: query.limit]
         rows, rules = rows[order], [rules[at] for at in order]
-    return Listing(view, asked, total, rules, rows, further)
+    return Listing(view, query_fields, total, rules, rows, extra_columns)
 
 
-def _by_evidence(table: StoredTable) -> list[str]:
+def _default_sort(table: StoredTable) -> list[str]:
     if table.kind == "comparison":
         return ["change_p_value"]
     # Findings are stored strongest first. Leverage is the same measure, for a rule.
     return [] if "excess" in table.columns else ["-leverage", "-confidence"]
 
 
-def _rules(view: View, rows: Int64s, further: list[str]) -> list[Record]:
+def _rules(view: View, rows: Int64s, extra_columns: list[str]) -> list[Record]:
     rules = records(view, rows)
     # A record lacks what is only sorted by, and does not tell infinite from undefined.
-    for name in further if rules else ():
+    for name in extra_columns if rules else ():
         column = view.columns.named(name, "sort")
         for rule, value in zip(rules, column.compute(view.fetch(rows, column.needs)), strict=True):
             rule[name] = None if np.isnan(value) else value.item()
@@ -105,17 +107,19 @@ def _rules(view: View, rows: Int64s, further: list[str]) -> list[Record]:
     return rules
 
 
-def _of_further_items(view: View, asked: dict[str, Any], rows: Int64s, strongest: Record) -> Int64s:
+def _rows_with_other_items(
+    view: View, query_fields: dict[str, Any], rows: Int64s, strongest: Record
+) -> Int64s:
     """The best rules of items that a family with many rules has kept out of these rows."""
     narrower: dict[str, Any] = {"max_per_item": _CANDIDATES_PER_ITEM}
     if "excess" not in strongest:
-        least = _LEAST_SHARE * strongest["beyond"] / view.table.transactions
-        narrower["min_leverage"] = max(least, asked.get("min_leverage", least))
-    best = find_page(View(view.table, RuleQuery(**asked | narrower)), DEFAULT_ROWS).rows
+        least = _MIN_RELATIVE_STRENGTH * strongest["beyond"] / view.table.transactions
+        narrower["min_leverage"] = max(least, query_fields.get("min_leverage", least))
+    best = find_page(View(view.table, RuleQuery(**query_fields | narrower)), DEFAULT_ROWS).rows
     return best[~np.isin(best, rows)]
 
 
-def _varied(rules: list[Record]) -> list[int]:
+def _diversify(rules: list[Record]) -> list[int]:
     """An order for rules that come strongest first, in which no one family fills the top.
 
     A rule's strength is divided by 1, plus 2 for each rule above that shares an item with it, plus
@@ -127,9 +131,9 @@ def _varied(rules: list[Record]) -> list[int]:
         for item in items:
             linked[item] |= items
     strengths = np.array([abs(r["excess"]) if "excess" in r else r["beyond"] for r in rules])
-    strengths[strengths < _LEAST_SHARE * strengths[0]] = 0
+    strengths[strengths < _MIN_RELATIVE_STRENGTH * strengths[0]] = 0
     divisors, top = np.ones(len(rules)), list[int]()
-    while len(top) < _VARIED and strengths.max() > 0:
+    while len(top) < _DIVERSIFIED_RULES and strengths.max() > 0:
         top.append(int(np.argmax(strengths / divisors)))
         chosen = sets[top[-1]]
         family = chosen.union(*(linked[item] for item in chosen))

@@ -30,7 +30,7 @@ _LIFT_CLASSES = 4
 _GRAPH_RULES = 12
 _GRAPH_ITEMS_A_SIDE = 12
 _GRAPH_LINES = 36
-_UNTANGLING_ROUNDS = 8
+_LAYOUT_ROUNDS = 8
 
 
 class Scatter(NamedTuple):
@@ -54,7 +54,7 @@ class Graph(NamedTuple):
     size: int
 
 
-def sampled(listing: Listing, *names: str) -> list[Numbers]:
+def sample_columns(listing: Listing, *names: str) -> list[Numbers]:
     """These columns of the listed rules, and of an even sample of the others."""
     view = listing.view
     rows = listing.rows
@@ -65,9 +65,9 @@ def sampled(listing: Listing, *names: str) -> list[Numbers]:
     return [column.compute(batch) for column in columns]
 
 
-def of_rules(listing: Listing) -> Scatter:
+def rule_scatter(listing: Listing) -> Scatter:
     """By support and confidence, in classes of lift that have about as many rules each."""
-    support, confidence, lift = sampled(listing, "support", "confidence", "lift")
+    support, confidence, lift = sample_columns(listing, "support", "confidence", "lift")
     quantiles = np.quantile(lift, np.arange(1, _LIFT_CLASSES) / _LIFT_CLASSES)
     rounded = {float(f"{quantile:.2g}") for quantile in quantiles}
     bounds = sorted(bound for bound in rounded if lift.min() < bound <= lift.max())
@@ -77,7 +77,7 @@ def of_rules(listing: Listing) -> Scatter:
     return _scatter(*axes, classes, len(bounds) + 1)._replace(bounds=bounds)
 
 
-def of_pairs(x: Floats, y: Floats, classes: Numbers, count: int) -> Scatter:
+def pair_scatter(x: Floats, y: Floats, classes: Numbers, count: int) -> Scatter:
     """Shares on two equal axes, so that the diagonal is where they agree."""
     positions, ticks = _axis(np.concatenate([x, y]))
     return _scatter((positions[: len(x)], ticks), (positions[len(x) :], ticks), classes, count)
@@ -108,11 +108,13 @@ def _axis(shares: Floats, *, is_logarithmic: bool = False) -> _Axis:
         step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)
         marks = ticks = step * np.arange(math.floor(low / step), math.ceil(high / step) + 1)
 
-    def placed(values: Floats) -> Floats:
+    def to_position(values: Floats) -> Floats:
         return 100 * (_MARGIN + (1 - 2 * _MARGIN) * (values - low) / (high - low))
 
-    shown = zip(placed(marks).round(1).tolist(), ticks.round(12).tolist(), strict=True)
-    return placed(shares), [(at, share) for at, share in shown if 0 <= at <= 100 and share <= 1]
+    shown = zip(to_position(marks).round(1).tolist(), ticks.round(12).tolist(), strict=True)
+    return to_position(shares), [
+        (at, share) for at, share in shown if 0 <= at <= 100 and share <= 1
+    ]
 
 
 def graph(listing: Listing) -> Graph | None:
@@ -138,7 +140,7 @@ def graph(listing: Listing) -> Graph | None:
             if item == other_item:
                 starts[number] = min(starts[number], starts[other])
     rules = _spread(starts.items())
-    for _ in range(_UNTANGLING_ROUNDS):
+    for _ in range(_LAYOUT_ROUNDS):
         left, right = (
             _spread((item, rules[number]) for number, item in links if item[0] == side)
             for side in SIDES

@@ -15,12 +15,14 @@ from basketry.results.stored import StoredTable
 from basketry.results.table_columns import TableColumns
 
 
-def condition(table: StoredTable, columns: TableColumns, parameter: str, value: Any) -> Expression:
+def filter_expression(
+    table: StoredTable, columns: TableColumns, parameter: str, value: Any
+) -> Expression:
     """Whether a row passes this field of a query."""
     if parameter.endswith(("contains", "excludes")):
-        return _of_items(table, columns, parameter, value)
+        return _item_filter(table, columns, parameter, value)
     if parameter == "only":
-        return _among(table, [parse_rule(rule) for rule in value])
+        return _rule_filter(table, [parse_rule(rule) for rule in value])
     is_bound = parameter.startswith(("min_", "max_"))
     column = columns.named(parameter.partition("_")[2] if is_bound else parameter, parameter)
     if is_bound:
@@ -30,7 +32,7 @@ def condition(table: StoredTable, columns: TableColumns, parameter: str, value: 
     return Expression(column.needs, lambda batch: np.isin(column.compute(batch), wanted), FLAG)
 
 
-def _of_items(
+def _item_filter(
     table: StoredTable, columns: TableColumns, parameter: str, names: list[str]
 ) -> Expression:
     side = parameter.removesuffix("_contains")
@@ -46,21 +48,21 @@ def _of_items(
     return Expression(sets, compute, FLAG)
 
 
-def _among(table: StoredTable, rules: list[tuple[list[str], list[str]]]) -> Expression:
-    """A rule is told by a sum of random numbers, one for each item and side.
+def _rule_filter(table: StoredTable, rules: list[tuple[list[str], list[str]]]) -> Expression:
+    """Matches rules by a hash: the sum of a random number for each item and side.
 
-    That two of the sums are equal by accident has a chance of 1 in 2**64.
+    Two different rules collide with a probability of 1 in 2**64.
     """
     names = list({name for rule in rules for side in rule for name in side})
     codes = dict(zip(names, _item_codes(table, "only", names), strict=True))
     size = max([len(table.names), *codes.values()]) + 1
-    numbers = np.random.default_rng(0).integers(-(2**63), 2**63, (len(SIDES), size))
+    hashes = np.random.default_rng(0).integers(-(2**63), 2**63, (len(SIDES), size))
     wanted = np.zeros(len(rules), np.int64)
-    for of_side, sets in zip(numbers, zip(*rules, strict=True), strict=True):
-        wanted += [of_side[list({codes[name] for name in items})].sum() for items in sets]
+    for side_hashes, sets in zip(hashes, zip(*rules, strict=True), strict=True):
+        wanted += [side_hashes[list({codes[name] for name in items})].sum() for items in sets]
 
     def compute(batch: pa.RecordBatch) -> Numbers:
-        left, right = (summed([batch[side]], numbers[at]) for at, side in enumerate(SIDES))
+        left, right = (summed([batch[side]], hashes[at]) for at, side in enumerate(SIDES))
         return np.asarray(pc.is_in(pa.array(left + right), pa.array(wanted)))
 
     return Expression(SIDES, compute, FLAG)

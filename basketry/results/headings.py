@@ -22,5 +22,6 @@ _HEADINGS = {
 
 
 def heading(name: str) -> str:
-    own = name.removeprefix("other_")
-    return _HEADINGS.get(own, own.replace("_", " ").capitalize()) + " there" * (own != name)
+    if name.startswith("other_"):
+        return f"{heading(name.removeprefix('other_'))} there"
+    return _HEADINGS.get(name, name.replace("_", " ").capitalize())

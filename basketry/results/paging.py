@@ -19,7 +19,7 @@ from basketry.kernels.sets import summed
 from basketry.results.exports.lines import json_array
 from basketry.results.page_size import rows_that_fit, text_bytes
 from basketry.results.parameters import Paging
-from basketry.results.sorting import after
+from basketry.results.sorting import ranks_after
 from basketry.results.view import View
 
 _DIGEST_BYTES = 8
@@ -33,7 +33,7 @@ class PageRows(NamedTuple):
 
 
 def find_page(view: View, limit: int, cursor: str | None = None) -> PageRows:
-    total, last = _decode(view, cursor) if cursor else (None, None)
+    total, last = _decode_cursor(view, cursor) if cursor else (None, None)
     if not view.is_filtered:
         total = view.chunk_starts[-1]
     first_chunk = 0
@@ -47,15 +47,15 @@ def find_page(view: View, limit: int, cursor: str | None = None) -> PageRows:
         ranks = view.ranks(chunk)
         counted += ranks.shape[1]
         if last is not None:
-            ranks = ranks.compress(after(ranks, last), axis=1)
+            ranks = ranks.compress(ranks_after(ranks, last), axis=1)
         if best.shape[1] > limit:
-            ranks = ranks.compress(~after(ranks, best[:, -1]), axis=1)
-        best = _first(np.hstack([best, ranks]), limit + 1)
+            ranks = ranks.compress(~ranks_after(ranks, best[:, -1]), axis=1)
+        best = _smallest_ranks(np.hstack([best, ranks]), limit + 1)
         if best.shape[1] > limit and total is not None and not view.is_sorted:
             break
 
     total = counted if total is None else total
-    next_cursor = _encode(view, total, best[:, limit - 1]) if best.shape[1] > limit else None
+    next_cursor = _encode_cursor(view, total, best[:, limit - 1]) if best.shape[1] > limit else None
     return PageRows(best[-1, :limit].astype(np.int64), total, next_cursor)
 
 
@@ -64,7 +64,7 @@ def sample(view: View, limit: int) -> PageRows:
     kept = np.concatenate([np.empty(0, np.int32), *map(view.kept_rows, view.chunks)])
     size = min(limit, len(kept))
     rows = kept[np.arange(size) * len(kept) // max(size, 1)].astype(np.int64)
-    return PageRows(view.in_order(rows), len(kept), None)
+    return PageRows(view.sort_rows(rows), len(kept), None)
 
 
 def read_page(view: View, paging: Paging) -> tuple[PageRows, bytes]:
@@ -84,10 +84,10 @@ def read_page(view: View, paging: Paging) -> tuple[PageRows, bytes]:
 def _row_bytes(view: View, batch: pa.RecordBatch) -> Int64s:
     """The bytes of each row's names, labels and segment."""
     table = view.table
-    of_items = text_bytes(table.names)
+    item_bytes = text_bytes(table.names)
     if table.labels is not None:
-        of_items += text_bytes(table.labels)
-    sizes: Int64s = summed([batch[name] for name in view.columns.sets], of_items)
+        item_bytes += text_bytes(table.labels)
+    sizes: Int64s = summed([batch[name] for name in view.columns.sets], item_bytes)
     if "segment" in view.columns.stored:
         sizes += text_bytes(pa.array(table.segments, pa.large_string()))[
             batch["segment"].to_numpy()
@@ -95,18 +95,18 @@ def _row_bytes(view: View, batch: pa.RecordBatch) -> Int64s:
     return sizes
 
 
-def _first(ranks: Floats, count: int) -> Floats:
+def _smallest_ranks(ranks: Floats, count: int) -> Floats:
     if ranks.shape[1] > count:
         ranks = ranks.compress(ranks[0] <= np.partition(ranks[0], count)[count], axis=1)
     return ranks[:, np.lexsort(ranks[::-1])[:count]]
 
 
-def _encode(view: View, total: int, last: Floats) -> str:
+def _encode_cursor(view: View, total: int, last: Floats) -> str:
     position = total.to_bytes(4) + last.astype("<f8").tobytes()
     return base64.urlsafe_b64encode(_digest(view, position) + position).decode().rstrip("=")
 
 
-def _decode(view: View, cursor: str) -> tuple[int, Floats]:
+def _decode_cursor(view: View, cursor: str) -> tuple[int, Floats]:
     try:
         raw = base64.urlsafe_b64decode(cursor + "==")
     except ValueError:

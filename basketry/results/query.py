@@ -26,14 +26,14 @@ class QueryModels(NamedTuple):
 def query_models(tables: tuple[TableDeclaration, ...]) -> QueryModels:
     """For the tables behind one route."""
     # Python wants a subclass before its base.
-    bases = dict.fromkeys(table.query for table in tables)
-    ordered = tuple(sorted(bases, key=lambda base: -len(base.__mro__)))
-    rows: Any = create_model("RowQuery", __base__=ordered, **_bound_fields(tables))
-    return QueryModels(
-        rows,
-        page=create_model("PageQuery", __base__=(rows, Paging)),
-        download=create_model("DownloadQuery", __base__=(rows, DownloadOptions)),
-    )
+    bases = sorted(dict.fromkeys(table.query for table in tables), key=lambda b: -len(b.__mro__))
+    rows = _subclass("RouteQuery", *bases, **_bound_fields(tables))
+    page = _subclass("PageQuery", rows, Paging)
+    return QueryModels(rows, page, _subclass("DownloadQuery", rows, DownloadOptions))
+
+
+def _subclass(name: str, *bases: Any, **fields: Any) -> Any:
+    return create_model(name, __base__=bases, **fields)
 
 
 def _bound_fields(tables: tuple[TableDeclaration, ...]) -> dict[str, Any]:

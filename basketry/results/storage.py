@@ -60,13 +60,13 @@ class MemoryResult:
         chunk = self._chunks[table][number]
         return pa.record_batch(
             {
-                name: _converted(chunk[name.removesuffix(MASK_SUFFIX)], wanted)
+                name: _convert(chunk[name.removesuffix(MASK_SUFFIX)], wanted)
                 for name, wanted in types.items()
             }
         )
 
 
-def _converted(column: pa.Array, wanted: pa.DataType) -> pa.Array:
+def _convert(column: pa.Array, wanted: pa.DataType) -> pa.Array:
     if wanted == SET:
         return as_lists(column)
     if wanted == MASK and column.type != MASK:

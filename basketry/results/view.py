@@ -11,44 +11,44 @@ from basketry.arrays import Floats, Int32s, Int64s
 from basketry.kernels.constants import CHUNK_ROWS
 from basketry.kernels.sets import summed, within_quota
 from basketry.results.columns import Expression, Numbers, needed_columns
-from basketry.results.filters import condition
+from basketry.results.filters import filter_expression
 from basketry.results.parameters import DownloadOptions, Paging, RowQuery
-from basketry.results.sorting import ROWS_PER_SAMPLE, after, in_order
+from basketry.results.sorting import ROWS_PER_SAMPLE, external_sort, ranks_after
 from basketry.results.stored import StoredTable
 from basketry.results.table_columns import TableColumns
 
 # A query may also have these fields, which its route deals with.
 _ROUTE_FIELDS = {*Paging.model_fields, *DownloadOptions.model_fields}
 _ROW = "row"
-_ROWS_PER_LEADER = 32
+_ROWS_PER_LEADING_ROW = 32
 
 
 class View:
     """The rows that a query keeps, or the first `limit` of them.
 
-    Making one raises whatever is wrong with the query.
+    The constructor validates the query against the table.
     """
 
     def __init__(self, table: StoredTable, query: RowQuery, limit: int | None = None) -> None:
-        asked = query.model_dump(
+        fields = query.model_dump(
             include=query.model_fields_set - _ROUTE_FIELDS, exclude_defaults=True
         )
         self.table = table
         self.columns = TableColumns(table)
-        self.shown = self.columns.shown(asked.pop("measures", []))
-        self.signature = f"{table.key} {asked}"
+        self.shown = self.columns.shown(fields.pop("measures", []))
+        self.signature = f"{table.key} {fields}"
         """Equal for two views of the same rows in the same order."""
         self.chunk_starts = list(accumulate(table.chunk_rows, initial=0))
-        self._keys = [self._sort_key(name) for name in asked.pop("sort", [])]
-        self.is_sorted, self.is_filtered = bool(self._keys), bool(asked)
-        most_per_item = asked.pop("max_per_item", None)
-        self._filters = [condition(table, self.columns, *field) for field in asked.items()]
-        self._to_rank = needed_columns(self._keys, [_ROW])
+        self._keys = [self._sort_key(name) for name in fields.pop("sort", [])]
+        self.is_sorted, self.is_filtered = bool(self._keys), bool(fields)
+        max_per_item = fields.pop("max_per_item", None)
+        self._filters = [filter_expression(table, self.columns, *field) for field in fields.items()]
+        self._rank_columns = needed_columns(self._keys, [_ROW])
         self.rank_size = len(self._keys) + 1
-        # Where it depends on the other rows whether one is kept, the kept ones are listed first.
-        self._listed: Int32s | None = None
-        if most_per_item:
-            self._keep_only(self._within_quota(most_per_item))
+        # `max_per_item` and `limit` depend on other rows, so the rows they keep are found now.
+        self._selected_rows: Int32s | None = None
+        if max_per_item:
+            self._keep_only(self._within_quota(max_per_item))
         if limit and limit < self.chunk_starts[-1]:
             self._keep_only(self._first(limit))
 
@@ -63,12 +63,14 @@ class View:
 
     def ranks(self, chunk: int) -> Floats:
         """What orders a chunk's kept rows, shape (rank_size, rows): sort keys, then row number."""
-        return self._ranks_of(self._read(chunk, self._to_rank))
+        return self._ranks_of(self._read(chunk, self._rank_columns))
 
     def unsorted_batches(self, columns: Sequence[str] = ()) -> Iterator[pa.RecordBatch]:
         chunks: Iterable[int] = self.chunks
-        if self._listed is not None:
-            chunks = np.flatnonzero(np.diff(np.searchsorted(self._listed, self.chunk_starts)))
+        if self._selected_rows is not None:
+            chunks = np.flatnonzero(
+                np.diff(np.searchsorted(self._selected_rows, self.chunk_starts))
+            )
         return filter(len, (self._read(chunk, columns or self.columns.stored) for chunk in chunks))
 
     def batches(self, columns: Sequence[str] = ()) -> Iterator[pa.RecordBatch]:
@@ -86,7 +88,7 @@ class View:
         ]
         return pa.concat_batches(parts).take(np.argsort(np.argsort(chunks, kind="stable")))
 
-    def in_order(self, rows: Int64s) -> Int64s:
+    def sort_rows(self, rows: Int64s) -> Int64s:
         """Some ascending row numbers, in the view's order."""
         if not (self.is_sorted and len(rows)):
             return rows
@@ -95,13 +97,15 @@ class View:
 
     def _sample(self) -> Floats:
         """The ranks of some kept rows; of none, if they are few enough to be sorted at once."""
-        batches = self.unsorted_batches(self._to_rank) if len(self.chunks) > 1 else ()
-        some = (batch.take(np.arange(0, len(batch), ROWS_PER_SAMPLE)) for batch in batches)
-        return np.hstack([np.empty((self.rank_size, 0)), *map(self._ranks_of, _joined(some))])
+        batches = self.unsorted_batches(self._rank_columns) if len(self.chunks) > 1 else ()
+        sampled = (batch.take(np.arange(0, len(batch), ROWS_PER_SAMPLE)) for batch in batches)
+        return np.hstack([np.empty((self.rank_size, 0)), *map(self._ranks_of, _coalesce(sampled))])
 
     def _sorted(self, columns: Sequence[str], sample: Floats) -> Iterator[pa.RecordBatch]:
-        batches = _joined(self.unsorted_batches(needed_columns(self._keys, [*columns, _ROW])))
-        return in_order(((each.select(columns), self._ranks_of(each)) for each in batches), sample)
+        batches = _coalesce(self.unsorted_batches(needed_columns(self._keys, [*columns, _ROW])))
+        return external_sort(
+            ((each.select(columns), self._ranks_of(each)) for each in batches), sample
+        )
 
     def _ranks_of(self, batch: pa.RecordBatch) -> Floats:
         keys = (key.compute(batch) for key in self._keys)
@@ -117,16 +121,16 @@ class View:
             rows = pa.array(np.arange(start, stop, dtype=np.int32))
             batch = batch.append_column(_ROW, rows) if batch else pa.record_batch({_ROW: rows})
         assert batch is not None
-        if self._listed is not None:
-            first, last = np.searchsorted(self._listed, [start, stop])
-            return batch.take(self._listed[first:last] - start)
+        if self._selected_rows is not None:
+            first, last = np.searchsorted(self._selected_rows, [start, stop])
+            return batch.take(self._selected_rows[first:last] - start)
         if not self._filters:
             return batch
         kept = np.logical_and.reduce([test.compute(batch) for test in self._filters])
         return batch.select(columns).filter(kept)
 
     def _keep_only(self, rows: Iterable[Int32s]) -> None:
-        self._listed = np.sort(np.concatenate([np.empty(0, np.int32), *rows]))
+        self._selected_rows = np.sort(np.concatenate([np.empty(0, np.int32), *rows]))
         self._filters, self.is_filtered = [], True
 
     def _first(self, limit: int) -> Iterator[Int32s]:
@@ -135,17 +139,17 @@ class View:
             if (limit := limit - len(batch)) <= 0:
                 return
 
-    def _within_quota(self, most_per_item: int) -> Iterator[Int32s]:
+    def _within_quota(self, max_per_item: int) -> Iterator[Int32s]:
         """The rows that pass the other filters and then `max_per_item`."""
-        sets, quotas = self.columns.sets, np.full(len(self.table.names), most_per_item)
+        sets, quotas = self.columns.sets, np.full(len(self.table.names), max_per_item)
         for batch in self._candidates([*sets, _ROW], quotas):
             yield batch[_ROW].to_numpy()[within_quota([batch[name] for name in sets], quotas)]
 
     def _candidates(self, columns: Sequence[str], quotas: Int64s) -> Iterator[pa.RecordBatch]:
         """The rows that pass the other filters, in order, while the caller uses the quotas up.
 
-        The leading rows fill the quotas of the items that most others hold. So they go first, and
-        of the others only those that still have a chance are sorted.
+        The first few percent of the order usually use up the quotas of the common items. So those
+        rows are sorted first, and then only the remaining rows whose items all have quota left.
         """
         if not self.is_sorted:
             yield from self.unsorted_batches(columns)
@@ -154,23 +158,27 @@ class View:
         if not sample.size:
             yield from self._sorted(columns, sample)
             return
-        # A whole rank, since most rows may tie on a key, as p-values of 0 do.
-        bar = sample[:, np.lexsort(sample[::-1])[sample.shape[1] // _ROWS_PER_LEADER]]
-        leads = Expression(tuple(self._to_rank), lambda batch: ~after(self._ranks_of(batch), bar))
-        has_led = np.zeros(self.chunk_starts[-1], np.bool_)
-        for leaders in self._where(leads)._sorted(columns, sample):
-            has_led[leaders[_ROW].to_numpy()] = True
+        # The cutoff includes the row number, since most rows may tie on a key.
+        cutoff = sample[:, np.lexsort(sample[::-1])[sample.shape[1] // _ROWS_PER_LEADING_ROW]]
+        is_leading = Expression(
+            tuple(self._rank_columns), lambda batch: ~ranks_after(self._ranks_of(batch), cutoff)
+        )
+        was_leading = np.zeros(self.chunk_starts[-1], np.bool_)
+        for leaders in self._with_filter(is_leading)._sorted(columns, sample):
+            was_leading[leaders[_ROW].to_numpy()] = True
             yield leaders
         is_full = (quotas == 0).astype(np.int64)
 
-        def follows(batch: pa.RecordBatch) -> Numbers:
-            has_chance: Numbers = summed([batch[name] for name in sets], is_full) == 0
-            has_chance &= ~has_led[batch[_ROW].to_numpy()]
-            return has_chance
+        def is_remaining(batch: pa.RecordBatch) -> Numbers:
+            has_room: Numbers = summed([batch[name] for name in sets], is_full) == 0
+            has_room &= ~was_leading[batch[_ROW].to_numpy()]
+            return has_room
 
-        yield from self._where(Expression((_ROW, *sets), follows))._sorted(columns, sample)
+        yield from self._with_filter(Expression((_ROW, *sets), is_remaining))._sorted(
+            columns, sample
+        )
 
-    def _where(self, test: Expression) -> "View":
+    def _with_filter(self, test: Expression) -> "View":
         view = copy(self)
         view._filters = [*self._filters, test]
         return view
@@ -186,13 +194,13 @@ class View:
         return Expression(column.needs, compute)
 
 
-def _joined(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Small batches put together, since a key such as a p-value costs much for each one."""
-    held: list[pa.RecordBatch] = []
+def _coalesce(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Joins small batches, since a key such as a p-value has a high cost for each batch."""
+    pending: list[pa.RecordBatch] = []
     for batch in batches:
-        held.append(batch)
-        if sum(map(len, held)) >= CHUNK_ROWS // 2:
-            yield pa.concat_batches(held) if len(held) > 1 else batch
-            held = []
-    if held:
-        yield pa.concat_batches(held)
+        pending.append(batch)
+        if sum(map(len, pending)) >= CHUNK_ROWS // 2:
+            yield pa.concat_batches(pending) if len(pending) > 1 else batch
+            pending = []
+    if pending:
+        yield pa.concat_batches(pending)

@@ -5,6 +5,8 @@ import pytest
 from mlxtend.frequent_patterns import association_rules
 from scipy import stats
 
+from tests.results.in_memory import all_rows, mine
+
 A, B = frozenset("a"), frozenset("b")
 IN_MLXTEND = [
     "support",
@@ -52,9 +54,9 @@ def test_infinite_conviction_is_null_in_json_and_inf_in_csv(service):
     assert [line.rpartition(b",")[2] for line in lines] == [b"conviction", b"1.5", b"inf"]
 
 
-def test_measures_do_not_overflow(service):
-    job = service.mine("1 2\n" * 50_000 + "3\n" * 50_000, min_count=2, min_confidence=1)
-    rules = service.rows(job, "rules", measures="all")
+def test_measures_do_not_overflow():
+    table = mine(["ab"] * 50_000 + ["c"] * 50_000, min_count=2, min_confidence=1).table("rules")
+    rules = all_rows(table, measures="all")
     assert [(rule["lift"], rule["leverage"], rule["cosine"]) for rule in rules] == [
         (2, 0.25, 1)
     ] * 2

@@ -12,6 +12,7 @@ import pytest
 
 from basketry.errors import StorageFullError
 from basketry.results import sorting
+from tests.results.in_memory import all_rows, mine, paged_rows
 from tests.results.readers import problem, read_pages
 
 NUMBERS = ["count", "consequent_count", "support", "confidence", "lift", "leverage", "conviction"]
@@ -38,9 +39,9 @@ def at_most_per_item(rows, most, items_of=items):
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_filters_and_sorting_match_plain_python(service, small_job, seed):
+def test_filters_and_sorting_match_plain_python(small_rules, seed):
     rng = random.Random(seed)
-    expected = service.rows(small_job, "rules", measures="all")
+    expected = all_rows(small_rules, measures="all")
     # Bounds that one rule meets exactly.
     model, query = rng.choice(expected), {"measures": "all"}
     for name in rng.sample(NUMBERS + LENGTHS, rng.randint(0, 2)):
@@ -63,9 +64,9 @@ def test_filters_and_sorting_match_plain_python(service, small_job, seed):
     if seed % 2:
         query["max_per_item"] = rng.randint(1, 6)
         expected = at_most_per_item(expected, query["max_per_item"])
-    assert service.rows(small_job, "rules", **query, sort=keys) == expected
+    assert all_rows(small_rules, **query, sort=keys) == expected
     limit = len(expected) // rng.randint(1, 5) + rng.randint(0, 1) or 1
-    assert read_pages(service, small_job, "rules", **query, sort=keys, limit=limit) == expected
+    assert paged_rows(small_rules, **query, sort=keys, limit=limit) == expected
 
 
 def test_itemsets_are_filtered_and_sorted(service, small_job):
@@ -104,11 +105,11 @@ def test_pages_cross_chunks(service, large_job, sort):
 @pytest.mark.parametrize(
     ("sort", "most"), [("", 9000), ("-lift,length", 9000), ("-lift", 600), ("length", 50)]
 )
-def test_max_per_item_counts_across_chunks(service, large_job, sort, most):
+def test_max_per_item_counts_across_chunks(large_rules, sort, most):
     query = {"max_consequent_length": 1, "sort": sort}
-    expected = at_most_per_item(service.rows(large_job, "rules", **query), most)
+    expected = at_most_per_item(all_rows(large_rules, **query), most)
     assert most < len(expected) < 24_000
-    pages = read_pages(service, large_job, "rules", **query, max_per_item=most, limit=10_000)
+    pages = paged_rows(large_rules, **query, max_per_item=most, limit=10_000)
     assert pages == expected
 
 
@@ -143,14 +144,14 @@ def test_a_share_can_be_written_as_a_percentage(service, small_job):
         assert service.rows(small_job, "rules", min_confidence=written) == rules
 
 
-def test_bounds_hold_exactly_on_the_boundary(service):
+def test_bounds_hold_exactly_on_the_boundary():
     # In floating point, 0.07 * 100 > 7, and supports divided by one another miss 0.7 and 3.5.
     baskets = ["ab"] * 7 + ["a"] * 3 + ["b"] * 13 + ["c"] * 77
-    job = service.mine(baskets, min_count=1, min_confidence=0.5)
+    table = mine(baskets, min_count=1, min_confidence=0.5).table("rules")
     bounds = {"min_support": 0.07, "min_confidence": 0.7, "min_lift": 3.5, "min_leverage": 0.05}
-    assert len(service.rows(job, "rules", **bounds)) == 1
+    assert len(all_rows(table, **bounds)) == 1
     for name, bound in bounds.items():
-        assert service.rows(job, "rules", **{name: math.nextafter(bound, 9)}) == []
+        assert all_rows(table, **{name: math.nextafter(bound, 9)}) == []
 
 
 def test_no_rule_is_lost_from_the_download_or_the_pages(service):
@@ -208,15 +209,15 @@ def test_a_cursor_belongs_to_its_query(service, small_job, large_job):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_piles_give_the_order_of_a_stable_sort(seed, monkeypatch):
-    monkeypatch.setattr(sorting, "PILE_ROWS", 3 * sorting.ROWS_PER_SAMPLE)
-    dice = np.random.default_rng(seed)
-    values = [-np.inf, -1, -0.0, 0.0, np.inf, *dice.random(seed**3)]
-    ranks = np.vstack([dice.choice(values, (1 + seed % 3, 5000)), np.arange(5000)])
+def test_buckets_give_the_order_of_a_stable_sort(seed, monkeypatch):
+    monkeypatch.setattr(sorting, "BUCKET_ROWS", 3 * sorting.ROWS_PER_SAMPLE)
+    rng = np.random.default_rng(seed)
+    values = [-np.inf, -1, -0.0, 0.0, np.inf, *rng.random(seed**3)]
+    ranks = np.vstack([rng.choice(values, (1 + seed % 3, 5000)), np.arange(5000)])
     batches = [
         (pa.record_batch({"row": part[-1]}), part) for part in np.array_split(ranks, 7, axis=1)
     ]
-    ordered = pa.Table.from_batches(sorting.in_order(batches, ranks[:, ::97]))
+    ordered = pa.Table.from_batches(sorting.external_sort(batches, ranks[:, ::97]))
     assert ordered["row"].to_pylist() == np.lexsort(ranks[::-1]).tolist()
 
 
@@ -228,7 +229,7 @@ def test_a_sort_that_finds_no_room_for_its_file_says_so(monkeypatch):
     monkeypatch.setattr(sorting, "SpooledTemporaryFile", lambda _: FullDisk())
     with pytest.raises(StorageFullError, match="without sort"):
         next(
-            sorting.in_order(
+            sorting.external_sort(
                 [(pa.record_batch({"count": [1]}), np.zeros((2, 1)))], np.empty((2, 0))
             )
         )

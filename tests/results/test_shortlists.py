@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 
 from tests.datasets.common import LONG, SALES, ready
+from tests.results.in_memory import all_rows, mine
 
 
 def sides(rule):
@@ -15,19 +16,19 @@ def sides(rule):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_only_the_named_rules_are_kept(service, small_job, seed):
-    rules = service.rows(small_job, "rules", sort="-lift")
+def test_only_the_named_rules_are_kept(small_rules, seed):
+    rules = all_rows(small_rules, sort="-lift")
     chosen = random.Random(seed).sample(rules, 8)
     # Neither the order of a side, nor its case, nor a repeat matters.
     named = [sides(r | {"antecedent": r["antecedent"][::-1] * 2}).upper() for r in chosen]
-    kept = service.rows(small_job, "rules", sort="-lift", only=named)
+    kept = all_rows(small_rules, sort="-lift", only=named)
     assert kept == [rule for rule in rules if rule in chosen]
 
 
-def test_a_rule_that_the_job_lacks_is_passed_over(service):
-    job = service.mine(["ab", "ab", "c"], min_count=2, min_confidence=1)
+def test_a_rule_that_the_job_lacks_is_passed_over():
+    table = mine(["ab", "ab", "c"], min_count=2, min_confidence=1).table("rules")
     named = ['[["c"],["a"]]', '[["a","b"],[]]', '[["b"],["a"]]']
-    assert list(map(sides, service.rows(job, "rules", only=named))) == ['[["b"], ["a"]]']
+    assert list(map(sides, all_rows(table, only=named))) == ['[["b"], ["a"]]']
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,13 @@ import pytest
 from basketry.kernels.constants import CODE_TYPES
 from basketry.kernels.masks import masks_of
 from basketry.results.exports import text
-from basketry.results.exports.text import Cells, NumberStyle, by_mask_byte, number_cells, spelt
+from basketry.results.exports.text import (
+    Cells,
+    NumberStyle,
+    mask_byte_pieces,
+    number_cells,
+    render_rows,
+)
 
 NUMBERS = [0.0, 1.0, -2.5, 1 / 3, 5e-324, 1e-7, 1e22, np.inf, np.nan]
 
@@ -32,11 +38,11 @@ def test_rows_are_spelt_whole_whatever_the_size_of_a_part(seed, monkeypatch):
     style = NumberStyle("huge", "", *rng.choice([("", ""), ("<", ">")]))
 
     parts = [
-        *("{", Cells(by_mask_byte(pieces), pa.array(masks_of(left)), trim=2), "}", "→"),
+        *("{", Cells(mask_byte_pieces(pieces), pa.array(masks_of(left)), trim=2), "}", "→"),
         *(Cells(pieces, right, trim=2), "|", number_cells(counts, style), "|"),
         *(Cells(pieces, left, trim=2), "|", number_cells(numbers, style), "\n"),
     ]
-    texts = [bytes(part).decode() for part in spelt(parts)]
+    texts = [bytes(part).decode() for part in render_rows(parts)]
 
     assert all(part.endswith("\n") for part in texts)
     lines = "".join(texts).splitlines()

@@ -13,19 +13,19 @@ from basketry.results.exports.text import (
     Cells,
     NumberStyle,
     Texts,
-    all_spelt,
-    by_mask_byte,
+    mask_byte_pieces,
     number_cells,
+    render_batches,
     wrap,
 )
 from basketry.results.view import View
 
 Part = str | Callable[[pa.RecordBatch], Cells]
 
-# The tables for spelling masks take as long to make as they save on this many rows.
-_LEAST_ROWS_MASKED = 10_000
+# The tables for writing masks take as long to make as they save on this many rows.
+_MIN_ROWS_FOR_MASKS = 10_000
 # Those tables hold each name 128 times.
-_MOST_TEXT_BYTES_MASKED = 2**14
+_MAX_TEXT_BYTES_FOR_MASKS = 2**14
 
 
 class Style(NamedTuple):
@@ -41,14 +41,14 @@ class Style(NamedTuple):
 
 def fields(view: View, style: Style, items: pa.Array | None = None) -> dict[str, list[Part]]:
     """Every column that the rows show, in order. The codes stand for these `items`, if given."""
-    ending = _ending(view) if items is None else ""
+    suffix = _set_suffix(view) if items is None else ""
 
     def sets(texts: Texts, name_of: Callable[[str], str]) -> dict[str, list[Part]]:
         opening, separator, closing = style.around_sets
         pieces = wrap("", style.item(texts if items is None else texts.take(items)), separator)
-        cells = partial(Cells, by_mask_byte(pieces) if ending else pieces, trim=len(separator))
+        cells = partial(Cells, mask_byte_pieces(pieces) if suffix else pieces, trim=len(separator))
         return {
-            name_of(name): [opening, _set_field(name + ending, cells), closing]
+            name_of(name): [opening, _set_field(name + suffix, cells), closing]
             for name in view.columns.sets
         }
 
@@ -62,16 +62,17 @@ def fields(view: View, style: Style, items: pa.Array | None = None) -> dict[str,
 
 def field_batches(view: View) -> Iterator[pa.RecordBatch]:
     """The view's rows, as its `fields` take them."""
-    sets = view.columns.sets
-    return view.batches([name + _ending(view) * (name in sets) for name in view.columns.stored])
+    sets, suffix = view.columns.sets, _set_suffix(view)
+    return view.batches([name + suffix if name in sets else name for name in view.columns.stored])
 
 
-def _ending(view: View) -> str:
+def _set_suffix(view: View) -> str:
+    """MASK_SUFFIX if the sets are quicker to write from masks, and otherwise nothing."""
     table = view.table
-    if view.chunk_starts[-1] < _LEAST_ROWS_MASKED or len(table.names) > MASK_ITEMS:
+    if view.chunk_starts[-1] < _MIN_ROWS_FOR_MASKS or len(table.names) > MASK_ITEMS:
         return ""
     size = sum(texts.nbytes for texts in (table.names, table.labels) if texts is not None)
-    return MASK_SUFFIX if size <= _MOST_TEXT_BYTES_MASKED else ""
+    return MASK_SUFFIX if size <= _MAX_TEXT_BYTES_FOR_MASKS else ""
 
 
 def _set_field(name: str, cells: Callable[[pa.Array], Cells]) -> Part:
@@ -89,11 +90,11 @@ def value_field(view: View, column: Expression, style: Style) -> Callable[[pa.Re
 
 
 def lines(template: Sequence[Part], batches: Iterable[pa.RecordBatch]) -> Stream:
-    def filled(batch: pa.RecordBatch) -> list[str | Cells]:
+    def fill_template(batch: pa.RecordBatch) -> list[str | Cells]:
         return [part if isinstance(part, str) else part(batch) for part in template]
 
-    return all_spelt(map(filled, batches))
+    return render_batches(map(fill_template, batches))
 
 
-def separated(fields: Iterable[Sequence[Part]]) -> list[Part]:
+def join_with_commas(fields: Iterable[Sequence[Part]]) -> list[Part]:
     return [part for field in fields for part in (",", *field)][1:]

@@ -10,10 +10,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.results.columns import Numbers
-from basketry.results.exports.fields import Part, Style, field_batches, fields, lines, separated
-from basketry.results.exports.names import refuse_names, with_own_items
+from basketry.results.exports.fields import (
+    Part,
+    Style,
+    field_batches,
+    fields,
+    join_with_commas,
+    lines,
+)
 from basketry.results.exports.streams import Stream
-from basketry.results.exports.text import Cells, NumberStyle, Texts, escape, numerals, spelt, wrap
+from basketry.results.exports.text import (
+    Cells,
+    NumberStyle,
+    Texts,
+    escape,
+    numerals,
+    render_rows,
+    wrap,
+)
+from basketry.results.exports.used_items import recode_items, reject_unwritable_names
 from basketry.results.view import View
 
 Record = dict[str, Any]
@@ -54,7 +69,7 @@ _JSON = Style(
 def csv(view: View) -> Stream:
     columns = fields(view, CSV)
     yield f"{','.join(columns)}\n".encode()
-    yield from lines([*separated(columns.values()), "\n"], field_batches(view))
+    yield from lines([*join_with_commas(columns.values()), "\n"], field_batches(view))
 
 
 def json_lines(view: View) -> Stream:
@@ -63,7 +78,7 @@ def json_lines(view: View) -> Stream:
 
 def json_array(view: View, batch: pa.RecordBatch) -> bytes:
     """One or more rows, with all their stored columns, written as in JSON Lines."""
-    batch, items = with_own_items(batch, view.columns.sets)
+    batch, items = recode_items(batch, view.columns.sets)
     return b"[%b]" % b"".join(lines([",", *_json_object(view, items)], [batch]))[1:]
 
 
@@ -77,7 +92,7 @@ def records(view: View, rows: Numbers) -> list[Record]:
 
 def _json_object(view: View, items: pa.Array | None = None) -> list[Part]:
     members = ([f'"{name}":', *field] for name, field in fields(view, _JSON, items).items())
-    return ["{", *separated(members), "}"]
+    return ["{", *join_with_commas(members), "}"]
 
 
 def spmf(view: View) -> Stream:
@@ -85,13 +100,15 @@ def spmf(view: View) -> Stream:
     words = names = view.table.names
     listed = np.arange(len(names))
     if not _are_words(names):
-        listed = np.flatnonzero(~refuse_names(view, _LINE_BREAK, "a line break, which SPMF text"))
+        listed = np.flatnonzero(
+            ~reject_unwritable_names(view, _LINE_BREAK, "a line break, which SPMF text")
+        )
         words = numerals(np.arange(1, len(names) + 1))
         yield b"@CONVERTED_FROM_TEXT\n"
-        yield from spelt(["@ITEM=", Cells(words, listed), "=", Cells(names, listed), "\n"])
+        yield from render_rows(["@ITEM=", Cells(words, listed), "=", Cells(names, listed), "\n"])
     if view.table.labels is not None:
         labels = pc.replace_substring_regex(view.table.labels, _LINE_BREAK, " ")
-        yield from spelt(["@LABEL=", Cells(words, listed), "=", Cells(labels, listed), "\n"])
+        yield from render_rows(["@LABEL=", Cells(words, listed), "=", Cells(labels, listed), "\n"])
     columns = fields(view, Style(lambda _: words, ("", " ", ""), csv_texts, _PLAIN_NUMBERS))
     # SPMF calls an itemset's money its utility.
     utility = [" #UTIL: ", *columns["value"]] if "value" in columns else []

@@ -8,24 +8,24 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from basketry.results.columns import COUNT, SEGMENT, Expression, flatten, labels_of
-from basketry.results.exports.streams import Outbox, Stream
+from basketry.results.exports.streams import OutputBuffer, Stream
 from basketry.results.exports.text import Texts
 from basketry.results.view import View
 
-# Names as codes into a dictionary, which Parquet stores without spelling them out.
+# Names as codes into a dictionary, which Parquet stores without repeating their text.
 _SET = pa.list_(pa.dictionary(pa.int32(), pa.large_string()))
 _TYPES = {COUNT: pa.int64(), SEGMENT: pa.large_string()}
 
 
 def parquet(view: View) -> Stream:
     schema, batches = arrow_batches(view)
-    outbox = Outbox()
+    output = OutputBuffer()
     # Without Arrow's own schema in the file, every reader sees plain strings.
-    with pq.ParquetWriter(outbox, schema, store_schema=False) as writer:
+    with pq.ParquetWriter(output, schema, store_schema=False) as writer:
         for batch in batches:
             writer.write_batch(batch)
-            yield outbox.collect()
-    yield outbox.collect()
+            yield output.collect()
+    yield output.collect()
 
 
 def arrow_batches(view: View) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:

@@ -14,7 +14,6 @@ import pyarrow.compute as pc
 from basketry.arrays import Flags
 from basketry.results.columns import COUNTS, SIDES, Numbers, flatten
 from basketry.results.exports.fields import Style, value_field
-from basketry.results.exports.names import refuse_names
 from basketry.results.exports.streams import Stream
 from basketry.results.exports.text import (
     Cells,
@@ -23,9 +22,10 @@ from basketry.results.exports.text import (
     escape,
     number_cells,
     numerals,
-    spelt,
+    render_rows,
     wrap,
 )
+from basketry.results.exports.used_items import reject_unwritable_names
 from basketry.results.view import View
 
 _NOT_IN_XML = r"[\x00-\x08\x0B\x0C\x0E-\x1F\x{FFFE}\x{FFFF}]"
@@ -64,7 +64,7 @@ _STYLE = Style(_as_xml, ("", "", ""), _as_xml, NumberStyle(infinite="INF", undef
 
 
 @dataclass
-class _Totals:
+class _ModelTotals:
     used_items: Flags
     itemsets: int = 0
     rules: int = 0
@@ -73,7 +73,7 @@ class _Totals:
 
 
 @dataclass(frozen=True)
-class _Batch:
+class _RuleBatch:
     rules: pa.RecordBatch
     itemsets: pa.ListArray
     """Its distinct sides."""
@@ -83,8 +83,8 @@ class _Batch:
 
 
 def pmml(view: View) -> Stream:
-    refuse_names(view, _NOT_IN_XML, "a control character, which XML")
-    totals = _add_up(view)
+    reject_unwritable_names(view, _NOT_IN_XML, "a control character, which XML")
+    totals = _count_totals(view)
     used = np.flatnonzero(totals.used_items)
     item_ids = numerals(np.arange(1, len(totals.used_items) + 1))
     item: list[str | Cells] = ['<Item id="', Cells(item_ids, used)]
@@ -94,7 +94,7 @@ def pmml(view: View) -> Stream:
 
     head = _HEAD.format(transactions=view.table.transactions, items=len(used), totals=totals)
     yield head.encode()
-    yield from spelt([*item, '"/>\n'])
+    yield from render_rows([*item, '"/>\n'])
     references = wrap('<ItemRef itemRef="', item_ids, '"/>')
     for batch in _batches(view):
         yield from _itemsets(batch, references)
@@ -103,8 +103,8 @@ def pmml(view: View) -> Stream:
     yield _TAIL
 
 
-def _add_up(view: View) -> _Totals:
-    totals = _Totals(np.zeros(len(view.table.names), np.bool_))
+def _count_totals(view: View) -> _ModelTotals:
+    totals = _ModelTotals(np.zeros(len(view.table.names), np.bool_))
     for batch in _batches(view):
         support, confidence = (
             float(view.shown[name].compute(batch.rules).min()) for name in ("support", "confidence")
@@ -117,7 +117,7 @@ def _add_up(view: View) -> _Totals:
     return totals
 
 
-def _batches(view: View) -> Iterator[_Batch]:
+def _batches(view: View) -> Iterator[_RuleBatch]:
     next_id = 1
     for rules in view.batches():
         sides = pa.concat_arrays([rules[side] for side in SIDES])
@@ -129,18 +129,20 @@ def _batches(view: View) -> Iterator[_Batch]:
         examples = np.empty(len(distinct.dictionary), np.int64)
         examples[positions] = np.arange(len(sides))
         ids = numerals(np.arange(next_id, next_id + len(examples)))
-        yield _Batch(rules, sides.take(examples), ids, positions.reshape(2, -1))
+        yield _RuleBatch(rules, sides.take(examples), ids, positions.reshape(2, -1))
         next_id += len(examples)
 
 
-def _itemsets(batch: _Batch, references: Texts) -> Stream:
+def _itemsets(batch: _RuleBatch, references: Texts) -> Stream:
     ids = Cells(batch.itemset_ids, np.arange(len(batch.itemsets)))
     sizes = number_cells(batch.itemsets.value_lengths().to_numpy(), _STYLE.numbers)
     items = Cells(references, batch.itemsets)
-    return spelt(['<Itemset id="', ids, '" numberOfItems="', sizes, '">', items, "</Itemset>\n"])
+    return render_rows(
+        ['<Itemset id="', ids, '" numberOfItems="', sizes, '">', items, "</Itemset>\n"]
+    )
 
 
-def _rules(batch: _Batch, view: View) -> Stream:
+def _rules(batch: _RuleBatch, view: View) -> Stream:
     attributes: list[str | Cells] = []
     extensions: list[str | Cells] = []
     for side, positions in zip(SIDES, batch.sides, strict=True):
@@ -154,4 +156,4 @@ def _rules(batch: _Batch, view: View) -> Stream:
         else:
             extensions += [f'<Extension name="{name}" value="', cells, '"/>']
     content = [">", *extensions, "</AssociationRule>\n"] if extensions else ["/>\n"]
-    return spelt(["<AssociationRule", *attributes, *content])
+    return render_rows(["<AssociationRule", *attributes, *content])

@@ -16,7 +16,7 @@ def gzipped(stream: Stream) -> Stream:
     yield compressor.flush()
 
 
-class Outbox(io.RawIOBase):
+class OutputBuffer(io.RawIOBase):
     """A file for a library to write to, which keeps only what has not yet been collected."""
 
     def __init__(self) -> None:

@@ -23,7 +23,7 @@ Texts: TypeAlias = pa.LargeStringArray
 # Each part costs a change of thread. Most chunks of itemsets fit in one of this size.
 _PART_BYTES = 2**22
 _TEXT = pa.large_string()
-_NOTHING = pa.scalar("", _TEXT)
+_EMPTY = pa.scalar("", _TEXT)
 _PADDING = pa.array([" " * BLOCK_BYTES], _TEXT)
 _SHORTEST_MEAN_RUN = 4
 _ROWS_PER_JOINED_PIECE = 64
@@ -51,7 +51,7 @@ class NumberStyle(NamedTuple):
 
 def number_cells(values: Numbers, style: NumberStyle) -> Cells:
     """Writes the shortest digits that read back as the same number."""
-    values, picks = _runs(values)
+    values, picks = _run_length_encode(values)
     # orjson is the quickest writer of floats at hand. Each piece keeps the comma that follows it.
     text = orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
     before, after = style.before.encode(), style.after.encode()
@@ -66,7 +66,7 @@ def number_cells(values: Numbers, style: NumberStyle) -> Cells:
     return Cells(pieces, picks, trim=1)
 
 
-def _runs(values: Numbers) -> tuple[Numbers, Numbers]:
+def _run_length_encode(values: Numbers) -> tuple[Numbers, Numbers]:
     """The values, and which of them each row has. A long run, as of counts, is written once."""
     changes = values[1:] != values[:-1]
     if _SHORTEST_MEAN_RUN * np.count_nonzero(changes) >= len(values):
@@ -76,33 +76,35 @@ def _runs(values: Numbers) -> tuple[Numbers, Numbers]:
     return values[bounds[:-1]], runs.repeat(bounds[1:] - bounds[:-1])
 
 
-def spelt(parts: Sequence[str | Cells]) -> Iterator[memoryview]:
+def render_rows(parts: Sequence[str | Cells]) -> Iterator[memoryview]:
     """For each row in turn, all its parts: its cells, and the fixed text between them."""
-    return all_spelt([parts])
+    return render_batches([parts])
 
 
-def all_spelt(batches: Iterable[Sequence[str | Cells]]) -> Iterator[memoryview]:
+def render_batches(batches: Iterable[Sequence[str | Cells]]) -> Iterator[memoryview]:
     """Each batch's last text is held back until the next batch is ready for the kernel.
 
     Sending holds the GIL, so it can overlap with the kernel, but not with what comes before that.
     """
-    held: list[memoryview] = []
+    pending: list[memoryview] = []
     for parts in batches:
         rows = next(len(part.picks) for part in parts if isinstance(part, Cells))
-        spell_from, row, room = _prepared(_in_fewer_steps(parts, rows), rows), 0, _PART_BYTES
+        write_from, row, capacity = _prepare_kernel(_merge_parts(parts, rows), rows), 0, _PART_BYTES
         while row < rows:
-            yield from held
+            yield from pending
             # Arrow's allocator reuses its pages, where malloc may map and clear new ones.
-            text = memoryview(pa.allocate_buffer(room)).cast("B")
-            following, size = spell_from(row, np.frombuffer(text, np.uint8))
-            held, room = ([text[:size]], room) if following > row else ([], 2 * room)
-            row = following
-    yield from held
+            text = memoryview(pa.allocate_buffer(capacity)).cast("B")
+            next_row, size = write_from(row, np.frombuffer(text, np.uint8))
+            pending, capacity = ([text[:size]], capacity) if next_row > row else ([], 2 * capacity)
+            row = next_row
+    yield from pending
 
 
-def _prepared(parts: Sequence[str | Cells], rows: int) -> Callable[[int, Bytes], tuple[int, int]]:
+def _prepare_kernel(
+    parts: Sequence[str | Cells], rows: int
+) -> Callable[[int, Bytes], tuple[int, int]]:
     steps, picks, codes = _plan(parts, rows)
-    tables = (_fixed(part) if isinstance(part, str) else part.pieces for part in parts)
+    tables = (_fixed_piece(part) if isinstance(part, str) else part.pieces for part in parts)
     _, starts, pieces = pa.concat_arrays([*tables, _PADDING]).buffers()
     table = read_only(np.frombuffer(pieces, np.uint8)), read_only(np.frombuffer(starts, np.uint64))
     return partial(spell, steps, *table, picks, codes)
@@ -130,38 +132,38 @@ def _plan(parts: Sequence[str | Cells], rows: int) -> tuple[Words, Words, Number
 
 
 @cache
-def _fixed(text: str) -> Texts:
-    """Fixed text is the formats' own, so there is little of it."""
+def _fixed_piece(text: str) -> Texts:
+    """The cache stays small, since fixed text is only the formats' markup."""
     return pa.array([text], _TEXT)
 
 
-def _in_fewer_steps(parts: Sequence[str | Cells], rows: int) -> list[str | Cells]:
-    fewer: list[str | Cells] = []
+def _merge_parts(parts: Sequence[str | Cells], rows: int) -> list[str | Cells]:
+    merged: list[str | Cells] = []
     for part in filter(None, parts):
-        if fewer and (both := _as_one(fewer[-1], part, rows // _ROWS_PER_JOINED_PIECE)):
-            fewer[-1] = both
+        if merged and (both := _merge_pair(merged[-1], part, rows // _ROWS_PER_JOINED_PIECE)):
+            merged[-1] = both
         else:
-            fewer.append(part)
-    return fewer
+            merged.append(part)
+    return merged
 
 
-def _as_one(left: str | Cells, right: str | Cells, most_pieces: int) -> str | Cells | None:
-    """Neighbours that have few pieces and change together, as a count and its support do."""
+def _merge_pair(left: str | Cells, right: str | Cells, max_pieces: int) -> str | Cells | None:
+    """Joins neighbours with few pieces that change together, such as a count and its support."""
     if isinstance(left, str) and isinstance(right, str):
         return left + right
     cells = [part for part in (left, right) if isinstance(part, Cells)]
-    if any(isinstance(c.picks, pa.Array) or len(c.pieces) > most_pieces for c in cells):
+    if any(isinstance(c.picks, pa.Array) or len(c.pieces) > max_pieces for c in cells):
         return None
     first, last = cells[0], cells[-1]
     if first is not last and not (
         len(first.pieces) == len(last.pieces) and np.array_equal(first.picks, last.picks)
     ):
         return None
-    texts = (_fixed(p)[0] if isinstance(p, str) else _trimmed(p) for p in (left, right))
-    return Cells(pc.binary_join_element_wise(*texts, _NOTHING), first.picks)
+    texts = (_fixed_piece(p)[0] if isinstance(p, str) else _trim(p) for p in (left, right))
+    return Cells(pc.binary_join_element_wise(*texts, _EMPTY), first.picks)
 
 
-def _trimmed(cells: Cells) -> Texts:
+def _trim(cells: Cells) -> Texts:
     if not cells.trim:
         return cells.pieces
     return pc.binary_slice(cells.pieces.view(pa.large_binary()), 0, -cells.trim).view(_TEXT)
@@ -180,17 +182,17 @@ def wrap(before: str, texts: Texts, after: str) -> Texts:
     if not (before or after):
         return texts
     parts = pa.scalar(before, _TEXT), texts, pa.scalar(after, _TEXT)
-    return pc.binary_join_element_wise(*parts, _NOTHING)
+    return pc.binary_join_element_wise(*parts, _EMPTY)
 
 
-def by_mask_byte(pieces: Texts) -> Texts:
-    """For each eight pieces, what each of the 256 values of a byte picks of them, end to end."""
+def mask_byte_pieces(pieces: Texts) -> Texts:
+    """A table for each eight pieces: entry `b` joins those whose bits are set in the byte `b`."""
     texts, tables = pieces.to_pylist(), []
     for first in range(0, len(texts), 8):
         table = [""]
-        for text in [*texts[first:], *[""] * 8][:8]:
+        for text in texts[first : first + 8]:
             table += [lower + text for lower in table]
-        tables += table
+        tables += table + [""] * (256 - len(table))
     return pa.array(tables, _TEXT)
 
 

@@ -23,7 +23,7 @@ from basketry.kernels.sets import summed
 from basketry.results.columns import COUNT, NUMBER, labels_of
 from basketry.results.exports.fields import Style, field_batches, fields, lines, value_field
 from basketry.results.exports.lines import SET_CELL_ESCAPES
-from basketry.results.exports.streams import Outbox, Stream
+from basketry.results.exports.streams import OutputBuffer, Stream
 from basketry.results.exports.text import NumberStyle, Texts, escape, wrap
 from basketry.results.headings import heading
 from basketry.results.paging import find_page
@@ -37,7 +37,7 @@ _ROWS_END = b"</sheetData>"
 _DIMENSION = re.compile(rb"<dimension [^>]*/>")
 _OTHER_FORMATS = "Narrow it with filters, or download csv, jsonl or parquet."
 _MOST_CELL_BYTES = 64  # A number, or a set's markup.
-# Excel spells a character that XML lacks as _xHHHH_.
+# Excel writes a character that XML lacks as _xHHHH_.
 _XML_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"} | {
     chr(code): f"_x{code:04X}_"
     for code in (*range(32), 0xFFFE, 0xFFFF)
@@ -165,8 +165,8 @@ def _number_format(name: str) -> str:
 
 
 def _splice(workbook: ZipFile, rows: Stream, size: int, cell_range: str) -> Stream:
-    outbox = Outbox()
-    with ZipFile(outbox, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+    output = OutputBuffer()
+    with ZipFile(output, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         for name in workbook.namelist():
             head, rows_end, tail = workbook.read(name).partition(_ROWS_END)
             if name == _SHEET:
@@ -177,6 +177,6 @@ def _splice(workbook: ZipFile, rows: Stream, size: int, cell_range: str) -> Stre
                 part.write(head)
                 for text in rows if name == _SHEET else ():
                     part.write(text)
-                    yield outbox.collect()
+                    yield output.collect()
                 part.write(rows_end + tail)
-    yield outbox.collect()
+    yield output.collect()

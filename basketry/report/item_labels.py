@@ -1,4 +1,4 @@
-"""Items as the report calls them: by label, on one line, short, and yet each unlike any other."""
+"""The text that a report shows for each item: its label, on one line, short and unique."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -7,23 +7,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from rapidfuzz.distance import Prefix
 
-from basketry.report.wording import on_one_line, short
+from basketry.report.formatting import on_one_line, shorten
 from basketry.results.stored import StoredTable
 
 _CHARACTERS = 80
 _BRIEF_CHARACTERS = 36
 
 
-class Namer:
-    """Tables of texts for the items of these sets, by name."""
+class ItemLabels:
+    """The texts for the items of these sets. Each attribute maps an item's name to a text."""
 
     def __init__(self, table: StoredTable, sets: Iterable[Iterable[str]]) -> None:
         names = list(dict.fromkeys(name for items in sets for name in items))
         labels = _labels(table, names)
-        self.text = _distinct(labels, _CHARACTERS)
-        self.brief = _distinct(labels, _BRIEF_CHARACTERS)
+        self.text = _shorten_distinctly(labels, _CHARACTERS)
+        self.brief = _shorten_distinctly(labels, _BRIEF_CHARACTERS)
         # Only for the items that are not called by their name.
-        self.code = _distinct({n: n for n in names if labels[n] != n}, _BRIEF_CHARACTERS)
+        self.code = _shorten_distinctly({n: n for n in names if labels[n] != n}, _BRIEF_CHARACTERS)
         # Only for the items whose text is cut, so that a search still finds them.
         self.full = {n: labels[n][:1000] for n in names if len(labels[n]) > _CHARACTERS}
 
@@ -38,11 +38,11 @@ def _labels(table: StoredTable, names: list[str]) -> dict[str, str]:
     return {name: label or name for name, label in zip(names, found, strict=True)}
 
 
-def _distinct(texts: dict[str, str], characters: int) -> dict[str, str]:
+def _shorten_distinctly(texts: dict[str, str], characters: int) -> dict[str, str]:
     """Texts that would be cut alike show where they differ. Equal ones get a number."""
     alike = defaultdict(list)
     for name, text in texts.items():
-        alike[short(text, characters)].append(name)
+        alike[shorten(text, characters)].append(name)
     shown: dict[str, str] = {}
     for cut, names in alike.items():
         ordered = sorted({texts[name] for name in names})
@@ -50,7 +50,9 @@ def _distinct(texts: dict[str, str], characters: int) -> dict[str, str]:
             at = ordered.index(texts[name])
             neighbours = ordered[max(at - 1, 0) : at] + ordered[at + 1 : at + 2]
             same = max((Prefix.similarity(texts[name], text) for text in neighbours), default=0)
-            shown[name] = _around(texts[name], same, characters) if same >= characters - 1 else cut
+            shown[name] = (
+                _excerpt_around(texts[name], same, characters) if same >= characters - 1 else cut
+            )
     totals, seen = Counter(shown.values()), Counter[str]()
     for name in sorted(shown):
         if totals[text := shown[name]] > 1:
@@ -59,6 +61,6 @@ def _distinct(texts: dict[str, str], characters: int) -> dict[str, str]:
     return shown
 
 
-def _around(text: str, position: int, characters: int) -> str:
+def _excerpt_around(text: str, position: int, characters: int) -> str:
     half = characters // 2
-    return f"{on_one_line(text[:half])}…{short(text[position - half // 3 :], half)}"
+    return f"{on_one_line(text[:half])}…{shorten(text[position - half // 3 :], half)}"

@@ -17,20 +17,20 @@ def on_one_line(text: str) -> str:
     return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
-def short(text: str, characters: int = 80) -> str:
+def shorten(text: str, characters: int = 80) -> str:
     line = on_one_line(text[: characters + 1])
     return line if len(line) <= characters else f"{line[: characters - 1]}…"
 
 
-def whole(number: float) -> str:
+def integer(number: float) -> str:
     return f"{round(number):,}".replace("-", _MINUS)
 
 
-def counted(number: int, noun: str) -> str:
+def pluralize(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def figure(number: float | None) -> str:
+def significant_digits(number: float | None) -> str:
     """About three significant digits."""
     if number is None:
         return _UNDEFINED
@@ -50,56 +50,61 @@ def percent(share: float | None) -> str:
     if share is None:
         return _UNDEFINED
     # Only what always holds may read 100%.
-    return "100%" if share >= 1 else f"{figure(100 * min(share, 0.999))}%"
+    return "100%" if share >= 1 else f"{significant_digits(100 * min(share, 0.999))}%"
 
 
 def round_percent(share: float) -> str:
     return f"{round(100 * share, 8):.8f}".rstrip("0").rstrip(".") + "%"
 
 
-def whole_percent(share: float | None) -> str:
-    return _UNDEFINED if share is None else f"{min(round(100 * share), 99 + (share == 1))}%"
+def integer_percent(share: float | None) -> str:
+    if share is None:
+        return _UNDEFINED
+    return "100%" if share == 1 else f"{min(round(100 * share), 99)}%"
 
 
-def points(change: float | None) -> str:
+def percentage_points(change: float | None) -> str:
     """The difference of two shares, in percentage points."""
     return _UNDEFINED if change is None else f"{100 * change:+.1f}".replace("-", _MINUS)
 
 
-def chance(p_value: float | None) -> str:
-    if p_value is None:
+def p_value(value: float | None) -> str:
+    if value is None:
         return _UNDEFINED
-    return "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
+    return "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
 def without_advice(hint: Hint) -> str:
-    """Whoever is handed a report can send no parameter, so the commonest hints are worded anew."""
+    """A report's reader cannot change parameters, so common hints lose their advice to do so."""
     values = hint.values
     if hint.code == "outsized_baskets":
+        baskets = pluralize(values["baskets"], "basket")
         return (
-            "A few outsized baskets hold most of the pairs: "
-            f"{counted(values['baskets'], 'basket')} of over {whole(values['size'])} items, with "
-            f"{whole_percent(values['share_of_pairs'])} of all pairs of items."
+            f"A few outsized baskets hold most of the pairs: {baskets} of over "
+            f"{integer(values['size'])} items, with {integer_percent(values['share_of_pairs'])} "
+            "of all pairs of items."
         )
     if hint.code == "item_may_be_missing_value":
         return f"{values['item']!r} is read as an item. It may only mean that there was none."
     return hint.sentence
 
 
-def size(byte_count: int) -> str:
+def byte_size(byte_count: int) -> str:
     # A hash table's counters, had they all been made, can pass the range of a float.
     power = max(byte_count.bit_length() - 1, 0) // 10
     units = ("KiB", "MiB", "GiB", "TiB", "PiB")
     if power > len(units):
         return f"about 10^{round(math.log10(byte_count))} bytes"
-    return f"{figure(byte_count / 1024**power)} {units[power - 1]}" if power else f"{byte_count} B"
+    if not power:
+        return f"{byte_count} B"
+    return f"{significant_digits(byte_count / 1024**power)} {units[power - 1]}"
 
 
-def settings(model: BaseModel, but: Collection[str] = ()) -> list[tuple[str, str]]:
+def changed_settings(model: BaseModel, excluded: Collection[str] = ()) -> list[tuple[str, str]]:
     """What differs from the defaults, as it would be sent."""
     return [
         (name, _as_sent(value))
-        for name, values in model.model_dump(exclude_defaults=True, exclude=set(but)).items()
+        for name, values in model.model_dump(exclude_defaults=True, exclude=set(excluded)).items()
         for value in (values if isinstance(values, list) else [values])
     ]
 
@@ -108,33 +113,49 @@ def _as_sent(value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     text = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
-    return {"\t": "tab", " ": "space"}.get(text, short(text, 200))
+    return {"\t": "tab", " ": "space"}.get(text, shorten(text, 200))
 
 
-_FORM_BY_ENDING = {
-    ("count", "transactions", "length"): "whole",
-    ("support", "confidence"): "percent",
-    ("confidence_change",): "points",
-    ("change_p_value",): "chance",
-    ("p_value",): "figure",
-    ("value",): "money",
+_FORMATTER_BY_SUFFIX: dict[tuple[str, ...], Callable[..., str]] = {
+    ("count", "transactions", "length"): integer,
+    ("support", "confidence"): percent,
+    ("confidence_change",): percentage_points,
+    ("change_p_value",): p_value,
+    ("p_value",): significant_digits,
+    ("value",): money,
 }
 
 
-def written(number: float | None, name: str) -> str:
-    form = next((f for ends, f in _FORM_BY_ENDING.items() if name.endswith(ends)), "figure")
-    return str(FILTERS[form](number))
+def column_value(number: float | None, name: str) -> str:
+    for suffixes, formatter in _FORMATTER_BY_SUFFIX.items():
+        if name.endswith(suffixes):
+            return formatter(number)
+    return significant_digits(number)
 
 
-def order(sort: list[str]) -> str:
+def sort_order(sort: list[str]) -> str:
     keys = ((heading(key.lstrip("+-")).lower(), key.startswith("-")) for key in sort)
     return ", then by ".join(
-        f"“{name}”, {'most' if down else 'least'} first" for name, down in keys
+        f"“{name}”, {'most' if is_descending else 'least'} first" for name, is_descending in keys
     )
 
 
-_FORMS = (whole, figure, money, percent, round_percent, whole_percent, points, chance, size)
 FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function
-    for function in (*_FORMS, short, counted, settings, heading, written, order, without_advice)
+    for function in (
+        integer,
+        significant_digits,
+        money,
+        byte_size,
+        column_value,
+        percent,
+        round_percent,
+        integer_percent,
+        shorten,
+        pluralize,
+        heading,
+        changed_settings,
+        sort_order,
+        without_advice,
+    )
 }

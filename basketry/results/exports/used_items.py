@@ -12,7 +12,7 @@ from basketry.results.columns import flatten
 from basketry.results.view import View
 
 
-def with_own_items(batch: pa.RecordBatch, sets: Sequence[str]) -> tuple[pa.RecordBatch, pa.Array]:
+def recode_items(batch: pa.RecordBatch, sets: Sequence[str]) -> tuple[pa.RecordBatch, pa.Array]:
     """The batch, recoded to refer to only the items that it uses, and those items' old codes."""
     flattened = {name: flatten(batch[name]) for name in sets}
     used = pc.unique(np.concatenate([codes for codes, _ in flattened.values()]))
@@ -22,8 +22,8 @@ def with_own_items(batch: pa.RecordBatch, sets: Sequence[str]) -> tuple[pa.Recor
     return batch, used
 
 
-def refuse_names(view: View, pattern: str, obstacle: str) -> Flags:
-    """Fail if a selected row holds a name with this pattern. Otherwise, tell which names do."""
+def reject_unwritable_names(view: View, pattern: str, obstacle: str) -> Flags:
+    """Raises if a selected row has a name that matches. Otherwise, flags the names that match."""
     names = view.table.names
     unfit = np.asarray(pc.match_substring_regex(names, pattern), np.bool_)
     for batch in view.unsorted_batches(view.columns.sets) if unfit.any() else ():

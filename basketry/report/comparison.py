@@ -12,7 +12,7 @@ from basketry.results.exports.lines import Record, records
 SIGNIFICANCE = 0.05
 VERDICTS = ("untested", "steady", "lower", "higher")
 
-_JUDGED_BY = ("adjusted_change_p_value", "confidence_change")
+_VERDICT_COLUMNS = ("adjusted_change_p_value", "confidence_change")
 _GRID_RULES = 12
 _GRID_SEGMENTS = 13
 _LISTED_SEGMENTS = 100
@@ -29,7 +29,7 @@ class Segment(NamedTuple):
 def describe(listing: Listing) -> dict[str, Any]:
     """The template's variables. Also gives each listed rule its `verdict`."""
     segments = _segments(listing)
-    _judge(listing.rules)
+    _add_verdicts(listing.rules)
     parts: dict[str, Any] = {
         "significance": SIGNIFICANCE,
         "verdicts": {name: sum(s.verdicts[name] for s in segments) for name in VERDICTS},
@@ -42,10 +42,12 @@ def describe(listing: Listing) -> dict[str, Any]:
         columns = _largest(segments, _GRID_SEGMENTS)
         parts |= {"grid_segments": columns, "grid": _grid(listing, columns)}
     elif listing.rules:
-        own, other, *judged = plots.sampled(listing, "confidence", "other_confidence", *_JUDGED_BY)
+        own, other, *verdict_columns = plots.sample_columns(
+            listing, "confidence", "other_confidence", *_VERDICT_COLUMNS
+        )
         if (known := ~np.isnan(other)).any():
-            classes = _verdicts(*judged)[known]
-            parts["scatter"] = plots.of_pairs(own[known], other[known], classes, len(VERDICTS))
+            classes = _verdicts(*verdict_columns)[known]
+            parts["scatter"] = plots.pair_scatter(own[known], other[known], classes, len(VERDICTS))
     return parts
 
 
@@ -55,8 +57,8 @@ def _verdicts(p_values: Numbers, changes: Numbers) -> Numbers:
     return np.select([np.isnan(p_values), differs & (changes < 0), differs], [0, 2, 3], 1)
 
 
-def _judge(rules: list[Record]) -> None:
-    columns = (np.array([rule[name] for rule in rules], np.float64) for name in _JUDGED_BY)
+def _add_verdicts(rules: list[Record]) -> None:
+    columns = (np.array([rule[name] for rule in rules], np.float64) for name in _VERDICT_COLUMNS)
     for rule, verdict in zip(rules, _verdicts(*columns), strict=True):
         rule["verdict"] = VERDICTS[verdict]
 
@@ -65,12 +67,12 @@ def _segments(listing: Listing) -> list[Segment]:
     """Those that have rows which pass the filters. Without segments, all the rows are one."""
     view, table = listing.view, listing.view.table
     names = table.segments or [""]
-    judged = [view.columns.named(name, "report") for name in _JUDGED_BY]
+    verdict_columns = [view.columns.named(name, "report") for name in _VERDICT_COLUMNS]
     own = ["segment", "other_transactions"] if table.segments else []
     counts = np.zeros((len(names), len(VERDICTS)), np.int64)
     sizes = np.zeros(len(names), np.int64)
-    for batch in view.unsorted_batches(needed_columns(judged, own)):
-        cells = _verdicts(*(column.compute(batch) for column in judged))
+    for batch in view.unsorted_batches(needed_columns(verdict_columns, own)):
+        cells = _verdicts(*(column.compute(batch) for column in verdict_columns))
         if own:
             segment = batch["segment"].to_numpy()
             sizes[segment] = batch["other_transactions"].to_numpy()
@@ -95,5 +97,5 @@ def _grid(listing: Listing, segments: list[Segment]) -> list[list[Record]]:
     # A comparison stores a rule's rows together, in the segments' order.
     firsts = list(dict.fromkeys((listing.rows // width * width).tolist()))[:_GRID_RULES]
     cells = records(listing.view, np.add.outer(firsts, [s.number for s in segments]).ravel())
-    _judge(cells)
+    _add_verdicts(cells)
     return [cells[at : at + len(segments)] for at in range(0, len(cells), len(segments))]
