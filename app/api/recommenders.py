@@ -13,7 +13,7 @@ from basketry.recommending.recommender import Recommender
 from basketry.recommending.warmup import warm_up
 from basketry.results.stored import StoredTable
 
-_MOST_IDLE_SECONDS = 3600
+_MAX_IDLE_SECONDS = 3600
 # While its index is built, a rule takes about this much.
 _BYTES_PER_RULE = 200
 
@@ -22,10 +22,10 @@ _Key = tuple[str, str | None]
 
 class Recommenders:
     def __init__(self, most_bytes: int) -> None:
-        self._most_rules = most_bytes // _BYTES_PER_RULE
-        # One that is larger than the whole room is still kept, alone.
+        self._max_rules = most_bytes // _BYTES_PER_RULE
+        # A recommender that is larger than the whole cache is still kept, alone.
         self._ready: TTLCache[_Key, Future[Recommender]] = TTLCache(
-            most_bytes, _MOST_IDLE_SECONDS, getsizeof=lambda it: min(it.result().nbytes, most_bytes)
+            most_bytes, _MAX_IDLE_SECONDS, getsizeof=lambda it: min(it.result().nbytes, most_bytes)
         )
         self._loading: dict[_Key, Future[Recommender]] = {}
         self._loaders: dict[str, ThreadPoolExecutor] = defaultdict(
@@ -54,7 +54,7 @@ class Recommenders:
     def _load(self, table: StoredTable, measure: str | None) -> Recommender:
         ready: Future[Recommender] = Future()
         try:
-            ready.set_result(_prepared(Recommender(table, measure, self._most_rules)))
+            ready.set_result(_warm(Recommender(table, measure, self._max_rules)))
         finally:
             with self._lock:
                 del self._loading[table.key, measure]
@@ -63,9 +63,9 @@ class Recommenders:
         return ready.result()
 
 
-def _prepared(recommender: Recommender) -> Recommender:
+def _warm(recommender: Recommender) -> Recommender:
     """Does what a first use would, since that may be on the event loop, where nothing may wait."""
     warm_up()
-    # A name that is not found as it is spelt makes the table of folded names too.
+    # Looking up an unknown name builds the case-insensitive table too.
     recommender.items.codes([""])
     return recommender

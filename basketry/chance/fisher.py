@@ -1,6 +1,6 @@
 """Whether a table passes Fisher's one-sided test, for kernels that must decide as they go.
 
-`app.domain.significance` gives the p-values that results show. A decision is much less work: most
+`significance.py` gives the p-values that results show. A decision is much less work: most
 tables are settled by a bound, and the rest by a few terms of the tail.
 """
 

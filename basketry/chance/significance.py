@@ -22,11 +22,11 @@ _BLOCK = 32_768  # Rules tested at a time, so that the working arrays stay in th
 _TERMS_BETWEEN_CHECKS = 16
 _NEGLIGIBLE_TERM = 1e-12
 _EQUALLY_LIKELY = 1e-9  # Tables whose log-probabilities are this close differ by rounding alone.
-_ONE_MORE = np.array([[1], [-1], [-1], [1]])  # Raises `a` and keeps the margins.
+_INCREMENT_A = np.array([[1], [-1], [-1], [1]])  # Raises `a` and keeps the margins.
 _MIRRORED = [1, 0, 3, 2]  # Swapping the columns turns a lower tail into an upper one.
 # A tail is integrated, not summed, if its terms fall more slowly than this and its variance is
 # above that. It then has hundreds of terms, and the integral is right to ten digits.
-_GENTLE_SLOPE, _WIDE_VARIANCE = 0.125, 900
+_MAX_SLOPE, _MIN_VARIANCE = 0.125, 900
 _NEGLIGIBLE_LOG = 36  # A term this far below the first adds nothing.
 _NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(24)
 _TABULATED_COUNTS = 1 << 17
@@ -104,7 +104,7 @@ def _by_block(test: Callable[[Tables], Floats], tables: Tables) -> Floats:
 def _one_sided(tables: Tables) -> Floats:
     # Sum whichever tail leads away from the mean: it is the short one, and its terms only fall.
     above = _excess(tables) > 0
-    tail = _upper_tail(np.where(above, tables, (tables - _ONE_MORE)[_MIRRORED]))
+    tail = _upper_tail(np.where(above, tables, (tables - _INCREMENT_A)[_MIRRORED]))
     return np.where(above, tail, 1 - tail)
 
 
@@ -116,21 +116,21 @@ def _two_sided(tables: Tables) -> Floats:
     too_few, enough = np.zeros_like(tables[0]), np.minimum(tables[0], tables[3]) + 1
     while len(undecided := np.flatnonzero(enough - too_few > 1)):
         steps = (too_few[undecided] + enough[undecided]) // 2
-        lowered = tables.take(undecided, axis=1) - steps * _ONE_MORE
+        lowered = tables.take(undecided, axis=1) - steps * _INCREMENT_A
         reached = _log_weight(lowered) <= observed[undecided]
         enough[undecided[reached]] = steps[reached]
         too_few[undecided[~reached]] = steps[~reached]
-    return _upper_tail(tables) + _upper_tail((tables - enough * _ONE_MORE)[_MIRRORED])
+    return _upper_tail(tables) + _upper_tail((tables - enough * _INCREMENT_A)[_MIRRORED])
 
 
 def _upper_tail(tables: Tables) -> Floats:
     """The chance of this `a` or a larger one; 0 for a table with a negative cell."""
     least = tables.min(axis=0)
     tail: Floats = np.exp(_log_probability(np.maximum(tables, 0))) * (least >= 0)
-    is_long = (tail > 0) & (least > _WIDE_VARIANCE)
+    is_long = (tail > 0) & (least > _MIN_VARIANCE)
     if is_long.any():
-        slope, variance = _shape(tables.compress(is_long, axis=1))
-        is_long[is_long] = (slope < _GENTLE_SLOPE) & (variance > _WIDE_VARIANCE)
+        slope, variance = _slope_and_variance(tables.compress(is_long, axis=1))
+        is_long[is_long] = (slope < _MAX_SLOPE) & (variance > _MIN_VARIANCE)
         tail[is_long] *= _long_tail(tables.compress(is_long, axis=1))
     is_short = (tail > 0) & ~is_long
     tail[is_short] *= _short_tail(tables.compress(is_short, axis=1))
@@ -138,7 +138,7 @@ def _upper_tail(tables: Tables) -> Floats:
 
 
 def _short_tail(tables: Tables) -> Floats:
-    """A tail over its first term, term by term.
+    """A tail divided by its first term, term by term.
 
     Each term is the last times b·c / ((a + 1)(d + 1)), for the last one's table. Those products
     are quadratic in `a`, so they go on by their differences, with no array to allocate.
@@ -161,20 +161,20 @@ def _short_tail(tables: Tables) -> Floats:
     return tail
 
 
-def _shape(tables: Tables) -> tuple[Floats, Floats]:
+def _slope_and_variance(tables: Tables) -> tuple[Floats, Floats]:
     """How fast the log-probability falls as `a` rises, and the variance that its curve implies."""
     a, b, c, d = cells = tables + 0.5
     return np.log(a * d / (b * c)), 1 / (1 / cells).sum(axis=0)
 
 
 def _long_tail(tables: Tables) -> Floats:
-    """A tail over its first term, by the Euler-Maclaurin formula."""
-    cells, (slope, variance) = tables + 0.5, _shape(tables)
+    """A tail divided by its first term, by the Euler-Maclaurin formula."""
+    cells, (slope, variance) = tables + 0.5, _slope_and_variance(tables)
     reach = np.sqrt((slope * variance) ** 2 + 2 * _NEGLIGIBLE_LOG * variance) - slope * variance
     total: Floats = 0.5 + slope / 12 - (slope**3 - 3 * slope / variance) / 720
     for node, weight in zip(_NODES, _NODE_WEIGHTS, strict=True):
         step = reach * (1 + node) / 2
-        change = _ONE_MORE * step
+        change = _INCREMENT_A * step
         moved = cells + change
         # Stirling's series, for how much the cells' log-factorials grow.
         growth = moved * np.log1p(change / cells) + change / (24 * cells * moved)
@@ -203,7 +203,7 @@ def _log_weight(tables: Tables) -> Floats:
     method, their large terms are gathered into each cell's deviation from its mean.
     """
     scaled = np.maximum(tables * tables.sum(axis=0), 1)
-    log_mean_over_cell = np.log1p(np.where(tables > 0, -_ONE_MORE * _excess(tables) / scaled, 0))
+    log_mean_over_cell = np.log1p(np.where(tables > 0, -_INCREMENT_A * _excess(tables) / scaled, 0))
     log_weight: Floats = (tables * log_mean_over_cell - _remainder(tables)).sum(axis=0)
     return log_weight
 

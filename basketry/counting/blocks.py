@@ -1,20 +1,20 @@
-"""A block: some of an anchor's baskets, all of one segment, as a table with a column by item."""
+"""A block: some of an anchor's baskets, all of one segment, as a table with a column per item."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from basketry.arrays import Int32s, Int64s, Words
-from basketry.counting.listing import Listed
+from basketry.counting.inverted_index import InvertedIndex
 from basketry.kernels.compiling import inlined, popcount, trailing_zeros
 from basketry.kernels.constants import END
 from basketry.kernels.intrinsics.arrays import AHEAD, prefetch, window
-from basketry.kernels.item_lists import ItemLists
 from basketry.kernels.memory import own_array
+from basketry.kernels.sets import Sets
 
 # Column 0 takes the items that the group lacks.
 ANCHOR = 1
-MOST_ROWS = 4096
+MAX_ROWS = 4096
 
 _CELLS = 1 << 18
 # Keeps the columns from falling on the same few lines of the cache.
@@ -23,7 +23,7 @@ _PADDING = 8
 _DENSE_FROM = 4
 
 
-class Block(NamedTuple):
+class AnchorBlock(NamedTuple):
     # By code, by rank and by column.
     rank_of: Int32s
     column_of: Int32s
@@ -38,18 +38,18 @@ class Block(NamedTuple):
     marks: Int64s
 
 
-def new_block(rank_of: Int32s, partners: int) -> Block:
+def new_block(rank_of: Int32s, partners: int) -> AnchorBlock:
     columns = partners + 2
     words = max(_CELLS // 64, columns)
-    return Block(
+    return AnchorBlock(
         rank_of,
         column_of=own_array(len(rank_of), np.int32),
         ranks=own_array(columns, np.int32),
         bits=own_array(words, np.uint64),
         amounts=own_array(64 * words + _PADDING * columns, np.int64),
         chosen=own_array(len(rank_of), np.int32),
-        holders=own_array(MOST_ROWS // 64, np.uint64),
-        marks=own_array(MOST_ROWS, np.int64),
+        holders=own_array(MAX_ROWS // 64, np.uint64),
+        marks=own_array(MAX_ROWS, np.int64),
     )
 
 
@@ -64,19 +64,19 @@ def height_for(rows: int) -> int:
 
 
 @inlined
-def column_of(block: Block, code: int) -> int:
+def column_of(block: AnchorBlock, code: int) -> int:
     return int(block.column_of[np.uint32(block.rank_of[np.uint32(code)])])
 
 
 @inlined
-def prefetch_set(sets: ItemLists, numbers: Int32s, current: int) -> None:
+def prefetch_set(sets: Sets, numbers: Int32s, current: int) -> None:
     prefetch(sets.offsets, numbers[min(current + 2 * AHEAD, len(numbers) - 1)])
     prefetch(sets.codes, sets.offsets[numbers[min(current + AHEAD, len(numbers) - 1)]])
 
 
 @inlined
-def assign_columns(sets: ItemLists, numbers: Int32s, anchor: int, block: Block) -> int:
-    """Returns how many there are."""
+def assign_columns(sets: Sets, numbers: Int32s, anchor: int, block: AnchorBlock) -> int:
+    """Gives each item of these sets a column. Returns the number of columns."""
     block.column_of[anchor], block.ranks[ANCHOR] = ANCHOR, anchor
     columns = ANCHOR + 1
     for position, number in enumerate(numbers):
@@ -90,12 +90,12 @@ def assign_columns(sets: ItemLists, numbers: Int32s, anchor: int, block: Block) 
 
 
 @inlined
-def fill(lists: Listed, first: int, columns: int, block: Block) -> int:
+def fill(index: InvertedIndex, first: int, columns: int, block: AnchorBlock) -> int:
     """Lays out the anchor's baskets from this place in its list. Returns how many went in."""
-    by_item, by_basket, baskets = lists.by_item, lists.by_basket, lists.by_item.members
-    rows, most = 1, max(64, min(_CELLS // columns & -64, MOST_ROWS))
+    by_item, by_basket, baskets = index.by_item, index.by_basket, index.by_item.members
+    rows, most = 1, max(64, min(_CELLS // columns & -64, MAX_ROWS))
     while rows < most and baskets[first + rows] != END:
-        if lists.segment_of[baskets[first + rows]] != lists.segment_of[baskets[first]]:
+        if index.segment_of[baskets[first + rows]] != index.segment_of[baskets[first]]:
             break
         rows += 1
     anchor, has_money = block.ranks[ANCHOR], len(by_item.amounts) > 0
@@ -122,7 +122,7 @@ def fill(lists: Listed, first: int, columns: int, block: Block) -> int:
 
 
 @inlined
-def find_holders(block: Block, length: int, rows: int) -> int:
+def find_holders(block: AnchorBlock, length: int, rows: int) -> int:
     """Finds the rows that have all of the first `length` chosen columns, and counts them."""
     words, count = words_for(rows), 0
     holders = window(block.holders, 0, words)
@@ -137,7 +137,7 @@ def find_holders(block: Block, length: int, rows: int) -> int:
 
 
 @inlined
-def list_holders(block: Block, rows: int) -> None:
+def list_holders(block: AnchorBlock, rows: int) -> None:
     at = 0
     for word, bits in enumerate(window(block.holders, 0, words_for(rows))):
         while bits:
@@ -152,7 +152,7 @@ def _is_dense(count: int, rows: int) -> bool:
 
 
 @inlined
-def mark_holders(block: Block, count: int, rows: int) -> None:
+def mark_holders(block: AnchorBlock, count: int, rows: int) -> None:
     """Prepares for `sum_of_holders`."""
     if not _is_dense(count, rows):
         list_holders(block, rows)
@@ -164,7 +164,7 @@ def mark_holders(block: Block, count: int, rows: int) -> None:
 
 
 @inlined
-def sum_of_holders(block: Block, column: int, count: int, rows: int) -> int:
+def sum_of_holders(block: AnchorBlock, column: int, count: int, rows: int) -> int:
     height, total = height_for(rows), 0
     amounts = window(block.amounts, column * height, (column + 1) * height)
     if _is_dense(count, rows):

@@ -39,7 +39,7 @@ def fingerprints_of(lines: Lines, date: ColumnSummary | None) -> Fingerprints:
 
 
 def date_column(columns: list[ColumnSummary]) -> ColumnSummary | None:
-    """The first column that tells each transaction's day beyond doubt."""
+    """The first column that has one unambiguous date for each transaction."""
     return next((each for each in columns if each.per == "transaction" and each.first), None)
 
 
@@ -48,7 +48,7 @@ def day_numbers(dates: Moments) -> Int32s:
     return np.asarray(np.maximum(days, NO_DAY), np.int32)
 
 
-def combined(first: Words, second: Words | UInt32s) -> Words:
+def combine_hashes(first: Words, second: Words | UInt32s) -> Words:
     """A hash of each pair, in which the order counts."""
     return (first ^ (first >> np.uint64(29))) * _ODD_MULTIPLIER + second
 
@@ -59,7 +59,7 @@ def _key_hashes(lines: Lines, key_columns: list[str]) -> Words:
         column = lines.columns[name]
         # A spreadsheet drops a number's leading zeros when it saves an export again.
         hashes = _text_hashes(pc.ascii_ltrim(column.texts, "0"))
-        keys = combined(keys, hashes.take(_first_cells(lines, column)))
+        keys = combine_hashes(keys, hashes.take(_first_cells(lines, column)))
     return keys
 
 
@@ -91,7 +91,7 @@ def _text_hashes(texts: pa.Array) -> Words:
 
 
 @inlined
-def _mixed(value: np.uint64) -> np.uint64:
+def _mix_bits(value: np.uint64) -> np.uint64:
     """The last step of SplitMix64, after which each bit depends on all the others."""
     value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -105,7 +105,7 @@ def _hash_texts(offsets: Int64s, characters: Bytes, hashes: Words) -> None:
         value = np.uint64(0xCBF29CE484222325)
         for at in range(offsets[text], offsets[text + 1]):
             value = (value ^ np.uint64(characters[at])) * np.uint64(0x100000001B3)
-        hashes[text] = _mixed(value)
+        hashes[text] = _mix_bits(value)
 
 
 @kernel
@@ -126,5 +126,5 @@ def _hash_baskets(
                 last_holder[item] = transaction
                 total += item_hashes[item]
                 sketch |= np.uint64(1) << (item_hashes[item] >> np.uint64(59))
-        contents[transaction] = np.uint32(_mixed(total))
+        contents[transaction] = np.uint32(_mix_bits(total))
         sketches[transaction] = np.uint32(sketch)

@@ -14,13 +14,14 @@ from numpy.typing import NDArray
 
 from basketry.arrays import Flags, Floats, Int64s, UInt32s, Words
 from basketry.fingerprints.fingerprints import NO_DAY, Fingerprints
-from basketry.fingerprints.hashing import combined
+from basketry.fingerprints.hashing import combine_hashes
 
 NEW = -1
 
-# Of the way from the similarity of strangers to that of copies.
-_SAME_NUMBERING = 0.25
-_LEAST_RANDOM_PAIRS = 1000
+# Equal keys mean one transaction if their baskets are this similar, where random pairs are 0 and
+# copies are 1.
+_SAME_NUMBERING_SIMILARITY = 0.25
+_MIN_RANDOM_PAIRS = 1000
 _RUN_LENGTHS = (2, 4, 8, 16, 32, 64)
 # The odds against two unrelated data sets having a run in common.
 _RUN_ODDS = 10_000
@@ -41,7 +42,7 @@ def match(own: Fingerprints, other: Fingerprints, *, are_related: bool) -> Int64
             return found
     ours, theirs = own.contents.astype(np.uint64), other.contents.astype(np.uint64)
     if days := _comparable_days(own, other):
-        ours, theirs = combined(ours, days[0]), combined(theirs, days[1])
+        ours, theirs = combine_hashes(ours, days[0]), combine_hashes(theirs, days[1])
     return np.where(found == NEW, _by_contents(ours, theirs, are_related=are_related), found)
 
 
@@ -98,20 +99,20 @@ def _confirmed_by_items(
     """
     if not len(theirs):
         return np.zeros(0, np.bool_)
-    repeated = np.resize(theirs, max(len(theirs), _LEAST_RANDOM_PAIRS))
-    strangers = np.random.default_rng(0).integers(len(own), size=len(repeated))
-    by_chance = _similarity(own, strangers, other, repeated).mean()
-    needed = by_chance + _SAME_NUMBERING * (1 - by_chance)
+    repeated = np.resize(theirs, max(len(theirs), _MIN_RANDOM_PAIRS))
+    random_picks = np.random.default_rng(0).integers(len(own), size=len(repeated))
+    by_chance = _similarity(own, random_picks, other, repeated).mean()
+    needed = by_chance + _SAME_NUMBERING_SIMILARITY * (1 - by_chance)
     if _similarity(own, ours, other, theirs).mean() >= needed:
         return np.ones(len(theirs), np.bool_)
     is_equal: Flags = own.contents[ours] == other.contents[theirs]
-    expected = len(theirs) * float((own.contents[strangers] == other.contents[repeated]).mean())
+    expected = len(theirs) * float((own.contents[random_picks] == other.contents[repeated]).mean())
     return is_equal & _is_beyond_chance(int(is_equal.sum()), expected)
 
 
 def _by_contents(own: Words, other: Words, *, are_related: bool) -> Int64s:
     if len(own) == len(other) and np.array_equal(np.sort(own), np.sort(other)):
-        return _paired_in_order(own, other)
+        return _pair_in_order(own, other)
     found = _by_runs(own, other)
     if are_related:
         # Without keys nothing is replaced, so both start with the transactions of their base.
@@ -120,7 +121,7 @@ def _by_contents(own: Words, other: Words, *, are_related: bool) -> Int64s:
         found[common] = common
     rest = np.flatnonzero(found == NEW)
     if _holds_reordered_copies(own, other[rest]):
-        found[rest] = _paired_in_order(own, other[rest])
+        found[rest] = _pair_in_order(own, other[rest])
     return found
 
 
@@ -129,12 +130,12 @@ def _by_runs(own: Words, other: Words) -> Int64s:
     found = np.full(len(other), NEW)
     _, basket, counts = np.unique(own, return_inverse=True, return_counts=True)
     surprisal = np.log(len(own) / counts)[basket]
-    repeat_gaps = _gaps_to_previous(combined(np.roll(own, 1), own))
+    repeat_gaps = _gaps_to_previous(combine_hashes(np.roll(own, 1), own))
     needed = log(len(own) * len(other) * _RUN_ODDS)
     own_runs, other_runs = own, other
     for length in _RUN_LENGTHS:
         half = length // 2
-        own_runs, other_runs = (combined(r[:-half], r[half:]) for r in (own_runs, other_runs))
+        own_runs, other_runs = (combine_hashes(r[:-half], r[half:]) for r in (own_runs, other_runs))
         if not (len(own_runs) and len(other_runs)):
             break
         # A run that repeats itself, as in a sorted file, is no less likely for being long.
@@ -164,24 +165,26 @@ def _holds_reordered_copies(own: Words, other: Words) -> bool:
     """Whether too many of the baskets that `own` has just once come again for them to be new."""
     baskets, counts = np.unique(own, return_counts=True)
     singles = baskets[counts == 1]
-    again = int(np.count_nonzero(_positions(singles, other) != NEW))
-    if not again:
+    repeated_singles = int(np.count_nonzero(_positions(singles, other) != NEW))
+    if not repeated_singles:
         return False
-    # Good and Turing: a new basket is one of the singles with the chance 2 * doubles / baskets.
+    # Good-Turing: a new basket is one of the singles with the chance 2 * doubles / baskets.
     doubles = np.count_nonzero(counts == 2)
     chance = 2 * (doubles + 2 * sqrt(doubles) + 1) / len(own)
     expected = len(singles) * (1 - exp(-chance * len(other) / len(singles)))
-    is_large = again - expected >= _REORDERED_SHARE * (min(len(singles), len(other)) - expected)
-    return is_large and _is_beyond_chance(again, expected)
+    is_large = repeated_singles - expected >= _REORDERED_SHARE * (
+        min(len(singles), len(other)) - expected
+    )
+    return is_large and _is_beyond_chance(repeated_singles, expected)
 
 
-def _paired_in_order(own: Words, other: Words) -> Int64s:
+def _pair_in_order(own: Words, other: Words) -> Int64s:
     """Pairs the n-th copy of a basket in `other` with its n-th copy in `own`, if there is one."""
-    return _positions(_numbered_copies(other), _numbered_copies(own))
+    return _positions(_number_copies(other), _number_copies(own))
 
 
-def _numbered_copies(values: Words) -> Words:
+def _number_copies(values: Words) -> Words:
     order = np.argsort(values, kind="stable")
     copy = np.empty(len(values), np.uint64)
     copy[order] = np.arange(len(values)) - np.searchsorted(values[order], values[order])
-    return combined(values, copy)
+    return combine_hashes(values, copy)

@@ -28,12 +28,16 @@ def other_filters(job: JobDescription, source: JobDescription, columns: list[str
     # A `where` that was sent with a file selects as a job's own does, but during the reading.
     own_reading = [text for text in own.read_as.where if text not in other.read_as.where]
     other_reading = [text for text in other.read_as.where if text not in own.read_as.where]
-    named = [_named(text, other).column for text in [*request.where, *other_reading]]
+    named = [
+        _parse_with_column_name(text, other).column for text in [*request.where, *other_reading]
+    ]
     chooses_transactions = bool(request.where) or job.names_dataset
     kept, hints = [], []
     for text in dict.fromkeys([*own_reading, *source.parameters.where]):
-        condition = _named(text, own)
-        column = _column(own, condition.column) or _column(other, condition.column)
+        condition = _parse_with_column_name(text, own)
+        column = _find_column(own, condition.column) or _find_column(other, condition.column)
+        # A filter on lines always carries over. One on transactions does only if the request
+        # chooses its own transactions, and then not a filter on a date or on a column it names.
         is_replaced = (
             column is not None
             and column.per == "transaction"
@@ -48,26 +52,24 @@ def other_filters(job: JobDescription, source: JobDescription, columns: list[str
         if columns_named(columns, condition.column):
             kept.append(text if condition == Condition.parse(text) else str(condition))
         else:
-            hints.append(
-                Hint(
-                    "filter_column_missing",
-                    f"The job's filter {text} does not hold on the other side, which has no "
-                    f"column {condition.column!r}.",
-                    {"where": text, "column": condition.column},
-                )
+            sentence = (
+                f"The job's filter {text} does not hold on the other side, which has no "
+                f"column {condition.column!r}."
             )
+            values = {"where": text, "column": condition.column}
+            hints.append(Hint("filter_column_missing", sentence, values))
     return OtherFilters([*kept, *request.where], kept, hints)
 
 
-def _column(profile: Profile, name: str) -> ColumnSummary | None:
+def _find_column(profile: Profile, name: str) -> ColumnSummary | None:
     found = columns_called([column.name for column in profile.columns], name)
     return profile.columns[found[0]] if found else None
 
 
-def _named(text: str, profile: Profile) -> Condition:
+def _parse_with_column_name(text: str, profile: Profile) -> Condition:
     """A filter with its column by name, since a position may be another column's elsewhere."""
     condition = Condition.parse(text)
-    column = _column(profile, condition.column)
+    column = _find_column(profile, condition.column)
     if column and not columns_named([column.name], condition.column):
         return condition._replace(column=column.name)
     return condition

@@ -32,7 +32,7 @@ class Overlap(NamedTuple):
 
 def put_used_transactions(context: JobContext) -> None:
     """Notes which of its data set's transactions made the job's rules."""
-    context.output.put_array(_USED, pa.array(_flags(context.selected)))
+    context.output.put_array(_USED, pa.array(_selection_mask(context.selected)))
 
 
 def source_selection(context: JobContext) -> Selected | None:
@@ -53,7 +53,7 @@ def find_overlap(context: JobContext) -> Overlap:
     if source.has_fingerprints:
         is_used = np.asarray(context.storage.result(source).array(_USED))
     elif mined := source_selection(context):
-        is_used = _flags(mined)
+        is_used = _selection_mask(mined)
     else:
         _require_other_days(source, _fingerprints(context, context.job), chosen)
         return Overlap(np.full(len(chosen), NEW), is_amended)
@@ -67,7 +67,7 @@ def find_overlap(context: JobContext) -> Overlap:
     return Overlap(np.where(is_seen, origins, NEW), is_amended & is_seen)
 
 
-def _flags(selected: Selected) -> Flags:
+def _selection_mask(selected: Selected) -> Flags:
     is_selected = np.zeros(len(selected.lines), np.bool_)
     is_selected[selected.transactions] = True
     return is_selected
@@ -86,15 +86,15 @@ def compute_fingerprints(storage: Storage, job: JobDescription) -> Fingerprints:
 def _require_other_days(source: JobDescription, other: Fingerprints, chosen: Int64s) -> None:
     """Of an earlier release's job whose data set has gone, only the span of dates is known."""
     assert source.profile
-    ways_out = "Upload its file again, and make the job again"
+    advice = "Upload its file again, and make the job again"
     if (date := date_column(source.profile.columns)) and other.days is not None:
         first, last = day_numbers(np.array([date.first, date.last], "datetime64[D]"))
         days = other.days[chosen]
         if other.date_column == date.name.casefold():
             if ((days != NO_DAY) & ((days < first) | (days > last))).all():
                 return
-            ways_out += f"; or select later baskets, with where={date.name}>{date.last}"
+            advice += f"; or select later baskets, with where={date.name}>{date.last}"
     raise InvalidParameterError(
         "An earlier release stored this job, and its data set has been deleted or has expired, so "
-        f"it cannot be known which of these baskets made its rules. {ways_out}."
+        f"it cannot be known which of these baskets made its rules. {advice}."
     )

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from basketry.arrays import offsets_of
-from basketry.counting import Side
+from basketry.counting import CountingData
 from basketry.data.baskets import Baskets
 from basketry.jobs.kinds.ladder import LadderParameters, ladder
 from basketry.jobs.kinds.mining.steps import merge, mine, split
@@ -54,10 +54,9 @@ def warm_dhp_and_rules() -> None:
 
 
 def warm_tallies() -> None:
-    names = pa.array("ab", pa.large_string())
-    baskets = Baskets(np.array([0, 2]), np.arange(2, dtype=np.int32), np.ones(2, np.int64), names)
     rule = pa.table(
         {"antecedent": [[0]], "consequent": [[1]], "count": [1], "antecedent_count": [1]}
     )
-    side = Side(baskets, np.arange(2), money=np.ones(2))
-    list(compare(rule, side, None, "holm", Run(threads=1, max_itemsets=1, max_rules=1)))
+    baskets = _baskets()
+    side = CountingData(baskets, np.arange(2), money=np.ones(len(baskets.items)))
+    list(compare(rule, side, None, "holm", _RUN))

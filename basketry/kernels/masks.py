@@ -1,7 +1,7 @@
 """Sets of few items as bit masks, in which code `c` is bit `c`.
 
 The itemsets of dense data are long and many, but have few distinct items. As masks they are
-ordered, stored and spelt at a fixed cost a row.
+ordered, stored and printed at a fixed cost a row.
 """
 
 from typing import Any
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from basketry.arrays import Bytes, Words
 from basketry.kernels.compiling import inlined, kernel, read_only, trailing_zeros
-from basketry.kernels.sets import summed
+from basketry.kernels.sets import Sets, concatenate, sets_of, summed
 
 # Packing needs the other three bits of a word.
 MASK_ITEMS = 61
@@ -33,13 +33,17 @@ def codes_of(masks: Words) -> Bytes:
 
 
 def as_lists(column: pa.Array) -> pa.ListArray:
-    """A column of sets, which may be of masks."""
+    """Converts a column of masks to lists. A column of lists is returned as it is."""
     if isinstance(column, pa.ListArray):
         return column
     masks = column.to_numpy()
     offsets = np.zeros(len(masks) + 1, np.int32)
     np.cumsum(np.bitwise_count(masks), out=offsets[1:])
     return pa.ListArray.from_arrays(offsets, codes_of(masks))
+
+
+def join_chunks(column: pa.ChunkedArray) -> Sets:
+    return concatenate([sets_of(as_lists(chunk)) for chunk in column.chunks])
 
 
 @kernel
@@ -53,7 +57,7 @@ def _write_all(masks: Words, code_of_bit: Bytes, codes: Bytes) -> None:
 def write_codes(
     mask: np.uint64, code_of_bit: NDArray[Any], codes: NDArray[Any], at: np.uint64
 ) -> np.uint64:
-    """Returns where they end."""
+    """Writes the mask's codes to `codes`, starting at `at`. Returns where they end."""
     while mask:
         codes[at] = code_of_bit[np.uint64(trailing_zeros(mask))]
         at += _ONE

@@ -1,4 +1,4 @@
-"""Sets stored as what sets each apart from the one before it.
+"""Delta encoding of sets: each is stored as its difference from the one before it.
 
 The itemsets of dense data are long, have few distinct items, and come in runs that share a prefix.
 So rows are cut into blocks of at most MASK_ITEMS distinct items, each of which has a slot. Only the
@@ -17,7 +17,7 @@ from basketry.kernels.intrinsics.unaligned import load_word, store_word
 from basketry.kernels.masks import MASK_ITEMS, write_codes
 from basketry.kernels.sets import Sets
 
-# A change is a little-endian word, cut short. Its lowest bits say how many more bytes it has.
+# A change is a little-endian word less its zero high bytes. Its lowest bits count the other bytes.
 _WIDTH_BITS = np.uint64(64 - MASK_ITEMS)
 # A block is the row after its last, the number of its items, and then the code in each slot.
 _STOP, _ITEMS, _CODES = range(3)
@@ -30,10 +30,10 @@ _SAMPLED_CHANGES = 256
 def pack(sets: Sets) -> pa.BinaryArray | None:
     """The codes' type, the blocks and the changes; or None if they would not save a third."""
     rows = len(sets.offsets) - 1
-    plain = int(sets.offsets[-1] - sets.offsets[0]) * sets.codes.itemsize
-    if plain < max(4 * rows, 2 * _TRIAL_BYTES):
+    plain_bytes = int(sets.offsets[-1] - sets.offsets[0]) * sets.codes.itemsize
+    if plain_bytes < max(4 * rows, 2 * _TRIAL_BYTES):
         return None
-    blocks = np.empty((plain + _TRIAL_BYTES) // 4 + _CODES + MASK_ITEMS, np.int32)
+    blocks = np.empty((plain_bytes + _TRIAL_BYTES) // 4 + _CODES + MASK_ITEMS, np.int32)
     changes = np.empty(8 * rows, np.uint8)
     numbers, size = _pack(sets, np.zeros(int(sets.codes.max()) + 1, np.uint64), blocks, changes)
     return _packed(sets.codes.dtype.name, blocks[:numbers], changes[:size]) if numbers else None
@@ -46,7 +46,7 @@ def pack_masks(masks: Words) -> pa.BinaryArray:
     items = int(masks.max()).bit_length()
     slots = np.argsort(~sample.reshape(-1, 64).sum(axis=0)[:items], kind="stable")
     changes = np.empty(8 * len(masks), np.uint8)
-    size = _pack_masks(masks, np.argsort(slots).astype(np.int32), _new_moves(), changes)
+    size = _pack_masks(masks, np.argsort(slots).astype(np.int32), _new_table(), changes)
     return _packed("uint8", np.array([len(masks), items, *slots], np.int32), changes[:size])
 
 
@@ -60,7 +60,7 @@ def _parts(packed: pa.BinaryArray) -> tuple[str, Int32s, Bytes]:
     return code_type.decode(), np.frombuffer(blocks, np.int32), np.frombuffer(changes, np.uint8)
 
 
-def _new_moves() -> Words:
+def _new_table() -> Words:
     return np.empty((8, 256), np.uint64)
 
 
@@ -68,7 +68,7 @@ def unpack(packed: pa.BinaryArray, length: int) -> NDArray[Any]:
     """The sets' codes end to end, of which there are `length`."""
     code_type, blocks, changes = _parts(packed)
     codes = np.empty(length, code_type)
-    scratch = np.empty(MASK_ITEMS, codes.dtype), np.empty(MASK_ITEMS, np.int32), _new_moves()
+    scratch = np.empty(MASK_ITEMS, codes.dtype), np.empty(MASK_ITEMS, np.int32), _new_table()
     _unpack(blocks, changes, codes, *scratch)
     return codes
 
@@ -76,7 +76,7 @@ def unpack(packed: pa.BinaryArray, length: int) -> NDArray[Any]:
 def unpack_masks(packed: pa.BinaryArray, rows: int) -> Words:
     """Every code must be below MASK_ITEMS."""
     masks = np.empty(rows, np.uint64)
-    _unpack_masks(*_parts(packed)[1:], _new_moves(), masks)
+    _unpack_masks(*_parts(packed)[1:], _new_table(), masks)
     return masks
 
 
@@ -91,8 +91,8 @@ def _pack(sets: Sets, bit_of: Words, blocks: Int32s, changes: Bytes) -> tuple[in
             bit_of[code] = 0
         blocks[numbers + _STOP], blocks[numbers + _ITEMS] = stop, items
         numbers += _CODES + items
-        plain = (sets.offsets[stop] - sets.offsets[0]) * sets.codes.itemsize
-        if stop == row or 4 * numbers + size > plain * 2 // 3 + _TRIAL_BYTES:
+        plain_bytes = (sets.offsets[stop] - sets.offsets[0]) * sets.codes.itemsize
+        if stop == row or 4 * numbers + size > plain_bytes * 2 // 3 + _TRIAL_BYTES:
             return 0, 0
         row = stop
     return numbers, size
@@ -119,11 +119,11 @@ def _pack_block(
 
 
 @kernel
-def _pack_masks(masks: Words, slot_of: Int32s, moves: Words, changes: Bytes) -> int:
-    _plan_moves(slot_of, moves)
+def _pack_masks(masks: Words, slot_of: Int32s, table: Words, changes: Bytes) -> int:
+    _fill_permutation_table(slot_of, table)
     size, last = 0, np.uint64(0)
     for mask in masks:
-        size, last = _write_change(_moved(mask ^ last, moves), changes, size), mask
+        size, last = _write_change(_permute_bits(mask ^ last, table), changes, size), mask
     return size
 
 
@@ -134,7 +134,7 @@ def _unpack(
     codes: NDArray[Any],
     ascending: NDArray[Any],
     places: Int32s,
-    moves: Words,
+    table: Words,
 ) -> None:
     number = row = 0
     read = written = np.uint64(0)
@@ -146,23 +146,23 @@ def _unpack(
             for other in slots:
                 place += other < code
             ascending[place], places[slot] = code, place
-        _plan_moves(places[:items], moves)
+        _fill_permutation_table(places[:items], table)
         mask = np.uint64(0)
         for _ in range(row, stop):
             change, read = _read_change(changes, read)
-            mask ^= _moved(change, moves)
+            mask ^= _permute_bits(change, table)
             written = write_codes(mask, ascending, codes, written)
         number, row = number + _CODES + items, stop
 
 
 @kernel
-def _unpack_masks(blocks: Int32s, changes: Bytes, moves: Words, masks: Words) -> None:
-    """So few items make one block."""
-    _plan_moves(blocks[_CODES:], moves)
+def _unpack_masks(blocks: Int32s, changes: Bytes, table: Words, masks: Words) -> None:
+    """There are at most MASK_ITEMS items, so there is only one block."""
+    _fill_permutation_table(blocks[_CODES:], table)
     read = mask = np.uint64(0)
     for row in range(len(masks)):
         change, read = _read_change(changes, read)
-        mask ^= _moved(change, moves)
+        mask ^= _permute_bits(change, table)
         masks[row] = mask
 
 
@@ -179,23 +179,23 @@ def _read_change(changes: Bytes, at: np.uint64) -> tuple[np.uint64, np.uint64]:
     """Also returns where the next one is."""
     word = load_word(changes, at)
     further_bytes = word & np.uint64(7)
-    foreign_bits = np.uint64(56) - np.uint64(8) * further_bytes
-    return word << foreign_bits >> foreign_bits >> _WIDTH_BITS, at + _ONE + further_bytes
+    unused_bits = np.uint64(56) - np.uint64(8) * further_bytes
+    return word << unused_bits >> unused_bits >> _WIDTH_BITS, at + _ONE + further_bytes
 
 
 @inlined
-def _plan_moves(places: Int32s, moves: Words) -> None:
-    """For moving each bit to its place: `moves[b, v]` becomes what value v of byte b turns into."""
-    moves[:, 0] = 0
+def _fill_permutation_table(places: Int32s, table: Words) -> None:
+    """Fills a lookup table that moves bit i to `places[i]`, indexed by byte and byte value."""
+    table[:, 0] = 0
     for source, place in enumerate(places):
-        values, bit = moves[source >> 3], 1 << (source & 7)
+        values, bit = table[source >> 3], 1 << (source & 7)
         for lower in range(bit):
             values[bit + lower] = values[lower] | _ONE << np.uint64(place)
 
 
 @inlined
-def _moved(mask: np.uint64, moves: Words) -> np.uint64:
+def _permute_bits(mask: np.uint64, table: Words) -> np.uint64:
     moved = np.uint64(0)
     for byte in range(8):
-        moved |= moves[byte, mask >> np.uint64(8 * byte) & np.uint64(255)]
+        moved |= table[byte, mask >> np.uint64(8 * byte) & np.uint64(255)]
     return moved

@@ -1,53 +1,65 @@
-"""Itemsets in flat arrays, and an index to find one by its items."""
+"""A hash table of sets, to find a set by its items or to remove duplicates."""
 
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from basketry.arrays import Int32s, Int64s
-from basketry.kernels.compiling import inlined, kernel, leading_zeros, slicer
+from basketry.arrays import Int32s
+from basketry.kernels.compiling import inlined, kernel, leading_zeros
 from basketry.kernels.constants import GOLDEN_RATIO
+from basketry.kernels.intrinsics.arrays import window
+from basketry.kernels.sets import Sets, items_of
 
 NOT_FOUND = -1
 
 
-class Sets(NamedTuple):
-    """Set `i` is `items[offsets[i]:offsets[i + 1]]`, ascending."""
-
-    offsets: Int64s
-    items: Int32s
-    counts: Int32s
-
-
 class SetIndex(NamedTuple):
     sets: Sets
-    # Open addressing: each slot has a set's number.
+    # Open addressing: each slot has a set's number, or NOT_FOUND.
     slots: Int32s
 
 
-def list_column(offsets: Int64s, codes: np.ndarray) -> pa.ListArray:
-    return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), codes)
+class DistinctSets(NamedTuple):
+    """Sets without duplicates, in order of first appearance."""
 
-
-def empty_index(sets: Sets) -> SetIndex:
-    return SetIndex(sets, np.full(2 << len(sets.counts).bit_length(), NOT_FOUND, np.int32))
+    sets: Sets
+    # For each of the original sets, its position in `sets`.
+    numbers: Int32s
 
 
 def index_sets(sets: Sets) -> SetIndex:
     """The sets must be distinct."""
-    index = empty_index(sets)
+    index = _empty_index(sets)
     _fill(index)
     return index
 
 
-@slicer
-def items_of(sets: Sets, number: int) -> Int32s:
-    return sets.items[sets.offsets[number] : sets.offsets[number + 1]]
+def distinct(sets: Sets) -> DistinctSets:
+    numbers = np.empty(len(sets.offsets) - 1, np.int32)
+    kept = Sets(np.zeros_like(sets.offsets), np.empty_like(sets.codes))
+    total = _keep_distinct(sets, _empty_index(kept), numbers)
+    return DistinctSets(_head(kept, total), numbers)
+
+
+def rule_itemsets(antecedents: Sets, consequents: Sets) -> DistinctSets:
+    """The union of each rule's sides. Only adjacent duplicates go: rules are stored by itemset."""
+    codes = np.empty(len(antecedents.codes) + len(consequents.codes), np.int32)
+    unions = Sets(np.zeros_like(antecedents.offsets), codes)
+    numbers = np.empty(len(unions.offsets) - 1, np.int32)
+    _merge(antecedents, consequents, unions, numbers)
+    return DistinctSets(_head(unions, numbers[-1] + 1), numbers)
+
+
+def _empty_index(sets: Sets) -> SetIndex:
+    return SetIndex(sets, np.full(2 << len(sets.offsets).bit_length(), NOT_FOUND, np.int32))
+
+
+def _head(sets: Sets, count: int) -> Sets:
+    return Sets(sets.offsets[: count + 1], sets.codes[: sets.offsets[count]])
 
 
 @inlined
-def _home(index: SetIndex, items: Int32s) -> int:
+def _hash_slot(index: SetIndex, items: Int32s) -> int:
     mixed = np.uint64(len(items))
     for item in items:
         mixed = (mixed + np.uint64(item) ^ mixed >> np.uint64(29)) * GOLDEN_RATIO
@@ -56,8 +68,8 @@ def _home(index: SetIndex, items: Int32s) -> int:
 
 @kernel
 def _fill(index: SetIndex) -> None:
-    for number in range(len(index.sets.counts)):
-        slot = _home(index, items_of(index.sets, number))
+    for number in range(len(index.sets.offsets) - 1):
+        slot = _hash_slot(index, items_of(index.sets, number))
         while index.slots[slot] != NOT_FOUND:
             slot = (slot + 1) & (len(index.slots) - 1)
         index.slots[slot] = number
@@ -72,9 +84,9 @@ def _equal(left: Int32s, right: Int32s) -> bool:
 
 
 @inlined
-def slot_for(index: SetIndex, items: Int32s) -> int:
+def _probe(index: SetIndex, items: Int32s) -> int:
     """The slot of the set that has just these items, or the empty one where it would go."""
-    slot = _home(index, items)
+    slot = _hash_slot(index, items)
     while index.slots[slot] != NOT_FOUND:
         if _equal(items_of(index.sets, index.slots[slot]), items):
             break
@@ -84,11 +96,41 @@ def slot_for(index: SetIndex, items: Int32s) -> int:
 
 @inlined
 def find(index: SetIndex, items: Int32s) -> int:
-    return int(index.slots[slot_for(index, items)])
+    return int(index.slots[_probe(index, items)])
 
 
-@slicer
-def without(items: Int32s, position: int, buffer: Int32s) -> Int32s:
-    for kept in range(len(items) - 1):
-        buffer[kept] = items[kept + (kept >= position)]
-    return buffer[: len(items) - 1]
+@kernel
+def _merge(left: Sets, right: Sets, unions: Sets, numbers: Int32s) -> None:
+    """Merges each pair of sorted sets without branching, since no branch would be predicted."""
+    total = 0
+    for rule in range(len(numbers)):
+        at_left, left_end = left.offsets[rule], left.offsets[rule + 1]
+        at_right, right_end = right.offsets[rule], right.offsets[rule + 1]
+        first, length = unions.offsets[total], left_end - at_left + right_end - at_right
+        previous = unions.offsets[max(total - 1, 0)]
+        is_same = first - previous == length
+        for position in range(length):
+            code = left.codes[np.uint64(min(at_left, left_end - 1))]
+            right_code = right.codes[np.uint64(min(at_right, right_end - 1))]
+            is_left = (at_right == right_end) | ((at_left < left_end) & (code < right_code))
+            unions.codes[np.uint64(first + position)] = least = code if is_left else right_code
+            is_same &= unions.codes[np.uint64(previous + position)] == least
+            at_left, at_right = at_left + is_left, at_right + (not is_left)
+        unions.offsets[total + 1] = first + length
+        total += not is_same
+        numbers[rule] = total - 1
+
+
+@kernel
+def _keep_distinct(sets: Sets, index: SetIndex, numbers: Int32s) -> int:
+    kept, total = index.sets, 0
+    for number in range(len(numbers)):
+        codes = window(sets.codes, sets.offsets[number], sets.offsets[number + 1])
+        slot = _probe(index, codes)
+        if index.slots[slot] == NOT_FOUND:
+            for position, code in enumerate(codes):
+                kept.codes[kept.offsets[total] + position] = code
+            kept.offsets[total + 1] = kept.offsets[total] + len(codes)
+            index.slots[slot], total = total, total + 1
+        numbers[number] = index.slots[slot]
+    return total

@@ -10,7 +10,8 @@ from basketry.kernels.constants import CODE_TYPES
 from basketry.kernels.intrinsics.unaligned import BLOCK_BYTES
 from basketry.kernels.masks import codes_of, masks_of
 from basketry.kernels.packing import pack, pack_masks, unpack, unpack_masks
-from basketry.kernels.sets import sets_of, summed, within_quota
+from basketry.kernels.set_index import distinct
+from basketry.kernels.sets import concatenate, sets_of, summed, within_quota
 from basketry.kernels.spelling import LISTED, spell
 
 _ITEMS = 14
@@ -28,4 +29,5 @@ def warm_up() -> None:
         summed([column], np.ones(_ITEMS, np.int64))
         within_quota([column], np.ones(_ITEMS, np.int64))
         spell(steps, *table, picks, np.zeros(1, kind), 0, np.empty(BLOCK_BYTES, np.uint8))
+    distinct(concatenate([sets_of(column)]))
     codes_of(unpack_masks(pack_masks(read_only(masks_of(column))), len(column)))

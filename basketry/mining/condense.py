@@ -3,38 +3,39 @@
 import numpy as np
 
 from basketry.arrays import Flags, Int32s, Int64s, offsets_of
-from basketry.counting import Side, count_sets
+from basketry.counting import CountingData, count_sets
 from basketry.data.baskets import Baskets
 from basketry.kernels.compiling import kernel
-from basketry.kernels.item_lists import ItemLists
 from basketry.kernels.memory import own_array
-from basketry.kernels.set_index import NOT_FOUND, SetIndex, find, index_sets, items_of, without
+from basketry.kernels.set_index import NOT_FOUND, SetIndex, find, index_sets
+from basketry.kernels.sets import Sets, items_of, without
 from basketry.kernels.threads import in_threads, spans, threads_for
 from basketry.mining.ordered_sets import OrderedSets
 from basketry.mining.tree import GENERATORS, MAXIMAL
 
 
-def condensed(found: OrderedSets, target: int, is_required: Flags, threads: int) -> OrderedSets:
-    """Those of the target's kind. Subsets that lack a required item are not looked at.
+def condense(found: OrderedSets, target: int, is_required: Flags, threads: int) -> OrderedSets:
+    """Keeps the sets of the target's kind. Subsets that lack a required item are not looked at.
 
     For closed and maximal sets, `found` must hold every frequent set one item longer than those
-    to be judged; for generators, every generator one item shorter.
+    to be checked; for generators, every generator one item shorter.
     """
-    index = index_sets(found.as_sets())
+    index, counts = index_sets(found.as_sets()), found.count_per_set()
     keep = np.ones(len(found), np.bool_)
     longest = int(found.lengths.max(initial=0))
-    threads = threads_for(8 * len(index.sets.items), threads)
-    in_threads(
-        lambda span: _strike(index, target, is_required, keep, own_array(longest, np.int32), *span),
-        spans(len(keep), 4 * threads),
-        threads,
-    )
+    threads = threads_for(8 * len(index.sets.codes), threads)
+
+    def reject_in(span: tuple[int, int]) -> None:
+        _reject(index, counts, target, is_required, keep, own_array(longest, np.int32), *span)
+
+    in_threads(reject_in, spans(len(keep), 4 * threads), threads)
     return found.where(keep)
 
 
 @kernel
-def _strike(
+def _reject(
     index: SetIndex,
+    counts: Int32s,
     target: int,
     is_required: Flags,
     keep: Flags,
@@ -42,7 +43,6 @@ def _strike(
     first: int,
     last: int,
 ) -> None:
-    counts = index.sets.counts
     for number in range(first, last):
         items = items_of(index.sets, number)
         for position, item in enumerate(items):
@@ -55,15 +55,15 @@ def _strike(
                 keep[subset] = False
 
 
-def needing_every_required(
+def keep_true_generators(
     found: OrderedSets, baskets: Baskets, items: Int64s, is_required: Flags, threads: int
 ) -> OrderedSets:
-    """The sets whose count rises when any required item is left out. `items` are the codes'."""
-    sets, side = found.as_sets(), Side(baskets, items)
+    """The sets whose count rises when any required item is left out. Code `c` is `items[c]`."""
+    sets, counts, data = found.as_sets(), found.count_per_set(), CountingData(baskets, items)
     lengths = np.diff(sets.offsets) - 1
     longer = lengths > 0
-    keep = longer | (sets.counts < baskets.transactions)
+    keep = longer | (counts < baskets.transactions)
     for code in np.flatnonzero(is_required):
-        subsets = ItemLists(offsets_of(lengths[longer]), sets.items[sets.items != code])
-        keep[longer] &= count_sets(side, subsets, threads)[:, 0] > sets.counts[longer]
+        subsets = Sets(offsets_of(lengths[longer]), sets.codes[sets.codes != code])
+        keep[longer] &= count_sets(data, subsets, threads)[:, 0] > counts[longer]
     return found.where(keep)

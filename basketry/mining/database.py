@@ -10,6 +10,7 @@ from basketry.data.baskets import Baskets, count_items
 from basketry.data.names import NameIndex
 from basketry.errors import UnknownItemError
 from basketry.hints import Hint
+from basketry.kernels.sets import list_column, summed
 from basketry.mining.parameters import MiningParameters
 
 NO_GROUP = -1
@@ -37,6 +38,7 @@ class Constraints:
     # Whether the baskets lack an item of `must_contain`.
     lacks_required: bool
     is_excluded: Flags
+    # Whether an item may be in a rule's antecedent, and in its consequent.
     may_precede: Flags
     may_follow: Flags
     # A rule's two sides share no `across` group, and its items have one `within` group.
@@ -56,7 +58,7 @@ class Database:
     counts: Int64s
 
     def frequent(self, min_count: int) -> int:
-        """How many of the ranked items have this count."""
+        """How many of the ranked items have at least this count."""
         return len(self.counts) - int(np.searchsorted(self.counts[::-1], min_count))
 
 
@@ -77,7 +79,7 @@ def constraints_of(baskets: Baskets, parameters: MiningParameters, facts: ItemFa
                 if position >= 0:
                     is_named[position] = True
                     continue
-                unknown = _unknown(parameter, name, baskets, facts)
+                unknown = _unknown_item_error(parameter, name, baskets, facts)
                 # A scheduled job may exclude an item that this day's data happens to lack.
                 if parameter != "exclude_items":
                     raise unknown
@@ -100,7 +102,9 @@ def constraints_of(baskets: Baskets, parameters: MiningParameters, facts: ItemFa
     )
 
 
-def _unknown(parameter: str, name: str, baskets: Baskets, facts: ItemFacts) -> UnknownItemError:
+def _unknown_item_error(
+    parameter: str, name: str, baskets: Baskets, facts: ItemFacts
+) -> UnknownItemError:
     labels = [] if facts.labels is None else facts.labels.fill_null("").to_pylist()
     return UnknownItemError(parameter, name, baskets.names.to_pylist(), labels)
 
@@ -108,18 +112,19 @@ def _unknown(parameter: str, name: str, baskets: Baskets, facts: ItemFacts) -> U
 def narrowed_database(baskets: Baskets, constraints: Constraints) -> Database:
     required = constraints.required
     if len(required) or constraints.lacks_required:
-        baskets = _holding(baskets, required, len(required) + constraints.lacks_required)
-    counts = baskets.item_counts * ~constraints.is_excluded
+        baskets = _baskets_containing(baskets, required, len(required) + constraints.lacks_required)
+    counts = np.where(constraints.is_excluded, 0, baskets.item_counts)
     counts[required] = 0
     items = counts.nonzero()[0]
+    # Sorting count and item as one number is faster than a stable argsort.
     ranked = np.sort(-counts[items] << 32 | items) & 0xFFFFFFFF
     return Database(baskets, required, ranked, counts[ranked])
 
 
-def _holding(baskets: Baskets, wanted: Int64s, how_many: int) -> Baskets:
-    places = np.flatnonzero(np.isin(baskets.items, wanted))
-    holders = np.searchsorted(baskets.offsets, places, side="right") - 1
-    keep = np.bincount(holders, minlength=len(baskets)) == how_many
+def _baskets_containing(baskets: Baskets, wanted: Int64s, how_many: int) -> Baskets:
+    is_wanted = np.zeros(len(baskets.names), np.int64)
+    is_wanted[wanted] = 1
+    keep = summed([list_column(baskets.offsets, baskets.items)], is_wanted) == how_many
     lengths = np.diff(baskets.offsets)
     items = baskets.items[np.repeat(keep, lengths)]
     sizes, weights = lengths[keep], None if baskets.weights is None else baskets.weights[keep]

@@ -9,8 +9,8 @@ import numpy as np
 from basketry.arrays import Int64s
 from basketry.data.baskets import Baskets
 from basketry.kernels.constants import END
-from basketry.mining.condense import condensed, needing_every_required
-from basketry.mining.database import Database, ItemFacts, constraints_of, narrowed_database
+from basketry.mining.condense import condense, keep_true_generators
+from basketry.mining.database import ItemFacts, constraints_of, narrowed_database
 from basketry.mining.dhp.miner import dhp_tree
 from basketry.mining.ordered_sets import OrderedSets, code_type
 from basketry.mining.ordering import Root, order
@@ -45,11 +45,11 @@ class Miner:
     ) -> None:
         self.baskets, self.parameters, self.run, self._facts = baskets, parameters, run, facts
         self.constraints = constraints_of(baskets, parameters, facts)
-        self.database: Database = narrowed_database(baskets, self.constraints)
+        self.database = narrowed_database(baskets, self.constraints)
         self.target = TARGETS[parameters.target]
         self.algorithm = _algorithm_for(parameters)
         # The items that need a code even if they are in no itemset.
-        self.further_items: Int64s = self.database.required
+        self.extra_items: Int64s = self.database.required
 
     def varied(self, **parameters: object) -> "Miner":
         changed = self.parameters.model_copy(update=parameters)
@@ -66,7 +66,7 @@ class Miner:
         return self.target == GENERATORS or (self.target != FREQUENT and self.algorithm == "dhp")
 
     def bounds(self, min_count: int) -> Bounds:
-        """The search's lengths leave out the required items, and let `condensed` see one more."""
+        """The search's lengths leave out the required items, and give `condense` one more."""
         required = len(self.database.required)
         shortest = self.parameters.min_length - required
         longest = (self.parameters.max_length or END) - required
@@ -82,10 +82,8 @@ class Miner:
     def search(self, bounds: Bounds) -> Search:
         frequent = self.database.frequent(bounds.min_count)
         rows, counts = self._rows(frequent)
-        transactions, as_published = (
-            self.database.baskets.transactions,
-            self.parameters.as_published,
-        )
+        transactions = self.database.baskets.transactions
+        as_published = self.parameters.as_published
         return Search(rows, counts, transactions, bounds, np.arange(frequent), as_published)
 
     def _tree(self, bounds: Bounds) -> Tree:
@@ -96,7 +94,7 @@ class Miner:
         return dhp_tree(*self._rows(items), bounds, self.run, as_published=as_published)
 
     def _rows(self, items: int) -> tuple[Rows, Int64s]:
-        """The rows in this many of the commonest items, and those items' counts."""
+        """The baskets with only this many of the commonest items, and those items' counts."""
         database, merge = self.database, not self.parameters.as_published
         rows = encode_rows(database.baskets, database.ranked[:items], self.run.threads, merge=merge)
         return rows, database.counts[:items]
@@ -105,7 +103,7 @@ class Miner:
         database, threads = self.database, self.run.threads
         frequent = database.frequent(bounds.min_count)
         has_code = np.zeros(len(self.baskets.names), np.bool_)
-        has_code[database.ranked[:frequent]] = has_code[self.further_items] = True
+        has_code[database.ranked[:frequent]] = has_code[self.extra_items] = True
         items = has_code.nonzero()[0]
         code_of = np.empty(len(self.baskets.names), code_type(len(items)))
         code_of[items] = np.arange(len(items))
@@ -117,12 +115,12 @@ class Miner:
             sets = sets.head(bounds.top)
         if self._is_condensed_afterwards:
             is_required = np.isin(items, database.required)
-            sets = condensed(sets, self.target, is_required, threads)
+            sets = condense(sets, self.target, is_required, threads)
             longest = self.parameters.max_length or END
             wanted = (self.parameters.min_length <= sets.lengths) & (sets.lengths <= longest)
             sets = sets.where(np.repeat(wanted, sets.sizes))
             if self.target == GENERATORS and is_required.any():
-                sets = needing_every_required(sets, self.baskets, items, is_required, threads)
+                sets = keep_true_generators(sets, self.baskets, items, is_required, threads)
         return Itemsets(sets, items, bounds.min_count, tree.compression)
 
     def _root_count(self, bounds: Bounds) -> int:

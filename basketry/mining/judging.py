@@ -12,17 +12,18 @@ import numpy as np
 from basketry.arrays import Flags, Floats, Int32s, Int64s
 from basketry.chance.fisher import is_significant
 from basketry.kernels.compiling import called, inlined, kernel, slicer
-from basketry.kernels.set_index import Sets, items_of, without
-from basketry.mining.counting import Counter, count_of, counters, no_sets
+from basketry.kernels.sets import Sets, items_of, without
 from basketry.mining.database import NO_GROUP
+from basketry.mining.subset_counts import SubsetCounter, count_of, new_counters
 
-# The places in `Judge.steps`. Whoever lowers ALLOWED stops the work.
+# The positions in `Judge.steps`. Lowering ALLOWED stops the work.
 TAKEN, ALLOWED = range(2)
-# The columns of a verdict.
-VERDICT_COLUMNS = 3
-SCORE, CONSEQUENT, ANTECEDENT_COUNT = range(VERDICT_COLUMNS)
+# The columns that `score_sets` fills.
+SCORE_COLUMNS = 3
+SCORE, CONSEQUENT, ANTECEDENT_COUNT = range(SCORE_COLUMNS)
 # No budget reaches this many splits.
-_MOST_SPLIT_BITS = 62
+_MAX_SPLIT_BITS = 62
+_MAX_SCORE = 1 << 62
 
 
 class Judge(NamedTuple):
@@ -44,20 +45,20 @@ class Judge(NamedTuple):
     within: Int64s
     # The first rank from which a set can have a consequent.
     first_follower: int
-    # From here on, a thread's own.
-    counter: Counter
+    # The rest are private to one thread.
+    counter: SubsetCounter
     steps: Int64s
     codes: Int32s
     part: Int32s
     # By position in the set: its count without that item.
-    rests: Int64s
+    counts_without: Int64s
 
 
 @cache
 def no_judge() -> Judge:
-    """For the searches that judge nothing. One of the same types spares compiling them apart."""
+    """A placeholder for searches without findings, so that they share one compiled kernel."""
     codes, numbers, flags = np.empty(0, np.int32), np.empty(0, np.int64), np.empty(0, np.bool_)
-    by_code, [counter] = (numbers, flags, numbers, numbers), counters(None, numbers, no_sets(), 1)
+    by_code, [counter] = (numbers, flags, numbers, numbers), new_counters(None, numbers, None, 1)
     return Judge(
         0, False, np.empty(0), codes, codes, *by_code, 0, counter, numbers, codes, codes, numbers
     )
@@ -69,42 +70,45 @@ def is_exhausted(judge: Judge) -> bool:
 
 
 @inlined
-def split_score(judge: Judge, count: int, left: int, right: int, bar: int, length: int) -> int:
-    """0 if the split is below the bar, or chance could explain it."""
+def split_score(
+    judge: Judge, count: int, left: int, right: int, min_score: int, length: int
+) -> int:
+    """0 if the split is below `min_score`, or chance could explain it."""
     transactions = judge.transactions
     if judge.is_negative:
         # Falling short with an item is exceeding chance with its absence.
         count, right = left - count, transactions - right
     score = count * transactions - left * right
-    passes = score >= bar and is_significant(
+    passes = score >= min_score and is_significant(
         count, left, right, transactions, judge.log_levels[length]
     )
     return score if passes else 0
 
 
 @called
-def score_of(judge: Judge, codes: Int32s, count: int, bar: int) -> int:
-    """The set's score, or 0 if it is below the bar or cannot be a finding."""
-    length, score = len(codes), count * judge.transactions + (judge.is_negative << 62)
+def score_of(judge: Judge, codes: Int32s, count: int, min_score: int) -> int:
+    """The set's score, or 0 if it is below `min_score` or cannot be a finding."""
+    length = len(codes)
+    score = _MAX_SCORE if judge.is_negative else count * judge.transactions
     for code in codes:
         if judge.within[code] != judge.within[codes[0]]:
             return 0
-    if _consequent(judge, codes) < 0:
+    if _best_consequent(judge, codes) < 0:
         return 0
     # Splits of one item from the rest settle nearly every set.
     for position, code in enumerate(codes):
-        rest = judge.rests[position] = _count(judge, without(codes, position, judge.part))
-        score = min(score, split_score(judge, count, rest, judge.counts[code], bar, length))
+        rest = judge.counts_without[position] = _count(judge, without(codes, position, judge.part))
+        score = min(score, split_score(judge, count, rest, judge.counts[code], min_score, length))
         if score == 0:
             return 0
     if length > 2 and _is_redundant(judge, codes):
         return 0
-    for chosen in range(3, 1 << min(length - 1, _MOST_SPLIT_BITS)):
-        part = _part(judge, codes, chosen)
+    for chosen in range(3, 1 << min(length - 1, _MAX_SPLIT_BITS)):
+        part = _subset(judge, codes, chosen)
         if 1 < len(part) < length - 1:
             left = _count(judge, part)
-            right = _count(judge, _part(judge, codes, ~chosen))
-            score = min(score, split_score(judge, count, left, right, bar, length))
+            right = _count(judge, _subset(judge, codes, ~chosen))
+            score = min(score, split_score(judge, count, left, right, min_score, length))
         if score == 0 or is_exhausted(judge):
             return 0
     return score
@@ -117,12 +121,12 @@ def _count(judge: Judge, codes: Int32s) -> int:
 
 
 @slicer
-def _part(judge: Judge, codes: Int32s, chosen: int) -> Int32s:
+def _subset(judge: Judge, codes: Int32s, chosen: int) -> Int32s:
     """The items whose bits are set."""
     length = 0
     for position, code in enumerate(codes):
         judge.part[length] = code
-        length += chosen >> min(position, _MOST_SPLIT_BITS) & 1
+        length += chosen >> min(position, _MAX_SPLIT_BITS) & 1
     return judge.part[:length]
 
 
@@ -132,30 +136,33 @@ def _is_redundant(judge: Judge, codes: Int32s) -> bool:
     for second in range(len(codes)):
         for first in range(second):
             shorter = without(without(codes, second, judge.part), first, judge.part)
-            if _count(judge, shorter) == max(judge.rests[first], judge.rests[second]):
+            if _count(judge, shorter) == max(
+                judge.counts_without[first], judge.counts_without[second]
+            ):
                 return True
     return False
 
 
 @inlined
-def _consequent(judge: Judge, codes: Int32s) -> int:
-    """The position of the allowed consequent with the highest confidence by `rests`, or -1."""
+def _best_consequent(judge: Judge, codes: Int32s) -> int:
+    """The position of the allowed consequent with the highest confidence, or -1."""
     best = -1
     for position, code in enumerate(codes):
         group, sharing = judge.across[code], 0
-        for other in codes[: 0 if group == NO_GROUP else len(codes)]:
-            sharing += judge.across[other] == group
-        is_better = best < 0 or judge.rests[position] < judge.rests[best]
+        if group != NO_GROUP:
+            for other in codes:
+                sharing += judge.across[other] == group
+        is_better = best < 0 or judge.counts_without[position] < judge.counts_without[best]
         if judge.may_follow[code] and sharing <= 1 and is_better:
             best = position
     return best
 
 
 @kernel
-def give_verdicts(judge: Judge, sets: Sets, bar: int, verdicts: Int64s) -> None:
-    """Each set's score and, unless that is 0, its rule."""
-    for number, verdict in enumerate(verdicts):
+def score_sets(judge: Judge, sets: Sets, counts: Int32s, min_score: int, scores: Int64s) -> None:
+    """Writes each set's score and, unless that is 0, its rule."""
+    for number, row in enumerate(scores):
         codes = items_of(sets, number)
-        verdict[SCORE] = score_of(judge, codes, sets.counts[number], bar)
-        position = _consequent(judge, codes)
-        verdict[CONSEQUENT], verdict[ANTECEDENT_COUNT] = codes[position], judge.rests[position]
+        row[SCORE] = score_of(judge, codes, counts[number], min_score)
+        position = _best_consequent(judge, codes)
+        row[CONSEQUENT], row[ANTECEDENT_COUNT] = codes[position], judge.counts_without[position]

@@ -1,4 +1,4 @@
-"""Itemsets in the result's order, and as its chunks."""
+"""Itemsets sorted as the result lists them, and their conversion to Arrow chunks."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import pyarrow as pa
 from basketry.arrays import Flags, Int32s, Int64s, offsets_of
 from basketry.kernels.constants import CHUNK_ROWS, CODE_TYPES
 from basketry.kernels.masks import codes_of
-from basketry.kernels.set_index import Sets, list_column
+from basketry.kernels.sets import Sets, list_column
 
 
 def code_type(names: int) -> type[np.integer]:
@@ -41,7 +41,10 @@ class OrderedSets:
     def as_sets(self) -> Sets:
         offsets = offsets_of(np.repeat(self.lengths, self.sizes))
         codes = codes_of(self.members) if self._are_masks else self.members
-        return Sets(offsets, codes.astype(np.int32), np.repeat(self.counts, self.sizes))
+        return Sets(offsets, codes.astype(np.int32))
+
+    def count_per_set(self) -> Int32s:
+        return np.repeat(self.counts, self.sizes)
 
     def where(self, keep: Flags) -> "OrderedSets":
         sizes = np.diff(offsets_of(keep.astype(np.int64))[offsets_of(self.sizes)])

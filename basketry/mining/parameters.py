@@ -14,8 +14,8 @@ DEFAULT_TOP_RULES = 100
 Algorithm = Literal["vbm", "dhp"]
 Target = Literal["frequent", "closed", "maximal", "generators"]
 
-_OF_ALL_RULES = ("consequent_items", "across", "within", "max_p_value")
-_OF_THRESHOLD_RULES = (
+_RULE_PARAMETERS = ("consequent_items", "across", "within", "max_p_value")
+_THRESHOLD_RULE_PARAMETERS = (
     "min_lift",
     "max_antecedent_length",
     "max_consequent_length",
@@ -136,7 +136,7 @@ class MiningParameters(Selection):
                     "send only one of top_rules, for the strongest findings, and min_confidence, "
                     "for every rule above thresholds"
                 )
-            if unused := self.given(*_OF_THRESHOLD_RULES, "p_adjust"):
+            if unused := self.given(*_THRESHOLD_RULE_PARAMETERS, "p_adjust"):
                 raise ValueError(
                     f"{unused[0]} does not apply to findings; send min_confidence too "
                     "(0 keeps every rule), and no top_rules"
@@ -144,7 +144,7 @@ class MiningParameters(Selection):
         elif unused := self.given("direction", "best_effort"):
             raise ValueError(f"{unused[0]} applies to findings; send top_rules too")
         elif self.min_confidence is None and (
-            unused := self.given(*_OF_THRESHOLD_RULES, *_OF_ALL_RULES)
+            unused := self.given(*_THRESHOLD_RULE_PARAMETERS, *_RULE_PARAMETERS)
         ):
             raise ValueError(
                 f"{unused[0]} applies to rules; send min_confidence too (0 keeps every rule)"
@@ -152,6 +152,6 @@ class MiningParameters(Selection):
         return self
 
     def given(self, *names: str) -> list[str]:
-        """Those of these parameters that ask for something."""
+        """The named parameters whose value is neither the default nor 0."""
         fields = type(self).model_fields
         return [name for name in names if getattr(self, name) not in (fields[name].default, 0)]

@@ -1,4 +1,4 @@
-"""What a mining job tells about itself, with the compression that its algorithm reached."""
+"""A mining job's summary, with the compression that its algorithm reached."""
 
 from basketry.fields import Documented
 from basketry.mining.parameters import Algorithm

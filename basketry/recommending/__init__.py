@@ -1,1 +1,1 @@
-"""Learning a recommender's rules, suggesting items from any job's rules, and scoring that."""
+"""Recommending items: learning rules, indexing them, scoring baskets and evaluating the hits."""

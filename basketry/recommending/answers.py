@@ -9,16 +9,16 @@ import orjson
 from basketry.cancellation import stop_if_abandoned
 from basketry.errors import InvalidParameterError
 from basketry.fields import Documented
-from basketry.recommending.recommender import Recommender, queries_of
-from basketry.recommending.records import RECORDS_AT_ONCE, Record, in_slices
+from basketry.recommending.loaded_rules import RECORDS_AT_ONCE, Record, in_slices
+from basketry.recommending.recommender import Recommender, make_queries
 from basketry.recommending.request import RecommendationRequest
 from basketry.recommending.scoring import Suggestions
 from basketry.results.rows import Rule
 
-MOST_RECOMMENDATIONS = 250_000
+MAX_RECOMMENDATIONS = 250_000
 # Twice what that many take with ordinary names and labels.
 MAX_ANSWER_BYTES = 256 * 2**20
-# Either takes about half a millisecond.
+# A request within both limits takes about half a millisecond.
 _FEW_STEPS = 300_000
 _FEW_SUGGESTIONS = 100
 
@@ -40,21 +40,21 @@ class Recommendations(Documented):
 
 
 class Answer:
-    """Making one checks the request against the job. `json` does the work."""
+    """The constructor validates the request against the job. `json` does the work."""
 
     def __init__(self, recommender: Recommender, request: RecommendationRequest) -> None:
         self._recommender, self._request = recommender, request
         items, baskets = recommender.items, request.baskets
-        on_offer = len(items.names) if request.fallback else items.named_in_tables
-        self._limit = max(1, min(request.limit, on_offer))
-        if len(baskets) * self._limit > MOST_RECOMMENDATIONS:
+        available = len(items.names) if request.fallback else items.named_in_tables
+        self._limit = max(1, min(request.limit, available))
+        if len(baskets) * self._limit > MAX_RECOMMENDATIONS:
             raise InvalidParameterError(
-                f"This asks for over {MOST_RECOMMENDATIONS:,} recommendations at once; "
+                f"This asks for over {MAX_RECOMMENDATIONS:,} recommendations at once; "
                 "lower limit, or send the baskets in several requests."
             )
         codes = items.codes([name for basket in baskets for name in basket])
         sizes = [len(basket) for basket in baskets]
-        self._queries = queries_of(np.array(sizes, np.int64), np.array(codes, np.int64))
+        self._queries = make_queries(np.array(sizes, np.int64), np.array(codes, np.int64))
 
     @property
     def is_quick(self) -> bool:
@@ -74,7 +74,7 @@ class Answer:
         separator = b""
         for some in in_slices(len(found.items), max(1, RECORDS_AT_ONCE // self._limit)):
             stop_if_abandoned()
-            for suggestions in self._lists(found.of(some), rules):
+            for suggestions in self._lists(found.for_baskets(some), rules):
                 text.write(separator)
                 _write_list(text, suggestions)
                 separator = b","

@@ -7,8 +7,8 @@ import numpy as np
 from basketry.arrays import Int32s, Int64s, offsets_of, ranges
 from basketry.data.baskets import Baskets
 from basketry.fields import Documented
-from basketry.recommending.recommender import queries_of
-from basketry.recommending.scoring import Queries
+from basketry.kernels.sets import Sets
+from basketry.recommending.recommender import make_queries
 
 # 2**32 divided by the golden ratio. Its multiples spread evenly, and follow no period in the data.
 _STRIDE = 2654435769
@@ -25,27 +25,29 @@ class Accuracy(Documented):
     """The share of the job's items that were ever suggested."""
 
 
-class Puzzles(NamedTuple):
+class HeldOutBaskets(NamedTuple):
     """Baskets that each lack one of their items, and those items, in the job's codes."""
 
-    queries: Queries
+    queries: Sets
     hidden: Int64s
 
 
-def hide(baskets: Baskets, chosen: Int64s, codes: Int64s) -> Puzzles:
-    """The draw depends only on a basket's position and size, so all jobs get the same puzzles.
+def hide_items(baskets: Baskets, chosen: Int64s, codes: Int64s) -> HeldOutBaskets:
+    """The draw depends only on a basket's position and size, so all jobs hide the same items.
 
     `codes` has the job's code for each item of the baskets, or -1.
     """
     starts = baskets.offsets[chosen]
     sizes = baskets.offsets[chosen + 1] - starts
-    by_name = queries_of(sizes, baskets.items[ranges(starts, sizes)]).items
+    by_name = make_queries(sizes, baskets.items[ranges(starts, sizes)]).codes
     draws = (chosen + 1) * _STRIDE % 2**32 * sizes >> 32
     hidden = offsets_of(sizes)[:-1] + draws
-    return Puzzles(queries_of(sizes - 1, codes[np.delete(by_name, hidden)]), codes[by_name[hidden]])
+    return HeldOutBaskets(
+        make_queries(sizes - 1, codes[np.delete(by_name, hidden)]), codes[by_name[hidden]]
+    )
 
 
-class Tally:
+class HitCounter:
     """How one way to suggest has done so far."""
 
     def __init__(self, items: int, limit: int) -> None:

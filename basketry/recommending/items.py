@@ -8,13 +8,12 @@ from numpy.typing import NDArray
 
 from basketry.arrays import Int64s
 from basketry.data.names import NameIndex
-from basketry.recommending.records import in_slices
 from basketry.results.columns import SIDES, flatten
 from basketry.results.stored import StoredTable
 
 # What Python needs for an item besides its text: its strings, and their places in dictionaries.
 _BYTES_PER_ITEM = 400
-# A request waits for the GIL many times, so a load that runs beside it holds that only briefly.
+# Small batches release the GIL often, so that loading does not stall requests.
 _STRINGS_AT_ONCE = 256
 
 
@@ -32,7 +31,7 @@ class Items:
         self._index = NameIndex(names, exact=table.has_exact_names)
 
         stored = table.item_counts()
-        self.counts = _least_counts(table) if stored is None else np.asarray(stored, np.int64)
+        self.counts = _estimate_counts(table) if stored is None else np.asarray(stored, np.int64)
         order = np.argsort(-self.counts, kind="stable")
         self.popular = order[: np.count_nonzero(self.counts)].astype(np.int32)
         """The items of the job's baskets, the commonest first."""
@@ -44,13 +43,14 @@ class Items:
 
 def _as_strings(texts: pa.LargeStringArray) -> NDArray[np.object_]:
     strings = np.empty(len(texts), np.object_)
-    for some in in_slices(len(texts), _STRINGS_AT_ONCE):
+    for start in range(0, len(texts), _STRINGS_AT_ONCE):
+        some = slice(start, start + _STRINGS_AT_ONCE)
         strings[some] = texts[some].to_numpy(zero_copy_only=False)
     return strings
 
 
-def _least_counts(table: StoredTable) -> Int64s:
-    """What the rules tell of their items' counts, for a result that was stored without those."""
+def _estimate_counts(table: StoredTable) -> Int64s:
+    """Lower bounds on the items' counts, from the rules, for a result stored without counts."""
     counts = np.zeros(len(table.names), np.int64)
     for chunk in range(len(table.chunk_rows)):
         for side in SIDES:

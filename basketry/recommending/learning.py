@@ -23,10 +23,10 @@ from basketry.kernels.threads import in_threads, threads_for
 
 # Further rounds fit the baskets at hand better, and later baskets worse.
 _ROUNDS = 2
-# Every rule starts with this many chances that came to nothing, so a coincidence weighs little.
-_DOUBT = 20.0
+# A prior: every rule starts with this many failed chances, so a coincidence weighs little.
+_PRIOR_FAILURES = 20.0
 # Each thread keeps its own copy of the partners.
-_MOST_THREADS = 8
+_MAX_THREADS = 8
 
 
 class Partners(NamedTuple):
@@ -37,10 +37,10 @@ class Partners(NamedTuple):
     counts: Int32s
     weights: Floats
     # By item, the weight in its last place. Most offers fail on this, and touch nothing else.
-    floors: Floats
+    min_weights: Floats
 
 
-class _Data(NamedTuple):
+class _TrainingData(NamedTuple):
     offsets: Int64s
     items: Int32s
     # By basket: the transactions that it stands for. Empty if that is one each.
@@ -52,8 +52,8 @@ class _Data(NamedTuple):
     transactions: Int64s
 
 
-class _Rules(NamedTuple):
-    """The rules for one consequent, numbered as their antecedents are met, so they lie close."""
+class _ConsequentRules(NamedTuple):
+    """The rules for one consequent, numbered in order of appearance to keep them compact."""
 
     # By item: one more than the number of its rule, or 0.
     numbers: Int32s
@@ -70,11 +70,11 @@ class _Rules(NamedTuple):
 class Learner:
     def __init__(self, baskets: Baskets) -> None:
         self._baskets, items = baskets, len(baskets.names)
-        holders, meetings = np.zeros((2, items), np.int64)
-        _count_meetings(baskets.offsets, baskets.items, holders, meetings)
-        self._most_partners = np.minimum(meetings, items - 1)
+        holders, cooccurrences = np.zeros((2, items), np.int64)
+        _count_cooccurrences(baskets.offsets, baskets.items, holders, cooccurrences)
+        self._max_partners = np.minimum(cooccurrences, items - 1)
         starts = offsets_of(holders)
-        self._data = _Data(
+        self._data = _TrainingData(
             baskets.offsets,
             baskets.items,
             copies=np.empty(0, np.int64) if baskets.weights is None else baskets.weights,
@@ -84,32 +84,34 @@ class Learner:
         )
         _list_holders(self._data, starts.copy())
         # Common items are the likeliest partners. Taken first, they are seldom pushed out again.
-        self._order = np.argsort(-meetings, kind="stable")
-        self._most_entries = int((holders + meetings).max())
-        self._steps = offsets_of(meetings[self._order])
+        self._order = np.argsort(-cooccurrences, kind="stable")
+        self._max_entries = int((holders + cooccurrences).max())
+        self._steps = offsets_of(cooccurrences[self._order])
 
-    def most_rules(self, per_item: int) -> int:
-        return int(np.minimum(self._most_partners, per_item).sum())
+    def max_possible_rules(self, per_item: int) -> int:
+        return int(np.minimum(self._max_partners, per_item).sum())
 
     def learn(self, per_item: int, threads: int, report: Callable[[float], None]) -> Partners:
-        offsets = offsets_of(np.minimum(self._most_partners, per_item))
+        offsets = offsets_of(np.minimum(self._max_partners, per_item))
         items, places = len(self._order), int(offsets[-1])
         taken = np.zeros(1, np.int64)
 
-        def learn_some(_: int) -> Partners:
+        def learn_in_thread(_: int) -> Partners:
             chosen, counts = np.zeros((2, places), np.int32)
             partners = Partners(offsets, chosen, counts, np.zeros(places), np.zeros(items))
-            numbers, antecedents, met = np.zeros((3, items), np.int32)
-            baskets = np.empty(self._most_entries, np.uint32)
-            rules = _Rules(numbers, baskets, antecedents, met, *np.zeros((3, items)))
+            numbers, antecedents, pair_counts = np.zeros((3, items), np.int32)
+            baskets = np.empty(self._max_entries, np.uint32)
+            rules = _ConsequentRules(
+                numbers, baskets, antecedents, pair_counts, *np.zeros((3, items))
+            )
             _learn(self._data, self._order, taken, rules, partners)
             return partners
 
-        def tell() -> None:
+        def report_progress() -> None:
             report(self._steps[min(taken[0], items)] / max(self._steps[-1], 1))
 
-        threads = threads_for(int(self._steps[-1]), min(threads, _MOST_THREADS))
-        partners, *others = in_threads(learn_some, range(threads), threads, tell)
+        threads = threads_for(int(self._steps[-1]), min(threads, _MAX_THREADS))
+        partners, *others = in_threads(learn_in_thread, range(threads), threads, report_progress)
         for other in others:
             merge(partners, other)
         return partners
@@ -143,17 +145,19 @@ def rule_chunks(partners: Partners, item_counts: Int64s) -> Iterator[pa.RecordBa
 
 
 @kernel
-def _count_meetings(offsets: Int64s, items: Int32s, holders: Int64s, meetings: Int64s) -> None:
+def _count_cooccurrences(
+    offsets: Int64s, items: Int32s, holders: Int64s, cooccurrences: Int64s
+) -> None:
     """For each item: the baskets that it shares with others, and how many others that makes."""
     for basket in range(len(offsets) - 1):
         others = offsets[basket + 1] - offsets[basket] - 1
         for item in items[offsets[basket] : offsets[basket + 1]]:
             holders[item] += others > 0
-            meetings[item] += others
+            cooccurrences[item] += others
 
 
 @kernel
-def _list_holders(data: _Data, next_place: Int64s) -> None:
+def _list_holders(data: _TrainingData, next_place: Int64s) -> None:
     for basket in range(len(data.offsets) - 1):
         items = _items_in(data, basket)
         if len(items) > 1:
@@ -163,14 +167,16 @@ def _list_holders(data: _Data, next_place: Int64s) -> None:
 
 
 @kernel
-def _learn(data: _Data, order: Int64s, taken: Int64s, rules: _Rules, partners: Partners) -> None:
+def _learn(
+    data: _TrainingData, order: Int64s, taken: Int64s, rules: _ConsequentRules, partners: Partners
+) -> None:
     """Learns the consequents in `order` that no other thread has taken."""
     while True:
         turn = fetch_add(taken, 0, 1)
         if turn >= len(order):
             return
         consequent = order[turn]
-        count = _meet(data, consequent, rules)
+        count = _collect_rules(data, consequent, rules)
         for rule in range(count):
             rules.weights[rule] = rules.counts[rule] / rules.chances[rule]
         for _ in range(_ROUNDS):
@@ -185,7 +191,7 @@ def _learn(data: _Data, order: Int64s, taken: Int64s, rules: _Rules, partners: P
 
 
 @inlined
-def _meet(data: _Data, consequent: int, rules: _Rules) -> int:
+def _collect_rules(data: _TrainingData, consequent: int, rules: _ConsequentRules) -> int:
     """Makes the consequent's rules, and copies its baskets. Returns the number of rules.
 
     A basket that lacks the consequent was a whole chance to lead to it. One that holds it was only
@@ -198,7 +204,7 @@ def _meet(data: _Data, consequent: int, rules: _Rules) -> int:
         prefetch(data.items, data.offsets[data.holders[min(at + AHEAD, last)]])
         items = _items_in(data, data.holders[at])
         rules.baskets[entries] = len(items) - 1
-        copies = _copies_of(data, data.holders[at])
+        copies = _basket_weight(data, data.holders[at])
         lost = copies * (1 - 1 / (len(items) - 1))
         entries += 1
         for item in items:
@@ -206,7 +212,7 @@ def _meet(data: _Data, consequent: int, rules: _Rules) -> int:
                 continue
             if not rules.numbers[np.uint32(item)]:
                 rules.antecedents[count], rules.counts[count] = item, 0
-                rules.chances[count] = data.transactions[item] + _DOUBT
+                rules.chances[count] = data.transactions[item] + _PRIOR_FAILURES
                 count = rules.numbers[item] = count + 1
             # Unsigned indices spare the check for negative ones.
             rule = np.uint32(rules.numbers[np.uint32(item)] - 1)
@@ -218,7 +224,7 @@ def _meet(data: _Data, consequent: int, rules: _Rules) -> int:
 
 
 @inlined
-def _share_credit(data: _Data, consequent: int, rules: _Rules) -> None:
+def _share_credit(data: _TrainingData, consequent: int, rules: _ConsequentRules) -> None:
     """Adds up each rule's shares of the baskets, for each unit of its weight."""
     at = 0
     for holder in window(data.holders, data.starts[consequent], data.starts[consequent + 1]):
@@ -226,7 +232,7 @@ def _share_credit(data: _Data, consequent: int, rules: _Rules) -> None:
         total = 0.0
         for rule in basket:
             total += rules.weights[rule]
-        share = _copies_of(data, holder) / total
+        share = _basket_weight(data, holder) / total
         for rule in basket:
             rules.credits[rule] += share
         at += 1 + len(basket)
@@ -235,7 +241,7 @@ def _share_credit(data: _Data, consequent: int, rules: _Rules) -> None:
 @inlined
 def _offer(partners: Partners, item: int, partner: int, count: int, weight: float) -> None:
     """Gives the partner its place among the item's, if it earns one. Ties go by name."""
-    if not weight or weight < partners.floors[item]:
+    if not weight or weight < partners.min_weights[item]:
         return
     first, end = partners.offsets[item], partners.offsets[item + 1]
     at = end
@@ -245,7 +251,7 @@ def _offer(partners: Partners, item: int, partner: int, count: int, weight: floa
             _place(partners, at + 1, partners.items[at], partners.counts[at], partners.weights[at])
     if at < end:
         _place(partners, at, partner, count, weight)
-        partners.floors[item] = partners.weights[end - 1]
+        partners.min_weights[item] = partners.weights[end - 1]
 
 
 @inlined
@@ -255,16 +261,16 @@ def _place(partners: Partners, at: int, partner: int, count: int, weight: float)
 
 @kernel
 def merge(partners: Partners, other: Partners) -> None:
-    for item in range(len(partners.floors)):
+    for item in range(len(partners.min_weights)):
         for at in range(other.offsets[item], other.offsets[item + 1]):
             _offer(partners, item, other.items[at], other.counts[at], other.weights[at])
 
 
 @inlined
-def _copies_of(data: _Data, basket: int) -> int:
+def _basket_weight(data: _TrainingData, basket: int) -> int:
     return int(data.copies[basket]) if len(data.copies) else 1
 
 
 @slicer
-def _items_in(data: _Data, basket: int) -> Int32s:
+def _items_in(data: _TrainingData, basket: int) -> Int32s:
     return data.items[data.offsets[basket] : data.offsets[basket + 1]]

@@ -1,26 +1,20 @@
-"""The kernel that ranks what an index offers to each basket."""
+"""Scores the items that an index offers to each basket, and keeps the best."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from basketry.arrays import Bytes, Floats, Int32s, Int64s
+from basketry.arrays import Bytes, Floats, Int32s
 from basketry.kernels.compiling import inlined, kernel
-from basketry.recommending.index import Index
+from basketry.kernels.sets import Sets, items_of
+from basketry.recommending.indexing import RuleIndex
 
 # Bits of an item's mark. An item with either is not suggested.
 _TAKEN, _EXCLUDED = 1, 2
 # Two rules that agree are better evidence than the sum of their weights says. An item gains this
 # many times the geometric mean of its two heaviest.
-_AGREEMENT = 4.0
-
-
-class Queries(NamedTuple):
-    """Basket `i` holds `items[starts[i]:starts[i + 1]]`, ascending and without repeats."""
-
-    starts: Int64s
-    items: Int32s
+_AGREEMENT_BONUS = 4.0
 
 
 class Suggestions(NamedTuple):
@@ -33,7 +27,7 @@ class Suggestions(NamedTuple):
     scores: Floats
     rows: Int32s
 
-    def of(self, baskets: slice) -> "Suggestions":
+    def for_baskets(self, baskets: slice) -> "Suggestions":
         return Suggestions(self.items[baskets], self.scores[baskets], self.rows[baskets])
 
 
@@ -56,14 +50,14 @@ def no_suggestions(baskets: int, limit: int) -> Suggestions:
     return Suggestions(items, np.zeros(items.shape), rows)
 
 
-def marks_for(item_count: int, excluded: list[int]) -> Bytes:
+def new_marks(item_count: int, excluded: list[int]) -> Bytes:
     marks = np.zeros(item_count, np.uint8)
     marks[excluded] = _EXCLUDED
     return marks
 
 
 def rank(
-    index: Index, queries: Queries, marks: Bytes, found: Suggestions, *, adds_up: bool
+    index: RuleIndex, queries: Sets, marks: Bytes, found: Suggestions, *, adds_up: bool
 ) -> None:
     """Ranks the index's offers together with what was `found` before, and leaves them there."""
     count = len(marks)
@@ -74,39 +68,42 @@ def rank(
 
 @kernel
 def _rank(
-    index: Index, queries: Queries, marks: Bytes, candidates: _Candidates, found: Suggestions
+    index: RuleIndex, queries: Sets, marks: Bytes, candidates: _Candidates, found: Suggestions
 ) -> None:
     for number in range(len(found.items)):
-        basket = queries.items[queries.starts[number] : queries.starts[number + 1]]
-        own = Suggestions(found.items[number], found.scores[number], found.rows[number])
+        basket = items_of(queries, number)
+        ranked = Suggestions(found.items[number], found.scores[number], found.rows[number])
         count = 0
-        for at, item in enumerate(own.items):
+        for at, item in enumerate(ranked.items):
             if item >= 0:
-                count = _consider(candidates, count, item, own.scores[at], own.rows[at])
-        _flip(marks, basket)
+                count = _add_offer(candidates, count, item, ranked.scores[at], ranked.rows[at])
+        _toggle_taken(marks, basket)
         for item in basket:
-            count = _gather(index, item, marks, candidates, count)
-        _flip(marks, basket)
-        _keep_best(candidates, count, own)
+            count = _gather_offers(index, item, marks, candidates, count)
+        _toggle_taken(marks, basket)
+        _keep_best(candidates, count, ranked)
 
 
 @inlined
-def _gather(index: Index, item: int, marks: Bytes, candidates: _Candidates, count: int) -> int:
-    """Considers the offers of the antecedents, filed under this item, that the basket holds."""
-    for antecedent in index.filed[index.filed_starts[item] : index.filed_starts[item + 1]]:
-        held = _TAKEN
-        for at in range(index.needed_starts[antecedent], index.needed_starts[antecedent + 1]):
-            held &= marks[index.needed[at]]
-        if held:
+def _gather_offers(
+    index: RuleIndex, item: int, marks: Bytes, candidates: _Candidates, count: int
+) -> int:
+    """Adds the offers of the antecedents, listed under this item, that the basket holds."""
+    antecedents = index.antecedents
+    for antecedent in items_of(index.by_item, item):
+        matches = _TAKEN
+        for at in range(antecedents.offsets[antecedent], antecedents.offsets[antecedent + 1]):
+            matches &= marks[antecedents.codes[at]]
+        if matches:
             for at in range(index.offer_starts[antecedent], index.offer_starts[antecedent + 1]):
                 offered, score, row = index.offered[at], index.scores[at], index.rows[at]
                 if not marks[offered]:
-                    count = _consider(candidates, count, offered, score, row)
+                    count = _add_offer(candidates, count, offered, score, row)
     return count
 
 
 @inlined
-def _consider(candidates: _Candidates, count: int, item: int, score: float, row: int) -> int:
+def _add_offer(candidates: _Candidates, count: int, item: int, score: float, row: int) -> int:
     """Takes in one offer, and returns the number of candidates. Of equal rules the first wins."""
     at = candidates.places[item] - 1
     if at < 0:
@@ -129,54 +126,54 @@ def _score(candidates: _Candidates, at: int) -> float:
     if not candidates.adds_up:
         return best
     total: float = candidates.totals[at]
-    return total + _AGREEMENT * math.sqrt(best * candidates.second_offers[at])
+    return total + _AGREEMENT_BONUS * math.sqrt(best * candidates.second_offers[at])
 
 
 @inlined
-def _keep_best(candidates: _Candidates, count: int, own: Suggestions) -> None:
+def _keep_best(candidates: _Candidates, count: int, ranked: Suggestions) -> None:
     """Moves the best candidates to one basket's list. A tie goes by rule, and then by name."""
-    limit = len(own.items)
+    limit = len(ranked.items)
     for number in range(count):
         item, row = candidates.items[number], candidates.rows[number]
         score = _score(candidates, number)
         candidates.places[item] = 0
         at = min(number, limit)
         key = -score, row, item
-        while at and key < (-own.scores[at - 1], own.rows[at - 1], own.items[at - 1]):
+        while at and key < (-ranked.scores[at - 1], ranked.rows[at - 1], ranked.items[at - 1]):
             if at < limit:
-                _put(own, at, own.items[at - 1], own.scores[at - 1], own.rows[at - 1])
+                _put(ranked, at, ranked.items[at - 1], ranked.scores[at - 1], ranked.rows[at - 1])
             at -= 1
         if at < limit:
-            _put(own, at, item, score, row)
+            _put(ranked, at, item, score, row)
 
 
 @inlined
-def _put(own: Suggestions, at: int, item: int, score: float, row: int) -> None:
-    own.items[at], own.scores[at], own.rows[at] = item, score, row
+def _put(ranked: Suggestions, at: int, item: int, score: float, row: int) -> None:
+    ranked.items[at], ranked.scores[at], ranked.rows[at] = item, score, row
 
 
 @kernel
-def fill_with(popular: Int32s, queries: Queries, marks: Bytes, found: Int32s) -> None:
+def fill_popular(popular: Int32s, queries: Sets, marks: Bytes, found: Int32s) -> None:
     """Fills each list's empty places with the first of these items that it can take."""
-    for number, own in enumerate(found):
-        basket = queries.items[queries.starts[number] : queries.starts[number + 1]]
+    for number, ranked in enumerate(found):
+        basket = items_of(queries, number)
         at = 0
-        while at < len(own) and own[at] >= 0:
+        while at < len(ranked) and ranked[at] >= 0:
             at += 1
-        suggested = own[:at]
-        _flip(marks, basket)
-        _flip(marks, suggested)
+        suggested = ranked[:at]
+        _toggle_taken(marks, basket)
+        _toggle_taken(marks, suggested)
         for item in popular:
-            if at == len(own):
+            if at == len(ranked):
                 break
             if not marks[item]:
-                own[at] = item
+                ranked[at] = item
                 at += 1
-        _flip(marks, basket)
-        _flip(marks, suggested)
+        _toggle_taken(marks, basket)
+        _toggle_taken(marks, suggested)
 
 
 @inlined
-def _flip(marks: Bytes, items: Int32s) -> None:
+def _toggle_taken(marks: Bytes, items: Int32s) -> None:
     for item in items:
         marks[item] ^= _TAKEN

@@ -4,17 +4,18 @@ import numpy as np
 import pyarrow as pa
 
 from basketry.data.baskets import Baskets
-from basketry.recommending.index import build
+from basketry.kernels.sets import Sets
+from basketry.recommending.indexing import build_index
 from basketry.recommending.learning import Learner, merge
-from basketry.recommending.scoring import Queries, fill_with, no_suggestions, rank
+from basketry.recommending.scoring import fill_popular, no_suggestions, rank
 
 
 def warm_up() -> None:
     rules = pa.record_batch({"antecedent": [[0]], "consequent": [[1]]})
-    queries = Queries(np.array([0, 1]), np.zeros(1, np.int32))
+    queries = Sets(np.array([0, 1]), np.zeros(1, np.int32))
     marks, found = np.zeros(2, np.uint8), no_suggestions(1, 1)
-    rank(build(rules, np.ones(1), 2), queries, marks, found, adds_up=True)
-    fill_with(np.arange(2, dtype=np.int32), queries, marks, found.items)
+    rank(build_index(rules, np.ones(1), 2), queries, marks, found, adds_up=True)
+    fill_popular(np.arange(2, dtype=np.int32), queries, marks, found.items)
 
 
 def warm_learning() -> None:

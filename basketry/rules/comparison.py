@@ -6,18 +6,20 @@ import numpy as np
 import pyarrow as pa
 
 from basketry.chance.significance import adjust, change_p_value
-from basketry.counting import Side, count_sets
+from basketry.counting import CountingData, count_sets
 from basketry.counting.money import VALUE_COLUMNS, rule_values
 from basketry.fields import Correction
 from basketry.kernels.constants import CHUNK_ROWS
-from basketry.kernels.item_lists import ItemLists, concatenated, distinct, item_lists, merged
+from basketry.kernels.masks import join_chunks
+from basketry.kernels.set_index import distinct, rule_itemsets
+from basketry.kernels.sets import Sets, concatenate
 from basketry.resources import Run
 
 # Each batch passes over the baskets once.
 _BATCH_ROWS = 1 << 20
 
 
-def added_columns(other: Side) -> list[str]:
+def added_columns(other: CountingData) -> list[str]:
     """The optional columns that a comparison has beside those of its rules."""
     segments = [] if other.segment_of is None else ["segment", "other_transactions"]
     money = () if other.money is None else VALUE_COLUMNS["rules"]
@@ -25,7 +27,11 @@ def added_columns(other: Side) -> list[str]:
 
 
 def compare(
-    rules: pa.Table, other: Side, shared: Side | None, p_adjust: Correction, run: Run
+    rules: pa.Table,
+    other: CountingData,
+    shared: CountingData | None,
+    p_adjust: Correction,
+    run: Run,
 ) -> Iterator[pa.RecordBatch]:
     """The chunks of a comparison, rule after rule. They are counted before this returns.
 
@@ -34,7 +40,7 @@ def compare(
     """
     step, batches = max(1, _BATCH_ROWS // other.segments), []
     for first in range(0, len(rules), step):
-        batches.append(_recounted(rules.slice(first, step), other, shared, run.threads))
+        batches.append(_recount(rules.slice(first, step), other, shared, run.threads))
         run.report("rules", min(1, (first + step) / len(rules)))
     if not batches:
         return iter(())
@@ -43,40 +49,36 @@ def compare(
     return _chunks(rules, columns, other)
 
 
-def _recounted(
-    rules: pa.Table, other: Side, shared: Side | None, threads: int
+def _recount(
+    rules: pa.Table, other: CountingData, shared: CountingData | None, threads: int
 ) -> dict[str, np.ndarray]:
-    antecedents, consequents = item_lists(rules["antecedent"]), item_lists(rules["consequent"])
-    itemsets = merged(antecedents, consequents)
-    wholes = itemsets.sets
-    items = np.flatnonzero(np.bincount(wholes.codes)).astype(np.int32)
-    singles = ItemLists(np.arange(len(items) + 1), items)
-    sets, numbers = distinct(concatenated([antecedents, consequents, singles, wholes]))
+    antecedents, consequents = join_chunks(rules["antecedent"]), join_chunks(rules["consequent"])
+    itemsets = rule_itemsets(antecedents, consequents)
+    unions = itemsets.sets
+    items = np.flatnonzero(np.bincount(unions.codes)).astype(np.int32)
+    singles = Sets(np.arange(len(items) + 1), items)
+    sets, numbers = distinct(concatenate([antecedents, consequents, singles, unions]))
     ends = np.cumsum([len(rules), len(rules), len(items)])
     antecedent, consequent, single, of_itemset = np.split(numbers, ends)
-    whole = of_itemset[itemsets.numbers]
+    union = of_itemset[itemsets.numbers]
 
     counts = count_sets(other, sets, threads)
     inside = np.zeros_like(counts)
     if shared is not None:
         inside = counts if shared is other else count_sets(shared, sets, threads)
     # If the rules' own data set is gone, replaced transactions can hold more than it did.
-    outside = (rules["count"].to_numpy()[:, np.newaxis] - inside[whole]).clip(0)
-    tested = (
-        outside,
-        (rules["antecedent_count"].to_numpy()[:, np.newaxis] - inside[antecedent]).clip(outside),
-        counts[whole],
-        counts[antecedent],
-    )
-    is_absent = (counts[single] == 0)[np.searchsorted(items, wholes.codes)]
+    outside = (rules["count"].to_numpy()[:, np.newaxis] - inside[union]).clip(0)
+    outside_antecedent = rules["antecedent_count"].to_numpy()[:, np.newaxis] - inside[antecedent]
+    other_count, other_antecedent_count = counts[union], counts[antecedent]
+    tested = outside, outside_antecedent.clip(outside), other_count, other_antecedent_count
+    is_absent = (counts[single] == 0)[np.searchsorted(items, unions.codes)]
+    lacks_item = np.logical_or.reduceat(is_absent, unions.offsets[:-1])
     columns: dict[str, np.ndarray] = {
-        "other_count": tested[2],
-        "other_antecedent_count": tested[3],
+        "other_count": other_count,
+        "other_antecedent_count": other_antecedent_count,
         "other_consequent_count": counts[consequent],
         "change_p_value": change_p_value(*map(np.ravel, tested)),
-        "other_lacks_item": np.logical_or.reduceat(is_absent, wholes.offsets[:-1])[
-            itemsets.numbers
-        ],
+        "other_lacks_item": lacks_item[itemsets.numbers],
     }
     if other.money is not None:
         values = rule_values(other, itemsets, consequents, threads)
@@ -85,7 +87,7 @@ def _recounted(
 
 
 def _chunks(
-    rules: pa.Table, columns: dict[str, np.ndarray], other: Side
+    rules: pa.Table, columns: dict[str, np.ndarray], other: CountingData
 ) -> Iterator[pa.RecordBatch]:
     total = len(rules) * other.segments
     sizes = None if other.segment_of is None else other.baskets.transactions_by(other.segment_of)

@@ -1,17 +1,17 @@
-"""A job's findings: the K sets that chance explains least, each as one rule."""
+"""A job's findings: the K sets that most exceed their expected count, each as one rule."""
 
 import time
 from dataclasses import replace
 
 import numpy as np
 
+from basketry.arrays import Int32s
 from basketry.chance.significance import fisher_p_value
 from basketry.errors import LimitExceededError
 from basketry.kernels.constants import END
 from basketry.kernels.memory import own_array
-from basketry.kernels.set_index import Sets
+from basketry.kernels.sets import Sets, concatenate
 from basketry.kernels.threads import in_threads
-from basketry.mining.counting import counters, no_sets
 from basketry.mining.database import Database, narrowed_database
 from basketry.mining.itemsets import Miner
 from basketry.mining.judging import (
@@ -19,13 +19,14 @@ from basketry.mining.judging import (
     ANTECEDENT_COUNT,
     CONSEQUENT,
     SCORE,
+    SCORE_COLUMNS,
     TAKEN,
-    VERDICT_COLUMNS,
     Judge,
-    give_verdicts,
+    score_sets,
 )
 from basketry.mining.ordering import Root, order
 from basketry.mining.rows import Rows, encode_rows, longest_row
+from basketry.mining.subset_counts import new_counters
 from basketry.mining.tree import (
     COUNT,
     FINDINGS,
@@ -37,31 +38,32 @@ from basketry.mining.tree import (
     Tree,
 )
 from basketry.mining.vbm.miner import Search
-from basketry.rules import families
+from basketry.rules.critical_values import family_of_findings, log_levels_of_findings
 from basketry.rules.growing import RuleBuffer
-from basketry.rules.making import Made
-from basketry.rules.table import Rules
+from basketry.rules.making import RulesWithCorrection
+from basketry.rules.table import RuleTable
 
 # The pairs of this many of the commonest items give the search its first threshold.
 _PILOT_ITEMS = 128
 # A search may count this many sets for each itemset that a job may hold.
 _STEPS_PER_ITEMSET = 50
-# The processor time of each thread, where the findings are only attempted.
+# With `best_effort`, the processor time that each thread may take.
 _ATTEMPT_SECONDS = 2
 _ATTEMPT_SECONDS_PER_ENTRY = 2e-7
-# Threads that are idle, or wait for a core, may stretch that this much.
+# The wall-clock limit is this many times that, since threads may be idle or wait for a core.
 _CLOCK_FACTOR = 4
 # A p-value that is exactly on its level passes, though rounding may have raised it.
 _ROUNDING = 1e-9
 
 
-def find_findings(miner: Miner) -> Made:
-    """The rules' codes are the baskets' items. An abandoned search has no family."""
+def find_findings(miner: Miner) -> RulesWithCorrection:
+    """The rules' codes are the baskets' items. If the search is given up, `family` is None."""
     try:
-        return _Finder(miner).findings()
+        return _FindingsSearch(miner).findings()
     except OverBudgetError:
         if miner.parameters.best_effort:
-            return Made(Rules(no_sets(), [], {"excess": np.empty(0)}))
+            empty = RuleTable(concatenate([]), np.empty(0, np.int32), [], {"excess": np.empty(0)})
+            return RulesWithCorrection(empty)
     raise LimitExceededError(
         "The search for findings passed its budget, which follows from BASKETRY_MAX_ITEMSETS. Very "
         "many sets are frequent and few stand out. Send max_length=2 or 3, a min_count, or a "
@@ -70,7 +72,7 @@ def find_findings(miner: Miner) -> Made:
     )
 
 
-class _Finder:
+class _FindingsSearch:
     def __init__(self, miner: Miner) -> None:
         self._miner, self._baskets, self._parameters = miner, miner.baskets, miner.parameters
         self._is_negative = miner.parameters.direction == "negative"
@@ -81,33 +83,34 @@ class _Finder:
         seconds = _ATTEMPT_SECONDS + _ATTEMPT_SECONDS_PER_ENTRY * len(miner.baskets.items)
         self._processor_deadline = time.process_time() + seconds * miner.run.threads
         self._clock_deadline = time.monotonic() + seconds * _CLOCK_FACTOR
-        self._database: Database = miner.database
+        self._database = miner.database
         if self._is_negative and len(miner.database.required):
             # A substitute is in the baskets that lack the required item.
             unrequired = replace(miner.constraints, required=np.empty(0, np.int64))
             self._database = narrowed_database(miner.baskets, unrequired)
 
-    def findings(self) -> Made:
+    def findings(self) -> RulesWithCorrection:
         longest = min(self._parameters.max_length or END, 2 if self._is_negative else END)
-        ranks, bar = len(self._database.ranked), 1
+        ranks, min_score = len(self._database.ranked), 1
         if len(self._database.required) < 2:
-            bar = max(1, self._search(min(ranks, _PILOT_ITEMS), min(2, longest), bar).last_score)
+            pilot = self._search(min(ranks, _PILOT_ITEMS), min(2, longest), min_score)
+            min_score = max(1, pilot.last_score)
         # A set scores less than its count, or its rarer item's, times this.
         commonest = self._database.counts.max(initial=1)
         factor = commonest if self._is_negative else self._baskets.transactions
-        least = max(-(-bar // int(factor)), self._miner.min_count)
-        tree = self._search(self._database.frequent(least), longest, bar)
-        sets = _pairs(tree, self._database) if self._is_negative else self._sets(tree, longest)
-        return self._best(sets, max(bar, tree.last_score))
+        least = max(-(-min_score // int(factor)), self._miner.min_count)
+        tree = self._search(self._database.frequent(least), longest, min_score)
+        found = _pairs(tree, self._database) if self._is_negative else self._sets(tree, longest)
+        return self._best_rules(*found, max(min_score, tree.last_score))
 
-    def _watch(self, stage: str, fraction: float) -> None:
+    def _report_and_check_deadline(self, stage: str, fraction: float) -> None:
         self._run.report("rules", fraction)
         is_late = time.process_time() > self._processor_deadline
         if self._parameters.best_effort and (is_late or time.monotonic() > self._clock_deadline):
             for judge in self._judges:
                 judge.steps[ALLOWED] = 0
 
-    def _search(self, ranks: int, longest: int, bar: int) -> Tree:
+    def _search(self, ranks: int, longest: int, min_score: int) -> Tree:
         """The sets of this many of the commonest items, with the required ones."""
         database, parameters, required = self._database, self._parameters, self._database.required
         shortest = max(2, parameters.min_length)
@@ -119,7 +122,7 @@ class _Finder:
             max_length=longest - len(required),
             budget=self._run.max_itemsets,
             top=self._top,
-            bar=bar,
+            bar=min_score,
         )
         if ranks not in self._rows:
             rows = encode_rows(database.baskets, database.ranked[:ranks], self._run.threads)
@@ -129,7 +132,7 @@ class _Finder:
         tasks = np.arange(ranks if max(1, bounds.min_length) <= bounds.max_length else 0)
         counts, transactions = database.counts[:ranks], database.baskets.transactions
         search = Search(rows, counts, transactions, bounds, tasks, judges=self._judges)
-        return search.tree(replace(self._run, report=self._watch))
+        return search.tree(replace(self._run, report=self._report_and_check_deadline))
 
     def _new_judges(self, ranks: int, longest: int) -> list[Judge]:
         baskets, constraints, database = self._baskets, self._miner.constraints, self._database
@@ -137,11 +140,11 @@ class _Finder:
         items = np.full(len(baskets.names), -1)
         items[searched] = searched
         # Splitting a pair needs only the items' counts.
-        own = counters(baskets if longest > 2 else None, items, no_sets(), self._run.threads)
+        counters = new_counters(baskets if longest > 2 else None, items, None, self._run.threads)
         followers = np.flatnonzero(constraints.may_follow[searched])
         has_follower = constraints.may_follow[database.required].any()
-        room = max(2, longest) + len(constraints.required) + 1
-        log_levels = families.log_levels_of_findings(baskets, self._parameters, room) + _ROUNDING
+        max_items = max(2, longest) + len(constraints.required) + 1
+        log_levels = log_levels_of_findings(baskets, self._parameters, max_items) + _ROUNDING
         judges = [
             Judge(
                 transactions=baskets.transactions,
@@ -156,60 +159,66 @@ class _Finder:
                 first_follower=0 if has_follower else int(followers.min(initial=ranks)),
                 counter=counter,
                 steps=own_array(2, np.int64),
-                codes=own_array(room, np.int32),
-                part=own_array(room, np.int32),
-                rests=own_array(room, np.int64),
+                codes=own_array(max_items, np.int32),
+                part=own_array(max_items, np.int32),
+                counts_without=own_array(max_items, np.int64),
             )
-            for counter in own
+            for counter in counters
         ]
         for judge in judges:
             judge.steps[ALLOWED] = min(_STEPS_PER_ITEMSET * self._run.max_itemsets, 2**62)
         return judges
 
-    def _sets(self, tree: Tree, longest: int) -> Sets:
-        """In the order of itemsets. The required items alone may be a finding too."""
+    def _sets(self, tree: Tree, longest: int) -> tuple[Sets, Int32s]:
+        """The tree's sets and counts, sorted as itemsets are, with the required items alone."""
         database, judge = self._database, self._judges[0]
         count, shortest = database.baskets.transactions, max(2, self._parameters.min_length)
         is_listed = shortest <= len(database.required) <= longest and count >= self._miner.min_count
         counts = range(1, int(database.counts.max(initial=0)) + 1)
-        root = Root(judge.required, count * is_listed)
-        return order(tree, root, judge.code_of, counts, threads=1).as_sets()
+        root = Root(judge.required, count if is_listed else 0)
+        ordered = order(tree, root, judge.code_of, counts, threads=1)
+        return ordered.as_sets(), ordered.count_per_set()
 
-    def _best(self, sets: Sets, bar: int) -> Made:
+    def _best_rules(self, sets: Sets, counts: Int32s, min_score: int) -> RulesWithCorrection:
         judge, transactions = self._judges[0], self._baskets.transactions
-        verdicts = np.zeros((len(sets.counts), VERDICT_COLUMNS), np.int64)
+        scores = np.zeros((len(counts), SCORE_COLUMNS), np.int64)
         in_threads(
-            lambda _: give_verdicts(judge, sets, bar, verdicts),
+            lambda _: score_sets(judge, sets, counts, min_score, scores),
             [None],
             self._run.threads,
-            lambda: self._watch("rules", 1),
+            lambda: self._report_and_check_deadline("rules", 1),
         )
         if judge.steps[TAKEN] > judge.steps[ALLOWED]:
             raise OverBudgetError
-        best = np.argsort(-verdicts[:, SCORE], kind="stable")
-        best = best[: min(self._top, np.count_nonzero(verdicts[:, SCORE]))]
+        best = np.argsort(-scores[:, SCORE], kind="stable")
+        best = best[: min(self._top, np.count_nonzero(scores[:, SCORE]))]
         if len(best) > self._run.max_rules:
             raise LimitExceededError(
                 f"There are more than {self._run.max_rules:,} findings, the limit set by "
                 "BASKETRY_MAX_RULES. Lower top_rules.",
                 limit="BASKETRY_MAX_RULES",
             )
-        consequents, lefts = verdicts[best, CONSEQUENT], verdicts[best, ANTECEDENT_COUNT]
-        rights = self._baskets.item_counts[consequents]
-        excess = verdicts[best, SCORE] / transactions
-        further = {"excess": excess}
+        consequents, left_counts = scores[best, CONSEQUENT], scores[best, ANTECEDENT_COUNT]
+        right_counts = self._baskets.item_counts[consequents]
+        excess = scores[best, SCORE] / transactions
+        optional_columns = {"excess": excess}
         if self._is_negative:
-            missed = lefts - sets.counts[best]
-            p_values = fisher_p_value(missed, lefts, transactions - rights, transactions)
-            further = {"excess": -excess, "p_value": p_values}
-        columns = np.column_stack((best, lefts, rights, np.ones_like(best))).astype(np.int32)
-        rules = Rules(sets, [RuleBuffer(columns, consequents.astype(np.int32))], further)
+            missed = left_counts - counts[best]
+            p_values = fisher_p_value(
+                missed, left_counts, transactions - right_counts, transactions
+            )
+            optional_columns = {"excess": -excess, "p_value": p_values}
+        columns = np.column_stack((best, left_counts, right_counts, np.ones_like(best))).astype(
+            np.int32
+        )
+        buffer = RuleBuffer(columns, consequents.astype(np.int32))
         longest = int(np.diff(sets.offsets)[best].max(initial=2))
-        return Made(rules, families.of_findings(self._baskets, self._parameters, longest))
+        family = family_of_findings(self._baskets, self._parameters, longest)
+        return RulesWithCorrection(RuleTable(sets, counts, [buffer], optional_columns), family)
 
 
-def _pairs(tree: Tree, database: Database) -> Sets:
-    """A tree's pairs in the order of itemsets, with those whose count is 0."""
+def _pairs(tree: Tree, database: Database) -> tuple[Sets, Int32s]:
+    """A tree's pairs and counts, sorted as itemsets are. Unlike `order`, it keeps a count of 0."""
     spans = tree.branches[tree.branches[:, 0] < tree.branches[:, 1]].tolist()
     nodes = np.concatenate([tree.nodes[:0], *(tree.nodes[start:stop] for start, stop in spans)])
     is_first = nodes[:, LENGTH] == 1
@@ -217,4 +226,4 @@ def _pairs(tree: Tree, database: Database) -> Sets:
     pairs = np.flatnonzero(~is_first)
     pairs = pairs[np.argsort(-nodes[pairs, COUNT], kind="stable")]
     items = np.sort(database.ranked[np.column_stack((firsts[pairs], nodes[pairs, ITEM]))])
-    return Sets(2 * np.arange(len(pairs) + 1), items.ravel().astype(np.int32), nodes[pairs, COUNT])
+    return Sets(2 * np.arange(len(pairs) + 1), items.ravel().astype(np.int32)), nodes[pairs, COUNT]

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from basketry.arrays import Flags, Floats, Int32s, Int64s
 from basketry.chance.fisher import is_significant
 from basketry.kernels.compiling import called, inlined, kernel, slicer
-from basketry.kernels.set_index import Sets, items_of
-from basketry.mining.counting import Counter, count_of
+from basketry.kernels.sets import items_of
 from basketry.mining.database import NO_GROUP
+from basketry.mining.subset_counts import SubsetCounter, count_of
 
 # The columns of a rule.
 RULE_COLUMNS = 4
@@ -21,8 +21,8 @@ NO_RULES_LEFT, NO_CODES_LEFT = -1, -2
 class Criteria(NamedTuple):
     # The thresholds as integers, by itemset: the greatest antecedent count that is confident, and
     # the greatest product of both sides' counts that has enough lift.
-    most_antecedent_count: Int64s
-    most_product: Int64s
+    max_antecedent_count: Int64s
+    max_count_product: Int64s
     max_antecedent_length: int
     max_consequent_length: int
     # By code.
@@ -62,7 +62,7 @@ _FEW_TO_MOVE = 4
 
 
 @slicer
-def _on_sides(items: Int32s, scratch: Scratch, sides: int) -> Int32s:
+def _items_on_sides(items: Int32s, scratch: Scratch, sides: int) -> Int32s:
     length = 0
     for position, item in enumerate(items):
         scratch.codes[length] = item
@@ -71,45 +71,52 @@ def _on_sides(items: Int32s, scratch: Scratch, sides: int) -> Int32s:
 
 
 @inlined
-def _count_sides(counter: Counter, items: Int32s, scratch: Scratch, sides: int) -> int:
-    return count_of(counter, _on_sides(items, scratch, sides))
+def _count_sides(counter: SubsetCounter, items: Int32s, scratch: Scratch, sides: int) -> int:
+    return count_of(counter, _items_on_sides(items, scratch, sides))
 
 
 @kernel
 def grow_rules(
-    sets: Sets,
     first: int,
     last: int,
     criteria: Criteria,
-    counter: Counter,
+    counter: SubsetCounter,
     scratch: Scratch,
     buffer: RuleBuffer,
 ) -> tuple[int, int]:
-    """Returns how much of both buffers is used, or which of them ran out."""
+    """Makes the rules of the counter's known sets, from number `first` up to `last`.
+
+    Returns how much of both buffers is used, or which of them ran out.
+    """
+    sets, counts = counter.known.sets, counter.known_counts
     made = used = 0
     for number in range(first, last):
-        items, count = items_of(sets, number), sets.counts[number]
-        # No rule has more lift, or a lower p-value, than one whose sides are never apart.
-        if len(items) < 2 or not _stands_out(criteria, number, len(items), count, count, count):
+        items, count = items_of(sets, number), counts[number]
+        # No rule has more lift, or a lower p-value, than one whose sides always occur together.
+        if len(items) < 2 or not _passes_lift_and_p(
+            criteria, number, len(items), count, count, count
+        ):
             continue
         fixed, movable = _place_items(items, number, criteria, counter, scratch)
         fewest = max(1, len(items) - criteria.max_antecedent_length)
         most = min(len(items) - 1, criteria.max_consequent_length)
 
-        depth = following = 0
+        depth = next_item = 0
         while movable >= 0:
             length, grows = fixed + depth, fixed + depth < most
-            looks_ahead = depth > 0 and movable - following > _FEW_TO_MOVE
-            if looks_ahead and _is_dead_end(criteria, counter, items, scratch, following, movable):
+            looks_ahead = depth > 0 and movable - next_item > _FEW_TO_MOVE
+            if looks_ahead and _is_dead_end(criteria, counter, items, scratch, next_item, movable):
                 grows = False
             elif 0 < length <= most:
                 antecedent = _count_sides(counter, items, scratch, _ANTECEDENT)
-                is_confident = antecedent <= criteria.most_antecedent_count[number]
+                is_confident = antecedent <= criteria.max_antecedent_count[number]
                 grows &= is_confident
                 if is_confident and length >= fewest:
                     consequent = _count_sides(counter, items, scratch, _CONSEQUENT)
                     if (
-                        _stands_out(criteria, number, len(items), count, antecedent, consequent)
+                        _passes_lift_and_p(
+                            criteria, number, len(items), count, antecedent, consequent
+                        )
                         and not _shares_a_group(criteria, items, scratch)
                         and not (
                             criteria.drop_redundant
@@ -123,12 +130,12 @@ def grow_rules(
                         rule = buffer.rules[made]
                         rule[ITEMSET], rule[CONSEQUENT_LENGTH] = number, length
                         rule[ANTECEDENT_COUNT], rule[CONSEQUENT_COUNT] = antecedent, consequent
-                        for code in _on_sides(items, scratch, _CONSEQUENT):
+                        for code in _items_on_sides(items, scratch, _CONSEQUENT):
                             buffer.consequents[used] = code
                             used += 1
                         made += 1
-            depth, following = _next_consequent(
-                scratch, depth, following if grows else movable, movable, fewest - fixed
+            depth, next_item = _next_consequent(
+                scratch, depth, next_item if grows else movable, movable, fewest - fixed
             )
             if depth == 0:
                 break
@@ -136,20 +143,22 @@ def grow_rules(
 
 
 @inlined
-def _stands_out(
+def _passes_lift_and_p(
     criteria: Criteria, number: int, length: int, count: int, antecedent: int, consequent: int
 ) -> bool:
     level = criteria.log_levels[length]
-    return antecedent * consequent <= criteria.most_product[number] and (
+    return antecedent * consequent <= criteria.max_count_product[number] and (
         level >= 0 or is_significant(count, antecedent, consequent, criteria.transactions, level)
     )
 
 
 @inlined
 def _shares_a_group(criteria: Criteria, items: Int32s, scratch: Scratch) -> bool:
-    for position, item in enumerate(items[: len(items) * criteria.has_groups]):
+    if not criteria.has_groups:
+        return False
+    for position, item in enumerate(items):
         if scratch.sides[position] == _CONSEQUENT and criteria.across[item] != NO_GROUP:
-            for other in _on_sides(items, scratch, _ANTECEDENT):
+            for other in _items_on_sides(items, scratch, _ANTECEDENT):
                 if criteria.across[other] == criteria.across[item]:
                     return True
     return False
@@ -158,20 +167,20 @@ def _shares_a_group(criteria: Criteria, items: Int32s, scratch: Scratch) -> bool
 @inlined
 def _is_dead_end(
     criteria: Criteria,
-    counter: Counter,
+    counter: SubsetCounter,
     items: Int32s,
     scratch: Scratch,
-    following: int,
+    next_item: int,
     movable: int,
 ) -> bool:
     """Whether the items that can no longer move rule out this rule and all that grow from it."""
     if not (criteria.has_groups or criteria.drop_redundant):
         return False
-    undecided = scratch.movable[following:movable]
+    undecided = scratch.movable[next_item:movable]
     for position in undecided:
         scratch.sides[position] = _LEFT_OUT
     is_dead = _shares_a_group(criteria, items, scratch) or (
-        criteria.drop_redundant and _has_idle_item(counter, items, scratch)
+        criteria.drop_redundant and _has_implied_item(counter, items, scratch)
     )
     for position in undecided:
         scratch.sides[position] = _ANTECEDENT
@@ -179,9 +188,9 @@ def _is_dead_end(
 
 
 @called
-def _has_idle_item(counter: Counter, items: Int32s, scratch: Scratch) -> bool:
-    """Whether the antecedent has the same count, and so any larger one has, without some item."""
-    if len(_on_sides(items, scratch, _ANTECEDENT)) < 2:
+def _has_implied_item(counter: SubsetCounter, items: Int32s, scratch: Scratch) -> bool:
+    """Whether dropping some item leaves the antecedent's count, and so any superset's, the same."""
+    if len(_items_on_sides(items, scratch, _ANTECEDENT)) < 2:
         return False
     sides, found = scratch.sides[: len(items)], False
     count = _count_sides(counter, items, scratch, _ANTECEDENT)
@@ -195,7 +204,7 @@ def _has_idle_item(counter: Counter, items: Int32s, scratch: Scratch) -> bool:
 
 @inlined
 def _place_items(
-    items: Int32s, number: int, criteria: Criteria, counter: Counter, scratch: Scratch
+    items: Int32s, number: int, criteria: Criteria, counter: SubsetCounter, scratch: Scratch
 ) -> tuple[int, int]:
     """Returns how many items must be in the consequent, and how many more can; -1 if no rule."""
     fixed = movable = 0
@@ -211,32 +220,32 @@ def _place_items(
         if criteria.may_precede[item] and criteria.may_follow[item]:
             scratch.sides[position], scratch.movable[movable] = _CONSEQUENT, position
             antecedent = _count_sides(counter, items, scratch, _ANTECEDENT)
-            movable += antecedent <= criteria.most_antecedent_count[number]
+            movable += antecedent <= criteria.max_antecedent_count[number]
             scratch.sides[position] = _ANTECEDENT
     return fixed, movable
 
 
 @inlined
 def _next_consequent(
-    scratch: Scratch, depth: int, following: int, movable: int, needed: int
+    scratch: Scratch, depth: int, next_item: int, movable: int, needed: int
 ) -> tuple[int, int]:
-    """Move the `following` item across, going back first as far as need be. Depth 0 is the end."""
-    while following == movable or depth + movable - following < needed:
+    """Moves the next item to the consequent, backtracking if necessary. Depth 0 is the end."""
+    while next_item == movable or depth + movable - next_item < needed:
         if depth == 0:
             return 0, 0
         depth -= 1
         scratch.sides[scratch.movable[scratch.moved[depth]]] = _ANTECEDENT
-        following = scratch.moved[depth] + 1
-    scratch.moved[depth], scratch.sides[scratch.movable[following]] = following, _CONSEQUENT
-    return depth + 1, following + 1
+        next_item = scratch.moved[depth] + 1
+    scratch.moved[depth], scratch.sides[scratch.movable[next_item]] = next_item, _CONSEQUENT
+    return depth + 1, next_item + 1
 
 
 @inlined
 def _is_as_confident(
-    counter: Counter, items: Int32s, scratch: Scratch, count: int, antecedent: int
+    counter: SubsetCounter, items: Int32s, scratch: Scratch, count: int, antecedent: int
 ) -> bool:
     """Whether the rule without its left-out items has an antecedent, and that much confidence."""
-    shorter = _on_sides(items, scratch, _ANTECEDENT)
+    shorter = _items_on_sides(items, scratch, _ANTECEDENT)
     if len(shorter) == 0:
         return False
     shorter_count = count_of(counter, shorter)
@@ -246,7 +255,7 @@ def _is_as_confident(
 
 @called
 def _is_redundant(
-    counter: Counter, items: Int32s, scratch: Scratch, count: int, antecedent: int
+    counter: SubsetCounter, items: Int32s, scratch: Scratch, count: int, antecedent: int
 ) -> bool:
     sides, found = scratch.sides[: len(items)], False
     # Leaving one item out settles nearly every rule.

@@ -1,4 +1,4 @@
-"""Rules as they are held in memory, and as chunks of the result."""
+"""Rules in memory, and their conversion to Arrow chunks."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -9,7 +9,7 @@ import pyarrow as pa
 from basketry.arrays import Flags, Floats, Int32s, Int64s, offsets_of
 from basketry.kernels.compiling import kernel
 from basketry.kernels.constants import CHUNK_ROWS
-from basketry.kernels.set_index import Sets, items_of, list_column
+from basketry.kernels.sets import Sets, items_of, list_column
 from basketry.rules.growing import (
     ANTECEDENT_COUNT,
     CONSEQUENT_COUNT,
@@ -21,47 +21,47 @@ from basketry.rules.growing import (
 
 
 @dataclass(frozen=True)
-class Rules:
-    """An antecedent is what its consequent leaves of an itemset. Only chunks spell it out."""
+class RuleTable:
+    """Each rule is an itemset's number and a consequent. The antecedent is the other items."""
 
     sets: Sets
+    set_counts: Int32s
     blocks: list[RuleBuffer]
-    # Optional columns of the table, by name.
-    further: dict[str, Floats] = field(default_factory=dict)
+    optional_columns: dict[str, Floats] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return sum(len(block.rules) for block in self.blocks)
 
     def counts(self) -> tuple[Int32s, Int32s, Int32s]:
-        """Those of the rules, their antecedents and their consequents."""
+        """The counts of the rules, their antecedents and their consequents."""
         rules = np.concatenate([block.rules for block in self.blocks])
-        counts = self.sets.counts[rules[:, ITEMSET]]
+        counts = self.set_counts[rules[:, ITEMSET]]
         return counts, rules[:, ANTECEDENT_COUNT], rules[:, CONSEQUENT_COUNT]
 
     def lengths(self) -> Int64s:
         itemsets = np.concatenate([block.rules[:, ITEMSET] for block in self.blocks])
         return np.diff(self.sets.offsets).take(itemsets)
 
-    def recoded(self, items: Int64s) -> "Rules":
-        """Rules of the baskets' items, with each item as its position among these."""
+    def recode(self, items: Int64s) -> "RuleTable":
+        """Replaces each item with its position in `items`, which must be sorted."""
 
         def codes(old: Int32s) -> Int32s:
             return np.searchsorted(items, old).astype(np.int32)
 
         blocks = [block._replace(consequents=codes(block.consequents)) for block in self.blocks]
-        return replace(self, sets=self.sets._replace(items=codes(self.sets.items)), blocks=blocks)
+        return replace(self, sets=self.sets._replace(codes=codes(self.sets.codes)), blocks=blocks)
 
-    def where(self, keep: Flags) -> "Rules":
+    def where(self, keep: Flags) -> "RuleTable":
         ends = np.cumsum([len(block.rules) for block in self.blocks])
         blocks = [
             RuleBuffer(rules[kept], consequents[np.repeat(kept, rules[:, CONSEQUENT_LENGTH])])
             for (rules, consequents), kept in zip(self.blocks, np.split(keep, ends), strict=False)
         ]
-        return Rules(self.sets, blocks)
+        return RuleTable(self.sets, self.set_counts, blocks)
 
     def chunks(self, code_type: type[np.integer]) -> Iterator[pa.RecordBatch]:
         for number, chunk in enumerate(self._chunks(code_type)):
-            for name, values in self.further.items():
+            for name, values in self.optional_columns.items():
                 chunk = chunk.append_column(name, values[number * CHUNK_ROWS :][:CHUNK_ROWS])
             yield chunk
 
@@ -88,7 +88,7 @@ class Rules:
             {
                 "antecedent": list_column(offsets, antecedents[:-1].astype(code_type)),
                 "consequent": list_column(offsets_of(lengths), block.consequents.astype(code_type)),
-                "count": self.sets.counts[itemsets],
+                "count": self.set_counts[itemsets],
                 "antecedent_count": antecedent_counts,
                 "consequent_count": consequent_counts,
             }
@@ -101,7 +101,7 @@ def _write_antecedents(sets: Sets, block: RuleBuffer, antecedents: Int32s) -> No
     for rule in block.rules:
         last = read + rule[CONSEQUENT_LENGTH] - 1
         for item in items_of(sets, rule[ITEMSET]):
-            follows = item == block.consequents[min(read, last)]
+            in_consequent = item == block.consequents[min(read, last)]
             antecedents[written] = item
-            written += not follows
-            read += follows
+            written += not in_consequent
+            read += in_consequent

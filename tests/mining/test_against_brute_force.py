@@ -121,7 +121,7 @@ def test_rules(target, monkeypatch):
 
 
 def test_rules_from_items_too_rare_for_vectors(monkeypatch):
-    monkeypatch.setattr("basketry.mining.counting._VECTOR_WORDS", 0)
+    monkeypatch.setattr("basketry.mining.subset_counts._VECTOR_WORDS", 0)
     baskets = sparse_baskets(1)
     mined = mine(baskets, min_count=1, target="maximal", min_confidence="0.3")
     found = as_counts(mined.itemsets)

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from basketry.counting import Side
+from basketry.counting import CountingData
 from basketry.counting.money import with_values
 from basketry.data.parameters import Selection
 from basketry.data.read_options import ReadOptions
@@ -145,7 +145,7 @@ def test_money_and_comparisons_are_those_of_the_copies(seed):
 
     def tables(form, prices, segments):
         money = np.concatenate(prices)
-        other = Side(form, items, money, np.array(segments, np.int32), max(segments) + 1)
+        other = CountingData(form, items, money, np.array(segments, np.int32), max(segments) + 1)
         shared = other._replace(segment_of=np.where(other.segment_of, -1, 0).astype(np.int32))
         made = [
             with_values(itemsets, form, money, items, threads=2),

@@ -1,14 +1,14 @@
 """A comparison: a job's rules, counted again on other baskets or in each of their segments."""
 
 from collections.abc import Iterator
-from typing import Self, cast
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.arrays import Int32s, Int64s
-from basketry.counting import Side
+from basketry.counting import CountingData
 from basketry.data.names import NameIndex
 from basketry.data.parameters import OtherSide, Selection
 from basketry.data.segments import segments_of
@@ -27,6 +27,7 @@ from basketry.results.view import View
 from basketry.rules.comparison import added_columns, compare
 from basketry.summaries import Summary
 
+MAX_SEGMENTS = 10_000
 _EXAMPLES = 3
 _CANNOT_TEST = Hint(
     "change_not_testable",
@@ -34,9 +35,6 @@ _CANNOT_TEST = Hint(
     "then, and the job's data set has gone, so they cannot be taken out of its counts. Select "
     "only new baskets with where, or make the job again.",
 )
-
-
-MOST_SEGMENTS = 10_000
 
 
 class ComparisonParameters(OtherSide):
@@ -85,12 +83,13 @@ class ComparisonSummary(Summary):
 
 
 def work(context: JobContext) -> ComparisonSummary:
-    parameters = cast(ComparisonParameters, context.job.parameters)
+    parameters = context.job.parameters
+    assert isinstance(parameters, ComparisonParameters)
     source, selected = context.source_rules(), context.selected
     # The advice on outsized baskets is for the mining: following it here would skew one side.
     context.hints = [*context.filters.hints, *selected.filter_hints]
     with context.stage("rules"):
-        other, segments = _side(selected, source), list[str]()
+        other, segments = _counting_data(selected, source), list[str]()
         if parameters.segment_by:
             assert context.job.profile
             segments, segment_of = segments_of(
@@ -98,11 +97,11 @@ def work(context: JobContext) -> ComparisonSummary:
             )
             other = other._replace(segment_of=segment_of, segments=len(segments))
         rules = _chosen_rules(source, parameters)
-        _require_room(len(rules), other.segments, parameters, context.run.max_rules)
+        _check_limits(len(rules), other.segments, parameters, context.run.max_rules)
         missing, hints = _missing_items(rules, source, other.items, selected)
         overlap = find_overlap(context)
         has_overlap = bool(overlap.is_seen.any())
-        shared = _shared(context, overlap, source, other) if has_overlap else None
+        shared = _shared_baskets(context, overlap, source, other) if has_overlap else None
         chunks = compare(rules, other, shared, parameters.p_adjust, context.run)
         if has_overlap and shared is None:
             chunks = _without_tests(chunks)
@@ -136,17 +135,19 @@ def work(context: JobContext) -> ComparisonSummary:
         source_where=context.source.parameters.where,
         other_where=context.filters.where,
     )
-    summary.hints = hints + _hints(summary, parameters, has_rules=bool(source.chunk_rows))
+    summary.hints = [*hints, *_hints(summary, parameters, has_rules=bool(source.chunk_rows))]
     return summary
 
 
-def _side(selected: Selected, rules: StoredTable) -> Side:
+def _counting_data(selected: Selected, rules: StoredTable) -> CountingData:
     index = NameIndex(selected.baskets.names, exact=selected.lines.exact_names)
     items = np.array(index.find(rules.names.to_pylist()), np.int64)
-    return Side(selected.baskets, items, selected.money)
+    return CountingData(selected.baskets, items, selected.money)
 
 
-def _shared(context: JobContext, overlap: Overlap, rules: StoredTable, other: Side) -> Side | None:
+def _shared_baskets(
+    context: JobContext, overlap: Overlap, rules: StoredTable, other: CountingData
+) -> CountingData | None:
     """The source job's baskets, each in the segment that its transaction has on the other side.
 
     They are not the other side's own, since a `where` can leave a transaction different lines.
@@ -166,7 +167,7 @@ def _shared(context: JobContext, overlap: Overlap, rules: StoredTable, other: Si
     _, firsts = np.unique(overlap.origins[overlap.is_seen], return_index=True)
     segment_of = np.full(len(mined.lines), -1, np.int32)
     segment_of[positions[firsts]] = segments[firsts]
-    return _side(mined, rules)._replace(
+    return _counting_data(mined, rules)._replace(
         segment_of=segment_of[mined.transactions], segments=other.segments
     )
 
@@ -180,11 +181,11 @@ def _selected_as_source(context: JobContext, transactions: Int64s) -> Selected |
     return selected if np.isin(transactions, selected.transactions).all() else None
 
 
-def _segment_of(side: Side) -> Int32s:
+def _segment_of(side: CountingData) -> Int32s:
     return np.zeros(len(side.baskets), np.int32) if side.segment_of is None else side.segment_of
 
 
-def _shared_transactions(overlap: Overlap, shared: Side | None, other: Side) -> int:
+def _shared_transactions(overlap: Overlap, shared: CountingData | None, other: CountingData) -> int:
     if shared is None:
         return other.baskets.transactions_among(overlap.is_seen)
     return shared.baskets.transactions_among(_segment_of(shared) >= 0)
@@ -203,19 +204,19 @@ def _chosen_rules(source: StoredTable, parameters: ComparisonParameters) -> pa.T
     return pa.Table.from_batches(chunks) if chunks else pa.table({})
 
 
-def _require_room(rules: int, segments: int, parameters: ComparisonParameters, most: int) -> None:
+def _check_limits(rules: int, segments: int, parameters: ComparisonParameters, limit: int) -> None:
     coarser = "take a coarser column or date part, such as :month, or narrow it with where"
-    if segments > MOST_SEGMENTS:
+    if segments > MAX_SEGMENTS:
         raise LimitExceededError(
             f"segment_by={parameters.segment_by} makes {segments:,} segments, and a comparison "
-            f"takes at most {MOST_SEGMENTS:,}. To make fewer, {coarser}.",
+            f"takes at most {MAX_SEGMENTS:,}. To make fewer, {coarser}.",
             limit="segments",
         )
-    if segments > 1 and rules * segments > most:
+    if segments > 1 and rules * segments > limit:
         raise LimitExceededError(
             f"{rules:,} rules in {segments:,} segments are {rules * segments:,} rows, and "
-            f"BASKETRY_MAX_RULES allows {most:,}. Recount at most {most // segments:,} rules, with "
-            f"contains, max_length or a job that has fewer. For fewer segments, {coarser}.",
+            f"BASKETRY_MAX_RULES allows {limit:,}. Recount at most {limit // segments:,} rules, "
+            f"with contains, max_length or a job that has fewer. For fewer segments, {coarser}.",
             limit="BASKETRY_MAX_RULES",
         )
 
@@ -223,7 +224,7 @@ def _require_room(rules: int, segments: int, parameters: ComparisonParameters, m
 def _missing_items(
     rules: pa.Table, source: StoredTable, items: Int64s, other: Selected
 ) -> tuple[int, list[Hint]]:
-    """How many of the rules' items the other side lacks, and a hint if any. It may not lack all."""
+    """How many of the rules' items the other side lacks, with a hint. Lacking all is an error."""
     is_used = np.zeros(len(items), np.bool_)
     for side in SIDES if len(rules) else ():
         is_used[pc.unique(pc.list_flatten(rules[side])).to_numpy()] = True
@@ -250,39 +251,33 @@ def _missing_items(
 
 
 def _examples(items: Int64s, names: pa.Array, labels: pa.Array | None) -> str:
-    def told(item: int) -> str:
+    def describe(item: int) -> str:
         name, label = names[item].as_py(), labels and labels[item].as_py()
         return f"{name[:100]!r} ({label[:100]})" if label and label != name else repr(name[:100])
 
-    return ", ".join(map(told, items[:_EXAMPLES]))
+    return ", ".join(map(describe, items[:_EXAMPLES]))
 
 
 def _hints(
     summary: ComparisonSummary, parameters: ComparisonParameters, *, has_rules: bool
-) -> list[Hint]:
-    hints = []
+) -> Iterator[Hint]:
     if not summary.rules:
         why = "none passes contains and max_length" if has_rules else "the job has none"
-        hints.append(Hint("no_rules_recounted", f"No rule was recounted, because {why}."))
+        yield Hint("no_rules_recounted", f"No rule was recounted, because {why}.")
     dropped = [text for text in summary.source_where if text not in (summary.other_where or [])]
     if dropped and not parameters.where:
-        hints.append(
-            Hint(
-                "filters_not_kept",
-                f"The job's where ({'; '.join(dropped)}) does not hold on the other side. Send a "
-                "where to narrow that.",
-                {"where": dropped},
-            )
+        yield Hint(
+            "filters_not_kept",
+            f"The job's where ({'; '.join(dropped)}) does not hold on the other side. Send a "
+            "where to narrow that.",
+            {"where": dropped},
         )
     if summary.shared_transactions == summary.transactions and (summary.segments or 1) == 1:
-        hints.append(
-            Hint(
-                "all_transactions_shared",
-                "All the job's transactions are on the other side too, so none is left to test a "
-                "change against. To test one, select the others with where.",
-            )
+        yield Hint(
+            "all_transactions_shared",
+            "All the job's transactions are on the other side too, so none is left to test a "
+            "change against. To test one, select the others with where.",
         )
-    return hints
 
 
 KIND = Kind(

@@ -1,7 +1,8 @@
 """An evaluation: how often a job's recommendations find an item that was hidden from a basket."""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Annotated, Self, cast
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field
@@ -16,7 +17,7 @@ from basketry.jobs.context import JobContext
 from basketry.jobs.kinds import Kind
 from basketry.jobs.overlap import find_overlap
 from basketry.jobs.running import run_whole
-from basketry.recommending.evaluating import Accuracy, Tally, hide, mcnemar_p_value
+from basketry.recommending.evaluating import Accuracy, HitCounter, hide_items, mcnemar_p_value
 from basketry.recommending.recommender import Recommender
 from basketry.recommending.request import Score
 from basketry.results.storage import MemoryResult
@@ -28,12 +29,6 @@ _SUGGESTIONS_AT_ONCE = 200_000
 _ENOUGH_BASKETS = 400
 _NOTABLE_SHARE = 0.05
 _SIGNIFICANCE = 0.05
-
-
-NOTHING_UNSEEN = (
-    "All these baskets made the rules, so they cannot test them. Send the dataset_id of later "
-    "baskets. Or send hold_out=0.2, to try a fifth of these on rules that are made without them."
-)
 
 
 class EvaluationParameters(OtherSide):
@@ -56,9 +51,7 @@ class EvaluationParameters(OtherSide):
                 return parameters.model_copy(update={"where": source.where})
             return parameters
         if not (names_data or source.where or parameters.max_basket_size != source.max_basket_size):
-            raise InvalidParameterError(NOTHING_UNSEEN).with_way_out(
-                {"hold_out": 0.2, "dataset_id": None}
-            )
+            raise _no_unseen_baskets()
         return parameters
 
 
@@ -80,39 +73,42 @@ class EvaluationSummary(Summary, Accuracy):
 
 
 def work(context: JobContext) -> EvaluationSummary:
-    parameters = cast(EvaluationParameters, context.job.parameters)
+    parameters = context.job.parameters
+    assert isinstance(parameters, EvaluationParameters)
     baskets = context.selected.baskets
-    held = _held_out(context.selected, parameters.hold_out) if parameters.hold_out else None
+    held_out = (
+        _draw_held_out(context.selected, parameters.hold_out) if parameters.hold_out else None
+    )
     seen = find_overlap(context).is_seen
-    is_candidate = ~seen if held is None else held[context.selected.transactions]
+    is_candidate = ~seen if held_out is None else held_out[context.selected.transactions]
     chosen = _baskets_to_try(np.diff(baskets.offsets), is_candidate)
-    with context.stage("read" if held is None else "rules"):
-        rules = context.source_rules() if held is None else _made_again(context, held)
+    with context.stage("read" if held_out is None else "rules"):
+        rules = context.source_rules() if held_out is None else _retrain_without(context, held_out)
         recommender = Recommender(rules, parameters.measure)
-        learnt_from = None if held is None else rules.transactions
-        codes = _known(recommender, baskets.names.to_pylist())
+        learnt_from = None if held_out is None else rules.transactions
+        codes = _item_codes(recommender, baskets.names.to_pylist())
 
     limit, items = parameters.limit, recommender.items
-    ours, popular = Tally(len(items.names), limit), Tally(len(items.names), limit)
-    answered = new = wins = losses = 0
+    by_rules, popular = HitCounter(len(items.names), limit), HitCounter(len(items.names), limit)
+    answered = unknown = wins = losses = 0
     step = _SUGGESTIONS_AT_ONCE // limit
     with context.stage("mine"):
         for start in range(0, len(chosen), step):
             batch = chosen[start : start + step]
             weights = np.ones_like(batch) if baskets.weights is None else baskets.weights[batch]
-            queries, hidden = hide(baskets, batch, codes)
+            queries, hidden = hide_items(baskets, batch, codes)
             found = recommender.suggest(queries, limit, fill=True)
             commonest = recommender.suggest(queries, limit, fill=True, by_rules=False)
-            hits = ours.add(found.items, hidden, weights)
+            hits = by_rules.add(found.items, hidden, weights)
             popular_hits = popular.add(commonest.items, hidden, weights)
             # A weighted basket is tried once, so it is one piece of evidence whatever its weight.
             wins += len(np.setdiff1d(hits, popular_hits, assume_unique=True))
             losses += len(np.setdiff1d(popular_hits, hits, assume_unique=True))
             answered += int(weights[found.rows[:, 0] >= 0].sum())
-            new += int(weights[hidden < 0].sum())
+            unknown += int(weights[hidden < 0].sum())
             context.run.report("mine", start / len(chosen))
 
-    accuracy, baseline = (tally.accuracy(len(items.popular)) for tally in (ours, popular))
+    accuracy, baseline = (tally.accuracy(len(items.popular)) for tally in (by_rules, popular))
     is_ahead = wins > losses and accuracy.hit_rate > baseline.hit_rate
     return EvaluationSummary(
         **dict(accuracy),
@@ -124,44 +120,42 @@ def work(context: JobContext) -> EvaluationSummary:
         learnt_from=learnt_from,
         transactions=baskets.transactions,
         other_where=context.filters.where,
-        hints=_hints(accuracy, baseline, len(chosen), new),
+        hints=list(_hints(accuracy, baseline, len(chosen), unknown)),
     )
 
 
-def _held_out(selected: Selected, share: float) -> Flags:
+def _draw_held_out(selected: Selected, share: float) -> Flags:
     """By transaction of the data set, so that a weighted one is held out whole."""
     transactions = np.unique(selected.transactions)
     count = max(1, round(share * len(transactions)))
     drawn = np.random.default_rng(0).permutation(transactions)[:count]
-    held = np.zeros(len(selected.lines), np.bool_)
-    held[drawn] = True
-    return held
+    held_out = np.zeros(len(selected.lines), np.bool_)
+    held_out[drawn] = True
+    return held_out
 
 
-def _made_again(context: JobContext, held: Flags) -> StoredTable:
+def _retrain_without(context: JobContext, held_out: Flags) -> StoredTable:
     """The source job's rules without these transactions."""
     source, result = context.source, MemoryResult()
-    again = JobContext(source, context.storage, result, context.run)
-    again.selected = Selected(
-        replace(context.selected.lines, money={}), source.parameters, without=held
+    retraining = JobContext(source, context.storage, result, context.run)
+    retraining.selected = Selected(
+        replace(context.selected.lines, money={}), source.parameters, without=held_out
     )
-    if not len(again.selected.baskets.names):
+    if not len(retraining.selected.baskets.names):
         raise InvalidParameterError(
             "No basket is left to make the rules from. Send a smaller hold_out, or a where that "
             "selects fewer of the job's baskets."
         )
-    summary = run_whole(again)
-    if not sum(again.tables.get("rules", [])):
+    summary = run_whole(retraining)
+    if not sum(retraining.tables.get("rules", [])):
         advice = " ".join(["Send a smaller hold_out.", *map(str, summary.hints)])
         raise InvalidParameterError(f"Without these baskets the job makes no rules. {advice}")
-    return StoredTable(result, source.id, "rules", again.tables["rules"])
+    return StoredTable(result, source.id, "rules", retraining.tables["rules"])
 
 
 def _baskets_to_try(sizes: Int64s, is_candidate: Flags) -> Int64s:
     if not is_candidate.any():
-        raise InvalidParameterError(NOTHING_UNSEEN).with_way_out(
-            {"hold_out": 0.2, "dataset_id": None}
-        )
+        raise _no_unseen_baskets()
     chosen = np.flatnonzero(is_candidate & (sizes > 1))
     if not len(chosen):
         raise InvalidParameterError(
@@ -171,7 +165,15 @@ def _baskets_to_try(sizes: Int64s, is_candidate: Flags) -> Int64s:
     return chosen
 
 
-def _known(recommender: Recommender, names: list[str]) -> Int64s:
+def _no_unseen_baskets() -> InvalidParameterError:
+    return InvalidParameterError(
+        "All these baskets made the rules, so they cannot test them. Send the dataset_id of later "
+        "baskets. Or send hold_out=0.2, to try a fifth of these on rules that are made without "
+        "them."
+    ).with_way_out({"hold_out": 0.2, "dataset_id": None})
+
+
+def _item_codes(recommender: Recommender, names: list[str]) -> Int64s:
     codes = np.array(recommender.items.codes(names))
     if (codes < 0).all():
         raise InvalidParameterError(
@@ -181,33 +183,25 @@ def _known(recommender: Recommender, names: list[str]) -> Int64s:
     return codes
 
 
-def _hints(ours: Accuracy, popular: Accuracy, tried: int, new: int) -> list[Hint]:
-    hints = []
+def _hints(accuracy: Accuracy, popular: Accuracy, tried: int, unknown: int) -> Iterator[Hint]:
     if tried < _ENOUGH_BASKETS:
-        hints.append(
-            Hint(
-                "few_baskets_tried",
-                f"Only {tried} baskets were tried, so the figures are rough. With "
-                f"{_ENOUGH_BASKETS}, a hit rate is good to about 5 percentage points.",
-                {"baskets": tried},
-            )
+        yield Hint(
+            "few_baskets_tried",
+            f"Only {tried} baskets were tried, so the figures are rough. With "
+            f"{_ENOUGH_BASKETS}, a hit rate is good to about 5 percentage points.",
+            {"baskets": tried},
         )
-    if ours.hit_rate < popular.hit_rate:
-        hints.append(
-            Hint(
-                "worse_than_popular",
-                "The rules found fewer of the hidden items than popularity alone did.",
-            )
+    if accuracy.hit_rate < popular.hit_rate:
+        yield Hint(
+            "worse_than_popular",
+            "The rules found fewer of the hidden items than popularity alone did.",
         )
-    if new > _NOTABLE_SHARE * ours.baskets:
-        hints.append(
-            Hint(
-                "unknown_hidden_items",
-                f"{new:,} of the hidden items are unknown to the job, and count as misses.",
-                {"baskets": new},
-            )
+    if unknown > _NOTABLE_SHARE * accuracy.baskets:
+        yield Hint(
+            "unknown_hidden_items",
+            f"{unknown:,} of the hidden items are unknown to the job, and count as misses.",
+            {"baskets": unknown},
         )
-    return hints
 
 
 KIND = Kind(

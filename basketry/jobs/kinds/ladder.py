@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import chain, count
 from math import ceil
-from typing import Annotated, cast
+from typing import Annotated
 
-from pydantic import (
-    Field,
-)
+from pydantic import Field
 
 from basketry.data.baskets import Baskets
 from basketry.data.parameters import Selection
@@ -23,6 +21,8 @@ from basketry.mining.thresholds import count_frequent
 from basketry.mining.tree import OverBudgetError
 from basketry.resources import Run
 from basketry.summaries import Seconds, Summary
+
+_NO_BUDGET = 2**62
 
 
 class LadderParameters(Selection):
@@ -50,11 +50,9 @@ class Ladder(Summary):
 
 
 def work(context: JobContext) -> Ladder:
-    parameters = cast(LadderParameters, context.job.parameters)
+    parameters = context.job.parameters
+    assert isinstance(parameters, LadderParameters)
     return ladder(context.selected.baskets, parameters, context.run)
-
-
-_NO_BUDGET = 2**62
 
 
 def ladder(baskets: Baskets, parameters: LadderParameters, run: Run) -> Ladder:

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from dataclasses import replace
 from functools import partial
-from typing import Annotated, cast
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
@@ -46,12 +46,13 @@ class RecommenderSummary(Summary):
 
 
 def work(context: JobContext) -> RecommenderSummary:
-    parameters = cast(RecommenderParameters, context.job.parameters)
+    parameters = context.job.parameters
+    assert isinstance(parameters, RecommenderParameters)
     baskets, money, per_item = context.selected.baskets, context.selected.money, parameters.per_item
-    excluded = _excluded(context, parameters.exclude_items) if parameters.exclude_items else []
+    excluded = _excluded_items(context, parameters.exclude_items)
     with context.stage("mine"):
-        learner = Learner(_without(baskets, excluded) if excluded else baskets)
-        _require_room(learner, per_item, context.run.max_rules)
+        learner = Learner(_remove_items(baskets, excluded) if excluded else baskets)
+        _check_limit(learner, per_item, context.run.max_rules)
         partners = learner.learn(per_item, context.run.threads, partial(context.run.report, "mine"))
 
     items = np.arange(len(baskets.names))
@@ -71,21 +72,23 @@ def work(context: JobContext) -> RecommenderSummary:
     )
 
 
-def _excluded(context: JobContext, names: list[str]) -> list[int]:
+def _excluded_items(context: JobContext, names: list[str]) -> list[int]:
+    if not names:
+        return []
     asked = MiningParameters(exclude_items=names)
     constraints = constraints_of(context.selected.baskets, asked, context.item_facts)
     context.hints += constraints.hints
     return np.flatnonzero(constraints.is_excluded).tolist()
 
 
-def _without(baskets: Baskets, excluded: list[int]) -> Baskets:
+def _remove_items(baskets: Baskets, excluded: list[int]) -> Baskets:
     stays = ~np.isin(baskets.items, excluded)
     return replace(baskets, offsets=offsets_of(stays)[baskets.offsets], items=baskets.items[stays])
 
 
-def _require_room(learner: Learner, per_item: int, max_rules: int) -> None:
-    if (most := learner.most_rules(per_item)) > max_rules:
-        fits = bisect_right(range(1, per_item), max_rules, key=learner.most_rules)
+def _check_limit(learner: Learner, per_item: int, max_rules: int) -> None:
+    if (most := learner.max_possible_rules(per_item)) > max_rules:
+        fits = bisect_right(range(1, per_item), max_rules, key=learner.max_possible_rules)
         advice = f"Set per_item={fits}" if fits else "Select fewer items"
         raise LimitExceededError(
             f"This could make {most:,} rules, and BASKETRY_MAX_RULES is {max_rules:,}. {advice}, "

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import cast
 
 import pyarrow as pa
 
@@ -21,21 +20,22 @@ from basketry.results.tables import TableKind
 def work(context: JobContext) -> MiningSummary | Parts:
     baskets, parameters = context.selected.baskets, _parameters(context)
     if steps.can_split(parameters):
-        return Parts(steps.split(baskets, parameters, context.run, _facts(context)))
-    return _stored(context, steps.mine(baskets, parameters, context.run, _facts(context)))
+        return Parts(steps.split(baskets, parameters, context.run, _item_facts(context)))
+    return _store(context, steps.mine(baskets, parameters, context.run, _item_facts(context)))
 
 
 def join(context: JobContext, found: Sequence[Arrays]) -> MiningSummary:
     baskets = context.selected.baskets
-    mined = steps.merge(baskets, _parameters(context), found, context.run, _facts(context))
-    return _stored(context, mined)
+    mined = steps.merge(baskets, _parameters(context), found, context.run, _item_facts(context))
+    return _store(context, mined)
 
 
 def _parameters(context: JobContext) -> MiningParameters:
-    return cast(MiningParameters, context.job.parameters)
+    assert isinstance(context.job.parameters, MiningParameters)
+    return context.job.parameters
 
 
-def _facts(context: JobContext) -> ItemFacts:
+def _item_facts(context: JobContext) -> ItemFacts:
     selected, parameters = context.selected, _parameters(context)
     across, within = (
         selected.item_groups(column, parameter)[selected.item_positions] if column else None
@@ -44,7 +44,7 @@ def _facts(context: JobContext) -> ItemFacts:
     return replace(context.item_facts, across=across, within=within)
 
 
-def _stored(context: JobContext, mined: steps.Mined) -> MiningSummary:
+def _store(context: JobContext, mined: steps.Mined) -> MiningSummary:
     context.put_items(mined.items, excluded=mined.excluded.tolist())
     _put_table(context, "itemsets", mined.itemsets, mined.items, [])
     if mined.rules is not None:

@@ -12,12 +12,12 @@ from basketry.mining.itemsets import Itemsets, Miner
 from basketry.mining.thresholds import itemsets_if_few
 from basketry.mining.top_k import find_top
 from basketry.mining.tree import MAXIMAL, OverBudgetError
-from basketry.rules.making import Made, make_rules
+from basketry.rules.making import RulesWithCorrection, make_rules
 
 # The itemsets whose rules are tried, to find one that nearly passes.
 _TRIED_ITEMSETS = 2000
-_THRESHOLDS_OF_RULES = {"min_confidence": 0, "min_lift": None, "max_p_value": None}
-_LIMITS_OF_RULES = (
+_NO_RULE_THRESHOLDS = {"min_confidence": 0, "min_lift": None, "max_p_value": None}
+_RULE_CONSTRAINTS = (
     "must_contain",
     "exclude_items",
     "min_length",
@@ -38,7 +38,7 @@ _ROUNDED_DOWN = Context(prec=3, rounding=ROUND_FLOOR)
 _Changes = dict[str, int | Decimal]
 
 
-def why_empty(miner: Miner, found: Itemsets, made: Made | None) -> list[Hint]:
+def why_empty(miner: Miner, found: Itemsets, made: RulesWithCorrection | None) -> list[Hint]:
     try:
         if not len(found.sets):
             return [_no_itemsets(miner, found)]
@@ -50,11 +50,11 @@ def why_empty(miner: Miner, found: Itemsets, made: Made | None) -> list[Hint]:
     return []
 
 
-def _at_most(above: int, below: int) -> Decimal:
-    return _ROUNDED_DOWN.divide(above, below).normalize()
+def _divide_rounding_down(numerator: int, denominator: int) -> Decimal:
+    return _ROUNDED_DOWN.divide(numerator, denominator).normalize()
 
 
-def _in_words(changes: _Changes) -> str:
+def _format_changes(changes: _Changes) -> str:
     return " and ".join(f"{name}={Decimal(value):f}" for name, value in changes.items())
 
 
@@ -66,7 +66,7 @@ def _as_json(changes: _Changes, left_out: Sequence[str] = ()) -> dict[str, float
 def _threshold(miner: Miner, count: int) -> _Changes:
     """The parameter that was sent, with a value that lets in the itemsets of this count."""
     if miner.parameters.min_support:
-        return {"min_support": _at_most(count, miner.baskets.transactions)}
+        return {"min_support": _divide_rounding_down(count, miner.baskets.transactions)}
     return {"min_count": count}
 
 
@@ -78,7 +78,7 @@ def _most_frequent(miner: Miner, k: int, **changes: object) -> Itemsets:
 def _no_itemsets(miner: Miner, found: Itemsets) -> Hint:
     parameters, best = miner.parameters, _most_frequent(miner, 1)
     if not len(best.sets):
-        return Hint("no_itemsets", f"No threshold gives an itemset{_given_limits(miner)}.")
+        return Hint("no_itemsets", f"No threshold gives an itemset{_constraints_phrase(miner)}.")
     if best.min_count >= found.min_count:
         return Hint(
             "maximal_itemsets_too_long",
@@ -86,22 +86,22 @@ def _no_itemsets(miner: Miner, found: Itemsets) -> Hint:
             change={"max_length": None},
         )
     is_plain = not parameters.must_contain and parameters.min_length == 1
-    support = _at_most(best.min_count, miner.baskets.transactions)
+    support = _divide_rounding_down(best.min_count, miner.baskets.transactions)
     changes = _threshold(miner, best.min_count)
     return Hint(
         "threshold_too_high",
         f"No {'item' if is_plain else 'itemset of the kind asked for'} is frequent. The best "
-        f"support is {support:f}, a count of {best.min_count}, so {_in_words(changes)} gives "
+        f"support is {support:f}, a count of {best.min_count}, so {_format_changes(changes)} gives "
         "itemsets.",
         {"best_support": float(support), "best_count": best.min_count},
         change=_as_json(changes),
     )
 
 
-def _no_rules(miner: Miner, found: Itemsets, made: Made) -> Hint:
+def _no_rules(miner: Miner, found: Itemsets, made: RulesWithCorrection) -> Hint:
     changes = _changes_for_a_rule(miner, found)
     if changes is None:
-        return Hint("no_rules", f"No rule was found at any threshold{_given_limits(miner)}.")
+        return Hint("no_rules", f"No rule was found at any threshold{_constraints_phrase(miner)}.")
     cause = "No rule meets the thresholds"
     if not (found.sets.lengths[found.sets.sizes > 0] > 1).any():
         cause = "The itemsets are all single items, which make no rules"
@@ -109,12 +109,12 @@ def _no_rules(miner: Miner, found: Itemsets, made: Made) -> Hint:
         among = f", among the {made.family.size:,} that could have been made" if made.family else ""
         cause = f"No rule both meets the thresholds and is significant{among}"
     left_out = miner.parameters.given("max_p_value")
-    ways = " and ".join(filter(None, [_in_words(changes), *(f"no {name}" for name in left_out)]))
-    sentence = f"{cause}. There are rules with {ways}."
+    advice = [_format_changes(changes), *(f"no {name}" for name in left_out)]
+    sentence = f"{cause}. There are rules with {' and '.join(filter(None, advice))}."
     return Hint("no_rules", sentence, change=_as_json(changes, left_out))
 
 
-def _no_findings(miner: Miner, found: Itemsets, made: Made) -> Hint:
+def _no_findings(miner: Miner, found: Itemsets, made: RulesWithCorrection) -> Hint:
     parameters, values = miner.parameters, {"transactions": miner.baskets.transactions}
     if not made.family:
         return Hint(
@@ -124,7 +124,7 @@ def _no_findings(miner: Miner, found: Itemsets, made: Made) -> Hint:
             "longer.",
             change={"max_length": 2},
         )
-    transactions = f"{miner.baskets.transactions:,} transactions{_given_limits(miner)}"
+    transactions = f"{miner.baskets.transactions:,} transactions{_constraints_phrase(miner)}"
     if parameters.direction == "negative":
         sentence = f"No pair falls further short than chance explains, in {transactions}."
         return Hint("no_findings", sentence, values)
@@ -141,51 +141,53 @@ def _no_findings(miner: Miner, found: Itemsets, made: Made) -> Hint:
     instead = f", in place of {replaced}," if replaced else ""
     return Hint(
         "no_findings",
-        f"{cause} Sending {_in_words(changes)}{instead} gives rules, which may be luck.",
+        f"{cause} Sending {_format_changes(changes)}{instead} gives rules, which may be luck.",
         values,
         change=_as_json(changes, left_out=["top_rules", "best_effort", *sent]),
     )
 
 
-def _given_limits(miner: Miner) -> str:
-    names = miner.parameters.given(*_LIMITS_OF_RULES)
+def _constraints_phrase(miner: Miner) -> str:
+    names = miner.parameters.given(*_RULE_CONSTRAINTS)
     return f" with this {' and '.join(names)}" if names else ""
 
 
 def _changes_for_a_rule(miner: Miner, found: Itemsets) -> _Changes | None:
-    """The fewest thresholds to lower for some rule to pass, or None if no rule was found."""
+    """The least changes to the thresholds for some rule to pass, or None if no rule was found."""
     parameters, transactions = miner.parameters, miner.baskets.transactions
-    lenient = miner.varied(**_THRESHOLDS_OF_RULES, max_consequent_length=1, min_length=2)
+    lenient = miner.varied(**_NO_RULE_THRESHOLDS, max_consequent_length=1, min_length=2)
     longer = found.sets.where(np.repeat(found.sets.lengths > 1, found.sets.sizes))
     rules = make_rules(replace(found, sets=longer.head(_TRIED_ITEMSETS)), lenient).rules
-    are_own = len(rules) > 0
-    if not are_own:
+    from_own_itemsets = len(rules) > 0
+    if not from_own_itemsets:
         rarer = _most_frequent(miner, _TRIED_ITEMSETS, min_length=max(2, parameters.min_length))
         rules = make_rules(rarer, lenient).rules
     if not len(rules):
         return None
 
-    counts, lefts, rights = (column.astype(np.int64) for column in rules.counts())
+    counts, left_counts, right_counts = (column.astype(np.int64) for column in rules.counts())
     ratios = {
-        "min_confidence": (counts, lefts),
-        "min_lift": (counts * transactions, lefts * rights),
+        "min_confidence": (counts, left_counts),
+        "min_lift": (counts * transactions, left_counts * right_counts),
     }
     wanted = {name: getattr(parameters, name) or 0 for name in ratios}
-    # How much of each threshold a rule reaches. Of equals, the first is the most frequent.
+    # How much of each threshold a rule reaches. A tie goes to the most frequent.
     reach = [
-        np.minimum(above / below / float(wanted[name]), 1)
-        for name, (above, below) in ratios.items()
+        np.minimum(numerator / denominator / float(wanted[name]), 1)
+        for name, (numerator, denominator) in ratios.items()
         if wanted[name]
     ]
     best = int(np.argmax(np.prod(reach, axis=0)))
-    changes = {} if are_own else _letting_in(miner, int(counts[best]), int(rules.lengths()[best]))
-    for name, (above, below) in ratios.items():
-        if int(above[best]) < wanted[name] * int(below[best]):
-            changes[name] = _at_most(int(above[best]), int(below[best]))
+    changes: _Changes = {}
+    if not from_own_itemsets:
+        changes = _changes_to_include(miner, int(counts[best]), int(rules.lengths()[best]))
+    for name, (numerator, denominator) in ratios.items():
+        if int(numerator[best]) < wanted[name] * int(denominator[best]):
+            changes[name] = _divide_rounding_down(int(numerator[best]), int(denominator[best]))
     return changes
 
 
-def _letting_in(miner: Miner, count: int, length: int) -> _Changes:
+def _changes_to_include(miner: Miner, count: int, length: int) -> _Changes:
     """The changes that bring an itemset into the job, without too many others."""
     itemsets = itemsets_if_few(miner, count)
     if not miner.parameters.top_k:

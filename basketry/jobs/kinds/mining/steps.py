@@ -97,7 +97,7 @@ def _complete(
     if parameters.top_rules:
         # Findings come first, since their items need codes among the itemsets'.
         made = find_findings(miner)
-        miner.further_items = np.append(miner.further_items, made.rules.sets.items)
+        miner.extra_items = np.append(miner.extra_items, made.rules.sets.codes)
         seconds.rules = time.perf_counter() - started
     found = _within_limit(miner, find)
     seconds.mine = time.perf_counter() - started - seconds.rules
@@ -106,7 +106,7 @@ def _complete(
         seconds.rules = time.perf_counter() - started - seconds.mine
     rules = None if made is None else made.rules
     if rules and parameters.top_rules:
-        rules = rules.recoded(found.items)
+        rules = rules.recode(found.items)
 
     family = made and made.family
     summary = MiningSummary(
@@ -130,7 +130,7 @@ def _complete(
         miner.constraints.is_excluded.nonzero()[0],
         found.sets.chunks(),
         None if rules is None else rules.chunks(code_type(len(found.items))),
-        [] if rules is None else list(rules.further),
+        [] if rules is None else list(rules.optional_columns),
     )
 
 

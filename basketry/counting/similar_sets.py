@@ -1,4 +1,4 @@
-"""The money of many alike sets at once.
+"""Sums the money of many similar sets at once.
 
 A large result is mostly the same sets again, with and without a few common items. So the seven
 partners that a group uses most are its *extras*, and the sets that differ only in extras are a
@@ -17,20 +17,20 @@ from numba.extending import intrinsic
 
 from basketry.arrays import Bytes, Int32s, Int64s
 from basketry.counting import blocks
-from basketry.counting.blocks import ANCHOR, MOST_ROWS, Block
+from basketry.counting.blocks import ANCHOR, MAX_ROWS, AnchorBlock
 from basketry.kernels.compiling import inlined, leading_zeros
 from basketry.kernels.constants import GOLDEN_RATIO
 from basketry.kernels.intrinsics.arrays import window
-from basketry.kernels.item_lists import ItemLists
 from basketry.kernels.memory import own_array
+from basketry.kernels.sets import Sets
 
 # A table's row has the money of each extra, and then the stem's. A *pattern* has a bit by extra.
 _EXTRAS = 7
 _WIDTH = _EXTRAS + 1
 _PATTERNS = 1 << _EXTRAS
 # Smaller groups and families are quicker to read a set at a time.
-_LEAST_GROUP = 32
-_LEAST_FAMILY = 4
+_MIN_GROUP = 32
+_MIN_FAMILY = 4
 _SAMPLED_SETS = 256
 _NO_FAMILY = -1
 
@@ -72,8 +72,8 @@ def new_families(sets: int, columns: int) -> Families:
         patterns=own_array(sets, np.uint8),
         sorted_patterns=own_array(sets, np.uint8),
         ends=own_array(sets, np.uint8),
-        row_patterns=own_array(MOST_ROWS, np.uint8),
-        row_amounts=own_array(MOST_ROWS * _WIDTH, np.int64),
+        row_patterns=own_array(MAX_ROWS, np.uint8),
+        row_amounts=own_array(MAX_ROWS * _WIDTH, np.int64),
         table=own_array(_PATTERNS * _WIDTH, np.int64),
         stem_amounts=own_array(_PATTERNS, np.int64),
     )
@@ -98,26 +98,29 @@ _add_row = cast(Callable[[Int64s, int, Int64s, int], None], intrinsic(_typed_add
 
 
 @inlined
-def gather(sets: ItemLists, numbers: Int32s, block: Block, columns: int, kin: Families) -> int:
+def gather(
+    sets: Sets, numbers: Int32s, block: AnchorBlock, columns: int, families: Families
+) -> int:
     """Reorders a group: the sets to read alone, whose number it returns, then each family."""
-    if len(numbers) < _LEAST_GROUP:
+    if len(numbers) < _MIN_GROUP:
         return len(numbers)
-    _choose_extras(sets, numbers, block, columns, kin)
-    cursors = window(kin.cursors, 0, _find_families(sets, numbers, block, columns, kin))
+    _choose_extras(sets, numbers, block, columns, families)
+    cursors = window(families.cursors, 0, _find_families(sets, numbers, block, columns, families))
     # Each family's size becomes its place, from the back.
     alone = len(numbers)
-    kin.ends[:alone] = 0
+    families.ends[:alone] = 0
     for family, size in enumerate(cursors):
         cursors[family] = _NO_FAMILY
-        if size >= _LEAST_FAMILY:
-            kin.ends[alone - 1] = 1
+        if size >= _MIN_FAMILY:
+            families.ends[alone - 1] = 1
             alone -= size
             cursors[family] = alone
     next_alone = 0
     for position in range(len(numbers)):
-        family = kin.family_of[position]
+        family = families.family_of[position]
         at = next_alone if cursors[family] == _NO_FAMILY else cursors[family]
-        numbers[at], kin.sorted_patterns[at] = kin.numbers[position], kin.patterns[position]
+        numbers[at] = families.numbers[position]
+        families.sorted_patterns[at] = families.patterns[position]
         next_alone += at < alone
         cursors[family] += at >= alone
     return alone
@@ -125,29 +128,29 @@ def gather(sets: ItemLists, numbers: Int32s, block: Block, columns: int, kin: Fa
 
 @inlined
 def _choose_extras(
-    sets: ItemLists, numbers: Int32s, block: Block, columns: int, kin: Families
+    sets: Sets, numbers: Int32s, block: AnchorBlock, columns: int, families: Families
 ) -> None:
     """With fewer partners than extras, the rest are column 0, which no set has."""
-    kin.uses[:columns] = 0
-    kin.bit_of[:columns] = 0
+    families.uses[:columns] = 0
+    families.bit_of[:columns] = 0
     for position in range(0, len(numbers), 1 + len(numbers) // _SAMPLED_SETS):
         number = numbers[position]
         for code in window(sets.codes, sets.offsets[number], sets.offsets[number + 1]):
-            kin.uses[blocks.column_of(block, code)] += 1
+            families.uses[blocks.column_of(block, code)] += 1
     for extra in range(_EXTRAS):
         best = 0
         for column in range(ANCHOR + 1, columns):
-            best = column if kin.uses[column] > kin.uses[best] else best
-        kin.extras[extra], kin.uses[best], kin.bit_of[best] = best, 0, 1 << extra
+            best = column if families.uses[column] > families.uses[best] else best
+        families.extras[extra], families.uses[best], families.bit_of[best] = best, 0, 1 << extra
 
 
 @inlined
 def _find_families(
-    sets: ItemLists, numbers: Int32s, block: Block, columns: int, kin: Families
+    sets: Sets, numbers: Int32s, block: AnchorBlock, columns: int, families: Families
 ) -> int:
     """Returns how many there are, with their sizes in `cursors`."""
     slot_bits, column_bits = 65 - leading_zeros(len(numbers)), 64 - leading_zeros(columns)
-    kin.slots[: 1 << slot_bits] = _NO_FAMILY
+    families.slots[: 1 << slot_bits] = _NO_FAMILY
     total = 0
     for position, number in enumerate(numbers):
         blocks.prefetch_set(sets, numbers, position)
@@ -155,79 +158,79 @@ def _find_families(
         key = key_bits = pattern = 0
         for code in window(sets.codes, sets.offsets[number], sets.offsets[number + 1]):
             column = blocks.column_of(block, code)
-            bit = kin.bit_of[np.uint64(column)]
+            bit = families.bit_of[np.uint64(column)]
             is_in_key = -int((bit == 0) & (column != ANCHOR))
             key = key << (column_bits & is_in_key) | column & is_in_key
             key_bits, pattern = key_bits + (column_bits & is_in_key), pattern | bit
         key = key if key_bits < 64 else -1 - position
         slot = np.int64(np.uint64(key) * GOLDEN_RATIO >> np.uint64(64 - slot_bits))
-        while kin.slots[slot] != _NO_FAMILY and kin.keys[kin.slots[slot]] != key:
+        while families.slots[slot] != _NO_FAMILY and families.keys[families.slots[slot]] != key:
             slot = (slot + 1) & ((1 << slot_bits) - 1)
-        if kin.slots[slot] == _NO_FAMILY:
-            kin.slots[slot], kin.keys[total], kin.cursors[total] = total, key, 0
+        if families.slots[slot] == _NO_FAMILY:
+            families.slots[slot], families.keys[total], families.cursors[total] = total, key, 0
             total += 1
-        kin.cursors[kin.slots[slot]] += 1
-        kin.numbers[position], kin.family_of[position] = number, kin.slots[slot]
-        kin.patterns[position] = pattern
+        families.cursors[families.slots[slot]] += 1
+        families.numbers[position], families.family_of[position] = number, families.slots[slot]
+        families.patterns[position] = pattern
     return total
 
 
 @inlined
 def read(
-    sets: ItemLists,
+    sets: Sets,
     numbers: Int32s,
     first: int,
-    block: Block,
+    block: AnchorBlock,
     rows: int,
-    kin: Families,
-    found: Int64s,
+    families: Families,
+    totals: Int64s,
 ) -> None:
     """Adds a block's money to the gathered sets, from the first that is in a family."""
-    _lay_out_extras(block, rows, kin)
+    _lay_out_extras(block, rows, families)
     for position in range(first, len(numbers)):
         number = numbers[position]
-        if position == first or kin.ends[position - 1]:
+        if position == first or families.ends[position - 1]:
             codes = window(sets.codes, sets.offsets[number], sets.offsets[number + 1])
-            _fill_table(codes, block, rows, kin)
-        pattern = int(np.int64(kin.sorted_patterns[position]))
-        amounts, total = window(kin.table, pattern * _WIDTH, (pattern + 1) * _WIDTH), 0
+            _fill_table(codes, block, rows, families)
+        pattern = int(np.int64(families.sorted_patterns[position]))
+        amounts, total = window(families.table, pattern * _WIDTH, (pattern + 1) * _WIDTH), 0
         for cell in range(_WIDTH):
             total += amounts[cell] & -((pattern | _PATTERNS) >> cell & 1)
-        found[number] += total
+        totals[number] += total
 
 
 @inlined
-def _lay_out_extras(block: Block, rows: int, kin: Families) -> None:
+def _lay_out_extras(block: AnchorBlock, rows: int, families: Families) -> None:
     """A missing extra's cell may hold anything, as no pattern with that extra gets the row."""
     words, height = blocks.words_for(rows), blocks.height_for(rows)
-    kin.row_patterns[:rows] = 0
-    for extra, column in enumerate(kin.extras):
+    families.row_patterns[:rows] = 0
+    for extra, column in enumerate(families.extras):
         for row in range(rows):
             has = block.bits[column * words + (row >> 6)] >> np.uint64(row & 63) & np.uint64(1)
-            kin.row_patterns[row] |= has << np.uint64(extra)
-            kin.row_amounts[row * _WIDTH + extra] = block.amounts[column * height + row]
+            families.row_patterns[row] |= has << np.uint64(extra)
+            families.row_amounts[row * _WIDTH + extra] = block.amounts[column * height + row]
 
 
 @inlined
-def _fill_table(member: Int32s, block: Block, rows: int, kin: Families) -> None:
+def _fill_table(member: Int32s, block: AnchorBlock, rows: int, families: Families) -> None:
     length, height = 0, blocks.height_for(rows)
     for code in member:
         block.chosen[length] = column = blocks.column_of(block, code)
-        length += kin.bit_of[column] == 0
+        length += families.bit_of[column] == 0
     count = blocks.find_holders(block, length, rows)
     blocks.list_holders(block, rows)
-    kin.table[:] = 0
-    kin.stem_amounts[:] = 0
+    families.table[:] = 0
+    families.stem_amounts[:] = 0
     for row in window(block.marks, 0, count):
-        pattern, total = kin.row_patterns[np.uint64(row)], 0
+        pattern, total = families.row_patterns[np.uint64(row)], 0
         for column in window(block.chosen, 0, length):
             total += block.amounts[np.uint64(column * height + row)]
-        kin.stem_amounts[pattern] += total
-        _add_row(kin.table, pattern, kin.row_amounts, row)
+        families.stem_amounts[pattern] += total
+        _add_row(families.table, pattern, families.row_amounts, row)
     for pattern in range(_PATTERNS):
-        kin.table[pattern * _WIDTH + _EXTRAS] = kin.stem_amounts[pattern]
+        families.table[pattern * _WIDTH + _EXTRAS] = families.stem_amounts[pattern]
     for extra in range(_EXTRAS):
         bit = 1 << extra
         for half in range(_PATTERNS // 2):
             without = half + (half & -bit)
-            _add_row(kin.table, without, kin.table, without + bit)
+            _add_row(families.table, without, families.table, without + bit)

@@ -1,4 +1,8 @@
-"""The count of any given itemset: looked up among those found, or else taken from the data."""
+"""The counts of an itemset's subsets, one at a time, for kernels that make or score rules.
+
+A subset is looked up among the mined itemsets, or else counted in the data. To count a list of
+sets that is known beforehand, use `basketry.counting`.
+"""
 
 from typing import NamedTuple, cast
 
@@ -9,7 +13,8 @@ from basketry.data.baskets import Baskets
 from basketry.kernels.compiling import called, inlined
 from basketry.kernels.intrinsics.simd import BLOCK_WORDS
 from basketry.kernels.memory import own_array, structs
-from basketry.kernels.set_index import NOT_FOUND, SetIndex, Sets, find, index_sets
+from basketry.kernels.set_index import NOT_FOUND, SetIndex, find, index_sets
+from basketry.kernels.sets import Sets, concatenate
 from basketry.mining.rows import encode_rows, some_rows
 from basketry.mining.vbm.layout import build_whole, new_layout, widest
 from basketry.mining.vbm.occurrences import (
@@ -21,7 +26,7 @@ from basketry.mining.vbm.occurrences import (
 )
 from basketry.mining.vbm.vectors import Arena, Usage, Vector, intersect, joint_count, new_arena
 
-# The commonest items get vectors, in this many words or a word for each item in the rows.
+# The commonest items get vectors, in at most this many words or one per entry of the rows.
 _VECTOR_WORDS = 1 << 22
 # Looking at a row takes about as long as intersecting this many words.
 _WORDS_PER_ROW = 8
@@ -29,8 +34,9 @@ _WORDS_PER_ROW = 8
 _SCRATCH_WIDTHS = 4
 
 
-class Counter(NamedTuple):
+class SubsetCounter(NamedTuple):
     known: SetIndex
+    known_counts: Int32s
     # By code.
     rank_of: Int64s
     # By rank.
@@ -38,21 +44,22 @@ class Counter(NamedTuple):
     vectors: list[Vector]
     occurrences: Occurrences
     row_items: Int32s
-    # From here on, a thread's own.
+    # The rest are private to one thread.
     arena: Arena
     scratch: list[Vector]
     wanted: Flags
 
 
-def no_sets() -> Sets:
-    return Sets(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.int32))
-
-
-def counters(baskets: Baskets | None, items: Int64s, known: Sets, threads: int) -> list[Counter]:
+def new_counters(
+    baskets: Baskets | None, items: Int64s, mined: tuple[Sets, Int32s] | None, threads: int
+) -> list[SubsetCounter]:
     """A counter for each thread. Code `c` is the item `items[c]`, or -1 if the baskets lack it.
 
-    Without baskets, every set asked for must be among the known.
+    Without baskets, every set asked for must be among the `mined`.
     """
+    known, known_counts = concatenate([]), np.empty(0, np.int32)
+    if mined is not None:
+        known, known_counts = mined
     counts = np.zeros(len(items), np.int64)
     if baskets is None:
         baskets = Baskets(np.zeros(1, np.int64), np.empty(0, np.int32), counts, None)
@@ -69,31 +76,41 @@ def counters(baskets: Baskets | None, items: Int64s, known: Sets, threads: int) 
     build_whole(rows, counts[:dense], new_layout(width), arena, vectors, to_the_bit=False)
     sparse = rows if dense < len(present) else some_rows(rows, slice(0))
     occurrences = find_occurrences(sparse, len(items), threads, whole_rows=False)
-    shared = index_sets(known), np.argsort(by_rank), counts, vectors, occurrences, rows.items
+    shared = (
+        index_sets(known),
+        known_counts,
+        np.argsort(by_rank),
+        counts,
+        vectors,
+        occurrences,
+        rows.items,
+    )
 
-    def own_arena(thread: int) -> Arena:
+    def thread_arena(thread: int) -> Arena:
         usage = structs(Usage, 1)
         usage[0] = arena.usage[0]
         cast(np.ndarray, usage)["top"] = (dense + 1 + _SCRATCH_WIDTHS * thread) * width
         return arena._replace(usage=usage)
 
     return [
-        Counter(*shared, own_arena(thread), structs(Vector, 2), own_array(len(items), np.bool_))
+        SubsetCounter(
+            *shared, thread_arena(thread), structs(Vector, 2), own_array(len(items), np.bool_)
+        )
         for thread in range(threads)
     ]
 
 
 @inlined
-def count_of(counter: Counter, codes: Int32s) -> int:
+def count_of(counter: SubsetCounter, codes: Int32s) -> int:
     """`codes` ascend, and are not empty."""
     number = find(counter.known, codes)
     if number != NOT_FOUND:
-        return int(counter.known.sets.counts[number])
+        return int(counter.known_counts[number])
     return _count_in_data(counter, codes)
 
 
 @called
-def _count_in_data(counter: Counter, codes: Int32s) -> int:
+def _count_in_data(counter: SubsetCounter, codes: Int32s) -> int:
     rarest = 0
     for code in codes:
         rarest = max(rarest, counter.rank_of[code])
@@ -105,21 +122,21 @@ def _count_in_data(counter: Counter, codes: Int32s) -> int:
 
 
 @inlined
-def _count_by_vectors(counter: Counter, codes: Int32s, rarest: int) -> int:
+def _count_by_vectors(counter: SubsetCounter, codes: Int32s, rarest: int) -> int:
     arena, usage = counter.arena, counter.arena.usage[0]
-    bottom, side, left = usage.top, 0, len(codes) - 1
-    counter.scratch[side] = counter.vectors[rarest]
+    bottom, buffer, remaining = usage.top, 0, len(codes) - 1
+    counter.scratch[buffer] = counter.vectors[rarest]
     count = counter.counts[rarest]
     for code in codes:
         if counter.rank_of[code] == rarest:
             continue
-        so_far, other = counter.scratch[side], counter.vectors[counter.rank_of[code]]
-        count, left = joint_count(arena, so_far, other), left - 1
-        if left and 0 < count < so_far.count:
-            side = 1 - side
-            usage.top = bottom + side * (2 * usage.width + BLOCK_WORDS)
-            intersect(arena, so_far, other, counter.scratch[side])
-            counter.scratch[side].count = count
+        so_far, other = counter.scratch[buffer], counter.vectors[counter.rank_of[code]]
+        count, remaining = joint_count(arena, so_far, other), remaining - 1
+        if remaining and 0 < count < so_far.count:
+            buffer = 1 - buffer
+            usage.top = bottom + buffer * (2 * usage.width + BLOCK_WORDS)
+            intersect(arena, so_far, other, counter.scratch[buffer])
+            counter.scratch[buffer].count = count
         if count == 0:
             break
     usage.top = bottom
@@ -127,18 +144,18 @@ def _count_by_vectors(counter: Counter, codes: Int32s, rarest: int) -> int:
 
 
 @inlined
-def _count_by_rows(counter: Counter, codes: Int32s, rarest: int) -> int:
+def _count_by_rows(counter: SubsetCounter, codes: Int32s, rarest: int) -> int:
     for code in codes:
         counter.wanted[counter.rank_of[code]] = True
     count, index = 0, counter.occurrences
     occurrences = index.entries[index.offsets[rarest] : index.offsets[rarest + 1]]
     for number, occurrence in enumerate(occurrences):
         prefetch_row(counter.row_items, occurrences, number)
-        at, held = np.int64(occurrence[ROW_START]), 1
+        at, matches = np.int64(occurrence[ROW_START]), 1
         while counter.row_items[at] < rarest:
-            held += counter.wanted[counter.row_items[at]]
+            matches += counter.wanted[counter.row_items[at]]
             at += 1
-        count += occurrence[WEIGHT] if held == len(codes) else 0
+        count += occurrence[WEIGHT] if matches == len(codes) else 0
     for code in codes:
         counter.wanted[counter.rank_of[code]] = False
     return count
