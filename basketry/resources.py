@@ -1,11 +1,11 @@
-"""What a job lends to the miners."""
+"""What a job may use: threads, limits and the progress callback."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Run:
+class Resources:
     threads: int
     max_itemsets: int
     max_rules: int

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from basketry.results.measures import FURTHER_MEASURES, USUAL_MEASURES
+from basketry.results.measures import DEFAULT_MEASURES, EXTRA_MEASURES
 from harness.service import EXAMPLES, ROOT
 from tests.results.readers import read_xlsx
 
@@ -45,4 +45,4 @@ def test_links_lead_to_files():
 
 def test_every_measure_has_its_formula_in_the_docs():
     text = (ROOT / "docs/results.md").read_text("utf-8")
-    assert [name for name in USUAL_MEASURES | FURTHER_MEASURES if f"| `{name}` |" not in text] == []
+    assert [name for name in DEFAULT_MEASURES | EXTRA_MEASURES if f"| `{name}` |" not in text] == []

@@ -5,20 +5,20 @@ import time
 from app.records import Dataset, Job
 from app.store import Store, arrays, datasets, fingerprints, keys
 from app.store.bundles import Bundle, Draft
-from app.store.records import find
+from app.store.finding import find
 from app.store.results import DraftResult, RedisResult
-from app.store.tasks import PART_INPUTS, Claim, Outcome, part_output_name
+from app.store.task_lifecycle import PART_INPUTS, Claim, Outcome, part_output_name
 from basketry.arrays import Arrays
-from basketry.building.dataset import Built, build
+from basketry.building.dataset import BuiltDataset, build
 from basketry.data.lines import Lines
 from basketry.errors import MismatchedFilesError
-from basketry.fingerprints.fingerprints import Fingerprints
+from basketry.fingerprints.model import Fingerprints
 from basketry.jobs import running
 from basketry.jobs.context import JobContext, Parts
 from basketry.jobs.description import JobDescription
 from basketry.jobs.overlap import compute_fingerprints
 from basketry.reading.context import ReadLimits
-from basketry.resources import Run
+from basketry.resources import Resources
 from basketry.summaries import Summary
 
 
@@ -47,12 +47,12 @@ class RedisStorage:
         return RedisResult(self.store, job)
 
 
-def do_step(claim: Claim, storage: RedisStorage, draft: Draft, run: Run) -> Outcome:
+def do_step(claim: Claim, storage: RedisStorage, draft: Draft, resources: Resources) -> Outcome:
     task, record = claim
     if isinstance(record, Dataset):
-        return _read_dataset(record, storage, draft, run)
+        return _read_dataset(record, storage, draft, resources)
 
-    context = JobContext(record, storage, DraftResult(draft), run)
+    context = JobContext(record, storage, DraftResult(draft), resources)
     context.seconds.read = storage.reading_seconds
     if task.step == "part":
         part = arrays.get_npz(Bundle.of(storage.store, record.id, PART_INPUTS), str(task.part))
@@ -88,13 +88,15 @@ def _new_fingerprints(storage: RedisStorage, job: Job, task_id: str) -> Draft | 
     return draft
 
 
-def _read_dataset(dataset: Dataset, storage: RedisStorage, draft: Draft, run: Run) -> Outcome:
+def _read_dataset(
+    dataset: Dataset, storage: RedisStorage, draft: Draft, resources: Resources
+) -> Outcome:
     started, settings = time.perf_counter(), storage.store.settings
     limits = ReadLimits(
         max_unpacked_bytes=settings.max_unpacked_bytes,
         max_nesting=settings.max_nesting,
         max_line_bytes=settings.max_line_bytes,
-        threads=run.threads,
+        threads=resources.threads,
     )
     upload = Bundle.of(storage.store, dataset.id, "upload")
     files = [(file.filename, upload.open(file.value, file.size)) for file in dataset.files]
@@ -106,7 +108,7 @@ def _read_dataset(dataset: Dataset, storage: RedisStorage, draft: Draft, run: Ru
     return Outcome(profile=built.profile)
 
 
-def _load_base(store: Store, dataset: Dataset) -> Built | None:
+def _load_base(store: Store, dataset: Dataset) -> BuiltDataset | None:
     if not dataset.base_id:
         return None
     base = find(store, Dataset, dataset.base_id, dataset.owner)
@@ -117,4 +119,4 @@ def _load_base(store: Store, dataset: Dataset) -> Built | None:
             "matched to it. Upload its file again, together with the new ones."
         )
     lines = datasets.get_lines(store, base.id)
-    return Built(lines, base.profile, datasets.get_catalog(store, base.id))
+    return BuiltDataset(lines, base.profile, datasets.get_catalog(store, base.id))

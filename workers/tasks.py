@@ -5,11 +5,11 @@ from contextlib import suppress
 from contextvars import ContextVar
 
 from app import logs
-from app.store import Store, tasks
+from app.store import Store, task_lifecycle
 from app.store.bundles import Draft
-from app.store.tasks import Claim
+from app.store.task_lifecycle import Claim
 from basketry.errors import BasketryError, InternalError, LimitExceededError, SupersededError
-from basketry.resources import Run
+from basketry.resources import Resources
 from workers.runtime.cores import fair_threads
 from workers.runtime.worker import Activity
 from workers.steps import RedisStorage, do_step
@@ -22,16 +22,18 @@ def perform(task_id: str) -> None:
     """The function of every RQ job. Queued jobs name it, so it must stay here."""
     store, activity = process_context.get()
     threads = fair_threads(store)
-    run = Run(threads, store.settings.max_itemsets, store.settings.max_rules, activity.report)
+    resources = Resources(
+        threads, store.settings.max_itemsets, store.settings.max_rules, activity.report
+    )
     with suppress(SupersededError):
-        claim = tasks.claim(store, task_id)
+        claim = task_lifecycle.claim(store, task_id)
         storage = RedisStorage(store, claim.record.owner)
         # After reading a file, run the job that waits for it, while the lines are still in memory.
-        if next_claim := _run_task(claim, storage, run):
-            _run_task(next_claim, storage, run)
+        if next_claim := _run_task(claim, storage, resources):
+            _run_task(next_claim, storage, resources)
 
 
-def _run_task(claim: Claim, storage: RedisStorage, run: Run) -> Claim | None:
+def _run_task(claim: Claim, storage: RedisStorage, resources: Resources) -> Claim | None:
     """Runs the task and records its success or failure. Returns the task to run next, if any."""
     task, record = claim
     ids = {f"{record.type}_id": record.id, "task_id": task.id}
@@ -39,10 +41,10 @@ def _run_task(claim: Claim, storage: RedisStorage, run: Run) -> Claim | None:
     started = time.perf_counter()
     try:
         with Draft(storage.store, task.id) as draft:
-            outcome = do_step(claim, storage, draft, run)
+            outcome = do_step(claim, storage, draft, resources)
             draft.finish()
             seconds = time.perf_counter() - started
-            next_claim = tasks.publish(storage.store, claim, draft, outcome, seconds)
+            next_claim = task_lifecycle.publish(storage.store, claim, draft, outcome, seconds)
     except SupersededError:
         raise
     except BasketryError as error:
@@ -64,7 +66,7 @@ def _run_task(claim: Claim, storage: RedisStorage, run: Run) -> Claim | None:
     else:
         logs.info("task done", **ids, seconds=round(seconds, 4))
         return next_claim
-    tasks.fail(storage.store, task.id, failure)
+    task_lifecycle.fail(storage.store, task.id, failure)
     logs.info("task failed", **ids, code=failure.code)
     return None
 

@@ -20,7 +20,7 @@ from itsdangerous import TimestampSigner
 from pydantic import SecretStr
 
 from app.settings import Settings, is_loopback
-from app.store.records import ID
+from app.store.finding import ID
 from basketry.errors import ForeignRequestError, UnauthorizedError
 from basketry.jobs.description import new_id
 

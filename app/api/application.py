@@ -14,15 +14,15 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
 from app import logs
-from app.api import access, openapi, problems, queries
+from app.api import access, openapi, problems, query_parameters
 from app.api.middleware import RequestMiddleware
 from app.api.moved_names import RetryOnMovedName
 from app.api.routes import (
-    baskets,
     datasets,
     health,
+    items_and_transactions,
+    job_creation,
     jobs,
-    kinds,
     names,
     recommendations,
     reports,
@@ -53,6 +53,7 @@ def _warm_up() -> None:
         import_module(f"{package}.warmup").warm_up()
     # A full collection over all the imported libraries would stall every request under way.
     gc.freeze()
+    logs.info("api warm")
 
 
 @asynccontextmanager
@@ -74,7 +75,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         description=_DESCRIPTION,
         redoc_url=None,
         lifespan=_lifespan,
-        dependencies=[Depends(queries.check_query)],
+        dependencies=[Depends(query_parameters.check_query)],
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
     )
@@ -87,8 +88,16 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     # All other errors reach RequestMiddleware, which answers them in the same way.
     app.add_exception_handler(HTTPException, problems.respond)
     app.add_exception_handler(RequestValidationError, problems.respond)
-    job_routes = kinds, jobs, recommendations, results, reports
-    for routes in (*job_routes, datasets, baskets, names, session, workbench, health):
+    job_routes = job_creation, jobs, recommendations, results, reports
+    for routes in (
+        *job_routes,
+        datasets,
+        items_and_transactions,
+        names,
+        session,
+        workbench,
+        health,
+    ):
         app.include_router(routes.router)
     openapi.add_problem_responses(app)
     return app

@@ -7,12 +7,12 @@ from fastapi import Depends, Path, Request
 from app.api.access import Owner
 from app.records import Dataset, Job
 from app.store import Store
-from app.store.records import find
+from app.store.finding import find
 from app.store.results import RedisResult
-from app.store.retention import note_use
+from app.store.retention import keep_from_expiring
 from basketry.errors import DatasetFailedError, ResultNotAvailableError
 from basketry.jobs.kinds import kinds
-from basketry.results.stored import StoredTable
+from basketry.results.stored_table import StoredTable
 from basketry.results.tables import TABLES
 
 
@@ -34,7 +34,7 @@ def succeeded_job(store: TheStore, owner: Owner, job_id: JobId) -> Job:
     if job.status != "succeeded":
         why = f"failed: {job.error.detail}" if job.error else "was cancelled. Submit it again."
         raise ResultNotAvailableError(f"The job has no results, because it {why}")
-    note_use(store, job)
+    keep_from_expiring(store, job)
     return job
 
 
@@ -50,14 +50,14 @@ def _ready_dataset(store: TheStore, owner: Owner, dataset_id: DatasetId) -> Data
             f"The data set is still being read. GET /v1/datasets/{dataset.id}?wait=60 answers "
             "when it is ready."
         )
-    note_use(store, dataset)
+    keep_from_expiring(store, dataset)
     return dataset
 
 
 ReadyDataset = Annotated[Dataset, Depends(_ready_dataset)]
 
 
-def table_of(store: Store, job: Job, route: str) -> StoredTable | None:
+def find_table(store: Store, job: Job, route: str) -> StoredTable | None:
     """The table that a job has behind a route such as `rules`, if it has one."""
     for kind, chunk_rows in job.tables.items():
         if TABLES[kind].route == route:
@@ -66,7 +66,7 @@ def table_of(store: Store, job: Job, route: str) -> StoredTable | None:
 
 
 def required_table(store: Store, job: Job, route: str) -> StoredTable:
-    if (table := table_of(store, job, route)) is not None:
+    if (table := find_table(store, job, route)) is not None:
         return table
     if route in kinds()[job.kind].tables:
         raise ResultNotAvailableError(
@@ -79,4 +79,4 @@ async def _rules(store: TheStore, job: SucceededJob) -> StoredTable:
     return required_table(store, job, "rules")
 
 
-Rules = Annotated[StoredTable, Depends(_rules)]
+RulesTable = Annotated[StoredTable, Depends(_rules)]

@@ -19,7 +19,7 @@ _MAX_UNSTREAMED_BYTES = 2**18
 _ACCEPTS_GZIP = re.compile(r"(?:^|,)\s*gzip\s*(?:,|$|;\s*q=[0.]*[1-9])", re.IGNORECASE)
 
 
-def described(media_type: str) -> dict[str, Any]:
+def download_route_options(media_type: str) -> dict[str, Any]:
     """The arguments of a route that answers with a `Download`.
 
     Generated clients take a file only as text or as `application/octet-stream`.
@@ -64,8 +64,8 @@ class Download(Response):
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         heavy = self._heavy
         # Download slots bound memory. A small download uses little, so it needs no slot.
-        slot = nullcontext() if self._is_small else heavy.capacity.downloads.taken_by(heavy.owner)
-        async with heavy.while_wanted(), slot:
+        slot = nullcontext() if self._is_small else heavy.capacity.downloads.acquire(heavy.owner)
+        async with heavy.until_disconnect(), slot:
             try:
                 start = await heavy.step(self._first_bytes, heavy.capacity.writing)
                 if is_complete := len(start) <= _MAX_UNSTREAMED_BYTES:
@@ -113,7 +113,7 @@ class Download(Response):
                     if (
                         stalled
                         and not self._is_small
-                        and heavy.capacity.downloads.are_wanted_from(heavy.owner)
+                        and heavy.capacity.downloads.has_waiters_for(heavy.owner)
                     ):
                         raise ClientDisconnect
                 sending.result()

@@ -42,7 +42,7 @@ class Slots:
         self._waiting: Counter[str] = Counter()
 
     @asynccontextmanager
-    async def taken_by(self, owner: str) -> AsyncIterator[None]:
+    async def acquire(self, owner: str) -> AsyncIterator[None]:
         async with AsyncExitStack() as held:
             self._waiting[owner] += 1
             try:
@@ -55,7 +55,7 @@ class Slots:
     def has_free_slot_for(self, owner: str) -> bool:
         return not (self._per_owner[owner].locked() or self._all.locked())
 
-    def are_wanted_from(self, owner: str) -> bool:
+    def has_waiters_for(self, owner: str) -> bool:
         """Whether a request waits for a slot that this key could give up."""
         return bool(self._waiting.total() if self._all.locked() else self._waiting[owner])
 
@@ -67,7 +67,7 @@ class _SharedLimits:
     def __init__(self, _: FastAPI) -> None:
         self.pool = ThreadPoolExecutor(4 * THREADS_PER_KEY + 2 * ABANDONED_THREADS_PER_KEY, "heavy")
         # Downloads have their own slots, so a page never waits for a whole result to be sorted.
-        self.answering, self.writing = Slots(THREADS_PER_KEY), Slots(THREADS_PER_KEY)
+        self.page_slots, self.writing = Slots(THREADS_PER_KEY), Slots(THREADS_PER_KEY)
         self.abandoned = Slots(ABANDONED_THREADS_PER_KEY)
         self.downloads = Slots(DOWNLOADS_PER_KEY)
         self.requests: Counter[str] = Counter()
@@ -86,11 +86,11 @@ class HeavyWork:
         self._context.run(client_left.set, self._disconnected)
 
     async def run(self, work: Callable[[], _Result]) -> _Result:
-        async with self.while_wanted():
-            return await self.step(work, self.capacity.answering)
+        async with self.until_disconnect():
+            return await self.step(work, self.capacity.page_slots)
 
     @asynccontextmanager
-    async def while_wanted(self) -> AsyncIterator[None]:
+    async def until_disconnect(self) -> AsyncIterator[None]:
         """Counts the request against its key, and ends the block if its client leaves."""
         requests = self.capacity.requests
         if requests[self.owner] >= REQUESTS_PER_KEY:
@@ -115,7 +115,7 @@ class HeavyWork:
 
     async def step(self, work: Callable[[], _Result], slots: Slots) -> _Result:
         async with AsyncExitStack() as slot:
-            await slot.enter_async_context(slots.taken_by(self.owner))
+            await slot.enter_async_context(slots.acquire(self.owner))
             loop = asyncio.get_running_loop()
             running = loop.run_in_executor(self.capacity.pool, self._context.run, work)
             try:
@@ -125,7 +125,7 @@ class HeavyWork:
                 self._disconnected.set()
                 if self.capacity.abandoned.has_free_slot_for(self.owner):
                     await slot.aclose()
-                    await slot.enter_async_context(self.capacity.abandoned.taken_by(self.owner))
+                    await slot.enter_async_context(self.capacity.abandoned.acquire(self.owner))
                 await asyncio.gather(running, return_exceptions=True)
                 raise
 

@@ -43,7 +43,7 @@ _PROBLEMS = {
 }
 
 
-def submission(
+def describe_submission(
     response: Any, *models: type[BaseModel], with_files: tuple[type[BaseModel], ...] = ()
 ) -> dict[str, Any]:
     """The route arguments that document a POST which creates a job or a data set.

@@ -9,8 +9,8 @@ from cachetools import LRUCache
 from fastapi import Request, Response
 
 from app.api.access import owner_of
-from app.api.resources import answer
-from app.api.waiting import MAX_WAIT_SECONDS, once_ended
+from app.api.resources import record_response
+from app.api.waiting import MAX_WAIT_SECONDS, get_when_ended
 from app.records import Dataset, Job
 from app.settings import MIB
 
@@ -32,10 +32,10 @@ async def answer_poll(request: Request) -> Response | None:
         return None
     request.state.route = f"/v1/{path[1]}s/{{{path[1]}_id}}"
     kind = Job if path[1] == "job" else Dataset
-    record = await once_ended(request, kind, path[2], await owner_of(request), seconds)
+    record = await get_when_ended(request, kind, path[2], await owner_of(request), seconds)
     cached_record, response = _LAST_RESPONSES.get(record.id, (None, None))
     if record != cached_record:
-        response = answer(record)
+        response = record_response(record)
         if len(response.body) < _LAST_RESPONSES.maxsize:
             _LAST_RESPONSES[record.id] = record, response
     return response

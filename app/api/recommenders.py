@@ -11,7 +11,7 @@ from cachetools import TTLCache
 
 from basketry.recommending.recommender import Recommender
 from basketry.recommending.warmup import warm_up
-from basketry.results.stored import StoredTable
+from basketry.results.stored_table import StoredTable
 
 _MAX_IDLE_SECONDS = 3600
 # While its index is built, a rule takes about this much.

@@ -12,7 +12,7 @@ from app.records import Problem, Progress, Status
 from basketry.data.profile import Profile
 from basketry.fields import Documented
 from basketry.jobs.kinds import kinds
-from basketry.results.rows import Page
+from basketry.results.models import Page
 from basketry.results.tables import TABLES
 from basketry.summaries import Summary
 
@@ -161,7 +161,7 @@ def show_dataset(dataset: records.Dataset) -> Dataset:
     return ReadyDataset.model_validate(shown | dict(dataset.profile) | {"status": "ready"})
 
 
-def answer(record: records.Job | records.Dataset, status: int = 200) -> Response:
+def record_response(record: records.Job | records.Dataset, status: int = 200) -> Response:
     shown = show_job(record) if isinstance(record, records.Job) else show_dataset(record)
     response = Response(shown.model_dump_json(), status, media_type="application/json")
     if status == 202:

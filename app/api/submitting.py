@@ -16,8 +16,8 @@ from app.api.access import Owner
 from app.api.bodies import Fields, validate
 from app.api.dependencies import TheStore
 from app.api.multipart import Upload
-from app.api.resources import answer, path_of
-from app.api.waiting import MAX_WAIT_SECONDS, Wait, once_ended, wait_for_end, watch_for_end
+from app.api.resources import path_of, record_response
+from app.api.waiting import MAX_WAIT_SECONDS, Wait, get_when_ended, wait_for_end, watch_for_end
 from app.records import Dataset, Idempotency, Job
 from app.store import lifecycle
 from app.store.capacity import require_room
@@ -37,7 +37,7 @@ _IdempotencyKey = Annotated[
 ]
 
 
-class Base(BaseModel):
+class BaseDatasetField(BaseModel):
     base_id: Reference | None = Field(
         default=None,
         description="A data set to build on. The new one has its lines and those of the files, "
@@ -64,7 +64,7 @@ class _Submission:
             raise
 
     def new_dataset(self, upload: Upload, fields: Fields) -> Dataset:
-        base_id = validate(Base, fields).base_id
+        base_id = validate(BaseDatasetField, fields).base_id
         if not (upload.files or base_id):
             raise InvalidParameterError("Send a file, as with curl -F file=@baskets.csv.")
         names = [file.filename for file in upload.files]
@@ -93,10 +93,10 @@ class _Submission:
             else:
                 # The request was a repeat, so this is the record that the original one made.
                 kind = type(record)
-                record = await once_ended(self.request, kind, record.id, self.owner, seconds)
+                record = await get_when_ended(self.request, kind, record.id, self.owner, seconds)
         if then:
             return RedirectResponse(f"{path_of(record)}/{then}", HTTPStatus.SEE_OTHER)
-        return answer(record, 202)
+        return record_response(record, 202)
 
     def _submit(self, requested: Job | Dataset, fields: Fields) -> Job | Dataset:
         new_dataset, files_digest = None, None

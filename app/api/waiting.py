@@ -7,9 +7,9 @@ from typing import Annotated
 from fastapi import Query, Request
 
 from app.store import OUTAGES, resolved_names
+from app.store.finding import AnyRecord, parse, require_owned
 from app.store.lookups import look_up
 from app.store.notifications import EndEvent, Notifications
-from app.store.records import AnyRecord, parse, require_owned
 
 MAX_WAIT_SECONDS = 300
 _RECHECK_SECONDS = 2
@@ -24,7 +24,7 @@ Wait = Annotated[
 ]
 
 
-async def once_ended(
+async def get_when_ended(
     request: Request, kind: type[AnyRecord], reference: str, owner: str, seconds: float
 ) -> AnyRecord:
     """The record when it ends, or as last seen when the time is up. Waiting holds no thread."""
@@ -41,7 +41,7 @@ def watch_for_end(request: Request, record_id: str) -> AbstractContextManager[En
 async def wait_for_end(
     request: Request, record: AnyRecord, end_event: EndEvent, seconds: float
 ) -> AnyRecord:
-    """Like `once_ended`, for a record that was read after `watch_for_end` began."""
+    """Like `get_when_ended`, for a record that was read after `watch_for_end` began."""
     # The request may have made this record, so it must not be repeated if the record is deleted.
     resolved_names.forget()
     clock = asyncio.get_running_loop().time

@@ -44,12 +44,12 @@ class _Parser(DefaultParser):  # type: ignore[misc, valid-type]
 class Store:
     """A connection to Redis. A `patient` one waits out an outage; any other raises at once."""
 
-    def __init__(self, settings: Settings, *, patient: bool = False) -> None:
-        self.settings, self.patient = settings, patient
+    def __init__(self, settings: Settings, *, waits_out_outages: bool = False) -> None:
+        self.settings, self.waits_out_outages = settings, waits_out_outages
         self.redis = Redis.from_url(
             settings.redis_url,
             parser_class=_Parser,
-            retry=Retry(ConstantBackoff(RETRY_SECONDS), _FOREVER if patient else 0),
+            retry=Retry(ConstantBackoff(RETRY_SECONDS), _FOREVER if waits_out_outages else 0),
             socket_connect_timeout=2,
             socket_timeout=15,
             socket_read_size=2**18,

@@ -13,7 +13,7 @@ from basketry.arrays import Arrays, narrowed
 _MIN_MEAN_RUN_LENGTH = 8
 
 
-def compacted(numbers: NDArray[Any]) -> pa.Array:
+def encode_integers(numbers: NDArray[Any]) -> pa.Array:
     """Integers in the narrowest type, and run-length encoded if that is far smaller."""
     changes = numbers[1:] != numbers[:-1]
     if _MIN_MEAN_RUN_LENGTH * (np.count_nonzero(changes) + 1) > len(numbers):
@@ -23,7 +23,7 @@ def compacted(numbers: NDArray[Any]) -> pa.Array:
     return pa.RunEndEncodedArray.from_arrays(run_ends, narrowed(numbers[ends]))
 
 
-def expanded(array: pa.Array, dtype: type[np.integer]) -> NDArray[Any]:
+def decode_integers(array: pa.Array, dtype: type[np.integer]) -> NDArray[Any]:
     """Decodes an array of integers, which may be run-length encoded, to the given type."""
     if not pa.types.is_run_end_encoded(array.type):
         return np.asarray(array.to_numpy(), dtype)
@@ -32,9 +32,9 @@ def expanded(array: pa.Array, dtype: type[np.integer]) -> NDArray[Any]:
     return np.asarray(array.values.to_numpy(), dtype).repeat(lengths)
 
 
-def offsets_from(sizes: pa.Array, dtype: type[np.integer]) -> NDArray[Any]:
+def sizes_to_offsets(sizes: pa.Array, dtype: type[np.integer]) -> NDArray[Any]:
     offsets = np.zeros(len(sizes) + 1, dtype)
-    offsets[1:] = expanded(sizes, dtype)
+    offsets[1:] = decode_integers(sizes, dtype)
     return offsets.cumsum(out=offsets)
 
 

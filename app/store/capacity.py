@@ -25,7 +25,7 @@ class StorageUsage(NamedTuple):
         return self.disk_bytes_during_rewrite - self.spare_disk_bytes
 
 
-def storage(store: Store, status: server.Info) -> StorageUsage:
+def storage_usage(store: Store, status: server.Info) -> StorageUsage:
     memory = status.get("total_system_memory", 2**63)
     if server.is_on_this_machine(store):
         # Redis reports its host's memory, even inside a container.
@@ -47,7 +47,7 @@ def require_room(store: Store, more_bytes: int, *, is_accepted: bool = False) ->
     """
     status = server.status(store)
     server.require_durable(store, status)
-    usage = storage(store, status)
+    usage = storage_usage(store, status)
     in_memory = usage.budget_bytes - usage.used_bytes - more_bytes
     if in_memory < 0:
         raise StorageFullError

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 
-from app.store.arrays import compacted, expanded, offsets_from
+from app.store.arrays import decode_integers, encode_integers, sizes_to_offsets
 from basketry.kernels.constants import CODE_TYPES
 from basketry.kernels.masks import as_lists, masks_of
 from basketry.kernels.packing import pack, pack_masks, unpack, unpack_masks
@@ -43,10 +43,10 @@ def encode_chunk(chunk: pa.RecordBatch, types: Types) -> dict[str, pa.Array]:
             column = pack_masks(column.to_numpy())
         elif declared == SET:
             sets = sets_of(column)
-            values[f"{name}_sizes"] = compacted(np.diff(sets.offsets))
+            values[f"{name}_sizes"] = encode_integers(np.diff(sets.offsets))
             column = pack(sets) or column.flatten()
         elif pa.types.is_integer(column.type):
-            column = compacted(column.to_numpy())
+            column = encode_integers(column.to_numpy())
         values[name] = column
     return values
 
@@ -61,7 +61,7 @@ def decode_chunk(values: Mapping[str, pa.Array], types: Types) -> pa.RecordBatch
         elif wanted == MASK:
             column = _masks(column, values[f"{stored}_sizes"])
         elif pa.types.is_integer(wanted):
-            column = pa.array(expanded(column, np.int32)).view(wanted)
+            column = pa.array(decode_integers(column, np.int32)).view(wanted)
         columns[name] = column
     return pa.record_batch(columns)
 
@@ -69,7 +69,7 @@ def decode_chunk(values: Mapping[str, pa.Array], types: Types) -> pa.RecordBatch
 def _lists(codes: pa.Array, sizes: pa.Array) -> pa.ListArray:
     if pa.types.is_null(sizes.type):
         return as_lists(_masks(codes, sizes))
-    offsets = offsets_from(sizes, np.int32)
+    offsets = sizes_to_offsets(sizes, np.int32)
     is_packed = pa.types.is_binary(codes.type)
     return pa.ListArray.from_arrays(offsets, unpack(codes, offsets[-1]) if is_packed else codes)
 

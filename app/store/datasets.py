@@ -8,7 +8,7 @@ import pyarrow as pa
 from pydantic import BaseModel
 
 from app.store import Store
-from app.store.arrays import offsets_from
+from app.store.arrays import sizes_to_offsets
 from app.store.bundles import Bundle, Draft
 from basketry.arrays import Int64s, narrowed
 from basketry.data.lines import Catalog, Column, Lines
@@ -119,7 +119,7 @@ def get_lines(store: Store, dataset_id: str) -> Lines:
     names = ["sizes", "items", "item_counts", "names", *about.optional, *money.values()]
     arrays = dict(zip(names, bundle.get_arrays(*names), strict=True))
     return Lines(
-        offsets=offsets_from(arrays["sizes"], np.int64),
+        offsets=sizes_to_offsets(arrays["sizes"], np.int64),
         items=arrays["items"].to_numpy(),
         names=arrays["names"],
         item_counts=_integers(arrays["item_counts"]),

@@ -8,7 +8,7 @@ from redis import Redis
 from app import logs
 from app.settings import MIB
 from app.store import Store, keys, server
-from app.store.capacity import storage
+from app.store.capacity import storage_usage
 
 
 def note_deletion(writes: Redis) -> None:
@@ -23,7 +23,7 @@ def erase_when_due(store: Store) -> None:
     deleted_at, size = _oldest_deletion(store, status), status["aof_current_size"]
     overdue = deleted_at and time.time() - deleted_at > store.settings.erase_seconds
     has_waste = store.redis.exists(keys.ERASURE) or size - status["aof_base_size"] > MIB
-    usage = storage(store, status)
+    usage = storage_usage(store, status)
     if overdue or (has_waste and max(0, size - usage.used_bytes) > usage.disk_room):
         _rewrite(store, status)
 
@@ -61,7 +61,7 @@ def _wait_for_rewrite(store: Store) -> server.Info:
 
 
 def _rewrite(store: Store, status: server.Info) -> None:
-    if not _is_rewriting(status) and storage(store, status).disk_bytes_during_rewrite > 0:
+    if not _is_rewriting(status) and storage_usage(store, status).disk_bytes_during_rewrite > 0:
         with store.redis.pipeline() as pipeline:
             pipeline.delete(keys.ERASURE)
             pipeline.bgrewriteaof()

@@ -9,9 +9,9 @@ import pyarrow as pa
 from pydantic import BaseModel
 
 from app.store import Store, keys
-from app.store.arrays import compacted, expanded
+from app.store.arrays import decode_integers, encode_integers
 from app.store.bundles import Bundle, Draft
-from basketry.fingerprints.fingerprints import Fingerprints
+from basketry.fingerprints.model import Fingerprints
 
 
 class _Metadata(BaseModel):
@@ -29,7 +29,7 @@ def put(draft: Draft, fingerprints: Fingerprints) -> None:
         draft.put_array("keys", pa.array(fingerprints.keys))
         draft.put_array("sketches", pa.array(fingerprints.sketches))
     if fingerprints.days is not None:
-        draft.put_array("days", compacted(fingerprints.days))
+        draft.put_array("days", encode_integers(fingerprints.days))
     about = _Metadata(key_columns=fingerprints.key_columns, date_column=fingerprints.date_column)
     draft.put("about", memoryview(about.model_dump_json().encode()))
 
@@ -43,5 +43,5 @@ def get(store: Store, dataset_id: str) -> Fingerprints:
         keys=bundle.get_arrays("keys")[0].to_numpy() if about.key_columns else None,
         sketches=bundle.get_arrays("sketches")[0].to_numpy() if about.key_columns else None,
         date_column=about.date_column,
-        days=expanded(bundle.get_arrays("days")[0], np.int32) if about.date_column else None,
+        days=decode_integers(bundle.get_arrays("days")[0], np.int32) if about.date_column else None,
     )

@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 from app.records import Dataset, Job, Problem, Progress, Record, Status, Task, now
 from app.store import keys, metrics
 from app.store.bundles import Draft
-from app.store.records import AnyRecord
+from app.store.finding import AnyRecord
 from app.store.transaction import Transaction, atomic
 from basketry.errors import (
     AlreadyEndedError,

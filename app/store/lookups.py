@@ -6,7 +6,7 @@ from typing import cast
 
 from app.records import Dataset, Job
 from app.store import Store, keys
-from app.store.records import ID, AnyRecord, find, parse, require_owned
+from app.store.finding import ID, AnyRecord, find, parse, require_owned
 
 _RecordsById = dict[str, Job | Dataset | None]
 

@@ -13,8 +13,8 @@ from redis.client import Pipeline
 
 from app.records import Dataset, Job
 from app.store import Store, keys, server
-from app.store.capacity import storage
-from app.store.workers import live_workers
+from app.store.capacity import storage_usage
+from app.store.worker_registry import live_workers
 from basketry.jobs.kinds import kinds
 from basketry.summaries import Seconds
 
@@ -44,7 +44,7 @@ class Collector:
         workers.add_metric(["idle"], busy.count(False))
         yield workers
 
-        used, budget, *_ = storage(self._store, server.status(self._store))
+        used, budget, *_ = storage_usage(self._store, server.status(self._store))
         yield GaugeMetricFamily("basketry_storage_used_bytes", "Redis memory in use.", used)
         yield GaugeMetricFamily("basketry_storage_budget_bytes", "The most it may use.", budget)
 

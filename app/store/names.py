@@ -5,7 +5,7 @@ from typing import cast
 
 from app.records import Dataset, Job
 from app.store import Store, keys, resolved_names
-from app.store.records import ID, parse
+from app.store.finding import ID, parse
 from app.store.transaction import Transaction, atomic
 from basketry.errors import InvalidParameterError, NotFoundError, ResultNotAvailableError
 
@@ -36,11 +36,11 @@ def _find_nameable(tx: Transaction, reference: str, owner: str) -> Job | Dataset
     return record
 
 
-nameable = atomic(_find_nameable)
+find_nameable = atomic(_find_nameable)
 
 
 @atomic
-def give(tx: Transaction, name: str, reference: str, owner: str) -> Job | Dataset:
+def assign(tx: Transaction, name: str, reference: str, owner: str) -> Job | Dataset:
     """Names a record. If another record had the name, it moves atomically."""
     record = _find_nameable(tx, reference, owner)
     if not _release(tx, name, owner) and tx.read(("HLEN", keys.names(owner)))[0] >= _MAX_NAMES:
@@ -69,12 +69,12 @@ def _release(tx: Transaction, name: str, owner: str) -> bool:
     return bool(record)
 
 
-def listed(store: Store, owner: str) -> list[str]:
+def list_names(store: Store, owner: str) -> list[str]:
     return sorted(name.decode() for name in cast(list[bytes], store.redis.hkeys(keys.names(owner))))
 
 
 @atomic
-def named(tx: Transaction, owner: str, *names: str) -> dict[str, Job | Dataset]:
+def find_many(tx: Transaction, owner: str, *names: str) -> dict[str, Job | Dataset]:
     """The record for each name, read in one transaction. Unknown names are left out."""
     ids = tx.read(*(("HGET", keys.names(owner), name) for name in names))
     found = {name: value.decode() for name, value in zip(names, ids, strict=True) if value}
@@ -83,6 +83,6 @@ def named(tx: Transaction, owner: str, *names: str) -> dict[str, Job | Dataset]:
 
 
 def find(store: Store, owner: str, name: str) -> Job | Dataset:
-    if record := named(store, owner, name).get(name):
+    if record := find_many(store, owner, name).get(name):
         return record
     raise NotFoundError(_NO_SUCH_NAME)

@@ -11,7 +11,7 @@ _REMOVALS_AT_ONCE = 100
 _MIN_EXTENSION_SECONDS = 60
 
 
-def note_use(store: Store, record: Record) -> None:
+def keep_from_expiring(store: Store, record: Record) -> None:
     """Keeps a record in use, and a job's data set with it, from expiring. It never fails.
 
     It writes only if that extends the expiry by a minute, or by 1% of a short retention period.

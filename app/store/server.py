@@ -25,7 +25,7 @@ def status(store: Store) -> Info:
             return info
         # After a failover, the open connections still lead to the old primary.
         store.redis.connection_pool.disconnect(inuse_connections=False)
-        if attempt and not store.patient:
+        if attempt and not store.waits_out_outages:
             break
         time.sleep(RETRY_SECONDS if attempt else 0)
     raise ConnectionError("Redis is a replica, or is loading its data")

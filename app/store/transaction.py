@@ -15,7 +15,7 @@ from app.records import Dataset, Job, Record, Task, now
 from app.store import OUTAGES, RETRY_SECONDS, Store, keys
 from app.store.bundles import Draft
 from app.store.erasure import note_deletion
-from app.store.records import ID, AnyRecord, listing_entry, parse, require_owned
+from app.store.finding import ID, AnyRecord, listing_entry, parse, require_owned
 from basketry.errors import NotFoundError
 
 _Arguments = ParamSpec("_Arguments")
@@ -243,7 +243,7 @@ def atomic(
             except WatchError:
                 lock = store.retry_lock
             except OUTAGES:
-                if store.patient:
+                if store.waits_out_outages:
                     time.sleep(RETRY_SECONDS)
                 elif not may_reconnect:
                     raise

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from basketry.arrays import Flags
 from basketry.data.lines import Lines
-from basketry.data.names import folded
+from basketry.data.names import fold_names
 from basketry.data.read_options import ReadOptions
 from basketry.errors import (
     AmbiguousFileError,
@@ -72,7 +72,7 @@ def _is_split_correctly(lines: Lines, earlier: Lines, delimiter: str) -> bool:
     """No new item holds a delimiter, or is a piece of a name, as `salt` is of `salt, fine`."""
     new_names = lines.names.filter(~_are_known(lines, earlier))
     pieces = pc.split_pattern(earlier.names, delimiter).flatten()
-    are_pieces = pc.is_in(folded(new_names), folded(pieces))
+    are_pieces = pc.is_in(fold_names(new_names), fold_names(pieces))
     return not pc.or_(are_pieces, pc.match_substring_regex(new_names, f"[{MARKS}]")).true_count
 
 
@@ -110,7 +110,7 @@ def _require_familiar(lines: Lines, name: str, earlier: Lines) -> None:
 
 
 def _are_known(lines: Lines, earlier: Lines) -> Flags:
-    return np.asarray(pc.is_in(folded(lines.names), folded(earlier.names)))
+    return np.asarray(pc.is_in(fold_names(lines.names), fold_names(earlier.names)))
 
 
 def _known_share(lines: Lines, earlier: Lines) -> float:

@@ -13,11 +13,11 @@ from basketry.data.column_names import columns_named, find_column
 from basketry.data.conditions import Condition
 from basketry.data.grouping import column_name
 from basketry.data.lines import Catalog, Codes, Column, Lines
-from basketry.data.names import folded
+from basketry.data.names import fold_names
 from basketry.data.parameters import Selection
 from basketry.data.profile import Dropped
 from basketry.data.read_options import ReadOptions
-from basketry.data.selection import Selected
+from basketry.data.selection import SelectedLines
 from basketry.errors import AmbiguousFileError, MismatchedFilesError, UnreadableFileError
 from basketry.reading.files import Source
 from basketry.reading.tables.numbers_and_dates import columns_in_time_zone
@@ -92,7 +92,7 @@ def refuse_catalog_sent_as_file(sources: Sequence[Source]) -> None:
 
 
 def _keys(texts: pa.Array, lines: Lines) -> pa.Array:
-    return texts if lines.exact_names else folded(texts)
+    return texts if lines.exact_names else fold_names(texts)
 
 
 def _row_keys(catalog: Catalog, lines: Lines) -> pa.Array:
@@ -191,7 +191,7 @@ def apply_filters(source: Source, catalog: Catalog) -> Source:
     columns = {alias: cells[name] for name in cells for alias in names_for(name)}
     columns |= lines.columns
     joined = replace(lines, columns=columns, date_order=profile.read_as.date_order)
-    selected = Selected(joined, Selection(where=where))
+    selected = SelectedLines(joined, Selection(where=where))
     kept = keep_selected(selected)
     if removed := len(lines.items) - len(kept.items):
         profile.dropped.setdefault("filtered_rows", Dropped(count=0, rows=[])).count += removed

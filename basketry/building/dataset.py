@@ -24,7 +24,7 @@ from basketry.reading.files import Source
 from basketry.suggestions import quote_names
 
 
-class Built(NamedTuple):
+class BuiltDataset(NamedTuple):
     lines: Lines
     profile: Profile
     catalog: Catalog | None = None
@@ -35,8 +35,8 @@ def build(
     sent: ReadOptions,
     limits: ReadLimits,
     catalog_file: IO[bytes] | None = None,
-    base: Built | None = None,
-) -> Built:
+    base: BuiltDataset | None = None,
+) -> BuiltDataset:
     """`files` are pairs of a name and its content. `sent` are the request's options."""
     base_source, catalog = None, None
     if base:
@@ -76,7 +76,7 @@ def build(
 
 def _assemble(
     sources: Sequence[Source], catalog: Catalog | None, options: ReadOptions, sent: ReadOptions
-) -> Built:
+) -> BuiltDataset:
     """Combines the sources, joins the catalogue, and adds labels, money and the profile."""
     sources = [each._replace(lines=settle_money_marks(each, options, sent)) for each in sources]
     lines, merged_names = combine(sources, options, sent)
@@ -89,11 +89,16 @@ def _assemble(
     options = resolve_column_names(lines, options)
     lines = settle_catalog_marks(lines, options, sent)
     lines = add_labels_and_money(lines, options)
-    return Built(lines, describe_dataset(sources, lines, options, catalog, merged_names), catalog)
+    return BuiltDataset(
+        lines, describe_dataset(sources, lines, options, catalog, merged_names), catalog
+    )
 
 
 def _check_discarded_columns_exist(
-    sent: ReadOptions, base: Built | None, uploads: Sequence[Source], catalog_names: Sequence[str]
+    sent: ReadOptions,
+    base: BuiltDataset | None,
+    uploads: Sequence[Source],
+    catalog_names: Sequence[str],
 ) -> None:
     """Any one file may lack a column to discard. If all do, a misspelling would keep it stored."""
     others = list(catalog_names)

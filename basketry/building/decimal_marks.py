@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from basketry.building.labels_and_money import money_columns
-from basketry.data.column_names import columns_called
+from basketry.data.column_names import columns_by_name_or_position
 from basketry.data.lines import Catalog, Column, Lines
 from basketry.data.read_options import ReadOptions
 from basketry.data.values import are_ambiguous_numbers, detect_decimal_mark, parse_numbers
@@ -46,7 +46,7 @@ def _restore_mark(column: Column, lines: Lines, name: str) -> Column:
 def select_columns(lines: Lines, names: Sequence[str]) -> dict[str, Column]:
     """The columns that these names or positions refer to, by their own names."""
     known = list(lines.columns)
-    found = (known[at] for name in names for at in columns_called(known, name))
+    found = (known[at] for name in names for at in columns_by_name_or_position(known, name))
     return {name: lines.columns[name] for name in found}
 
 

@@ -22,7 +22,14 @@ from basketry.data.profile import (
     Profile,
 )
 from basketry.data.read_options import ReadOptions
-from basketry.data.values import DATE_ORDER_ADVICE, MISSING, NO_DATE, column_kind, is_among, moments
+from basketry.data.values import (
+    DATE_ORDER_ADVICE,
+    MISSING,
+    NO_DATE,
+    column_kind,
+    is_among,
+    parse_datetimes,
+)
 from basketry.errors import InvalidParameterError
 from basketry.hints import Hint
 from basketry.reading import basket_statistics, is_missing
@@ -127,7 +134,7 @@ def _summarize_column(lines: Lines, name: str, column: Column) -> ColumnSummary:
     per = "transaction" if column.per == "line" and _seldom_varies(lines, column) else column.per
     summary = ColumnSummary(name=name, kind=column_kind(texts), per=per, distinct=len(texts) - 1)
     if summary.kind == "date":
-        read, *others = moments(texts, lines.date_order)
+        read, *others = parse_datetimes(texts, lines.date_order)
         if lines.date_order and (unfit := np.isnat(read) & ~is_among(texts, MISSING)).any():
             raise InvalidParameterError(
                 f"The column {name!r} has {texts[int(unfit.argmax())].as_py()!r}, which is no date "

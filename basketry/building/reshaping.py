@@ -7,7 +7,7 @@ import numpy as np
 from basketry.arrays import Int64s, offsets_of
 from basketry.data.lines import Codes, Column, Lines
 from basketry.data.parameters import Selection
-from basketry.data.selection import Selected
+from basketry.data.selection import SelectedLines
 
 # Most columns that vary within transactions, or within items, show it in this many lines.
 _QUICK_SAMPLE = 2000
@@ -31,7 +31,7 @@ def subset(lines: Lines, transactions: Int64s, kept: Int64s, counts: Int64s) -> 
         offsets=offsets_of(counts),
         items=renumbered.take(items),
         names=lines.names.take(present),
-        # Counted below. Zeros make `Selected` look for repeated items.
+        # Counted below. Zeros make `SelectedLines` look for repeated items.
         item_counts=np.zeros(len(present), np.int64),
         row_numbers=lines.row_numbers[transactions],
         columns={
@@ -41,12 +41,12 @@ def subset(lines: Lines, transactions: Int64s, kept: Int64s, counts: Int64s) -> 
         weights=None if lines.weights is None else lines.weights[transactions],
     )
     item_counts = np.zeros(len(present), np.int64)
-    for block in Selected(fewer, Selection()).blocks():
+    for block in SelectedLines(fewer, Selection()).blocks():
         item_counts += np.bincount(block.items, minlength=len(present))
     return replace(fewer, item_counts=item_counts)
 
 
-def keep_selected(selected: Selected) -> Lines:
+def keep_selected(selected: SelectedLines) -> Lines:
     parts = [(each.transactions, each.lines, each.line_counts) for each in selected.blocks()]
     return subset(selected.lines, *map(np.concatenate, zip(*parts, strict=True)))
 

@@ -6,7 +6,8 @@ tables are settled by a bound, and the rest by a few terms of the tail.
 
 from math import exp, lgamma
 
-from basketry.kernels.compiling import called, inlined, leading_zeros
+from basketry.kernels.compiling import inlined, not_inlined
+from basketry.kernels.intrinsics.scalars import leading_zeros
 
 _LOG_2 = 0.6931471805599454
 
@@ -16,7 +17,7 @@ def _log_choose(total: int, chosen: int) -> float:
     return lgamma(total + 1) - lgamma(chosen + 1) - lgamma(total - chosen + 1)
 
 
-@called
+@not_inlined
 def is_significant(count: int, left: int, right: int, transactions: int, log_level: float) -> bool:
     """Whether sides with these counts meet `count` times or more with a chance within the level."""
     excess = (count * transactions - left * right) / transactions

@@ -16,9 +16,10 @@ from basketry.counting.blocks import AnchorBlock
 from basketry.counting.inverted_index import CountingData, InvertedIndex, build_inverted_index
 from basketry.counting.similar_sets import Families
 from basketry.data.baskets import Baskets
-from basketry.kernels.compiling import fetch_add, inlined, kernel
+from basketry.kernels.compiling import inlined, kernel
 from basketry.kernels.constants import END
-from basketry.kernels.intrinsics.arrays import window
+from basketry.kernels.intrinsics.arrays import unchecked_slice
+from basketry.kernels.intrinsics.scalars import fetch_add
 from basketry.kernels.sets import Sets, group_by_key
 from basketry.kernels.threads import in_threads, spans, threads_for
 
@@ -122,7 +123,7 @@ def _find_anchors(
     for number in range(*span):
         first = sets.offsets[number]
         anchor = rank_of[sets.codes[first]]
-        for code in window(sets.codes, first + 1, sets.offsets[number + 1]):
+        for code in unchecked_slice(sets.codes, first + 1, sets.offsets[number + 1]):
             rank = rank_of[np.uint32(code)]
             is_partner[np.uint32(min(rank, anchor))] = True
             anchor = max(rank, anchor)
@@ -143,7 +144,7 @@ def _process_groups(
         group = fetch_add(groups.taken, 0, 1)
         if group >= len(groups.starts) - 1:
             return
-        numbers = window(groups.numbers, groups.starts[group], groups.starts[group + 1])
+        numbers = unchecked_slice(groups.numbers, groups.starts[group], groups.starts[group + 1])
         anchor = groups.anchors[numbers[0]]
         columns = blocks.assign_columns(sets, numbers, anchor, block)
         # The first sets are in no family, and are read one at a time.
@@ -154,7 +155,9 @@ def _process_groups(
         while index.by_item.members[first] != END:
             in_segment = totals[:, index.segment_of[index.by_item.members[first]]]
             rows = blocks.fill(index, first, columns, block)
-            _add_block_totals(sets, window(numbers, 0, alone), block, rows, wanted, in_segment)
+            _add_block_totals(
+                sets, unchecked_slice(numbers, 0, alone), block, rows, wanted, in_segment
+            )
             if alone < len(numbers):
                 similar_sets.read(sets, numbers, alone, block, rows, families, in_segment)
             first += rows

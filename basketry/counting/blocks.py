@@ -6,10 +6,11 @@ import numpy as np
 
 from basketry.arrays import Int32s, Int64s, Words
 from basketry.counting.inverted_index import InvertedIndex
-from basketry.kernels.compiling import inlined, popcount, trailing_zeros
+from basketry.kernels.compiling import inlined
 from basketry.kernels.constants import END
-from basketry.kernels.intrinsics.arrays import AHEAD, prefetch, window
-from basketry.kernels.memory import own_array
+from basketry.kernels.intrinsics.arrays import PREFETCH_DISTANCE, prefetch, unchecked_slice
+from basketry.kernels.intrinsics.scalars import popcount, trailing_zeros
+from basketry.kernels.memory import thread_zeros
 from basketry.kernels.sets import Sets
 
 # Column 0 takes the items that the group lacks.
@@ -43,13 +44,13 @@ def new_block(rank_of: Int32s, partners: int) -> AnchorBlock:
     words = max(_CELLS // 64, columns)
     return AnchorBlock(
         rank_of,
-        column_of=own_array(len(rank_of), np.int32),
-        ranks=own_array(columns, np.int32),
-        bits=own_array(words, np.uint64),
-        amounts=own_array(64 * words + _PADDING * columns, np.int64),
-        chosen=own_array(len(rank_of), np.int32),
-        holders=own_array(MAX_ROWS // 64, np.uint64),
-        marks=own_array(MAX_ROWS, np.int64),
+        column_of=thread_zeros(len(rank_of), np.int32),
+        ranks=thread_zeros(columns, np.int32),
+        bits=thread_zeros(words, np.uint64),
+        amounts=thread_zeros(64 * words + _PADDING * columns, np.int64),
+        chosen=thread_zeros(len(rank_of), np.int32),
+        holders=thread_zeros(MAX_ROWS // 64, np.uint64),
+        marks=thread_zeros(MAX_ROWS, np.int64),
     )
 
 
@@ -70,8 +71,8 @@ def column_of(block: AnchorBlock, code: int) -> int:
 
 @inlined
 def prefetch_set(sets: Sets, numbers: Int32s, current: int) -> None:
-    prefetch(sets.offsets, numbers[min(current + 2 * AHEAD, len(numbers) - 1)])
-    prefetch(sets.codes, sets.offsets[numbers[min(current + AHEAD, len(numbers) - 1)]])
+    prefetch(sets.offsets, numbers[min(current + 2 * PREFETCH_DISTANCE, len(numbers) - 1)])
+    prefetch(sets.codes, sets.offsets[numbers[min(current + PREFETCH_DISTANCE, len(numbers) - 1)]])
 
 
 @inlined
@@ -81,7 +82,7 @@ def assign_columns(sets: Sets, numbers: Int32s, anchor: int, block: AnchorBlock)
     columns = ANCHOR + 1
     for position, number in enumerate(numbers):
         prefetch_set(sets, numbers, position)
-        for code in window(sets.codes, sets.offsets[number], sets.offsets[number + 1]):
+        for code in unchecked_slice(sets.codes, sets.offsets[number], sets.offsets[number + 1]):
             if not column_of(block, code):
                 rank = block.rank_of[code]
                 block.column_of[rank], block.ranks[columns] = columns, rank
@@ -108,7 +109,7 @@ def fill(index: InvertedIndex, first: int, columns: int, block: AnchorBlock) -> 
             block.amounts[ANCHOR * height + row] = by_item.amounts[first + row]
         if columns == ANCHOR + 1:
             continue
-        soon = by_basket.starts[baskets[first + min(row + AHEAD, rows - 1)]]
+        soon = by_basket.starts[baskets[first + min(row + PREFETCH_DISTANCE, rows - 1)]]
         prefetch(by_basket.members, soon)
         prefetch(by_basket.amounts, soon)
         entry = np.uint64(by_basket.starts[baskets[first + row]])
@@ -125,10 +126,10 @@ def fill(index: InvertedIndex, first: int, columns: int, block: AnchorBlock) -> 
 def find_holders(block: AnchorBlock, length: int, rows: int) -> int:
     """Finds the rows that have all of the first `length` chosen columns, and counts them."""
     words, count = words_for(rows), 0
-    holders = window(block.holders, 0, words)
+    holders = unchecked_slice(block.holders, 0, words)
     holders[:] = ~np.uint64(0)
-    for column in window(block.chosen, 0, length):
-        bits = window(block.bits, column * words, (column + 1) * words)
+    for column in unchecked_slice(block.chosen, 0, length):
+        bits = unchecked_slice(block.bits, column * words, (column + 1) * words)
         for word in range(words):
             holders[word] &= bits[word]
     for word in range(words):
@@ -139,7 +140,7 @@ def find_holders(block: AnchorBlock, length: int, rows: int) -> int:
 @inlined
 def list_holders(block: AnchorBlock, rows: int) -> None:
     at = 0
-    for word, bits in enumerate(window(block.holders, 0, words_for(rows))):
+    for word, bits in enumerate(unchecked_slice(block.holders, 0, words_for(rows))):
         while bits:
             block.marks[np.uint64(at)] = 64 * word + trailing_zeros(bits)
             bits &= bits - np.uint64(1)
@@ -157,8 +158,8 @@ def mark_holders(block: AnchorBlock, count: int, rows: int) -> None:
     if not _is_dense(count, rows):
         list_holders(block, rows)
         return
-    for word, bits in enumerate(window(block.holders, 0, words_for(rows))):
-        masks = window(block.marks, 64 * word, 64 * word + 64)
+    for word, bits in enumerate(unchecked_slice(block.holders, 0, words_for(rows))):
+        masks = unchecked_slice(block.marks, 64 * word, 64 * word + 64)
         for row in range(64):
             masks[row] = -np.int64(bits >> np.uint64(row) & np.uint64(1))
 
@@ -166,12 +167,12 @@ def mark_holders(block: AnchorBlock, count: int, rows: int) -> None:
 @inlined
 def sum_of_holders(block: AnchorBlock, column: int, count: int, rows: int) -> int:
     height, total = height_for(rows), 0
-    amounts = window(block.amounts, column * height, (column + 1) * height)
+    amounts = unchecked_slice(block.amounts, column * height, (column + 1) * height)
     if _is_dense(count, rows):
-        masks = window(block.marks, 0, height - _PADDING)
+        masks = unchecked_slice(block.marks, 0, height - _PADDING)
         for row in range(len(masks)):
             total += amounts[row] & masks[row]
     else:
-        for row in window(block.marks, 0, count):
+        for row in unchecked_slice(block.marks, 0, count):
             total += amounts[np.uint64(row)]
     return total

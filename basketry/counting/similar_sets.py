@@ -18,10 +18,11 @@ from numba.extending import intrinsic
 from basketry.arrays import Bytes, Int32s, Int64s
 from basketry.counting import blocks
 from basketry.counting.blocks import ANCHOR, MAX_ROWS, AnchorBlock
-from basketry.kernels.compiling import inlined, leading_zeros
-from basketry.kernels.constants import GOLDEN_RATIO
-from basketry.kernels.intrinsics.arrays import window
-from basketry.kernels.memory import own_array
+from basketry.kernels.compiling import inlined
+from basketry.kernels.constants import HASH_MULTIPLIER
+from basketry.kernels.intrinsics.arrays import unchecked_slice
+from basketry.kernels.intrinsics.scalars import leading_zeros
+from basketry.kernels.memory import thread_zeros
 from basketry.kernels.sets import Sets
 
 # A table's row has the money of each extra, and then the stem's. A *pattern* has a bit by extra.
@@ -61,21 +62,21 @@ class Families(NamedTuple):
 
 def new_families(sets: int, columns: int) -> Families:
     return Families(
-        extras=own_array(_EXTRAS, np.int32),
-        uses=own_array(columns, np.int32),
-        bit_of=own_array(columns, np.uint8),
-        slots=own_array(4 * sets, np.int32),
-        keys=own_array(sets, np.int64),
-        cursors=own_array(sets, np.int32),
-        numbers=own_array(sets, np.int32),
-        family_of=own_array(sets, np.int32),
-        patterns=own_array(sets, np.uint8),
-        sorted_patterns=own_array(sets, np.uint8),
-        ends=own_array(sets, np.uint8),
-        row_patterns=own_array(MAX_ROWS, np.uint8),
-        row_amounts=own_array(MAX_ROWS * _WIDTH, np.int64),
-        table=own_array(_PATTERNS * _WIDTH, np.int64),
-        stem_amounts=own_array(_PATTERNS, np.int64),
+        extras=thread_zeros(_EXTRAS, np.int32),
+        uses=thread_zeros(columns, np.int32),
+        bit_of=thread_zeros(columns, np.uint8),
+        slots=thread_zeros(4 * sets, np.int32),
+        keys=thread_zeros(sets, np.int64),
+        cursors=thread_zeros(sets, np.int32),
+        numbers=thread_zeros(sets, np.int32),
+        family_of=thread_zeros(sets, np.int32),
+        patterns=thread_zeros(sets, np.uint8),
+        sorted_patterns=thread_zeros(sets, np.uint8),
+        ends=thread_zeros(sets, np.uint8),
+        row_patterns=thread_zeros(MAX_ROWS, np.uint8),
+        row_amounts=thread_zeros(MAX_ROWS * _WIDTH, np.int64),
+        table=thread_zeros(_PATTERNS * _WIDTH, np.int64),
+        stem_amounts=thread_zeros(_PATTERNS, np.int64),
     )
 
 
@@ -105,7 +106,9 @@ def gather(
     if len(numbers) < _MIN_GROUP:
         return len(numbers)
     _choose_extras(sets, numbers, block, columns, families)
-    cursors = window(families.cursors, 0, _find_families(sets, numbers, block, columns, families))
+    cursors = unchecked_slice(
+        families.cursors, 0, _find_families(sets, numbers, block, columns, families)
+    )
     # Each family's size becomes its place, from the back.
     alone = len(numbers)
     families.ends[:alone] = 0
@@ -135,7 +138,7 @@ def _choose_extras(
     families.bit_of[:columns] = 0
     for position in range(0, len(numbers), 1 + len(numbers) // _SAMPLED_SETS):
         number = numbers[position]
-        for code in window(sets.codes, sets.offsets[number], sets.offsets[number + 1]):
+        for code in unchecked_slice(sets.codes, sets.offsets[number], sets.offsets[number + 1]):
             families.uses[blocks.column_of(block, code)] += 1
     for extra in range(_EXTRAS):
         best = 0
@@ -156,14 +159,14 @@ def _find_families(
         blocks.prefetch_set(sets, numbers, position)
         # The key is the stem's columns side by side. A stem too long for that stays alone.
         key = key_bits = pattern = 0
-        for code in window(sets.codes, sets.offsets[number], sets.offsets[number + 1]):
+        for code in unchecked_slice(sets.codes, sets.offsets[number], sets.offsets[number + 1]):
             column = blocks.column_of(block, code)
             bit = families.bit_of[np.uint64(column)]
             is_in_key = -int((bit == 0) & (column != ANCHOR))
             key = key << (column_bits & is_in_key) | column & is_in_key
             key_bits, pattern = key_bits + (column_bits & is_in_key), pattern | bit
         key = key if key_bits < 64 else -1 - position
-        slot = np.int64(np.uint64(key) * GOLDEN_RATIO >> np.uint64(64 - slot_bits))
+        slot = np.int64(np.uint64(key) * HASH_MULTIPLIER >> np.uint64(64 - slot_bits))
         while families.slots[slot] != _NO_FAMILY and families.keys[families.slots[slot]] != key:
             slot = (slot + 1) & ((1 << slot_bits) - 1)
         if families.slots[slot] == _NO_FAMILY:
@@ -190,10 +193,13 @@ def read(
     for position in range(first, len(numbers)):
         number = numbers[position]
         if position == first or families.ends[position - 1]:
-            codes = window(sets.codes, sets.offsets[number], sets.offsets[number + 1])
+            codes = unchecked_slice(sets.codes, sets.offsets[number], sets.offsets[number + 1])
             _fill_table(codes, block, rows, families)
         pattern = int(np.int64(families.sorted_patterns[position]))
-        amounts, total = window(families.table, pattern * _WIDTH, (pattern + 1) * _WIDTH), 0
+        amounts, total = (
+            unchecked_slice(families.table, pattern * _WIDTH, (pattern + 1) * _WIDTH),
+            0,
+        )
         for cell in range(_WIDTH):
             total += amounts[cell] & -((pattern | _PATTERNS) >> cell & 1)
         totals[number] += total
@@ -221,9 +227,9 @@ def _fill_table(member: Int32s, block: AnchorBlock, rows: int, families: Familie
     blocks.list_holders(block, rows)
     families.table[:] = 0
     families.stem_amounts[:] = 0
-    for row in window(block.marks, 0, count):
+    for row in unchecked_slice(block.marks, 0, count):
         pattern, total = families.row_patterns[np.uint64(row)], 0
-        for column in window(block.chosen, 0, length):
+        for column in unchecked_slice(block.chosen, 0, length):
             total += block.amounts[np.uint64(column * height + row)]
         families.stem_amounts[pattern] += total
         _add_row(families.table, pattern, families.row_amounts, row)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from basketry.data.names import as_text_array, caseless
+from basketry.data.names import as_text_array, fold_case
 from basketry.errors import BasketryError, InvalidParameterError
 from basketry.suggestions import quote_names
 
@@ -14,11 +14,11 @@ def columns_named(columns: Sequence[str], name: str) -> list[int]:
     """The columns that have this name: exactly, or else in any letter case and spacing."""
     if exact := [at for at, column in enumerate(columns) if column == name]:
         return exact
-    *keys, key = caseless(as_text_array([*columns, name])).to_pylist()
+    *keys, key = fold_case(as_text_array([*columns, name])).to_pylist()
     return [at for at, known in enumerate(keys) if known == key]
 
 
-def columns_called(columns: Sequence[str], name: str) -> list[int]:
+def columns_by_name_or_position(columns: Sequence[str], name: str) -> list[int]:
     """The columns with this name, or else the one at this position from 1, written `3` or `#3`."""
     if matches := columns_named(columns, name):
         return matches
@@ -33,7 +33,7 @@ def find_column(
     error: type[BasketryError] = InvalidParameterError,
 ) -> int:
     """The one column with this name or position."""
-    matches = columns_called(columns, name)
+    matches = columns_by_name_or_position(columns, name)
     if len(matches) == 1:
         return matches[0]
     if matches:

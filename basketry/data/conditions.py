@@ -15,11 +15,9 @@ from numpy.typing import NDArray
 from pydantic import AfterValidator
 
 from basketry.arrays import Flags
-from basketry.data.column_names import columns_called as columns_called
-from basketry.data.column_names import columns_named as columns_named
 from basketry.data.instants import utc_offsets
 from basketry.data.lines import Column
-from basketry.data.names import as_text_array, caseless, folded
+from basketry.data.names import as_text_array, fold_case, fold_names
 from basketry.data.values import (
     CODE_OF_DIGITS,
     DATE_ORDER_ADVICE,
@@ -27,7 +25,7 @@ from basketry.data.values import (
     ColumnMark,
     DateOrder,
     is_among,
-    moments,
+    parse_datetimes,
     parse_numbers,
 )
 from basketry.errors import InvalidParameterError
@@ -187,8 +185,8 @@ def _comparable_pairs(
     """Each plausible reading of the texts, beside each of the value."""
     value_array = as_text_array([value])
     if _ISO_DATE.fullmatch(value) or _TIME.fullmatch(value):
-        bound = moments(value_array)[0]
-        readings: list[NDArray[Any]] = [bound, *moments(texts, order)]
+        bound = parse_datetimes(value_array)[0]
+        readings: list[NDArray[Any]] = [bound, *parse_datetimes(texts, order)]
         if _TIME.fullmatch(value):
             readings = [values - values.astype("datetime64[D]") for values in readings]
         elif ":" not in value:
@@ -211,16 +209,16 @@ def _same_text(texts: pa.Array, value: str, are_folded_names: bool) -> Flags:
     """If no cell is exactly the value, then quotes, spacing and letter case are ignored."""
     value_array = as_text_array([value])
     cells, wanted = (
-        (folded(texts), folded(value_array)) if are_folded_names else (texts, value_array)
+        (fold_names(texts), fold_names(value_array)) if are_folded_names else (texts, value_array)
     )
     if not (equal := pc.equal(cells, wanted[0])).true_count:
-        equal = pc.equal(caseless(texts), caseless(pc.utf8_trim(value_array, "'\""))[0])
+        equal = pc.equal(fold_case(texts), fold_case(pc.utf8_trim(value_array, "'\""))[0])
     return np.asarray(equal)
 
 
 def _match_pattern(texts: pa.Array, pattern: str) -> Flags:
     """In a pattern, `*` is any text, `|` separates alternatives, and a backslash escapes."""
-    alternatives = caseless(as_text_array(_ALTERNATIVE.findall(pattern))).to_pylist()
+    alternatives = fold_case(as_text_array(_ALTERNATIVE.findall(pattern))).to_pylist()
     expression = "|".join(
         "".join(
             ".*" if piece == "*" else f"\\x{{{ord(piece[-1]):x}}}"
@@ -228,7 +226,7 @@ def _match_pattern(texts: pa.Array, pattern: str) -> Flags:
         )
         for alternative in alternatives
     )
-    return np.asarray(pc.match_substring_regex(caseless(texts), f"^(?:{expression})$"))
+    return np.asarray(pc.match_substring_regex(fold_case(texts), f"^(?:{expression})$"))
 
 
 def _check_filters(filters: list[str]) -> list[str]:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from basketry.arrays import Flags
-from basketry.data.values import Moments
+from basketry.data.values import Datetimes
 
 _AFTER_MINUTES = (
     r"(?i)\d:\d\d(?:[.,](?P<fraction>\d*?)0*)? ?(?:[ap]m)? ?"
@@ -47,7 +47,7 @@ def utc_offsets(texts: pa.Array) -> NDArray[np.timedelta64]:
     return offsets
 
 
-def convert_time_zone(texts: pa.Array, read: Moments, time_zone: str) -> pa.Array:
+def convert_time_zone(texts: pa.Array, read: Datetimes, time_zone: str) -> pa.Array:
     """The same instants on another clock. `read` is what their own clocks show.
 
     They keep an offset, which tells apart the two hours that look alike when clocks go back.
@@ -57,7 +57,7 @@ def convert_time_zone(texts: pa.Array, read: Moments, time_zone: str) -> pa.Arra
     return iso_texts(texts, local, local - utc)
 
 
-def iso_texts(texts: pa.Array, read: Moments, offsets: NDArray[np.timedelta64]) -> pa.Array:
+def iso_texts(texts: pa.Array, read: Datetimes, offsets: NDArray[np.timedelta64]) -> pa.Array:
     """The moments in ISO form, with these offsets and the texts' own fractions of a second."""
     fractions = pc.replace_substring_regex(_time_parts(texts)[0], r"^(\d)", r".\1")
     distinct, positions = np.unique(offsets, return_inverse=True)

@@ -33,12 +33,12 @@ def _normalize(texts: pa.Array) -> pa.Array:
     return pc.ascii_trim(texts, " ")
 
 
-def caseless(texts: pa.Array) -> pa.Array:
+def fold_case(texts: pa.Array) -> pa.Array:
     """The normalised texts in lower case, whether or not they are codes."""
     return _lower_case(_normalize(texts))
 
 
-def folded(names: pa.Array) -> pa.Array:
+def fold_names(names: pa.Array) -> pa.Array:
     """Two names are one if these are equal. Case counts only in a code: a word with a digit."""
     names = _normalize(names)
     lower = _lower_case(names)
@@ -85,7 +85,7 @@ def merge_spellings(
     """
     shown = groups = all_positions = np.arange(len(spellings))
     are_integers = _are_integers(spellings)
-    if not exact and not are_integers and not (keys := folded(spellings)).equals(spellings):
+    if not exact and not are_integers and not (keys := fold_names(spellings)).equals(spellings):
         groups = pc.dictionary_encode(keys).indices.to_numpy()
         if groups[-1] + 1 < len(groups):
             shown = _commonest(groups, counts, np.asarray(pc.binary_length(spellings)))
@@ -150,7 +150,7 @@ class NameIndex:
         missing = [at for at, position in enumerate(positions) if position < 0]
         if missing and not self._exact:
             texts = as_text_array([requested[at] for at in missing])
-            for at, key in zip(missing, folded(texts).to_pylist(), strict=True):
+            for at, key in zip(missing, fold_names(texts).to_pylist(), strict=True):
                 positions[at] = self._by_key.get(key, -1)
         return positions
 
@@ -160,7 +160,7 @@ class NameIndex:
 
     @cached_property
     def _by_key(self) -> dict[str, int]:
-        keys = folded(self._names)
+        keys = fold_names(self._names)
         return self._by_spelling if keys.equals(self._names) else _positions(keys)
 
 

@@ -11,8 +11,15 @@ from basketry.data.grouping import ColumnGroups, column_name
 from basketry.data.lines import Lines
 from basketry.data.names import name_order
 from basketry.data.profile import Profile
-from basketry.data.selection import Selected
-from basketry.data.values import DATE_ORDER_ADVICE, MISSING, NO_DATE, Moments, is_among, moments
+from basketry.data.selection import SelectedLines
+from basketry.data.values import (
+    DATE_ORDER_ADVICE,
+    MISSING,
+    NO_DATE,
+    Datetimes,
+    is_among,
+    parse_datetimes,
+)
 from basketry.errors import InvalidParameterError
 from basketry.suggestions import quote_names
 
@@ -38,7 +45,9 @@ class Segments(NamedTuple):
     of_basket: Int32s
 
 
-def segments_of(selected: Selected, profile: Profile, request: str, parameter: str) -> Segments:
+def segments_of(
+    selected: SelectedLines, profile: Profile, request: str, parameter: str
+) -> Segments:
     """`request` is a column, or a column of dates and a period, as in `Date:month`."""
     lines = selected.lines
     name, period = _column_and_period(lines, request, parameter)
@@ -97,7 +106,7 @@ def _by_period(lines: Lines, name: str, period: str, parameter: str) -> ColumnGr
 def _periods(lines: Lines, name: str, period: str, parameter: str) -> Floats:
     """The number of each text's period, or NaN for a missing date."""
     texts = lines.columns[name].texts
-    readings = moments(texts, lines.date_order)
+    readings = parse_datetimes(texts, lines.date_order)
     unparsed = np.isnat(readings[0])
     if period != "hour":
         unparsed |= readings[0].astype("datetime64[D]") == NO_DATE
@@ -115,7 +124,7 @@ def _periods(lines: Lines, name: str, period: str, parameter: str) -> Floats:
     return np.where(unparsed, np.nan, first)
 
 
-def _period_numbers(dates: Moments, period: str) -> Int64s:
+def _period_numbers(dates: Datetimes, period: str) -> Int64s:
     since_1970 = dates.astype(f"datetime64[{_UNITS[period]}]").astype(np.int64)
     match period:
         case "quarter":

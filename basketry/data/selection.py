@@ -13,8 +13,8 @@ from basketry.cancellation import stop_if_abandoned
 from basketry.data import grouping
 from basketry.data.baskets import Baskets, count_items
 from basketry.data.conditions import Condition
+from basketry.data.large_baskets import outsized_hints
 from basketry.data.lines import Codes, Column, Lines
-from basketry.data.outsized import outsized_hints
 from basketry.data.parameters import Selection
 from basketry.errors import InvalidParameterError
 from basketry.hints import Hint
@@ -23,7 +23,7 @@ from basketry.hints import Hint
 _BLOCK_LINES = 1 << 16
 
 
-class Block(NamedTuple):
+class TransactionBlock(NamedTuple):
     """Consecutive selected transactions, each once whatever its weight."""
 
     # Positions among the data set's transactions.
@@ -37,7 +37,7 @@ class Block(NamedTuple):
     line_counts: Int64s
 
 
-class Selected:
+class SelectedLines:
     """The lines that a `Selection` keeps: block by block, or all at once as `baskets`."""
 
     def __init__(self, lines: Lines, selection: Selection, without: Flags | None = None) -> None:
@@ -71,7 +71,7 @@ class Selected:
             self.filter_hints.append(hint)
         return column, passes
 
-    def blocks(self, *, with_money: bool = False) -> Iterator[Block]:
+    def blocks(self, *, with_money: bool = False) -> Iterator[TransactionBlock]:
         offsets = self.lines.offsets
         cuts = np.searchsorted(offsets, range(_BLOCK_LINES, offsets[-1], _BLOCK_LINES))
         self._size_histogram = np.zeros(0, np.int64)
@@ -79,7 +79,7 @@ class Selected:
             stop_if_abandoned()
             yield self._block(first, last, with_money=with_money and bool(self.lines.money))
 
-    def _block(self, first: int, last: int, *, with_money: bool) -> Block:
+    def _block(self, first: int, last: int, *, with_money: bool) -> TransactionBlock:
         transactions, lines, counts = self._apply_filters(first, last)
 
         def cells(column: Column) -> Codes:
@@ -99,7 +99,7 @@ class Selected:
             transaction_of_line = np.repeat(np.arange(len(counts)), counts)
             transaction_of_line, items, money = _without_repeats(transaction_of_line, items, money)
             sizes = np.bincount(transaction_of_line, minlength=len(counts))
-        block = Block(transactions, sizes, items, money, lines, counts)
+        block = TransactionBlock(transactions, sizes, items, money, lines, counts)
         return self._drop_large_baskets(block) if self._selection.max_basket_size else block
 
     def _apply_filters(self, first: int, last: int) -> tuple[Int64s, Int64s, Int64s]:
@@ -119,14 +119,14 @@ class Selected:
             transactions, counts = transactions[stays], counts[stays]
         return transactions, lines, counts
 
-    def _drop_large_baskets(self, block: Block) -> Block:
+    def _drop_large_baskets(self, block: TransactionBlock) -> TransactionBlock:
         weights = None if self.lines.weights is None else self.lines.weights[block.transactions]
         seen = np.bincount(block.sizes, weights, len(self._size_histogram)).astype(np.int64)
         seen[: len(self._size_histogram)] += self._size_histogram
         self._size_histogram = seen
         stays = block.sizes <= (self._selection.max_basket_size or 0)
         kept = np.repeat(stays, block.sizes)
-        return Block(
+        return TransactionBlock(
             block.transactions[stays],
             block.sizes[stays],
             block.items[kept],
@@ -218,7 +218,7 @@ class Selected:
         count = len(self.item_names)
         return grouping.commonest_values(np.concatenate(items), np.concatenate(values), count)
 
-    def first_cells(self, column: Column, block: Block) -> Codes:
+    def first_cells(self, column: Column, block: TransactionBlock) -> Codes:
         """Each transaction's cell: that of its first selected line, or else the blank."""
         if column.per == "transaction":
             return column.codes[block.transactions]
@@ -227,7 +227,7 @@ class Selected:
         cells[filled] = self.lines.cells(column, firsts, block.transactions, filled.view(np.uint8))
         return cells
 
-    def _groups_of(self, groups: grouping.ColumnGroups, block: Block) -> Int32s:
+    def _groups_of(self, groups: grouping.ColumnGroups, block: TransactionBlock) -> Int32s:
         cells = self.lines.cells(groups.column, block.lines, block.transactions, block.line_counts)
         return groups.of_text.take(cells)
 

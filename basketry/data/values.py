@@ -19,7 +19,7 @@ DateOrder = Literal["day_first", "month_first"]
 DecimalMark = Literal["point", "comma"]
 # `unknown`: the file that `1,234` came from did not show what it means.
 ColumnMark = DecimalMark | Literal["unknown"]
-Moments: TypeAlias = NDArray[np.datetime64]
+Datetimes: TypeAlias = NDArray[np.datetime64]
 _Values = TypeVar("_Values", bound=NDArray[Any])
 
 MISSING = frozenset(["", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"])
@@ -62,7 +62,7 @@ def column_kind(texts: pa.Array) -> ColumnKind:
     if not np.isnan(parse_numbers(texts)[0]).any():
         has_codes = pc.match_substring_regex(texts, f"^(?:{CODE_OF_DIGITS})$").true_count
         return "text" if has_codes else "number"
-    return "text" if np.isnat(moments(texts)[0]).any() else "date"
+    return "text" if np.isnat(parse_datetimes(texts)[0]).any() else "date"
 
 
 def parse_numbers(texts: pa.Array, mark: ColumnMark | None = None) -> list[Floats]:
@@ -130,11 +130,11 @@ def detect_date_order(texts: pa.Array) -> DateOrder | None:
     orders: tuple[DateOrder, ...] = ("day_first", "month_first")
     # The order is in the days alone, which are far fewer than the times.
     days = pc.unique(pc.replace_substring_regex(texts, r"[T, ]+\d\d?:.*", ""))
-    better = _better_reading(*(moments(days, order)[0] for order in orders))
+    better = _better_reading(*(parse_datetimes(days, order)[0] for order in orders))
     return None if better is None else orders[better]
 
 
-def moments(texts: pa.Array, order: DateOrder | None = None) -> list[Moments]:
+def parse_datetimes(texts: pa.Array, order: DateOrder | None = None) -> list[Datetimes]:
     """The texts as `datetime64[s]`, or NaT: once, or twice if day and month may be either way.
 
     An `order` is obeyed. A moment is what the text's own clock showed, whatever its offset.
@@ -181,7 +181,7 @@ def _with_dashes(dates: pa.Array) -> pa.Array:
     return dates
 
 
-def _parse_formats(texts: pa.Array, formats: tuple[str, ...]) -> Moments:
+def _parse_formats(texts: pa.Array, formats: tuple[str, ...]) -> Datetimes:
     attempts = [pc.strptime(texts, form, "s", error_is_null=True) for form in formats]
     return np.asarray(pc.coalesce(*attempts)).copy()
 

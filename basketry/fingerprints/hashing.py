@@ -6,10 +6,10 @@ import pyarrow.compute as pc
 
 from basketry.arrays import Bytes, Int32s, Int64s, UInt32s, Words
 from basketry.data.lines import Codes, Column, Lines
-from basketry.data.names import folded
+from basketry.data.names import fold_names
 from basketry.data.profile import ColumnSummary
-from basketry.data.values import NO_DATE, Moments, moments
-from basketry.fingerprints.fingerprints import NO_DAY, Fingerprints
+from basketry.data.values import NO_DATE, Datetimes, parse_datetimes
+from basketry.fingerprints.model import NO_DAY, Fingerprints
 from basketry.kernels.compiling import inlined, kernel
 
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -20,7 +20,7 @@ def fingerprints_of(lines: Lines, date: ColumnSummary | None) -> Fingerprints:
     _hash_baskets(
         np.require(lines.offsets, np.int64, ["C", "W"]),
         np.require(lines.items, np.int32, ["C", "W"]),
-        _text_hashes(folded(lines.names)),
+        _text_hashes(fold_names(lines.names)),
         np.full(len(lines.names), -1, np.int64),
         contents,
         sketches,
@@ -43,7 +43,7 @@ def date_column(columns: list[ColumnSummary]) -> ColumnSummary | None:
     return next((each for each in columns if each.per == "transaction" and each.first), None)
 
 
-def day_numbers(dates: Moments) -> Int32s:
+def day_numbers(dates: Datetimes) -> Int32s:
     days = (dates.astype("datetime64[D]") - NO_DATE.astype("datetime64[D]")).astype(np.int64)
     return np.asarray(np.maximum(days, NO_DAY), np.int32)
 
@@ -64,7 +64,7 @@ def _key_hashes(lines: Lines, key_columns: list[str]) -> Words:
 
 
 def _days(lines: Lines, column: Column) -> Int32s:
-    days = day_numbers(moments(column.texts, lines.date_order)[0])
+    days = day_numbers(parse_datetimes(column.texts, lines.date_order)[0])
     return days.take(_first_cells(lines, column))
 
 

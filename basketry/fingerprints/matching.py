@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from basketry.arrays import Flags, Floats, Int64s, UInt32s, Words
-from basketry.fingerprints.fingerprints import NO_DAY, Fingerprints
 from basketry.fingerprints.hashing import combine_hashes
+from basketry.fingerprints.model import NO_DAY, Fingerprints
 
 NEW = -1
 

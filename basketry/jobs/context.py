@@ -13,18 +13,18 @@ from numpy.typing import NDArray
 from basketry.arrays import Arrays
 from basketry.data.lines import Lines
 from basketry.data.parameters import Selection
-from basketry.data.selection import Selected
+from basketry.data.selection import SelectedLines
 from basketry.errors import InvalidParameterError
-from basketry.fingerprints.fingerprints import Fingerprints
+from basketry.fingerprints.model import Fingerprints
 from basketry.hints import Hint
 from basketry.jobs.description import JobDescription
 from basketry.jobs.other_side import OtherFilters, other_filters
 from basketry.mining.database import ItemFacts
-from basketry.resources import Run
-from basketry.results import stored
+from basketry.resources import Resources
+from basketry.results import stored_table
 from basketry.results.storage import ResultReader, ResultWriter
-from basketry.results.stored import StoredTable
-from basketry.results.tables import TableKind
+from basketry.results.stored_table import StoredTable
+from basketry.results.tables import TableName
 from basketry.summaries import Seconds, Stage
 
 
@@ -49,9 +49,9 @@ class Parts(NamedTuple):
 
 class JobContext:
     def __init__(
-        self, job: JobDescription, storage: Storage, output: ResultWriter, run: Run
+        self, job: JobDescription, storage: Storage, output: ResultWriter, resources: Resources
     ) -> None:
-        self.job, self.storage, self.output, self.run = job, storage, output, run
+        self.job, self.storage, self.output, self.resources = job, storage, output, resources
         self.seconds = Seconds()
         # The rows in each chunk of each table that has been written.
         self.tables: dict[str, list[int]] = {}
@@ -61,7 +61,7 @@ class JobContext:
     @contextmanager
     def stage(self, stage: Stage) -> Iterator[None]:
         """Shows as the job's progress, and adds to its summary's `seconds`."""
-        self.run.report(stage, 0)
+        self.resources.report(stage, 0)
         started = time.perf_counter()
         yield
         setattr(self.seconds, stage, getattr(self.seconds, stage) + time.perf_counter() - started)
@@ -80,11 +80,11 @@ class JobContext:
         return self.job.parameters.model_copy(update={"where": self.filters.where})
 
     @cached_property
-    def selected(self) -> Selected:
+    def selected(self) -> SelectedLines:
         """The job's own selection of its data set, with its baskets made."""
         with self.stage("read"):
             try:
-                selected = Selected(self.storage.lines(self.job.dataset_id), self.selection)
+                selected = SelectedLines(self.storage.lines(self.job.dataset_id), self.selection)
                 selected.require_baskets()
             except InvalidParameterError as error:
                 if kept := self.filters.kept:
@@ -95,7 +95,7 @@ class JobContext:
                     error.change = {"keep_where": False}
                 raise
             self.hints += [*self.filters.hints, *selected.hints]
-        self.run.report("mine", 0)
+        self.resources.report("mine", 0)
         return selected
 
     @property
@@ -123,7 +123,7 @@ class JobContext:
         counts = np.zeros(len(selected.item_names), np.int64)
         counts[selected.item_positions] = selected.baskets.item_counts
         counts[selected.item_positions[list(excluded)]] = 0
-        stored.put_names(
+        stored_table.put_names(
             self.output,
             selected.item_names.take(own),
             selected.item_names.take(others),
@@ -133,9 +133,9 @@ class JobContext:
             exact=selected.lines.exact_names,
         )
 
-    def put_table(self, table: TableKind, chunks: Iterable[pa.RecordBatch], **about: Any) -> None:
+    def put_table(self, table: TableName, chunks: Iterable[pa.RecordBatch], **about: Any) -> None:
         """`about` is as for `stored.put_table`. `transactions` is by default the selection's."""
         if "transactions" not in about:
             about["transactions"] = self.selected.baskets.transactions
         with self.stage("store"):
-            self.tables[table] = stored.put_table(self.output, table, chunks, **about)
+            self.tables[table] = stored_table.put_table(self.output, table, chunks, **about)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import IO
 
-from basketry.building.dataset import Built, build
+from basketry.building.dataset import BuiltDataset, build
 from basketry.data.lines import Lines
 from basketry.data.parameters import Selection
 from basketry.data.read_options import ReadOptions
@@ -13,10 +13,10 @@ from basketry.jobs.context import JobContext
 from basketry.jobs.description import JobDescription, new_id
 from basketry.jobs.running import run_whole
 from basketry.reading.context import ReadLimits
-from basketry.resources import Run
+from basketry.resources import Resources
 from basketry.results.storage import MemoryResult
-from basketry.results.stored import StoredTable
-from basketry.results.tables import TableKind
+from basketry.results.stored_table import StoredTable
+from basketry.results.tables import TableName
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class MemoryDataset:
     # The first data set in the chain of bases that leads to this one, which may be itself.
     root_id: str
     filename: str
-    built: Built
+    built: BuiltDataset
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class MemoryJob:
     dataset: MemoryDataset
     result: MemoryResult
 
-    def table(self, kind: TableKind) -> StoredTable:
+    def table(self, kind: TableName) -> StoredTable:
         return StoredTable(self.result, self.description.id, kind, self.description.tables[kind])
 
 
@@ -55,7 +55,7 @@ def read_dataset(
 def run_job(
     kind: str,
     parameters: Selection,
-    run: Run,
+    resources: Resources,
     dataset: MemoryDataset | None = None,
     source: MemoryJob | None = None,
 ) -> MemoryJob:
@@ -76,7 +76,7 @@ def run_job(
         parameters=parameters,
     )
     result = MemoryResult()
-    context = JobContext(job, _MemoryStorage(dataset, source), result, run)
+    context = JobContext(job, _MemoryStorage(dataset, source), result, resources)
     job.result = run_whole(context)
     job.tables, job.finished_at = context.tables, datetime.now(UTC)
     job.has_fingerprints = "rules" in job.tables

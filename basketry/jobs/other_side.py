@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from basketry.data.conditions import Condition, columns_called, columns_named
+from basketry.data.column_names import columns_by_name_or_position, columns_named
+from basketry.data.conditions import Condition
 from basketry.data.parameters import OtherSide
 from basketry.data.profile import ColumnSummary, Profile
 from basketry.hints import Hint
@@ -62,7 +63,7 @@ def other_filters(job: JobDescription, source: JobDescription, columns: list[str
 
 
 def _find_column(profile: Profile, name: str) -> ColumnSummary | None:
-    found = columns_called([column.name for column in profile.columns], name)
+    found = columns_by_name_or_position([column.name for column in profile.columns], name)
     return profile.columns[found[0]] if found else None
 
 

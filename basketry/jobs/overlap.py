@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 
 from basketry.arrays import Flags, Int64s
-from basketry.data.selection import Selected
+from basketry.data.selection import SelectedLines
 from basketry.errors import InvalidParameterError, NotFoundError
-from basketry.fingerprints.fingerprints import NO_DAY, Fingerprints
 from basketry.fingerprints.hashing import date_column, day_numbers, fingerprints_of
 from basketry.fingerprints.matching import NEW, match
+from basketry.fingerprints.model import NO_DAY, Fingerprints
 from basketry.jobs.context import JobContext, Storage
 from basketry.jobs.description import JobDescription
 
@@ -35,14 +35,14 @@ def put_used_transactions(context: JobContext) -> None:
     context.output.put_array(_USED, pa.array(_selection_mask(context.selected)))
 
 
-def source_selection(context: JobContext) -> Selected | None:
+def source_selection(context: JobContext) -> SelectedLines | None:
     """The baskets that made the rules, or None if their data set has gone."""
     source = context.source
     is_same_data = source.dataset_id == context.job.dataset_id
     if is_same_data and source.parameters.selection == context.selection.selection:
         return context.selected
     try:
-        return Selected(context.storage.lines(source.dataset_id), source.parameters)
+        return SelectedLines(context.storage.lines(source.dataset_id), source.parameters)
     except NotFoundError:
         return None
 
@@ -67,7 +67,7 @@ def find_overlap(context: JobContext) -> Overlap:
     return Overlap(np.where(is_seen, origins, NEW), is_amended & is_seen)
 
 
-def _selection_mask(selected: Selected) -> Flags:
+def _selection_mask(selected: SelectedLines) -> Flags:
     is_selected = np.zeros(len(selected.lines), np.bool_)
     is_selected[selected.transactions] = True
     return is_selected

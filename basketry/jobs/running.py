@@ -18,7 +18,7 @@ def start(context: JobContext) -> Summary | Parts:
 def do_part(context: JobContext, part: Arrays) -> Arrays:
     kind = kinds()[context.job.kind]
     assert kind.do_part
-    return kind.do_part(part, context.run)
+    return kind.do_part(part, context.resources)
 
 
 def join(context: JobContext, outputs: Sequence[Arrays], seconds_spent: float) -> Summary:

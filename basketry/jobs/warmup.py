@@ -12,14 +12,14 @@ from basketry.data.baskets import Baskets
 from basketry.jobs.kinds.ladder import LadderParameters, ladder
 from basketry.jobs.kinds.mining.steps import merge, mine, split
 from basketry.kernels.constants import CODE_TYPES
-from basketry.mining.ordering import Root, order
+from basketry.mining.ordering import RequiredItems, sort_itemsets
 from basketry.mining.parameters import MiningParameters
 from basketry.mining.shards import search_shard
-from basketry.mining.tree import Tree, measured, new_nodes
-from basketry.resources import Run
+from basketry.mining.tree import Tree, compression_summary, new_nodes
+from basketry.resources import Resources
 from basketry.rules.comparison import compare
 
-_RUN = Run(threads=1, max_itemsets=100, max_rules=100)
+_RUN = Resources(threads=1, max_itemsets=100, max_rules=100)
 
 
 def _baskets() -> Baskets:
@@ -48,9 +48,11 @@ def warm_dhp_and_rules() -> None:
     _mine(algorithm="dhp", min_count=1, min_confidence=0, max_p_value=1, p_adjust="none")
     _mine(algorithm="dhp", min_count=1, as_published=True)
     _mine(algorithm="dhp", min_support=0.1, target="generators")
-    empty = Tree(new_nodes(0), np.empty((0, 2), np.int64), measured(0, 0, 0))
+    empty = Tree(new_nodes(0), np.empty((0, 2), np.int64), compression_summary(0, 0, 0))
     for kind in CODE_TYPES:
-        order(empty, Root(np.empty(0, kind), 0), np.empty(0, kind), range(1), threads=1)
+        sort_itemsets(
+            empty, RequiredItems(np.empty(0, kind), 0), np.empty(0, kind), range(1), threads=1
+        )
 
 
 def warm_tallies() -> None:

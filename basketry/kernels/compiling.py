@@ -11,11 +11,6 @@ from numba.core.types import Integer
 from numpy.typing import NDArray
 
 from basketry.kernels.cache import KernelCache
-from basketry.kernels.intrinsics.scalars import fetch_add as fetch_add
-from basketry.kernels.intrinsics.scalars import leading_zeros as leading_zeros
-from basketry.kernels.intrinsics.scalars import popcount as popcount
-from basketry.kernels.intrinsics.scalars import seldom as seldom
-from basketry.kernels.intrinsics.scalars import trailing_zeros as trailing_zeros
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -78,12 +73,12 @@ def inlined(function: _Function) -> _Function:
     )
 
 
-def called(function: _Function) -> _Function:
+def not_inlined(function: _Function) -> _Function:
     """Compile a helper without forcing it inline, as suits a long one. Python must not call it."""
     return _compile(function, no_cpython_wrapper=True, pipeline_class=_HelperCompiler)
 
 
-def slicer(function: _Function) -> _Function:
+def returns_view(function: _Function) -> _Function:
     """Compile a helper that returns an array view, which needs Numba itself to inline it."""
     return _compile(function, inline="always")
 

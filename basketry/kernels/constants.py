@@ -3,7 +3,7 @@
 import numpy as np
 
 # The multiplier of Fibonacci hashing.
-GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 # Stands for a dropped item, and ends each row, so that a loop over a row needs no length.
 END = np.iinfo(np.int32).max
 # Keeps a column of a chunk near 1 MiB, the size that Redis takes fastest.

@@ -11,8 +11,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from basketry.arrays import Bytes, Words
-from basketry.kernels.compiling import inlined, kernel, read_only, trailing_zeros
-from basketry.kernels.sets import Sets, concatenate, sets_of, summed
+from basketry.kernels.compiling import inlined, kernel, read_only
+from basketry.kernels.intrinsics.scalars import trailing_zeros
+from basketry.kernels.sets import Sets, concatenate, sets_of, sum_item_weights
 
 # Packing needs the other three bits of a word.
 MASK_ITEMS = 61
@@ -22,7 +23,7 @@ _ONE = np.uint64(1)
 
 
 def masks_of(column: pa.ListArray) -> Words:
-    return summed([column], _BITS).view(np.uint64)
+    return sum_item_weights([column], _BITS).view(np.uint64)
 
 
 def codes_of(masks: Words) -> Bytes:

@@ -14,13 +14,13 @@ _Struct = TypeVar("_Struct")
 _MARGIN_BYTES = 128
 
 
-def scratch(length: int, dtype: DTypeLike) -> NDArray[Any]:
+def thread_empty(length: int, dtype: DTypeLike) -> NDArray[Any]:
     """An uninitialised array for one thread."""
     margin = ceil(_MARGIN_BYTES / np.dtype(dtype).itemsize)
     return np.empty(length + 2 * margin, dtype)[margin:-margin]
 
 
-def own_array(length: int, dtype: DTypeLike) -> NDArray[Any]:
+def thread_zeros(length: int, dtype: DTypeLike) -> NDArray[Any]:
     """An array of zeros for one thread."""
     margin = ceil(_MARGIN_BYTES / np.dtype(dtype).itemsize)
     return np.zeros(length + 2 * margin, dtype)[margin:-margin]
@@ -31,10 +31,10 @@ def _dtype(*fields: str) -> np.dtype[np.void]:
     return np.dtype([(field, np.int64) for field in fields], align=True)
 
 
-def structs(
+def new_records(
     record_type: type[_Struct],
     length: int,
-    allocate: Callable[[int, DTypeLike], NDArray[Any]] = own_array,
+    allocate: Callable[[int, DTypeLike], NDArray[Any]] = thread_zeros,
 ) -> list[_Struct]:
     """An array of records. Kernels index it like a list, and get records by reference."""
     return cast(list[_Struct], allocate(length, _dtype(*record_type.__annotations__)))

@@ -12,7 +12,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from basketry.arrays import Bytes, Int32s, Words
-from basketry.kernels.compiling import inlined, kernel, leading_zeros
+from basketry.kernels.compiling import inlined, kernel
+from basketry.kernels.intrinsics.scalars import leading_zeros
 from basketry.kernels.intrinsics.unaligned import load_word, store_word
 from basketry.kernels.masks import MASK_ITEMS, write_codes
 from basketry.kernels.sets import Sets

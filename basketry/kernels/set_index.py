@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.arrays import Int32s
-from basketry.kernels.compiling import inlined, kernel, leading_zeros
-from basketry.kernels.constants import GOLDEN_RATIO
-from basketry.kernels.intrinsics.arrays import window
+from basketry.kernels.compiling import inlined, kernel
+from basketry.kernels.constants import HASH_MULTIPLIER
+from basketry.kernels.intrinsics.arrays import unchecked_slice
+from basketry.kernels.intrinsics.scalars import leading_zeros
 from basketry.kernels.sets import Sets, items_of
 
 NOT_FOUND = -1
@@ -62,7 +63,7 @@ def _head(sets: Sets, count: int) -> Sets:
 def _hash_slot(index: SetIndex, items: Int32s) -> int:
     mixed = np.uint64(len(items))
     for item in items:
-        mixed = (mixed + np.uint64(item) ^ mixed >> np.uint64(29)) * GOLDEN_RATIO
+        mixed = (mixed + np.uint64(item) ^ mixed >> np.uint64(29)) * HASH_MULTIPLIER
     return int(np.int64(mixed >> np.uint64(leading_zeros(len(index.slots) - 1))))
 
 
@@ -125,7 +126,7 @@ def _merge(left: Sets, right: Sets, unions: Sets, numbers: Int32s) -> None:
 def _keep_distinct(sets: Sets, index: SetIndex, numbers: Int32s) -> int:
     kept, total = index.sets, 0
     for number in range(len(numbers)):
-        codes = window(sets.codes, sets.offsets[number], sets.offsets[number + 1])
+        codes = unchecked_slice(sets.codes, sets.offsets[number], sets.offsets[number + 1])
         slot = _probe(index, codes)
         if index.slots[slot] == NOT_FOUND:
             for position, code in enumerate(codes):

@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from basketry.arrays import Flags, Int32s, Int64s
-from basketry.kernels.compiling import inlined, kernel, slicer
+from basketry.kernels.compiling import inlined, kernel, returns_view
 
 
 class Sets(NamedTuple):
@@ -43,12 +43,12 @@ def concatenate(parts: Sequence[Sets]) -> Sets:
     return Sets(np.concatenate(offsets), np.concatenate(codes, dtype=np.int32))
 
 
-@slicer
+@returns_view
 def items_of(sets: Sets, number: int) -> Int32s:
     return sets.codes[sets.offsets[number] : sets.offsets[number + 1]]
 
 
-@slicer
+@returns_view
 def without(items: Int32s, position: int, buffer: Int32s) -> Int32s:
     """The items except the one at `position`, written to the start of `buffer`."""
     for kept in range(len(items) - 1):
@@ -56,7 +56,7 @@ def without(items: Int32s, position: int, buffer: Int32s) -> Int32s:
     return buffer[: len(items) - 1]
 
 
-def summed(columns: list[pa.ListArray], weights: Int64s) -> Int64s:
+def sum_item_weights(columns: list[pa.ListArray], weights: Int64s) -> Int64s:
     """For each row, the sum of the weights of its items in all these columns."""
     sums = np.zeros(len(columns[0]), np.int64)
     for column in columns:
@@ -73,7 +73,7 @@ def _add_weights(sets: Sets, weights: Int64s, sums: Int64s) -> None:
         sums[row] += total
 
 
-def within_quota(columns: list[pa.ListArray], quotas: Int64s) -> Flags:
+def select_within_quota(columns: list[pa.ListArray], quotas: Int64s) -> Flags:
     """Selects rows in order while all their items have quota left. Decrements `quotas`."""
     taken = np.zeros(len(columns[0]), np.bool_)
     _select_within_quota(sets_of(columns[0]), sets_of(columns[-1]), len(columns) > 1, quotas, taken)

@@ -11,8 +11,8 @@ from basketry.kernels.intrinsics.unaligned import BLOCK_BYTES
 from basketry.kernels.masks import codes_of, masks_of
 from basketry.kernels.packing import pack, pack_masks, unpack, unpack_masks
 from basketry.kernels.set_index import distinct
-from basketry.kernels.sets import concatenate, sets_of, summed, within_quota
-from basketry.kernels.spelling import LISTED, spell
+from basketry.kernels.sets import concatenate, select_within_quota, sets_of, sum_item_weights
+from basketry.kernels.text_rows import LISTED, write_rows
 
 _ITEMS = 14
 
@@ -26,8 +26,8 @@ def warm_up() -> None:
     for kind in CODE_TYPES:
         column = pa.ListArray.from_arrays(offsets, codes.ravel().astype(kind))
         unpack(pack(sets_of(column)), codes.size)
-        summed([column], np.ones(_ITEMS, np.int64))
-        within_quota([column], np.ones(_ITEMS, np.int64))
-        spell(steps, *table, picks, np.zeros(1, kind), 0, np.empty(BLOCK_BYTES, np.uint8))
+        sum_item_weights([column], np.ones(_ITEMS, np.int64))
+        select_within_quota([column], np.ones(_ITEMS, np.int64))
+        write_rows(steps, *table, picks, np.zeros(1, kind), 0, np.empty(BLOCK_BYTES, np.uint8))
     distinct(concatenate([sets_of(column)]))
     codes_of(unpack_masks(pack_masks(read_only(masks_of(column))), len(column)))

@@ -6,7 +6,7 @@ from basketry.arrays import Flags, Int32s, Int64s, offsets_of
 from basketry.counting import CountingData, count_sets
 from basketry.data.baskets import Baskets
 from basketry.kernels.compiling import kernel
-from basketry.kernels.memory import own_array
+from basketry.kernels.memory import thread_zeros
 from basketry.kernels.set_index import NOT_FOUND, SetIndex, find, index_sets
 from basketry.kernels.sets import Sets, items_of, without
 from basketry.kernels.threads import in_threads, spans, threads_for
@@ -26,7 +26,7 @@ def condense(found: OrderedSets, target: int, is_required: Flags, threads: int) 
     threads = threads_for(8 * len(index.sets.codes), threads)
 
     def reject_in(span: tuple[int, int]) -> None:
-        _reject(index, counts, target, is_required, keep, own_array(longest, np.int32), *span)
+        _reject(index, counts, target, is_required, keep, thread_zeros(longest, np.int32), *span)
 
     in_threads(reject_in, spans(len(keep), 4 * threads), threads)
     return found.where(keep)

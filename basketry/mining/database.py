@@ -10,7 +10,7 @@ from basketry.data.baskets import Baskets, count_items
 from basketry.data.names import NameIndex
 from basketry.errors import UnknownItemError
 from basketry.hints import Hint
-from basketry.kernels.sets import list_column, summed
+from basketry.kernels.sets import list_column, sum_item_weights
 from basketry.mining.parameters import MiningParameters
 
 NO_GROUP = -1
@@ -124,7 +124,7 @@ def narrowed_database(baskets: Baskets, constraints: Constraints) -> Database:
 def _baskets_containing(baskets: Baskets, wanted: Int64s, how_many: int) -> Baskets:
     is_wanted = np.zeros(len(baskets.names), np.int64)
     is_wanted[wanted] = 1
-    keep = summed([list_column(baskets.offsets, baskets.items)], is_wanted) == how_many
+    keep = sum_item_weights([list_column(baskets.offsets, baskets.items)], is_wanted) == how_many
     lengths = np.diff(baskets.offsets)
     items = baskets.items[np.repeat(keep, lengths)]
     sizes, weights = lengths[keep], None if baskets.weights is None else baskets.weights[keep]

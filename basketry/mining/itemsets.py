@@ -13,13 +13,13 @@ from basketry.mining.condense import condense, keep_true_generators
 from basketry.mining.database import ItemFacts, constraints_of, narrowed_database
 from basketry.mining.dhp.miner import dhp_tree
 from basketry.mining.ordered_sets import OrderedSets, code_type
-from basketry.mining.ordering import Root, order
+from basketry.mining.ordering import RequiredItems, sort_itemsets
 from basketry.mining.parameters import Algorithm, MiningParameters
-from basketry.mining.rows import Rows, encode_rows
+from basketry.mining.rows import RankedRows, encode_rows
 from basketry.mining.summary import Compression
 from basketry.mining.tree import CLOSED, FREQUENT, GENERATORS, MAXIMAL, TARGETS, Bounds, Tree
 from basketry.mining.vbm.miner import Search
-from basketry.resources import Run
+from basketry.resources import Resources
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,14 @@ def _algorithm_for(parameters: MiningParameters) -> Algorithm:
 
 class Miner:
     def __init__(
-        self, baskets: Baskets, parameters: MiningParameters, run: Run, facts: ItemFacts
+        self, baskets: Baskets, parameters: MiningParameters, resources: Resources, facts: ItemFacts
     ) -> None:
-        self.baskets, self.parameters, self.run, self._facts = baskets, parameters, run, facts
+        self.baskets, self.parameters, self.resources, self._facts = (
+            baskets,
+            parameters,
+            resources,
+            facts,
+        )
         self.constraints = constraints_of(baskets, parameters, facts)
         self.database = narrowed_database(baskets, self.constraints)
         self.target = TARGETS[parameters.target]
@@ -51,9 +56,9 @@ class Miner:
         # The items that need a code even if they are in no itemset.
         self.extra_items: Int64s = self.database.required
 
-    def varied(self, **parameters: object) -> "Miner":
+    def with_parameters(self, **parameters: object) -> "Miner":
         changed = self.parameters.model_copy(update=parameters)
-        return Miner(self.baskets, changed, self.run, self._facts)
+        return Miner(self.baskets, changed, self.resources, self._facts)
 
     @property
     def min_count(self) -> int:
@@ -74,7 +79,7 @@ class Miner:
             shortest -= 1
         elif self._is_condensed_afterwards:
             longest += 1
-        return Bounds(self.target, min_count, shortest, longest, self.run.max_itemsets)
+        return Bounds(self.target, min_count, shortest, longest, self.resources.max_itemsets)
 
     def find(self, bounds: Bounds) -> Itemsets:
         return self.finish(self._tree(bounds), bounds)
@@ -88,28 +93,30 @@ class Miner:
 
     def _tree(self, bounds: Bounds) -> Tree:
         if self.algorithm == "vbm":
-            return self.search(bounds).tree(self.run)
+            return self.search(bounds).tree(self.resources)
         database, as_published = self.database, self.parameters.as_published
         items = len(database.ranked) if as_published else database.frequent(bounds.min_count)
-        return dhp_tree(*self._rows(items), bounds, self.run, as_published=as_published)
+        return dhp_tree(*self._rows(items), bounds, self.resources, as_published=as_published)
 
-    def _rows(self, items: int) -> tuple[Rows, Int64s]:
+    def _rows(self, items: int) -> tuple[RankedRows, Int64s]:
         """The baskets with only this many of the commonest items, and those items' counts."""
         database, merge = self.database, not self.parameters.as_published
-        rows = encode_rows(database.baskets, database.ranked[:items], self.run.threads, merge=merge)
+        rows = encode_rows(
+            database.baskets, database.ranked[:items], self.resources.threads, merge=merge
+        )
         return rows, database.counts[:items]
 
     def finish(self, tree: Tree, bounds: Bounds) -> Itemsets:
-        database, threads = self.database, self.run.threads
+        database, threads = self.database, self.resources.threads
         frequent = database.frequent(bounds.min_count)
         has_code = np.zeros(len(self.baskets.names), np.bool_)
         has_code[database.ranked[:frequent]] = has_code[self.extra_items] = True
         items = has_code.nonzero()[0]
         code_of = np.empty(len(self.baskets.names), code_type(len(items)))
         code_of[items] = np.arange(len(items))
-        root = Root(code_of[database.required], self._root_count(bounds))
+        root = RequiredItems(code_of[database.required], self._root_count(bounds))
         counts = range(bounds.min_count, int(database.counts.max(initial=0)) + 1)
-        sets = order(tree, root, code_of[database.ranked[:frequent]], counts, threads)
+        sets = sort_itemsets(tree, root, code_of[database.ranked[:frequent]], counts, threads)
         if bounds.top:
             # Beyond these, the search has left gaps.
             sets = sets.head(bounds.top)

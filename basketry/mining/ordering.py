@@ -18,7 +18,7 @@ from basketry.arrays import Int32s, Int64s, Words, offsets_of, ranges
 from basketry.kernels.compiling import inlined, kernel
 from basketry.kernels.intrinsics.arrays import LANES, insert_in_lanes, prefetch
 from basketry.kernels.masks import MASK_ITEMS
-from basketry.kernels.memory import own_array
+from basketry.kernels.memory import thread_zeros
 from basketry.kernels.threads import in_threads, threads_for
 from basketry.mining.ordered_sets import OrderedSets
 from basketry.mining.rows import BLOCK, sort_into
@@ -35,7 +35,7 @@ _FEW_COUNTS = 1 << 16
 _COUNTS_PER_NODE = 4
 
 
-class Root(NamedTuple):
+class RequiredItems(NamedTuple):
     """The items that every set holds, and their count, or 0 if they are not an itemset to list."""
 
     codes: np.ndarray
@@ -64,7 +64,9 @@ class _SortedRuns(NamedTuple):
     sizes: Int64s
 
 
-def order(tree: Tree, root: Root, code_of: np.ndarray, counts: range, threads: int) -> OrderedSets:
+def sort_itemsets(
+    tree: Tree, root: RequiredItems, code_of: np.ndarray, counts: range, threads: int
+) -> OrderedSets:
     """`code_of` maps ranks to codes, and every node's count is within `counts`."""
     nodes, branches = tree.nodes, tree.branches
     if not _counts_are_sparse(counts, branches):
@@ -91,7 +93,12 @@ def _compact(nodes: Int32s, branches: Int64s) -> tuple[Int32s, Int64s]:
 
 
 def _counting_sort(
-    nodes: Int32s, branches: Int64s, root: Root, code_of: np.ndarray, counts: range, threads: int
+    nodes: Int32s,
+    branches: Int64s,
+    root: RequiredItems,
+    code_of: np.ndarray,
+    counts: range,
+    threads: int,
 ) -> OrderedSets:
     longest, itemsets = _measure_tree(nodes, branches, counts, threads)
     buckets = _Buckets(counts.stop, offsets_of(longest))
@@ -153,7 +160,7 @@ def _measure_tree(
 
 
 def _new_stack() -> Int64s:
-    return own_array(_MOST_EXTENSIONS, np.int64)
+    return thread_zeros(_MOST_EXTENSIONS, np.int64)
 
 
 def _split_branches(sizes: Int64s, threads: int) -> list[slice]:
@@ -180,19 +187,19 @@ class _CurrentSet(NamedTuple):
     stops: Int64s
 
 
-def _new_path(root: Root, code_of: np.ndarray) -> _CurrentSet:
+def _new_path(root: RequiredItems, code_of: np.ndarray) -> _CurrentSet:
     length = len(root.codes)
-    codes = own_array(length + len(code_of) + BLOCK, np.int32)
-    ancestors = own_array((length + LANES + 1) * LANES, code_of.dtype)
+    codes = thread_zeros(length + len(code_of) + BLOCK, np.int32)
+    ancestors = thread_zeros((length + LANES + 1) * LANES, code_of.dtype)
     codes[:length] = ancestors[length * LANES :][:length] = root.codes
-    masks = own_array(len(codes), np.uint64)
+    masks = thread_zeros(len(codes), np.uint64)
     masks[length] = _root_mask(root)
     return _CurrentSet(
-        length, codes, ancestors, masks, own_array(len(code_of) + 2, np.int64), _new_stack()
+        length, codes, ancestors, masks, thread_zeros(len(code_of) + 2, np.int64), _new_stack()
     )
 
 
-def _root_mask(root: Root) -> int:
+def _root_mask(root: RequiredItems) -> int:
     return sum(1 << code for code in root.codes.tolist() if code < MASK_ITEMS)
 
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from basketry.arrays import Flags, Int32s, Int64s, Words
 from basketry.data.baskets import Baskets
-from basketry.kernels.compiling import called, inlined, kernel
-from basketry.kernels.constants import END, GOLDEN_RATIO
-from basketry.kernels.intrinsics.arrays import AHEAD, prefetch
+from basketry.kernels.compiling import inlined, kernel, not_inlined
+from basketry.kernels.constants import END, HASH_MULTIPLIER
+from basketry.kernels.intrinsics.arrays import PREFETCH_DISTANCE, prefetch
 from basketry.kernels.intrinsics.scalars import leading_zeros, popcount, trailing_zeros
 from basketry.kernels.intrinsics.simd import (
     gather,
@@ -18,7 +18,7 @@ from basketry.kernels.intrinsics.simd import (
     sort_lanes,
     store,
 )
-from basketry.kernels.memory import own_array, scratch
+from basketry.kernels.memory import thread_empty, thread_zeros
 from basketry.kernels.threads import in_threads, spans, threads_for
 
 # A row's key has a bit for each of the commonest items, from the top bit down. The lowest bit
@@ -37,7 +37,7 @@ _STEPS_PER_ROW = 4
 _ROWS_PER_SORT = 1 << 17
 
 
-class Rows(NamedTuple):
+class RankedRows(NamedTuple):
     """Row `i` stands for `weights[i]` transactions, and is `items[starts[i]:stops[i]]`, then END.
 
     An item is its rank, 0 being the commonest, and ranks ascend within a row.
@@ -49,7 +49,9 @@ class Rows(NamedTuple):
     weights: Int64s
 
 
-def encode_rows(baskets: Baskets, ranked: Int64s, threads: int, *, merge: bool = True) -> Rows:
+def encode_rows(
+    baskets: Baskets, ranked: Int64s, threads: int, *, merge: bool = True
+) -> RankedRows:
     """The baskets' items among `ranked`. Without `merge`, a row for each basket, in file order."""
     rank_of = np.full(len(baskets.item_counts), END, np.int32)
     rank_of[ranked] = np.arange(len(ranked))
@@ -76,10 +78,10 @@ def encode_rows(baskets: Baskets, ranked: Int64s, threads: int, *, merge: bool =
     starts = np.empty(len(keys) + 1, np.int64)
     _find_row_starts(baskets.offsets, keys, sources, starts)
     items = np.empty(starts[-1] + BLOCK, np.int32)
-    rows = Rows(starts[:-1], np.empty(len(keys), np.int64), items, weights)
+    rows = RankedRows(starts[:-1], np.empty(len(keys), np.int64), items, weights)
 
     def fill(span: tuple[int, int]) -> None:
-        unkeyed = own_array(len(ranked) + BLOCK, np.int32)
+        unkeyed = thread_zeros(len(ranked) + BLOCK, np.int32)
         _fill_rows(baskets.offsets, baskets.items, rank_of, keys, sources, rows, span, unkeyed)
 
     threads = threads_for(4 * len(items), threads)
@@ -87,17 +89,17 @@ def encode_rows(baskets: Baskets, ranked: Int64s, threads: int, *, merge: bool =
     return rows
 
 
-def row_spans(rows: Rows, pieces: int) -> list[tuple[int, int]]:
+def row_spans(rows: RankedRows, pieces: int) -> list[tuple[int, int]]:
     """Ranges of rows with about equal numbers of items."""
     cuts = np.searchsorted(rows.starts, spans(len(rows.items), pieces))
     return [(int(start), int(stop)) for start, stop in cuts]
 
 
-def some_rows(rows: Rows, chosen: Int64s | Flags | slice) -> Rows:
-    return Rows(rows.starts[chosen], rows.stops[chosen], rows.items, rows.weights[chosen])
+def select_rows(rows: RankedRows, chosen: Int64s | Flags | slice) -> RankedRows:
+    return RankedRows(rows.starts[chosen], rows.stops[chosen], rows.items, rows.weights[chosen])
 
 
-def longest_row(rows: Rows) -> int:
+def longest_row(rows: RankedRows) -> int:
     return int((rows.stops - rows.starts).max(initial=0))
 
 
@@ -116,7 +118,7 @@ def _sort_rows(piece: slice, keys: Words, weights: Int64s, sources: Int64s) -> N
 
 
 def merge_table(rows: int) -> Int32s:
-    return scratch(4 * rows + 4, np.int32)
+    return thread_empty(4 * rows + 4, np.int32)
 
 
 @inlined
@@ -137,7 +139,7 @@ def merge_equal(keys: Words, weights: Int64s, sources: Int64s, table: Int32s) ->
         if key == 0:
             continue
         if not key & _HAS_UNKEYED:
-            slot = np.int64((key ^ key >> np.uint64(32)) * GOLDEN_RATIO >> np.uint64(64 - bits))
+            slot = np.int64((key ^ key >> np.uint64(32)) * HASH_MULTIPLIER >> np.uint64(64 - bits))
             while table[slot] >= 0 and keys[table[slot]] != key:
                 slot = (slot + 1) & ((1 << bits) - 1)
             if table[slot] >= 0:
@@ -212,7 +214,7 @@ def sort_into(values: Int32s, length: int, target: np.ndarray) -> None:
         target[np.uint32(smaller)] = value
 
 
-@called
+@not_inlined
 def _shell_sort(values: Int32s, target: np.ndarray) -> None:
     for position, value in enumerate(values):
         target[position] = value
@@ -234,15 +236,15 @@ def _fill_rows(
     rank_of: Int32s,
     keys: Words,
     sources: Int64s,
-    rows: Rows,
+    rows: RankedRows,
     span: tuple[int, int],
     unkeyed: Int32s,
 ) -> None:
     # A block must not be written over another thread's rows.
     last_block = rows.starts[span[1] - 1] - BLOCK if span[0] < span[1] else 0
     for row in range(*span):
-        prefetch(offsets, sources[min(row + 2 * AHEAD, span[1] - 1)])
-        upcoming = offsets[sources[min(row + AHEAD, span[1] - 1)]]
+        prefetch(offsets, sources[min(row + 2 * PREFETCH_DISTANCE, span[1] - 1)])
+        upcoming = offsets[sources[min(row + PREFETCH_DISTANCE, span[1] - 1)]]
         prefetch(items, upcoming)
         prefetch(items, upcoming + BLOCK)
         at, first, stop = rows.starts[row], offsets[sources[row]], offsets[sources[row] + 1]

@@ -9,11 +9,11 @@ from basketry.arrays import Arrays, Flags, Int32s, Int64s, offsets_of
 from basketry.kernels.compiling import kernel
 from basketry.kernels.constants import END
 from basketry.mining.ordering import count_itemsets
-from basketry.mining.rows import BLOCK, Rows, some_rows
+from basketry.mining.rows import BLOCK, RankedRows, select_rows
 from basketry.mining.summary import Compression
-from basketry.mining.tree import NODE_COLUMNS, Bounds, OverBudgetError, Tree, measured
+from basketry.mining.tree import NODE_COLUMNS, Bounds, OverBudgetError, Tree, compression_summary
 from basketry.mining.vbm.miner import Search
-from basketry.resources import Run
+from basketry.resources import Resources
 
 
 def split_search(search: Search, shards: int) -> Iterator[Arrays]:
@@ -31,12 +31,12 @@ def split_search(search: Search, shards: int) -> Iterator[Arrays]:
         }
 
 
-def _rows_for(rows: Rows, is_task: Flags, whole_rows: bool) -> Rows:
+def _rows_for(rows: RankedRows, is_task: Flags, whole_rows: bool) -> RankedRows:
     lengths = np.empty(len(rows.weights), np.int64)
     _needed_lengths(rows, is_task, whole_rows, lengths)
-    needed = some_rows(rows._replace(stops=rows.starts + lengths), lengths > 0)
+    needed = select_rows(rows._replace(stops=rows.starts + lengths), lengths > 0)
     offsets = offsets_of(needed.stops - needed.starts + 1)
-    packed = Rows(
+    packed = RankedRows(
         offsets[:-1], offsets[1:] - 1, np.full(offsets[-1] + BLOCK, END, np.int32), needed.weights
     )
     _copy_items(needed, packed)
@@ -44,7 +44,7 @@ def _rows_for(rows: Rows, is_task: Flags, whole_rows: bool) -> Rows:
 
 
 @kernel
-def _needed_lengths(rows: Rows, is_task: Flags, whole_rows: bool, lengths: Int64s) -> None:
+def _needed_lengths(rows: RankedRows, is_task: Flags, whole_rows: bool, lengths: Int64s) -> None:
     for row in range(len(lengths)):
         items = rows.items[rows.starts[row] : rows.stops[row]]
         length = len(items)
@@ -54,19 +54,22 @@ def _needed_lengths(rows: Rows, is_task: Flags, whole_rows: bool, lengths: Int64
 
 
 @kernel
-def _copy_items(source: Rows, target: Rows) -> None:
+def _copy_items(source: RankedRows, target: RankedRows) -> None:
     for row in range(len(source.starts)):
         for offset, item in enumerate(source.items[source.starts[row] : source.stops[row]]):
             target.items[target.starts[row] + offset] = item
 
 
-def search_shard(shard: Arrays, run: Run) -> Arrays:
+def search_shard(shard: Arrays, resources: Resources) -> Arrays:
     """A shard that passes the limit only returns a flag. The merge step raises the error."""
     shard = {name: np.require(array, requirements=["C", "W"]) for name, array in shard.items()}
-    rows, bounds = Rows(*(shard[name] for name in Rows._fields)), Bounds(*shard["bounds"].tolist())
+    rows, bounds = (
+        RankedRows(*(shard[name] for name in RankedRows._fields)),
+        Bounds(*shard["bounds"].tolist()),
+    )
     search = Search(rows, shard["counts"], int(shard["transactions"][0]), bounds, shard["tasks"])
     try:
-        tree = search.tree(run)
+        tree = search.tree(resources)
     except OverBudgetError:
         return {"over_budget": np.ones(1, np.bool_)}
     branches: list[Int32s] = [tree.nodes[start:stop].ravel() for start, stop in tree.branches]
@@ -78,7 +81,7 @@ def search_shard(shard: Arrays, run: Run) -> Arrays:
     }
 
 
-def joined_tree(parts: Sequence[Arrays], budget: int) -> Tree:
+def merge_shards(parts: Sequence[Arrays], budget: int) -> Tree:
     if any("over_budget" in part for part in parts):
         raise OverBudgetError
     nodes, sizes, tasks = (
@@ -95,7 +98,9 @@ def joined_tree(parts: Sequence[Arrays], budget: int) -> Tree:
     return Tree(
         nodes,
         branches,
-        measured(total["uncompressed_bytes"], total["compressed_bytes"], peak, **details),
+        compression_summary(
+            total["uncompressed_bytes"], total["compressed_bytes"], peak, **details
+        ),
     )
 
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from basketry.arrays import Flags, Int32s, Int64s
 from basketry.data.baskets import Baskets
-from basketry.kernels.compiling import called, inlined
+from basketry.kernels.compiling import inlined, not_inlined
 from basketry.kernels.intrinsics.simd import BLOCK_WORDS
-from basketry.kernels.memory import own_array, structs
+from basketry.kernels.memory import new_records, thread_zeros
 from basketry.kernels.set_index import NOT_FOUND, SetIndex, find, index_sets
 from basketry.kernels.sets import Sets, concatenate
-from basketry.mining.rows import encode_rows, some_rows
-from basketry.mining.vbm.layout import build_whole, new_layout, widest
+from basketry.mining.rows import encode_rows, select_rows
+from basketry.mining.vbm.bit_planes import build_vectors_for_all_rows, max_vector_words, new_layout
 from basketry.mining.vbm.occurrences import (
     ROW_START,
     WEIGHT,
@@ -24,7 +24,7 @@ from basketry.mining.vbm.occurrences import (
     find_occurrences,
     prefetch_row,
 )
-from basketry.mining.vbm.vectors import Arena, Usage, Vector, intersect, joint_count, new_arena
+from basketry.mining.vbm.vectors import Arena, ArenaState, Vector, intersect, joint_count, new_arena
 
 # The commonest items get vectors, in at most this many words or one per entry of the rows.
 _VECTOR_WORDS = 1 << 22
@@ -68,13 +68,15 @@ def new_counters(
     by_rank = np.argsort(-counts, kind="stable")
     counts, present = counts[by_rank], by_rank[: np.count_nonzero(counts)]
     rows = encode_rows(baskets, items[present], threads)
-    width = widest(len(rows.weights), int(rows.weights.sum()))
+    width = max_vector_words(len(rows.weights), int(rows.weights.sum()))
     worth_a_vector = int(np.count_nonzero(counts * _WORDS_PER_ROW >= width))
     dense = min(worth_a_vector, max(_VECTOR_WORDS, len(rows.items)) // width)
     arena = new_arena((dense + 1 + _SCRATCH_WIDTHS * threads) * width, width)
-    vectors = structs(Vector, dense)
-    build_whole(rows, counts[:dense], new_layout(width), arena, vectors, to_the_bit=False)
-    sparse = rows if dense < len(present) else some_rows(rows, slice(0))
+    vectors = new_records(Vector, dense)
+    build_vectors_for_all_rows(
+        rows, counts[:dense], new_layout(width), arena, vectors, to_the_bit=False
+    )
+    sparse = rows if dense < len(present) else select_rows(rows, slice(0))
     occurrences = find_occurrences(sparse, len(items), threads, whole_rows=False)
     shared = (
         index_sets(known),
@@ -87,14 +89,17 @@ def new_counters(
     )
 
     def thread_arena(thread: int) -> Arena:
-        usage = structs(Usage, 1)
+        usage = new_records(ArenaState, 1)
         usage[0] = arena.usage[0]
         cast(np.ndarray, usage)["top"] = (dense + 1 + _SCRATCH_WIDTHS * thread) * width
         return arena._replace(usage=usage)
 
     return [
         SubsetCounter(
-            *shared, thread_arena(thread), structs(Vector, 2), own_array(len(items), np.bool_)
+            *shared,
+            thread_arena(thread),
+            new_records(Vector, 2),
+            thread_zeros(len(items), np.bool_),
         )
         for thread in range(threads)
     ]
@@ -109,7 +114,7 @@ def count_of(counter: SubsetCounter, codes: Int32s) -> int:
     return _count_in_data(counter, codes)
 
 
-@called
+@not_inlined
 def _count_in_data(counter: SubsetCounter, codes: Int32s) -> int:
     rarest = 0
     for code in codes:

@@ -10,9 +10,9 @@ _LARGEST_NUMBER = 10**300
 _ADVICE_SECONDS = 1.5
 
 
-def itemsets_if_few(miner: Miner, min_count: int, deadline: float | None = None) -> int | None:
+def count_within_limit(miner: Miner, min_count: int, deadline: float | None = None) -> int | None:
     """The number of frequent itemsets, if it is within the limit and is found quickly."""
-    limit, deadline = miner.run.max_itemsets, deadline or time.monotonic() + _ADVICE_SECONDS
+    limit, deadline = miner.resources.max_itemsets, deadline or time.monotonic() + _ADVICE_SECONDS
     try:
         itemsets = count_frequent(miner, min_count, limit, deadline)
     except OverBudgetError:
@@ -29,7 +29,7 @@ def threshold_that_fits(miner: Miner) -> int | None:
     low, high, fits = failed, int(miner.database.counts.max(initial=0)) + 1, None
     while high - low > max(1, high // 100) and time.monotonic() < deadline:
         middle = max(low + 1, int((low * high) ** 0.5))
-        if itemsets_if_few(miner, middle, deadline) is None:
+        if count_within_limit(miner, middle, deadline) is None:
             low = middle
         else:
             high = fits = middle
@@ -42,7 +42,7 @@ def count_frequent(miner: Miner, min_count: int, budget: int, deadline: float) -
     if time.monotonic() > deadline:
         raise OverBudgetError
     bounds = miner.bounds(min_count)._replace(target=FREQUENT, min_length=1, budget=budget)
-    itemsets = miner.search(bounds).count(miner.run.threads, deadline)
+    itemsets = miner.search(bounds).count(miner.resources.threads, deadline)
     if itemsets > _LARGEST_NUMBER:
         raise OverBudgetError
     return itemsets

@@ -11,7 +11,7 @@ _GROWTH = 4
 
 
 def find_top(miner: Miner, k: int) -> Itemsets:
-    k = min(k, miner.run.max_itemsets + 1)
+    k = min(k, miner.resources.max_itemsets + 1)
     if miner.algorithm == "vbm" and not miner.parameters.as_published:
         found = _search_with_rising_threshold(miner, k)
     else:
@@ -31,9 +31,9 @@ def _search_with_rising_threshold(miner: Miner, k: int) -> Itemsets:
         # The commonest items are itemsets themselves, so rarer ones need not be looked at.
         has_floor = top <= len(counts) and miner.bounds(1).min_length <= 1
         floor = int(counts[top - 1]) if has_floor else 1
-        budget = _LISTED_PER_ITEMSET * miner.run.max_itemsets
+        budget = _LISTED_PER_ITEMSET * miner.resources.max_itemsets
         bounds = miner.bounds(floor)._replace(top=top, budget=budget)
-        tree = miner.search(bounds).tree(miner.run)
+        tree = miner.search(bounds).tree(miner.resources)
         found = miner.finish(tree, bounds)
         if len(found.sets) >= k or (floor == 1 and not tree.last_score):
             return found
@@ -43,7 +43,7 @@ def _search_with_rising_threshold(miner: Miner, k: int) -> Itemsets:
 
 def _search_at_fixed_threshold(miner: Miner, k: int) -> Itemsets:
     """The papers' algorithms take a threshold, so the default search finds it for them."""
-    best = find_top(miner.varied(algorithm="vbm", as_published=False), k)
+    best = find_top(miner.with_parameters(algorithm="vbm", as_published=False), k)
     lengths = best.sets.lengths[best.sets.sizes > 0]
     if not len(lengths):
         return miner.find(miner.bounds(miner.baskets.transactions + 1))
@@ -51,5 +51,5 @@ def _search_at_fixed_threshold(miner: Miner, k: int) -> Itemsets:
     # DHP recognises closed sets by their supersets, so it cannot leave out the longer ties.
     if miner.algorithm == "vbm" or miner.target != CLOSED:
         length = int(lengths[-1]) - len(miner.database.required)
-        bounds = bounds._replace(bar=itemset_score(best.min_count, length))
+        bounds = bounds._replace(min_score=itemset_score(best.min_count, length))
     return miner.find(bounds._replace(top=k if miner.target == FREQUENT else 0))

@@ -26,7 +26,7 @@ class Bounds(NamedTuple):
     # If not 0, only this many sets with the highest scores are wanted, though more may be found.
     top: int = 0
     # The least score of a set. With `top`, it rises as the search goes.
-    bar: int = 0
+    min_score: int = 0
 
 
 def itemset_score(count: int, length: int) -> int:
@@ -65,7 +65,9 @@ def new_nodes(length: int) -> Int32s:
     return np.empty((length, NODE_COLUMNS), np.int32)
 
 
-def measured(uncompressed: int, compressed: int, peak: int, **details: Any) -> Compression:
+def compression_summary(
+    uncompressed: int, compressed: int, peak: int, **details: Any
+) -> Compression:
     return Compression(
         uncompressed_bytes=uncompressed,
         compressed_bytes=compressed,

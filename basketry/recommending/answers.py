@@ -13,7 +13,7 @@ from basketry.recommending.loaded_rules import RECORDS_AT_ONCE, Record, in_slice
 from basketry.recommending.recommender import Recommender, make_queries
 from basketry.recommending.request import RecommendationRequest
 from basketry.recommending.scoring import Suggestions
-from basketry.results.rows import Rule
+from basketry.results.models import Rule
 
 MAX_RECOMMENDATIONS = 250_000
 # Twice what that many take with ordinary names and labels.
@@ -39,7 +39,7 @@ class Recommendations(Documented):
     """For each basket, its suggestions, best first."""
 
 
-class Answer:
+class RecommendationAnswer:
     """The constructor validates the request against the job. `json` does the work."""
 
     def __init__(self, recommender: Recommender, request: RecommendationRequest) -> None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from basketry.arrays import Int64s
 from basketry.data.names import NameIndex
 from basketry.results.columns import SIDES, flatten
-from basketry.results.stored import StoredTable
+from basketry.results.stored_table import StoredTable
 
 # What Python needs for an item besides its text: its strings, and their places in dictionaries.
 _BYTES_PER_ITEM = 400

@@ -16,9 +16,10 @@ import pyarrow as pa
 
 from basketry.arrays import Floats, Int32s, Int64s, UInt32s, offsets_of
 from basketry.data.baskets import Baskets, count_items
-from basketry.kernels.compiling import fetch_add, inlined, kernel, slicer
+from basketry.kernels.compiling import inlined, kernel, returns_view
 from basketry.kernels.constants import CHUNK_ROWS
-from basketry.kernels.intrinsics.arrays import AHEAD, prefetch, window
+from basketry.kernels.intrinsics.arrays import PREFETCH_DISTANCE, prefetch, unchecked_slice
+from basketry.kernels.intrinsics.scalars import fetch_add
 from basketry.kernels.threads import in_threads, threads_for
 
 # Further rounds fit the baskets at hand better, and later baskets worse.
@@ -200,8 +201,8 @@ def _collect_rules(data: _TrainingData, consequent: int, rules: _ConsequentRules
     count = entries = 0
     last = len(data.holders) - 1
     for at in range(data.starts[consequent], data.starts[consequent + 1]):
-        prefetch(data.offsets, data.holders[min(at + 2 * AHEAD, last)])
-        prefetch(data.items, data.offsets[data.holders[min(at + AHEAD, last)]])
+        prefetch(data.offsets, data.holders[min(at + 2 * PREFETCH_DISTANCE, last)])
+        prefetch(data.items, data.offsets[data.holders[min(at + PREFETCH_DISTANCE, last)]])
         items = _items_in(data, data.holders[at])
         rules.baskets[entries] = len(items) - 1
         copies = _basket_weight(data, data.holders[at])
@@ -227,8 +228,10 @@ def _collect_rules(data: _TrainingData, consequent: int, rules: _ConsequentRules
 def _share_credit(data: _TrainingData, consequent: int, rules: _ConsequentRules) -> None:
     """Adds up each rule's shares of the baskets, for each unit of its weight."""
     at = 0
-    for holder in window(data.holders, data.starts[consequent], data.starts[consequent + 1]):
-        basket: UInt32s = window(rules.baskets, at + 1, at + 1 + rules.baskets[at])
+    for holder in unchecked_slice(
+        data.holders, data.starts[consequent], data.starts[consequent + 1]
+    ):
+        basket: UInt32s = unchecked_slice(rules.baskets, at + 1, at + 1 + rules.baskets[at])
         total = 0.0
         for rule in basket:
             total += rules.weights[rule]
@@ -271,6 +274,6 @@ def _basket_weight(data: _TrainingData, basket: int) -> int:
     return int(data.copies[basket]) if len(data.copies) else 1
 
 
-@slicer
+@returns_view
 def _items_in(data: _TrainingData, basket: int) -> Int32s:
     return data.items[data.offsets[basket] : data.offsets[basket + 1]]

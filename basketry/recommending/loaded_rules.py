@@ -16,9 +16,9 @@ from basketry.recommending.indexing import RuleIndex, build_index
 from basketry.recommending.items import Items
 from basketry.results import measures
 from basketry.results.columns import COUNTS, SIDES, flatten, labels_of
-from basketry.results.measures import USUAL_MEASURES, Counts
+from basketry.results.measures import DEFAULT_MEASURES, RuleCounts
 from basketry.results.query import RuleQuery
-from basketry.results.stored import StoredTable
+from basketry.results.stored_table import StoredTable
 from basketry.results.view import View
 
 Record = dict[str, Any]
@@ -139,13 +139,13 @@ class WeightedPairs:
         codes = np.array([index.offer_starts.searchsorted(rows, "right") - 1, index.offered[rows]])
         stored = {name: column[rows] for name, column in self._numbers.items()}
         left, right = items.counts[codes]
-        counts = Counts(stored.pop("count").astype(np.int64), left, right, self._transactions)
+        counts = RuleCounts(stored.pop("count").astype(np.int64), left, right, self._transactions)
         sets = codes[..., np.newaxis]
         columns = {
             **dict(zip(SIDES, items.names[sets], strict=True)),
             **dict(zip(COUNTS, (counts.both, left, right), strict=True)),
             "support": measures.support(counts.both, counts.transactions),
-            **{name: measure(counts) for name, measure in USUAL_MEASURES.items()},
+            **{name: measure(counts) for name, measure in DEFAULT_MEASURES.items()},
             **stored,
         }
         if items.labels is not None:

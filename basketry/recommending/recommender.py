@@ -11,14 +11,14 @@ from basketry.kernels.sets import Sets
 from basketry.recommending.items import Items
 from basketry.recommending.loaded_rules import MeasuredRules, WeightedPairs
 from basketry.recommending.scoring import Suggestions, fill_popular, new_marks, no_suggestions, rank
-from basketry.results.columns import Numbers
-from basketry.results.stored import StoredTable
+from basketry.results.columns import NumberArray
+from basketry.results.stored_table import StoredTable
 
 # About 20 ms of work. After each such batch, a request checks whether its client has left.
 _STEPS_AT_ONCE = 10_000_000
 
 
-def make_queries(sizes: Numbers, codes: Numbers) -> Sets:
+def make_queries(sizes: NumberArray, codes: NumberArray) -> Sets:
     """Baskets of these sizes, from their items end to end. A code of -1 is left out."""
     # One sort orders all baskets: a key has the basket in its high half and the code in its low.
     keys = (np.repeat(np.arange(len(sizes)) << 32, sizes) | codes)[codes >= 0]

@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from basketry.results.measures import FURTHER_MEASURES, USUAL_MEASURES
+from basketry.results.measures import DEFAULT_MEASURES, EXTRA_MEASURES
 
 if TYPE_CHECKING:
     Score = str
 else:
     # A p-value is better when lower, so it cannot be a score.
     Score = Literal[
-        *(name for name in ("support", *USUAL_MEASURES, *FURTHER_MEASURES) if name != "p_value")
+        *(name for name in ("support", *DEFAULT_MEASURES, *EXTRA_MEASURES) if name != "p_value")
     ]
 
 _Items = list[Annotated[str, StringConstraints(strip_whitespace=True)]]

@@ -17,7 +17,7 @@ from basketry.report.listing import ReportQuery, list_rules
 from basketry.results.exports.lines import Record, records
 from basketry.results.paging import find_page
 from basketry.results.parameters import RowQuery
-from basketry.results.stored import StoredTable
+from basketry.results.stored_table import StoredTable
 from basketry.results.view import View
 
 __all__ = ["ReportQuery", "render"]

@@ -6,7 +6,7 @@ import numpy as np
 
 from basketry.report import plots
 from basketry.report.listing import Listing
-from basketry.results.columns import Numbers, needed_columns
+from basketry.results.columns import NumberArray, needed_columns
 from basketry.results.exports.lines import Record, records
 
 SIGNIFICANCE = 0.05
@@ -51,7 +51,7 @@ def describe(listing: Listing) -> dict[str, Any]:
     return parts
 
 
-def _verdicts(p_values: Numbers, changes: Numbers) -> Numbers:
+def _verdicts(p_values: NumberArray, changes: NumberArray) -> NumberArray:
     """Positions in VERDICTS."""
     differs = p_values <= SIGNIFICANCE
     return np.select([np.isnan(p_values), differs & (changes < 0), differs], [0, 2, 3], 1)

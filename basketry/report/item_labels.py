@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from rapidfuzz.distance import Prefix
 
 from basketry.report.formatting import on_one_line, shorten
-from basketry.results.stored import StoredTable
+from basketry.results.stored_table import StoredTable
 
 _CHARACTERS = 80
 _BRIEF_CHARACTERS = 36

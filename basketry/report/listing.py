@@ -10,10 +10,10 @@ from pydantic import Field
 from basketry.arrays import Int64s
 from basketry.results.columns import OTHER
 from basketry.results.exports.lines import Record, records
-from basketry.results.measures import FURTHER_MEASURES
+from basketry.results.measures import EXTRA_MEASURES
 from basketry.results.paging import find_page
 from basketry.results.query import RuleQuery
-from basketry.results.stored import StoredTable
+from basketry.results.stored_table import StoredTable
 from basketry.results.view import View
 
 DEFAULT_ROWS = 500
@@ -70,7 +70,7 @@ def list_rules(table: StoredTable, query: ReportQuery) -> Listing:
     if not query.sort and (default_sort := _default_sort(table)):
         query_fields["sort"] = default_sort
     view = View(table, RuleQuery(**query_fields))
-    extra_columns = [name for name in view.shown if name.removeprefix(OTHER) in FURTHER_MEASURES]
+    extra_columns = [name for name in view.shown if name.removeprefix(OTHER) in EXTRA_MEASURES]
     extra_columns += [key.lstrip("+-") for key in query.sort]
     extra_columns = [name for name in extra_columns if name not in _SHOWN_ELSEWHERE]
     is_diversified = not query.sort and table.kind == "rules"

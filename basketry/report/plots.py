@@ -15,7 +15,7 @@ import numpy as np
 
 from basketry.arrays import Floats
 from basketry.report.listing import Listing, items_of
-from basketry.results.columns import SIDES, Numbers, needed_columns
+from basketry.results.columns import SIDES, NumberArray, needed_columns
 from basketry.results.paging import sample
 
 _Node = TypeVar("_Node")
@@ -54,7 +54,7 @@ class Graph(NamedTuple):
     size: int
 
 
-def sample_columns(listing: Listing, *names: str) -> list[Numbers]:
+def sample_columns(listing: Listing, *names: str) -> list[NumberArray]:
     """These columns of the listed rules, and of an even sample of the others."""
     view = listing.view
     rows = listing.rows
@@ -77,7 +77,7 @@ def rule_scatter(listing: Listing) -> Scatter:
     return _scatter(*axes, classes, len(bounds) + 1)._replace(bounds=bounds)
 
 
-def pair_scatter(x: Floats, y: Floats, classes: Numbers, count: int) -> Scatter:
+def pair_scatter(x: Floats, y: Floats, classes: NumberArray, count: int) -> Scatter:
     """Shares on two equal axes, so that the diagonal is where they agree."""
     positions, ticks = _axis(np.concatenate([x, y]))
     return _scatter((positions[: len(x)], ticks), (positions[len(x) :], ticks), classes, count)
@@ -86,7 +86,7 @@ def pair_scatter(x: Floats, y: Floats, classes: Numbers, count: int) -> Scatter:
 _Axis = tuple[Floats, list[tuple[float, float]]]
 
 
-def _scatter(x: _Axis, y: _Axis, classes: Numbers, count: int) -> Scatter:
+def _scatter(x: _Axis, y: _Axis, classes: NumberArray, count: int) -> Scatter:
     points = np.stack([x[0], 100 - y[0]], axis=1).round(1)
     dots = [np.unique(points[classes == own], axis=0).tolist() for own in range(count)]
     return Scatter(dots, x[1], [(100 - at, share) for at, share in y[1]], len(points))

@@ -12,7 +12,7 @@ from basketry.results.measures import support
 from basketry.results.parameters import NonNegativeInt, Share
 from basketry.suggestions import did_you_mean, nearest
 
-Numbers = NDArray[Any]
+NumberArray = NDArray[Any]
 
 SET = pa.list_(pa.int32())
 """Item codes, in any of CODE_TYPES."""
@@ -57,7 +57,7 @@ class ComputedColumn(NamedTuple):
 
     needs: tuple[str, ...]
     """Those stored columns. An optional one is in the batch only if the table has it."""
-    compute: Callable[[pa.RecordBatch, Totals], Numbers]
+    compute: Callable[[pa.RecordBatch, Totals], NumberArray]
     description: str = ""
     """If it has one, the OpenAPI document lists it as a member of each row."""
     bound_type: Any = Number
@@ -88,7 +88,7 @@ class Expression(NamedTuple):
 
     needs: tuple[str, ...]
     """The stored columns that it is computed from."""
-    compute: Callable[[pa.RecordBatch], Numbers]
+    compute: Callable[[pa.RecordBatch], NumberArray]
     type: pa.DataType = NUMBER
 
 
@@ -113,7 +113,7 @@ def unknown_name(parameter: str, name: str, known: Iterable[str]) -> InvalidPara
     )
 
 
-def flatten(sets: pa.ListArray) -> tuple[Numbers, Numbers]:
+def flatten(sets: pa.ListArray) -> tuple[NumberArray, NumberArray]:
     """The sets' item codes end to end, and the offsets at which each set starts and ends."""
     offsets = sets.offsets.to_numpy()
     return sets.values.to_numpy()[offsets[0] : offsets[-1]], offsets - offsets[0]

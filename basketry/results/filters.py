@@ -8,10 +8,10 @@ import pyarrow.compute as pc
 
 from basketry.data.names import NameIndex
 from basketry.errors import UnknownItemError
-from basketry.kernels.sets import summed
-from basketry.results.columns import FLAG, SIDES, Expression, Numbers, unknown_name
+from basketry.kernels.sets import sum_item_weights
+from basketry.results.columns import FLAG, SIDES, Expression, NumberArray, unknown_name
 from basketry.results.parameters import parse_rule
-from basketry.results.stored import StoredTable
+from basketry.results.stored_table import StoredTable
 from basketry.results.table_columns import TableColumns
 
 
@@ -42,8 +42,8 @@ def _item_filter(
     is_named = np.isin(np.arange(len(table.names)), codes).astype(np.int64)
     required = 0 if parameter == "excludes" else len(set(codes))
 
-    def compute(batch: pa.RecordBatch) -> Numbers:
-        return np.equal(summed([batch[name] for name in sets], is_named), required)
+    def compute(batch: pa.RecordBatch) -> NumberArray:
+        return np.equal(sum_item_weights([batch[name] for name in sets], is_named), required)
 
     return Expression(sets, compute, FLAG)
 
@@ -61,8 +61,8 @@ def _rule_filter(table: StoredTable, rules: list[tuple[list[str], list[str]]]) -
     for side_hashes, sets in zip(hashes, zip(*rules, strict=True), strict=True):
         wanted += [side_hashes[list({codes[name] for name in items})].sum() for items in sets]
 
-    def compute(batch: pa.RecordBatch) -> Numbers:
-        left, right = (summed([batch[side]], hashes[at]) for at, side in enumerate(SIDES))
+    def compute(batch: pa.RecordBatch) -> NumberArray:
+        left, right = (sum_item_weights([batch[side]], hashes[at]) for at, side in enumerate(SIDES))
         return np.asarray(pc.is_in(pa.array(left + right), pa.array(wanted)))
 
     return Expression(SIDES, compute, FLAG)

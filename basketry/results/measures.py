@@ -13,7 +13,7 @@ from basketry.arrays import Floats, Int64s
 from basketry.chance.significance import fisher_p_value
 
 
-class Counts(NamedTuple):
+class RuleCounts(NamedTuple):
     """Transactions holding A and B, A, and B, of each rule. In 64 bits, no product overflows."""
 
     both: Int64s
@@ -31,53 +31,53 @@ def support(count: Int64s, transactions: int | Int64s) -> Floats:
     return _ratio(count, transactions)
 
 
-def confidence(counts: Counts) -> Floats:
+def confidence(counts: RuleCounts) -> Floats:
     return _ratio(counts.both, counts.antecedent)
 
 
-def lift(counts: Counts) -> Floats:
+def lift(counts: RuleCounts) -> Floats:
     return _ratio(counts.both * counts.transactions, counts.antecedent * counts.consequent)
 
 
-def leverage(counts: Counts) -> Floats:
+def leverage(counts: RuleCounts) -> Floats:
     return _ratio(counts.excess, counts.transactions**2)
 
 
-def conviction(counts: Counts) -> Floats:
+def conviction(counts: RuleCounts) -> Floats:
     both, antecedent, consequent, transactions = counts
     value = _ratio(antecedent * (transactions - consequent), transactions * (antecedent - both))
     return np.where((both == antecedent) & (antecedent > 0), np.inf, value)
 
 
-def zhangs_metric(counts: Counts) -> Floats:
+def zhangs_metric(counts: RuleCounts) -> Floats:
     both, antecedent, consequent, transactions = counts
     scale = np.maximum(both * (transactions - antecedent), antecedent * (consequent - both))
     return np.where((scale == 0) & (antecedent > 0), 0.0, _ratio(counts.excess, scale))
 
 
-def jaccard(counts: Counts) -> Floats:
+def jaccard(counts: RuleCounts) -> Floats:
     return _ratio(counts.both, counts.antecedent + counts.consequent - counts.both)
 
 
-def certainty(counts: Counts) -> Floats:
+def certainty(counts: RuleCounts) -> Floats:
     scale = counts.antecedent * (counts.transactions - counts.consequent)
     return np.where((scale == 0) & (counts.antecedent > 0), 0.0, _ratio(counts.excess, scale))
 
 
-def kulczynski(counts: Counts) -> Floats:
+def kulczynski(counts: RuleCounts) -> Floats:
     both, antecedent, consequent, _ = counts
     return _ratio(both * (antecedent + consequent), 2 * antecedent * consequent)
 
 
-def cosine(counts: Counts) -> Floats:
+def cosine(counts: RuleCounts) -> Floats:
     return _ratio(counts.both, np.sqrt(counts.antecedent * counts.consequent))
 
 
-def p_value(counts: Counts) -> Floats:
+def p_value(counts: RuleCounts) -> Floats:
     return fisher_p_value(*counts)
 
 
-def confidence_change(counts: Counts, other: Counts) -> Floats:
+def confidence_change(counts: RuleCounts, other: RuleCounts) -> Floats:
     """The confidence on the other data set, less that on the first."""
     return _ratio(
         other.both * counts.antecedent - counts.both * other.antecedent,
@@ -90,11 +90,11 @@ def _ratio(numerator: Int64s, denominator: Int64s | Floats | int) -> Floats:
         return np.true_divide(numerator, denominator)
 
 
-Measure = Callable[[Counts], Floats]
+Measure = Callable[[RuleCounts], Floats]
 
 # Every rule shows its support and these.
-USUAL_MEASURES: dict[str, Measure] = {"confidence": confidence, "lift": lift}
-FURTHER_MEASURES: dict[str, Measure] = {
+DEFAULT_MEASURES: dict[str, Measure] = {"confidence": confidence, "lift": lift}
+EXTRA_MEASURES: dict[str, Measure] = {
     measure.__name__: measure
     for measure in (
         leverage,
@@ -109,6 +109,6 @@ FURTHER_MEASURES: dict[str, Measure] = {
 }
 MEASURES: dict[str, Measure] = {
     "support": lambda counts: support(counts.both, counts.transactions),
-    **USUAL_MEASURES,
-    **FURTHER_MEASURES,
+    **DEFAULT_MEASURES,
+    **EXTRA_MEASURES,
 }

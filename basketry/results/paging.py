@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from basketry.arrays import Floats, Int64s
 from basketry.errors import InvalidCursorError
-from basketry.kernels.sets import summed
+from basketry.kernels.sets import sum_item_weights
 from basketry.results.exports.lines import json_array
 from basketry.results.page_size import rows_that_fit, text_bytes
 from basketry.results.parameters import Paging
@@ -87,7 +87,7 @@ def _row_bytes(view: View, batch: pa.RecordBatch) -> Int64s:
     item_bytes = text_bytes(table.names)
     if table.labels is not None:
         item_bytes += text_bytes(table.labels)
-    sizes: Int64s = summed([batch[name] for name in view.columns.sets], item_bytes)
+    sizes: Int64s = sum_item_weights([batch[name] for name in view.columns.sets], item_bytes)
     if "segment" in view.columns.stored:
         sizes += text_bytes(pa.array(table.segments, pa.large_string()))[
             batch["segment"].to_numpy()

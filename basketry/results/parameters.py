@@ -8,10 +8,10 @@ from typing import Annotated
 from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
 from basketry.fields import AS_WRITTEN, Count, Documented, ItemName
-from basketry.results.measures import FURTHER_MEASURES
+from basketry.results.measures import EXTRA_MEASURES
 
 DEFAULT_PAGE_ROWS = 100
-MOST_PAGE_ROWS = 10_000
+MAX_PAGE_ROWS = 10_000
 _RULE = TypeAdapter(tuple[list[ItemName], list[ItemName]])
 
 
@@ -62,7 +62,7 @@ class TwoSidedQuery(RowQuery):
     measures: _CommaSeparated = Field(
         [],
         description="Further measures to show, separated by commas: "
-        f"{', '.join(f'`{name}`' for name in FURTHER_MEASURES)}, or `all`.",
+        f"{', '.join(f'`{name}`' for name in EXTRA_MEASURES)}, or `all`.",
     )
     antecedent_contains: list[ItemName] = []
     """Keep the rules with all of these items on the left. Repeatable."""
@@ -75,7 +75,7 @@ class TwoSidedQuery(RowQuery):
 
 
 class Paging(Documented):
-    limit: Annotated[int, Field(ge=1, le=MOST_PAGE_ROWS)] = DEFAULT_PAGE_ROWS
+    limit: Annotated[int, Field(ge=1, le=MAX_PAGE_ROWS)] = DEFAULT_PAGE_ROWS
     """The most rows on a page."""
     cursor: str | None = None
     """The `next_cursor` of the page before. Send the same filters and `sort` with it."""

@@ -11,11 +11,11 @@ from basketry.results.columns import (
     COUNT,
     ComputedColumn,
     Expression,
-    Numbers,
+    NumberArray,
     Totals,
     unknown_name,
 )
-from basketry.results.stored import StoredTable
+from basketry.results.stored_table import StoredTable
 from basketry.results.tables import tables_behind
 
 
@@ -79,10 +79,10 @@ def _bind(column: ComputedColumn, needs: tuple[str, ...], totals: Totals) -> Exp
     return Expression(needs, lambda batch: column.compute(batch, totals))
 
 
-def _read(name: str, batch: pa.RecordBatch) -> Numbers:
-    values: Numbers = batch[name].to_numpy(zero_copy_only=False)
+def _read(name: str, batch: pa.RecordBatch) -> NumberArray:
+    values: NumberArray = batch[name].to_numpy(zero_copy_only=False)
     return values
 
 
-def _count_items(sets: tuple[str, ...], batch: pa.RecordBatch) -> Numbers:
+def _count_items(sets: tuple[str, ...], batch: pa.RecordBatch) -> NumberArray:
     return np.diff(sum(batch[name].offsets.to_numpy() for name in sets))

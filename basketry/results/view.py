@@ -9,12 +9,12 @@ import pyarrow as pa
 
 from basketry.arrays import Floats, Int32s, Int64s
 from basketry.kernels.constants import CHUNK_ROWS
-from basketry.kernels.sets import summed, within_quota
-from basketry.results.columns import Expression, Numbers, needed_columns
+from basketry.kernels.sets import select_within_quota, sum_item_weights
+from basketry.results.columns import Expression, NumberArray, needed_columns
 from basketry.results.filters import filter_expression
 from basketry.results.parameters import DownloadOptions, Paging, RowQuery
 from basketry.results.sorting import ROWS_PER_SAMPLE, external_sort, ranks_after
-from basketry.results.stored import StoredTable
+from basketry.results.stored_table import StoredTable
 from basketry.results.table_columns import TableColumns
 
 # A query may also have these fields, which its route deals with.
@@ -79,7 +79,7 @@ class View:
             return self.unsorted_batches(columns)
         return self._sorted(columns or self.columns.stored, self._sample())
 
-    def fetch(self, rows: Numbers, columns: Sequence[str]) -> pa.RecordBatch:
+    def fetch(self, rows: NumberArray, columns: Sequence[str]) -> pa.RecordBatch:
         """These stored columns of one or more rows, given by number, in the order given."""
         chunks = np.searchsorted(self.chunk_starts, rows, side="right") - 1
         parts = [
@@ -143,7 +143,9 @@ class View:
         """The rows that pass the other filters and then `max_per_item`."""
         sets, quotas = self.columns.sets, np.full(len(self.table.names), max_per_item)
         for batch in self._candidates([*sets, _ROW], quotas):
-            yield batch[_ROW].to_numpy()[within_quota([batch[name] for name in sets], quotas)]
+            yield batch[_ROW].to_numpy()[
+                select_within_quota([batch[name] for name in sets], quotas)
+            ]
 
     def _candidates(self, columns: Sequence[str], quotas: Int64s) -> Iterator[pa.RecordBatch]:
         """The rows that pass the other filters, in order, while the caller uses the quotas up.
@@ -169,8 +171,8 @@ class View:
             yield leaders
         is_full = (quotas == 0).astype(np.int64)
 
-        def is_remaining(batch: pa.RecordBatch) -> Numbers:
-            has_room: Numbers = summed([batch[name] for name in sets], is_full) == 0
+        def is_remaining(batch: pa.RecordBatch) -> NumberArray:
+            has_room: NumberArray = sum_item_weights([batch[name] for name in sets], is_full) == 0
             has_room &= ~was_leading[batch[_ROW].to_numpy()]
             return has_room
 
@@ -187,7 +189,7 @@ class View:
         column = self.columns.named(name.lstrip("+-"), "sort")
         sign = -1.0 if name.startswith("-") else 1.0
 
-        def compute(batch: pa.RecordBatch) -> Numbers:
+        def compute(batch: pa.RecordBatch) -> NumberArray:
             # An undefined value goes last, in either direction: after an infinite one.
             return np.nan_to_num(sign * column.compute(batch), copy=False, nan=np.inf)
 

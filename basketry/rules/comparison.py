@@ -13,7 +13,7 @@ from basketry.kernels.constants import CHUNK_ROWS
 from basketry.kernels.masks import join_chunks
 from basketry.kernels.set_index import distinct, rule_itemsets
 from basketry.kernels.sets import Sets, concatenate
-from basketry.resources import Run
+from basketry.resources import Resources
 
 # Each batch passes over the baskets once.
 _BATCH_ROWS = 1 << 20
@@ -31,7 +31,7 @@ def compare(
     other: CountingData,
     shared: CountingData | None,
     p_adjust: Correction,
-    run: Run,
+    resources: Resources,
 ) -> Iterator[pa.RecordBatch]:
     """The chunks of a comparison, rule after rule. They are counted before this returns.
 
@@ -40,8 +40,8 @@ def compare(
     """
     step, batches = max(1, _BATCH_ROWS // other.segments), []
     for first in range(0, len(rules), step):
-        batches.append(_recount(rules.slice(first, step), other, shared, run.threads))
-        run.report("rules", min(1, (first + step) / len(rules)))
+        batches.append(_recount(rules.slice(first, step), other, shared, resources.threads))
+        resources.report("rules", min(1, (first + step) / len(rules)))
     if not batches:
         return iter(())
     columns = {name: np.concatenate([b.pop(name) for b in batches]) for name in list(batches[0])}

@@ -9,23 +9,23 @@ from basketry.arrays import Int32s
 from basketry.chance.significance import fisher_p_value
 from basketry.errors import LimitExceededError
 from basketry.kernels.constants import END
-from basketry.kernels.memory import own_array
+from basketry.kernels.memory import thread_zeros
 from basketry.kernels.sets import Sets, concatenate
 from basketry.kernels.threads import in_threads
 from basketry.mining.database import Database, narrowed_database
-from basketry.mining.itemsets import Miner
-from basketry.mining.judging import (
-    ALLOWED,
+from basketry.mining.finding_scores import (
     ANTECEDENT_COUNT,
     CONSEQUENT,
     SCORE,
     SCORE_COLUMNS,
-    TAKEN,
-    Judge,
+    STEPS_ALLOWED,
+    STEPS_TAKEN,
+    FindingScorer,
     score_sets,
 )
-from basketry.mining.ordering import Root, order
-from basketry.mining.rows import Rows, encode_rows, longest_row
+from basketry.mining.itemsets import Miner
+from basketry.mining.ordering import RequiredItems, sort_itemsets
+from basketry.mining.rows import RankedRows, encode_rows, longest_row
 from basketry.mining.subset_counts import new_counters
 from basketry.mining.tree import (
     COUNT,
@@ -76,12 +76,12 @@ class _FindingsSearch:
     def __init__(self, miner: Miner) -> None:
         self._miner, self._baskets, self._parameters = miner, miner.baskets, miner.parameters
         self._is_negative = miner.parameters.direction == "negative"
-        self._run = miner.run
-        self._top = min(miner.parameters.top_rules or 0, miner.run.max_rules + 1)
-        self._judges: list[Judge] = []
-        self._rows: dict[int, Rows] = {}
+        self._run = miner.resources
+        self._top = min(miner.parameters.top_rules or 0, miner.resources.max_rules + 1)
+        self._judges: list[FindingScorer] = []
+        self._rows: dict[int, RankedRows] = {}
         seconds = _ATTEMPT_SECONDS + _ATTEMPT_SECONDS_PER_ENTRY * len(miner.baskets.items)
-        self._processor_deadline = time.process_time() + seconds * miner.run.threads
+        self._processor_deadline = time.process_time() + seconds * miner.resources.threads
         self._clock_deadline = time.monotonic() + seconds * _CLOCK_FACTOR
         self._database = miner.database
         if self._is_negative and len(miner.database.required):
@@ -108,7 +108,7 @@ class _FindingsSearch:
         is_late = time.process_time() > self._processor_deadline
         if self._parameters.best_effort and (is_late or time.monotonic() > self._clock_deadline):
             for judge in self._judges:
-                judge.steps[ALLOWED] = 0
+                judge.steps[STEPS_ALLOWED] = 0
 
     def _search(self, ranks: int, longest: int, min_score: int) -> Tree:
         """The sets of this many of the commonest items, with the required ones."""
@@ -122,7 +122,7 @@ class _FindingsSearch:
             max_length=longest - len(required),
             budget=self._run.max_itemsets,
             top=self._top,
-            bar=min_score,
+            min_score=min_score,
         )
         if ranks not in self._rows:
             rows = encode_rows(database.baskets, database.ranked[:ranks], self._run.threads)
@@ -134,7 +134,7 @@ class _FindingsSearch:
         search = Search(rows, counts, transactions, bounds, tasks, judges=self._judges)
         return search.tree(replace(self._run, report=self._report_and_check_deadline))
 
-    def _new_judges(self, ranks: int, longest: int) -> list[Judge]:
+    def _new_judges(self, ranks: int, longest: int) -> list[FindingScorer]:
         baskets, constraints, database = self._baskets, self._miner.constraints, self._database
         searched = np.append(database.ranked[:ranks], database.required)
         items = np.full(len(baskets.names), -1)
@@ -146,7 +146,7 @@ class _FindingsSearch:
         max_items = max(2, longest) + len(constraints.required) + 1
         log_levels = log_levels_of_findings(baskets, self._parameters, max_items) + _ROUNDING
         judges = [
-            Judge(
+            FindingScorer(
                 transactions=baskets.transactions,
                 is_negative=self._is_negative,
                 log_levels=log_levels,
@@ -158,15 +158,15 @@ class _FindingsSearch:
                 within=constraints.within,
                 first_follower=0 if has_follower else int(followers.min(initial=ranks)),
                 counter=counter,
-                steps=own_array(2, np.int64),
-                codes=own_array(max_items, np.int32),
-                part=own_array(max_items, np.int32),
-                counts_without=own_array(max_items, np.int64),
+                steps=thread_zeros(2, np.int64),
+                codes=thread_zeros(max_items, np.int32),
+                part=thread_zeros(max_items, np.int32),
+                counts_without=thread_zeros(max_items, np.int64),
             )
             for counter in counters
         ]
         for judge in judges:
-            judge.steps[ALLOWED] = min(_STEPS_PER_ITEMSET * self._run.max_itemsets, 2**62)
+            judge.steps[STEPS_ALLOWED] = min(_STEPS_PER_ITEMSET * self._run.max_itemsets, 2**62)
         return judges
 
     def _sets(self, tree: Tree, longest: int) -> tuple[Sets, Int32s]:
@@ -175,8 +175,8 @@ class _FindingsSearch:
         count, shortest = database.baskets.transactions, max(2, self._parameters.min_length)
         is_listed = shortest <= len(database.required) <= longest and count >= self._miner.min_count
         counts = range(1, int(database.counts.max(initial=0)) + 1)
-        root = Root(judge.required, count if is_listed else 0)
-        ordered = order(tree, root, judge.code_of, counts, threads=1)
+        root = RequiredItems(judge.required, count if is_listed else 0)
+        ordered = sort_itemsets(tree, root, judge.code_of, counts, threads=1)
         return ordered.as_sets(), ordered.count_per_set()
 
     def _best_rules(self, sets: Sets, counts: Int32s, min_score: int) -> RulesWithCorrection:
@@ -188,7 +188,7 @@ class _FindingsSearch:
             self._run.threads,
             lambda: self._report_and_check_deadline("rules", 1),
         )
-        if judge.steps[TAKEN] > judge.steps[ALLOWED]:
+        if judge.steps[STEPS_TAKEN] > judge.steps[STEPS_ALLOWED]:
             raise OverBudgetError
         best = np.argsort(-scores[:, SCORE], kind="stable")
         best = best[: min(self._top, np.count_nonzero(scores[:, SCORE]))]

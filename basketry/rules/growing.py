@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from basketry.arrays import Flags, Floats, Int32s, Int64s
 from basketry.chance.fisher import is_significant
-from basketry.kernels.compiling import called, inlined, kernel, slicer
+from basketry.kernels.compiling import inlined, kernel, not_inlined, returns_view
 from basketry.kernels.sets import items_of
 from basketry.mining.database import NO_GROUP
 from basketry.mining.subset_counts import SubsetCounter, count_of
@@ -61,7 +61,7 @@ _ANTECEDENT, _CONSEQUENT, _LEFT_OUT = 1, 2, 4
 _FEW_TO_MOVE = 4
 
 
-@slicer
+@returns_view
 def _items_on_sides(items: Int32s, scratch: Scratch, sides: int) -> Int32s:
     length = 0
     for position, item in enumerate(items):
@@ -187,7 +187,7 @@ def _is_dead_end(
     return is_dead
 
 
-@called
+@not_inlined
 def _has_implied_item(counter: SubsetCounter, items: Int32s, scratch: Scratch) -> bool:
     """Whether dropping some item leaves the antecedent's count, and so any superset's, the same."""
     if len(_items_on_sides(items, scratch, _ANTECEDENT)) < 2:
@@ -253,7 +253,7 @@ def _is_as_confident(
     return joint * antecedent >= count * shorter_count
 
 
-@called
+@not_inlined
 def _is_redundant(
     counter: SubsetCounter, items: Int32s, scratch: Scratch, count: int, antecedent: int
 ) -> bool:

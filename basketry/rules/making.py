@@ -10,7 +10,7 @@ from basketry.arrays import Floats, Int64s
 from basketry.chance.significance import adjust_in_family, fisher_p_value
 from basketry.errors import LimitExceededError
 from basketry.kernels.constants import END
-from basketry.kernels.memory import own_array, scratch
+from basketry.kernels.memory import thread_empty, thread_zeros
 from basketry.kernels.threads import in_threads, spans, threads_for
 from basketry.mining.itemsets import Itemsets, Miner
 from basketry.mining.ordered_sets import OrderedSets
@@ -44,7 +44,7 @@ class RulesWithCorrection:
 
 
 def make_rules(found: Itemsets, miner: Miner) -> RulesWithCorrection:
-    parameters, limit = miner.parameters, miner.run.max_rules
+    parameters, limit = miner.parameters, miner.resources.max_rules
     level, method = parameters.max_p_value, parameters.p_adjust
     weights, family = np.ones(found.sets.lengths.max(initial=0) + 1), None
     if level is None:
@@ -69,7 +69,7 @@ def make_rules(found: Itemsets, miner: Miner) -> RulesWithCorrection:
 def _max_correction_factor(sets: OrderedSets, weights: Floats, miner: Miner) -> float:
     """The most by which other significant rules could multiply a rule's critical value."""
     if miner.parameters.p_adjust == "fdr":
-        return miner.run.max_rules + 1
+        return miner.resources.max_rules + 1
     if miner.parameters.p_adjust != "holm":
         return 1
     possible_rules = sets.sizes * (2.0 ** np.minimum(sets.lengths, 900) - 2)
@@ -77,9 +77,9 @@ def _max_correction_factor(sets: OrderedSets, weights: Floats, miner: Miner) -> 
 
 
 def _generate_rules(found: Itemsets, miner: Miner, log_levels: Floats, limit: int) -> RuleTable:
-    sets, parameters, run = found.sets.as_sets(), miner.parameters, miner.run
+    sets, parameters, resources = found.sets.as_sets(), miner.parameters, miner.resources
     counts = found.sets.count_per_set()
-    threads = threads_for(100 * len(sets.codes), run.threads)
+    threads = threads_for(100 * len(sets.codes), resources.threads)
     has_all_subsets = (
         parameters.target in ("frequent", "generators")
         and parameters.min_length == 1
@@ -102,7 +102,9 @@ def _generate_rules(found: Itemsets, miner: Miner, log_levels: Floats, limit: in
             made[number] = block = _grow_block(span, criteria, counter, longest, room)
             sizes.append(len(block.rules) if block else room + 1)
 
-    in_threads(take_blocks, counters, threads, lambda: run.report("rules", len(made) / len(blocks)))
+    in_threads(
+        take_blocks, counters, threads, lambda: resources.report("rules", len(made) / len(blocks))
+    )
     buffers: list[RuleBuffer] = []
     room = limit
     for number, (first, _) in enumerate(blocks):
@@ -110,8 +112,8 @@ def _generate_rules(found: Itemsets, miner: Miner, log_levels: Floats, limit: in
         if block is None or (room := room - len(block.rules)) < 0:
             # Itemsets go by count, so those above this one are known to fit.
             fits = int(counts[first]) + 1
-            is_known = fits <= counts[0] and limit == run.max_rules
-            raise too_many_rules(run.max_rules, fits if is_known else None)
+            is_known = fits <= counts[0] and limit == resources.max_rules
+            raise too_many_rules(resources.max_rules, fits if is_known else None)
         buffers.append(block)
     return RuleTable(sets, counts, buffers)
 
@@ -120,11 +122,13 @@ def _grow_block(
     span: tuple[int, int], criteria: Criteria, counter: SubsetCounter, longest: int, room: int
 ) -> RuleBuffer | None:
     """None if the rules are more than there is room for."""
-    work_arrays = Scratch(*(own_array(longest + 1, np.int32) for _ in Scratch._fields))
+    work_arrays = Scratch(*(thread_zeros(longest + 1, np.int32) for _ in Scratch._fields))
     rows, codes_per_rule = min(room, 1 << 20), _RESERVED_CODES
     while True:
-        codes = scratch(rows * min(longest, codes_per_rule), np.int32)
-        buffer = RuleBuffer(scratch(rows * RULE_COLUMNS, np.int32).reshape(-1, RULE_COLUMNS), codes)
+        codes = thread_empty(rows * min(longest, codes_per_rule), np.int32)
+        buffer = RuleBuffer(
+            thread_empty(rows * RULE_COLUMNS, np.int32).reshape(-1, RULE_COLUMNS), codes
+        )
         made, used = grow_rules(*span, criteria, counter, work_arrays, buffer)
         if made >= 0:
             return RuleBuffer(buffer.rules[:made].copy(), codes[:used].copy())

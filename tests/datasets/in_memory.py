@@ -6,10 +6,15 @@ from pathlib import Path
 import pytest
 
 from basketry.data.read_options import ReadOptions
-from basketry.data.selection import Selected
+from basketry.data.selection import SelectedLines
 from basketry.errors import BasketryError
 from basketry.jobs.in_memory import read_dataset
-from basketry.results.baskets import ItemQuery, TransactionPageQuery, item_page, transaction_page
+from basketry.results.items_and_transactions import (
+    ItemQuery,
+    TransactionPageQuery,
+    item_page,
+    transaction_page,
+)
 from tests.reading.reader import LIMITS
 
 
@@ -40,12 +45,12 @@ def profile(dataset):
 
 def item_rows(dataset):
     query = ItemQuery()
-    return item_page(Selected(dataset.built.lines, query), query)["results"]
+    return item_page(SelectedLines(dataset.built.lines, query), query)["results"]
 
 
 def transaction_rows(dataset, **query):
     query = TransactionPageQuery(limit=10_000, **query)
-    return transaction_page(Selected(dataset.built.lines, query), query)["results"]
+    return transaction_page(SelectedLines(dataset.built.lines, query), query)["results"]
 
 
 def baskets(dataset):

@@ -92,7 +92,7 @@ def test_a_selection_is_what_pandas_gives(service, seed, monkeypatch):
         )
 
         # In blocks of a few lines, as a large data set's are.
-        selected = selection.Selected(get_lines(store, dataset["id"]), Selection(**asked))
+        selected = selection.SelectedLines(get_lines(store, dataset["id"]), Selection(**asked))
         assert selected.money.sum() == pytest.approx(lines["money"].sum())
         profile = Profile.model_validate(dataset)
         for request, of_first_line in {

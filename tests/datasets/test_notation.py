@@ -18,7 +18,7 @@ from basketry.data.conditions import Condition
 from basketry.data.lines import Column
 from basketry.data.parameters import Selection
 from basketry.data.read_options import ReadOptions
-from basketry.data.selection import Selected
+from basketry.data.selection import SelectedLines
 from basketry.errors import BasketryError
 from tests.datasets.common import page, ready, send
 from tests.reading.reader import LIMITS, old_workbook, parquet, workbook, zipped
@@ -84,7 +84,7 @@ TYPED = [as_parquet, as_decimals, as_json, as_gzipped_json, as_xlsx, as_zipped_x
 
 
 def money(dataset):
-    return Selected(dataset.lines, Selection()).money.tolist()
+    return SelectedLines(dataset.lines, Selection()).money.tolist()
 
 
 def cells(dataset, name="v"):
@@ -141,7 +141,7 @@ def test_later_selections_read_each_number_as_its_file_did():
     typed = built(as_parquet(1.125, 3.0), **LONG)
     both = built(as_text("2,50", "1.659", first=3), base=typed)
     for dataset, kept in (typed, [0]), (both, [0, 2]):
-        assert Selected(dataset.lines, Selection(where=["v<3"])).transactions.tolist() == kept
+        assert SelectedLines(dataset.lines, Selection(where=["v<3"])).transactions.tolist() == kept
 
 
 def test_the_catalogue_is_read_by_itself():
@@ -279,7 +279,7 @@ def test_an_offset_in_a_filter_is_obeyed_or_refused():
     where = "v>=2024-03-01T20:00:00-05:00"
     content = as_text("2024-03-02T00:30:00Z", "2024-03-01T17:30:00-08:00", "")
     assert cells(built(content, where=where, **LONG), "order") == ["2"]
-    selected = Selected(built(content, **LONG).lines, Selection(where=[where]))
+    selected = SelectedLines(built(content, **LONG).lines, Selection(where=[where]))
     assert selected.transactions.tolist() == [1]
     assert "without an offset" in refusal(as_text("2024-03-02 00:30"), where=where, **LONG).detail
 

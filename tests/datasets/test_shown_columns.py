@@ -6,9 +6,9 @@ import tracemalloc
 import pytest
 
 from basketry.data.read_options import ReadOptions
-from basketry.data.selection import Selected
+from basketry.data.selection import SelectedLines
 from basketry.reading import read_lines
-from basketry.results.baskets import ItemQuery, item_page
+from basketry.results.items_and_transactions import ItemQuery, item_page
 from tests.api.common import problem
 from tests.datasets.common import CATALOG, LONG, SALES, page, ready, send
 from tests.reading.reader import LIMITS
@@ -67,7 +67,7 @@ def test_showing_an_items_column_does_not_spell_out_the_weights():
     lines, *_ = read_lines(io.BytesIO(content), ReadOptions(weight_column="times", **LONG), LIMITS)
     query = ItemQuery(columns=["aisle"])
     tracemalloc.start()
-    rows = item_page(Selected(lines, query), query)["results"]
+    rows = item_page(SelectedLines(lines, query), query)["results"]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert [row["columns"]["aisle"] for row in rows] == ["Tea", "Jam"]

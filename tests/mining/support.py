@@ -13,10 +13,10 @@ from basketry.kernels.masks import as_lists
 from basketry.mining.database import ItemFacts
 from basketry.mining.parameters import MiningParameters
 from basketry.mining.summary import MiningSummary
-from basketry.resources import Run
+from basketry.resources import Resources
 from basketry.results.tables import MASK
 
-RUN = Run(threads=2, max_itemsets=1_000_000, max_rules=1_000_000)
+RUN = Resources(threads=2, max_itemsets=1_000_000, max_rules=1_000_000)
 MODES = [
     {"algorithm": algorithm, "as_published": as_published}
     for algorithm in ("vbm", "dhp")

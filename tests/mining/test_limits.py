@@ -9,7 +9,7 @@ from basketry.errors import LimitExceededError
 from basketry.jobs.kinds import ladder as ladders
 from basketry.jobs.kinds.ladder import LadderParameters
 from basketry.jobs.kinds.mining import steps
-from basketry.kernels.memory import scratch
+from basketry.kernels.memory import thread_empty
 from basketry.mining.parameters import MiningParameters
 from basketry.mining.shards import search_shard
 from tests.mining.support import RUN, encode, itemset_rows, mine, sparse_baskets
@@ -118,4 +118,4 @@ def test_rules_that_cannot_pass_are_not_grown(limit, rules):
 
 def test_a_refused_allocation_is_a_lack_of_memory():
     with pytest.raises(MemoryError):
-        scratch(2**60, "uint8")
+        thread_empty(2**60, "uint8")

@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 from basketry.kernels.constants import END
-from basketry.kernels.memory import structs
-from basketry.mining.rows import Rows
-from basketry.mining.vbm.layout import build_whole, new_layout, widest
+from basketry.kernels.memory import new_records
+from basketry.mining.rows import RankedRows
+from basketry.mining.vbm.bit_planes import build_vectors_for_all_rows, max_vector_words, new_layout
 from basketry.mining.vbm.vectors import Vector, intersect, joint_count, new_arena
 from tests.mining.support import as_counts, itemset_rows, mine
 
@@ -33,10 +33,12 @@ def build(columns, weights=None):
     weights = np.ones(len(holds), np.int64) if weights is None else np.array(weights)
     rows = [[*np.flatnonzero(row), END] for row in holds]
     offsets = np.cumsum([0, *map(len, rows)])
-    rows = Rows(offsets[:-1], offsets[1:] - 1, np.concatenate(rows).astype(np.int32), weights)
-    width = widest(len(weights), int(weights.sum()))
-    arena, vectors = new_arena(5 * width, width), structs(Vector, 3)
-    build_whole(rows, weights @ holds, new_layout(width), arena, vectors, to_the_bit=True)
+    rows = RankedRows(offsets[:-1], offsets[1:] - 1, np.concatenate(rows).astype(np.int32), weights)
+    width = max_vector_words(len(weights), int(weights.sum()))
+    arena, vectors = new_arena(5 * width, width), new_records(Vector, 3)
+    build_vectors_for_all_rows(
+        rows, weights @ holds, new_layout(width), arena, vectors, to_the_bit=True
+    )
     return arena, vectors
 
 

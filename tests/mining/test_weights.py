@@ -15,7 +15,7 @@ from basketry.counting import CountingData
 from basketry.counting.money import with_values
 from basketry.data.parameters import Selection
 from basketry.data.read_options import ReadOptions
-from basketry.data.selection import Selected
+from basketry.data.selection import SelectedLines
 from basketry.jobs.kinds import ladder as ladders
 from basketry.jobs.kinds.ladder import LadderParameters
 from basketry.jobs.kinds.mining import steps
@@ -183,7 +183,9 @@ def selected(baskets, weights, **selection):
     options = ReadOptions(
         layout="long", transaction_column="order", item_column="item", weight_column="times"
     )
-    return Selected(read_lines(BytesIO(text.encode()), options, LIMITS)[0], Selection(**selection))
+    return SelectedLines(
+        read_lines(BytesIO(text.encode()), options, LIMITS)[0], Selection(**selection)
+    )
 
 
 @pytest.mark.parametrize("selection", [{}, {"max_basket_size": 20}, {"where": ["item!=b"]}])

@@ -12,7 +12,7 @@ import xlwt
 
 from basketry.data.parameters import Selection
 from basketry.data.read_options import ReadOptions
-from basketry.data.selection import Selected
+from basketry.data.selection import SelectedLines
 from basketry.errors import BasketryError
 from basketry.reading import ReadLimits, read_lines
 
@@ -23,7 +23,7 @@ def read(content, limits=LIMITS, **options):
     """The baskets, as sets of names, and the profile."""
     content = content.encode() if isinstance(content, str) else content
     lines, profile, *_ = read_lines(io.BytesIO(content), ReadOptions(**options), limits)
-    baskets = Selected(lines, Selection()).baskets
+    baskets = SelectedLines(lines, Selection()).baskets
     names, items = baskets.names.to_pylist(), baskets.items.tolist()
     listed = [[names[item] for item in items[a:b]] for a, b in pairwise(baskets.offsets)]
     assert all(len(set(basket)) == len(basket) for basket in listed)

@@ -3,8 +3,8 @@
 import pyarrow as pa
 import pytest
 
-from basketry.data.names import NameIndex, folded
-from basketry.data.values import column_kind, moments
+from basketry.data.names import NameIndex, fold_names
+from basketry.data.values import column_kind, parse_datetimes
 from tests.reading.reader import lines, read, sets
 
 
@@ -26,7 +26,7 @@ from tests.reading.reader import lines, read, sets
     ],
 )
 def test_folding(one, other, are_one):
-    keys = folded(pa.array([one, other])).to_pylist()
+    keys = fold_names(pa.array([one, other])).to_pylist()
     assert (keys[0] == keys[1]) == are_one
 
 
@@ -64,7 +64,7 @@ def test_the_kind_of_a_column(texts, kind):
 
 def test_dates_are_timestamps_with_both_readings_until_one_is_ruled_out():
     def spelt(*texts):
-        return [reading.astype(str).tolist() for reading in moments(pa.array(texts))]
+        return [reading.astype(str).tolist() for reading in parse_datetimes(pa.array(texts))]
 
     assert spelt("1/2/24 8:26 PM") == [["2024-02-01T20:26:00"], ["2024-01-02T20:26:00"]]
     assert spelt("1/2/2024", "1/13/2024", "") == [

@@ -7,14 +7,14 @@ from basketry.data.read_options import ReadOptions
 from basketry.jobs.in_memory import read_dataset, run_job
 from basketry.jobs.kinds import kinds
 from basketry.reading.context import ReadLimits
-from basketry.resources import Run
+from basketry.resources import Resources
 from basketry.results.exports import writer_for
 from basketry.results.paging import read_page
 from basketry.results.query import query_models
 from basketry.results.tables import tables_behind
 from basketry.results.view import View
 
-RUN = Run(threads=1, max_itemsets=10**7, max_rules=10**7)
+RUN = Resources(threads=1, max_itemsets=10**7, max_rules=10**7)
 LIMITS = ReadLimits(max_unpacked_bytes=10**9, max_nesting=20, max_line_bytes=10**6, threads=1)
 
 

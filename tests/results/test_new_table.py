@@ -8,9 +8,9 @@ from pydantic import ValidationError
 
 from basketry.errors import InvalidParameterError, UnfitFormatError
 from basketry.results import tables
-from basketry.results.rows import row_model
+from basketry.results.models import row_model
 from basketry.results.storage import MemoryResult
-from basketry.results.stored import StoredTable, put_names, put_table
+from basketry.results.stored_table import StoredTable, put_names, put_table
 from tests.results.in_memory import all_rows, download, mine, paged_rows
 from tests.results.readers import READERS
 

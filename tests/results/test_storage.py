@@ -16,7 +16,7 @@ from basketry.kernels.constants import CODE_TYPES
 from basketry.kernels.masks import MASK_ITEMS, masks_of
 from basketry.kernels.packing import pack, pack_masks, unpack, unpack_masks
 from basketry.kernels.sets import sets_of
-from basketry.results.stored import put_table
+from basketry.results.stored_table import put_table
 
 
 def drifting_sets(rng, items, window):

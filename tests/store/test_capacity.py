@@ -66,7 +66,7 @@ def test_the_budget_follows_the_memory_of_the_container_that_redis_shares(idle, 
     monkeypatch.setattr(capacity, "_OUR_MEMORY", 512 * MIB)
     store = Store(Settings(redis_url=idle.redis_url))
     with store.redis:
-        assert capacity.storage(store, server.status(store)).budget_bytes == 256 * MIB
+        assert capacity.storage_usage(store, server.status(store)).budget_bytes == 256 * MIB
 
 
 def test_a_refused_upload_is_not_kept(idle):

@@ -9,9 +9,10 @@ from basketry.data.read_options import ReadOptions
 from basketry.jobs.in_memory import read_dataset, run_job
 from basketry.jobs.kinds import kinds
 from basketry.reading.context import ReadLimits
-from basketry.resources import Run
+from basketry.resources import Resources
 from basketry.results.exports import FORMATS
-from basketry.results.query import ItemsetPageQuery, RulePageQuery
+from basketry.results.query import query_models
+from basketry.results.tables import tables_behind
 from basketry.results.view import View
 from harness.service import EXAMPLES
 from tests.datasets.common import ready
@@ -20,8 +21,7 @@ MARCH, APRIL = EXAMPLES / "invoices-march.csv", EXAMPLES / "invoices-april.csv"
 CATALOG = EXAMPLES / "catalog.csv"
 OPTIONS = {"price_column": "UnitPrice", "label_column": "Description"}
 LIMITS = ReadLimits(2**30, max_nesting=32, max_line_bytes=2**20, threads=1)
-RUN = Run(threads=1, max_itemsets=10**6, max_rules=10**6)
-QUERIES = {"itemsets": ItemsetPageQuery(), "rules": RulePageQuery()}
+RUN = Resources(threads=1, max_itemsets=10**6, max_rules=10**6)
 RULES = {"min_count": 10, "min_confidence": 0.5}
 
 # The kind, its parameters, and the month of the data set that the request names.
@@ -63,7 +63,7 @@ class InMemory:
         table = kinds()[job.description.kind].tables[route]
         if table not in job.description.tables:
             return None
-        view = View(job.table(table), QUERIES[route])
+        view = View(job.table(table), query_models(tables_behind(route)).page())
         download = b"".join(map(bytes, FORMATS["jsonl"].write(view)))
         return [json.loads(line) for line in download.splitlines()]
 

@@ -4,7 +4,7 @@ from itertools import product
 
 from harness import formats
 from harness.jobs import JOBS
-from harness.service import EXAMPLES
+from harness.service import EXAMPLES, eventually
 from tests.datasets.common import ready
 
 MODES = [
@@ -31,6 +31,7 @@ def test_no_first_request_compiles_or_loads_a_kernel(start_service, monkeypatch,
     monkeypatch.setenv("NUMBA_DEBUG_CACHE", "1")
     monkeypatch.setenv("PYTHONUNBUFFERED", "1")
     service = start_service(real_commands=True)
+    eventually(lambda: "api warm" in service.log())
     warming = service.log()
     assert "[cache]" in warming
 

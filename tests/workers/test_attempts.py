@@ -2,7 +2,7 @@ import psutil
 import pytest
 
 from app.settings import Settings
-from app.store import Store, keys, tasks
+from app.store import Store, keys, task_lifecycle
 from harness.service import Service, eventually
 from tests.api.common import TEA, delete_everything, dense, keys_left, metric, queue, start_endless
 
@@ -57,5 +57,5 @@ def test_a_file_that_keeps_killing_its_reader_is_not_blamed_on_a_threshold(start
     store = Store(Settings(redis_url=service.redis_url, max_attempts=1))
     with store.redis:
         [task_id] = store.redis.smembers(keys.TASKS)
-        tasks.rerun(store, task_id.decode(), "it got signal 6")
+        task_lifecycle.rerun(store, task_id.decode(), "it got signal 6")
     assert "The file may be damaged" in service.get(job)["error"]["detail"]

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from app.store import Store
-from app.store.workers import live_workers
+from app.store.worker_registry import live_workers
 
 
 @cache

@@ -75,7 +75,7 @@ class TaskProcess:
         # On a shared machine, the API and Redis get the CPU ahead of a search.
         os.nice(_NICENESS)
         try:
-            store = Store(parent_store.settings, patient=True)
+            store = Store(parent_store.settings, waits_out_outages=True)
             tasks.process_context.set((store, self.activity))
             worker = Worker(store, name, self._queues(store), self.activity)
             worker.work(

@@ -14,9 +14,9 @@ from threading import Thread
 
 from app import logs
 from app.lanes import Lane
-from app.store import Store, erasure, retention, suppress_redis_errors, tasks
+from app.store import Store, erasure, retention, suppress_redis_errors, task_lifecycle
 from app.store.bundles import Draft
-from app.store.workers import forget_lost_workers
+from app.store.worker_registry import forget_lost_workers
 from basketry.errors import LimitExceededError, SupersededError
 from basketry.jobs.description import new_id
 from workers.runtime.process import KillReason, TaskProcess
@@ -116,7 +116,9 @@ class Supervisor:
             return
         spent = None
         with suppress(SupersededError):
-            spent = tasks.renew(self._store, task.task_id.decode(), task.progress, task.seconds)
+            spent = task_lifecycle.renew(
+                self._store, task.task_id.decode(), task.progress, task.seconds
+            )
         process.earlier_seconds = {task.task_id: spent}
 
     def _handle_exit(self, process: TaskProcess) -> None:
@@ -127,13 +129,13 @@ class Supervisor:
             task_id = task.task_id.decode()
             with suppress(SupersededError):
                 if not reason:
-                    tasks.rerun(self._store, task_id, cause)
+                    task_lifecycle.rerun(self._store, task_id, cause)
                 elif reason.task_id != task.task_id:
-                    tasks.requeue(self._store, task_id)
+                    task_lifecycle.requeue(self._store, task_id)
                 elif reason.error:
-                    tasks.fail(self._store, task_id, reason.error)
+                    task_lifecycle.fail(self._store, task_id, reason.error)
                 else:
-                    tasks.requeue(self._store, task_id, to_long_queue=reason.to_long_queue)
+                    task_lifecycle.requeue(self._store, task_id, to_long_queue=reason.to_long_queue)
             description = reason.description if reason else cause
             logs.info("task stopped", task_id=task_id, reason=description)
             # The process may have written to its draft after the task was removed.
@@ -150,10 +152,10 @@ class Supervisor:
         # A task must be orphaned at two checks in a row: a healthy one has no lease just after it
         # is dequeued, or just after an outage.
         before, self._orphans = self._orphans, set()
-        self._orphans = tasks.find_orphans(self._store)
+        self._orphans = task_lifecycle.find_orphans(self._store)
         for task_id in before & self._orphans:
             with suppress(SupersededError):
-                tasks.rerun(self._store, task_id, "its worker stopped answering")
+                task_lifecycle.rerun(self._store, task_id, "its worker stopped answering")
                 logs.warning("task recovered from a lost worker", task_id=task_id)
         forget_lost_workers(self._store)
         retention.remove_expired(self._store)

@@ -8,12 +8,12 @@ from app.api import resources
 from app.api.access import Owner
 from app.api.bodies import read_fields
 from app.api.dependencies import DatasetId, TheStore
-from app.api.openapi import submission
-from app.api.resources import Cursor, Limit, answer
-from app.api.submitting import Base, Submission
-from app.api.waiting import Wait, once_ended
+from app.api.openapi import describe_submission
+from app.api.resources import Cursor, Limit, record_response
+from app.api.submitting import BaseDatasetField, Submission
+from app.api.waiting import Wait, get_when_ended
 from app.records import Dataset
-from app.store import lifecycle, records
+from app.store import finding, lifecycle
 from basketry.data.read_options import ReadOptions
 
 router = APIRouter(tags=["data sets"])
@@ -21,11 +21,14 @@ router = APIRouter(tags=["data sets"])
 _STORED_STATUSES = {"reading": ["queued", "running"], "ready": ["succeeded"], "failed": ["failed"]}
 
 
-@router.post("/v1/datasets", **submission(resources.Dataset, with_files=(ReadOptions, Base)))
+@router.post(
+    "/v1/datasets",
+    **describe_submission(resources.Dataset, with_files=(ReadOptions, BaseDatasetField)),
+)
 async def create_dataset(post: Submission) -> Response:
     """Upload a file, or several, and see how it is read. An ordinary file needs no options."""
     async with post.receiving_files() as upload:
-        fields = await read_fields(post.request, ReadOptions, Base, upload=upload)
+        fields = await read_fields(post.request, ReadOptions, BaseDatasetField, upload=upload)
         return await post.accept(post.new_dataset(upload, fields), fields)
 
 
@@ -43,7 +46,7 @@ def list_datasets(
     """Your data sets, the newest first."""
     stored = [each for shown in status for each in _STORED_STATUSES[shown]]
     wanted = {"status": stored} if stored else {}
-    datasets, total, next_cursor = records.newest(store, Dataset, owner, limit, cursor, wanted)
+    datasets, total, next_cursor = finding.list_newest(store, Dataset, owner, limit, cursor, wanted)
     shown = [resources.show_dataset(dataset) for dataset in datasets]
     return resources.DatasetList(results=shown, total=total, next_cursor=next_cursor)
 
@@ -53,7 +56,7 @@ async def get_dataset(
     request: Request, owner: Owner, dataset_id: DatasetId, wait: Wait = 0
 ) -> Response:
     """How the file was read, its first baskets and most frequent items, and what was dropped."""
-    return answer(await once_ended(request, Dataset, dataset_id, owner, wait))
+    return record_response(await get_when_ended(request, Dataset, dataset_id, owner, wait))
 
 
 @router.delete("/v1/datasets/{dataset_id}", status_code=204, response_class=Response)

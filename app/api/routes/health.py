@@ -11,7 +11,7 @@ from app.api.access import Owner
 from app.api.dependencies import TheStore
 from app.store import server
 from app.store.metrics import Collector
-from app.store.workers import live_workers
+from app.store.worker_registry import live_workers
 from basketry.errors import UnavailableError
 
 router = APIRouter(tags=["health"])

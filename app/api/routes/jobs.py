@@ -7,10 +7,10 @@ from fastapi import APIRouter, Query, Request, Response
 from app.api import resources
 from app.api.access import Owner
 from app.api.dependencies import JobId, TheStore
-from app.api.resources import Cursor, JobKind, Limit, answer
-from app.api.waiting import Wait, once_ended
+from app.api.resources import Cursor, JobKind, Limit, record_response
+from app.api.waiting import Wait, get_when_ended
 from app.records import Dataset, Job, Status
-from app.store import lifecycle, records
+from app.store import finding, lifecycle
 
 router = APIRouter(tags=["jobs"])
 
@@ -29,11 +29,11 @@ def list_jobs(
 ) -> resources.JobList:
     """Your jobs, the newest first."""
     # Jobs outlive their data set, so only a name is looked up.
-    if dataset_id and not records.ID.fullmatch(dataset_id):
-        dataset_id = records.find(store, Dataset, dataset_id, owner).id
+    if dataset_id and not finding.ID.fullmatch(dataset_id):
+        dataset_id = finding.find(store, Dataset, dataset_id, owner).id
     filters = {"kind": kind, "status": [*map(str, status)], "dataset_id": dataset_id.split()}
     wanted = {field: values for field, values in filters.items() if values}
-    jobs, total, next_cursor = records.newest(store, Job, owner, limit, cursor, wanted)
+    jobs, total, next_cursor = finding.list_newest(store, Job, owner, limit, cursor, wanted)
     shown = [resources.show_job(job) for job in jobs]
     return resources.JobList(results=shown, total=total, next_cursor=next_cursor)
 
@@ -41,13 +41,13 @@ def list_jobs(
 @router.get("/v1/jobs/{job_id}", response_model=resources.Job)
 async def get_job(request: Request, owner: Owner, job_id: JobId, wait: Wait = 0) -> Response:
     """A job's status, progress and summary. It has a `Retry-After` header until it has ended."""
-    return answer(await once_ended(request, Job, job_id, owner, wait))
+    return record_response(await get_when_ended(request, Job, job_id, owner, wait))
 
 
 @router.post("/v1/jobs/{job_id}/cancel", response_model=resources.Job)
 def cancel_job(store: TheStore, owner: Owner, job_id: JobId) -> Response:
     """Stop a job that is queued or running."""
-    return answer(lifecycle.cancel(store, job_id, owner))
+    return record_response(lifecycle.cancel(store, job_id, owner))
 
 
 @router.delete("/v1/jobs/{job_id}", status_code=204, response_class=Response)

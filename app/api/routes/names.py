@@ -10,13 +10,13 @@ from pydantic import Field
 from app.api import resources
 from app.api.access import Owner
 from app.api.bodies import read_fields, validate
-from app.api.dependencies import TheStore, table_of
+from app.api.dependencies import TheStore, find_table
 from app.api.recommenders import Recommenders
-from app.api.routes.recommendations import loaded
+from app.api.routes.recommendations import wait_for_recommender
 from app.records import Dataset, Job
 from app.store import Store, names
 from basketry.fields import Documented
-from basketry.results.rows import Page
+from basketry.results.models import Page
 
 router = APIRouter(tags=["names"])
 
@@ -56,11 +56,11 @@ def list_names(
     cursor: Annotated[str, Query(description="A page's `next_cursor`.")] = "",
 ) -> NameList:
     """Your names, of jobs and of data sets."""
-    every = names.listed(store, owner)
+    every = names.list_names(store, owner)
     start = bisect_right(every, cursor)
     page = every[start : start + limit]
     return NameList(
-        results=[_show_name(*named) for named in names.named(store, owner, *page).items()],
+        results=[_show_name(*named) for named in names.find_many(store, owner, *page).items()],
         total=len(every),
         next_cursor=page[-1] if start + limit < len(every) else None,
     )
@@ -83,23 +83,23 @@ async def put_name(request: Request, store: TheStore, owner: Owner, name: NameIn
     """
     names.check(name)
     target = validate(Target, await read_fields(request, Target))
-    record = await run_in_threadpool(names.nameable, store, target.id, owner)
+    record = await run_in_threadpool(names.find_nameable, store, target.id, owner)
     if isinstance(record, Job):
         await _preload_rules(request, store, name, record)
-    return _show_name(name, await run_in_threadpool(names.give, store, name, record.id, owner))
+    return _show_name(name, await run_in_threadpool(names.assign, store, name, record.id, owner))
 
 
 async def _preload_rules(request: Request, store: Store, name: str, job: Job) -> None:
     """Gets the job's rules into memory while the name's callers are still served by the old job."""
-    if (rules := table_of(store, job, "rules")) is None:
+    if (rules := find_table(store, job, "rules")) is None:
         return
     recommenders: Recommenders = request.app.state.recommenders
     measures: set[str | None] = {None} if job.kind == "recommender" else set()
-    old = (await run_in_threadpool(names.named, store, job.owner, name)).get(name)
-    if isinstance(old, Job) and (old_rules := table_of(store, old, "rules")) is not None:
+    old = (await run_in_threadpool(names.find_many, store, job.owner, name)).get(name)
+    if isinstance(old, Job) and (old_rules := find_table(store, old, "rules")) is not None:
         measures |= recommenders.measures_held(old_rules)
     for measure in measures:
-        await loaded(recommenders.get(job.owner, rules, measure))
+        await wait_for_recommender(recommenders.get(job.owner, rules, measure))
 
 
 @router.delete("/v1/names/{name}", status_code=204, response_class=Response)

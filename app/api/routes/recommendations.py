@@ -17,10 +17,10 @@ from app.api.recommenders import Recommenders
 from app.records import Job
 from app.store.recent import RecentJobs
 from basketry.errors import InvalidParameterError
-from basketry.recommending.answers import Answer, Recommendations
+from basketry.recommending.answers import RecommendationAnswer, Recommendations
 from basketry.recommending.recommender import Recommender
 from basketry.recommending.request import RecommendationRequest
-from basketry.results.stored import StoredTable
+from basketry.results.stored_table import StoredTable
 
 # Reading this much takes about as long as handing it to a thread would.
 _SMALL_BODY_BYTES = 8192
@@ -70,7 +70,9 @@ async def _answer(request: Request, job: Job, body: bytes) -> bytes:
 
     query = _parse_body(body)
     loading = recommenders.get(job.owner, rules, query.measure)
-    answer = Answer(loading.result() if loading.done() else await loaded(loading), query)
+    answer = RecommendationAnswer(
+        loading.result() if loading.done() else await wait_for_recommender(loading), query
+    )
     if answer.is_quick:
         return answer.json()
     return await HeavyWork(request, job.owner).run(answer.json)
@@ -82,21 +84,21 @@ async def _answer_batch(heavy: HeavyWork, rules: StoredTable, body: bytes) -> by
     def answer_if_loaded() -> bytes | Future[Recommender]:
         query = _parse_body(body)
         loading = recommenders.get(heavy.owner, rules, query.measure)
-        return Answer(loading.result(), query).json() if loading.done() else loading
+        return RecommendationAnswer(loading.result(), query).json() if loading.done() else loading
 
-    async with heavy.while_wanted():
-        answer = await heavy.step(answer_if_loaded, heavy.capacity.answering)
+    async with heavy.until_disconnect():
+        answer = await heavy.step(answer_if_loaded, heavy.capacity.page_slots)
         if isinstance(answer, bytes):
             return answer
         # A load cannot be stopped, so no thread waits for it. The body is parsed again afterwards,
         # because a waiting request would take many times the memory with its body parsed.
-        ready = await loaded(answer)
+        ready = await wait_for_recommender(answer)
         return await heavy.step(
-            lambda: Answer(ready, _parse_body(body)).json(), heavy.capacity.answering
+            lambda: RecommendationAnswer(ready, _parse_body(body)).json(), heavy.capacity.page_slots
         )
 
 
-async def loaded(loading: Future[Recommender]) -> Recommender:
+async def wait_for_recommender(loading: Future[Recommender]) -> Recommender:
     # Other requests wait for the same load, so this one must not cancel it.
     return await asyncio.shield(asyncio.wrap_future(loading))
 

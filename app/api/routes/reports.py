@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
 
-from app.api.dependencies import SucceededJob, TheStore, required_table, table_of
+from app.api.dependencies import SucceededJob, TheStore, find_table, required_table
 from app.api.heavy import Heavy
 from basketry.errors import ResultNotAvailableError
 from basketry.jobs.kinds import kinds
@@ -28,8 +28,8 @@ async def get_report(
             f"A job of the kind {job.kind} has no report. These kinds have one: {having}."
         )
     needs_rules = query.is_shortlist or query.sort
-    rules = (required_table if needs_rules else table_of)(store, job, "rules")
-    itemsets = table_of(store, job, "itemsets")
+    rules = (required_table if needs_rules else find_table)(store, job, "rules")
+    itemsets = find_table(store, job, "itemsets")
     page = await heavy.run(lambda: render(job, rules, itemsets, query).encode())
     disposition = f'inline; filename="report-{job.id}.html"'
     return HTMLResponse(page, headers={"Content-Disposition": disposition})

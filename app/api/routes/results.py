@@ -7,15 +7,15 @@ from fastapi import APIRouter, Depends, Query, Response
 from pydantic import create_model
 
 from app.api.dependencies import SucceededJob, TheStore, required_table
-from app.api.downloads import Download, described
+from app.api.downloads import Download, download_route_options
 from app.api.heavy import Heavy
 from basketry.errors import InvalidParameterError
 from basketry.results.exports import FORMATS, writer_for
+from basketry.results.models import Page, row_model
 from basketry.results.paging import read_page
-from basketry.results.parameters import MOST_PAGE_ROWS
+from basketry.results.parameters import MAX_PAGE_ROWS
 from basketry.results.query import query_models
-from basketry.results.rows import Page, row_model
-from basketry.results.stored import StoredTable
+from basketry.results.stored_table import StoredTable
 from basketry.results.tables import TABLES, tables_behind
 from basketry.results.view import View
 
@@ -55,7 +55,7 @@ def _add_routes(route: str) -> None:
             f"{table.kind}-{table.job_id}.{extension}",
             FORMATS[extension].media_type,
             is_compressed=FORMATS[extension].is_compressed,
-            is_small=sum(table.chunk_rows) <= MOST_PAGE_ROWS,
+            is_small=sum(table.chunk_rows) <= MAX_PAGE_ROWS,
         )
 
     path = f"/v1/jobs/{{job_id}}/{route}"
@@ -74,7 +74,7 @@ def _add_routes(route: str) -> None:
             download,
             name=f"download_{route}_{extension}",
             description=f"All the {route} that pass the filters, streamed. {description}",
-            **described(media_type),
+            **download_route_options(media_type),
         )
 
 

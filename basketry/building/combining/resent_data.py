@@ -15,7 +15,7 @@ from basketry.building.reshaping import keep_selected
 from basketry.data.lines import Codes, Lines
 from basketry.data.parameters import Selection
 from basketry.data.read_options import ReadOptions
-from basketry.data.selection import Selected
+from basketry.data.selection import SelectedLines
 from basketry.errors import OverlappingKeysError
 from basketry.reading.files import Source
 
@@ -58,7 +58,7 @@ def _passes_filters_of(later: Source, earlier: Source) -> Flags:
     known = earlier.profile.read_as.where
     new_filters = [text for text in later.profile.read_as.where if text not in known]
     passes = np.zeros(len(earlier.lines), np.bool_)
-    for block in Selected(earlier.lines, Selection(where=new_filters)).blocks():
+    for block in SelectedLines(earlier.lines, Selection(where=new_filters)).blocks():
         passes[block.transactions] = True
     return passes
 
@@ -145,4 +145,4 @@ def _repeated_file_error(shared: int, size: int, earlier: str, later: str) -> Ov
 
 
 def _remove_transactions(lines: Lines, transactions: Flags) -> Lines:
-    return keep_selected(Selected(lines, Selection(), without=transactions))
+    return keep_selected(SelectedLines(lines, Selection(), without=transactions))

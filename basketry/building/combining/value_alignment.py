@@ -18,12 +18,12 @@ from basketry.data.values import (
     NO_DATE,
     ColumnMark,
     DateOrder,
-    Moments,
+    Datetimes,
     are_ambiguous_numbers,
     column_kind,
     detect_date_order,
     is_among,
-    moments,
+    parse_datetimes,
     rewrite_unambiguously,
 )
 from basketry.errors import MismatchedFilesError
@@ -141,7 +141,9 @@ def _align_dates(
     orders = [order or detect_date_order(texts) for texts in parts]
     shown = set(filter(None, orders))
     common = min(shown) if len(shown) == len(patterns) == 1 else None
-    readings = [moments(texts, own or common) for texts, own in zip(parts, orders, strict=True)]
+    readings = [
+        parse_datetimes(texts, own or common) for texts, own in zip(parts, orders, strict=True)
+    ]
     pairs = list(zip(parts, readings, strict=True))
     if not all(_are_days(texts, read[0]) for texts, read in pairs):
         return parts
@@ -173,11 +175,11 @@ def _date_pattern(date: str) -> str:
     return re.sub(r"\d+", "0", re.sub(r"\d{4}", "Y", date))
 
 
-def _are_days(texts: pa.Array, read: Moments) -> bool:
+def _are_days(texts: pa.Array, read: Datetimes) -> bool:
     return bool(is_among(texts.filter(~(read.astype("datetime64[D]") > NO_DATE)), MISSING).all())
 
 
-def _in_iso_form(parts: list[pa.Array], readings: list[Moments]) -> list[pa.Array]:
+def _in_iso_form(parts: list[pa.Array], readings: list[Datetimes]) -> list[pa.Array]:
     iso = [
         pc.coalesce(iso_texts(texts, read, utc_offsets(texts)), texts)
         for texts, read in zip(parts, readings, strict=True)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 from basketry.arrays import Arrays
 from basketry.data.parameters import Selection
-from basketry.resources import Run
+from basketry.resources import Resources
 from basketry.summaries import Summary
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class Kind:
     tables: Mapping[str, str] = field(default_factory=dict)
     has_report: bool = False
     # For work that leaves parts: what does one of them, and what follows the last.
-    do_part: Callable[[Arrays, Run], Arrays] | None = None
+    do_part: Callable[[Arrays, Resources], Arrays] | None = None
     join: Callable[["JobContext", Sequence[Arrays]], Summary] | None = None
 
 

@@ -12,7 +12,7 @@ from basketry.counting import CountingData
 from basketry.data.names import NameIndex
 from basketry.data.parameters import OtherSide, Selection
 from basketry.data.segments import segments_of
-from basketry.data.selection import Selected
+from basketry.data.selection import SelectedLines
 from basketry.errors import InvalidParameterError, LimitExceededError
 from basketry.fields import Correction, Count, ItemName, Name
 from basketry.hints import Hint
@@ -21,7 +21,7 @@ from basketry.jobs.kinds import Kind
 from basketry.jobs.overlap import Overlap, find_overlap, source_selection
 from basketry.results.columns import SIDES
 from basketry.results.query import RuleQuery
-from basketry.results.stored import StoredTable, put_names
+from basketry.results.stored_table import StoredTable, put_names
 from basketry.results.tables import TABLES
 from basketry.results.view import View
 from basketry.rules.comparison import added_columns, compare
@@ -97,12 +97,12 @@ def work(context: JobContext) -> ComparisonSummary:
             )
             other = other._replace(segment_of=segment_of, segments=len(segments))
         rules = _chosen_rules(source, parameters)
-        _check_limits(len(rules), other.segments, parameters, context.run.max_rules)
+        _check_limits(len(rules), other.segments, parameters, context.resources.max_rules)
         missing, hints = _missing_items(rules, source, other.items, selected)
         overlap = find_overlap(context)
         has_overlap = bool(overlap.is_seen.any())
         shared = _shared_baskets(context, overlap, source, other) if has_overlap else None
-        chunks = compare(rules, other, shared, parameters.p_adjust, context.run)
+        chunks = compare(rules, other, shared, parameters.p_adjust, context.resources)
         if has_overlap and shared is None:
             chunks = _without_tests(chunks)
             hints.append(_CANNOT_TEST)
@@ -139,7 +139,7 @@ def work(context: JobContext) -> ComparisonSummary:
     return summary
 
 
-def _counting_data(selected: Selected, rules: StoredTable) -> CountingData:
+def _counting_data(selected: SelectedLines, rules: StoredTable) -> CountingData:
     index = NameIndex(selected.baskets.names, exact=selected.lines.exact_names)
     items = np.array(index.find(rules.names.to_pylist()), np.int64)
     return CountingData(selected.baskets, items, selected.money)
@@ -172,10 +172,10 @@ def _shared_baskets(
     )
 
 
-def _selected_as_source(context: JobContext, transactions: Int64s) -> Selected | None:
+def _selected_as_source(context: JobContext, transactions: Int64s) -> SelectedLines | None:
     """The source job's selection of this job's data set, if that has all these transactions."""
     try:
-        selected = Selected(context.selected.lines, context.source.parameters)
+        selected = SelectedLines(context.selected.lines, context.source.parameters)
     except InvalidParameterError:
         return None
     return selected if np.isin(transactions, selected.transactions).all() else None
@@ -222,7 +222,7 @@ def _check_limits(rules: int, segments: int, parameters: ComparisonParameters, l
 
 
 def _missing_items(
-    rules: pa.Table, source: StoredTable, items: Int64s, other: Selected
+    rules: pa.Table, source: StoredTable, items: Int64s, other: SelectedLines
 ) -> tuple[int, list[Hint]]:
     """How many of the rules' items the other side lacks, with a hint. Lacking all is an error."""
     is_used = np.zeros(len(items), np.bool_)

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from basketry.arrays import Flags, Int64s
 from basketry.data.parameters import OtherSide, Selection
-from basketry.data.selection import Selected
+from basketry.data.selection import SelectedLines
 from basketry.errors import InvalidParameterError
 from basketry.fields import AS_WRITTEN
 from basketry.hints import Hint
@@ -21,7 +21,7 @@ from basketry.recommending.evaluating import Accuracy, HitCounter, hide_items, m
 from basketry.recommending.recommender import Recommender
 from basketry.recommending.request import Score
 from basketry.results.storage import MemoryResult
-from basketry.results.stored import StoredTable
+from basketry.results.stored_table import StoredTable
 from basketry.summaries import Summary
 
 _SUGGESTIONS_AT_ONCE = 200_000
@@ -106,7 +106,7 @@ def work(context: JobContext) -> EvaluationSummary:
             losses += len(np.setdiff1d(popular_hits, hits, assume_unique=True))
             answered += int(weights[found.rows[:, 0] >= 0].sum())
             unknown += int(weights[hidden < 0].sum())
-            context.run.report("mine", start / len(chosen))
+            context.resources.report("mine", start / len(chosen))
 
     accuracy, baseline = (tally.accuracy(len(items.popular)) for tally in (by_rules, popular))
     is_ahead = wins > losses and accuracy.hit_rate > baseline.hit_rate
@@ -124,7 +124,7 @@ def work(context: JobContext) -> EvaluationSummary:
     )
 
 
-def _draw_held_out(selected: Selected, share: float) -> Flags:
+def _draw_held_out(selected: SelectedLines, share: float) -> Flags:
     """By transaction of the data set, so that a weighted one is held out whole."""
     transactions = np.unique(selected.transactions)
     count = max(1, round(share * len(transactions)))
@@ -137,8 +137,8 @@ def _draw_held_out(selected: Selected, share: float) -> Flags:
 def _retrain_without(context: JobContext, held_out: Flags) -> StoredTable:
     """The source job's rules without these transactions."""
     source, result = context.source, MemoryResult()
-    retraining = JobContext(source, context.storage, result, context.run)
-    retraining.selected = Selected(
+    retraining = JobContext(source, context.storage, result, context.resources)
+    retraining.selected = SelectedLines(
         replace(context.selected.lines, money={}), source.parameters, without=held_out
     )
     if not len(retraining.selected.baskets.names):

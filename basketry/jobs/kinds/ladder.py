@@ -19,7 +19,7 @@ from basketry.mining.itemsets import Miner
 from basketry.mining.parameters import MiningParameters
 from basketry.mining.thresholds import count_frequent
 from basketry.mining.tree import OverBudgetError
-from basketry.resources import Run
+from basketry.resources import Resources
 from basketry.summaries import Seconds, Summary
 
 _NO_BUDGET = 2**62
@@ -52,12 +52,14 @@ class Ladder(Summary):
 def work(context: JobContext) -> Ladder:
     parameters = context.job.parameters
     assert isinstance(parameters, LadderParameters)
-    return ladder(context.selected.baskets, parameters, context.run)
+    return ladder(context.selected.baskets, parameters, context.resources)
 
 
-def ladder(baskets: Baskets, parameters: LadderParameters, run: Run) -> Ladder:
+def ladder(baskets: Baskets, parameters: LadderParameters, resources: Resources) -> Ladder:
     started = time.monotonic()
-    miner = Miner(baskets, MiningParameters(max_length=parameters.max_length), run, ItemFacts())
+    miner = Miner(
+        baskets, MiningParameters(max_length=parameters.max_length), resources, ItemFacts()
+    )
     rungs, stopped_at = [], None
     for support, min_count in _thresholds(baskets.transactions):
         try:
@@ -66,7 +68,7 @@ def ladder(baskets: Baskets, parameters: LadderParameters, run: Run) -> Ladder:
             stopped_at = min_count
             break
         rungs.append(Rung(min_support=float(support), min_count=min_count, itemsets=itemsets))
-        run.report("mine", min(1, (time.monotonic() - started) / parameters.seconds))
+        resources.report("mine", min(1, (time.monotonic() - started) / parameters.seconds))
     return Ladder(
         transactions=baskets.transactions,
         rungs=rungs,

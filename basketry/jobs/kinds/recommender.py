@@ -52,13 +52,15 @@ def work(context: JobContext) -> RecommenderSummary:
     excluded = _excluded_items(context, parameters.exclude_items)
     with context.stage("mine"):
         learner = Learner(_remove_items(baskets, excluded) if excluded else baskets)
-        _check_limit(learner, per_item, context.run.max_rules)
-        partners = learner.learn(per_item, context.run.threads, partial(context.run.report, "mine"))
+        _check_limit(learner, per_item, context.resources.max_rules)
+        partners = learner.learn(
+            per_item, context.resources.threads, partial(context.resources.report, "mine")
+        )
 
     items = np.arange(len(baskets.names))
     chunks, optional = rule_chunks(partners, baskets.item_counts), ["weight"]
     if money is not None:
-        chunks = with_values(chunks, baskets, money, items, context.run.threads)
+        chunks = with_values(chunks, baskets, money, items, context.resources.threads)
         optional += VALUE_COLUMNS["rules"]
     context.put_items(items, excluded)
     context.put_table("rules", chunks, optional=optional)

@@ -12,7 +12,7 @@ from basketry.kernels.intrinsics.lanes import broadcast, shuffle
 
 LANES = 32
 # A loop over scattered rows prefetches the one that it will need this many iterations later.
-AHEAD = 12
+PREFETCH_DISTANCE = 12
 
 
 @declare(NoneType)
@@ -45,7 +45,7 @@ def prefetch(builder: Any, array: ArrayArgument, index: Any) -> None:
 
 
 @declare(np.ndarray)
-def window(builder: Any, array: ArrayArgument, start: Any, stop: Any) -> Any:
+def unchecked_slice(builder: Any, array: ArrayArgument, start: Any, stop: Any) -> Any:
     """`array[start:stop]`, for bounds known to be valid. Clamping them would slow short loops."""
     view, length = array.fields, builder.sub(stop, start)
     view.data = array.pointer(start, length)

@@ -29,7 +29,7 @@ def fetch_add(builder: Any, counters: ArrayArgument, index: Any, amount: Any) ->
 
 
 @declare(bool)
-def seldom(builder: Any, condition: Any) -> Any:
+def unlikely(builder: Any, condition: Any) -> Any:
     """Return the condition, and tell the compiler to optimise for its being false."""
     is_true = is_not_null(builder, condition)
     return call_llvm(builder, "llvm.expect.i1", false_bit.type, is_true, false_bit)

@@ -6,14 +6,12 @@ import numpy as np
 
 from basketry.kernels.intrinsics.declaring import ArrayArgument, declare
 from basketry.kernels.intrinsics.lanes import broadcast, to_bit_mask
-from basketry.kernels.intrinsics.unaligned import load_word
 
 WINDOW = 64
-word_at = load_word
 
 
 @declare(np.uint64)
-def matches(builder: Any, text: ArrayArgument, at: Any, equal: Any, below: Any) -> Any:
+def match_bytes(builder: Any, text: ArrayArgument, at: Any, equal: Any, below: Any) -> Any:
     """A bit mask of the WINDOW bytes from `at` that equal `equal` or are less than `below`."""
     window = text.load(at, WINDOW)
     is_equal = builder.icmp_unsigned("==", window, broadcast(builder, window.type, equal))

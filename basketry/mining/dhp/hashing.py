@@ -4,7 +4,7 @@ import numpy as np
 
 from basketry.arrays import Int32s, Int64s
 from basketry.kernels.compiling import inlined, kernel
-from basketry.mining.rows import Rows
+from basketry.mining.rows import RankedRows
 
 
 def binomials(items: int, length: int) -> Int64s:
@@ -47,7 +47,7 @@ def unhash(slots: Int64s, choose: Int64s) -> Int32s:
 
 @kernel
 def hash_subsets(
-    rows: Rows,
+    rows: RankedRows,
     choose: Int64s,
     firsts: tuple[int, int],
     slots: Int64s,

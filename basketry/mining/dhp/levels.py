@@ -9,7 +9,7 @@ import numpy as np
 from basketry.arrays import Int32s, Int64s, offsets_of
 from basketry.mining.dhp.table import HashTable, table_bytes
 from basketry.mining.summary import Compression, HashLevel
-from basketry.mining.tree import COUNT, ITEM, LENGTH, measured, new_nodes
+from basketry.mining.tree import COUNT, ITEM, LENGTH, compression_summary, new_nodes
 
 _COUNTER_BYTES = 4
 
@@ -44,7 +44,7 @@ class LevelStats:
 
 def compression_stats(all_stats: list[LevelStats]) -> Compression:
     sizes = [sum(stats.part_bytes) for stats in all_stats]
-    return measured(
+    return compression_summary(
         uncompressed=sum(_COUNTER_BYTES * comb(stats.items, stats.length) for stats in all_stats),
         compressed=sum(sizes),
         peak=max(sizes, default=0),

@@ -11,7 +11,7 @@ from basketry.mining.dhp.levels import Level, LevelStats, compression_stats, pre
 from basketry.mining.dhp.single_scan import count_pairs, scan_once
 from basketry.mining.dhp.table import new_table
 from basketry.mining.dhp.trimming_scan import scan_level
-from basketry.mining.rows import Rows, longest_row, some_rows
+from basketry.mining.rows import RankedRows, longest_row, select_rows
 from basketry.mining.tree import (
     COUNT,
     GENERATORS,
@@ -21,18 +21,20 @@ from basketry.mining.tree import (
     Tree,
     count_for_score,
 )
-from basketry.resources import Run
+from basketry.resources import Resources
 
 # A counter's position must fit the 32 bits of `HashTable.directory`.
 _MOST_CANDIDATES = 1 << 28
 
 
-def dhp_tree(rows: Rows, counts: Int64s, bounds: Bounds, run: Run, *, as_published: bool) -> Tree:
+def dhp_tree(
+    rows: RankedRows, counts: Int64s, bounds: Bounds, resources: Resources, *, as_published: bool
+) -> Tree:
     """The frequent itemsets within the bounds. `counts` is by rank. Overwrites `rows`."""
     if as_published:
-        steps = scan_once(rows, len(counts), bounds.min_count, bounds.max_length, run.threads)
+        steps = scan_once(rows, len(counts), bounds.min_count, bounds.max_length, resources.threads)
     else:
-        steps = _level_by_level(rows, counts, bounds, run)
+        steps = _level_by_level(rows, counts, bounds, resources)
     deepest = min(bounds.max_length, longest_row(rows))
     levels, all_stats, listed = [], [], 0
     for level, stats in steps:
@@ -43,7 +45,7 @@ def dhp_tree(rows: Rows, counts: Int64s, bounds: Bounds, run: Run, *, as_publish
             listed += int((level.counts >= _min_count_for_length(bounds, stats.length)).sum())
         if listed > bounds.budget:
             raise OverBudgetError
-        run.report("mine", stats.length / max(1, deepest))
+        resources.report("mine", stats.length / max(1, deepest))
 
     nodes, _ = preorder(levels)
     nodes[nodes[:, LENGTH] < bounds.min_length, COUNT] = 0
@@ -52,17 +54,17 @@ def dhp_tree(rows: Rows, counts: Int64s, bounds: Bounds, run: Run, *, as_publish
 
 
 def _min_count_for_length(bounds: Bounds, length: int) -> int:
-    return max(bounds.min_count, count_for_score(bounds.bar, length))
+    return max(bounds.min_count, count_for_score(bounds.min_score, length))
 
 
 def _level_by_level(
-    rows: Rows, counts: Int64s, bounds: Bounds, run: Run
+    rows: RankedRows, counts: Int64s, bounds: Bounds, resources: Resources
 ) -> Iterator[tuple[Level, LevelStats]]:
     items = len(counts)
     if not items or bounds.max_length < 1:
         return
     # Heavy rows go first: late pruning starts sooner, and most blocks have only weights of 1.
-    rows = some_rows(rows, np.argsort(rows.weights == 1, kind="stable"))
+    rows = select_rows(rows, np.argsort(rows.weights == 1, kind="stable"))
     ranks = np.arange(items, dtype=np.int32)
     levels = [Level(np.zeros_like(ranks), ranks, counts.astype(np.int32))]
     stats = LevelStats(
@@ -74,7 +76,7 @@ def _level_by_level(
         return
 
     stats = LevelStats(2, items)
-    pairs = count_pairs(rows, stats, _min_count_for_length(bounds, 2), run)
+    pairs = count_pairs(rows, stats, _min_count_for_length(bounds, 2), resources)
     subsets = np.column_stack((pairs.items, pairs.parents))
     frontier = Frontier(pairs, subsets, pairs.counts < counts[pairs.parents])
     while True:
@@ -89,15 +91,17 @@ def _level_by_level(
         implied = int(np.bitwise_count(candidates.implied).sum())
         to_count = int(np.bitwise_count(candidates.to_count).sum())
         stored = sum(len(level.items) for level in levels) + implied
-        if stored > run.max_itemsets or to_count > _MOST_CANDIDATES:
+        if stored > resources.max_itemsets or to_count > _MOST_CANDIDATES:
             raise OverBudgetError
         stats = LevelStats(stats.length + 1, _surviving_items(levels))
         table = new_table(candidates.to_count)
         stats.add(table, 64 * len(table.valid))
         min_count = _min_count_for_length(bounds, stats.length)
         if to_count:
-            table = scan_level(rows, levels, candidates.parts, table, min_count, stats, run.threads)
-        frontier = next_frontier(frontier, candidates, table, run.threads)
+            table = scan_level(
+                rows, levels, candidates.parts, table, min_count, stats, resources.threads
+            )
+        frontier = next_frontier(frontier, candidates, table, resources.threads)
 
 
 def _within_bounds(frontier: Frontier, bounds: Bounds, length: int) -> Frontier:
@@ -122,7 +126,7 @@ def _surviving_items(levels: list[Level]) -> int:
     return int(np.count_nonzero(survives))
 
 
-def _drop_short_rows(rows: Rows, stats: LevelStats) -> Rows:
-    rows = some_rows(rows, rows.stops - rows.starts > stats.length)
+def _drop_short_rows(rows: RankedRows, stats: LevelStats) -> RankedRows:
+    rows = select_rows(rows, rows.stops - rows.starts > stats.length)
     stats.transactions_left = int(rows.weights.sum())
     return rows

@@ -9,7 +9,7 @@ import numpy as np
 
 from basketry.arrays import Int32s, Int64s
 from basketry.errors import LimitExceededError
-from basketry.kernels.memory import own_array
+from basketry.kernels.memory import thread_zeros
 from basketry.kernels.threads import in_threads
 from basketry.mining.dhp.hashing import binomials, hash_sets, hash_subsets, unhash
 from basketry.mining.dhp.levels import Level, LevelStats
@@ -21,9 +21,9 @@ from basketry.mining.dhp.table import (
     prune_table,
     slots_in_use,
 )
-from basketry.mining.rows import Rows, longest_row, some_rows
+from basketry.mining.rows import RankedRows, longest_row, select_rows
 from basketry.mining.tree import OverBudgetError
-from basketry.resources import Run
+from basketry.resources import Resources
 
 MOST_SUBSETS = 1 << 27
 MOST_SLOTS = 1 << 31
@@ -43,11 +43,11 @@ class _TablePart:
         self.table = new_table(np.zeros(-(-self.slots // 64), np.uint64))
         self.accepts_new_slots = True
 
-    def read(self, rows: Rows) -> None:
+    def read(self, rows: RankedRows) -> None:
         length = self.stats.length
         most = self.choose[length, rows.stops - rows.starts].sum()
         slots, weights = np.empty(most, np.int64), np.empty(most, np.int32)
-        work = own_array(2 * length, np.int32)
+        work = thread_zeros(2 * length, np.int32)
         slots = slots[: hash_subsets(rows, self.choose, self.firsts, slots, weights, work)]
         slots -= self.base
         if self.accepts_new_slots:
@@ -65,7 +65,7 @@ class _TablePart:
             self.stats.pruned_late += before - len(self.table.counters)
 
 
-def _scan(rows: Rows, parts: Sequence[_TablePart], min_count: int, threads: int) -> None:
+def _scan(rows: RankedRows, parts: Sequence[_TablePart], min_count: int, threads: int) -> None:
     lengths = rows.stops - rows.starts
     subsets = sum(part.choose[-1, lengths] for part in parts)
     batch_ends = np.flatnonzero(np.diff(np.cumsum(subsets) // _BATCH_SUBSETS)) + 1
@@ -73,7 +73,7 @@ def _scan(rows: Rows, parts: Sequence[_TablePart], min_count: int, threads: int)
     for stop, unread in checkpoints(rows.weights, min_count):
         cuts = [read, *batch_ends[(read < batch_ends) & (batch_ends < stop)], stop]
         for first, last in pairwise(cuts):
-            batch = some_rows(rows, slice(first, last))
+            batch = select_rows(rows, slice(first, last))
             in_threads(partial(_TablePart.read, rows=batch), parts, threads)
         for part in parts:
             part.prune(min_count, unread)
@@ -84,9 +84,9 @@ def _slots_and_counts(part: _TablePart) -> tuple[Int64s, Int32s]:
     return slots_in_use(part.table) + part.base, part.table.counters
 
 
-def count_pairs(rows: Rows, stats: LevelStats, min_count: int, run: Run) -> Level:
+def count_pairs(rows: RankedRows, stats: LevelStats, min_count: int, resources: Resources) -> Level:
     """The frequent pairs. A large table is divided by first item, a part for each thread."""
-    items, threads = stats.items, run.threads
+    items, threads = stats.items, resources.threads
     pieces = max(threads, comb(items, 2) // _PART_SLOTS + 1)
     # Earlier items start more pairs, so these cuts give the parts equal numbers of slots.
     cuts = np.round(items * (1 - np.sqrt(np.linspace(1, 0, pieces + 1)))).astype(int).tolist()
@@ -96,7 +96,7 @@ def count_pairs(rows: Rows, stats: LevelStats, min_count: int, run: Run) -> Leve
         parts = [_TablePart(stats, firsts) for firsts in ranges[group : group + threads]]
         _scan(rows, parts, min_count, threads)
         stats.frequent += sum(len(part.table.counters) for part in parts)
-        if stats.frequent > run.max_itemsets:
+        if stats.frequent > resources.max_itemsets:
             raise OverBudgetError
         found += map(_slots_and_counts, parts)
     slots, counts = map(np.concatenate, zip(*found, strict=True))
@@ -106,7 +106,7 @@ def count_pairs(rows: Rows, stats: LevelStats, min_count: int, run: Run) -> Leve
 
 
 def scan_once(
-    rows: Rows, items: int, min_count: int, max_length: int, threads: int
+    rows: RankedRows, items: int, min_count: int, max_length: int, threads: int
 ) -> Iterator[tuple[Level, LevelStats]]:
     """Every level, from one scan."""
     lengths = range(1, min(max_length, longest_row(rows)) + 1)
@@ -128,7 +128,7 @@ def scan_once(
         slots_above, places_above = slots, np.argsort(order).astype(np.int32)
 
 
-def _check_cost(rows: Rows, items: int, lengths: range) -> None:
+def _check_cost(rows: RankedRows, items: int, lengths: range) -> None:
     sizes, frequencies = np.unique(rows.stops - rows.starts, return_counts=True)
     rows_by_size = list(zip(sizes.tolist(), frequencies.tolist(), strict=True))
     subsets = slots = 0

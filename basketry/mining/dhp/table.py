@@ -7,7 +7,7 @@ import numpy as np
 
 from basketry.arrays import Flags, Int32s, Int64s, Words
 from basketry.kernels.compiling import inlined, kernel
-from basketry.kernels.intrinsics.arrays import AHEAD, prefetch
+from basketry.kernels.intrinsics.arrays import PREFETCH_DISTANCE, prefetch
 from basketry.kernels.intrinsics.scalars import popcount, trailing_zeros
 
 _ONE = np.uint64(1)
@@ -85,10 +85,10 @@ def counter_index(table: HashTable, slot: int) -> int:
 def count_slots(table: HashTable, slots: Int64s, weights: Int32s) -> None:
     last = len(slots) - 1
     for number, slot in enumerate(slots):
-        later_word = slots[min(number + 2 * AHEAD, last)] >> 6
+        later_word = slots[min(number + 2 * PREFETCH_DISTANCE, last)] >> 6
         prefetch(table.valid, later_word)
         prefetch(table.directory, later_word)
-        prefetch(table.counters, counter_index(table, slots[min(number + AHEAD, last)]))
+        prefetch(table.counters, counter_index(table, slots[min(number + PREFETCH_DISTANCE, last)]))
         if table.valid[slot >> 6] & bit_of(slot):
             table.counters[counter_index(table, slot)] += weights[number]
 

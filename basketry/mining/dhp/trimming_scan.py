@@ -10,12 +10,12 @@ import numpy as np
 from basketry.arrays import Bytes, Int32s, Int64s, Words
 from basketry.kernels.compiling import inlined, kernel
 from basketry.kernels.intrinsics.scalars import popcount, trailing_zeros
-from basketry.kernels.memory import own_array
+from basketry.kernels.memory import thread_zeros
 from basketry.kernels.threads import in_threads, threads_for
 from basketry.mining.dhp.candidates import PrefixParts
 from basketry.mining.dhp.levels import Level, LevelStats, keep_with_ancestors, preorder
 from basketry.mining.dhp.table import HashTable, bit_of, checkpoints, count_slots, prune_table
-from basketry.mining.rows import Rows
+from basketry.mining.rows import RankedRows
 from basketry.mining.tree import COUNT, ITEM, LENGTH
 
 _BATCH_ROWS = 64
@@ -52,7 +52,7 @@ class _RowBatch(NamedTuple):
 
 
 def scan_level(
-    rows: Rows,
+    rows: RankedRows,
     levels: list[Level],
     parts: PrefixParts,
     table: HashTable,
@@ -90,21 +90,21 @@ def scan_level(
 
 def _new_batch(items: int, length: int) -> _RowBatch:
     return _RowBatch(
-        row_bits=own_array(items, np.uint64),
-        short_of_hits=own_array(items, np.uint64),
+        row_bits=thread_zeros(items, np.uint64),
+        short_of_hits=thread_zeros(items, np.uint64),
         hits=np.zeros((items, _BATCH_ROWS), np.uint8),
         present=np.zeros((_BATCH_ROWS + 1, items // 64 + 1), np.uint64),
-        planes=own_array(32, np.uint64),
-        path_rows=own_array(length, np.uint64),
-        path_items=own_array(length, np.int32),
-        slots=own_array(_MAX_BUFFERED + items, np.int64),
-        counts=own_array(_MAX_BUFFERED + items, np.int32),
+        planes=thread_zeros(32, np.uint64),
+        path_rows=thread_zeros(length, np.uint64),
+        path_items=thread_zeros(length, np.int32),
+        slots=thread_zeros(_MAX_BUFFERED + items, np.int64),
+        counts=thread_zeros(_MAX_BUFFERED + items, np.int32),
     )
 
 
 @kernel
 def _scan_batches(
-    rows: Rows,
+    rows: RankedRows,
     starts: Int64s,
     last: int,
     prefixes: _Prefixes,
@@ -136,7 +136,9 @@ def _scan_batches(
 
 
 @inlined
-def _load_batch(rows: Rows, first: int, size: int, parts: PrefixParts, batch: _RowBatch) -> int:
+def _load_batch(
+    rows: RankedRows, first: int, size: int, parts: PrefixParts, batch: _RowBatch
+) -> int:
     """Returns the number of planes that the weights need."""
     batch.planes[:] = 0
     planes = 0
@@ -201,7 +203,9 @@ def _add_hit(batch: _RowBatch, item: int, row_bits: np.uint64) -> None:
 
 
 @inlined
-def _trim_rows(rows: Rows, first: int, size: int, parts: PrefixParts, batch: _RowBatch) -> None:
+def _trim_rows(
+    rows: RankedRows, first: int, size: int, parts: PrefixParts, batch: _RowBatch
+) -> None:
     """An item in fewer than k of a row's candidate k-sets is in none of its (k + 1)-sets."""
     for row in range(size):
         kept = rows.starts[first + row]

@@ -5,16 +5,16 @@ A single item's class comes from projecting the rows, and a longer set's from in
 
 import numpy as np
 
-from basketry.kernels.compiling import called, inlined
+from basketry.kernels.compiling import inlined, not_inlined
 from basketry.kernels.constants import END
 from basketry.mining.rows import next_at_least
 from basketry.mining.tree import CLOSED, FINDINGS, GENERATORS, MAXIMAL
+from basketry.mining.vbm.bit_planes import build_vectors, count_items, lay_out
 from basketry.mining.vbm.finding_steps import (
     min_count_for_finding,
     min_significant_count,
     score_finding,
 )
-from basketry.mining.vbm.layout import build_vectors, count_items, lay_out
 from basketry.mining.vbm.occurrences import ROW_START, occurrences_of
 from basketry.mining.vbm.projection import count_ranks, find_frequent, project_rows, set_number
 from basketry.mining.vbm.vectors import PADDING, Vector, intersect, is_subset, joint_count
@@ -88,7 +88,7 @@ def _arena_has_room(plan: Plan, space: Workspace, words: int) -> bool:
     return has_room(plan, space.arena.usage[0].top + words + PADDING, len(space.arena.words))
 
 
-@called
+@not_inlined
 def project_class(plan: Plan, space: Workspace, rank: int, frame: Frame) -> bool:
     """Build a single item's class (V.C, first step). False if its branch can be pruned."""
     if needs_witnesses(plan) and _rarer_item_has_same_rows(plan, rank):

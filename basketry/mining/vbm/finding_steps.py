@@ -2,8 +2,8 @@
 
 from math import log
 
-from basketry.kernels.compiling import called, inlined
-from basketry.mining.judging import TAKEN, is_exhausted, score_of, split_score
+from basketry.kernels.compiling import inlined, not_inlined
+from basketry.mining.finding_scores import STEPS_TAKEN, is_exhausted, score_of, split_score
 from basketry.mining.vbm.occurrences import occurrences_of
 from basketry.mining.vbm.projection import count_ranks
 from basketry.mining.vbm.workspace import (
@@ -46,7 +46,7 @@ def score_finding(
     """
     judge, min_score = space.judge, space.state[0].min_score
     code, length = judge.code_of[rank], len(judge.required) + frame.length + 1
-    judge.steps[TAKEN] += 1
+    judge.steps[STEPS_TAKEN] += 1
     if is_exhausted(judge):
         plan.shared[HALT] = OVER_BUDGET
     if length > 1 and judge.within[code] != judge.within[judge.codes[0]]:
@@ -78,7 +78,7 @@ def record_last_item(space: Workspace, parent: Frame, frame: Frame) -> None:
     frame.max_item_count = max(parent.max_item_count, frame.last_count)
 
 
-@called
+@not_inlined
 def score_substitutes(plan: Plan, space: Workspace, frame: Frame, rank: int) -> None:
     """Pair a first item with each commoner one, even if they never occur together."""
     judge, state, counts = space.judge, space.state[0], space.projection.counts[:rank]

@@ -8,10 +8,10 @@ from math import comb
 import numpy as np
 
 from basketry.arrays import Int32s, Int64s
-from basketry.kernels.memory import own_array, scratch, structs, sum_records
+from basketry.kernels.memory import new_records, sum_records, thread_empty, thread_zeros
 from basketry.kernels.threads import in_threads
-from basketry.mining.judging import Judge, no_judge
-from basketry.mining.rows import BLOCK, Rows, longest_row
+from basketry.mining.finding_scores import FindingScorer, no_scorer
+from basketry.mining.rows import BLOCK, RankedRows, longest_row
 from basketry.mining.summary import Compression, IntersectionCases, VectorForms
 from basketry.mining.tree import (
     CLOSED,
@@ -19,10 +19,10 @@ from basketry.mining.tree import (
     Bounds,
     OverBudgetError,
     Tree,
-    measured,
+    compression_summary,
     new_nodes,
 )
-from basketry.mining.vbm.layout import build_whole, new_layout, widest
+from basketry.mining.vbm.bit_planes import build_vectors_for_all_rows, max_vector_words, new_layout
 from basketry.mining.vbm.occurrences import find_occurrences
 from basketry.mining.vbm.projection import new_projection
 from basketry.mining.vbm.search import search_tasks
@@ -38,7 +38,7 @@ from basketry.mining.vbm.workspace import (
     State,
     Workspace,
 )
-from basketry.resources import Run
+from basketry.resources import Resources
 
 # Initial sizes, generous because untouched memory is free. A search that outgrows them restarts.
 _NODES = 1 << 26
@@ -55,25 +55,27 @@ _DEEPEST_TALLY = 64
 class Search:
     """A search of `rows`, whose ranks have these `counts`, for the itemsets of some `tasks`."""
 
-    rows: Rows
+    rows: RankedRows
     counts: Int64s
     transactions: int
     bounds: Bounds
     tasks: Int64s
     as_published: bool = False
     # For findings and substitutes: one for each thread.
-    judges: Sequence[Judge] = ()
+    judges: Sequence[FindingScorer] = ()
 
     @property
     def needs_whole_rows(self) -> bool:
         """Whether a task also looks at the items that are rarer than its own."""
         return self.bounds.target in (CLOSED, MAXIMAL)
 
-    def tree(self, run: Run) -> Tree:
+    def tree(self, resources: Resources) -> Tree:
         def report(plan: Plan) -> None:
-            run.report("mine", min(1, plan.shared[NEXT_TASK] / (len(self.tasks) + run.threads)))
+            resources.report(
+                "mine", min(1, plan.shared[NEXT_TASK] / (len(self.tasks) + resources.threads))
+            )
 
-        plan, spaces, nodes = self._run(run.threads, report, only_count=False)
+        plan, spaces, nodes = self._run(resources.threads, report, only_count=False)
         return Tree(nodes, plan.branches, self._compression_stats(spaces), self._last_score(spaces))
 
     def count(self, threads: int, deadline: float) -> int:
@@ -134,7 +136,7 @@ class Search:
         nodes = new_nodes(threads * share)
 
         def work(thread: int) -> Workspace:
-            judge = self.judges[thread] if self.judges else no_judge()
+            judge = self.judges[thread] if self.judges else no_scorer()
             space = self._workspace(plan, longest, growth, nodes[thread * share :][:share], judge)
             search_tasks(plan, space, thread * share)
             return space
@@ -142,37 +144,37 @@ class Search:
         return in_threads(work, range(threads), threads, on_tick), nodes
 
     def _workspace(
-        self, plan: Plan, longest: int, growth: int, nodes: Int32s, judge: Judge
+        self, plan: Plan, longest: int, growth: int, nodes: Int32s, judge: FindingScorer
     ) -> Workspace:
         items, rows = len(self.counts), self.rows
         most_rows = int(np.diff(plan.occurrences.offsets).max(initial=0))
         if self.as_published:
-            width = widest(len(rows.weights), self.transactions)
+            width = max_vector_words(len(rows.weights), self.transactions)
         else:
-            width = widest(most_rows, int(self.counts.max(initial=0)))
+            width = max_vector_words(most_rows, int(self.counts.max(initial=0)))
         most_words = 4 * width * (items + 1) * (longest + 1)
         root_words = width * (items + 1) if self.as_published else 0
         space = Workspace(
             arena=new_arena(root_words + min(most_words, growth * _ARENA_WORDS), width),
             layout=new_layout(width),
             projection=new_projection(items, most_rows, len(rows.items)),
-            members=structs(
-                Vector, (items + 2) * min(longest + 2, growth * _MEMBERS_PER_ITEM), scratch
+            members=new_records(
+                Vector, (items + 2) * min(longest + 2, growth * _MEMBERS_PER_ITEM), thread_empty
             ),
-            frames=structs(Frame, longest + 2),
-            state=structs(State, 1),
-            path=own_array(longest + 1, np.int32),
-            joint_counts=own_array(items + BLOCK, np.int32),
-            copies=scratch(len(rows.items), np.int32),
+            frames=new_records(Frame, longest + 2),
+            state=new_records(State, 1),
+            path=thread_zeros(longest + 1, np.int32),
+            joint_counts=thread_zeros(items + BLOCK, np.int32),
+            copies=thread_empty(len(rows.items), np.int32),
             nodes=nodes,
             tally=np.zeros((_DEEPEST_TALLY, longest + 1 if plan.only_count else 0), np.int64),
-            scores=own_array(
+            scores=thread_zeros(
                 self.bounds.top + self.bounds.top // _SCORES_PER_SPARE_SLOT + 1, np.int64
             ),
             judge=judge,
         )
         if self.as_published:
-            build_whole(
+            build_vectors_for_all_rows(
                 rows, self.counts, space.layout, space.arena, space.members, to_the_bit=True
             )
         return space
@@ -189,7 +191,7 @@ class Search:
     def _compression_stats(self, spaces: list[Workspace]) -> Compression:
         state = sum_records([space.state for space in spaces])
         usage = sum_records([space.arena.usage for space in spaces])
-        return measured(
+        return compression_summary(
             uncompressed=state.reached * self.transactions // 8,
             compressed=-(-state.bits // 8),
             peak=8 * usage.peak,

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.arrays import Int32s, Int64s, UInt32s
-from basketry.kernels.compiling import inlined, kernel, slicer
-from basketry.kernels.intrinsics.arrays import AHEAD, prefetch, window
+from basketry.kernels.compiling import inlined, kernel, returns_view
+from basketry.kernels.intrinsics.arrays import PREFETCH_DISTANCE, prefetch, unchecked_slice
 from basketry.kernels.intrinsics.scalars import trailing_zeros
 from basketry.kernels.intrinsics.simd import lanes_unequal, load
 from basketry.kernels.threads import in_threads, threads_for
-from basketry.mining.rows import BLOCK, Rows, row_spans
+from basketry.mining.rows import BLOCK, RankedRows, row_spans
 
 # The columns of an occurrence.
 ROW_START, WEIGHT = range(2)
@@ -23,7 +23,9 @@ class Occurrences(NamedTuple):
     entries: UInt32s
 
 
-def find_occurrences(rows: Rows, items: int, threads: int, *, whole_rows: bool) -> Occurrences:
+def find_occurrences(
+    rows: RankedRows, items: int, threads: int, *, whole_rows: bool
+) -> Occurrences:
     """Without `whole_rows`, adjacent rows that are equal up to an item share its occurrence."""
     threads = threads_for(len(rows.items), threads)
     parts = row_spans(rows, threads)
@@ -45,20 +47,20 @@ def find_occurrences(rows: Rows, items: int, threads: int, *, whole_rows: bool) 
     return Occurrences(offsets, entries)
 
 
-@slicer
+@returns_view
 def occurrences_of(index: Occurrences, item: int) -> UInt32s:
     return index.entries[index.offsets[item] : index.offsets[item + 1]]
 
 
 @inlined
 def prefetch_row(items: Int32s, occurrences: UInt32s, current: int) -> None:
-    upcoming = occurrences[min(current + 3 * AHEAD, len(occurrences) - 1), ROW_START]
+    upcoming = occurrences[min(current + 3 * PREFETCH_DISTANCE, len(occurrences) - 1), ROW_START]
     prefetch(items, upcoming)
     prefetch(items, upcoming + BLOCK - 1)
 
 
 @inlined
-def _common_prefix_length(rows: Rows, row: int) -> int:
+def _common_prefix_length(rows: RankedRows, row: int) -> int:
     """The length of the prefix that a row shares with the row before it."""
     ours, theirs, shared = rows.starts[row], rows.starts[row - 1], 0
     length = rows.stops[row] - ours
@@ -72,7 +74,7 @@ def _common_prefix_length(rows: Rows, row: int) -> int:
 
 @kernel
 def _index_rows(
-    rows: Rows,
+    rows: RankedRows,
     first: int,
     last: int,
     whole_rows: bool,
@@ -84,12 +86,12 @@ def _index_rows(
         start, stop, weight = rows.starts[row], rows.stops[row], rows.weights[row]
         prefix_end = start + (0 if whole_rows or row == first else _common_prefix_length(rows, row))
         if not len(entries):
-            for item in window(rows.items, prefix_end, stop):
+            for item in unchecked_slice(rows.items, prefix_end, stop):
                 cursors[np.uint32(item)] += 1
             continue
-        for item in window(rows.items, start, prefix_end):
+        for item in unchecked_slice(rows.items, start, prefix_end):
             entries[np.uint64(cursors[np.uint32(item)] - 1), WEIGHT] += weight
-        for item in window(rows.items, prefix_end, stop):
+        for item in unchecked_slice(rows.items, prefix_end, stop):
             at = cursors[np.uint32(item)]
             entries[np.uint64(at), ROW_START], entries[np.uint64(at), WEIGHT] = start, weight
             cursors[np.uint32(item)] = at + 1

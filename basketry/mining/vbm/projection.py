@@ -9,7 +9,7 @@ from basketry.kernels.compiling import inlined
 from basketry.kernels.constants import END
 from basketry.kernels.intrinsics.scalars import trailing_zeros
 from basketry.kernels.intrinsics.simd import lanes_at_least, load, store, zeros_like
-from basketry.kernels.memory import own_array, scratch
+from basketry.kernels.memory import thread_empty, thread_zeros
 from basketry.mining.rows import BLOCK, copy_below, key_bit, merge_equal, merge_table, sort_into
 from basketry.mining.vbm.occurrences import ROW_START, WEIGHT, prefetch_row
 
@@ -41,16 +41,16 @@ def new_projection(items: int, rows: int, entries: int) -> Projection:
     number_of = np.full(items + 1, -1, np.int32)
     number_of[items] = END
     return Projection(
-        counts=own_array(items + 1 + BLOCK, np.int32),
+        counts=thread_zeros(items + 1 + BLOCK, np.int32),
         number_of=number_of,
-        bit_of=own_array(items + 1, np.uint64),
+        bit_of=thread_zeros(items + 1, np.uint64),
         ranks=np.arange(items, dtype=np.int32),
-        frequent_counts=own_array(items, np.int32),
-        unsorted=own_array(items + BLOCK, np.int32),
-        items=scratch(entries + 1, np.int32),
-        starts=scratch(rows + 1, np.int64),
-        weights=scratch(rows, np.int64),
-        keys=scratch(rows, np.uint64),
+        frequent_counts=thread_zeros(items, np.int32),
+        unsorted=thread_zeros(items + BLOCK, np.int32),
+        items=thread_empty(entries + 1, np.int32),
+        starts=thread_empty(rows + 1, np.int64),
+        weights=thread_empty(rows, np.int64),
+        keys=thread_empty(rows, np.uint64),
         table=merge_table(rows),
     )
 

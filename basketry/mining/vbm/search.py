@@ -42,7 +42,7 @@ def search_tasks(plan: Plan, space: Workspace, node_offset: int) -> None:
     # The root is the empty set. As published, its class is every item, over all the rows.
     root.count, root.arena_top = plan.transactions, space.arena.usage[0].top
     root.witness_stop = root.members_top = len(plan.counts)
-    state.min_score = plan.bounds.bar
+    state.min_score = plan.bounds.min_score
     for position, code in enumerate(space.judge.required):
         space.judge.codes[position] = code
         root.max_item_count = max(root.max_item_count, space.judge.counts[code])

@@ -19,7 +19,7 @@ from basketry.kernels.intrinsics.simd import (
     sum_lanes,
     zeros_like,
 )
-from basketry.kernels.memory import own_array, scratch, structs
+from basketry.kernels.memory import new_records, thread_empty, thread_zeros
 
 ORIGINAL, COMPLEMENT = 0, 1
 NO_BITS = np.uint64(0)
@@ -48,7 +48,7 @@ class Vector:
     item: int
 
 
-class Usage:
+class ArenaState:
     # The words in an uncompressed vector, and the transactions that it covers.
     width: int
     transactions: int
@@ -75,15 +75,15 @@ class Arena(NamedTuple):
     words: Words
     shifts: Words
     valid: Words
-    usage: list[Usage]
+    usage: list[ArenaState]
 
 
 def new_arena(words: int, width: int) -> Arena:
     return Arena(
-        scratch(words + 2 * PADDING, np.uint64),
-        own_array(width, np.uint64),
-        own_array(width, np.uint64),
-        structs(Usage, 1),
+        thread_empty(words + 2 * PADDING, np.uint64),
+        thread_zeros(width, np.uint64),
+        thread_zeros(width, np.uint64),
+        new_records(ArenaState, 1),
     )
 
 

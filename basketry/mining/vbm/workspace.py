@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from basketry.arrays import Int32s, Int64s
-from basketry.kernels.compiling import called, inlined
-from basketry.mining.judging import Judge
+from basketry.kernels.compiling import inlined, not_inlined
+from basketry.mining.finding_scores import FindingScorer
 from basketry.mining.tree import (
     COUNT,
     FINDINGS,
@@ -14,7 +14,7 @@ from basketry.mining.tree import (
     count_for_score,
     itemset_score,
 )
-from basketry.mining.vbm.layout import Layout
+from basketry.mining.vbm.bit_planes import Layout
 from basketry.mining.vbm.occurrences import Occurrences
 from basketry.mining.vbm.projection import Projection
 from basketry.mining.vbm.vectors import Arena, Vector
@@ -104,7 +104,7 @@ class Workspace(NamedTuple):
     tally: Int64s
     # The thread's best scores, with room for some more.
     scores: Int64s
-    judge: Judge
+    judge: FindingScorer
 
 
 @inlined
@@ -172,7 +172,7 @@ def record_score(plan: Plan, space: Workspace, score: int) -> None:
         state.min_score = max(state.min_score, last + 1 if plan.bounds.target < FINDINGS else last)
 
 
-@called
+@not_inlined
 def _keep_best(scores: Int64s, top: int) -> int:
     """Move the `top` highest scores to the front, and return the lowest of them (quickselect)."""
     first, last = 0, len(scores) - 1

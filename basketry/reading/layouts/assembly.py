@@ -11,7 +11,8 @@ from basketry.data.lines import Lines
 from basketry.data.names import MergedSpellings, merge_spellings
 from basketry.data.profile import MergedName
 from basketry.errors import UnreadableFileError
-from basketry.kernels.compiling import kernel, seldom
+from basketry.kernels.compiling import kernel
+from basketry.kernels.intrinsics.scalars import unlikely
 from basketry.kernels.threads import in_threads, spans, threads_for
 from basketry.reading.context import REPORTED_ROWS, Reading
 from basketry.reading.tables.codes import BLANK, recode
@@ -168,14 +169,14 @@ def _gather(
         origin = start
         for at in range(start, stops[np.uint64(row)]):
             cell = cells[np.uint64(at)]
-            if seldom(cell <= BLANK):
+            if unlikely(cell <= BLANK):
                 origin += cell
                 continue
             column = 0 if are_alike else min(at - origin, last_column)
             item = of_text[np.uint32(cell)] + of_column[np.uint64(column)]
             if item < 0:
                 continue
-            if seldom(last_rows[np.uint32(item)] == row):
+            if unlikely(last_rows[np.uint32(item)] == row):
                 if repeated < REPORTED_ROWS:
                     repeats[0, repeated], repeats[1, repeated] = row, at
                 repeated += 1

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basketry.arrays import Int32s, Int64s
-from basketry.kernels.compiling import kernel, seldom
+from basketry.kernels.compiling import kernel
+from basketry.kernels.intrinsics.scalars import unlikely
 from basketry.kernels.threads import in_threads, spans, threads_for
 
 _Element = TypeVar("_Element", bound=np.generic)
@@ -89,5 +90,5 @@ def recode_each(batches: Sequence[tuple[Int32s, Int32s]], threads: int) -> None:
 @kernel
 def _recode(cells: Int32s, codes: Int32s) -> None:
     for at in range(len(cells)):
-        if not seldom(cells[at] < BLANK):
+        if not unlikely(cells[at] < BLANK):
             cells[at] = codes[np.uint32(cells[at])]

@@ -55,7 +55,9 @@ def find_column(table: Table, name: str, option: str) -> int:
 def matching_columns(table: Table, names: Iterable[str]) -> list[int]:
     """All the columns that these names or positions fit. A name may fit several, or none."""
     return [
-        at for name in names for at in column_names.columns_called(_column_names(table, name), name)
+        at
+        for name in names
+        for at in column_names.columns_by_name_or_position(_column_names(table, name), name)
     ]
 
 

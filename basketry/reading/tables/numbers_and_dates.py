@@ -17,7 +17,7 @@ from basketry.data.values import (
     DecimalMark,
     are_ambiguous_numbers,
     detect_decimal_mark,
-    moments,
+    parse_datetimes,
     parse_numbers,
     rewrite_unambiguously,
 )
@@ -60,7 +60,7 @@ def in_time_zone(texts: pa.Array, options: ReadOptions) -> pa.Array:
     if not options.time_zone or not (chosen := are_instants(texts)).any():
         return texts
     instants = texts.filter(chosen)
-    read, *others = moments(instants, options.date_order)
+    read, *others = parse_datetimes(instants, options.date_order)
     if others:
         raise ask_date_order("To put times on the clock of time_zone", instants, options)
     is_read = ~np.isnat(read)
@@ -86,10 +86,10 @@ def ask_decimal_mark(doubt: str, texts: pa.Array, sent: ReadOptions) -> Ambiguou
 
 def ask_date_order(purpose: str, texts: pa.Array, sent: ReadOptions) -> AmbiguousFileError:
     """`purpose` says why the order of day and month in these texts is needed."""
-    one, other = moments(texts)
+    one, other = parse_datetimes(texts)
     examples = texts.filter((one != other) & ~np.isnat(one))[:_MOST_EXAMPLES]
     meanings = {
-        order: [f"{day.item():%d %B %Y}" for day in moments(examples, order)[0]]
+        order: [f"{day.item():%d %B %Y}" for day in parse_datetimes(examples, order)[0]]
         for order in get_args(DateOrder)
     }
     detail = (

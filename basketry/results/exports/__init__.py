@@ -7,7 +7,7 @@ from typing import NamedTuple
 from basketry.errors import InvalidParameterError, UnfitFormatError
 from basketry.results.exports import lines, parquet, pmml, xlsx
 from basketry.results.exports.streams import Stream
-from basketry.results.stored import StoredTable
+from basketry.results.stored_table import StoredTable
 from basketry.results.view import View
 
 

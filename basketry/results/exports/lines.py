@@ -9,7 +9,7 @@ import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.results.columns import Numbers
+from basketry.results.columns import NumberArray
 from basketry.results.exports.fields import (
     Part,
     Style,
@@ -82,7 +82,7 @@ def json_array(view: View, batch: pa.RecordBatch) -> bytes:
     return b"[%b]" % b"".join(lines([",", *_json_object(view, items)], [batch]))[1:]
 
 
-def records(view: View, rows: Numbers) -> list[Record]:
+def records(view: View, rows: NumberArray) -> list[Record]:
     """A few rows, by number, as a client would get them."""
     if not len(rows):
         return []

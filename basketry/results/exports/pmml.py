@@ -12,7 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.arrays import Flags
-from basketry.results.columns import COUNTS, SIDES, Numbers, flatten
+from basketry.kernels.set_index import distinct
+from basketry.kernels.sets import concatenate, list_column, sets_of
+from basketry.results.columns import COUNTS, SIDES, NumberArray, flatten
 from basketry.results.exports.fields import Style, value_field
 from basketry.results.exports.streams import Stream
 from basketry.results.exports.text import (
@@ -78,7 +80,7 @@ class _RuleBatch:
     itemsets: pa.ListArray
     """Its distinct sides."""
     itemset_ids: pa.LargeStringArray
-    sides: Numbers
+    sides: NumberArray
     """Of shape (2, rules): the position in `itemsets` of each antecedent and consequent."""
 
 
@@ -120,17 +122,11 @@ def _count_totals(view: View) -> _ModelTotals:
 def _batches(view: View) -> Iterator[_RuleBatch]:
     next_id = 1
     for rules in view.batches():
-        sides = pa.concat_arrays([rules[side] for side in SIDES])
-        codes, offsets = flatten(sides)
-        # Arrow finds equal byte strings, but not equal lists.
-        buffers = [None, pa.py_buffer(offsets * codes.itemsize), pa.py_buffer(codes)]
-        distinct = pc.dictionary_encode(pa.Array.from_buffers(pa.binary(), len(sides), buffers))
-        positions = distinct.indices.to_numpy()
-        examples = np.empty(len(distinct.dictionary), np.int64)
-        examples[positions] = np.arange(len(sides))
-        ids = numerals(np.arange(next_id, next_id + len(examples)))
-        yield _RuleBatch(rules, sides.take(examples), ids, positions.reshape(2, -1))
-        next_id += len(examples)
+        sides, positions = distinct(concatenate([sets_of(rules[side]) for side in SIDES]))
+        itemsets = list_column(*sides)
+        ids = numerals(np.arange(next_id, next_id + len(itemsets)))
+        yield _RuleBatch(rules, itemsets, ids, positions.reshape(2, -1))
+        next_id += len(itemsets)
 
 
 def _itemsets(batch: _RuleBatch, references: Texts) -> Stream:

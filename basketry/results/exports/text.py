@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 from basketry.arrays import Bytes, Words
 from basketry.kernels.compiling import read_only
 from basketry.kernels.intrinsics.unaligned import BLOCK_BYTES
-from basketry.kernels.spelling import FIXED, LISTED, MASKED, PICKED, spell
-from basketry.results.columns import Numbers, flatten
+from basketry.kernels.text_rows import FIXED, LISTED, MASKED, PICKED, write_rows
+from basketry.results.columns import NumberArray, flatten
 
 Texts: TypeAlias = pa.LargeStringArray
 
@@ -37,7 +37,7 @@ class Cells(NamedTuple):
     """
 
     pieces: Texts
-    picks: Numbers | pa.ListArray | pa.UInt64Array
+    picks: NumberArray | pa.ListArray | pa.UInt64Array
     trim: int = 0
 
 
@@ -49,7 +49,7 @@ class NumberStyle(NamedTuple):
     after: str = ""
 
 
-def number_cells(values: Numbers, style: NumberStyle) -> Cells:
+def number_cells(values: NumberArray, style: NumberStyle) -> Cells:
     """Writes the shortest digits that read back as the same number."""
     values, picks = _run_length_encode(values)
     # orjson is the quickest writer of floats at hand. Each piece keeps the comma that follows it.
@@ -66,7 +66,7 @@ def number_cells(values: Numbers, style: NumberStyle) -> Cells:
     return Cells(pieces, picks, trim=1)
 
 
-def _run_length_encode(values: Numbers) -> tuple[Numbers, Numbers]:
+def _run_length_encode(values: NumberArray) -> tuple[NumberArray, NumberArray]:
     """The values, and which of them each row has. A long run, as of counts, is written once."""
     changes = values[1:] != values[:-1]
     if _SHORTEST_MEAN_RUN * np.count_nonzero(changes) >= len(values):
@@ -107,10 +107,10 @@ def _prepare_kernel(
     tables = (_fixed_piece(part) if isinstance(part, str) else part.pieces for part in parts)
     _, starts, pieces = pa.concat_arrays([*tables, _PADDING]).buffers()
     table = read_only(np.frombuffer(pieces, np.uint8)), read_only(np.frombuffer(starts, np.uint64))
-    return partial(spell, steps, *table, picks, codes)
+    return partial(write_rows, steps, *table, picks, codes)
 
 
-def _plan(parts: Sequence[str | Cells], rows: int) -> tuple[Words, Words, Numbers]:
+def _plan(parts: Sequence[str | Cells], rows: int) -> tuple[Words, Words, NumberArray]:
     """The kernel's steps, and the picks and codes that they refer to."""
     picks = np.empty((sum(isinstance(part, Cells) for part in parts), rows + 1), np.uint64)
     steps, codes, first_piece, source = [], [np.empty(0, np.uint8)], 0, 0
@@ -196,5 +196,5 @@ def mask_byte_pieces(pieces: Texts) -> Texts:
     return pa.array(tables, _TEXT)
 
 
-def numerals(numbers: Numbers) -> Texts:
+def numerals(numbers: NumberArray) -> Texts:
     return pa.array(numbers).cast(_TEXT)

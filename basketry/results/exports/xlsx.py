@@ -19,7 +19,7 @@ from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_range
 
 from basketry.errors import UnfitFormatError
-from basketry.kernels.sets import summed
+from basketry.kernels.sets import sum_item_weights
 from basketry.results.columns import COUNT, NUMBER, labels_of
 from basketry.results.exports.fields import Style, field_batches, fields, lines, value_field
 from basketry.results.exports.lines import SET_CELL_ESCAPES
@@ -116,9 +116,11 @@ def _measure_sets(view: View, texts: Texts, style: Style) -> tuple[int, Counter[
     sizes = pc.binary_length(style.item(texts)).to_numpy() + separator
     size, longest = 0, Counter[str]()
     for batch in view.unsorted_batches(view.columns.sets):
-        size += int(summed(batch.columns, sizes).sum())
+        size += int(sum_item_weights(batch.columns, sizes).sum())
         for name in view.columns.sets:
-            longest[name] = max(longest[name], int(summed([batch[name]], widths).max()) + 1)
+            longest[name] = max(
+                longest[name], int(sum_item_weights([batch[name]], widths).max()) + 1
+            )
         if max(longest.values()) > MOST_CELL_CHARACTERS:
             raise UnfitFormatError(
                 f"A set in this download takes {max(longest.values()):,} characters, and a cell "

@@ -18,7 +18,7 @@ from basketry.results.parameters import RowQuery
 __all__ = ["MASK", "TABLES", "TableDeclaration", "TableKind", "find_tables", "tables_behind"]
 
 # The name of a table's file.
-TableKind = str
+TableName = str
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ class TableDeclaration:
         return [name for name in self.stored if name in optional or not self[name].is_optional]
 
 
-def find_tables() -> dict[TableKind, TableDeclaration]:
+def find_tables() -> dict[TableName, TableDeclaration]:
     names = [module.name for module in iter_modules(__path__)]
     return {name: import_module(f"{__name__}.{name}").TABLE for name in names}
 

@@ -16,7 +16,7 @@ from basketry.results.columns import (
     StoredColumn,
     Totals,
 )
-from basketry.results.measures import MEASURES, Counts, confidence_change
+from basketry.results.measures import MEASURES, RuleCounts, confidence_change
 from basketry.results.parameters import Share, TwoSidedQuery
 from basketry.results.tables import TableDeclaration, rules
 
@@ -33,12 +33,14 @@ class ComparisonQuery(TwoSidedQuery):
     """Of a comparison: keep the rows for which this is so."""
 
 
-def _other_counts(batch: pa.RecordBatch, totals: Totals) -> Counts:
+def _other_counts(batch: pa.RecordBatch, totals: Totals) -> RuleCounts:
     both, left, right = (batch[name].to_numpy().astype(np.int64) for name in _OTHER_COUNTS)
     if "other_transactions" in batch.schema.names:
-        return Counts(both, left, right, batch["other_transactions"].to_numpy().astype(np.int64))
+        return RuleCounts(
+            both, left, right, batch["other_transactions"].to_numpy().astype(np.int64)
+        )
     assert totals.other_transactions is not None
-    return Counts(both, left, right, totals.other_transactions)
+    return RuleCounts(both, left, right, totals.other_transactions)
 
 
 def _confidence_change(batch: pa.RecordBatch, totals: Totals) -> Floats:

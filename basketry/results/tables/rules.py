@@ -18,21 +18,21 @@ from basketry.results.columns import (
     StoredColumn,
     Totals,
 )
-from basketry.results.measures import FURTHER_MEASURES, MEASURES, Counts
+from basketry.results.measures import EXTRA_MEASURES, MEASURES, RuleCounts
 from basketry.results.parameters import Share, TwoSidedQuery
 from basketry.results.tables import TableDeclaration
 
 
-def rule_counts(batch: pa.RecordBatch, totals: Totals) -> Counts:
+def rule_counts(batch: pa.RecordBatch, totals: Totals) -> RuleCounts:
     both, antecedent, consequent = (batch[name].to_numpy().astype(np.int64) for name in COUNTS)
-    return Counts(both, antecedent, consequent, totals.transactions)
+    return RuleCounts(both, antecedent, consequent, totals.transactions)
 
 
 def measure_column(
     name: str,
     description: str = "",
     needs: tuple[str, ...] = COUNTS,
-    counts_of: Callable[[pa.RecordBatch, Totals], Counts] = rule_counts,
+    counts_of: Callable[[pa.RecordBatch, Totals], RuleCounts] = rule_counts,
 ) -> ComputedColumn:
     return ComputedColumn(
         needs,
@@ -40,7 +40,7 @@ def measure_column(
         description,
         bound_type=Share if name in ("support", "confidence", "p_value") else Number,
         measure=name,
-        is_shown_by_default=name not in FURTHER_MEASURES,
+        is_shown_by_default=name not in EXTRA_MEASURES,
     )
 
 
@@ -76,7 +76,7 @@ TABLE = TableDeclaration(
         "lift": measure_column(
             "lift", "How many times as often the sides meet as they would by chance."
         ),
-        **{name: measure_column(name) for name in FURTHER_MEASURES},
+        **{name: measure_column(name) for name in EXTRA_MEASURES},
     },
     query=TwoSidedQuery,
     formats=("csv", "jsonl", "parquet", "xlsx", "pmml"),

@@ -14,19 +14,21 @@ from basketry.mining.database import ItemFacts
 from basketry.mining.parameters import MiningParameters
 from basketry.mining.shards import search_shard
 from basketry.mining.summary import MiningSummary
-from basketry.results.tables import TableKind
+from basketry.results.tables import TableName
 
 
 def work(context: JobContext) -> MiningSummary | Parts:
     baskets, parameters = context.selected.baskets, _parameters(context)
     if steps.can_split(parameters):
-        return Parts(steps.split(baskets, parameters, context.run, _item_facts(context)))
-    return _store(context, steps.mine(baskets, parameters, context.run, _item_facts(context)))
+        return Parts(steps.split(baskets, parameters, context.resources, _item_facts(context)))
+    return _store(context, steps.mine(baskets, parameters, context.resources, _item_facts(context)))
 
 
 def join(context: JobContext, found: Sequence[Arrays]) -> MiningSummary:
     baskets = context.selected.baskets
-    mined = steps.merge(baskets, _parameters(context), found, context.run, _item_facts(context))
+    mined = steps.merge(
+        baskets, _parameters(context), found, context.resources, _item_facts(context)
+    )
     return _store(context, mined)
 
 
@@ -54,14 +56,16 @@ def _store(context: JobContext, mined: steps.Mined) -> MiningSummary:
 
 def _put_table(
     context: JobContext,
-    table: TableKind,
+    table: TableName,
     chunks: Iterable[pa.RecordBatch],
     items: Int64s,
     optional: list[str],
 ) -> None:
     selected = context.selected
     if selected.money is not None:
-        chunks = with_values(chunks, selected.baskets, selected.money, items, context.run.threads)
+        chunks = with_values(
+            chunks, selected.baskets, selected.money, items, context.resources.threads
+        )
         optional = [*optional, *VALUE_COLUMNS[table]]
     context.put_table(table, chunks, optional=optional)
 

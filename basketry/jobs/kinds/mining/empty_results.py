@@ -9,7 +9,7 @@ import numpy as np
 from basketry.errors import LimitExceededError
 from basketry.hints import Hint
 from basketry.mining.itemsets import Itemsets, Miner
-from basketry.mining.thresholds import itemsets_if_few
+from basketry.mining.thresholds import count_within_limit
 from basketry.mining.top_k import find_top
 from basketry.mining.tree import MAXIMAL, OverBudgetError
 from basketry.rules.making import RulesWithCorrection, make_rules
@@ -72,7 +72,9 @@ def _threshold(miner: Miner, count: int) -> _Changes:
 
 def _most_frequent(miner: Miner, k: int, **changes: object) -> Itemsets:
     target = "frequent" if miner.target == MAXIMAL else miner.parameters.target
-    return find_top(miner.varied(algorithm="vbm", as_published=False, target=target, **changes), k)
+    return find_top(
+        miner.with_parameters(algorithm="vbm", as_published=False, target=target, **changes), k
+    )
 
 
 def _no_itemsets(miner: Miner, found: Itemsets) -> Hint:
@@ -131,7 +133,9 @@ def _no_findings(miner: Miner, found: Itemsets, made: RulesWithCorrection) -> Hi
     cause = f"There are no findings: chance explains how often items meet in these {transactions}."
     if miner.baskets.transactions < _FEW_TRANSACTIONS:
         cause = f"There are no findings: the data is too small to rule out chance ({transactions})."
-    plain = miner.varied(min_confidence=_MODEST_CONFIDENCE, min_count=None, min_support=None)
+    plain = miner.with_parameters(
+        min_confidence=_MODEST_CONFIDENCE, min_count=None, min_support=None
+    )
     changes = _changes_for_a_rule(plain, found)
     if changes is None:
         return Hint("no_findings", cause, values)
@@ -155,7 +159,7 @@ def _constraints_phrase(miner: Miner) -> str:
 def _changes_for_a_rule(miner: Miner, found: Itemsets) -> _Changes | None:
     """The least changes to the thresholds for some rule to pass, or None if no rule was found."""
     parameters, transactions = miner.parameters, miner.baskets.transactions
-    lenient = miner.varied(**_NO_RULE_THRESHOLDS, max_consequent_length=1, min_length=2)
+    lenient = miner.with_parameters(**_NO_RULE_THRESHOLDS, max_consequent_length=1, min_length=2)
     longer = found.sets.where(np.repeat(found.sets.lengths > 1, found.sets.sizes))
     rules = make_rules(replace(found, sets=longer.head(_TRIED_ITEMSETS)), lenient).rules
     from_own_itemsets = len(rules) > 0
@@ -189,7 +193,7 @@ def _changes_for_a_rule(miner: Miner, found: Itemsets) -> _Changes | None:
 
 def _changes_to_include(miner: Miner, count: int, length: int) -> _Changes:
     """The changes that bring an itemset into the job, without too many others."""
-    itemsets = itemsets_if_few(miner, count)
+    itemsets = count_within_limit(miner, count)
     if not miner.parameters.top_k:
         return _threshold(miner, count) | ({"max_length": length} if itemsets is None else {})
     if itemsets is None:

@@ -16,12 +16,12 @@ from basketry.mining.database import ItemFacts
 from basketry.mining.itemsets import Itemsets, Miner
 from basketry.mining.ordered_sets import code_type
 from basketry.mining.parameters import MiningParameters
-from basketry.mining.shards import joined_tree, split_search
+from basketry.mining.shards import merge_shards, split_search
 from basketry.mining.summary import MiningSummary
 from basketry.mining.thresholds import threshold_that_fits
 from basketry.mining.top_k import find_top
 from basketry.mining.tree import OverBudgetError
-from basketry.resources import Run
+from basketry.resources import Resources
 from basketry.rules.findings import find_findings
 from basketry.rules.making import make_rules
 from basketry.summaries import Seconds
@@ -41,7 +41,10 @@ class Mined:
 
 
 def mine(
-    baskets: Baskets, parameters: MiningParameters, run: Run, facts: ItemFacts = _NO_FACTS
+    baskets: Baskets,
+    parameters: MiningParameters,
+    resources: Resources,
+    facts: ItemFacts = _NO_FACTS,
 ) -> Mined:
     """Runs unsplit, whatever `shards` is."""
 
@@ -51,7 +54,7 @@ def mine(
         return miner.find(miner.bounds(miner.min_count))
 
     started = time.perf_counter()
-    return _complete(Miner(baskets, parameters, run, facts), find, started, shards=1)
+    return _complete(Miner(baskets, parameters, resources, facts), find, started, shards=1)
 
 
 def can_split(parameters: MiningParameters) -> bool:
@@ -59,9 +62,12 @@ def can_split(parameters: MiningParameters) -> bool:
 
 
 def split(
-    baskets: Baskets, parameters: MiningParameters, run: Run, facts: ItemFacts = _NO_FACTS
+    baskets: Baskets,
+    parameters: MiningParameters,
+    resources: Resources,
+    facts: ItemFacts = _NO_FACTS,
 ) -> Iterator[Arrays]:
-    miner = Miner(baskets, parameters, run, facts)
+    miner = Miner(baskets, parameters, resources, facts)
     return split_search(miner.search(miner.bounds(miner.min_count)), parameters.shards)
 
 
@@ -69,14 +75,16 @@ def merge(
     baskets: Baskets,
     parameters: MiningParameters,
     found: Sequence[Arrays],
-    run: Run,
+    resources: Resources,
     facts: ItemFacts = _NO_FACTS,
 ) -> Mined:
     def find(miner: Miner) -> Itemsets:
-        return miner.finish(joined_tree(found, run.max_itemsets), miner.bounds(miner.min_count))
+        return miner.finish(
+            merge_shards(found, resources.max_itemsets), miner.bounds(miner.min_count)
+        )
 
     started = time.perf_counter()
-    return _complete(Miner(baskets, parameters, run, facts), find, started, shards=len(found))
+    return _complete(Miner(baskets, parameters, resources, facts), find, started, shards=len(found))
 
 
 def _obstacle_to_splitting(parameters: MiningParameters) -> str | None:
@@ -140,13 +148,13 @@ def _within_limit(miner: Miner, find: Callable[[Miner], Itemsets]) -> Itemsets:
     except OverBudgetError:
         found = None
     # Outside the handler, so that the abandoned search's memory is free again.
-    if found is None or len(found.sets) > miner.run.max_itemsets:
+    if found is None or len(found.sets) > miner.resources.max_itemsets:
         raise _too_many_itemsets(miner)
     return found
 
 
 def _too_many_itemsets(miner: Miner) -> LimitExceededError:
-    parameters, limit = miner.parameters, miner.run.max_itemsets
+    parameters, limit = miner.parameters, miner.resources.max_itemsets
     fits = threshold_that_fits(miner)
     advice = ["lower top_k"] if parameters.top_k else []
     advice.append(f"min_count={fits} fits" if fits else "a higher threshold may fit")

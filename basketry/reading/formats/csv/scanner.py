@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.arrays import Bytes, Int32s, Int64s
-from basketry.kernels.compiling import inlined, kernel, seldom, trailing_zeros
-from basketry.kernels.intrinsics.text import WINDOW, matches
+from basketry.kernels.compiling import inlined, kernel
+from basketry.kernels.intrinsics.scalars import trailing_zeros, unlikely
+from basketry.kernels.intrinsics.text import WINDOW, match_bytes
 from basketry.reading.formats.csv.vocabulary import NO_ROOM, Vocabulary, code_of
 
 # A text is followed by this many zeros, so that a window can be loaded at any position.
@@ -49,7 +50,7 @@ def _byte_class(text: Bytes, at: int, syntax: Syntax) -> int:
 
 @inlined
 def _possible_ends(text: Bytes, window: int, syntax: Syntax) -> np.uint64:
-    return matches(text, window, syntax.delimiter, syntax.below)
+    return match_bytes(text, window, syntax.delimiter, syntax.below)
 
 
 @inlined
@@ -59,12 +60,12 @@ def _cell_end(
     """`ends` are the possible ends that are left in the window. Returns the first true one, and
     the window and its ends after that."""
     while True:
-        while seldom(not ends):
+        while unlikely(not ends):
             window += WINDOW
             ends = _possible_ends(text, window, syntax)
         at = window + trailing_zeros(ends)
         ends &= ends - np.uint64(1)
-        if not seldom(_byte_class(text, at, syntax) < DELIMITER):
+        if not unlikely(_byte_class(text, at, syntax) < DELIMITER):
             return at, window, ends
 
 
@@ -133,7 +134,7 @@ def scan(
     # One comparison finds a blank that is kept, with no branch on blanks that are not.
     least_length = 1 if syntax.keeps_blanks else 0
     while start < len(text) - END_PADDING:
-        if seldom(SPACE <= _byte_class(text, start, syntax) <= QUOTE):
+        if unlikely(SPACE <= _byte_class(text, start, syntax) <= QUOTE):
             start = _after_spaces(text, start, syntax)
             outcome, window, spanned = _past_quotes(text, start, syntax)
             if outcome != FINISHED:
@@ -142,15 +143,15 @@ def scan(
         stop, window, ends = _cell_end(text, window, ends, syntax)
         is_last = _byte_class(text, stop, syntax) == LINE_END
         after = stop + 1
-        if seldom(text[np.uint64(stop)] == _CR) and is_last and text[after] == _LF:
+        if unlikely(text[np.uint64(stop)] == _CR) and is_last and text[after] == _LF:
             _, window, ends = _cell_end(text, window, ends, syntax)
             after += 1
         code = code_of(text, start, stop - start, vocabulary)
-        if seldom(code == NO_ROOM):
+        if unlikely(code == NO_ROOM):
             outcome = VOCABULARY_FULL
             break
         rows.cells[np.uint64(cell)] = code
-        if seldom(stop - start < least_length):
+        if unlikely(stop - start < least_length):
             cell = _after_blank(rows.cells, rows.stops[row], cell)
         else:
             cell += stop > start

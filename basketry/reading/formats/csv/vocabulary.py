@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from basketry.arrays import Bytes, Int32s, Int64s, Words
-from basketry.kernels.compiling import inlined, kernel, seldom
-from basketry.kernels.intrinsics.text import word_at
+from basketry.kernels.compiling import inlined, kernel
+from basketry.kernels.intrinsics.scalars import unlikely
+from basketry.kernels.intrinsics.unaligned import load_word
 from basketry.reading.tables.codes import enlarge
 
 NO_ROOM = -1
@@ -67,13 +68,13 @@ def _mix(word: np.uint64) -> np.uint64:
 
 @inlined
 def _key(text: Bytes, start: int, length: int, seed: int) -> np.uint64:
-    if not seldom(length >= 8):
-        return word_at(text, start) & ((np.uint64(1) << np.uint64(8 * length)) - np.uint64(1))
+    if not unlikely(length >= 8):
+        return load_word(text, start) & ((np.uint64(1) << np.uint64(8 * length)) - np.uint64(1))
     key = np.uint64(seed + length)
     # Four words at a step, which may overlap, spare most names a branch on their length.
     for first in range(0, length, 32):
         for step in range(0, 32, 8):
-            key = _mix(key ^ word_at(text, start + min(first + step, length - 8)))
+            key = _mix(key ^ load_word(text, start + min(first + step, length - 8)))
     return key | _HASHED
 
 
@@ -86,7 +87,7 @@ def _is_stored(text: Bytes, start: int, length: int, code: int, vocabulary: Voca
     for first in range(0, length, 32):
         for step in range(0, 32, 8):
             at = min(first + step, length - 8)
-            differences |= word_at(text, start + at) ^ word_at(vocabulary.heap, stored + at)
+            differences |= load_word(text, start + at) ^ load_word(vocabulary.heap, stored + at)
     return not differences
 
 
@@ -121,8 +122,8 @@ def code_of(text: Bytes, start: int, length: int, vocabulary: Vocabulary) -> int
     slot = _first_slot(key, vocabulary)
     while True:
         code = int(np.uint32(slots[slot]))
-        if not seldom(keys[np.uint32(code)] != key):
-            if not seldom(length >= 8) or _is_stored(text, start, length, code, vocabulary):
+        if not unlikely(keys[np.uint32(code)] != key):
+            if not unlikely(length >= 8) or _is_stored(text, start, length, code, vocabulary):
                 return code
         elif not code:
             code = _add_text(text, start, length, key, vocabulary)

@@ -12,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.arrays import Bytes, Int64s
-from basketry.kernels.compiling import inlined, kernel, trailing_zeros
-from basketry.kernels.intrinsics.text import word_at
+from basketry.kernels.compiling import inlined, kernel
+from basketry.kernels.intrinsics.scalars import trailing_zeros
+from basketry.kernels.intrinsics.unaligned import load_word
 from basketry.kernels.threads import in_threads
 from basketry.reading.context import Reading
 from basketry.reading.formats.csv.scanner import END_PADDING
@@ -92,7 +93,7 @@ def _string_end(text: Bytes, at: int) -> int:
     at += 1
     while True:
         # Tests eight bytes at once for a quote, a backslash or a control character.
-        word = word_at(text, at)
+        word = load_word(text, at)
         quotes, slashes = word ^ (_ONES * np.uint64(_QUOTE)), word ^ (_ONES * np.uint64(_BACKSLASH))
         marks = ((quotes - _ONES) & ~quotes) | ((slashes - _ONES) & ~slashes)
         marks = (marks | ((word - _ONES * np.uint64(_SPACE)) & ~word)) & _HIGH_BITS
@@ -112,7 +113,7 @@ def _string_end(text: Bytes, at: int) -> int:
 def _scalar_end(text: Bytes, at: int) -> int:
     if text[at] == _QUOTE:
         return _string_end(text, at)
-    word = word_at(text, at)
+    word = load_word(text, at)
     if word & np.uint64(0xFF_FFFF_FFFF) == _FALSE:
         return at + 5
     if word & np.uint64(0xFFFF_FFFF) == _TRUE or word & np.uint64(0xFFFF_FFFF) == _NULL:
@@ -127,7 +128,7 @@ def _scalar_end(text: Bytes, at: int) -> int:
 def _write_scalar(text: Bytes, start: int, stop: int, rows: Bytes, size: int) -> int:
     if text[start] == _QUOTE:
         start, stop = start + 1, stop - 1
-    elif word_at(text, start) & np.uint64(0xFFFF_FFFF) == _NULL:
+    elif load_word(text, start) & np.uint64(0xFFFF_FFFF) == _NULL:
         return size
     for step in range(stop - start):
         rows[np.uint64(size + step)] = text[np.uint64(start + step)]
@@ -158,9 +159,9 @@ def _find_key(text: Bytes, at: int, keys: _Keys, expected: int) -> int:
         key -= count if key >= count else 0
         start, left = keys.ends[key], keys.ends[key + 1] - keys.ends[key]
         step = 0
-        while left - step > 8 and word_at(text, at + step) == word_at(keys.text, start + step):
+        while left - step > 8 and load_word(text, at + step) == load_word(keys.text, start + step):
             step += 8
-        different = word_at(text, at + step) ^ word_at(keys.text, start + step)
+        different = load_word(text, at + step) ^ load_word(keys.text, start + step)
         if left - step <= 8 and not different << np.uint64(64 - 8 * (left - step)):
             return key
     return _FAILED

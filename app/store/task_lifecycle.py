@@ -10,6 +10,7 @@ from typing import NamedTuple, cast
 from app.records import FORMAT, Dataset, Job, Problem, Progress, Task
 from app.store import Store, keys
 from app.store.bundles import Draft
+from app.store.finding import parse
 from app.store.lifecycle import (
     copy_dataset_fields,
     drop_unfinished_work,
@@ -17,7 +18,6 @@ from app.store.lifecycle import (
     set_running,
     waiting_dependents,
 )
-from app.store.records import parse
 from app.store.transaction import Transaction, atomic
 from basketry.data.profile import Profile
 from basketry.errors import BasketryError, SupersededError, WorkerDiedError

@@ -12,8 +12,8 @@ from basketry.arrays import Int32s, Int64s
 from basketry.kernels.compiling import inlined, kernel
 from basketry.kernels.intrinsics.scalars import popcount, trailing_zeros
 from basketry.kernels.intrinsics.simd import BLOCK_WORDS
-from basketry.kernels.memory import own_array, scratch
-from basketry.mining.rows import Rows, copy_below
+from basketry.kernels.memory import thread_empty, thread_zeros
+from basketry.mining.rows import RankedRows, copy_below
 from basketry.mining.vbm.vectors import PADDING, Arena, Vector, compress, read_word
 
 _PLANES = 32
@@ -27,14 +27,14 @@ class Layout(NamedTuple):
     plane_ends: Int64s
 
 
-def widest(rows: int, transactions: int) -> int:
+def max_vector_words(rows: int, transactions: int) -> int:
     """The most words that this many rows can need, whatever their weights."""
     mean_weight = transactions // max(rows, 1) + 1
     return min(transactions, rows * mean_weight.bit_length()) // 64 + _PLANES + BLOCK_WORDS
 
 
 def new_layout(width: int) -> Layout:
-    return Layout(scratch(64 * width, np.int64), own_array(_PLANES, np.int64))
+    return Layout(thread_empty(64 * width, np.int64), thread_zeros(_PLANES, np.int64))
 
 
 @inlined
@@ -103,8 +103,8 @@ def count_items(
 
 
 @kernel
-def build_whole(
-    rows: Rows,
+def build_vectors_for_all_rows(
+    rows: RankedRows,
     counts: Int64s,
     layout: Layout,
     arena: Arena,

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basketry.arrays import Bytes, Words
-from basketry.kernels.compiling import inlined, kernel, seldom
+from basketry.kernels.compiling import inlined, kernel
+from basketry.kernels.intrinsics.scalars import unlikely
 from basketry.kernels.intrinsics.unaligned import BLOCK_BYTES, copy_block
 
 _BLOCK = np.uint64(BLOCK_BYTES)
@@ -25,7 +26,7 @@ FIXED, PICKED, MASKED, LISTED = range(4)
 
 
 @kernel
-def spell(
+def write_rows(
     steps: Words,
     pieces: Bytes,
     starts: Words,
@@ -53,7 +54,7 @@ def spell(
             else:
                 for place in range(pick, picks[step[SOURCE], row + _ONE]):
                     at = _copy(pieces, starts, piece + np.uint64(codes[place]), text, at)
-            if seldom(at > np.uint64(len(text)) - _BLOCK):
+            if unlikely(at > np.uint64(len(text)) - _BLOCK):
                 return int(np.int64(row)), int(np.int64(row_start))
             if at > step_start:
                 at -= step[TRIM]
@@ -65,7 +66,7 @@ def _copy(pieces: Bytes, starts: Words, piece: np.uint64, text: Bytes, at: np.ui
     """Returns where the piece ends. One that does not fit is not copied."""
     start, last_block = starts[piece], np.uint64(len(text)) - _BLOCK
     size: np.uint64 = starts[piece + _ONE] - start
-    if not seldom(size > _BLOCK or at > last_block):
+    if not unlikely(size > _BLOCK or at > last_block):
         copy_block(pieces, start, text, at)
     elif at + size <= last_block:
         for done in range(np.uint64(0), size, _BLOCK):

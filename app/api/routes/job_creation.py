@@ -9,10 +9,10 @@ from pydantic import BaseModel, Field
 
 from app.api import resources
 from app.api.bodies import read_fields, validate
-from app.api.dependencies import DatasetId, Rules, SucceededJob
-from app.api.openapi import submission
+from app.api.dependencies import DatasetId, RulesTable, SucceededJob
+from app.api.openapi import describe_submission
 from app.api.routes.results import DOWNLOADS
-from app.api.submitting import Base, Reference, Submission
+from app.api.submitting import BaseDatasetField, Reference, Submission
 from app.records import Job
 from basketry.data.read_options import ReadOptions
 from basketry.errors import InvalidParameterError, ResultNotAvailableError
@@ -47,7 +47,7 @@ class _OtherDataset(BaseModel):
 def _add_for_uploads(name: str, kind: Kind) -> None:
     async def create(post: Submission, then: _Then = None) -> Response:
         async with post.receiving_files() as upload:
-            models = _ExistingDataset, kind.parameters, Base, ReadOptions
+            models = _ExistingDataset, kind.parameters, BaseDatasetField, ReadOptions
             fields = await read_fields(post.request, *models, upload=upload)
             dataset_id = validate(_ExistingDataset, fields).dataset_id
             if bool(upload.files or upload.catalog or "base_id" in fields) == bool(dataset_id):
@@ -71,8 +71,8 @@ def _add_for_uploads(name: str, kind: Kind) -> None:
             job = Job(kind=name, owner=post.owner, dataset_id=dataset_id, parameters=parameters)
             return await post.accept(job, fields, then)
 
-    documentation = submission(
-        resources.Job, _ExistingDataset, kind.parameters, with_files=(ReadOptions, Base)
+    documentation = describe_submission(
+        resources.Job, _ExistingDataset, kind.parameters, with_files=(ReadOptions, BaseDatasetField)
     )
     documentation["responses"][303] = {"description": "With `then`: where that result is."}
     _add("/v1/jobs", "job", kind, create, documentation)
@@ -86,12 +86,16 @@ def _add_for_datasets(name: str, kind: Kind) -> None:
         return await post.accept(job, fields)
 
     _add(
-        "/v1/datasets/{dataset_id}", name, kind, create, submission(resources.Job, kind.parameters)
+        "/v1/datasets/{dataset_id}",
+        name,
+        kind,
+        create,
+        describe_submission(resources.Job, kind.parameters),
     )
 
 
 def _add_for_rules(name: str, kind: Kind) -> None:
-    async def create(post: Submission, source: SucceededJob, _: Rules) -> Response:
+    async def create(post: Submission, source: SucceededJob, _: RulesTable) -> Response:
         if source.source_job_id:
             raise ResultNotAvailableError(
                 f"This is a {source.kind}. Use the job that made its rules, {source.source_job_id}."
@@ -109,7 +113,7 @@ def _add_for_rules(name: str, kind: Kind) -> None:
         )
         return await post.accept(job, fields)
 
-    documentation = submission(resources.Job, _OtherDataset, kind.parameters)
+    documentation = describe_submission(resources.Job, _OtherDataset, kind.parameters)
     _add("/v1/jobs/{job_id}", name, kind, create, documentation)
 
 

@@ -12,7 +12,7 @@ from basketry.arrays import narrowed
 from basketry.cancellation import stop_if_abandoned
 from basketry.results.columns import MASK, MASK_SUFFIX, Totals
 from basketry.results.storage import ResultReader, ResultWriter
-from basketry.results.tables import TABLES, TableKind
+from basketry.results.tables import TABLES, TableName
 
 
 class _NamesMetadata(BaseModel):
@@ -56,7 +56,7 @@ def put_names(
 
 def put_table(
     writer: ResultWriter,
-    kind: TableKind,
+    kind: TableName,
     chunks: Iterable[pa.RecordBatch],
     *,
     transactions: int,
@@ -83,7 +83,7 @@ class StoredTable:
     """A finished result, read only in the columns that are needed. Making one reads nothing."""
 
     def __init__(
-        self, reader: ResultReader, job_id: str, kind: TableKind, chunk_rows: Sequence[int]
+        self, reader: ResultReader, job_id: str, kind: TableName, chunk_rows: Sequence[int]
     ) -> None:
         self._reader = reader
         self.job_id, self.kind = job_id, kind

@@ -13,18 +13,18 @@ from basketry.arrays import Floats, Int64s, offsets_of, ranges
 from basketry.cancellation import stop_if_abandoned
 from basketry.data import grouping
 from basketry.data.lines import Column
-from basketry.data.names import NameIndex, caseless
+from basketry.data.names import NameIndex, fold_case
 from basketry.data.parameters import Selection
-from basketry.data.selection import Block, Selected
+from basketry.data.selection import SelectedLines, TransactionBlock
 from basketry.errors import UnknownItemError
 from basketry.fields import Documented, ItemName, Name
 from basketry.hints import Hinted
 from basketry.results.exports.lines import CSV
 from basketry.results.exports.streams import Stream
 from basketry.results.exports.text import Cells, number_cells, render_rows, wrap
+from basketry.results.models import Page
 from basketry.results.page_size import rows_that_fit, text_bytes
-from basketry.results.parameters import DEFAULT_PAGE_ROWS, MOST_PAGE_ROWS
-from basketry.results.rows import Page
+from basketry.results.parameters import DEFAULT_PAGE_ROWS, MAX_PAGE_ROWS
 
 # Enough for any currency, and few enough to round a float's error away.
 _MONEY_DIGITS = 4
@@ -32,7 +32,7 @@ _BATCH_ROWS = 65_536
 
 
 class _OffsetPaging(Documented):
-    limit: Annotated[int, Field(ge=1, le=MOST_PAGE_ROWS)] = DEFAULT_PAGE_ROWS
+    limit: Annotated[int, Field(ge=1, le=MAX_PAGE_ROWS)] = DEFAULT_PAGE_ROWS
     """The most rows on a page. A page of large rows has fewer, and a `next_cursor`."""
     cursor: Annotated[str, Field(pattern=r"^[0-9]{0,18}$")] = ""
     """The `next_cursor` of the page before. Send the same other parameters with it."""
@@ -98,7 +98,7 @@ class TransactionPage(Page[Transaction], Hinted):
     """Transactions, in the file's order."""
 
 
-def item_page(selected: Selected, query: ItemQuery) -> dict[str, object]:
+def item_page(selected: SelectedLines, query: ItemQuery) -> dict[str, object]:
     names, labels = selected.item_names, selected.item_labels
     counts, money = np.zeros((2, len(names)))
     for block in selected.blocks(with_money=True):
@@ -136,7 +136,7 @@ def item_page(selected: Selected, query: ItemQuery) -> dict[str, object]:
     return _page(selected, pa.record_batch(rows).to_pylist(), len(listed), query)
 
 
-def transaction_page(selected: Selected, query: TransactionPageQuery) -> dict[str, object]:
+def transaction_page(selected: SelectedLines, query: TransactionPageQuery) -> dict[str, object]:
     column_names = _resolve_columns(selected, query.columns)
     sizes = _TransactionBytes(selected, column_names)
     rows: list[object] = []
@@ -158,7 +158,7 @@ def transaction_page(selected: Selected, query: TransactionPageQuery) -> dict[st
     return _page(selected, rows, total, query)
 
 
-def transactions_csv(selected: Selected, query: TransactionQuery) -> Stream:
+def transactions_csv(selected: SelectedLines, query: TransactionQuery) -> Stream:
     opening, separator, closing = CSV.around_sets
     sets = {
         name: wrap("", CSV.item(texts), separator) for name, texts in _item_texts(selected).items()
@@ -183,7 +183,7 @@ def transactions_csv(selected: Selected, query: TransactionQuery) -> Stream:
 
 
 def _page(
-    selected: Selected, rows: list[object], total: int, paging: _OffsetPaging
+    selected: SelectedLines, rows: list[object], total: int, paging: _OffsetPaging
 ) -> dict[str, object]:
     next_start = paging.start + len(rows)
     return {
@@ -194,7 +194,9 @@ def _page(
     }
 
 
-def _matching_blocks(selected: Selected, query: TransactionQuery) -> Iterator[tuple[Block, Int64s]]:
+def _matching_blocks(
+    selected: SelectedLines, query: TransactionQuery
+) -> Iterator[tuple[TransactionBlock, Int64s]]:
     """Each block, and the rows for each transaction: its weight if it matches, or else 0."""
     index = NameIndex(selected.item_names, exact=selected.lines.exact_names)
     # A transaction passes if its items' scores add up to the number of items wanted.
@@ -226,7 +228,7 @@ def _in_batches(repeats: Int64s, row_bytes: Int64s) -> Iterator[Int64s]:
 class _TransactionBytes:
     """Measures the text of transactions' rows without making them."""
 
-    def __init__(self, selected: Selected, column_names: list[str]) -> None:
+    def __init__(self, selected: SelectedLines, column_names: list[str]) -> None:
         self._selected, self._column_names = selected, column_names
 
     @cached_property
@@ -239,14 +241,14 @@ class _TransactionBytes:
         columns = [lines.columns[name] for name in (*lines.key_columns, *self._column_names)]
         return [(column, text_bytes(column.texts)) for column in columns]
 
-    def in_block(self, block: Block) -> Int64s:
+    def in_block(self, block: TransactionBlock) -> Int64s:
         sizes = np.diff(offsets_of(self._bytes_per_item.take(block.items))[offsets_of(block.sizes)])
         for column, cell_bytes in self._bytes_per_cell:
             sizes += cell_bytes.take(self._selected.first_cells(column, block))
         return sizes + sum(len(name.encode()) for name in self._column_names)
 
 
-def _item_bytes(selected: Selected) -> Int64s:
+def _item_bytes(selected: SelectedLines) -> Int64s:
     """The bytes of each item's name and label."""
     sizes: Int64s = np.sum([text_bytes(texts) for texts in _item_texts(selected).values()], axis=0)
     return sizes
@@ -260,7 +262,7 @@ class _TransactionRows(NamedTuple):
 
 
 def _transaction_rows(
-    selected: Selected, block: Block, chosen: Int64s, columns: list[str]
+    selected: SelectedLines, block: TransactionBlock, chosen: Int64s, columns: list[str]
 ) -> _TransactionRows:
     sizes = block.sizes[chosen]
     entries = ranges(offsets_of(block.sizes)[chosen], sizes)
@@ -278,7 +280,7 @@ def _transaction_rows(
     return _TransactionRows(selected.lines.keys(block.transactions[chosen]), sets, values, cells)
 
 
-def _as_json(selected: Selected, rows: _TransactionRows) -> list[object]:
+def _as_json(selected: SelectedLines, rows: _TransactionRows) -> list[object]:
     columns = {"id": rows.ids}
     for name, texts in _item_texts(selected).items():
         columns[name] = pa.ListArray.from_arrays(rows.items.offsets, texts.take(rows.items.values))
@@ -289,23 +291,23 @@ def _as_json(selected: Selected, rows: _TransactionRows) -> list[object]:
     return list(pa.record_batch(columns).to_pylist())
 
 
-def _item_texts(selected: Selected) -> dict[str, pa.Array]:
+def _item_texts(selected: SelectedLines) -> dict[str, pa.Array]:
     """What each column of sets shows for an item."""
     labels = selected.item_labels
     return {"items": selected.item_names} | ({} if labels is None else {"labels": labels})
 
 
-def _weights(selected: Selected, block: Block) -> Int64s:
+def _weights(selected: SelectedLines, block: TransactionBlock) -> Int64s:
     weights = selected.lines.weights
     return np.ones_like(block.sizes) if weights is None else weights[block.transactions]
 
 
-def _resolve_columns(selected: Selected, columns: list[str]) -> list[str]:
+def _resolve_columns(selected: SelectedLines, columns: list[str]) -> list[str]:
     names = (grouping.column_name(selected.lines, name, "columns") for name in columns)
     return list(dict.fromkeys(names))
 
 
-def _most_common_values(selected: Selected, column: str, items: Int64s) -> pa.DictionaryArray:
+def _most_common_values(selected: SelectedLines, column: str, items: Int64s) -> pa.DictionaryArray:
     """These items' groups, as for `across` and `within`. A dictionary avoids copying long ones."""
     groups = selected.item_groups(column, "columns")[items]
     values = grouping.as_items(selected.lines, column, "columns").names
@@ -319,4 +321,4 @@ def _struct(cells: dict[str, pa.Array]) -> pa.StructArray:
 
 
 def _fold_for_search(texts: pa.Array) -> pa.Array:
-    return pc.replace_substring_regex(pc.utf8_normalize(caseless(texts), "NFKD"), r"\p{Mn}", "")
+    return pc.replace_substring_regex(pc.utf8_normalize(fold_case(texts), "NFKD"), r"\p{Mn}", "")

@@ -11,13 +11,13 @@ import numpy as np
 
 from basketry.arrays import Flags, Floats, Int32s, Int64s
 from basketry.chance.fisher import is_significant
-from basketry.kernels.compiling import called, inlined, kernel, slicer
+from basketry.kernels.compiling import inlined, kernel, not_inlined, returns_view
 from basketry.kernels.sets import Sets, items_of, without
 from basketry.mining.database import NO_GROUP
 from basketry.mining.subset_counts import SubsetCounter, count_of, new_counters
 
 # The positions in `Judge.steps`. Lowering ALLOWED stops the work.
-TAKEN, ALLOWED = range(2)
+STEPS_TAKEN, STEPS_ALLOWED = range(2)
 # The columns that `score_sets` fills.
 SCORE_COLUMNS = 3
 SCORE, CONSEQUENT, ANTECEDENT_COUNT = range(SCORE_COLUMNS)
@@ -26,7 +26,7 @@ _MAX_SPLIT_BITS = 62
 _MAX_SCORE = 1 << 62
 
 
-class Judge(NamedTuple):
+class FindingScorer(NamedTuple):
     """A code is an item of the baskets. Counts are of the whole selection."""
 
     transactions: int
@@ -55,23 +55,23 @@ class Judge(NamedTuple):
 
 
 @cache
-def no_judge() -> Judge:
+def no_scorer() -> FindingScorer:
     """A placeholder for searches without findings, so that they share one compiled kernel."""
     codes, numbers, flags = np.empty(0, np.int32), np.empty(0, np.int64), np.empty(0, np.bool_)
     by_code, [counter] = (numbers, flags, numbers, numbers), new_counters(None, numbers, None, 1)
-    return Judge(
+    return FindingScorer(
         0, False, np.empty(0), codes, codes, *by_code, 0, counter, numbers, codes, codes, numbers
     )
 
 
 @inlined
-def is_exhausted(judge: Judge) -> bool:
-    return bool(judge.steps[TAKEN] > judge.steps[ALLOWED])
+def is_exhausted(judge: FindingScorer) -> bool:
+    return bool(judge.steps[STEPS_TAKEN] > judge.steps[STEPS_ALLOWED])
 
 
 @inlined
 def split_score(
-    judge: Judge, count: int, left: int, right: int, min_score: int, length: int
+    judge: FindingScorer, count: int, left: int, right: int, min_score: int, length: int
 ) -> int:
     """0 if the split is below `min_score`, or chance could explain it."""
     transactions = judge.transactions
@@ -85,8 +85,8 @@ def split_score(
     return score if passes else 0
 
 
-@called
-def score_of(judge: Judge, codes: Int32s, count: int, min_score: int) -> int:
+@not_inlined
+def score_of(judge: FindingScorer, codes: Int32s, count: int, min_score: int) -> int:
     """The set's score, or 0 if it is below `min_score` or cannot be a finding."""
     length = len(codes)
     score = _MAX_SCORE if judge.is_negative else count * judge.transactions
@@ -114,14 +114,14 @@ def score_of(judge: Judge, codes: Int32s, count: int, min_score: int) -> int:
     return score
 
 
-@called
-def _count(judge: Judge, codes: Int32s) -> int:
-    judge.steps[TAKEN] += 1
+@not_inlined
+def _count(judge: FindingScorer, codes: Int32s) -> int:
+    judge.steps[STEPS_TAKEN] += 1
     return int(judge.counts[codes[0]]) if len(codes) == 1 else count_of(judge.counter, codes)
 
 
-@slicer
-def _subset(judge: Judge, codes: Int32s, chosen: int) -> Int32s:
+@returns_view
+def _subset(judge: FindingScorer, codes: Int32s, chosen: int) -> Int32s:
     """The items whose bits are set."""
     length = 0
     for position, code in enumerate(codes):
@@ -131,7 +131,7 @@ def _subset(judge: Judge, codes: Int32s, chosen: int) -> Int32s:
 
 
 @inlined
-def _is_redundant(judge: Judge, codes: Int32s) -> bool:
+def _is_redundant(judge: FindingScorer, codes: Int32s) -> bool:
     """If any subset keeps its count without one of its items, so does a subset one item short."""
     for second in range(len(codes)):
         for first in range(second):
@@ -144,7 +144,7 @@ def _is_redundant(judge: Judge, codes: Int32s) -> bool:
 
 
 @inlined
-def _best_consequent(judge: Judge, codes: Int32s) -> int:
+def _best_consequent(judge: FindingScorer, codes: Int32s) -> int:
     """The position of the allowed consequent with the highest confidence, or -1."""
     best = -1
     for position, code in enumerate(codes):
@@ -159,7 +159,9 @@ def _best_consequent(judge: Judge, codes: Int32s) -> int:
 
 
 @kernel
-def score_sets(judge: Judge, sets: Sets, counts: Int32s, min_score: int, scores: Int64s) -> None:
+def score_sets(
+    judge: FindingScorer, sets: Sets, counts: Int32s, min_score: int, scores: Int64s
+) -> None:
     """Writes each set's score and, unless that is 0, its rule."""
     for number, row in enumerate(scores):
         codes = items_of(sets, number)

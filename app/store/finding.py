@@ -62,7 +62,7 @@ def find(store: Store, kind: type[AnyRecord], reference: str, owner: str) -> Any
     return require_owned(record, kind, owner)
 
 
-def newest(
+def list_newest(
     store: Store,
     kind: type[AnyRecord],
     owner: str,
