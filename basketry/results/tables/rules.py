@@ -22,6 +22,8 @@ from basketry.results.measures import EXTRA_MEASURES, MEASURES, RuleCounts
 from basketry.results.parameters import Share, TwoSidedQuery
 from basketry.results.tables import TableDeclaration
 
+_OF_FINDINGS = "they are findings, from top_rules"
+
 
 def rule_counts(batch: pa.RecordBatch, totals: Totals) -> RuleCounts:
     both, antecedent, consequent = (batch[name].to_numpy().astype(np.int64) for name in COUNTS)
@@ -53,10 +55,17 @@ TABLE = TableDeclaration(
         "count": COUNT_COLUMN,
         "antecedent_count": StoredColumn(COUNT, "The transactions that hold the left side."),
         "consequent_count": StoredColumn(COUNT, "The transactions that hold the right side."),
-        "excess": StoredColumn(
+        "expected": StoredColumn(NUMBER, "The transactions that chance gives.", _OF_FINDINGS),
+        "excess": StoredColumn(NUMBER, "The transactions beyond what chance gives.", _OF_FINDINGS),
+        "customers": StoredColumn(
+            COUNT,
+            "The customers who bought all the items together.",
+            "they are findings, and the data set has a customer_column",
+        ),
+        "excess_value": StoredColumn(
             NUMBER,
-            "The transactions beyond what chance gives.",
-            "they are findings, from top_rules",
+            "The money that chance does not explain: `value` times `excess` over `count`.",
+            "they are findings, and the data set has money",
         ),
         # Stored by a job that made a test of its own. It then replaces the computed measure.
         "p_value": StoredColumn(
