@@ -1,6 +1,7 @@
 """`python -m workers.main` runs one worker, which loads every kernel before it takes work."""
 
 import argparse
+import gc
 import multiprocessing
 
 from app import logs
@@ -19,6 +20,8 @@ def main() -> None:
     logs.configure(settings.log_level)
     load_kernels()
     if not arguments.warm_up_only:
+        # A collection in a fork would touch, and so copy, every page that holds an object.
+        gc.freeze()
         reuse_freed_memory()
         supervisor = Supervisor(Store(settings))
         logs.info("worker ready", worker=supervisor.name)
