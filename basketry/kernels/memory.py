@@ -9,6 +9,8 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from basketry.kernels.buffers import reusable_empty
+
 _Struct = TypeVar("_Struct")
 # Unused bytes on both sides of an array, so that two threads never write to one cache line.
 _MARGIN_BYTES = 128
@@ -17,7 +19,9 @@ _MARGIN_BYTES = 128
 def thread_empty(length: int, dtype: DTypeLike) -> NDArray[Any]:
     """An uninitialised array for one thread."""
     margin = ceil(_MARGIN_BYTES / np.dtype(dtype).itemsize)
-    return np.empty(length + 2 * margin, dtype)[margin:-margin]
+    # Rounded up, so that a job on other data can reuse the buffer.
+    padded = 1 << (length + 2 * margin).bit_length()
+    return reusable_empty(1, padded, dtype)[0, margin : margin + length]
 
 
 def thread_zeros(length: int, dtype: DTypeLike) -> NDArray[Any]:

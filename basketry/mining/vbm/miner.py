@@ -8,6 +8,7 @@ from math import comb
 import numpy as np
 
 from basketry.arrays import Int32s, Int64s
+from basketry.kernels.buffers import reusable_empty
 from basketry.kernels.memory import new_records, sum_records, thread_empty, thread_zeros
 from basketry.kernels.threads import in_threads
 from basketry.mining.finding_scores import FindingScorer, no_scorer
@@ -16,11 +17,11 @@ from basketry.mining.summary import Compression, IntersectionCases, VectorForms
 from basketry.mining.tree import (
     CLOSED,
     MAXIMAL,
+    NODE_COLUMNS,
     Bounds,
     OverBudgetError,
     Tree,
     compression_summary,
-    new_nodes,
 )
 from basketry.mining.vbm.bit_planes import build_vectors_for_all_rows, max_vector_words, new_layout
 from basketry.mining.vbm.occurrences import find_occurrences
@@ -133,7 +134,7 @@ class Search:
         longest = longest_row(self.rows)
         most_nodes = (self.bounds.budget + 2) * max(2, longest)
         share = 0 if plan.only_count else min(most_nodes, growth * _NODES // threads)
-        nodes = new_nodes(threads * share)
+        nodes = reusable_empty(threads, share * NODE_COLUMNS, np.int32).reshape(-1, NODE_COLUMNS)
 
         def work(thread: int) -> Workspace:
             judge = self.judges[thread] if self.judges else no_scorer()
