@@ -15,7 +15,7 @@ WORKDIR /home/basketry
 ENV PATH=/opt/basketry/bin:$PATH PYTHONUNBUFFERED=1
 
 # Fill the kernel cache now, so that a container is ready in seconds.
-RUN python -P -m workers.main --warm-up-only
+RUN python -P -m basketry.command.service workers.main --warm-up-only
 
 EXPOSE 8000
 ENTRYPOINT ["basketry"]

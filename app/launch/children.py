@@ -25,8 +25,8 @@ done
 
 
 def python_module(name: str, *arguments: str) -> list[str]:
-    """The command that runs a module of ours. `-P` keeps out an `app/` in the current folder."""
-    return [sys.executable, "-P", "-m", name, *arguments]
+    """The command that runs a module of the service. `-P` keeps the current folder off the path."""
+    return [sys.executable, "-P", "-m", "basketry.command.service", name, *arguments]
 
 
 def reuse_freed_memory() -> None:

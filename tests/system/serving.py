@@ -6,20 +6,20 @@ from pathlib import Path
 
 import psutil
 
-from app.launch.children import Child, python_module
+from app.launch.children import Child
 from harness.service import START_SECONDS, Caller, environment, eventually, free_port
+
+PROGRAM = (sys.executable, "-P", "-m", "basketry")
 
 
 class Served(Caller):
     """A context manager. The service is started on entering, and can be started again."""
 
-    def __init__(self, folder, *flags, data=None, **settings):
+    def __init__(self, folder, *flags, data=None, program=PROGRAM, **settings):
         super().__init__(free_port(), key=settings.get("api_keys"))
         self.data = data or folder / "data"
         self._log = folder / f"log-{self.port}"
-        command = python_module(
-            "app.cli", "serve", f"--port={self.port}", f"--data-dir={self.data}", *flags
-        )
+        command = [*program, "serve", f"--port={self.port}", f"--data-dir={self.data}", *flags]
         self.supervisor = Child("serve", command, environment(**settings))
 
     def __enter__(self):

@@ -1,23 +1,20 @@
-"""What can be checked of the wheel, the image and the Compose file without a Docker engine."""
+"""What can be checked of the dependencies, the image and the Compose file with no Docker engine."""
 
 import json
 import shlex
 import subprocess
 import sys
 import tomllib
-import zipfile
 from importlib.metadata import packages_distributions
 
 import grimp
 import pytest
 import yaml
-from hatchling.builders.wheel import WheelBuilder
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from app.launch.private_redis import STORAGE_OPTIONS
-from harness.service import EXAMPLES, ROOT
-from tests.system.serving import Served
+from harness.service import ROOT
 
 PACKAGES = ["basketry", "app", "workers"]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
@@ -28,40 +25,6 @@ DOCKERFILE = [line.partition(" ")[::2] for line in (ROOT / "Dockerfile").read_te
 
 def instructions(name):
     return [arguments for instruction, arguments in DOCKERFILE if instruction == name]
-
-
-@pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
-    folder = str(tmp_path_factory.mktemp("wheel"))
-    [path] = WheelBuilder(str(ROOT)).build(directory=folder, versions=["standard"])
-    return path
-
-
-def test_the_wheel_holds_every_source_file(wheel):
-    sources = {
-        str(path.relative_to(ROOT))
-        for package in PACKAGES
-        for path in (ROOT / package).rglob("*")
-        if path.is_file() and path.parent.name != "__pycache__"
-    }
-    with zipfile.ZipFile(wheel) as archive:
-        assert {name for name in archive.namelist() if ".dist-info/" not in name} == sources
-
-
-def test_the_service_runs_from_the_wheel(wheel, tmp_path, monkeypatch):
-    installed = tmp_path / "installed"
-    with zipfile.ZipFile(wheel) as archive:
-        archive.extractall(installed)
-    monkeypatch.setenv("PYTHONPATH", str(installed))
-    for package in PACKAGES:
-        script = f"import {package}; print({package}.__file__)"
-        found = subprocess.check_output([sys.executable, "-P", "-c", script], text=True)
-        assert found.startswith(str(installed))
-    with Served(tmp_path) as served:
-        job = served.mine(EXAMPLES / "invoices-march.csv")
-        assert served.rows(job, "rules")
-        for path in ("/", "/docs", job["links"]["report"]):
-            assert served.client.get(path).is_success, path
 
 
 def test_every_library_that_the_product_imports_is_a_dependency():

@@ -18,7 +18,8 @@ _LIBRARY = Path(basketry.__file__).parent
 def load_kernels() -> None:
     """Runs every `warm_...` function of every warmup.py. A first start compiles in parallel."""
     steps = []
-    for path in sorted(_LIBRARY.rglob("warmup.py")):
+    # In a wheel, this very file is under the library's `_service`.
+    for path in sorted(_LIBRARY.glob("[!_]*/**/warmup.py")):
         module = import_module(".".join(path.relative_to(_LIBRARY.parent).with_suffix("").parts))
         steps += [step for name, step in vars(module).items() if name.startswith("warm_")]
     marker = cache.all_compiled_marker()

@@ -1,0 +1,1 @@
+"""The `basketry` command: `mine`, and the way in to the service's commands."""
