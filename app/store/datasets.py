@@ -38,6 +38,8 @@ class _Metadata(BaseModel):
     exact_names: bool = True
     date_order: DateOrder | None = None
     file_sizes: Sequence[int] = ()
+    customer_column: str | None = None
+    date_column: str | None = None
     # The values that not every data set has.
     optional: Sequence[str] = ()
     catalog: _CatalogMetadata | None = None
@@ -72,6 +74,8 @@ def put_lines(draft: Draft, lines: Lines, catalog: Catalog | None) -> None:
         exact_names=lines.exact_names,
         date_order=lines.date_order,
         file_sizes=lines.file_sizes,
+        customer_column=lines.customer_column,
+        date_column=lines.date_column,
         optional=list(optional),
     )
     if catalog:
@@ -131,6 +135,8 @@ def get_lines(store: Store, dataset_id: str) -> Lines:
         exact_names=about.exact_names,
         date_order=about.date_order,
         file_sizes=about.file_sizes,
+        customer_column=about.customer_column,
+        date_column=about.date_column,
         labels=arrays.get("labels"),
         money={column: arrays[name].to_numpy() for column, name in money.items()},
     )

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pyarrow.compute as pc
 
+from basketry.building.customers_and_dates import CUSTOMER_AND_DATE_OPTIONS
 from basketry.building.decimal_marks import apply_sent_mark, restore_marks, select_columns
 from basketry.building.labels_and_money import LABEL_AND_MONEY_OPTIONS
 from basketry.data.column_names import columns_named
@@ -22,6 +23,7 @@ from basketry.reading.tables.numbers_and_dates import columns_in_time_zone
 # These apply to the whole data set, so they can be changed without a file.
 _DATASET_OPTIONS = (
     *LABEL_AND_MONEY_OPTIONS,
+    *CUSTOMER_AND_DATE_OPTIONS,
     *("quantity_column", "date_order", "catalog_key", "discard_columns", "overlap"),
     *("decimal_mark", "time_zone"),
 )

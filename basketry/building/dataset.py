@@ -8,6 +8,7 @@ from basketry.building import catalogs
 from basketry.building.base import open_base
 from basketry.building.basket_files import require_familiar_items
 from basketry.building.combining.concatenation import combine
+from basketry.building.customers_and_dates import add_customers_and_dates
 from basketry.building.decimal_marks import settle_catalog_marks, settle_money_marks
 from basketry.building.describing import describe_dataset
 from basketry.building.labels_and_money import add_labels_and_money, resolve_column_names
@@ -89,9 +90,8 @@ def _assemble(
     options = resolve_column_names(lines, options)
     lines = settle_catalog_marks(lines, options, sent)
     lines = add_labels_and_money(lines, options)
-    return BuiltDataset(
-        lines, describe_dataset(sources, lines, options, catalog, merged_names), catalog
-    )
+    profile = describe_dataset(sources, lines, options, catalog, merged_names)
+    return BuiltDataset(*add_customers_and_dates(lines, profile, sent), catalog)
 
 
 def _check_discarded_columns_exist(

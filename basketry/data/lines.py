@@ -85,6 +85,9 @@ class Lines:
     money: Mapping[str, Floats] = field(default_factory=dict)
     # Where there are no keys and several files: how many transactions each file gave.
     file_sizes: Sequence[int] = ()
+    # The columns that tell who bought, and when. Nearly every transaction has one value in each.
+    customer_column: str | None = None
+    date_column: str | None = None
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

@@ -144,6 +144,11 @@ class ReadOptions(BaseModel):
     """A line's money. Never guessed."""
     price_column: Name | None = None
     """A line's money is this times its quantity. Never guessed."""
+    customer_column: Name | None = None
+    """Who bought. A transaction that is blank here counts as a customer of its own. Found by its
+    name by default."""
+    date_column: Name | None = None
+    """When it was bought. Found by its name by default."""
     discard_columns: Names = []
     """Columns not to store, such as addresses. Repeatable."""
     overlap: Literal["refuse", "replace", "merge"] = "refuse"

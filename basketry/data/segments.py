@@ -51,15 +51,9 @@ def segments_of(
     """`request` is a column, or a column of dates and a period, as in `Date:month`."""
     lines = selected.lines
     name, period = _column_and_period(lines, request, parameter)
-    _require_per_transaction(lines, profile, name, parameter)
+    require_per_transaction(lines, profile, name, parameter)
     groups = _by_period(lines, name, period, parameter) if period else _by_value(lines, name)
-    cells = groups.column.codes
-    if groups.column.per != "transaction":
-        # In the few transactions where it varies, the first selected line decides.
-        cells = np.zeros(len(lines), np.int64)
-        for block in selected.blocks():
-            cells[block.transactions] = selected.first_cells(groups.column, block)
-    of_basket = groups.of_text.take(cells.take(selected.transactions))
+    of_basket = groups.of_text.take(selected.basket_cells(groups.column))
     is_present = np.bincount(of_basket, minlength=len(groups.names)) > 0
     renumbered = (np.cumsum(is_present) - 1).astype(np.int32)
     return Segments(groups.names.filter(is_present).to_pylist(), renumbered.take(of_basket))
@@ -77,7 +71,7 @@ def _column_and_period(lines: Lines, request: str, parameter: str) -> tuple[str,
     return name, period
 
 
-def _require_per_transaction(lines: Lines, profile: Profile, name: str, parameter: str) -> None:
+def require_per_transaction(lines: Lines, profile: Profile, name: str, parameter: str) -> None:
     """The profile tolerates a few exceptions, which the stored column's own `per` does not."""
     usable = [column.name for column in profile.columns if column.per == "transaction"]
     if name not in usable and lines.columns[name].per != "transaction":

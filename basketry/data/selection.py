@@ -13,9 +13,11 @@ from basketry.cancellation import stop_if_abandoned
 from basketry.data import grouping
 from basketry.data.baskets import Baskets, count_items
 from basketry.data.conditions import Condition
+from basketry.data.dates import days_of
 from basketry.data.large_baskets import outsized_hints
 from basketry.data.lines import Codes, Column, Lines
 from basketry.data.parameters import Selection
+from basketry.data.values import MISSING, Datetimes, is_among
 from basketry.errors import InvalidParameterError
 from basketry.hints import Hint
 
@@ -226,6 +228,46 @@ class SelectedLines:
         firsts = block.lines[offsets_of(block.line_counts)[:-1][filled]]
         cells[filled] = self.lines.cells(column, firsts, block.transactions, filled.view(np.uint8))
         return cells
+
+    def basket_cells(self, column: Column) -> Codes:
+        """By basket of `baskets`, its cell. Where that varies, the first selected line decides."""
+        if column.per == "transaction":
+            return column.codes.take(self.transactions)
+        return np.concatenate([self.first_cells(column, block) for block in self.blocks()])
+
+    @cached_property
+    def customer_cells(self) -> Codes | None:
+        """By basket, its cell in the `customer_column`. The likes of NA are the blank, 0."""
+        if not self.lines.customer_column:
+            return None
+        column = self.lines.columns[self.lines.customer_column]
+        cells = self.basket_cells(column)
+        return np.where(is_among(column.texts, MISSING).take(cells), 0, cells)
+
+    @cached_property
+    def has_customer(self) -> Flags:
+        """By basket, whether its customer is known."""
+        cells = self.customer_cells
+        return np.zeros(len(self.baskets), np.bool_) if cells is None else cells != 0
+
+    @cached_property
+    def customers(self) -> Int32s | None:
+        """By basket, its customer, numbered from 0 without gaps. Each blank is one more."""
+        if (cells := self.customer_cells) is None:
+            return None
+        is_present = np.bincount(cells, minlength=1) > 0
+        is_present[0] = False
+        codes = (np.cumsum(is_present) - 1).astype(np.int32).take(cells)
+        blanks = np.flatnonzero(cells == 0)
+        codes[blanks] = np.count_nonzero(is_present) + np.arange(len(blanks))
+        return codes
+
+    @cached_property
+    def days(self) -> Datetimes | None:
+        """By basket, its calendar day in the `date_column`, or NaT."""
+        if not (name := self.lines.date_column):
+            return None
+        return days_of(self.lines, name).take(self.basket_cells(self.lines.columns[name]))
 
     def _groups_of(self, groups: grouping.ColumnGroups, block: TransactionBlock) -> Int32s:
         cells = self.lines.cells(groups.column, block.lines, block.transactions, block.line_counts)
