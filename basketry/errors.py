@@ -1,9 +1,12 @@
 """Every error that a user can be shown. Each becomes an RFC 9457 problem document."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from basketry.suggestions import nearest
+
+_MAX_ERRORS_SHOWN = 5
+_MAX_NAME_LENGTH = 100
 
 
 class BasketryError(Exception):
@@ -23,14 +26,47 @@ class BasketryError(Exception):
         # The options or parameters that would get past it, as in a hint.
         self.change: dict[str, Any] | None = None
 
+    def __str__(self) -> str:
+        return "\n".join([self.detail, *map(_choice_as_arguments, self.choices)])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Pickling would call the constructor, whose arguments differ from class to class.
+        return Exception.__new__, (type(self), self.detail), vars(self)
+
+    @property
+    def choices(self) -> list[dict[str, Any]]:
+        """For a doubtful file, the ways to read it. Each is a set of options to send."""
+        return list(self.extra.get("choices", ()))
+
     def with_way_out(self, change: dict[str, Any] | None) -> Self:
         self.change = change
         return self
 
 
+def _choice_as_arguments(choice: dict[str, Any]) -> str:
+    return "  " + ", ".join(f"{name}={value!r}" for name, value in choice.items())
+
+
 class InvalidParameterError(BasketryError):
     code = "invalid_parameter"
     title = "A parameter is not valid"
+
+
+def from_validation_errors(errors: Sequence[Mapping[str, Any]]) -> InvalidParameterError:
+    """Pydantic's errors in a sentence each. The input is left out: it may be large, or private."""
+    sentences = []
+    for error in errors[:_MAX_ERRORS_SHOWN]:
+        location = [
+            part for part in error["loc"] if part not in ("body", "query", "path", "header")
+        ]
+        name = ".".join(map(str, location))[:_MAX_NAME_LENGTH]
+        message = error["msg"].removeprefix("Value error, ")
+        if error["type"] == "json_invalid":
+            name, message = "", "The body is not valid JSON"
+        elif error["type"] == "missing" and not name:
+            message = "The body is empty; send a JSON object"
+        sentences.append(message if message.startswith(name) else f"{name}: {message}")
+    return InvalidParameterError(". ".join(sentences) + ".")
 
 
 class UnknownItemError(BasketryError):

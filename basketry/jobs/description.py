@@ -2,13 +2,16 @@
 
 import secrets
 from datetime import datetime
+from decimal import Decimal
 from typing import Any
 
 from pydantic import BaseModel, Field, SerializeAsAny, ValidationInfo, field_validator
 
 from basketry.data.parameters import Selection
 from basketry.data.profile import Profile
+from basketry.errors import ResultNotAvailableError
 from basketry.jobs.kinds import kinds
+from basketry.results.tables import TABLES, TableName
 from basketry.summaries import Summary
 
 
@@ -41,3 +44,41 @@ class JobDescription(BaseModel):
         kind = kinds()[info.data["kind"]]
         model = kind.parameters if info.field_name == "parameters" else kind.summary
         return None if value is None else model.model_validate(value)
+
+    @property
+    def shown_parameters(self) -> dict[str, Any]:
+        """With the defaults filled in, and exact numbers as floats."""
+        return {
+            name: float(value) if isinstance(value, Decimal) else value
+            for name, value in self.parameters
+        }
+
+    def table_behind(self, route: str) -> TableName | None:
+        """The table that it has behind a route such as `rules`, if it has one."""
+        return next((table for table in self.tables if TABLES[table].route == route), None)
+
+    def required_table(self, route: str) -> TableName:
+        if table := self.table_behind(route):
+            return table
+        if route in kinds()[self.kind].tables:
+            raise ResultNotAvailableError(
+                f"This job was not asked for {route}. Mine its data set again with min_confidence."
+            )
+        raise ResultNotAvailableError(
+            f"A job of the kind {self.kind} has no {route}; a mining job has."
+        )
+
+    def require_own_rules(self) -> None:
+        """Checks that another job can try its rules."""
+        self.required_table("rules")
+        if self.source_job_id:
+            raise ResultNotAvailableError(
+                f"This is a {self.kind}. Use the job that made its rules, {self.source_job_id}."
+            )
+
+    def require_report(self) -> None:
+        if not kinds()[self.kind].has_report:
+            having = ", ".join(name for name, kind in kinds().items() if kind.has_report)
+            raise ResultNotAvailableError(
+                f"A job of the kind {self.kind} has no report. These kinds have one: {having}."
+            )

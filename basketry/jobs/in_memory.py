@@ -62,6 +62,7 @@ def run_job(
     """A job on the rules of a `source` works on that job's data set, unless another is given."""
     names_dataset = bool(source and dataset)
     if source:
+        source.description.require_own_rules()
         parameters = parameters.following(source.description.parameters, names_data=names_dataset)
         dataset = dataset or source.dataset
     assert dataset

@@ -1,17 +1,40 @@
-"""Arrow columns, as Parquet files and workbooks give them, to a table's rows."""
+"""Arrow columns, as Parquet files, workbooks and data frames give them, to a table's rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.arrays import Int64s
-from basketry.reading.context import ReadLimits
+from basketry.reading.context import Reading, ReadLimits
 from basketry.reading.formats.table_builder import TableBuilder
-from basketry.reading.tables.table import ELEMENT_MARK
+from basketry.reading.tables.table import ELEMENT_MARK, Table
 
+CELLS_PER_BATCH = 1 << 21
 _TEXT = pa.large_string()
+
+
+def read_batches(batches: Iterable[pa.RecordBatch], reading: Reading, size: int = 0) -> Table:
+    """`size` is the bytes that already count towards the limit. The texts add to it."""
+    builder, header, is_typed = TableBuilder(), list[str](), list[bool]()
+    for batch in batches:
+        columns = [
+            flat
+            for name, column in zip(batch.schema.names, batch.columns, strict=True)
+            for flat in flatten_column(name.strip(), column, reading.limits)
+        ]
+        # pandas' index has no name of its own, as in its CSV files.
+        columns.sort(key=lambda flat: flat[0] != "__index_level_0__")
+        header = [name.replace("__index_level_0__", "") for name, _ in columns]
+        is_typed = [holds_fractions(column) for _, column in columns]
+        numbers = np.arange(len(batch)) + len(builder) + 1
+        add_columns(builder, [column for _, column in columns], numbers)
+        size += builder.vocabularies[-1].nbytes
+        reading.limits.check_unpacked(size)
+    typed = set(np.flatnonzero(is_typed).tolist())
+    reading.typed_numbers = lambda column, texts: np.full(len(texts), column in typed)
+    return builder.build(header)
 
 
 def add_columns(builder: TableBuilder, columns: Sequence[pa.Array], numbers: Int64s) -> None:
@@ -20,7 +43,7 @@ def add_columns(builder: TableBuilder, columns: Sequence[pa.Array], numbers: Int
     for at, column in enumerate(columns):
         encoded = pc.dictionary_encode(column)
         cells[at] = encoded.indices.cast(pa.int32()).fill_null(-count - 1).to_numpy() + count + 1
-        vocabulary.append(_as_text(encoded.dictionary))
+        vocabulary.append(as_text(encoded.dictionary))
         count += len(encoded.dictionary)
     stops = np.arange(1, len(numbers) + 1) * len(columns)
     builder.add(cells.T.ravel(), stops, numbers, len(builder.vocabularies))
@@ -56,7 +79,7 @@ def holds_fractions(column: pa.Array) -> bool:
 def _join_lists(lists: pa.Array, elements: pa.Array, limits: ReadLimits) -> pa.Array:
     """Each list's elements as one text, with a mark before each."""
     encoded = pc.dictionary_encode(elements)
-    texts = pc.utf8_replace_slice(_as_text(encoded.dictionary), 0, 0, ELEMENT_MARK)
+    texts = pc.utf8_replace_slice(as_text(encoded.dictionary), 0, 0, ELEMENT_MARK)
     limits.check_unpacked(
         pc.sum(pc.binary_length(texts).take(encoded.indices), min_count=0).as_py()
     )
@@ -69,7 +92,7 @@ def _join_lists(lists: pa.Array, elements: pa.Array, limits: ReadLimits) -> pa.A
     return pc.if_else(lists.is_valid(), joined, None)
 
 
-def _as_text(values: pa.Array) -> pa.Array:
+def as_text(values: pa.Array) -> pa.Array:
     if pa.types.is_floating(values.type):
         # pandas holds whole numbers as floats once a column has a blank, and blanks as NaN.
         wide = values.cast(pa.float64())

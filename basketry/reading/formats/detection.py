@@ -7,6 +7,7 @@ from typing import IO
 from basketry.errors import UnreadableFileError
 from basketry.reading.context import Reading, ReadLimits
 from basketry.reading.formats import archives, arff, decoding, delimited, excel, parquet
+from basketry.reading.formats.frames import BasketsFile, FrameFile
 from basketry.reading.formats.json import parsing as json
 from basketry.reading.tables.table import Table
 
@@ -15,8 +16,11 @@ _GZIP, _ZIP, _XLS, _PARQUET = b"\x1f\x8b", (b"PK\3\4", b"PK\5\6"), b"\xd0\xcf\x1
 
 def read_table(upload: IO[bytes], reading: Reading) -> Table:
     """The file's rows, without the blank ones."""
-    with archives.report_damage():
-        table = _read(upload, reading, is_unpacked=False)
+    if isinstance(upload, FrameFile | BasketsFile):
+        table = upload.to_table(reading)
+    else:
+        with archives.report_damage():
+            table = _read(upload, reading, is_unpacked=False)
     if not len(table) or len(table.texts) == 1:
         raise UnreadableFileError("The file is empty: it has no row with anything in it.")
     return table

@@ -2,17 +2,14 @@
 
 from typing import IO
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from basketry.errors import UnreadableFileError
 from basketry.reading.context import Reading
-from basketry.reading.formats.columnar import add_columns, flatten_column, holds_fractions
-from basketry.reading.formats.table_builder import TableBuilder
+from basketry.reading.formats.columnar import CELLS_PER_BATCH, read_batches
 from basketry.reading.tables.table import Table
 
-_CELLS_PER_BATCH = 1 << 21
 # What a row and a cell take in a table, however well the file packs them.
 _ROW_BYTES, _CELL_BYTES = 16, 4
 
@@ -44,28 +41,16 @@ def _read(source: pa.BufferReader, reading: Reading) -> Table:
     size = max(pages, cells * _CELL_BYTES + rows * _ROW_BYTES)
     limits.check_unpacked(size)
 
-    builder, header, is_typed = TableBuilder(), list[str](), list[bool]()
-    batch_rows = max(1, _CELLS_PER_BATCH * rows // max(1, cells))
-    for group in range(len(groups)):
-        for batch in file.iter_batches(batch_rows, [group], use_threads=False):
-            columns = [
-                flat
-                for name, column in zip(batch.schema.names, batch.columns, strict=True)
-                for flat in flatten_column(name.strip(), column, limits)
-            ]
-            # pandas' index has no name of its own, as in its CSV files.
-            columns.sort(key=lambda flat: flat[0] != "__index_level_0__")
-            header = [name.replace("__index_level_0__", "") for name, _ in columns]
-            is_typed = [holds_fractions(column) for _, column in columns]
-            numbers = np.arange(len(batch)) + len(builder) + 1
-            add_columns(builder, [column for _, column in columns], numbers)
-            size += builder.vocabularies[-1].nbytes
-            limits.check_unpacked(size)
-    if len(builder) != metadata.num_rows:
-        raise pa.ArrowInvalid(f"it states {metadata.num_rows:,} rows, and has {len(builder):,}")
-    typed = set(np.flatnonzero(is_typed).tolist())
-    reading.typed_numbers = lambda column, texts: np.full(len(texts), column in typed)
-    return builder.build(header)
+    batch_rows = max(1, CELLS_PER_BATCH * rows // max(1, cells))
+    batches = (
+        batch
+        for group in range(len(groups))
+        for batch in file.iter_batches(batch_rows, [group], use_threads=False)
+    )
+    table = read_batches(batches, reading, size)
+    if len(table) != metadata.num_rows:
+        raise pa.ArrowInvalid(f"it states {metadata.num_rows:,} rows, and has {len(table):,}")
+    return table
 
 
 def _stated_cells(file: pq.ParquetFile) -> int:
