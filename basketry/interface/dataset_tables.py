@@ -13,7 +13,7 @@ from basketry.results.items_and_transactions import ItemQuery, TransactionPageQu
 from basketry.results.parameters import MAX_PAGE_ROWS
 
 _ANY_LIMIT: Any = Count | None, Field(None, description="Only the first so many rows.")
-QUERIES = {
+QUERIES: dict[str, Any] = {
     "items": create_model("Items", __base__=ItemQuery, limit=_ANY_LIMIT),
     "transactions": create_model("Transactions", __base__=TransactionPageQuery, limit=_ANY_LIMIT),
 }

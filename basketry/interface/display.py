@@ -10,6 +10,7 @@ from basketry.interface.backend import Json
 
 SHOWN_ROWS = 10
 _LONGEST_CELL = 40
+_WIDTH_WITHOUT_TERMINAL = 160
 _GAP = "  "
 # The class names keep Jupyter from typesetting text between two dollar signs as mathematics.
 _HTML_OPENING = '<div class="tex2jax_ignore mathjax_ignore">'
@@ -65,7 +66,9 @@ def _text_table(rows: Sequence[Json]) -> list[str]:
     """The columns that fit the terminal, and then the names of those that do not."""
     if not rows:
         return []
-    room, columns, left_out = shutil.get_terminal_size((100, 24)).columns, [], []
+    room = shutil.get_terminal_size((_WIDTH_WITHOUT_TERMINAL, 24)).columns
+    columns: list[list[str]] = []
+    left_out = []
     for name in rows[0]:
         cells = [name, *(_shortened(printable(_cell(row[name]))) for row in rows)]
         width = max(map(len, cells))

@@ -103,7 +103,7 @@ def _read(
             fields = _with_basket_defaults(fields)
         record = backend.read(files, catalog_file, fields, base_record)
         types = item_types_of(
-            source, files, catalog_file, record.shown["read_as"], base and base._item_types
+            source, files, catalog_file, record.shown["read_as"], base._item_types if base else None
         )
     dataset = Dataset(backend, record, types)
     log_hints(dataset.hints)

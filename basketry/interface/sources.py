@@ -31,7 +31,7 @@ def open_sources(source: Source, stack: ExitStack) -> list[NamedFile]:
     return [open_source(source, stack)]
 
 
-def open_source(source: Source, stack: ExitStack) -> NamedFile:
+def open_source(source: Any, stack: ExitStack) -> NamedFile:
     if isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()
         try:
