@@ -1,4 +1,4 @@
-"""The `basketry` command."""
+"""The service's commands: `basketry serve`, `api` and `worker`."""
 
 import os
 import sys
@@ -105,7 +105,7 @@ def _read_settings() -> Settings:
 def _parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog="basketry",
-        description="Frequent itemsets and association rules as an HTTP service.",
+        description="Frequent itemsets and association rules, as an HTTP service or one command.",
         epilog="Settings are BASKETRY_* environment variables.",
     )
     parser.add_argument("--version", action="version", version=version("basketry"))
@@ -118,6 +118,8 @@ def _parser() -> ArgumentParser:
         subparser.set_defaults(run=run)
         return subparser
 
+    # Only for the list in the help: basketry/__main__.py runs it, with nothing of the service.
+    commands.add_parser("mine", help="Find the rules in a file. It needs no service.")
     everything = add_command(
         "serve", serve, "Run the API, workers and, unless BASKETRY_REDIS_URL is set, a Redis."
     )

@@ -1,24 +1,34 @@
 import os
 import subprocess
+import sys
 
 import pytest
 
 from harness.service import EXAMPLES
-from tests.test_docs import run_page
+from tests.test_docs import blocks, run_page
 
 
 @pytest.mark.needs("curl", "jq")
+def test_the_recommending_page_prints_what_it_shows(start_service, tmp_path):
+    assert run_page("docs/recommending.md", start_service(), tmp_path)
+
+
 def test_the_nightly_script_switches_only_when_all_is_well(start_service, tmp_path):
     service = start_service()
-    shown = run_page("docs/recommending.md", service, tmp_path)
+    first_time, script = blocks("docs/nightly.md", "python")
+    (tmp_path / "nightly.py").write_text(script)
+    variables = os.environ | {"BASKETRY": service.url, "no_proxy": "127.0.0.1"}
+    command = [sys.executable, "-c", first_time.replace("http://127.0.0.1:8000", service.url)]
+    subprocess.run(command, cwd=EXAMPLES.parent, env=variables, check=True)
+
+    shown = run_page("docs/nightly.md", service, tmp_path)
     named = service.client.get("/v1/names").json()["results"]
     shop = service.get({"id": "shop"})
     assert shop["dataset_id"] == named[0]["id"]
     assert f"serves {shop['result']['transactions']} baskets" in shown
 
     def run(file):
-        variables = os.environ | {"BASKETRY": service.url, "no_proxy": "127.0.0.1"}
-        command = ["bash", "nightly.sh", file]
+        command = [sys.executable, "nightly.py", file]
         ran = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
         assert ran.returncode != 0
         assert service.get({"id": "shop"})["id"] == shop["id"]
@@ -29,7 +39,7 @@ def test_the_nightly_script_switches_only_when_all_is_well(start_service, tmp_pa
 
     before = transactions()
     assert "overlap" in run("examples/invoices-april.csv").stderr
-    assert "curl" in run("missing.csv").stderr
+    assert "cannot be opened" in run("missing.csv").stderr
     assert service.client.get("/v1/names").json()["results"] == named
 
     # Two new items that sell together twice, and once more a month later. In that last week the

@@ -7,6 +7,7 @@ import sysconfig
 import venv
 import zipfile
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,7 @@ from app.launch.children import Child
 from app.launch.private_redis import private_redis
 from harness.service import EXAMPLES, ROOT, Caller, environment, eventually, free_port
 from tests.system.serving import Served
+from tests.test_docs import blocks
 
 SERVICE_PACKAGES = ["app", "workers"]
 
@@ -80,6 +82,17 @@ def test_an_editable_install_only_points_to_the_checkout(tmp_path):
 def test_another_projects_package_is_neither_overwritten_nor_shadowed(programs, name):
     command = [programs / "python", "-I", "-c", f"import basketry, {name}"]
     assert subprocess.run(command, capture_output=True, text=True).stderr == f"another {name}\n"
+
+
+def test_the_readmes_lines_and_command_need_no_redis(programs, elsewhere):
+    (elsewhere / "examples").symlink_to(EXAMPLES)
+    run = partial(subprocess.check_output, env=environment() | {"PATH": str(programs)}, text=True)
+    [lines] = blocks("README.md", "python")
+    assert "tomato sauce" in run(["python", "-c", f"{lines}\nprint(rules.to_csv())"])
+
+    [command] = [block for block in blocks("README.md", "sh") if block.startswith("basketry mine")]
+    run(shlex.split(command))
+    assert '"{tomato sauce}","{pasta}",104,' in (elsewhere / "rules.csv").read_text()
 
 
 def test_the_service_runs_beside_another_projects_packages(programs, elsewhere):
