@@ -111,10 +111,10 @@ def _read(
 
 
 def _with_basket_defaults(fields: Fields) -> Fields:
-    """Nothing is guessed about a list of baskets: no row is a header, and no item is padding."""
+    """In a list of baskets every row is a basket, and none is a header or a title."""
     if validate(ReadOptions, fields).layout not in ("auto", "baskets"):
         return fields
-    defaults: Fields = {"layout": "baskets", "header": "false", "padding": "blank"}
+    defaults: Fields = {"layout": "baskets", "header": "false"}
     return defaults | fields
 
 

@@ -10,7 +10,7 @@ from urllib.parse import quote
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from basketry.errors import BasketryError, ResultNotAvailableError
+from basketry.errors import BasketryError, NotFoundError, ResultNotAvailableError, UnfitFormatError
 from basketry.interface.backend import Fields, Json, NamedFile, Record, Rows
 from basketry.interface.connection import Connection, error_from
 from basketry.interface.dataset_tables import PagedRows
@@ -119,7 +119,7 @@ class _RemoteRows:
             for name, value in fields.items()
             if name not in DownloadOptions.model_fields
         }
-        total = connection.json("GET", path, params=self._filters | {"limit": "1"})["total"]
+        total = self._first_page()["total"]
         self._count = min(int(total), int(str(fields.get("limit", total))))
 
     def count(self) -> int:
@@ -130,11 +130,22 @@ class _RemoteRows:
         query = self._filters | {"limit": str(rows)} if rows else self._filters
         with tempfile.TemporaryFile() as file:
             self._connection.download("GET", f"{self._path}.parquet", file, params=query)
-            return pq.ParquetFile(file).read()
+            # As dictionaries, a name that many sets hold is decoded once.
+            columns = pq.read_metadata(file).schema
+            sets = [column.path for column in columns if column.max_repetition_level]
+            return pq.ParquetFile(file, read_dictionary=sets).read()
 
     def write(self, extension: str, file: IO[bytes]) -> None:
         path = f"{self._path}.{_path_segment(extension)}"
-        self._connection.download("GET", path, file, params=self._fields)
+        try:
+            self._connection.download("GET", path, file, params=self._fields)
+        except NotFoundError:
+            # Either there is no such route, or the rows have gone, which this raises.
+            self._first_page()
+            raise UnfitFormatError(f"These rows cannot be written as {extension}.") from None
+
+    def _first_page(self) -> Json:
+        return self._connection.json("GET", self._path, params=self._filters | {"limit": "1"})
 
 
 def _path_segment(text: str) -> str:

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -21,6 +22,7 @@ from basketry.reading.formats.frames import BasketsFile, FrameFile
 # pandas and Polars are optional, so their types cannot be named.
 Source: TypeAlias = str | os.PathLike[str] | bytes | IO[Any] | Iterable[Any] | Any
 
+_TEXT_LISTS = pa.large_list(pa.large_string())
 _CONVERSION_ERRORS = (pa.ArrowException, OverflowError, TypeError, ValueError)
 
 
@@ -52,13 +54,13 @@ def open_source(source: Any, stack: ExitStack) -> NamedFile:
 def integer_columns(file: IO[bytes]) -> set[str]:
     """The columns whose values, or whose lists' elements, are typed as integers."""
     schema = pa.schema([])
+    file.seek(0)
     if isinstance(file, FrameFile):
         schema = file.table.schema
     elif file.read(4) == b"PAR1":
         # Reading reports a damaged file.
         with suppress(pa.ArrowException, OSError):
             schema = pq.read_schema(file)
-    file.seek(0)
     return {field.name.strip() for field in schema if holds_integers(field.type)}
 
 
@@ -90,7 +92,7 @@ def _is_pandas(source: object, class_name: str) -> bool:
 def _seekable(file: IO[Any], stack: ExitStack) -> IO[bytes]:
     """Reading starts from the beginning, perhaps twice, so any other stream is copied."""
     is_text = isinstance(file.read(0), str)
-    if not is_text and file.seekable() and isinstance(file, io.BytesIO | io.BufferedReader):
+    if isinstance(file, io.BytesIO | io.BufferedReader) and file.seekable():
         file.seek(0)
         return file
     if file.seekable():
@@ -152,15 +154,20 @@ def _pandas_column(values: Any) -> pa.Array | pa.ChunkedArray:
 
 
 def _from_baskets(baskets: list[Any]) -> pa.ChunkedArray:
-    for kind in set(map(type, baskets)):
+    kinds = set(map(type, baskets))
+    for kind in kinds:
         if issubclass(kind, str | bytes | Mapping) or not issubclass(kind, Iterable):
             at = list(map(type, baskets)).index(kind)
             raise InvalidParameterError(
                 f"The basket at position {at} is of the type {kind.__name__}. Each basket must be "
                 "a list, tuple or set of items. Pass records as a data frame."
             )
+    if not kinds <= {list, tuple, set}:
+        baskets = list(map(list, baskets))
+    # Naming the type spares Arrow a pass over all the items.
+    is_text = isinstance(next(chain.from_iterable(baskets), None), str)
     try:
-        lists = pa.array(baskets, from_pandas=True)
+        lists = pa.array(baskets, _TEXT_LISTS if is_text else None, from_pandas=True)
     except _CONVERSION_ERRORS:
         lists = pa.array([_cell_as_text(basket) for basket in baskets])
     return pa.chunked_array([lists])

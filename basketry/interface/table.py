@@ -23,7 +23,7 @@ class Table:
         self._integer_columns = ITEM_COLUMNS if has_integer_items else frozenset()
 
     def to_arrow(self) -> pa.Table:
-        """A set is a list."""
+        """A set is a list, whose names are dictionary-encoded."""
         return conversion.to_arrow(self._rows.to_arrow(), self._integer_columns)
 
     def to_pandas(self) -> Any:
@@ -32,7 +32,11 @@ class Table:
 
     def to_polars(self) -> Any:
         """A `polars.DataFrame`. A set is a list."""
-        return conversion.import_optional("polars").from_arrow(self.to_arrow())
+        polars = conversion.import_optional("polars")
+        rows = self._rows.to_arrow()
+        return polars.from_arrow(
+            conversion.to_arrow(rows, self._integer_columns, encodes_sets=False)
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the API's download in the format that the extension names, such as `.csv`."""
@@ -48,8 +52,9 @@ class Table:
 
     def __iter__(self) -> Iterator[Json]:
         """Each row as a dictionary. A set is a tuple."""
-        for batch in self.to_arrow().to_batches(_ROWS_PER_STEP):
-            for row in batch.to_pylist():
+        for batch in self._rows.to_arrow().to_batches(_ROWS_PER_STEP):
+            some = conversion.to_arrow(pa.table(batch), self._integer_columns, encodes_sets=False)
+            for row in some.to_pylist():
                 yield {
                     name: tuple(value) if isinstance(value, list) else value
                     for name, value in row.items()
