@@ -111,10 +111,10 @@ def _read(
 
 
 def _with_basket_defaults(fields: Fields) -> Fields:
-    """In a list of baskets every row is a basket, and none is a header or a title."""
+    """Nothing is guessed about a list of baskets: no row is a header, and no item is padding."""
     if validate(ReadOptions, fields).layout not in ("auto", "baskets"):
         return fields
-    defaults: Fields = {"layout": "baskets", "header": "false"}
+    defaults: Fields = {"layout": "baskets", "header": "false", "padding": "blank"}
     return defaults | fields
 
 

@@ -76,7 +76,7 @@ def test_every_form_gives_the_same_itemsets(place, form, baskets):
     "baskets",
     [
         [["order", "item"], ["1", "tea"], ["1", "jam"], ["2", "tea"]],
-        [["tea", "NA", "NA"], ["jam", "tea", "NA"], ["Total", "7.0", "blank"]],
+        [["tea", "NA", "NA"], ["jam", "tea", "NA"], ["Total", "7.0", "null"]],
         [["tea, green"], ["tea, black"], ["tea, green"]],
         [[], ["tea"], []],
         [[-1, 0, 2**62], [0, -1]],
