@@ -11,6 +11,13 @@ import pyarrow.csv
 from harness.service import ROOT
 
 SHARED = ROOT.parent / "shared" / "data" / "fimi"
+JOURNEY_OPTIONS = {
+    "transaction_column": "basket_id",
+    "item_column": "product_id",
+    "value_column": "sales_value",
+    "customer_column": "household_id",
+}
+JOURNEY_WHERE = ["product_category!=COUPON/MISC ITEMS", "department!~FUEL|COUPON"]
 _BASKETS_AT_ONCE = 500_000
 
 

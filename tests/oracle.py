@@ -1,10 +1,13 @@
 """Brute force, straight from the definitions. It imports nothing of the product."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from dataclasses import dataclass, fields
 from fractions import Fraction
 from functools import cache
 from itertools import combinations
-from math import ceil, comb, inf
+from math import ceil, comb, inf, log
+
+import numpy as np
 
 
 def subsets(items):
@@ -94,23 +97,104 @@ def fisher_p_value(count, antecedent, consequent, transactions):
     return Fraction(ways, comb(transactions, antecedent))
 
 
-def findings(
-    baskets, *, top_rules, direction="positive", max_p_value="0.05", groups=None, **limits
-):
-    """[(antecedent, consequent, count, excess)], strongest first. `groups` is by item."""
+def matched_test(baskets, groups, items, item, *, by_size):
+    """The item's matched expectation, and the chance of each count of the set."""
+    tables = defaultdict(list)
+    for basket, group in zip(map(set, baskets), groups, strict=True):
+        key = group, len(basket - {item}) if by_size else 0
+        tables[key].append((item in basket, items - {item} <= basket))
+    expected, chances = Fraction(0), [1.0]
+    for rows in tables.values():
+        total, (left, right) = len(rows), map(sum, zip(*rows, strict=True))
+        expected += Fraction(left * right, total)
+        ways = (comb(left, n) * comb(total - left, right - n) for n in range(min(left, right) + 1))
+        chances = np.convolve(chances, [way / comb(total, right) for way in ways])
+    return expected, chances
+
+
+def design_effect(baskets, customers, items):
+    trips = Counter(c for c, basket in zip(customers, baskets, strict=True) if items <= set(basket))
+    return sum(n * n for n in trips.values()) / trips.total()
+
+
+@dataclass
+class Chance:
+    """The tests that a finding must pass. `given` and `customers` are by basket."""
+
+    baskets: list
+    counts: Counter
+    direction: str = "positive"
+    chance: str = "matched"
+    max_p_value: str = "0.05"
+    given: list | None = None
+    customers: list | None = None
+    # Matched tails are multiplied by this, to tell whether a bound on them could change the answer.
+    tail_factor: int = 1
+
+    @property
+    def is_negative(self):
+        return self.direction == "negative"
+
+    def level(self, length):
+        names = len(frozenset().union(*self.baskets))
+        shares = (2 ** (size - 1) * comb(names, size) for size in range(2, length + 1))
+        return Fraction(self.max_p_value) / (comb(names, 2) if self.is_negative else max(shares))
+
+    def passes(self, p_value, items):
+        if self.chance == "independent" or not self.customers:
+            return p_value <= self.level(len(items))
+        parts = [frozenset([item]) for item in items] if self.is_negative else [items]
+        effect = max(design_effect(self.baskets, self.customers, part) for part in parts)
+        return float(p_value) == 0 or log(p_value) / effect <= log(self.level(len(items)))
+
+    def tests(self, items):
+        """Each expectation of the set, with its p-value."""
+        count, total = self.counts[items], len(self.baskets)
+        for part in subsets(items)[1:-1]:
+            left, right = self.counts[part], self.counts[items - part]
+            upper = fisher_p_value(count + self.is_negative, left, right, total)
+            yield Fraction(left * right, total), 1 - upper if self.is_negative else upper
+        by_size, given = len(set(map(len, self.baskets))) > 1, self.given or [0] * total
+        if self.chance == "matched" and (by_size or len(set(given)) > 1):
+            for item in items:
+                expected, chances = matched_test(self.baskets, given, items, item, by_size=by_size)
+                tail = sum(chances[: count + 1] if self.is_negative else chances[count:])
+                yield expected, tail * self.tail_factor
+
+    def excess(self, items):
+        """None if chance could explain the set."""
+        excesses = []
+        for expected, p_value in self.tests(items):
+            excesses.append(self.counts[items] - expected)
+            if (excesses[-1] < 0) != self.is_negative or not self.passes(p_value, items):
+                return None
+        return min(excesses, key=abs)
+
+
+def findings(baskets, *, top_rules, rank_by="excess", groups=None, money=None, **limits):
+    """[(antecedent, consequent, count, excess)], strongest first.
+
+    `groups` is by item, and `money` ({item: amount}) by basket.
+    """
     counts, total = all_counts(baskets), len(baskets)
+    chance = Chance(
+        baskets, counts, **{f.name: limits[f.name] for f in fields(Chance) if f.name in limits}
+    )
     names = sorted(frozenset().union(*counts))
-    required, is_negative = frozenset(limits.get("must_contain", ())), direction == "negative"
+    required, is_negative = frozenset(limits.get("must_contain", ())), chance.is_negative
     groups = groups or {}
 
-    def level(length):
-        shares = (2 ** (size - 1) * comb(len(names), size) for size in range(2, length + 1))
-        return Fraction(str(max_p_value)) / (comb(len(names), 2) if is_negative else max(shares))
+    def strength(items, excess):
+        if rank_by == "excess":
+            return abs(excess)
+        value = sum(amounts[item] for amounts in money if items <= set(amounts) for item in items)
+        return Fraction(value) * excess / counts[items]
 
-    def p_value(count, left, right):
-        if is_negative:
-            return 1 - fisher_p_value(count + 1, left, right, total)
-        return fisher_p_value(count, left, right, total)
+    def meets_thresholds(items, consequent):
+        confidence = Fraction(counts[items], counts[items - {consequent}])
+        lift = confidence * total / counts[frozenset([consequent])]
+        least = {name: Fraction(limits.get(name, 0)) for name in ("min_confidence", "min_lift")}
+        return confidence >= least["min_confidence"] and lift >= least["min_lift"]
 
     def is_wanted(items):
         values = {groups.get(item) for item in items}
@@ -138,16 +222,11 @@ def findings(
     found = []
     for items in map(frozenset, combinations(names, 2)) if is_negative else list(counts):
         consequents = [item for item in sorted(items) if may_follow(item, items)]
-        if not is_wanted(items) or not consequents:
+        if not is_wanted(items) or not consequents or is_redundant(items):
             continue
-        count = counts[items]
-        splits = [(counts[part], counts[items - part]) for part in subsets(items)[1:-1]]
-        excess = count - Fraction(max(left * right for left, right in splits), total)
-        if (excess < 0) != is_negative or is_redundant(items):
-            continue
-        if all(p_value(count, *split) <= level(len(items)) for split in splits):
-            consequent = min(consequents, key=lambda item: counts[items - {item}])
+        consequent = min(consequents, key=lambda item: counts[items - {item}])
+        if meets_thresholds(items, consequent) and (excess := chance.excess(items)):
             ranks = sorted(map(rank, items if is_negative else items - required), reverse=True)
-            rule = tuple(sorted(items - {consequent})), (consequent,), count, excess
-            found.append(((-abs(excess), -count, len(items), ranks), rule))
+            rule = tuple(sorted(items - {consequent})), (consequent,), counts[items], excess
+            found.append(((-strength(items, excess), -counts[items], len(items), ranks), rule))
     return [rule for _, rule in sorted(found)[:top_rules]]

@@ -13,7 +13,7 @@ _LOG_2 = 0.6931471805599454
 
 
 @inlined
-def _log_choose(total: int, chosen: int) -> float:
+def log_choose(total: int, chosen: int) -> float:
     return lgamma(total + 1) - lgamma(chosen + 1) - lgamma(total - chosen + 1)
 
 
@@ -34,9 +34,9 @@ def is_significant(count: int, left: int, right: int, transactions: int, log_lev
         return False
 
     log_chance = (
-        _log_choose(left, count)
-        + _log_choose(transactions - left, right - count)
-        - _log_choose(transactions, right)
+        log_choose(left, count)
+        + log_choose(transactions - left, right - count)
+        - log_choose(transactions, right)
     )
     # In units of this table's chance: what the level leaves for the tables beyond it.
     room, term = exp(min(log_level - log_chance, 100)) - 1, 1.0

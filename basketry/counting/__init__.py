@@ -23,7 +23,7 @@ from basketry.kernels.intrinsics.scalars import fetch_add
 from basketry.kernels.sets import Sets, group_by_key
 from basketry.kernels.threads import in_threads, spans, threads_for
 
-__all__ = ["CountingData", "count_sets", "sum_money"]
+__all__ = ["CountingData", "count_sets", "money_scale", "sum_money"]
 
 # What to compute for each set.
 _COUNT, _WEIGHTED_COUNT, _MONEY, _MONEY_BY_ENTRY = range(4)
@@ -59,11 +59,11 @@ def sum_money(
     Amounts are whole numbers of 1 / scale, so that a sum is exact whatever its order.
     """
     assert data.money is not None
-    scale = _scale(data.money, data.baskets)
+    scale = money_scale(data.money, data.baskets)
     return _count_or_sum(data, sets, _MONEY_BY_ENTRY if by_entry else _MONEY, scale, threads), scale
 
 
-def _scale(money: Floats, baskets: Baskets) -> float:
+def money_scale(money: Floats, baskets: Baskets) -> float:
     """The greatest power of ten at which no sum overflows, and no amount's rounding error shows."""
     sizes = np.abs(money)
     largest, total = sizes.max(initial=1), 1 + sizes.sum()

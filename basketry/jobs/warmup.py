@@ -12,6 +12,7 @@ from basketry.data.baskets import Baskets
 from basketry.jobs.kinds.ladder import LadderParameters, ladder
 from basketry.jobs.kinds.mining.steps import merge, mine, split
 from basketry.kernels.constants import CODE_TYPES
+from basketry.mining.database import BasketFacts
 from basketry.mining.ordering import RequiredItems, sort_itemsets
 from basketry.mining.parameters import MiningParameters
 from basketry.mining.shards import search_shard
@@ -30,7 +31,8 @@ def _baskets() -> Baskets:
 
 
 def _mine(**request: object) -> None:
-    mined = mine(_baskets(), MiningParameters.model_validate(request), _RUN)
+    facts = BasketFacts(customers=np.arange(16, dtype=np.int32))
+    mined = mine(_baskets(), MiningParameters.model_validate(request), _RUN, basket_facts=facts)
     list(mined.itemsets), list(mined.rules or ())
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from basketry.arrays import Flags, Int32s, Int64s, offsets_of
+from basketry.arrays import Flags, Floats, Int32s, Int64s, offsets_of
 from basketry.data.baskets import Baskets, count_items
 from basketry.data.names import NameIndex
 from basketry.errors import UnknownItemError
@@ -28,6 +28,19 @@ class ItemFacts:
     # By item: its value in the column that the parameter names, or NO_GROUP.
     across: Int32s | None = None
     within: Int32s | None = None
+
+
+@dataclass(frozen=True)
+class BasketFacts:
+    """What a search for findings knows of each basket, beyond its items."""
+
+    # The sizes to match baskets by. None is the number of items that each holds.
+    sizes: Int64s | None = None
+    # For each column of `given`, a code for each basket's value.
+    given: tuple[Int32s, ...] = ()
+    customers: Int32s | None = None
+    # By entry of the baskets' items.
+    money: Floats | None = None
 
 
 @dataclass(frozen=True)

@@ -1,26 +1,38 @@
-"""Whether a set is a finding: G. Webb's productive, non-redundant itemsets, and substitutes.
+"""Whether a set is a finding: productive and non-redundant (G. Webb), and beyond matched chance.
 
-A *split* of a set is two non-empty parts. A set's *score* is the least, over its splits, of its
-count less what chance gives, times the transactions so that it is a whole number.
+A *split* of a set is two non-empty parts. A set's *excess* is its count less the most that chance
+gives. Its *score* is a whole number to rank it by: the excess times the transactions, or else the
+money of that excess, rounded up.
 """
 
 from functools import cache
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 
 from basketry.arrays import Flags, Floats, Int32s, Int64s
 from basketry.chance.fisher import is_significant
+from basketry.counting.holders import holders_of
 from basketry.kernels.compiling import inlined, kernel, not_inlined, returns_view
 from basketry.kernels.sets import Sets, items_of, without
+from basketry.mining.customers import design_effect
 from basketry.mining.database import NO_GROUP
+from basketry.mining.evidence import Evidence, no_evidence
+from basketry.mining.matching import count_whole, matched_excess
+from basketry.mining.set_values import value_of
 from basketry.mining.subset_counts import SubsetCounter, count_of, new_counters
 
-# The positions in `Judge.steps`. Lowering ALLOWED stops the work.
+# The positions in `FindingScorer.steps`. Lowering STEPS_ALLOWED stops the work.
 STEPS_TAKEN, STEPS_ALLOWED = range(2)
-# The columns that `score_sets` fills.
+# The whole numbers that `score_sets` fills.
 SCORE_COLUMNS = 3
 SCORE, CONSEQUENT, ANTECEDENT_COUNT = range(SCORE_COLUMNS)
+# Its other numbers: the excess, and what the score was rounded from.
+STRENGTH_COLUMNS = 2
+EXCESS, UNROUNDED_SCORE = range(STRENGTH_COLUMNS)
+# A float that is this little above a whole number is that number.
+_ROUNDING = 1e-6
 # No budget reaches this many splits.
 _MAX_SPLIT_BITS = 62
 _MAX_SCORE = 1 << 62
@@ -30,7 +42,7 @@ class FindingScorer(NamedTuple):
     """A code is an item of the baskets. Counts are of the whole selection."""
 
     transactions: int
-    # For substitutes, the score is how far the count falls short of chance.
+    # For pairs that avoid each other, the excess is how far the count falls short of chance.
     is_negative: bool
     # By length: the logarithm of the greatest p-value that passes.
     log_levels: Floats
@@ -45,22 +57,46 @@ class FindingScorer(NamedTuple):
     within: Int64s
     # The first rank from which a set can have a consequent.
     first_follower: int
+    # Of a set's rule.
+    min_confidence: float
+    min_lift: float
     # The rest are private to one thread.
+    evidence: Evidence
     counter: SubsetCounter
     steps: Int64s
     codes: Int32s
     part: Int32s
     # By position in the set: its count without that item.
     counts_without: Int64s
+    # Of the last set that had a score.
+    strengths: Floats
 
 
 @cache
 def no_scorer() -> FindingScorer:
     """A placeholder for searches without findings, so that they share one compiled kernel."""
     codes, numbers, flags = np.empty(0, np.int32), np.empty(0, np.int64), np.empty(0, np.bool_)
-    by_code, [counter] = (numbers, flags, numbers, numbers), new_counters(None, numbers, None, 1)
+    [counter] = new_counters(None, numbers, None, 1)
     return FindingScorer(
-        0, False, np.empty(0), codes, codes, *by_code, 0, counter, numbers, codes, codes, numbers
+        transactions=0,
+        is_negative=False,
+        log_levels=np.empty(0),
+        code_of=codes,
+        required=codes,
+        counts=numbers,
+        may_follow=flags,
+        across=numbers,
+        within=numbers,
+        first_follower=0,
+        min_confidence=0.0,
+        min_lift=0.0,
+        evidence=no_evidence(),
+        counter=counter,
+        steps=numbers,
+        codes=codes,
+        part=codes,
+        counts_without=numbers,
+        strengths=np.empty(0),
     )
 
 
@@ -70,17 +106,29 @@ def is_exhausted(judge: FindingScorer) -> bool:
 
 
 @inlined
+def min_excess_score(judge: FindingScorer, min_score: int) -> int:
+    """The least excess, times the transactions, of a set with this score."""
+    return 1 if judge.evidence.ranks_by_money else min_score
+
+
+@inlined
+def excess_to_beat(judge: FindingScorer, min_score: int) -> float:
+    """The excess of a set with this score is above this."""
+    return (min_excess_score(judge, min_score) - 1 + _ROUNDING) / judge.transactions
+
+
+@inlined
 def split_score(
-    judge: FindingScorer, count: int, left: int, right: int, min_score: int, length: int
+    judge: FindingScorer, count: int, left: int, right: int, min_score: int, log_level: float
 ) -> int:
-    """0 if the split is below `min_score`, or chance could explain it."""
+    """The split's excess times the transactions. 0 if that is too low, or could be chance."""
     transactions = judge.transactions
     if judge.is_negative:
         # Falling short with an item is exceeding chance with its absence.
         count, right = left - count, transactions - right
     score = count * transactions - left * right
-    passes = score >= min_score and is_significant(
-        count, left, right, transactions, judge.log_levels[length]
+    passes = score >= min_excess_score(judge, min_score) and is_significant(
+        count, left, right, transactions, log_level
     )
     return score if passes else 0
 
@@ -88,17 +136,75 @@ def split_score(
 @not_inlined
 def score_of(judge: FindingScorer, codes: Int32s, count: int, min_score: int) -> int:
     """The set's score, or 0 if it is below `min_score` or cannot be a finding."""
-    length = len(codes)
-    score = _MAX_SCORE if judge.is_negative else count * judge.transactions
     for code in codes:
         if judge.within[code] != judge.within[codes[0]]:
             return 0
     if _best_consequent(judge, codes) < 0:
         return 0
+    log_level = judge.log_levels[len(codes)] * _design_effect(judge, codes)
+    matched = _least_matched_excess(judge, codes, min_score, log_level)
+    if matched == 0:
+        return 0
+    score = _least_split_score(judge, codes, count, min_score, log_level)
+    if score == 0 or not _rule_meets_thresholds(judge, codes, count):
+        return 0
+
+    excess = score / judge.transactions
+    if matched < excess:
+        excess = matched
+        score = min(score, ceil(excess * judge.transactions - _ROUNDING))
+    unrounded, evidence = excess * judge.transactions, judge.evidence
+    if evidence.ranks_by_money:
+        value = value_of(evidence.money, codes, holders_of(evidence.finder, codes))
+        unrounded = value * excess / count
+        score = max(1, ceil(unrounded))
+    judge.strengths[EXCESS], judge.strengths[UNROUNDED_SCORE] = excess, unrounded
+    return score if score >= min_score else 0
+
+
+@inlined
+def _design_effect(judge: FindingScorer, codes: Int32s) -> float:
+    """The d of the power 1 / d to which the set's p-values are raised."""
+    customers, finder = judge.evidence.customers, judge.evidence.finder
+    if not judge.evidence.has_customers:
+        return 1.0
+    if judge.is_negative:
+        first = design_effect(customers, finder, codes[:1])
+        return max(first, design_effect(customers, finder, codes[1:]))
+    return design_effect(customers, finder, codes)
+
+
+@inlined
+def _least_matched_excess(
+    judge: FindingScorer, codes: Int32s, min_score: int, log_level: float
+) -> float:
+    """The least over the set's items. 0 if one fails, and infinite if baskets are not matched."""
+    matcher, finder, least = judge.evidence.matcher, judge.evidence.finder, np.inf
+    if not judge.evidence.is_matched:
+        return least
+    count_whole(matcher, finder, codes)
+    to_beat = excess_to_beat(judge, min_score)
+    # The last item goes first, since the search has just counted the set without it.
+    for position in range(len(codes) - 1, -1, -1):
+        rest, code = without(codes, position, judge.part), codes[position]
+        excess = matched_excess(matcher, finder, rest, code, judge.is_negative, to_beat, log_level)
+        least = min(least, excess)
+        if least == 0:
+            break
+    return least
+
+
+@inlined
+def _least_split_score(
+    judge: FindingScorer, codes: Int32s, count: int, min_score: int, log_level: float
+) -> int:
+    """0 if a split fails, or the set is redundant. Fills `counts_without`."""
+    length, score = len(codes), _MAX_SCORE
     # Splits of one item from the rest settle nearly every set.
     for position, code in enumerate(codes):
         rest = judge.counts_without[position] = _count(judge, without(codes, position, judge.part))
-        score = min(score, split_score(judge, count, rest, judge.counts[code], min_score, length))
+        own = judge.counts[code]
+        score = min(score, split_score(judge, count, rest, own, min_score, log_level))
         if score == 0:
             return 0
     if length > 2 and _is_redundant(judge, codes):
@@ -108,13 +214,21 @@ def score_of(judge: FindingScorer, codes: Int32s, count: int, min_score: int) ->
         if 1 < len(part) < length - 1:
             left = _count(judge, part)
             right = _count(judge, _subset(judge, codes, ~chosen))
-            score = min(score, split_score(judge, count, left, right, min_score, length))
+            score = min(score, split_score(judge, count, left, right, min_score, log_level))
         if score == 0 or is_exhausted(judge):
             return 0
     return score
 
 
-@not_inlined
+@inlined
+def _rule_meets_thresholds(judge: FindingScorer, codes: Int32s, count: int) -> bool:
+    position = _best_consequent(judge, codes)
+    left, right = judge.counts_without[position], judge.counts[codes[position]]
+    lift = count * judge.transactions / (left * right)
+    return bool(count / left >= judge.min_confidence and lift >= judge.min_lift)
+
+
+@inlined
 def _count(judge: FindingScorer, codes: Int32s) -> int:
     judge.steps[STEPS_TAKEN] += 1
     return int(judge.counts[codes[0]]) if len(codes) == 1 else count_of(judge.counter, codes)
@@ -145,14 +259,18 @@ def _is_redundant(judge: FindingScorer, codes: Int32s) -> bool:
 
 @inlined
 def _best_consequent(judge: FindingScorer, codes: Int32s) -> int:
-    """The position of the allowed consequent with the highest confidence, or -1."""
+    """The position of the allowed consequent with the highest confidence, or -1.
+
+    Of equals, it is the first by name.
+    """
     best = -1
     for position, code in enumerate(codes):
         group, sharing = judge.across[code], 0
         if group != NO_GROUP:
             for other in codes:
                 sharing += judge.across[other] == group
-        is_better = best < 0 or judge.counts_without[position] < judge.counts_without[best]
+        lead = judge.counts_without[best] - judge.counts_without[position]
+        is_better = best < 0 or lead > 0 or (lead == 0 and code < codes[best])
         if judge.may_follow[code] and sharing <= 1 and is_better:
             best = position
     return best
@@ -160,11 +278,18 @@ def _best_consequent(judge: FindingScorer, codes: Int32s) -> int:
 
 @kernel
 def score_sets(
-    judge: FindingScorer, sets: Sets, counts: Int32s, min_score: int, scores: Int64s
+    judge: FindingScorer,
+    sets: Sets,
+    counts: Int32s,
+    min_score: int,
+    scores: Int64s,
+    strengths: Floats,
 ) -> None:
-    """Writes each set's score and, unless that is 0, its rule."""
+    """Writes each set's score and, unless that is 0, its rule and its strengths."""
     for number, row in enumerate(scores):
         codes = items_of(sets, number)
         row[SCORE] = score_of(judge, codes, counts[number], min_score)
         position = _best_consequent(judge, codes)
         row[CONSEQUENT], row[ANTECEDENT_COUNT] = codes[position], judge.counts_without[position]
+        for column in range(STRENGTH_COLUMNS):
+            strengths[number, column] = judge.strengths[column]

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from basketry.data.parameters import Selection
-from basketry.fields import AS_WRITTEN, Correction, Count, ItemName, Name
+from basketry.fields import AS_WRITTEN, Correction, Count, ItemName, Name, Names
 
 DEFAULT_TOP_K = 1000
 DEFAULT_TOP_RULES = 100
@@ -14,9 +14,8 @@ DEFAULT_TOP_RULES = 100
 Algorithm = Literal["vbm", "dhp"]
 Target = Literal["frequent", "closed", "maximal", "generators"]
 
-_RULE_PARAMETERS = ("consequent_items", "across", "within", "max_p_value")
+_RULE_PARAMETERS = ("min_lift", "consequent_items", "across", "within", "max_p_value")
 _THRESHOLD_RULE_PARAMETERS = (
-    "min_lift",
     "max_antecedent_length",
     "max_consequent_length",
     "antecedent_items",
@@ -30,10 +29,18 @@ class MiningParameters(Selection):
     with no threshold to choose. It is 100 when none of `min_support`, `min_count`, `top_k` and
     `min_confidence` is sent."""
     direction: Literal["positive", "negative"] = "positive"
-    """`negative` makes the findings *substitutes*: the pairs that avoid each other."""
+    """`negative` makes the findings the pairs that avoid each other."""
+    chance: Literal["matched", "independent"] = "matched"
+    """What findings must beat. `matched` compares baskets of the same size, and allows for repeat
+    customers. `independent` takes no notice of either."""
+    given: Names = []
+    """A column with one value for each transaction, or a date and a period as in `Date:month`.
+    What it explains is then no finding. Repeatable."""
+    rank_by: Literal["excess", "excess_value"] = "excess"
+    """What the findings are the greatest by: the transactions, or the money, beyond chance."""
     best_effort: bool = False
-    """If the findings take more than a few seconds, succeed without them and say so. It is true
-    when `top_rules` was not sent."""
+    """If the findings take more than a few seconds, keep those of the lengths that were searched,
+    and say so. It is true when `top_rules` was not sent."""
     min_support: Annotated[Decimal, AS_WRITTEN] | None = None
     """The least share of transactions that an itemset is in: above 0 and at most 1, as in 0.01 or
     1%. Send at most one of `min_support`, `min_count` and `top_k`. With `top_rules`, the first two
@@ -45,7 +52,7 @@ class MiningParameters(Selection):
     given it is 1000."""
     min_confidence: Annotated[Decimal, Field(ge=0, le=1), AS_WRITTEN] | None = None
     """Makes rules: every A → B where at least this share, from 0 to 1, of the transactions with
-    A also hold B."""
+    A also hold B. With `top_rules`, it is instead a floor for the findings' confidence."""
     algorithm: Literal["auto", "vbm", "dhp"] = "auto"
     """`vbm` (compressed bit vectors), `dhp` (perfect hashing), or `auto` for the faster. All give
     the same result."""
@@ -100,16 +107,16 @@ class MiningParameters(Selection):
 
     @model_validator(mode="after")
     def _one_threshold(self) -> Self:
-        given = self.given("min_support", "min_count", "top_k")
-        if not (given or self.top_rules) and self.min_confidence is None:
+        sent = self.sent("min_support", "min_count", "top_k")
+        if not (sent or self.top_rules) and self.min_confidence is None:
             self.best_effort |= "best_effort" not in self.model_fields_set
             self.top_rules = DEFAULT_TOP_RULES
         if self.top_rules:
             self.top_k = self.top_k or DEFAULT_TOP_K
-            given = self.given("min_support", "min_count")
-        if len(given) > 1:
-            raise ValueError(f"send only one of {' and '.join(given)}")
-        if not given:
+            sent = self.sent("min_support", "min_count")
+        if len(sent) > 1:
+            raise ValueError(f"send only one of {' and '.join(sent)}")
+        if not sent:
             self.top_k = self.top_k or DEFAULT_TOP_K
         if self.top_k and self.target == "maximal":
             raise ValueError(
@@ -131,27 +138,32 @@ class MiningParameters(Selection):
     @model_validator(mode="after")
     def _rules_of_one_kind(self) -> Self:
         if self.top_rules:
-            if self.min_confidence is not None:
+            if unused := self.sent(*_THRESHOLD_RULE_PARAMETERS, "p_adjust"):
                 raise ValueError(
-                    "send only one of top_rules, for the strongest findings, and min_confidence, "
-                    "for every rule above thresholds"
-                )
-            if unused := self.given(*_THRESHOLD_RULE_PARAMETERS, "p_adjust"):
-                raise ValueError(
-                    f"{unused[0]} does not apply to findings; send min_confidence too "
+                    f"{unused[0]} does not apply to findings; send min_confidence "
                     "(0 keeps every rule), and no top_rules"
                 )
-        elif unused := self.given("direction", "best_effort"):
+        elif unused := self.sent("direction", "best_effort", "chance", "given", "rank_by"):
             raise ValueError(f"{unused[0]} applies to findings; send top_rules too")
         elif self.min_confidence is None and (
-            unused := self.given(*_THRESHOLD_RULE_PARAMETERS, *_RULE_PARAMETERS)
+            unused := self.sent(*_THRESHOLD_RULE_PARAMETERS, *_RULE_PARAMETERS)
         ):
             raise ValueError(
                 f"{unused[0]} applies to rules; send min_confidence too (0 keeps every rule)"
             )
         return self
 
-    def given(self, *names: str) -> list[str]:
+    @model_validator(mode="after")
+    def _findings_of_one_kind(self) -> Self:
+        if self.given and self.chance == "independent":
+            raise ValueError("given needs chance=matched; leave out the one or the other")
+        if self.rank_by == "excess_value" and self.direction == "negative":
+            raise ValueError(
+                "pairs that avoid each other may have no money to rank by; leave out rank_by"
+            )
+        return self
+
+    def sent(self, *names: str) -> list[str]:
         """The named parameters whose value is neither the default nor 0."""
         fields = type(self).model_fields
         return [name for name in names if getattr(self, name) not in (fields[name].default, 0)]

@@ -69,6 +69,9 @@ class MiningSummary(Summary):
     critical_values: dict[int, float] | None = None
     """For each length up to the longest found, the p-value that is then significant. `holm` and
     `fdr` may pass somewhat more."""
+    searched_length: int | None = None
+    """If the search for findings passed its budget: the length up to which it was finished. Null
+    if the search was whole."""
     compression: Compression
     shards: int = 1
     """The number of parts that the search ran in."""

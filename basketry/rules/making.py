@@ -41,6 +41,8 @@ class RulesWithCorrection:
     rules: RuleTable
     # The tests that the p-values were corrected for, if they were.
     family: HypothesisFamily | None = None
+    # Of findings whose search passed its budget: the length up to which it was finished.
+    searched_length: int | None = None
 
 
 def make_rules(found: Itemsets, miner: Miner) -> RulesWithCorrection:

@@ -27,7 +27,7 @@ class RuleTable:
     sets: Sets
     set_counts: Int32s
     blocks: list[RuleBuffer]
-    optional_columns: dict[str, Floats] = field(default_factory=dict)
+    optional_columns: dict[str, Floats | Int32s] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return sum(len(block.rules) for block in self.blocks)

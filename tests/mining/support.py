@@ -10,7 +10,7 @@ import pyarrow as pa
 from basketry.data.baskets import Baskets
 from basketry.jobs.kinds.mining import steps
 from basketry.kernels.masks import as_lists
-from basketry.mining.database import ItemFacts
+from basketry.mining.database import BasketFacts, ItemFacts
 from basketry.mining.parameters import MiningParameters
 from basketry.mining.summary import MiningSummary
 from basketry.resources import Resources
@@ -59,14 +59,23 @@ def decoded(mined, baskets):
     return Mined(mined.summary, decode(mined.itemsets, names), decode(mined.rules or (), names))
 
 
-def mine(baskets, run=RUN, groups=None, **parameters):
-    """`groups` has the items' values in the column that `across` or `within` names."""
+def mine(baskets, run=RUN, groups=None, *, given=None, customers=None, money=None, **parameters):
+    """`groups` has the items' values in the column that `across` or `within` names.
+
+    `given`, `customers` and `money` ({item: amount}) are by basket.
+    """
     encoded = encode(baskets)
     values = np.array(
         [(groups or {}).get(name, -1) for name in encoded.names.to_pylist()], np.int32
     )
     facts = ItemFacts(**{name: values for name in ("across", "within") if name in parameters})
-    return decoded(steps.mine(encoded, MiningParameters(**parameters), run, facts), encoded)
+    basket_facts = BasketFacts(
+        given=(np.array(given, np.int32),) if given else (),
+        customers=customers and np.array(customers, np.int32),
+        money=money and np.array([float(amount) for each in money for amount in each.values()]),
+    )
+    request = MiningParameters(**parameters, given=["column"] if given else [])
+    return decoded(steps.mine(encoded, request, run, facts, basket_facts), encoded)
 
 
 def itemset_rows(baskets, run=RUN, **parameters):

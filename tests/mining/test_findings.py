@@ -1,4 +1,4 @@
-"""Findings and substitutes: against their definitions, on noise, and on public data."""
+"""Findings: against their definitions, on noise, and on public data."""
 
 import json
 import random
@@ -37,28 +37,32 @@ def structured_baskets(seed):
     return [*baskets, names[:1]]
 
 
+def narrowing(rng, baskets):
+    return sometimes(
+        rng,
+        min_count=rng.choice([1, 20]),
+        max_p_value=rng.choice(["1e-6", "1"]),
+        consequent_items=some(rng, baskets, 3),
+        **rng.choice([{"max_length": rng.randint(1, 3)}, {"min_length": 3}]),
+        **{rng.choice(["must_contain", "exclude_items"]): some(rng, baskets, 2)},
+        **{rng.choice(["across", "within"]): "category"},
+        **rng.choice([{"min_confidence": "0.8"}, {"min_lift": "1.5"}]),
+    )
+
+
 def rows(mined):
-    return [(left, right, count, excess) for left, right, count, _, _, excess, *_ in mined.rules]
+    return [(left, right, count, excess) for left, right, count, _, _, _, excess, *_ in mined.rules]
 
 
 @pytest.mark.parametrize("direction", ["positive", "negative"])
-def test_findings_are_those_of_the_definition(direction, monkeypatch):
+def test_findings_against_independent_items_are_those_of_the_definition(direction, monkeypatch):
     monkeypatch.setattr("basketry.rules.findings._PILOT_ITEMS", 3)
     lengths = set()
     for seed in range(100):
         rng, baskets = random.Random(seed), structured_baskets(seed)
         groups = {item: rng.randrange(2) for item in ascii_lowercase if rng.random() < 0.9}
         request = {"top_rules": rng.choice([1, 3, 10, 100]), "direction": direction}
-        if seed % 4:
-            request |= sometimes(
-                rng,
-                min_count=rng.choice([1, 20]),
-                max_p_value=rng.choice(["1e-6", "1"]),
-                consequent_items=some(rng, baskets, 3),
-                **rng.choice([{"max_length": rng.randint(1, 3)}, {"min_length": 3}]),
-                **{rng.choice(["must_contain", "exclude_items"]): some(rng, baskets, 2)},
-                **{rng.choice(["across", "within"]): "category"},
-            )
+        request |= {"chance": "independent"} | (narrowing(rng, baskets) if seed % 4 else {})
         expected = oracle.findings(baskets, groups=groups, **request)
         mined = mine(baskets, replace(RUN, threads=1 + seed % 3), groups, **request)
         assert rows(mined) == [(*rule[:3], float(rule[3])) for rule in expected], (seed, request)
@@ -66,10 +70,12 @@ def test_findings_are_those_of_the_definition(direction, monkeypatch):
     assert lengths >= ({2, 3, 4} if direction == "positive" else {2})
 
 
-def test_substitutes_that_never_meet_have_the_lower_tails_p_value():
-    [rule] = mine(30 * ["a"] + 50 * ["b"] + 20 * [""], direction="negative").rules
-    assert rule[:6] == (("a",), ("b",), 0, 30, 50, -15)
-    assert rule[6] == pytest.approx(float(1 - oracle.fisher_p_value(1, 30, 50, 100)), rel=1e-9)
+def test_pairs_that_never_meet_have_the_lower_tails_p_value():
+    [rule] = mine(
+        30 * ["a"] + 50 * ["b"] + 20 * [""], direction="negative", chance="independent"
+    ).rules
+    assert rule[:7] == (("a",), ("b",), 0, 30, 50, 15, -15)
+    assert rule[7] == pytest.approx(float(1 - oracle.fisher_p_value(1, 30, 50, 100)), rel=1e-9)
 
 
 @pytest.mark.parametrize("direction", ["positive", "negative"])
@@ -78,13 +84,18 @@ def test_independent_items_seldom_give_a_finding(direction):
     assert sum(len(mine(baskets, direction=direction).rules) > 0 for baskets in sets) <= 6
 
 
-def test_the_default_gives_up_on_dense_noise_and_its_advice_works(monkeypatch):
+@pytest.mark.parametrize("chance", ["matched", "independent"])
+def test_past_its_budget_the_default_keeps_the_lengths_that_it_finished(chance, monkeypatch):
     monkeypatch.setattr("basketry.rules.findings._ATTEMPT_SECONDS", 0.05)
-    baskets = independent_baskets(0, 3000, 80, 0.7)
-    mined = mine(baskets, replace(RUN, max_itemsets=10**12))
-    assert (mined.summary.itemsets, mined.summary.rules) == (1000, 0)
-    assert "given up" in mined.summary.hints[0].sentence
-    assert mine(baskets, max_length=2).summary.family_size == 80 * 79 // 2
+    noise = independent_baskets(0, 3000, 80, 0.7)
+    baskets = [[*basket, "x", "y"] if n % 5 == 0 else basket for n, basket in enumerate(noise)]
+    mined = mine(baskets, replace(RUN, max_itemsets=10**12), chance=chance)
+    assert mined.summary.searched_length in (2, 3)
+    assert [hint.code for hint in mined.summary.hints] == ["findings_given_up"]
+    short = mine(baskets, chance=chance, top_rules=100, max_length=mined.summary.searched_length)
+    assert short.summary.searched_length is None
+    assert mined.rules == short.rules
+    assert mined.rules[0][:3] == (("y",), ("x",), 600)
 
 
 @pytest.mark.parametrize(
@@ -105,7 +116,7 @@ def test_the_default_gives_up_on_dense_noise_and_its_advice_works(monkeypatch):
 def test_findings_that_were_asked_for_fail_at_a_limit(limit, baskets, required):
     run = replace(RUN, **{limit: 2000 if limit == "max_itemsets" else 5})
     with pytest.raises(LimitExceededError, match=f"BASKETRY_{limit.upper()}"):
-        mine(baskets, run, top_rules=100, must_contain=required)
+        mine(baskets, run, top_rules=100, must_contain=required, chance="independent")
 
 
 def test_a_file_alone_gives_findings(service):
@@ -113,6 +124,7 @@ def test_a_file_alone_gives_findings(service):
     assert (job["parameters"]["top_rules"], job["parameters"]["top_k"]) == (100, 1000)
     [rule] = service.rows(job, "rules")
     assert (rule["antecedent"], rule["consequent"], rule["excess"]) == (["b"], ["a"], 22)
+    assert (rule["expected"], job["result"]["searched_length"]) == (18, None)
     assert job["result"]["critical_values"] == {"2": pytest.approx(0.05 / 2 / 3)}
 
 
@@ -127,8 +139,9 @@ def test_a_file_too_small_for_findings_names_a_confidence(service):
 @pytest.mark.parametrize(
     "parameters",
     [
-        {"top_rules": 5, "min_confidence": 0},
-        {"top_rules": 5, "min_lift": 2},
+        {"chance": "independent", "min_count": 2},
+        {"given": "store", "min_confidence": 0.5},
+        {"rank_by": "excess_value", "top_k": 5},
         {"top_rules": 5, "p_adjust": "fdr"},
         {"top_rules": 5, "antecedent_items": "a"},
         {"drop_redundant": True},
@@ -144,7 +157,9 @@ def test_parameters_of_the_other_kind_of_rule_are_refused(service, parameters):
 
 def test_public_findings(service, shared_data):
     for expected in json.loads((shared_data / "expected-findings.json").read_text()):
-        job = service.mine(shared_data / expected["file"], top_rules=expected["top_rules"])
+        job = service.mine(
+            shared_data / expected["file"], top_rules=expected["top_rules"], chance="independent"
+        )
         found = service.rows(job, "rules")
         excesses = [rule["excess"] for rule in found]
         actual = {
@@ -159,8 +174,13 @@ def test_public_findings(service, shared_data):
         assert expected | {name: actual[name] for name in actual if name in expected} == expected
 
 
-def test_public_substitutes(service, shared_data):
-    job = service.mine(shared_data / "real/groceries.csv", top_rules=100, direction="negative")
+def test_public_pairs_that_avoid_each_other(service, shared_data):
+    job = service.mine(
+        shared_data / "real/groceries.csv",
+        top_rules=100,
+        direction="negative",
+        chance="independent",
+    )
     first, *others = service.rows(job, "rules")
     assert (first["antecedent"], first["consequent"]) == (["canned beer"], ["whole milk"])
     assert (first["count"], round(first["excess"], 2), len(others)) == (87, -108.21, 10)

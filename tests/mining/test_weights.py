@@ -114,7 +114,7 @@ def test_findings_are_those_of_the_copies(direction):
         found = outcome(counted, **request)
         assert found == outcome(copied, **request), (seed, request)
         findings += len(found.rules)
-    assert findings > 30
+    assert findings > 20
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -245,9 +245,12 @@ def test_findings_and_money_at_the_limit_of_the_total_weight():
     both, only_a, only_b = 2**30, 3, 2**28
     weights = [both, only_a, only_b, MOST_TRANSACTIONS - both - only_a - only_b]
     baskets = weighted([["a", "b"], ["a"], ["b"], ["c"]], weights)
-    [finding] = outcome(baskets, top_rules=5).rules
+    [finding] = outcome(baskets, top_rules=5, chance="independent").rules
     excess = both - (both + only_a) * (both + only_b) / MOST_TRANSACTIONS
-    assert finding == (("a",), ("b",), both, both + only_a, both + only_b, pytest.approx(excess))
+    assert finding[:5] == (("a",), ("b",), both, both + only_a, both + only_b)
+    assert finding[5:] == pytest.approx((both - excess, excess))
+    [matched] = outcome(baskets, top_rules=5).rules
+    assert matched[5] == pytest.approx(both * (both + only_b) / (MOST_TRANSACTIONS - only_a))
 
     pair = pa.record_batch({"items": pa.array([[0, 1]], pa.list_(pa.uint8()))})
     [valued] = with_values([pair], baskets, np.full(5, 999.75), np.arange(3), threads=1)

@@ -1,9 +1,19 @@
-"""The search's steps for findings and substitutes: score each set once its count is known."""
+"""The search's steps for findings: score each set once its count is known."""
 
 from math import log
 
+from basketry.counting.holders import holders_of
 from basketry.kernels.compiling import inlined, not_inlined
-from basketry.mining.finding_scores import STEPS_TAKEN, is_exhausted, score_of, split_score
+from basketry.mining.finding_scores import (
+    STEPS_TAKEN,
+    excess_to_beat,
+    is_exhausted,
+    min_excess_score,
+    score_of,
+    split_score,
+)
+from basketry.mining.matching import least_expectation, superset_could_pass
+from basketry.mining.set_values import bound_extensions, branch_could_be_worth
 from basketry.mining.vbm.occurrences import occurrences_of
 from basketry.mining.vbm.projection import count_ranks
 from basketry.mining.vbm.workspace import (
@@ -17,11 +27,15 @@ from basketry.mining.vbm.workspace import (
     write_path,
 )
 
+# Bounds on money are eased by this share, so that rounding loses no finding.
+_ROUNDING = 1e-9
+
 
 @inlined
 def min_count_for_finding(space: Workspace, frame: Frame) -> int:
     """No superset of a set of count n scores above n (N - c), where its commonest item has c."""
-    return -(-space.state[0].min_score // max(1, space.judge.transactions - frame.max_item_count))
+    least = min_excess_score(space.judge, space.state[0].min_score)
+    return -(-least // max(1, space.judge.transactions - frame.max_item_count))
 
 
 @inlined
@@ -46,6 +60,7 @@ def score_finding(
     """
     judge, min_score = space.judge, space.state[0].min_score
     code, length = judge.code_of[rank], len(judge.required) + frame.length + 1
+    level, least = judge.log_levels[length], min_excess_score(judge, min_score)
     judge.steps[STEPS_TAKEN] += 1
     if is_exhausted(judge):
         plan.shared[HALT] = OVER_BUDGET
@@ -53,19 +68,60 @@ def score_finding(
         return False
     commonest = max(frame.max_item_count, judge.counts[code])
     # Upper bound for supersets: the commonest item occurs in every transaction of the other items.
-    if not split_score(judge, count, count, commonest, min_score, length):
+    if not split_score(judge, count, count, commonest, min_score, level):
         return False
     # First try the two splits into one item and the rest whose counts are already known.
     if (
         frame.length + 1 >= plan.bounds.min_length
-        and count * judge.transactions - sibling * frame.last_count >= min_score
-        and split_score(judge, count, frame.count, judge.counts[code], min_score, length)
+        and count * judge.transactions - sibling * frame.last_count >= least
+        and _could_reach_min_score(space, frame, rank, count)
+        and split_score(judge, count, frame.count, judge.counts[code], min_score, level)
     ):
         judge.codes[length - 1] = code
         score = score_of(judge, judge.codes[:length], count, min_score)
         _report(plan, space, frame, rank, count, score)
     # If an item can be left out without changing the count, every superset is redundant.
     return count < min(frame.count, sibling) and frame.length + 1 < plan.bounds.max_length
+
+
+@inlined
+def _could_reach_min_score(space: Workspace, frame: Frame, rank: int, count: int) -> bool:
+    """Quick bounds on the money, and on the matched excess, of the path with this item added."""
+    judge, evidence, min_score = space.judge, space.judge.evidence, space.state[0].min_score
+    code, to_beat = judge.code_of[rank], excess_to_beat(judge, min_score)
+    if evidence.ranks_by_money and frame.length:
+        mean_value = max(1, evidence.money.extension_values[rank]) / count
+        to_beat = _money_to_beat(min_score) / mean_value
+        if count - frame.count * judge.counts[code] / judge.transactions <= to_beat:
+            return False
+    if not evidence.is_matched:
+        return True
+    rest = judge.codes[: len(judge.required) + frame.length]
+    return count - least_expectation(evidence.matcher, evidence.finder, rest, code) > to_beat
+
+
+@inlined
+def _money_to_beat(min_score: int) -> float:
+    return (min_score - 1) * (1 - _ROUNDING)
+
+
+@inlined
+def superset_could_be_finding(space: Workspace, frame: Frame) -> bool:
+    """The bounds that need more than the path's count. If True, its extensions can be scored."""
+    judge, evidence, min_score = space.judge, space.judge.evidence, space.state[0].min_score
+    codes = judge.codes[: len(judge.required) + frame.length]
+    if evidence.ranks_by_money:
+        # Chance explains at least the commonest item's share of any superset's money.
+        value = _money_to_beat(min_score) / (1 - frame.max_item_count / judge.transactions)
+        if not branch_could_be_worth(evidence.money, frame.length, codes[-1], value):
+            return False
+    if evidence.is_matched:
+        least, level = excess_to_beat(judge, min_score), judge.log_levels[len(codes) + 1]
+        if not superset_could_pass(evidence.matcher, evidence.finder, codes, least, level):
+            return False
+    if evidence.ranks_by_money:
+        bound_extensions(evidence.money, codes, holders_of(evidence.finder, codes), frame.length)
+    return True
 
 
 @inlined
@@ -82,9 +138,10 @@ def record_last_item(space: Workspace, parent: Frame, frame: Frame) -> None:
 def score_substitutes(plan: Plan, space: Workspace, frame: Frame, rank: int) -> None:
     """Pair a first item with each commoner one, even if they never occur together."""
     judge, state, counts = space.judge, space.state[0], space.projection.counts[:rank]
+    level = judge.log_levels[2]
     # Upper bound: a pair with a count of 0 whose other item is the commonest.
     if is_exhausted(judge) or not split_score(
-        judge, 0, frame.count, plan.counts[0], state.min_score, 2
+        judge, 0, frame.count, plan.counts[0], state.min_score, level
     ):
         return
     count_ranks(plan.items, occurrences_of(plan.occurrences, rank), rank, space.projection)
@@ -92,13 +149,13 @@ def score_substitutes(plan: Plan, space: Workspace, frame: Frame, rank: int) -> 
     pair[0] = judge.code_of[rank]
     for other in range(rank):
         count, pair[1] = int(counts[other]), judge.code_of[other]
-        if not split_score(judge, 0, frame.count, plan.counts[other], state.min_score, 2):
+        if not split_score(judge, 0, frame.count, plan.counts[other], state.min_score, level):
             break
         is_wanted = count >= plan.bounds.min_count
         for code in judge.required:
             is_wanted &= code in (pair[0], pair[1])
         if is_wanted and split_score(
-            judge, count, frame.count, plan.counts[other], state.min_score, 2
+            judge, count, frame.count, plan.counts[other], state.min_score, level
         ):
             _report(plan, space, frame, other, count, score_of(judge, pair, count, state.min_score))
     counts[:] = 0

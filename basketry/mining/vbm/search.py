@@ -16,6 +16,7 @@ from basketry.mining.vbm.finding_steps import (
     record_last_item,
     score_finding,
     score_substitutes,
+    superset_could_be_finding,
 )
 from basketry.mining.vbm.vectors import HEADER_BITS, intersect, joint_count, size_in_bits
 from basketry.mining.vbm.workspace import (
@@ -121,6 +122,7 @@ def _visit(plan: Plan, space: Workspace, depth: int, index: int) -> bool:
     # A generator's count is below its subsets', so one at the threshold has no extension.
     extends = bounds.target != GENERATORS or frame.count > bounds.min_count
     extends &= index > parent.first and depth + 1 < bounds.max_length
+    extends = extends and (bounds.target != FINDINGS or superset_could_be_finding(space, frame))
     if extends or needs_witnesses(plan):
         if projects:
             has_class = project_class(plan, space, index, frame)

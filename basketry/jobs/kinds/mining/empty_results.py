@@ -8,10 +8,13 @@ import numpy as np
 
 from basketry.errors import LimitExceededError
 from basketry.hints import Hint
+from basketry.kernels.constants import END
+from basketry.mining.database import BasketFacts
 from basketry.mining.itemsets import Itemsets, Miner
 from basketry.mining.thresholds import count_within_limit
 from basketry.mining.top_k import find_top
 from basketry.mining.tree import MAXIMAL, OverBudgetError
+from basketry.rules.findings import find_findings
 from basketry.rules.making import RulesWithCorrection, make_rules
 
 # The itemsets whose rules are tried, to find one that nearly passes.
@@ -29,6 +32,7 @@ _RULE_CONSTRAINTS = (
     "within",
     "drop_redundant",
 )
+_FINDINGS_FLOORS = ("min_count", "min_support", "min_lift")
 _FEW_TRANSACTIONS = 1000
 _MODEST_CONFIDENCE = Decimal("0.5")
 _ROUNDED_DOWN = Context(prec=3, rounding=ROUND_FLOOR)
@@ -38,13 +42,18 @@ _ROUNDED_DOWN = Context(prec=3, rounding=ROUND_FLOOR)
 _Changes = dict[str, int | Decimal]
 
 
-def why_empty(miner: Miner, found: Itemsets, made: RulesWithCorrection | None) -> list[Hint]:
+def why_empty(
+    miner: Miner, found: Itemsets, made: RulesWithCorrection | None, facts: BasketFacts
+) -> list[Hint]:
     try:
         if not len(found.sets):
             return [_no_itemsets(miner, found)]
         if made and not len(made.rules):
-            explain = _no_findings if miner.parameters.top_rules else _no_rules
-            return [explain(miner, found, made)]
+            if not miner.parameters.top_rules:
+                return [_no_rules(miner, found, made)]
+            if made.searched_length and made.searched_length < max(2, miner.parameters.min_length):
+                return []
+            return [_what_hides_findings(miner, facts) or _no_findings(miner, found)]
     except (OverBudgetError, LimitExceededError):
         return [Hint("nothing_found", "Nothing meets the parameters. Lower the thresholds.")]
     return []
@@ -110,22 +119,50 @@ def _no_rules(miner: Miner, found: Itemsets, made: RulesWithCorrection) -> Hint:
     elif miner.parameters.max_p_value:
         among = f", among the {made.family.size:,} that could have been made" if made.family else ""
         cause = f"No rule both meets the thresholds and is significant{among}"
-    left_out = miner.parameters.given("max_p_value")
+    left_out = miner.parameters.sent("max_p_value")
     advice = [_format_changes(changes), *(f"no {name}" for name in left_out)]
     sentence = f"{cause}. There are rules with {' and '.join(filter(None, advice))}."
     return Hint("no_rules", sentence, change=_as_json(changes, left_out))
 
 
-def _no_findings(miner: Miner, found: Itemsets, made: RulesWithCorrection) -> Hint:
+def _what_hides_findings(miner: Miner, facts: BasketFacts) -> Hint | None:
+    """The first allowance or threshold without which a short set would be a finding."""
     parameters, values = miner.parameters, {"transactions": miner.baskets.transactions}
-    if not made.family:
-        return Hint(
-            "findings_given_up",
-            "The search for findings was given up after a few seconds: very many sets are frequent "
-            "and few stand out. max_length=2 looks only at pairs. Sending top_rules searches for "
-            "longer.",
-            change={"max_length": 2},
+    longest = min(parameters.max_length or END, max(3, parameters.min_length))
+
+    def has_findings(facts: BasketFacts, **changes: object) -> bool:
+        quick = {"top_rules": 1, "best_effort": True, "max_length": longest, "rank_by": "excess"}
+        return len(find_findings(miner.with_parameters(**quick, **changes), facts).rules) > 0
+
+    thresholds = dict.fromkeys(parameters.sent("min_confidence", "min_lift"))
+    if thresholds and has_findings(facts, **thresholds):
+        sentence = f"There are findings, but none reaches this {' and '.join(thresholds)}."
+        return Hint("findings_below_thresholds", sentence, values, change=thresholds)
+    if parameters.chance == "independent" or not has_findings(facts, chance="independent"):
+        return None
+    independent = {"chance": "independent"} | dict.fromkeys(parameters.sent("given"))
+    if facts.customers is not None and has_findings(replace(facts, customers=None)):
+        sentence = (
+            "There are no findings: what stands out comes from too few customers, who bought the "
+            "same items again and again. chance=independent counts each of their trips."
         )
+        return Hint("findings_explained_by_customers", sentence, values, change=independent)
+    if facts.given and has_findings(replace(facts, given=())):
+        sentence = (
+            f"There are no findings given {' and '.join(parameters.given)}. There are some "
+            "without given."
+        )
+        return Hint("findings_explained_by_given", sentence, values, change={"given": None})
+    sentence = (
+        "There are no findings against baskets of the same size: either the sizes explain how "
+        "often items meet, or they vary too little to tell. chance=independent takes no notice "
+        "of sizes, and gives findings."
+    )
+    return Hint("findings_explained_by_size", sentence, values, change=independent)
+
+
+def _no_findings(miner: Miner, found: Itemsets) -> Hint:
+    parameters, values = miner.parameters, {"transactions": miner.baskets.transactions}
     transactions = f"{miner.baskets.transactions:,} transactions{_constraints_phrase(miner)}"
     if parameters.direction == "negative":
         sentence = f"No pair falls further short than chance explains, in {transactions}."
@@ -134,13 +171,13 @@ def _no_findings(miner: Miner, found: Itemsets, made: RulesWithCorrection) -> Hi
     if miner.baskets.transactions < _FEW_TRANSACTIONS:
         cause = f"There are no findings: the data is too small to rule out chance ({transactions})."
     plain = miner.with_parameters(
-        min_confidence=_MODEST_CONFIDENCE, min_count=None, min_support=None
+        min_confidence=_MODEST_CONFIDENCE, min_lift=None, min_count=None, min_support=None
     )
     changes = _changes_for_a_rule(plain, found)
     if changes is None:
         return Hint("no_findings", cause, values)
     changes.setdefault("min_confidence", _MODEST_CONFIDENCE)
-    sent = parameters.given("min_count", "min_support", "max_p_value")
+    sent = parameters.sent(*_FINDINGS_FLOORS, "max_p_value", "chance", "given", "rank_by")
     replaced = " and ".join(sent if parameters.best_effort else ["top_rules", *sent])
     instead = f", in place of {replaced}," if replaced else ""
     return Hint(
@@ -152,7 +189,7 @@ def _no_findings(miner: Miner, found: Itemsets, made: RulesWithCorrection) -> Hi
 
 
 def _constraints_phrase(miner: Miner) -> str:
-    names = miner.parameters.given(*_RULE_CONSTRAINTS)
+    names = miner.parameters.sent(*_RULE_CONSTRAINTS)
     return f" with this {' and '.join(names)}" if names else ""
 
 

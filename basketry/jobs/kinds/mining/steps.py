@@ -12,7 +12,7 @@ from basketry.data.baskets import Baskets
 from basketry.errors import LimitExceededError
 from basketry.hints import Hint
 from basketry.jobs.kinds.mining import empty_results
-from basketry.mining.database import ItemFacts
+from basketry.mining.database import BasketFacts, ItemFacts
 from basketry.mining.itemsets import Itemsets, Miner
 from basketry.mining.ordered_sets import code_type
 from basketry.mining.parameters import MiningParameters
@@ -27,6 +27,7 @@ from basketry.rules.making import make_rules
 from basketry.summaries import Seconds
 
 _NO_FACTS = ItemFacts()
+_NO_BASKET_FACTS = BasketFacts()
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ def mine(
     parameters: MiningParameters,
     resources: Resources,
     facts: ItemFacts = _NO_FACTS,
+    basket_facts: BasketFacts = _NO_BASKET_FACTS,
 ) -> Mined:
     """Runs unsplit, whatever `shards` is."""
 
@@ -54,7 +56,8 @@ def mine(
         return miner.find(miner.bounds(miner.min_count))
 
     started = time.perf_counter()
-    return _complete(Miner(baskets, parameters, resources, facts), find, started, shards=1)
+    miner = Miner(baskets, parameters, resources, facts)
+    return _complete(miner, find, started, shards=1, basket_facts=basket_facts)
 
 
 def can_split(parameters: MiningParameters) -> bool:
@@ -98,18 +101,22 @@ def _obstacle_to_splitting(parameters: MiningParameters) -> str | None:
 
 
 def _complete(
-    miner: Miner, find: Callable[[Miner], Itemsets], started: float, shards: int
+    miner: Miner,
+    find: Callable[[Miner], Itemsets],
+    started: float,
+    shards: int,
+    basket_facts: BasketFacts = _NO_BASKET_FACTS,
 ) -> Mined:
     parameters, seconds = miner.parameters, Seconds()
     made = None
     if parameters.top_rules:
         # Findings come first, since their items need codes among the itemsets'.
-        made = find_findings(miner)
+        made = find_findings(miner, basket_facts)
         miner.extra_items = np.append(miner.extra_items, made.rules.sets.codes)
         seconds.rules = time.perf_counter() - started
     found = _within_limit(miner, find)
     seconds.mine = time.perf_counter() - started - seconds.rules
-    if parameters.min_confidence is not None:
+    if parameters.min_confidence is not None and not parameters.top_rules:
         made = make_rules(found, miner)
         seconds.rules = time.perf_counter() - started - seconds.mine
     rules = None if made is None else made.rules
@@ -125,13 +132,17 @@ def _complete(
         rules=None if rules is None else len(rules),
         family_size=family.size if family else None,
         critical_values=family.critical_values if family else None,
+        searched_length=made.searched_length if made else None,
         seconds=seconds,
         compression=found.compression,
         shards=shards,
     )
     if parameters.shards > 1 and (obstacle := _obstacle_to_splitting(parameters)):
         summary.hints.append(Hint("ran_unsplit", f"The search ran unsplit, because {obstacle}."))
-    summary.hints += miner.constraints.hints + empty_results.why_empty(miner, found, made)
+    summary.hints += miner.constraints.hints
+    if made and made.searched_length:
+        summary.hints.append(_search_cut_short(made.searched_length))
+    summary.hints += empty_results.why_empty(miner, found, made, basket_facts)
     return Mined(
         summary,
         found.items,
@@ -139,6 +150,17 @@ def _complete(
         found.sets.chunks(),
         None if rules is None else rules.chunks(code_type(len(found.items))),
         [] if rules is None else list(rules.optional_columns),
+    )
+
+
+def _search_cut_short(length: int) -> Hint:
+    return Hint(
+        "findings_given_up",
+        f"The search for findings of more than {length} items was given up after a few seconds: "
+        "very many sets are frequent and few stand out. Sending top_rules, without best_effort, "
+        "searches for longer.",
+        {"searched_length": length},
+        change={"best_effort": False},
     )
 
 
