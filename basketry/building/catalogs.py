@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from basketry.building.combining.value_alignment import WHOLE_FLOAT
 from basketry.building.labels_and_money import value_by_item
 from basketry.building.reshaping import keep_selected, without_unused_texts
 from basketry.data.column_names import columns_named, find_column
@@ -41,11 +42,12 @@ def find_key(columns: Mapping[str, Column], sent: ReadOptions, lines: Lines) -> 
         name for name, each in lines.columns.items() if len(each.texts) > len(lines.names) / 2
     ]
     for joins_on in [None, *item_like_columns]:
-        wanted = _keys(
-            lines.names if joins_on is None else lines.columns[joins_on].texts[1:], lines
-        )
+        texts = lines.names if joins_on is None else lines.columns[joins_on].texts[1:]
+        wanted = _without_zero_decimals(_keys(texts, lines))
         found = {
-            name: pc.is_in(wanted, _keys(columns[name].texts[1:], lines)).true_count
+            name: pc.is_in(
+                wanted, _without_zero_decimals(_keys(columns[name].texts[1:], lines))
+            ).true_count
             for name in candidates
         }
         best = max(found.values())
@@ -95,6 +97,11 @@ def _keys(texts: pa.Array, lines: Lines) -> pa.Array:
     return texts if lines.exact_names else fold_names(texts)
 
 
+def _without_zero_decimals(keys: pa.Array) -> pa.Array:
+    """pandas writes the code 101 as `101.0` once its column has a blank."""
+    return pc.replace_substring_regex(keys, WHOLE_FLOAT, r"\1")
+
+
 def _row_keys(catalog: Catalog, lines: Lines) -> pa.Array:
     column = catalog.columns[catalog.key]
     return _keys(column.texts, lines).take(column.codes)
@@ -140,7 +147,10 @@ def rows_of_items(catalog: Catalog, lines: Lines) -> Codes:
     names = lines.names
     if catalog.joins_on:
         names = value_by_item(lines, column_name(lines, catalog.joins_on, "The catalogue's key"))
-    rows = pc.index_in(_keys(names, lines), _row_keys(catalog, lines))
+    keys = _keys(names, lines), _row_keys(catalog, lines)
+    rows = pc.index_in(*keys)
+    if rows.null_count:
+        rows = pc.coalesce(rows, pc.index_in(*map(_without_zero_decimals, keys)))
     return np.asarray(pc.if_else(pc.equal(names, ""), None, rows).fill_null(-1))
 
 

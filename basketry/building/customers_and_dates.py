@@ -20,8 +20,9 @@ _WORD = re.compile(r"[A-Z]?[a-zà-ÿ]+|[A-Z]+(?![a-z])|[^\W\d_]+")
 _EMAIL_WORDS = frozenset(["email", "mail"])
 # The roles of a customer column's words, from the kind that best tells customers apart.
 _CUSTOMER_NAMES = ({"party", "id"}, {"party", "email"}, {"email"}, {"party"}, {"party", "name"})
+_ARTICLES = frozenset(["del", "der", "des", "the"])
 # Beside a word for a date, these still mean the time of the sale.
-_SALE_WORDS = frozenset(["sold", "sales", "ordered", "purchased", "placed", "utc", "del", "der"])
+_SALE_WORDS = frozenset(["sold", "sales", "ordered", "purchased", "placed", "utc"])
 
 
 def add_customers_and_dates(
@@ -80,7 +81,7 @@ def _roles(name: str) -> set[str]:
     return {
         "email" if word in _EMAIL_WORDS else "transaction" if word in _SALE_WORDS else role
         for word, role in roles.items()
-        if role or len(word) > 2
+        if role or (len(word) > 2 and word not in _ARTICLES)
     }
 
 
@@ -99,8 +100,11 @@ def _find_customer_column(candidates: Sequence[ColumnSummary]) -> str | None:
 
 
 def _find_date_column(candidates: Sequence[ColumnSummary]) -> str | None:
+    return next(
+        (each.name for each in candidates if each.has_days and names_sale_date(each.name)), None
+    )
+
+
+def names_sale_date(name: str) -> bool:
     """`Order date` is when it was bought, and `Ship date` and `Date of birth` are not."""
-    for column in candidates:
-        if column.has_days and set() < _roles(column.name) <= {"date", "time", "transaction"}:
-            return column.name
-    return None
+    return _roles(name) - {"transaction"} in ({"date"}, {"time"}, {"date", "time"})

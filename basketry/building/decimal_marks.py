@@ -36,7 +36,7 @@ def _restore_mark(column: Column, lines: Lines, name: str) -> Column:
         return column
     if name in lines.money and are_ambiguous_numbers(texts := lines.columns[name].texts).any():
         has_point = np.array_equal(
-            np.nan_to_num(parse_numbers(texts, "point")[0]), lines.money[name]
+            np.nan_to_num(parse_numbers(texts, "point", is_money=True)[0]), lines.money[name]
         )
         return replace(column, decimal_mark="point" if has_point else "comma")
     mark = column.decimal_mark or detect_decimal_mark(column.texts)

@@ -8,7 +8,9 @@ import pyarrow as pa
 
 from basketry.arrays import offsets_of, ranges
 from basketry.building.catalogs import rows_of_items
+from basketry.building.customers_and_dates import names_sale_date
 from basketry.building.labels_and_money import money_hints
+from basketry.data.column_names import columns_named
 from basketry.data.instants import utc_offsets
 from basketry.data.lines import Catalog, Column, Lines
 from basketry.data.names import NameIndex
@@ -65,7 +67,7 @@ def describe_dataset(
         *money_hints(lines, options),
     ]
     profile.columns = [
-        _summarize_column(lines, name, column)
+        _summarize_column(lines, name, column, options)
         for name, column in islice(lines.columns.items(), _LISTED_COLUMNS)
     ]
     if unclear := [each.name for each in profile.columns if each.has_days and not each.first]:
@@ -129,10 +131,14 @@ def _missing_value_hints(top_items: Sequence[ItemCount], options: ReadOptions) -
             )
 
 
-def _summarize_column(lines: Lines, name: str, column: Column) -> ColumnSummary:
+def _summarize_column(
+    lines: Lines, name: str, column: Column, options: ReadOptions
+) -> ColumnSummary:
     texts = column.texts
     per = "transaction" if column.per == "line" and _seldom_varies(lines, column) else column.per
     summary = ColumnSummary(name=name, kind=column_kind(texts), per=per, distinct=len(texts) - 1)
+    if summary.kind == "number" and _holds_dates_as_numbers(lines, name, options):
+        summary.kind = "date"
     if summary.kind == "date":
         read, *others = parse_datetimes(texts, lines.date_order)
         if lines.date_order and (unfit := np.isnat(read) & ~is_among(texts, MISSING)).any():
@@ -148,6 +154,15 @@ def _summarize_column(lines: Lines, name: str, column: Column) -> ColumnSummary:
         if len(days) and not others:
             summary.first, summary.last = days.min().item(), days.max().item()
     return summary
+
+
+def _holds_dates_as_numbers(lines: Lines, name: str, options: ReadOptions) -> bool:
+    """`45718` and `20250302` are dates only in a column whose name, or `date_column`, says so."""
+    is_named = names_sale_date(name) or columns_named([name], options.date_column or "")
+    if not is_named or name in lines.money:
+        return False
+    texts = lines.columns[name].texts
+    return not np.isnat(parse_datetimes(texts.filter(~is_among(texts, MISSING)))[0]).any()
 
 
 def _seldom_varies(lines: Lines, column: Column) -> bool:

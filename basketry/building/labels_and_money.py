@@ -1,6 +1,7 @@
 """The items' labels and the lines' money, from the columns that the options name."""
 
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,16 +10,20 @@ import pyarrow.compute as pc
 
 from basketry.arrays import Floats
 from basketry.building.reshaping import per_line
+from basketry.data.amounts import split_amounts
 from basketry.data.column_names import columns_named
+from basketry.data.currencies import distinct_currencies, is_currency_code, is_currency_sign
 from basketry.data.grouping import column_name, commonest_values
 from basketry.data.lines import Column, Lines
-from basketry.data.read_options import ReadOptions
+from basketry.data.read_options import ReadOptions, as_list, one_or_several
 from basketry.data.values import MISSING, is_among, parse_numbers
 from basketry.errors import InvalidParameterError, UnreadableFileError
 from basketry.hints import Hint
+from basketry.suggestions import quote_names
 
 LABEL_AND_MONEY_OPTIONS = ("label_column", "value_column", "price_column")
 _SAMPLED_LINES = 100_000
+_MOST_CURRENCIES = 200
 # With fewer pairs of lines than this, a rough match could be chance.
 _FEWEST_ROUGH_PAIRS = 10
 
@@ -37,17 +42,19 @@ def resolve_column_names(lines: Lines, options: ReadOptions) -> ReadOptions:
     found = {}
     quantity = ["quantity_column"] if options.price_column else []
     for option in (*LABEL_AND_MONEY_OPTIONS, *quantity):
-        if name := getattr(options, option):
+        names = []
+        for name in as_list(getattr(options, option)):
             if columns_named(options.discard_columns, name):
                 raise InvalidParameterError(
                     f"{name!r} is the {option}, so it must be kept. Take it out of discard_columns."
                 )
-            found[option] = column_name(lines, name, option)
+            names.append(column_name(lines, name, option))
+        found[option] = one_or_several(names)
     return options.model_copy(update=found)
 
 
 def add_labels_and_money(lines: Lines, options: ReadOptions) -> Lines:
-    labels = _labels(lines, options.label_column) if options.label_column else None
+    labels = _labels(lines, as_list(options.label_column)) if options.label_column else None
     factors = money_columns(options)
     if not factors:
         return replace(lines, labels=labels, money={})
@@ -62,7 +69,8 @@ def add_labels_and_money(lines: Lines, options: ReadOptions) -> Lines:
 
 def _amounts(name: str, column: Column) -> Floats:
     """The number that each text stands for. Doubts about the decimal mark are settled by now."""
-    values = parse_numbers(column.texts, column.decimal_mark)[0]
+    _require_one_currency(name, column)
+    values = parse_numbers(column.texts, column.decimal_mark, is_money=True)[0]
     faults = {
         "is not a number": np.isnan(values) & ~is_among(column.texts, MISSING),
         "is too large": np.abs(values) > 1e15,
@@ -75,6 +83,41 @@ def _amounts(name: str, column: Column) -> Floats:
                 "1234.5, or leave those lines out with where."
             )
     return np.nan_to_num(values)
+
+
+def _require_one_currency(name: str, column: Column) -> None:
+    signs = distinct_currencies(split_amounts(column.texts, is_money=True).currency_signs)
+    if len(signs) > 1:
+        where = f"{name}~*{signs[0]}*"
+        raise UnreadableFileError(
+            f"The column {name!r} has several currencies, which cannot be added up: "
+            f"{quote_names(signs)}. Name a column that is in one currency, or keep one with "
+            f"where={where}.",
+            column=name,
+        ).with_way_out({"where": [where]})
+
+
+def _currency_column_hints(lines: Lines) -> Iterator[Hint]:
+    """Only a hint: exports often have the buyer's currency beside amounts in the shop's own."""
+    for name, column in lines.columns.items():
+        if not 2 < len(column.texts) <= _MOST_CURRENCIES:
+            continue
+        texts = column.texts.filter(~is_among(column.texts, MISSING)).to_pylist()
+        codes = distinct_currencies(texts) if all(map(_names_currency, texts)) else []
+        if len(codes) > 1:
+            yield Hint(
+                "several_currencies",
+                f"{name!r} has several currencies: {quote_names(codes)}. If the money is in those, "
+                f"its sums mean nothing. Keep one, as with where={name}={codes[0]}.",
+                {"column": name, "currencies": codes},
+                change={"where": [f"{name}={codes[0]}"]},
+            )
+
+
+def _names_currency(text: str) -> bool:
+    """Sizes and grades can be letters that are also a currency's sign."""
+    is_symbol = any(unicodedata.category(letter) == "Sc" for letter in text)
+    return is_currency_code(text) or (is_symbol and is_currency_sign(text))
 
 
 def _rises_with_quantity(lines: Lines, price: str, quantity: str) -> bool:
@@ -96,6 +139,8 @@ def _rises_with_quantity(lines: Lines, price: str, quantity: str) -> bool:
 
 
 def money_hints(lines: Lines, options: ReadOptions) -> Iterator[Hint]:
+    if lines.money:
+        yield from _currency_column_hints(lines)
     if options.price_column and not options.quantity_column:
         yield Hint(
             "no_quantity", "There is no quantity_column, so a line's money is its price, once."
@@ -129,9 +174,12 @@ def money_hints(lines: Lines, options: ReadOptions) -> Iterator[Hint]:
         )
 
 
-def _labels(lines: Lines, name: str) -> pa.LargeStringArray:
-    """An item that has no label is labelled by its name."""
-    values = value_by_item(lines, name)
+def _labels(lines: Lines, names: Sequence[str]) -> pa.LargeStringArray:
+    """These columns' values, joined with a space. An item that has none is labelled by its name."""
+    values, *others = (value_by_item(lines, name) for name in names)
+    for further in others:
+        joined = pc.binary_join_element_wise(values, further, pa.scalar(" ", values.type))
+        values = pc.utf8_trim(joined, " ")
     return pc.if_else(pc.equal(values, ""), lines.names, values)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import IO
+from typing import IO, Any
 
 from pydantic import ValidationError
 
@@ -12,8 +12,9 @@ from basketry.building.labels_and_money import LABEL_AND_MONEY_OPTIONS
 from basketry.data.column_names import columns_named
 from basketry.data.conditions import Condition
 from basketry.data.profile import Profile
-from basketry.data.read_options import ReadOptions
+from basketry.data.read_options import ReadOptions, as_list
 from basketry.errors import (
+    AmbiguousFileError,
     BasketryError,
     HeaderOnlyError,
     InvalidParameterError,
@@ -31,29 +32,63 @@ def read_files(
     catalog_columns: Sequence[str],
     base: Source | None,
 ) -> Iterator[Source]:
-    """A source for each file, and for each member of a zip."""
+    """A source for each file, each member of a zip, and each sheet that was asked for."""
     first = base
-    for number, (filename, file) in enumerate(files, 1):
-        for member, content in members(file, limits):
-            is_one_of_several = bool(base or member or len(files) > 1)
-            name = repr(member or filename) if member or filename else f"file {number}"
+    sheets: Sequence[str | None] = as_list(sent.sheet) or [None]
+    for name, content, is_one_of_several in _each_file(files, limits, has_base=bool(base)):
+        for sheet in sheets:
             read = partial(
-                read_lines,
+                _read_sheet,
                 content,
+                sheet,
                 limits=limits,
                 catalog_columns=catalog_columns,
-                is_one_of_several=is_one_of_several,
+                is_one_of_several=is_one_of_several or len(sheets) > 1,
             )
+            part = f"the sheet {sheet!r} of {name}" if len(sheets) > 1 else name
             try:
-                with name_in_errors(name if is_one_of_several else ""):
+                with name_in_errors(part if is_one_of_several or len(sheets) > 1 else ""):
                     source = _read_like(first, read, sent) if first else read(sent)
             except HeaderOnlyError as header_only:
                 if not first:
                     raise
-                _require_same_header(header_only, name, first.profile)
+                _require_same_header(header_only, part, first.profile)
                 continue
             first = first or source
-            yield source._replace(name=name)
+            if source.profile.format != "excel":
+                yield source._replace(name=name)
+                break
+            yield source._replace(name=part)
+
+
+def _each_file(
+    files: Sequence[tuple[str, IO[bytes]]], limits: ReadLimits, *, has_base: bool
+) -> Iterator[tuple[str, IO[bytes], bool]]:
+    """What messages call it, its content, and whether it is one of several."""
+    for number, (filename, file) in enumerate(files, 1):
+        for member, content in members(file, limits):
+            name = repr(member or filename) if member or filename else f"file {number}"
+            yield name, content, bool(has_base or member or len(files) > 1)
+
+
+def _read_sheet(
+    content: IO[bytes], sheet: str | None, options: ReadOptions, **settings: Any
+) -> Source:
+    """The reader takes one sheet and one label. Its answer, or its question, has them all again."""
+    repeated = {
+        option: names
+        for option in ("sheet", "label_column")
+        if isinstance(names := getattr(options, option), list)
+    }
+    single = {option: names[0] for option, names in repeated.items()} | {"sheet": sheet}
+    try:
+        source = read_lines(content, options.model_copy(update=single), **settings)
+    except AmbiguousFileError as question:
+        for choice in question.extra.get("choices", ()):
+            choice |= repeated
+        raise
+    source.profile.read_as = source.profile.read_as.model_copy(update=repeated)
+    return source
 
 
 @contextmanager

@@ -109,7 +109,7 @@ class Condition(NamedTuple):
         if self.operator.endswith("~"):
             return self._negate_if_asked(_match_pattern(texts, self.value))
         is_equality = self.operator in ("=", "!=")
-        pairs = _comparable_pairs(texts, self.value, order, mark)
+        pairs = _comparable_pairs(texts, self.value, order, mark, is_money=not is_equality)
         if not pairs and not is_equality:
             raise InvalidParameterError(
                 f"where compares {self.column!r} with {self.value!r} by size, which needs a "
@@ -180,7 +180,7 @@ def _has_offset(value: str) -> bool:
 
 
 def _comparable_pairs(
-    texts: pa.Array, value: str, order: DateOrder | None, mark: ColumnMark | None
+    texts: pa.Array, value: str, order: DateOrder | None, mark: ColumnMark | None, *, is_money: bool
 ) -> _Pairs:
     """Each plausible reading of the texts, beside each of the value."""
     value_array = as_text_array([value])
@@ -195,7 +195,7 @@ def _comparable_pairs(
     return [
         (values, bound)
         for bound in _possible_numbers(value)
-        for values in parse_numbers(texts, mark)
+        for values in parse_numbers(texts, mark, is_money=is_money)
     ]
 
 

@@ -50,6 +50,19 @@ _LAYOUT_OF_OPTION: dict[str, Layout] = {
 RowCount = Annotated[int, Field(ge=0, le=10**9)]
 
 
+def as_list(names: str | list[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else names or []
+
+
+def one_or_several(names: str | list[str] | None) -> str | list[str] | None:
+    """An option that can be repeated, but seldom is, stays a single value when it has one."""
+    distinct = list(dict.fromkeys(as_list(names)))
+    return distinct if len(distinct) > 1 else next(iter(distinct), None)
+
+
+OneOrSeveralNames = Annotated[Name | list[Name] | None, AfterValidator(one_or_several)]
+
+
 class ReadOptions(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
@@ -75,8 +88,9 @@ class ReadOptions(BaseModel):
     """Whether copies of the header are left out, as in files that were joined. Found by default."""
     row_names: bool | None = None
     """Whether the header has no cell above the first column, as R writes it. Found by default."""
-    sheet: Name | None = None
-    """The sheet of a workbook, by name or by position from 1."""
+    sheet: OneOrSeveralNames = None
+    """The sheet of a workbook, by name or by position from 1. Repeatable: sheets are then read as
+    several files are."""
     transaction_column: Names = []
     """For `long`: the column that tells transactions apart. Repeat it where several columns do so
     together, such as a customer and a date."""
@@ -138,8 +152,8 @@ class ReadOptions(BaseModel):
     Found from the file by default."""
     weight_column: Name | None = None
     """A whole number: the transaction counts that many times."""
-    label_column: Name | None = None
-    """An item's commonest value here is its label."""
+    label_column: OneOrSeveralNames = None
+    """An item's commonest value here is its label. Repeatable: values are joined with a space."""
     value_column: Name | None = None
     """A line's money. Never guessed."""
     price_column: Name | None = None

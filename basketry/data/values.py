@@ -4,6 +4,7 @@
 so a function here returns the readings that are left: one array, or two.
 """
 
+import re
 from contextlib import suppress
 from typing import Any, Literal, TypeAlias, TypeVar
 
@@ -13,6 +14,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from basketry.arrays import Flags, Floats
+from basketry.data.amounts import split_amounts
+from basketry.data.currencies import has_no_cents
+from basketry.data.languages import MONTHS, in_english
 
 ColumnKind = Literal["text", "number", "date"]
 DateOrder = Literal["day_first", "month_first"]
@@ -23,7 +27,7 @@ Datetimes: TypeAlias = NDArray[np.datetime64]
 _Values = TypeVar("_Values", bound=NDArray[Any])
 
 MISSING = frozenset(["", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"])
-MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+MONTH = f"(?:{'|'.join(MONTHS)})"
 # Leading zeros make a code, and a float would round a long one.
 CODE_OF_DIGITS = r"0\d+|\d{16,}"
 DATE_ORDER_ADVICE = "Give the data set date_order=day_first or date_order=month_first"
@@ -33,11 +37,15 @@ NO_DATE = np.datetime64("1900-01-01", "s")
 # G and D stand for the marks of groups and of decimals.
 _NUMBER = r"^[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:G\d{2,3})*G\d{3})(?:D\d*)?|D\d+)(?:[eE][-+]?\d+)?$"
 _THREE_DIGITS_AFTER_MARK = r"^\D*[1-9]\d{0,2}[.,]\d{3}(?:\D|$)"
-_SYMBOLS_AND_SPACES = "[$€£¥₹%' \xa0\u2009\u2019\u202f]|EUR|USD|GBP|CHF"
 _DATE_AND_TIME = (
-    r"^(?P<date>.*?)(?:[t, ]*(?P<time>\d\d?:\d\d(?::\d\d)?)(?:[.,]\d+)? ?(?P<half>[ap]m)?"
-    r" ?(?:z|utc|[-+]\d\d(?::?\d\d)?)?)?$"
+    r"^(?P<date>.*?)(?:(?:t|[-, ]*)(?P<time>\d\d?:\d\d(?::\d\d)?)(?:[.,]\d+)?"
+    r"\pZ?(?:(?P<half>[ap])\.?\pZ?m\.?)?"
+    r" ?(?:z|[a-z]{3,5})? ?(?:[-+]\d\d?(?::?\d\d)?)?(?: \([a-z ]+\))?(?P<year> \d{4})?)?$"
 )
+# Spreadsheets count days from here, and these numbers are the days from 1982 to 2064.
+_SERIAL_EPOCH = np.datetime64("1899-12-30", "s")
+_SERIAL_DATE = r"^[345]\d{4}(?:[.,]\d+)?$"
+_SECONDS_IN_DAY = 86_400
 # `%Y` would also take two digits, so the forms with `%y` come first.
 _UNAMBIGUOUS_FORMATS = ("y%Y-%m-%d", "y%Y-%b-%d", "%d-%b-%y", "%d-%b-%Y", "%b-%d-%y", "%b-%d-%Y")
 _FORMATS_BY_ORDER = {"day_first": ("%d-%m-%y", "%d-%m-%Y"), "month_first": ("%m-%d-%y", "%m-%d-%Y")}
@@ -65,15 +73,18 @@ def column_kind(texts: pa.Array) -> ColumnKind:
     return "text" if np.isnat(parse_datetimes(texts)[0]).any() else "date"
 
 
-def parse_numbers(texts: pa.Array, mark: ColumnMark | None = None) -> list[Floats]:
+def parse_numbers(
+    texts: pa.Array, mark: ColumnMark | None = None, *, is_money: bool = False
+) -> list[Floats]:
     """The texts' values, or NaN: once, or twice if `1,234` may hold either kind of comma.
 
-    `mark` is for the texts that could have either. Without it, the other texts decide.
+    `mark` is for the texts that could have either. Without it, the other texts decide. With
+    `is_money`, `RM12` is an amount and not a code.
     """
     filled = pc.if_else(pc.equal(texts, ""), None, texts)
     if not pc.ascii_is_decimal(filled).false_count:
         return [np.asarray(filled.cast(pa.float64()))]
-    with_point, with_comma = _parse_with_each_mark(texts)
+    with_point, with_comma = _parse_with_each_mark(texts, is_money=is_money)
     if mark is None:
         return _plausible_readings(with_point, with_comma)
     readings = _fill_from_each_other(with_point, with_comma)
@@ -87,11 +98,24 @@ def detect_decimal_mark(texts: pa.Array) -> DecimalMark | None:
     return None if better is None else marks[better]
 
 
+def decimal_mark_by_currency(texts: pa.Array) -> DecimalMark | None:
+    """The mark under which `Rp 3.000` is three thousand, if the currency has no cents."""
+    signs = split_amounts(texts, is_money=True).currency_signs
+    if not signs or not all(map(has_no_cents, signs)):
+        return None
+    doubtful = texts.filter(are_ambiguous_numbers(texts))
+    if not pc.match_substring_regex(doubtful, r"\d,\d").false_count:
+        return "point"
+    # `¥` is the yuan's sign too, and `¥12.500` may be twelve and a half.
+    has_points = not pc.match_substring_regex(doubtful, r"^[^¥￥]*\d\.\d").false_count
+    return "comma" if has_points else None
+
+
 def are_ambiguous_numbers(texts: pa.Array) -> Flags:
     """Which texts, like `1,234`, are one number with a decimal point and another with a comma."""
     # Every file's texts pass through here, so the cheapest tests come first.
     lengths = np.asarray(pc.binary_length(texts))
-    doubtful: Flags = (lengths >= 5) & (lengths <= 18) & ~np.asarray(pc.ascii_is_decimal(texts))
+    doubtful: Flags = (lengths >= 5) & (lengths <= 24) & ~np.asarray(pc.ascii_is_decimal(texts))
     if doubtful.any():
         matches = pc.match_substring_regex(texts.filter(doubtful), _THREE_DIGITS_AFTER_MARK)
         doubtful[doubtful] = np.asarray(matches)
@@ -105,17 +129,19 @@ def rewrite_unambiguously(texts: pa.Array, chosen: Flags, mark: ColumnMark) -> p
     """The chosen doubtful numbers, rewritten as `1234` or `1.2340` to read alike with any mark."""
     if not chosen.any():
         return texts
-    values = parse_numbers(texts.filter(chosen), mark)[0]
-    plain = [f"{value:.4f}".removesuffix(".0000") for value in values]
+    doubtful = texts.filter(chosen)
+    values = np.abs(parse_numbers(doubtful, mark, is_money=True)[0])
+    # The sign and the currency stay.
+    plain = [
+        re.sub(r"\d+[.,]\d{3}(?:[.,]-+)?", f"{value:.4f}".removesuffix(".0000"), text)
+        for text, value in zip(doubtful.to_pylist(), values, strict=True)
+    ]
     return pc.replace_with_mask(texts, pa.array(chosen), pa.array(plain, texts.type))
 
 
-def _parse_with_each_mark(texts: pa.Array) -> list[Floats]:
+def _parse_with_each_mark(texts: pa.Array, *, is_money: bool = True) -> list[Floats]:
     """The texts' values with a decimal point, and with a decimal comma."""
-    bare = pc.replace_substring(
-        pc.replace_substring_regex(texts, _SYMBOLS_AND_SPACES, ""), "\u2212", "-"
-    )
-    bare = pc.replace_substring_regex(bare, r"^\((.+)\)$|^(.+)-$", r"-\1\2")
+    bare = split_amounts(texts, is_money=is_money).numbers
     readings = []
     for group, decimal in (",.", ".,"):
         pattern = _NUMBER.replace("G", f"[{group}]").replace("D", f"[{decimal}]")
@@ -137,7 +163,8 @@ def detect_date_order(texts: pa.Array) -> DateOrder | None:
 def parse_datetimes(texts: pa.Array, order: DateOrder | None = None) -> list[Datetimes]:
     """The texts as `datetime64[s]`, or NaT: once, or twice if day and month may be either way.
 
-    An `order` is obeyed. A moment is what the text's own clock showed, whatever its offset.
+    An `order` is obeyed. A moment is what the text's own clock showed, whatever its offset. A
+    spreadsheet's serial number is a date here, although `column_kind` calls it a number.
     """
     # Most exports write ISO dates, which Arrow reads twenty times as fast by itself.
     with suppress(pa.ArrowInvalid):
@@ -151,16 +178,20 @@ def parse_datetimes(texts: pa.Array, order: DateOrder | None = None) -> list[Dat
         )
         return [np.concatenate([np.asarray(each) for each in read])]
     parts = pc.extract_regex(pc.ascii_lower(texts).cast(pa.string()), _DATE_AND_TIME)
-    dates, times, am_or_pm = parts.flatten()
+    dates, times, half, late_years = parts.flatten()
+    dates = pc.binary_join_element_wise(dates, late_years, "")
+    am_or_pm = pc.if_else(pc.equal(half, ""), "", pc.binary_join_element_wise(half, "m", ""))
     times = pc.dictionary_encode(pc.binary_join_element_wise(times, am_or_pm, "").fill_null(""))
     since_midnight = _parse_formats(times.dictionary, _TIMES) - NO_DATE
     since_midnight[np.asarray(pc.equal(times.dictionary, ""))] = np.timedelta64(0, "s")
 
     dates = pc.dictionary_encode(dates.fill_null("?"))
     dashed = _with_dashes(dates.dictionary)
+    serials = _parse_serial_dates(dates.dictionary)
     readings = []
     for formats in [_FORMATS_BY_ORDER[order]] if order else _FORMATS_BY_ORDER.values():
         days = _parse_formats(dashed, (*_UNAMBIGUOUS_FORMATS, *formats))
+        days = np.where(np.isnat(serials), days, serials)
         days[np.asarray(pc.equal(dates.dictionary, ""))] = NO_DATE
         values = days[np.asarray(dates.indices)] + since_midnight[np.asarray(times.indices)]
         values[np.asarray(pc.equal(texts, ""))] = np.datetime64("NaT", "s")
@@ -170,15 +201,25 @@ def parse_datetimes(texts: pa.Array, order: DateOrder | None = None) -> list[Dat
 
 def _with_dashes(dates: pa.Array) -> pa.Array:
     """Dates with dashes between their parts, and a `y` before a leading year."""
+    dates = pc.replace_substring_regex(pc.utf8_lower(dates), r"(\d)(?:st|nd|rd|th|er|º)", r"\1")
+    dates = in_english(dates)
     for pattern, replacement in (
-        (f"({MONTH})[a-z]*", r"\1"),
-        (r"日$", ""),
+        (f"({MONTH})[a-z]*", r" \1 "),
+        (r"^ +|[日. ]+$", ""),
         (r"[-/., 年月]+", "-"),
         (r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3"),
         (r"^(\d{4}-)", r"y\1"),
     ):
         dates = pc.replace_substring_regex(dates, pattern, replacement)
     return dates
+
+
+def _parse_serial_dates(texts: pa.Array) -> Datetimes:
+    serials = pc.if_else(pc.match_substring_regex(texts, _SERIAL_DATE), texts, None)
+    days = pc.replace_substring(serials, ",", ".").cast(pa.float64())
+    seconds = pc.round(pc.multiply(days, _SECONDS_IN_DAY)).cast(pa.int64()).cast(pa.duration("s"))
+    moments: Datetimes = _SERIAL_EPOCH + np.asarray(seconds)
+    return moments
 
 
 def _parse_formats(texts: pa.Array, formats: tuple[str, ...]) -> Datetimes:

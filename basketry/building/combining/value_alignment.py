@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -24,6 +25,7 @@ from basketry.data.values import (
     detect_date_order,
     is_among,
     parse_datetimes,
+    parse_numbers,
     rewrite_unambiguously,
 )
 from basketry.errors import MismatchedFilesError
@@ -31,7 +33,7 @@ from basketry.reading.files import Source
 from basketry.reading.tables.numbers_and_dates import ask_date_order
 
 # With three zeros, `101.000` may be thousands.
-_WHOLE_FLOAT = r"^(-?\d+)[.,](?:0|00|0000+)$"
+WHOLE_FLOAT = r"^(-?\d+)[.,](?:0|00|0000+)$"
 _DECIMAL = r"^-?\d+[.,]\d+$"
 _QUICK_SAMPLE = 32
 
@@ -88,7 +90,7 @@ def _align_whole_numbers(parts: list[pa.Array]) -> list[pa.Array]:
     def are_floats(texts: pa.Array) -> bool:
         return all(
             len(some := _drop_missing(each))
-            and not pc.match_substring_regex(some, _WHOLE_FLOAT).false_count
+            and not pc.match_substring_regex(some, WHOLE_FLOAT).false_count
             for each in (texts[:_QUICK_SAMPLE], texts)
         )
 
@@ -101,7 +103,7 @@ def _align_whole_numbers(parts: list[pa.Array]) -> list[pa.Array]:
     has_decimals = any(pc.match_substring_regex(texts, _DECIMAL).true_count for texts in others)
     if has_decimals or not any(map(len, others)):
         return parts
-    return [pc.replace_substring_regex(texts, _WHOLE_FLOAT, r"\1") for texts in parts]
+    return [pc.replace_substring_regex(texts, WHOLE_FLOAT, r"\1") for texts in parts]
 
 
 def _align_decimal_marks(columns: list[Column], *, are_names: bool) -> list[Column]:
@@ -109,9 +111,7 @@ def _align_decimal_marks(columns: list[Column], *, are_names: bool) -> list[Colu
     marks = [column.decimal_mark for column in columns if column.decimal_mark]
     if len(set(marks)) <= 1:
         return [replace(column, decimal_mark=marks[0]) for column in columns] if marks else columns
-    if are_names or any(
-        column_kind(each.texts) != "number" for each in columns if each.decimal_mark
-    ):
+    if are_names or not all(_are_amounts(each.texts) for each in columns if each.decimal_mark):
         return [replace(column, decimal_mark="unknown") for column in columns]
     common: ColumnMark = "unknown" if "unknown" in marks else marks[0]
 
@@ -122,6 +122,10 @@ def _align_decimal_marks(columns: list[Column], *, are_names: bool) -> list[Colu
         return replace(column.with_texts(texts), decimal_mark=common)
 
     return [rewrite(column) for column in columns]
+
+
+def _are_amounts(texts: pa.Array) -> bool:
+    return not np.isnan(parse_numbers(_drop_missing(texts), is_money=True)[0]).any()
 
 
 def _align_dates(

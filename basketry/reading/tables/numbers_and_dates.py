@@ -16,6 +16,7 @@ from basketry.data.values import (
     DateOrder,
     DecimalMark,
     are_ambiguous_numbers,
+    decimal_mark_by_currency,
     detect_decimal_mark,
     parse_datetimes,
     parse_numbers,
@@ -45,7 +46,10 @@ def find_decimal_mark(
     if typed[doubtful].all():
         return texts, "point"
     mark: ColumnMark = (
-        detect_decimal_mark(texts.filter(~typed)) or reading.options.decimal_mark or "unknown"
+        detect_decimal_mark(texts.filter(~typed))
+        or reading.options.decimal_mark
+        or decimal_mark_by_currency(texts.filter(~typed))
+        or "unknown"
     )
     return rewrite_unambiguously(texts, typed & doubtful, "point"), mark
 
@@ -74,7 +78,7 @@ def ask_decimal_mark(doubt: str, texts: pa.Array, sent: ReadOptions) -> Ambiguou
     """`doubt` says where one of these texts stands."""
     examples = texts.filter(are_ambiguous_numbers(texts))[:_MOST_EXAMPLES]
     meanings = {
-        mark: [f"{value:g}" for value in parse_numbers(examples, mark)[0]]
+        mark: [f"{value:g}" for value in parse_numbers(examples, mark, is_money=True)[0]]
         for mark in get_args(DecimalMark)
     }
     detail = (
