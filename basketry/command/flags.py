@@ -50,11 +50,13 @@ def in_flags_words(sentence: str, fields: Fields) -> str:
     def reword(match: re.Match[str]) -> str:
         name, value = match["name"], match["value"]
         # Alone, a name such as `level` or `where` may be an ordinary word.
-        if name not in fields or not (value or "_" in name):
+        is_heading = sentence.startswith(f"{name}:") and match.start() == 0
+        if name not in fields or not (value or "_" in name or is_heading):
             return match[0]
         if value in ("true", "false") and _is_switch(fields[name]):
             return _with_value(name, value == "true")
-        return f"{flag_name(name)} {value}" if value else flag_name(name)
+        # The value is quoted, since a shell would take the `>` in a filter for a redirection.
+        return _with_value(name, value) if value else flag_name(name)
 
     reworded = _NAME_OR_TEXT.sub(reword, sentence)
     return _SEND_A_FLAG.sub(lambda match: "Use" if match[1] == "S" else "use", reworded)

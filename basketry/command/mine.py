@@ -41,7 +41,9 @@ def main(words: Sequence[str]) -> None:
     except OSError as error:
         sys.exit(printable(f"basketry: {error}"))
     except KeyboardInterrupt:
-        sys.exit(128 + signal.SIGINT)
+        # An ordinary exit would wait for any thread that is in the middle of a long step.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGINT)
 
 
 def _mine(given: Given) -> None:
@@ -136,13 +138,13 @@ def _say(line: str) -> None:
 
 def _print_hints(hints: Iterable[Hint], given: Given) -> None:
     for hint in hints:
-        for line in _advice_lines(f"Hint: {hint}", hint.change, given):
+        for line in _advice_lines("Hint", hint.sentence, hint.change, given):
             _say(line)
 
 
-def _advice_lines(sentence: str, change: Given | None, given: Given) -> list[str]:
+def _advice_lines(label: str, sentence: str, change: Given | None, given: Given) -> list[str]:
     """The sentence, and then the exact flags unless it has them."""
-    text = in_flags_words(sentence, arguments.FIELDS)
+    text = f"{label}: {in_flags_words(sentence, arguments.FIELDS)}"
     if not change or change.keys() - arguments.FIELDS.keys():
         return [text]
     flags = flags_to_add(change, given)
@@ -151,7 +153,7 @@ def _advice_lines(sentence: str, change: Given | None, given: Given) -> list[str
 
 def _error_lines(error: BasketryError, given: Given) -> list[str]:
     if not error.choices:
-        return _advice_lines(f"basketry: {error.detail}", error.change, given)
+        return _advice_lines("basketry", error.detail, error.change, given)
     # The message ends with some of the choices, and all of them follow.
     doubt = error.detail.rsplit(" Send ", 1)[0]
     lines = [f"basketry: {in_flags_words(doubt, arguments.FIELDS)}", "Add one of these:"]

@@ -46,6 +46,8 @@ def test_a_misspelt_flag_gets_a_suggestion(capsys):
         ("If it is data, send header=false.", "If it is data, use --no-header."),
         ("The file's 'item_column' is min_count.", "The file's 'item_column' is --min-count."),
         ("where=item_column=0.5 keeps no row.", "--where item_column=0.5 keeps no row."),
+        ("Select where=Day>2024-01-31.", "Select --where 'Day>2024-01-31'."),
+        ("limit: It has a limit.", "--limit: It has a limit."),
         ("No level is where it was.", None),
         ("in/top_rules.csv and top_rules.csv cannot be opened.", None),
     ],

@@ -5,8 +5,11 @@ import io
 import json
 import logging
 import shlex
+import signal
 import subprocess
 import sys
+from functools import partial
+from subprocess import PIPE
 from typing import NamedTuple
 
 import pytest
@@ -170,6 +173,20 @@ def test_it_reads_a_pipe_and_ends_quietly_when_its_reader_does():
     ended = subprocess.run(command, input=BASKETS.read_bytes(), capture_output=True, check=True)
     assert ended.stdout.startswith(b"antecedent,consequent,")
     assert b"Error" not in ended.stderr
+
+
+def test_ctrl_c_ends_it_quietly():
+    # Tests that a shell runs in the background start with the signal ignored.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        [*PROGRAM, "mine", "-"], stdin=PIPE, stderr=PIPE, preexec_fn=heed
+    ) as process:
+        # More than a pipe holds, so the command is reading by the time that this returns.
+        process.stdin.write(b"tea,jam\n" * 100_000)
+        process.stdin.flush()
+        process.send_signal(signal.SIGINT)
+        assert process.communicate() == (None, b"")
+    assert process.returncode == -signal.SIGINT
 
 
 @pytest.mark.parametrize(("argument", "also_unused"), [(BASKETS, []), ("--help", ["numba"])])
