@@ -57,16 +57,27 @@ def _ready_dataset(store: TheStore, owner: Owner, dataset_id: DatasetId) -> Data
 ReadyDataset = Annotated[Dataset, Depends(_ready_dataset)]
 
 
-def find_table(store: Store, job: Job, route: str) -> StoredTable | None:
-    """The table that a job has behind a route such as `rules`, if it has one."""
+def _table_behind(store: Store, job: Job, route: str) -> StoredTable | None:
     for kind, chunk_rows in job.tables.items():
         if TABLES[kind].route == route:
             return StoredTable(RedisResult(store, job), job.id, kind, chunk_rows)
     return None
 
 
+def find_table(store: Store, job: Job, route: str) -> StoredTable | None:
+    """The table behind a route such as `rules`, if the job has one that other work can use."""
+    table = _table_behind(store, job, route)
+    return None if table is None or table.declaration.only_describes else table
+
+
 def required_table(store: Store, job: Job, route: str) -> StoredTable:
-    if (table := find_table(store, job, route)) is not None:
+    """For work on a job's rows, such as comparing them or recommending from them."""
+    kinds()[job.kind].require_usable_rows()
+    return table_to_show(store, job, route)
+
+
+def table_to_show(store: Store, job: Job, route: str) -> StoredTable:
+    if (table := _table_behind(store, job, route)) is not None:
         return table
     if route in kinds()[job.kind].tables:
         raise ResultNotAvailableError(

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from basketry.errors import InvalidParameterError
@@ -20,7 +21,11 @@ MASK = pa.uint64()
 """A SET as a bit mask, for a table with few names: code `c` is bit `c`."""
 MASK_SUFFIX = "_masks"
 """Added to the name of a column of sets, this reads it as masks."""
-SEGMENT = pa.uint32()
+TEXT = pa.uint64()
+"""A code for a cell of text, which the table's `texts` looks up."""
+ORDERED_TEXT = pa.uint32()
+"""Likewise, where the codes are in the order that the texts sort in."""
+SEGMENT = ORDERED_TEXT
 """A position in the table's `segments`."""
 COUNT = pa.int32()
 NUMBER = pa.float64()
@@ -29,6 +34,8 @@ FLAG = pa.bool_()
 SIDES = ("antecedent", "consequent")
 COUNTS = ("count", "antecedent_count", "consequent_count")
 OTHER = "other_"
+NESTED_PREFIX = "columns."
+"""Starts the name of a column of the data set. JSON has these within the member `columns`."""
 _MAX_CHOICES_LISTED = 60
 
 
@@ -39,6 +46,9 @@ class StoredColumn(NamedTuple):
     """For an optional column: when rows have it."""
     bound_type: Any = Number
     """The type of its `min_` and `max_` parameters."""
+    measure: str = ""
+    """The name by which the parameter `measures` asks for it."""
+    is_shown_by_default: bool = True
 
     @property
     def is_optional(self) -> bool:
@@ -90,6 +100,14 @@ class Expression(NamedTuple):
     """The stored columns that it is computed from."""
     compute: Callable[[pa.RecordBatch], NumberArray]
     type: pa.DataType = NUMBER
+    texts: Callable[[NumberArray], pa.Array] | None = None
+    """For a column of text, whose values are codes: what some codes stand for."""
+
+    def distinct_texts(self, batch: pa.RecordBatch) -> tuple[pa.Array, NumberArray]:
+        """The texts of a batch's distinct codes, and which of them each row has."""
+        assert self.texts
+        codes = pc.dictionary_encode(self.compute(batch))
+        return self.texts(codes.dictionary.to_numpy()), codes.indices.to_numpy()
 
 
 def labels_of(sets: str) -> str:

@@ -11,12 +11,12 @@ from basketry.errors import UnknownItemError
 from basketry.kernels.sets import sum_item_weights
 from basketry.results.columns import FLAG, SIDES, Expression, NumberArray, unknown_name
 from basketry.results.parameters import parse_rule
-from basketry.results.stored_table import StoredTable
+from basketry.results.table import Table
 from basketry.results.table_columns import TableColumns
 
 
 def filter_expression(
-    table: StoredTable, columns: TableColumns, parameter: str, value: Any
+    table: Table, columns: TableColumns, parameter: str, value: Any
 ) -> Expression:
     """Whether a row passes this field of a query."""
     if parameter.endswith(("contains", "excludes")):
@@ -33,7 +33,7 @@ def filter_expression(
 
 
 def _item_filter(
-    table: StoredTable, columns: TableColumns, parameter: str, names: list[str]
+    table: Table, columns: TableColumns, parameter: str, names: list[str]
 ) -> Expression:
     side = parameter.removesuffix("_contains")
     sets = (side,) if side in columns.sets else columns.sets
@@ -43,12 +43,13 @@ def _item_filter(
     required = 0 if parameter == "excludes" else len(set(codes))
 
     def compute(batch: pa.RecordBatch) -> NumberArray:
-        return np.equal(sum_item_weights([batch[name] for name in sets], is_named), required)
+        items = [batch[side]] if side in sets else columns.distinct_items(batch)
+        return np.equal(sum_item_weights(items, is_named), required)
 
     return Expression(sets, compute, FLAG)
 
 
-def _rule_filter(table: StoredTable, rules: list[tuple[list[str], list[str]]]) -> Expression:
+def _rule_filter(table: Table, rules: list[tuple[list[str], list[str]]]) -> Expression:
     """Matches rules by a hash: the sum of a random number for each item and side.
 
     Two different rules collide with a probability of 1 in 2**64.
@@ -68,7 +69,7 @@ def _rule_filter(table: StoredTable, rules: list[tuple[list[str], list[str]]]) -
     return Expression(SIDES, compute, FLAG)
 
 
-def _item_codes(table: StoredTable, parameter: str, names: list[str]) -> list[int]:
+def _item_codes(table: Table, parameter: str, names: list[str]) -> list[int]:
     """Positions in the table's names, followed by the data set's other items."""
     known = table.names
     codes = NameIndex(known, exact=table.has_exact_names).find(names)
@@ -82,7 +83,7 @@ def _item_codes(table: StoredTable, parameter: str, names: list[str]) -> list[in
     return codes
 
 
-def _segment_codes(table: StoredTable, names: list[str]) -> list[int]:
+def _segment_codes(table: Table, names: list[str]) -> list[int]:
     codes = NameIndex(pa.array(table.segments, pa.large_string()), exact=False).find(names)
     if -1 in codes:
         raise unknown_name("segment", names[codes.index(-1)], table.segments)

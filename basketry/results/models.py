@@ -30,17 +30,20 @@ class Page(Documented, Generic[_Row]):
 
 class _RowWithFurtherMembers(Documented):
     """Further members are the `measures` asked for and, in a comparison, each measure again as
-    `other_…`, and `confidence_change`. An infinite or undefined one is null."""
+    `other_…`, and `confidence_change`. An infinite or undefined one is null. With
+    `columns`, they are also lists such as `antecedent_COLUMN`."""
 
     model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, float | None]
+    __pydantic_extra__: dict[str, float | list[str] | None]
 
 
 @cache
 def row_model(tables: tuple[TableDeclaration, ...]) -> type[Documented]:
     """For the tables behind one route. The model for `/rules` is called Rule."""
     documented = {table.title: _documented_columns(table) for table in tables}
-    columns = {name: each for of_table in documented.values() for name, each in of_table.items()}
+    columns: dict[str, StoredColumn] = {}
+    for of_table in documented.values():
+        columns |= {name: each for name, each in of_table.items() if name not in columns}
     members: dict[str, Any] = {}
     for name, column in columns.items():
         titles = [title for title in documented if name in documented[title]]

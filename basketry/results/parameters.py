@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
-from basketry.fields import AS_WRITTEN, Count, Documented, ItemName
+from basketry.fields import AS_WRITTEN, Count, Documented, ItemName, Name
 from basketry.results.measures import EXTRA_MEASURES
 
 DEFAULT_PAGE_ROWS = 100
@@ -32,17 +32,23 @@ def _validate_rule(rule: str) -> str:
     return rule
 
 
-_CommaSeparated = Annotated[list[str], AfterValidator(_split_at_commas)]
+ColumnNames = Annotated[list[Name], Field(max_length=100)]
+CommaSeparated = Annotated[list[str], AfterValidator(_split_at_commas)]
 NonNegativeInt = Annotated[int, Field(ge=0, le=2**31 - 1)]
 Share = Annotated[float, Field(ge=0, le=1), AS_WRITTEN]
 
 
-class RowQuery(Documented):
+class SortedQuery(Documented):
     model_config = ConfigDict(extra="forbid")
 
-    sort: _CommaSeparated = []
+    sort: CommaSeparated = []
     """Columns to sort by, separated by commas; `-` before one sorts descending, as in `-lift` or
     `-length,count`. Ties keep the default order."""
+
+
+class RowQuery(SortedQuery):
+    """For rows that are made of items."""
+
     contains: list[ItemName] = []
     """Keep the rows that hold all of these items (a rule, on either side). Repeatable."""
     excludes: list[ItemName] = []
@@ -59,7 +65,7 @@ class RowQuery(Documented):
 class TwoSidedQuery(RowQuery):
     """For rows that have an antecedent and a consequent."""
 
-    measures: _CommaSeparated = Field(
+    measures: CommaSeparated = Field(
         [],
         description="Further measures to show, separated by commas: "
         f"{', '.join(f'`{name}`' for name in EXTRA_MEASURES)}, or `all`.",
@@ -72,6 +78,14 @@ class TwoSidedQuery(RowQuery):
         list[Annotated[str, AfterValidator(_validate_rule)]], Field(max_length=1000)
     ] = []
     """Keep just these rules, each as the JSON of its two sides: `[["jam"],["tea"]]`. Repeatable."""
+
+
+class SideColumns(Documented):
+    """For the pages and downloads of rows that have two sides."""
+
+    columns: ColumnNames = []
+    """Show this column of the data set, such as a category, for each item of each side: as
+    `antecedent_COLUMN` and `consequent_COLUMN`. Repeatable."""
 
 
 class Paging(Documented):
@@ -88,4 +102,5 @@ class DownloadOptions(Documented):
     limit: Count | None = None
     """Only the first so many rows, in the sort's order."""
     readable: bool = False
-    """For xlsx: lead with the labels, join items with `+`, and head the columns in plain words."""
+    """For csv and xlsx: lead with the labels, join items with `+`, and head the columns in plain
+    words."""

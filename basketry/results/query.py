@@ -10,16 +10,16 @@ from basketry.results.parameters import (
     DownloadOptions,
     NonNegativeInt,
     Paging,
-    RowQuery,
+    SideColumns,
     TwoSidedQuery,
 )
 from basketry.results.tables import TableDeclaration, tables_behind
 
 
 class QueryModels(NamedTuple):
-    rows: type[RowQuery]
-    page: type[RowQuery]
-    download: type[RowQuery]
+    rows: type[Any]
+    page: type[Any]
+    download: type[Any]
 
 
 @cache
@@ -28,8 +28,9 @@ def query_models(tables: tuple[TableDeclaration, ...]) -> QueryModels:
     # Python wants a subclass before its base.
     bases = sorted(dict.fromkeys(table.query for table in tables), key=lambda b: -len(b.__mro__))
     rows = _subclass("RouteQuery", *bases, **_bound_fields(tables))
-    page = _subclass("PageQuery", rows, Paging)
-    return QueryModels(rows, page, _subclass("DownloadQuery", rows, DownloadOptions))
+    shown = (rows, SideColumns) if issubclass(rows, TwoSidedQuery) else (rows,)
+    page = _subclass("PageQuery", *shown, Paging)
+    return QueryModels(rows, page, _subclass("DownloadQuery", *shown, DownloadOptions))
 
 
 def _subclass(name: str, *bases: Any, **fields: Any) -> Any:
@@ -43,7 +44,8 @@ def _bound_fields(tables: tuple[TableDeclaration, ...]) -> dict[str, Any]:
     """
     numbers = {table.title: _bound_types(table) for table in tables}
     types = {name: type for of_table in numbers.values() for name, type in of_table.items()}
-    del types["length"]  # RowQuery has its bounds already.
+    if "min_length" in tables[0].query.model_fields:
+        del types["length"]
     fields = {}
     for name, type in types.items():
         titles = [title for title in numbers if name in numbers[title]]

@@ -10,8 +10,9 @@ from pydantic import BaseModel
 
 from basketry.arrays import narrowed
 from basketry.cancellation import stop_if_abandoned
-from basketry.results.columns import MASK, MASK_SUFFIX, Totals
+from basketry.results.columns import MASK, MASK_SUFFIX, NumberArray, Totals
 from basketry.results.storage import ResultReader, ResultWriter
+from basketry.results.table import Table
 from basketry.results.tables import TABLES, TableName
 
 
@@ -79,8 +80,10 @@ def put_table(
     return rows
 
 
-class StoredTable:
+class StoredTable(Table):
     """A finished result, read only in the columns that are needed. Making one reads nothing."""
+
+    reads_masks = True
 
     def __init__(
         self, reader: ResultReader, job_id: str, kind: TableName, chunk_rows: Sequence[int]
@@ -100,28 +103,28 @@ class StoredTable:
 
     @cached_property
     def columns(self) -> list[str]:
-        """The stored columns that this table has."""
         return self.declaration.stored_columns(self._metadata[1].optional)
-
-    @property
-    def transactions(self) -> int:
-        return self._metadata[1].transactions
 
     @property
     def other_transactions(self) -> int | None:
         """In a comparison, the size of the other side. With segments, each row has its own."""
         return self._metadata[1].other_transactions
 
-    @property
+    @cached_property
     def totals(self) -> Totals:
-        return Totals(self.transactions, self.other_transactions)
+        return Totals(self._metadata[1].transactions, self.other_transactions)
 
     @cached_property
     def segments(self) -> list[str]:
-        """The names of a comparison's segments, in the order that they sort in."""
-        if "segment" not in self.columns:
-            return []
-        return list(self._reader.array(f"{self.kind}/segments").to_pylist())
+        return list(self._segment_names.to_pylist()) if "segment" in self.columns else []
+
+    @cached_property
+    def _segment_names(self) -> pa.LargeStringArray:
+        return self._reader.array(f"{self.kind}/segments")
+
+    def texts(self, column: str, codes: NumberArray) -> pa.Array:
+        """A result's only column of text is `segment`."""
+        return self._segment_names.take(codes)
 
     @cached_property
     def names(self) -> pa.LargeStringArray:
@@ -129,16 +132,13 @@ class StoredTable:
 
     @cached_property
     def labels(self) -> pa.LargeStringArray | None:
-        """A label for each of `names`, if the data set has labels."""
         return self._reader.array("labels") if self._metadata[0].has_labels else None
 
-    @property
+    @cached_property
     def has_exact_names(self) -> bool:
-        """Whether the data set was read with `names=exact`."""
         return self._metadata[0].are_exact
 
     def unused_names(self) -> pa.LargeStringArray:
-        """The data set's other items, so that a rare item is not taken for a misspelt one."""
         return self._reader.array("unused_names")
 
     def unused_labels(self) -> pa.LargeStringArray | None:

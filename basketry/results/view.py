@@ -1,24 +1,31 @@
 """A query, checked against one table and applied to it a chunk at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
+from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
 
 from basketry.arrays import Floats, Int32s, Int64s
+from basketry.data.parameters import Selection
+from basketry.errors import InvalidParameterError
 from basketry.kernels.constants import CHUNK_ROWS
 from basketry.kernels.sets import select_within_quota, sum_item_weights
-from basketry.results.columns import Expression, NumberArray, needed_columns
+from basketry.results.columns import TEXT, Expression, NumberArray, needed_columns
 from basketry.results.filters import filter_expression
-from basketry.results.parameters import DownloadOptions, Paging, RowQuery
+from basketry.results.page_size import rows_that_fit
+from basketry.results.parameters import DownloadOptions, Paging, SideColumns, SortedQuery
+from basketry.results.shown_columns import ShownColumns
 from basketry.results.sorting import ROWS_PER_SAMPLE, external_sort, ranks_after
-from basketry.results.stored_table import StoredTable
+from basketry.results.table import Table
 from basketry.results.table_columns import TableColumns
 
 # A query may also have these fields, which its route deals with.
 _ROUTE_FIELDS = {*Paging.model_fields, *DownloadOptions.model_fields}
+# And these, which decide what a table of items or transactions holds.
+_TABLE_FIELDS = {*Selection.model_fields, "columns", "search", "show_items"}
 _ROW = "row"
 _ROWS_PER_LEADING_ROW = 32
 
@@ -26,14 +33,23 @@ _ROWS_PER_LEADING_ROW = 32
 class View:
     """The rows that a query keeps, or the first `limit` of them.
 
-    The constructor validates the query against the table.
+    The constructor validates the query against the table. A query on rules that has `columns` needs
+    their values as `item_columns`, which `basketry.jobs.views.job_view` finds.
     """
 
-    def __init__(self, table: StoredTable, query: RowQuery, limit: int | None = None) -> None:
+    def __init__(
+        self,
+        table: Table,
+        query: SortedQuery,
+        limit: int | None = None,
+        item_columns: Mapping[str, pa.LargeStringArray] | None = None,
+    ) -> None:
+        if isinstance(query, SideColumns) and query.columns and not item_columns:
+            raise ValueError("The query has columns, but their values were not given.")
         fields = query.model_dump(
-            include=query.model_fields_set - _ROUTE_FIELDS, exclude_defaults=True
+            include=query.model_fields_set - _ROUTE_FIELDS - _TABLE_FIELDS, exclude_defaults=True
         )
-        self.table = table
+        self.table, self.limit, self._item_columns = table, limit, item_columns or {}
         self.columns = TableColumns(table)
         self.shown = self.columns.shown(fields.pop("measures", []))
         self.signature = f"{table.key} {fields}"
@@ -51,6 +67,16 @@ class View:
             self._keep_only(self._within_quota(max_per_item))
         if limit and limit < self.chunk_starts[-1]:
             self._keep_only(self._first(limit))
+
+    @cached_property
+    def shown_columns(self) -> ShownColumns:
+        """`shown` together with the sets."""
+        return ShownColumns(self.table, self.shown, self._item_columns)
+
+    def weights(self, rows: NumberArray) -> Int64s:
+        """How many times each of these rows, given by number, is listed."""
+        weights = self.table.weights
+        return np.ones(len(rows), np.int64) if weights is None else weights[rows.astype(np.int64)]
 
     @property
     def chunks(self) -> range:
@@ -78,6 +104,25 @@ class View:
         if not self.is_sorted:
             return self.unsorted_batches(columns)
         return self._sorted(columns or self.columns.stored, self._sample())
+
+    def listed_batches(self) -> Iterator[pa.RecordBatch]:
+        """Like `batches`, but with each row as often as its weight, and at most a page's text."""
+        remaining = self.limit or np.inf
+        for batch in self.batches([*self.columns.stored, _ROW]):
+            row_bytes = self.shown_columns.row_bytes(batch)
+            stops = np.cumsum(self.weights(batch[_ROW].to_numpy()))
+            start, total = 0, int(min(stops[-1], remaining))
+            while start < total:
+                rows = stops.searchsorted(np.arange(start, min(total, start + CHUNK_ROWS)), "right")
+                count = rows_that_fit(row_bytes[rows])
+                yield batch.take(rows[:count])
+                start += count
+            remaining -= total
+
+    def weighted_batches(self, columns: Sequence[str]) -> Iterator[tuple[pa.RecordBatch, Int64s]]:
+        """`unsorted_batches`, each with the weights of its rows."""
+        for batch in self.unsorted_batches([*columns, _ROW]):
+            yield batch, self.weights(batch[_ROW].to_numpy())
 
     def fetch(self, rows: NumberArray, columns: Sequence[str]) -> pa.RecordBatch:
         """These stored columns of one or more rows, given by number, in the order given."""
@@ -143,9 +188,8 @@ class View:
         """The rows that pass the other filters and then `max_per_item`."""
         sets, quotas = self.columns.sets, np.full(len(self.table.names), max_per_item)
         for batch in self._candidates([*sets, _ROW], quotas):
-            yield batch[_ROW].to_numpy()[
-                select_within_quota([batch[name] for name in sets], quotas)
-            ]
+            is_kept = select_within_quota(self.columns.distinct_items(batch), quotas)
+            yield batch[_ROW].to_numpy()[is_kept]
 
     def _candidates(self, columns: Sequence[str], quotas: Int64s) -> Iterator[pa.RecordBatch]:
         """The rows that pass the other filters, in order, while the caller uses the quotas up.
@@ -187,6 +231,8 @@ class View:
 
     def _sort_key(self, name: str) -> Expression:
         column = self.columns.named(name.lstrip("+-"), "sort")
+        if column.type == TEXT:
+            raise InvalidParameterError(f"sort cannot take {name}. Sort by a count or a measure.")
         sign = -1.0 if name.startswith("-") else 1.0
 
         def compute(batch: pa.RecordBatch) -> NumberArray:

@@ -8,7 +8,8 @@ import pytest
 
 from basketry.data.lines import Lines
 from basketry.data.selection import SelectedLines
-from basketry.results.items_and_transactions import TransactionQuery, transactions_csv
+from basketry.results.exports.lines import csv
+from basketry.results.transactions import TransactionQuery, transaction_view
 from tests.api.common import problem
 from tests.recommending.common import ask
 
@@ -115,7 +116,7 @@ def test_a_csv_of_transactions_holds_few_copies_of_a_basket_at_once():
     query = TransactionQuery()
     tracemalloc.start()
     try:
-        parts = transactions_csv(SelectedLines(lines, query), query)
+        parts = csv(transaction_view(SelectedLines(lines, query), query))
         rows = sum(bytes(part).count(b"\n") for part in parts)
         _, peak = tracemalloc.get_traced_memory()
     finally:

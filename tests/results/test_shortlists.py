@@ -59,4 +59,4 @@ def test_a_readable_workbook_leads_with_labels_under_plain_headings(service):
     headings, rule = sheet("rules")
     assert headings[:3] == ("Baskets with these", "Also have these", "Baskets")
     assert (rule[:3], rule[-2:]) == (("Crème", "Tea", 1), ("C3", "A1"))
-    assert service.client.get(job["links"]["rules_csv"] + "?readable=true").status_code == 422
+    assert service.client.get(job["links"]["rules"] + ".jsonl?readable=true").status_code == 422

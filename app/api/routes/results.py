@@ -1,18 +1,21 @@
 """Pages and downloads of result tables, on the routes that the tables declare."""
 
-import json
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Response
 from pydantic import create_model
 
-from app.api.dependencies import SucceededJob, TheStore, required_table
+from app.api.dependencies import SucceededJob, TheStore, table_to_show
 from app.api.downloads import Download, download_route_options
 from app.api.heavy import Heavy
-from basketry.errors import InvalidParameterError
+from app.records import Job
+from app.store import Store
+from app.store.datasets import get_lines
+from basketry.jobs.views import job_view
 from basketry.results.exports import FORMATS, writer_for
 from basketry.results.models import Page, row_model
-from basketry.results.paging import read_page
+from basketry.results.paging import page_json
 from basketry.results.parameters import MAX_PAGE_ROWS
 from basketry.results.query import query_models
 from basketry.results.stored_table import StoredTable
@@ -33,16 +36,21 @@ def _add_routes(route: str) -> None:
     queries, row = query_models(tables), row_model(tables)
 
     async def find_table(store: TheStore, job: SucceededJob) -> StoredTable:
-        return required_table(store, job, route)
+        return table_to_show(store, job, route)
 
     async def list_rows(
+        store: TheStore,
+        job: SucceededJob,
         table: Annotated[StoredTable, Depends(find_table)],
         query: Annotated[queries.page, Query()],  # type: ignore[name-defined]
         heavy: Heavy,
     ) -> Response:
-        return await heavy.run(lambda: _page(table, query))
+        page = await heavy.run(lambda: page_json(_view(store, job, table, query), query))
+        return Response(page, media_type="application/json")
 
     async def download(
+        store: TheStore,
+        job: SucceededJob,
         table: Annotated[StoredTable, Depends(find_table)],
         query: Annotated[queries.download, Query()],  # type: ignore[name-defined]
         heavy: Heavy,
@@ -51,7 +59,7 @@ def _add_routes(route: str) -> None:
         write = writer_for(table, extension, readable=query.readable)
         return Download(
             heavy,
-            lambda: write(View(table, query, query.limit)),
+            lambda: write(_view(store, job, table, query, query.limit)),
             f"{table.kind}-{table.job_id}.{extension}",
             FORMATS[extension].media_type,
             is_compressed=FORMATS[extension].is_compressed,
@@ -78,13 +86,8 @@ def _add_routes(route: str) -> None:
         )
 
 
-def _page(table: StoredTable, query: Any) -> Response:
-    if query.sample and query.cursor:
-        raise InvalidParameterError("A sample has no further pages. Leave out cursor or sample.")
-    page, rows = read_page(View(table, query), query)
-    members = rows, page.total, json.dumps(page.next_cursor).encode()
-    body = b'{"results":%b,"total":%d,"next_cursor":%b}' % members
-    return Response(body, media_type="application/json")
+def _view(store: Store, job: Job, table: StoredTable, query: Any, limit: int | None = None) -> View:
+    return job_view(job, table, query, partial(get_lines, store, job.dataset_id), limit)
 
 
 for _route in DOWNLOADS:

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Literal
 
 from basketry.arrays import Arrays
 from basketry.data.parameters import Selection
+from basketry.errors import ResultNotAvailableError
 from basketry.resources import Resources
+from basketry.results.tables import TABLES
 from basketry.summaries import Summary
 
 if TYPE_CHECKING:
@@ -34,6 +36,16 @@ class Kind:
     # For work that leaves parts: what does one of them, and what follows the last.
     do_part: Callable[[Arrays, Resources], Arrays] | None = None
     join: Callable[["JobContext", Sequence[Arrays]], Summary] | None = None
+
+    def require_usable_rows(self) -> None:
+        """Raises for a kind whose rows cannot be compared, evaluated or recommended from."""
+        for table in (TABLES[name] for name in self.tables.values()):
+            if table.only_describes:
+                raise ResultNotAvailableError(
+                    f"This job's rows are {table.title}, which only describe. They can be paged, "
+                    "filtered and downloaded, but not compared, evaluated or recommended from. "
+                    "For that, use a mining job or a recommender."
+                )
 
 
 @cache

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from basketry.errors import InvalidParameterError, UnfitFormatError
 from basketry.results.exports import lines, parquet, pmml, xlsx
 from basketry.results.exports.streams import Stream
-from basketry.results.stored_table import StoredTable
+from basketry.results.table import Table
 from basketry.results.view import View
 
 
@@ -40,11 +40,10 @@ FORMATS = {
     "txt": Format(lines.spmf, "text/plain", "SPMF's lines, such as `1 2 #SUP: 7`."),
     "pmml": Format(pmml.pmml, "application/xml", "A PMML 4.4 AssociationModel."),
 }
+_READABLE = {"csv": partial(lines.csv, readable=True), "xlsx": partial(xlsx.xlsx, readable=True)}
 
 
-def writer_for(
-    table: StoredTable, extension: str, *, readable: bool = False
-) -> Callable[[View], Stream]:
+def writer_for(table: Table, extension: str, *, readable: bool = False) -> Callable[[View], Stream]:
     formats = table.declaration.formats
     if extension not in formats:
         raise UnfitFormatError(
@@ -52,6 +51,6 @@ def writer_for(
         )
     if not readable:
         return FORMATS[extension].write
-    if extension != "xlsx":
-        raise InvalidParameterError("readable is for xlsx. Download that, or leave it out.")
-    return partial(xlsx.xlsx, readable=True)
+    if extension not in _READABLE:
+        raise InvalidParameterError("readable is for csv and xlsx. Download one, or leave it out.")
+    return _READABLE[extension]

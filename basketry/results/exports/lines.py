@@ -9,7 +9,7 @@ import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.results.columns import NumberArray
+from basketry.results.columns import NESTED_PREFIX, NumberArray
 from basketry.results.exports.fields import (
     Part,
     Style,
@@ -41,15 +41,20 @@ _JSON_ESCAPES = {
 }
 _PLAIN_NUMBERS = NumberStyle(infinite="inf", undefined="")
 _SPMF_WORD = r"^[\pL\pN_][^\pZ\pC#]*$"
+_FORMULA_START = r"^\s*[=+@-]"
 _LINE_BREAK = r"[\r\n]"
 
 
 def csv_texts(texts: Texts) -> Texts:
     """Quoted cells. One that a spreadsheet would run as a formula gets an apostrophe first."""
-    is_formula = pc.match_substring_regex(texts, r"^\s*[=+@-]")
+    is_formula = pc.match_substring_regex(texts, _FORMULA_START)
     is_number = pc.match_substring_regex(texts, r"^[+-]\d+(\.\d+)?$")
     inert = pc.if_else(pc.and_not(is_formula, is_number), wrap("'", texts, ""), texts)
     return wrap('"', escape(inert, {'"': '""'}), '"')
+
+
+def _json_texts(texts: Texts) -> Texts:
+    return wrap('"', escape(texts, _JSON_ESCAPES), '"')
 
 
 CSV = Style(
@@ -58,22 +63,37 @@ CSV = Style(
     text=csv_texts,
     numbers=_PLAIN_NUMBERS,
 )
+_READABLE_CSV = CSV._replace(
+    item=partial(escape, replacements={'"': '""'}),
+    around_sets=('"', " + ", '"'),
+    formula_start=_FORMULA_START,
+)
 _JSON = Style(
-    item=partial(escape, replacements=_JSON_ESCAPES),
-    around_sets=('["', '","', '"]'),
-    text=lambda texts: wrap('"', escape(texts, _JSON_ESCAPES), '"'),
+    item=_json_texts,
+    around_sets=("[", ",", "]"),
+    text=_json_texts,
     numbers=NumberStyle(infinite="null", undefined="null"),
+    row_number=lambda digits: digits,
 )
 
 
-def csv(view: View) -> Stream:
-    columns = fields(view, CSV)
-    yield f"{','.join(columns)}\n".encode()
-    yield from lines([*join_with_commas(columns.values()), "\n"], field_batches(view))
+def csv(view: View, *, readable: bool = False) -> Stream:
+    shown, style = view.shown_columns, _READABLE_CSV if readable else CSV
+    columns = fields(view, style)
+    headings = shown.readable_headings() if readable else shown.headings()
+    header = [
+        csv_texts(pa.array([title], pa.large_string()))[0].as_py()
+        if shown.is_named_by_user(name)
+        else title
+        for name, title in headings.items()
+    ]
+    yield f"{','.join(header)}\n".encode()
+    template = [*join_with_commas(columns[name] for name in headings), "\n"]
+    yield from lines(template, field_batches(view, style))
 
 
 def json_lines(view: View) -> Stream:
-    return lines([*_json_object(view), "\n"], field_batches(view))
+    return lines([*_json_object(view), "\n"], field_batches(view, _JSON))
 
 
 def json_array(view: View, batch: pa.RecordBatch) -> bytes:
@@ -91,7 +111,13 @@ def records(view: View, rows: NumberArray) -> list[Record]:
 
 
 def _json_object(view: View, items: pa.Array | None = None) -> list[Part]:
-    members = ([f'"{name}":', *field] for name, field in fields(view, _JSON, items).items())
+    members: list[list[Part]] = []
+    nested: list[list[Part]] = []
+    for name, field in fields(view, _JSON, items).items():
+        key = json.dumps(name.removeprefix(NESTED_PREFIX))
+        (nested if name.startswith(NESTED_PREFIX) else members).append([f"{key}:", *field])
+    if nested:
+        members.append(['"columns":{', *join_with_commas(nested), "}"])
     return ["{", *join_with_commas(members), "}"]
 
 
@@ -109,11 +135,12 @@ def spmf(view: View) -> Stream:
     if view.table.labels is not None:
         labels = pc.replace_substring_regex(view.table.labels, _LINE_BREAK, " ")
         yield from render_rows(["@LABEL=", Cells(words, listed), "=", Cells(labels, listed), "\n"])
-    columns = fields(view, Style(lambda _: words, ("", " ", ""), csv_texts, _PLAIN_NUMBERS))
+    style = Style(lambda _: words, ("", " ", ""), csv_texts, _PLAIN_NUMBERS)
+    columns = fields(view, style)
     # SPMF calls an itemset's money its utility.
     utility = [" #UTIL: ", *columns["value"]] if "value" in columns else []
     template = [*columns["items"], " #SUP: ", *columns["count"], *utility, "\n"]
-    yield from lines(template, field_batches(view))
+    yield from lines(template, field_batches(view, style))
 
 
 def _are_words(names: Texts) -> bool:

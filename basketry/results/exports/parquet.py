@@ -7,14 +7,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from basketry.results.columns import COUNT, SEGMENT, Expression, flatten, labels_of
+from basketry.results.columns import COUNT, Expression, flatten
 from basketry.results.exports.streams import OutputBuffer, Stream
 from basketry.results.exports.text import Texts
 from basketry.results.view import View
 
 # Names as codes into a dictionary, which Parquet stores without repeating their text.
 _SET = pa.list_(pa.dictionary(pa.int32(), pa.large_string()))
-_TYPES = {COUNT: pa.int64(), SEGMENT: pa.large_string()}
 
 
 def parquet(view: View) -> Stream:
@@ -29,23 +28,29 @@ def parquet(view: View) -> Stream:
 
 
 def arrow_batches(view: View) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
-    sets, names, labels = view.columns.sets, view.table.names, view.table.labels
-    labelled = () if labels is None else sets
+    shown = view.shown_columns
+    headings = shown.headings()
     schema = pa.schema(
-        [(name, _SET) for name in sets]
-        + [(name, _TYPES.get(column.type, column.type)) for name, column in view.shown.items()]
-        + [(labels_of(name), _SET) for name in labelled]
+        (title, _SET if name in shown.sets else _value_type(view.shown[name]))
+        for name, title in headings.items()
     )
 
-    def convert(batch: pa.RecordBatch) -> pa.RecordBatch:
-        arrays = [
-            *(_sets(batch[name], names) for name in sets),
-            *(_values(view, column, batch) for column in view.shown.values()),
-            *(_sets(batch[name], labels) for name in labelled),
-        ]
-        return pa.record_batch(arrays, schema=schema)
+    def column(name: str, batch: pa.RecordBatch) -> pa.Array:
+        if name in shown.sets:
+            return _sets(batch[shown.sets[name].source], shown.sets[name].texts)
+        return _values(view.shown[name], batch)
 
-    return schema, map(convert, view.batches())
+    def convert(batch: pa.RecordBatch) -> pa.RecordBatch:
+        return pa.record_batch([column(name, batch) for name in headings], schema=schema)
+
+    # Each cell of text is a copy, so those batches must be bounded by their bytes.
+    return schema, map(convert, view.listed_batches() if shown.has_text_cells else view.batches())
+
+
+def _value_type(column: Expression) -> pa.DataType:
+    if column.texts:
+        return column.texts(np.empty(0, np.int64)).type
+    return pa.int64() if column.type == COUNT else column.type
 
 
 def _sets(sets: pa.ListArray, texts: Texts) -> pa.ListArray:
@@ -56,8 +61,6 @@ def _sets(sets: pa.ListArray, texts: Texts) -> pa.ListArray:
     return pa.ListArray.from_arrays(offsets, distinct.take(used.indices))
 
 
-def _values(view: View, column: Expression, batch: pa.RecordBatch) -> pa.Array:
+def _values(column: Expression, batch: pa.RecordBatch) -> pa.Array:
     values = column.compute(batch)
-    if column.type == SEGMENT:
-        return pa.array(view.table.segments, pa.large_string()).take(values)
-    return pa.array(values, mask=np.isnan(values))
+    return column.texts(values) if column.texts else pa.array(values, mask=np.isnan(values))

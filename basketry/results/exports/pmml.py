@@ -93,10 +93,16 @@ def pmml(view: View) -> Stream:
     for attribute, texts in (("value", view.table.names), ("mappedValue", view.table.labels)):
         if texts is not None:
             item += [f'" {attribute}="', Cells(_as_xml(texts), used)]
+    item.append('">' if view.shown_columns.item_columns else '"/>\n')
+    for name, texts in view.shown_columns.item_columns.items():
+        title = _as_xml(pa.array([name], pa.large_string()))[0].as_py()
+        item += [f'<Extension name="{title}" value="', Cells(_as_xml(texts), used), '"/>']
+    if view.shown_columns.item_columns:
+        item.append("</Item>\n")
 
     head = _HEAD.format(transactions=view.table.transactions, items=len(used), totals=totals)
     yield head.encode()
-    yield from render_rows([*item, '"/>\n'])
+    yield from render_rows(item)
     references = wrap('<ItemRef itemRef="', item_ids, '"/>')
     for batch in _batches(view):
         yield from _itemsets(batch, references)
@@ -146,7 +152,7 @@ def _rules(batch: _RuleBatch, view: View) -> Stream:
     for name, column in view.shown.items():
         if name in COUNTS:
             continue
-        cells = value_field(view, column, _STYLE)(batch.rules)
+        cells = value_field(column, _STYLE)(batch.rules)
         if name in _ATTRIBUTES:
             attributes += [f' {_ATTRIBUTES[name]}="', cells, '"']
         else:

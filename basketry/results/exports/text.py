@@ -4,7 +4,7 @@ A column is a table of pieces and the piece that each row picks. A kernel copies
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache, partial
+from functools import lru_cache, partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -131,9 +131,8 @@ def _plan(parts: Sequence[str | Cells], rows: int) -> tuple[Words, Words, Number
     return np.array(steps, np.uint64), picks, np.concatenate(codes)
 
 
-@cache
+@lru_cache(maxsize=512)
 def _fixed_piece(text: str) -> Texts:
-    """The cache stays small, since fixed text is only the formats' markup."""
     return pa.array([text], _TEXT)
 
 

@@ -14,6 +14,8 @@ from basketry.results.view import View
 
 def recode_items(batch: pa.RecordBatch, sets: Sequence[str]) -> tuple[pa.RecordBatch, pa.Array]:
     """The batch, recoded to refer to only the items that it uses, and those items' old codes."""
+    if not sets:
+        return batch, pa.array([], pa.int32())
     flattened = {name: flatten(batch[name]) for name in sets}
     used = pc.unique(np.concatenate([codes for codes, _ in flattened.values()]))
     for name, (codes, offsets) in flattened.items():

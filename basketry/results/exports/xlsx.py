@@ -7,7 +7,6 @@ a call for each cell would hold the GIL for over a minute on a full sheet.
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable
 from datetime import datetime
 from itertools import chain
 from xml.etree import ElementTree
@@ -18,14 +17,14 @@ import pyarrow.compute as pc
 from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_range
 
+from basketry.arrays import Int64s
 from basketry.errors import UnfitFormatError
 from basketry.kernels.sets import sum_item_weights
-from basketry.results.columns import COUNT, NUMBER, labels_of
+from basketry.results.columns import COUNT, NUMBER, needed_columns
 from basketry.results.exports.fields import Style, field_batches, fields, lines, value_field
 from basketry.results.exports.lines import SET_CELL_ESCAPES
 from basketry.results.exports.streams import OutputBuffer, Stream
 from basketry.results.exports.text import NumberStyle, Texts, escape, wrap
-from basketry.results.headings import heading
 from basketry.results.paging import find_page
 from basketry.results.view import View
 
@@ -46,7 +45,8 @@ _XML_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"} | {
 _NARROWEST, _WIDEST = 12, 60
 # By the end of a column's name. They only change how a number is shown.
 _NUMBER_FORMATS = {
-    ("count", "transactions"): "#,##0",
+    ("count", "transactions", "customers", "alone", "length"): "#,##0",
+    ("days",): "0.0",
     ("support",): "0.00%",
     ("confidence", "confidence_change"): "0.0%",
     ("p_value",): "0.0E+00",
@@ -73,60 +73,68 @@ _READABLE = _STYLE._replace(item=_as_xml, around_sets=(_OPEN_TEXT, " + ", _CLOSE
 def xlsx(view: View, *, readable: bool = False) -> Stream:
     style = _READABLE if readable else _STYLE
     rows = find_page(view, limit=1).total
+    rows = min(rows, view.limit or rows)
     if rows > MOST_ROWS:
         raise UnfitFormatError(
             f"This download has {rows:,} rows, and a sheet holds {MOST_ROWS:,} below its header. "
             + _OTHER_FORMATS
         )
+    shown = view.shown_columns
+    headings = shown.readable_headings() if readable else shown.headings()
     columns = fields(view, style)
-    segments = _as_xml(pa.array(view.table.segments, pa.large_string()))
-    longest_segment = int(pc.binary_length(segments).to_numpy().max(initial=0))
-    size = rows * ((len(columns) + 1) * _MOST_CELL_BYTES + longest_segment)
-    widths = dict.fromkeys(columns, 0) | ({"segment": longest_segment} if len(segments) else {})
-    for texts, name_of in ((view.table.names, str), (view.table.labels, labels_of)):
-        if texts is not None:
-            text_bytes, longest = _measure_sets(view, texts, style)
-            size += text_bytes
-            widths |= {name_of(name): longest[name] for name in longest}
-    headings = _readable_headings(view, columns) if readable else {name: name for name in columns}
-    columns = {name: columns[name] for name in headings}
+    text_bytes, widths = _measure_text(view, style)
     workbook = _empty_workbook(view, headings, widths, rows)
     for name, index in _style_indexes(workbook, list(headings)).items():
         numbers = _STYLE.numbers._replace(before=f'<c s="{index}"><v>')
-        columns[name] = [value_field(view, view.shown[name], _STYLE._replace(numbers=numbers))]
-    template = ["<row>", *chain(*columns.values()), "</row>"]
+        columns[name] = [value_field(view.shown[name], _STYLE._replace(numbers=numbers))]
+    template = ["<row>", *chain(*(columns[name] for name in headings)), "</row>"]
+    size = text_bytes + rows * (len(columns) + 1) * _MOST_CELL_BYTES
     cell_range = xl_range(0, 0, rows, len(columns) - 1)
-    return _splice(workbook, lines(template, field_batches(view)), size, cell_range)
+    return _splice(workbook, lines(template, field_batches(view, style)), size, cell_range)
 
 
-def _readable_headings(view: View, names: Iterable[str]) -> dict[str, str]:
-    """In their order: labels take the places of the codes, which go last."""
-    sets = () if view.table.labels is None else view.columns.sets
-    labels = {labels_of(name): heading(name) for name in sets}
-    codes = {name: f"{heading(name)}: codes" for name in sets}
-    return labels | {name: heading(name) for name in names if name not in labels | codes} | codes
+def _measure_text(view: View, style: Style) -> tuple[int, Counter[str]]:
+    """The size of the text's XML, and each column's longest cell. Refuses one that Excel cuts."""
+    shown, separator = view.shown_columns, len(style.around_sets[1])
+    texts = {name: column for name, column in view.shown.items() if column.texts}
+    # Each item brings a separator, or the closing brace.
+    by_item = {
+        name: (
+            _characters(escape(column.texts, SET_CELL_ESCAPES)) + separator,
+            pc.binary_length(style.item(column.texts)).to_numpy() + separator,
+        )
+        for name, column in shown.sets.items()
+    }
 
+    def measure(name: str, batch: pa.RecordBatch) -> tuple[Int64s, Int64s]:
+        """Each cell's characters and bytes."""
+        if name in texts:
+            cells, picks = texts[name].distinct_texts(batch)
+            cells = cells.cast(pa.large_string()).fill_null("")
+            return _characters(cells)[picks], pc.binary_length(_as_xml(cells)).to_numpy()[picks]
+        sets, (widths, sizes) = [batch[shown.sets[name].source]], by_item[name]
+        return sum_item_weights(sets, widths) + 1, sum_item_weights(sets, sizes)
 
-def _measure_sets(view: View, texts: Texts, style: Style) -> tuple[int, Counter[str]]:
-    """The size of the sets' XML, and each column's longest. Refuses one that Excel would cut."""
-    # Excel counts UTF-16 units. Each name brings a separator, or the closing brace.
-    shown, separator = escape(texts, SET_CELL_ESCAPES), len(style.around_sets[1])
-    astral = pc.count_substring_regex(shown, r"[\x{10000}-\x{10FFFF}]")
-    widths = pc.utf8_length(shown).to_numpy() + astral.to_numpy() + separator
-    sizes = pc.binary_length(style.item(texts)).to_numpy() + separator
     size, longest = 0, Counter[str]()
-    for batch in view.unsorted_batches(view.columns.sets):
-        size += int(sum_item_weights(batch.columns, sizes).sum())
-        for name in view.columns.sets:
-            longest[name] = max(
-                longest[name], int(sum_item_weights([batch[name]], widths).max()) + 1
-            )
-        if max(longest.values()) > MOST_CELL_CHARACTERS:
-            raise UnfitFormatError(
-                f"A set in this download takes {max(longest.values()):,} characters, and a cell "
-                f"holds {MOST_CELL_CHARACTERS:,}. {_OTHER_FORMATS}"
-            )
+    for batch, weights in view.weighted_batches(needed_columns(texts.values(), view.columns.sets)):
+        for name in (*shown.sets, *texts):
+            widths, sizes = measure(name, batch)
+            size += int(sizes @ weights)
+            longest[name] = max(longest[name], int(widths.max()))
+            if longest[name] > MOST_CELL_CHARACTERS:
+                raise UnfitFormatError(
+                    f"A {'text' if name in texts else 'set'} in this download takes "
+                    f"{longest[name]:,} characters, and a cell holds {MOST_CELL_CHARACTERS:,}. "
+                    + _OTHER_FORMATS
+                )
     return size, longest
+
+
+def _characters(texts: Texts) -> Int64s:
+    """As Excel counts them, in UTF-16 units."""
+    astral = pc.count_substring_regex(texts, r"[\x{10000}-\x{10FFFF}]")
+    lengths: Int64s = pc.utf8_length(texts).to_numpy() + astral.to_numpy()
+    return lengths
 
 
 def _empty_workbook(
@@ -138,18 +146,19 @@ def _empty_workbook(
         # A fixed date, so that the same request gives the same bytes.
         workbook.set_properties({"created": datetime(1980, 1, 1)})
         sheet = workbook.add_worksheet(view.table.kind)
-        sheet.write_row(0, 0, headings.values(), workbook.add_format({"bold": True}))
+        bold = workbook.add_format({"bold": True})
         formats = {
             name: workbook.add_format({"num_format": _number_format(name)})
             for name, column in view.shown.items()
             if column.type in (COUNT, NUMBER)
         }
         for position, (name, title) in enumerate(headings.items()):
+            sheet.write_string(0, position, title, bold)
             # The header shares its cell with the filter's button.
             width = min(max(widths[name] + 2, len(title) + 4, _NARROWEST), _WIDEST)
             sheet.set_column(position, position, width, formats.get(name))
         sheet.freeze_panes(1, 0)
-        sheet.autofilter(0, 0, rows, len(widths) - 1)
+        sheet.autofilter(0, 0, rows, len(headings) - 1)
     return ZipFile(file)
 
 

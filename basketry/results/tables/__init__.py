@@ -7,13 +7,15 @@ ascend within a set, and so do the names that they stand for.
 Every column that a table declares is in its pages and downloads, and can be sorted and filtered by.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from importlib import import_module
 from pkgutil import iter_modules
 
+import pyarrow as pa
+
 from basketry.results.columns import MASK, SET, ComputedColumn, StoredColumn
-from basketry.results.parameters import RowQuery
+from basketry.results.parameters import SortedQuery
 
 __all__ = ["MASK", "TABLES", "TableDeclaration", "TableKind", "find_tables", "tables_behind"]
 
@@ -31,19 +33,31 @@ class TableDeclaration:
     # Each is shown after the last stored column that it needs.
     computed: Mapping[str, ComputedColumn]
     # Its parameters, apart from the `min_` and `max_` that every number gets.
-    query: type[RowQuery]
+    query: type[SortedQuery]
     # The extensions of its downloads.
     formats: Sequence[str]
+    # The columns to show first. Otherwise the sets come first, and their labels last.
+    leading: Sequence[str] = ()
+    # For `readable`, where they differ from those of association rules.
+    headings: Mapping[str, str] = field(default_factory=dict)
+    # Where the sets of a row can share an item: the same sets, with each item only once.
+    distinct_items: Callable[[pa.RecordBatch], list[pa.ListArray]] | None = None
+    # Whether its rows are only to be read, and not compared, evaluated or recommended from.
+    only_describes: bool = False
 
     def __getitem__(self, column: str) -> StoredColumn:
         return self.stored[column]
 
     @property
+    def sets(self) -> tuple[str, ...]:
+        return tuple(name for name, column in self.stored.items() if column.type == SET)
+
+    @property
     def lengths(self) -> dict[str, tuple[str, ...]]:
         """The numbers of items that a query can name, and the sets that each one counts."""
-        sets = tuple(name for name, column in self.stored.items() if column.type == SET)
-        if len(sets) == 1:
-            return {"length": sets}
+        sets = self.sets
+        if len(sets) < 2:
+            return {"length": sets} if sets else {}
         return {"length": sets} | {f"{name}_length": (name,) for name in sets}
 
     def stored_columns(self, optional: Sequence[str]) -> list[str]:
@@ -62,6 +76,6 @@ TABLES = find_tables()
 
 
 def tables_behind(route: str) -> tuple[TableDeclaration, ...]:
-    """The one with the fewest columns comes first, so that documents start with common ones."""
+    """The route's own table comes first, so that documents start with the common columns."""
     tables = (table for table in TABLES.values() if table.route == route)
-    return tuple(sorted(tables, key=lambda table: len(table.stored)))
+    return tuple(sorted(tables, key=lambda table: (table.only_describes, len(table.stored))))
