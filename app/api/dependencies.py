@@ -57,37 +57,18 @@ def _ready_dataset(store: TheStore, owner: Owner, dataset_id: DatasetId) -> Data
 ReadyDataset = Annotated[Dataset, Depends(_ready_dataset)]
 
 
-def _table_behind(store: Store, job: Job, route: str) -> StoredTable | None:
-    for kind, chunk_rows in job.tables.items():
-        if TABLES[kind].route == route:
-            return StoredTable(RedisResult(store, job), job.id, kind, chunk_rows)
-    return None
-
-
 def find_table(store: Store, job: Job, route: str) -> StoredTable | None:
     """The table behind a route such as `rules`, if the job has one that other work can use."""
-    table = _table_behind(store, job, route)
-    return None if table is None or table.declaration.only_describes else table
+    kind = job.table_behind(route)
+    return table_to_show(store, job, route) if kind and not TABLES[kind].only_describes else None
 
 
 def required_table(store: Store, job: Job, route: str) -> StoredTable:
-    """For work on a job's rows, such as comparing them or recommending from them."""
+    """For work on a job's rows, such as recommending from them."""
     kinds()[job.kind].require_usable_rows()
     return table_to_show(store, job, route)
 
 
 def table_to_show(store: Store, job: Job, route: str) -> StoredTable:
-    if (table := _table_behind(store, job, route)) is not None:
-        return table
-    if route in kinds()[job.kind].tables:
-        raise ResultNotAvailableError(
-            f"This job was not asked for {route}. Mine its data set again with min_confidence."
-        )
-    raise ResultNotAvailableError(f"A job of the kind {job.kind} has no {route}; a mining job has.")
-
-
-async def _rules(store: TheStore, job: SucceededJob) -> StoredTable:
-    return required_table(store, job, "rules")
-
-
-RulesTable = Annotated[StoredTable, Depends(_rules)]
+    kind = job.required_table(route)
+    return StoredTable(RedisResult(store, job), job.id, kind, job.tables[kind])

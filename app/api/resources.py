@@ -1,7 +1,6 @@
 """Jobs and data sets as clients see them."""
 
 from datetime import datetime
-from decimal import Decimal
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Union
 from urllib.parse import urlencode
 
@@ -121,11 +120,7 @@ def path_of(record: records.Job | records.Dataset) -> str:
 
 
 def show_job(job: records.Job) -> Job:
-    parameters = {
-        name: float(value) if isinstance(value, Decimal) else value
-        for name, value in job.parameters
-    }
-    shown = {"parameters": parameters, "dataset": job.profile, "links": _job_links(job)}
+    shown = {"parameters": job.shown_parameters, "dataset": job.profile, "links": _job_links(job)}
     return Job.model_validate(dict(job) | shown)
 
 

@@ -9,13 +9,13 @@ from pydantic import BaseModel, Field
 
 from app.api import resources
 from app.api.bodies import read_fields, validate
-from app.api.dependencies import DatasetId, RulesTable, SucceededJob
+from app.api.dependencies import DatasetId, SucceededJob
 from app.api.openapi import describe_submission
 from app.api.routes.results import DOWNLOADS
 from app.api.submitting import BaseDatasetField, Reference, Submission
 from app.records import Job
 from basketry.data.read_options import ReadOptions
-from basketry.errors import InvalidParameterError, ResultNotAvailableError
+from basketry.errors import InvalidParameterError
 from basketry.jobs.kinds import Kind, kinds
 
 router = APIRouter(tags=["jobs"])
@@ -95,11 +95,9 @@ def _add_for_datasets(name: str, kind: Kind) -> None:
 
 
 def _add_for_rules(name: str, kind: Kind) -> None:
-    async def create(post: Submission, source: SucceededJob, _: RulesTable) -> Response:
-        if source.source_job_id:
-            raise ResultNotAvailableError(
-                f"This is a {source.kind}. Use the job that made its rules, {source.source_job_id}."
-            )
+    async def create(post: Submission, source: SucceededJob) -> Response:
+        kinds()[source.kind].require_usable_rows()
+        source.require_own_rules()
         fields = await read_fields(post.request, _OtherDataset, kind.parameters)
         dataset_id = validate(_OtherDataset, fields).dataset_id
         parameters = validate(kind.parameters, fields)
