@@ -82,6 +82,11 @@ class View:
     def chunks(self) -> range:
         return range(len(self.chunk_starts) - 1)
 
+    def count(self) -> int:
+        """How many rows a download has."""
+        total = sum(int(weights.sum()) for _, weights in self.weighted_batches([]))
+        return min(total, self.limit or total)
+
     def kept_rows(self, chunk: int) -> Int32s:
         """The numbers in the table of a chunk's kept rows."""
         rows: Int32s = self._read(chunk, [_ROW])[_ROW].to_numpy()

@@ -25,7 +25,6 @@ from basketry.results.exports.fields import Style, field_batches, fields, lines,
 from basketry.results.exports.lines import SET_CELL_ESCAPES
 from basketry.results.exports.streams import OutputBuffer, Stream
 from basketry.results.exports.text import NumberStyle, Texts, escape, wrap
-from basketry.results.paging import find_page
 from basketry.results.view import View
 
 MOST_ROWS = 1_048_575  # A sheet's rows, less the header.
@@ -72,8 +71,7 @@ _READABLE = _STYLE._replace(item=_as_xml, around_sets=(_OPEN_TEXT, " + ", _CLOSE
 
 def xlsx(view: View, *, readable: bool = False) -> Stream:
     style = _READABLE if readable else _STYLE
-    rows = find_page(view, limit=1).total
-    rows = min(rows, view.limit or rows)
+    rows = view.count()
     if rows > MOST_ROWS:
         raise UnfitFormatError(
             f"This download has {rows:,} rows, and a sheet holds {MOST_ROWS:,} below its header. "
