@@ -39,6 +39,9 @@ JOBS = {
     "mining: two files": lambda shop: shop.place.mine([MARCH, APRIL], **RULES),
     "ladder: short": lambda shop: shop.march.ladder(max_length=3, seconds=300),
     "recommender: default": lambda shop: shop.march.recommender(),
+    "sequences: stores": lambda shop: shop.place.read(MARCH, customer_column="Store").sequences(
+        min_count=2
+    ),
     "comparison: months": lambda shop: shop.job.compare(shop.april),
     "comparison: segments": lambda shop: shop.job.compare(segment_by="Store"),
     "evaluation: months": lambda shop: shop.job.evaluate(shop.april),
