@@ -1,6 +1,6 @@
 """The back end that works in this process."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import IO, Any
@@ -12,28 +12,22 @@ from basketry.data.selection import SelectedLines
 from basketry.errors import InvalidParameterError
 from basketry.interface.arguments import validate
 from basketry.interface.backend import Fields, Json, NamedFile, Record, Rows
-from basketry.interface.dataset_tables import QUERIES, PagedRows
+from basketry.interface.dataset_tables import DATASET_TABLES
 from basketry.interface.first_use import repeat_if_compiled
 from basketry.interface.limits import read_limits, resources
 from basketry.interface.supervising import Report, supervise
 from basketry.jobs.in_memory import MemoryJob, read_dataset, run_job
 from basketry.jobs.kinds import kinds
+from basketry.jobs.views import job_view
 from basketry.recommending.answers import RecommendationAnswer
 from basketry.recommending.recommender import Recommender
 from basketry.recommending.request import RecommendationRequest
-from basketry.results import items_and_transactions
 from basketry.results.exports import writer_for
 from basketry.results.exports.parquet import arrow_batches
-from basketry.results.paging import find_page
 from basketry.results.query import query_models
 from basketry.results.stored_table import StoredTable
 from basketry.results.tables import TABLES, tables_behind
 from basketry.results.view import View
-
-_PAGES: dict[str, Any] = {
-    "items": items_and_transactions.item_page,
-    "transactions": items_and_transactions.transaction_page,
-}
 
 
 @dataclass(frozen=True)
@@ -86,20 +80,20 @@ class LocalBackend:
         return Record(shown, _LocalJob(job))
 
     def dataset_rows(self, dataset: Record, route: str, fields: Fields) -> Rows:
-        selected = SelectedLines(dataset.handle.built.lines, validate(QUERIES[route], fields))
-
-        def get_page(page_fields: Fields) -> Json:
-            query = validate(QUERIES[route], page_fields)
-            page: Json = supervise(lambda _: _PAGES[route](selected, query), "read")
-            return page
-
-        return PagedRows(get_page, fields)
+        table = DATASET_TABLES[route]
+        query = validate(table.query, fields)
+        selected = SelectedLines(dataset.handle.built.lines, query)
+        return _LocalRows(partial(table.make_view, selected, query), query)
 
     def job_rows(self, job: Record, route: str, fields: Fields) -> Rows:
         query = validate(query_models(tables_behind(route)).download, fields)
-        return _ResultRows(job.handle.table(route), query)
+        local: _LocalJob = job.handle
+        table, lines = local.table(route), local.job.dataset.built.lines
+        make_view = partial(job_view, local.job.description, table, query, lambda: lines)
+        return _LocalRows(make_view, query)
 
     def recommend(self, job: Record, request: Json) -> bytes:
+        kinds()[job.shown["kind"]].require_usable_rows()
         query, loaded = validate(RecommendationRequest, request), job.handle.recommenders
 
         def answer(_: object) -> bytes:
@@ -129,29 +123,30 @@ class LocalBackend:
         pass
 
 
-class _ResultRows:
-    def __init__(self, table: StoredTable, query: Any) -> None:
-        self._table, self._query = table, query
-        self._view = supervise(lambda _: View(table, query, query.limit), "read")
+class _LocalRows:
+    def __init__(self, make_view: Callable[[int | None], View], query: Any) -> None:
+        """`make_view` takes a limit."""
+        self._make_view, self._query = make_view, query
+        self._view = supervise(lambda _: make_view(query.limit), "read")
 
     def count(self) -> int:
         return self._count
 
     @cached_property
     def _count(self) -> int:
-        return find_page(self._view, 1).total
+        return self._view.count()
 
     def to_arrow(self, limit: int | None = None) -> pa.Table:
         def collect(_: object) -> pa.Table:
             is_cut = limit and limit < self._count
-            view = View(self._table, self._query, limit) if is_cut else self._view
+            view = self._make_view(limit) if is_cut else self._view
             schema, batches = arrow_batches(view)
             return pa.Table.from_batches(list(batches), schema)
 
         return supervise(collect, "read")
 
     def write(self, extension: str, file: IO[bytes]) -> None:
-        write = writer_for(self._table, extension, readable=self._query.readable)
+        write = writer_for(self._view.table, extension, readable=self._query.readable)
         supervise(lambda _: file.writelines(write(self._view)), "store")
 
 

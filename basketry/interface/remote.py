@@ -13,7 +13,6 @@ import pyarrow.parquet as pq
 from basketry.errors import BasketryError, NotFoundError, ResultNotAvailableError, UnfitFormatError
 from basketry.interface.backend import Fields, Json, NamedFile, Record, Rows
 from basketry.interface.connection import Connection, error_from
-from basketry.interface.dataset_tables import PagedRows
 from basketry.interface.progress import ProgressBar
 from basketry.jobs.kinds import kinds
 from basketry.reading.formats.frames import BasketsFile, FrameFile
@@ -76,8 +75,7 @@ class RemoteBackend:
             raise
 
     def dataset_rows(self, dataset: Record, route: str, fields: Fields) -> Rows:
-        path = f"{dataset.handle}/{route}"
-        return PagedRows(lambda query: self._connection.json("GET", path, params=query), fields)
+        return _RemoteRows(self._connection, f"{dataset.handle}/{route}", fields)
 
     def job_rows(self, job: Record, route: str, fields: Fields) -> Rows:
         return _RemoteRows(self._connection, f"{job.handle}/{route}", fields)

@@ -70,6 +70,7 @@ class JobDescription(BaseModel):
 
     def require_own_rules(self) -> None:
         """Checks that another job can try its rules."""
+        kinds()[self.kind].require_usable_rows()
         self.required_table("rules")
         if self.source_job_id:
             raise ResultNotAvailableError(

@@ -53,7 +53,8 @@ TABLES = {
     "the first rules": lambda shop: shop.job.rules(sort=["-value", "count"], limit=7),
     "one rule": lambda shop: shop.job.rules(only=[(["P132"], ["P126"])]),
     "itemsets": lambda shop: shop.job.itemsets(min_length=2),
-    "items": lambda shop: shop.march.items(columns="Aisle"),
+    "items": lambda shop: shop.march.items(columns="Aisle", sort="-value", measures="alone"),
+    "rules with columns": lambda shop: shop.job.rules(columns="Aisle"),
     "transactions": lambda shop: shop.march.transactions(contains=["P120"], columns="Store"),
 }
 
@@ -77,6 +78,8 @@ MISTAKES = {
     "result_not_available": [
         lambda shop: shop.march.mine(min_count=50).rules(),
         lambda shop: shop.job.compare(shop.april).compare(),
+        lambda shop: shop.place.read(MARCH, customer_column="Store").sequences().compare(),
+        lambda shop: shop.place.read(MARCH, customer_column="Store").sequences().recommend([]),
     ],
 }
 
@@ -103,8 +106,6 @@ def test_a_table_is_the_same(shops, case, tmp_path):
     local, served = map(TABLES[case], shops)
     assert len(local) > 0
     assert_same_rows(local, served)
-    if case in ("items", "transactions"):
-        return
     local.save(tmp_path / "local.csv")
     served.save(tmp_path / "served.csv")
     saved = (tmp_path / "local.csv").read_text()
