@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.arrays import Int64s
+from basketry.kernels.threads import in_threads, threads_for
 from basketry.reading.context import Reading, ReadLimits
 from basketry.reading.formats.table_builder import TableBuilder
 from basketry.reading.tables.table import ELEMENT_MARK, Table
@@ -29,7 +30,7 @@ def read_batches(batches: Iterable[pa.RecordBatch], reading: Reading, size: int 
         header = [name.replace("__index_level_0__", "") for name, _ in columns]
         is_typed = [holds_fractions(column) for _, column in columns]
         numbers = np.arange(len(batch)) + len(builder) + 1
-        add_columns(builder, [column for _, column in columns], numbers)
+        add_columns(builder, [column for _, column in columns], numbers, reading.limits.threads)
         size += builder.vocabularies[-1].nbytes
         reading.limits.check_unpacked(size)
     typed = set(np.flatnonzero(is_typed).tolist())
@@ -37,17 +38,25 @@ def read_batches(batches: Iterable[pa.RecordBatch], reading: Reading, size: int 
     return builder.build(header)
 
 
-def add_columns(builder: TableBuilder, columns: Sequence[pa.Array], numbers: Int64s) -> None:
+def add_columns(
+    builder: TableBuilder, columns: Sequence[pa.Array], numbers: Int64s, threads: int = 1
+) -> None:
     cells = np.empty((len(columns), len(numbers)), np.int32)
     vocabulary, count = [pa.array([], _TEXT)], 0
-    for at, column in enumerate(columns):
-        encoded = pc.dictionary_encode(column)
-        cells[at] = encoded.indices.cast(pa.int32()).fill_null(-count - 1).to_numpy() + count + 1
-        vocabulary.append(as_text(encoded.dictionary))
-        count += len(encoded.dictionary)
+    encoded = in_threads(encode_as_text, columns, threads_for(cells.size, threads))
+    for at, (codes, texts) in enumerate(encoded):
+        np.add(codes.fill_null(-count - 1).to_numpy(), count + 1, out=cells[at])
+        vocabulary.append(texts)
+        count += len(texts)
     stops = np.arange(1, len(numbers) + 1) * len(columns)
     builder.add(cells.T.ravel(), stops, numbers, len(builder.vocabularies))
     builder.vocabularies.append(pa.concat_arrays(vocabulary))
+
+
+def encode_as_text(column: pa.Array) -> tuple[pa.Int32Array, pa.LargeStringArray]:
+    """Each cell's position among the column's distinct values, and those values."""
+    encoded = pc.dictionary_encode(column)
+    return encoded.indices.cast(pa.int32()), _as_text(encoded.dictionary)
 
 
 def flatten_column(
@@ -79,7 +88,7 @@ def holds_fractions(column: pa.Array) -> bool:
 def _join_lists(lists: pa.Array, elements: pa.Array, limits: ReadLimits) -> pa.Array:
     """Each list's elements as one text, with a mark before each."""
     encoded = pc.dictionary_encode(elements)
-    texts = pc.utf8_replace_slice(as_text(encoded.dictionary), 0, 0, ELEMENT_MARK)
+    texts = pc.utf8_replace_slice(_as_text(encoded.dictionary), 0, 0, ELEMENT_MARK)
     limits.check_unpacked(
         pc.sum(pc.binary_length(texts).take(encoded.indices), min_count=0).as_py()
     )
@@ -92,7 +101,7 @@ def _join_lists(lists: pa.Array, elements: pa.Array, limits: ReadLimits) -> pa.A
     return pc.if_else(lists.is_valid(), joined, None)
 
 
-def as_text(values: pa.Array) -> pa.Array:
+def _as_text(values: pa.Array) -> pa.Array:
     if pa.types.is_floating(values.type):
         # pandas holds whole numbers as floats once a column has a blank, and blanks as NaN.
         wide = values.cast(pa.float64())

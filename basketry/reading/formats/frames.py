@@ -14,13 +14,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from basketry.arrays import Int64s
 from basketry.errors import UnreadableFileError
+from basketry.kernels.threads import in_threads, threads_for
 from basketry.reading.context import Reading
 from basketry.reading.formats import columnar
 from basketry.reading.formats.table_builder import TableBuilder
 from basketry.reading.tables.table import Table
 
 _BASKETS_PER_WRITE = 1 << 14
+# Roughly, to judge how many threads the items are worth.
+_BYTES_PER_ITEM = 8
 
 
 class FrameFile(io.BytesIO):
@@ -49,36 +53,40 @@ class BasketsFile(io.BytesIO):
     def to_table(self, reading: Reading) -> Table:
         reading.format = "baskets"
         builder = TableBuilder()
-        for stops, items in self._encoded():
-            cells = items.indices.fill_null(-1).to_numpy() + 1
+        threads = threads_for(self.baskets.nbytes // _BYTES_PER_ITEM, reading.limits.threads)
+        slices = self._slices(-(-len(self.baskets) // threads))
+        for stops, codes, texts in in_threads(_encode, slices, threads):
             numbers = np.arange(len(stops)) + len(builder) + 1
-            builder.add(cells, stops, numbers, len(builder.vocabularies))
-            builder.vocabularies.append(items.dictionary)
-        return builder.build(None if reading.options.header else ())
+            builder.add(
+                codes.fill_null(-1).to_numpy() + 1, stops, numbers, len(builder.vocabularies)
+            )
+            builder.vocabularies.append(texts)
+        return builder.build(None if reading.options.header else (), threads)
 
     def save(self, file: IO[bytes]) -> None:
         """As JSON lines, which are read to the same table."""
-        for stops, items in self._encoded():
-            baskets = pa.LargeListArray.from_arrays(np.append(0, stops), items)
-            for start in range(0, len(baskets), _BASKETS_PER_WRITE):
-                some = baskets.slice(start, _BASKETS_PER_WRITE).to_pylist()
-                file.writelines(
-                    orjson.dumps(each, option=orjson.OPT_APPEND_NEWLINE) for each in some
-                )
+        for stops, codes, texts in map(_encode, self._slices(_BASKETS_PER_WRITE)):
+            baskets = pa.LargeListArray.from_arrays(np.append(0, stops), texts.take(codes))
+            for basket in baskets.to_pylist():
+                file.write(orjson.dumps(basket, option=orjson.OPT_APPEND_NEWLINE))
 
-    def _encoded(self) -> Iterator[tuple[np.ndarray, pa.DictionaryArray]]:
-        """For each chunk, where each basket stops, and all the items as text."""
-        for baskets in filter(len, self.baskets.chunks):
-            with _report_unfit_types():
-                items = pc.dictionary_encode(baskets.flatten())
-                texts = columnar.as_text(items.dictionary)
-            if pa.types.is_boolean(items.dictionary.type):
-                raise UnreadableFileError(
-                    "The baskets hold true and false, not items. Pass a one-hot table as a data "
-                    "frame, whose columns name the items."
-                )
-            stops = np.cumsum(pc.list_value_length(baskets).fill_null(0).to_numpy(), dtype=np.int64)
-            yield stops, pa.DictionaryArray.from_arrays(items.indices.cast(pa.int32()), texts)
+    def _slices(self, most_baskets: int) -> Iterator[pa.Array]:
+        for chunk in filter(len, self.baskets.chunks):
+            for start in range(0, len(chunk), most_baskets):
+                yield chunk.slice(start, most_baskets)
+
+
+def _encode(baskets: pa.Array) -> tuple[Int64s, pa.Int32Array, pa.LargeStringArray]:
+    """Where each basket stops, each item's position among the distinct ones, and those."""
+    with _report_unfit_types():
+        items = baskets.flatten()
+        if pa.types.is_boolean(items.type):
+            raise UnreadableFileError(
+                "The baskets hold true and false, not items. Pass a one-hot table as a data "
+                "frame, whose columns name the items."
+            )
+        sizes = pc.list_value_length(baskets).fill_null(0).to_numpy()
+        return np.cumsum(sizes, dtype=np.int64), *columnar.encode_as_text(items)
 
 
 @contextmanager
