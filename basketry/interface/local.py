@@ -12,14 +12,13 @@ from basketry.data.selection import SelectedLines
 from basketry.errors import InvalidParameterError
 from basketry.interface.arguments import validate
 from basketry.interface.backend import Fields, Json, NamedFile, Record, Rows
-from basketry.interface.dataset_tables import DATASET_TABLES
+from basketry.interface.dataset_tables import dataset_table
 from basketry.interface.first_use import repeat_if_compiled
 from basketry.interface.limits import read_limits, resources
 from basketry.interface.supervising import Report, supervise
 from basketry.jobs.in_memory import MemoryJob, read_dataset, run_job
 from basketry.jobs.kinds import kinds
 from basketry.jobs.views import job_view
-from basketry.recommending.answers import RecommendationAnswer
 from basketry.recommending.recommender import Recommender
 from basketry.recommending.request import RecommendationRequest
 from basketry.results.exports import writer_for
@@ -80,7 +79,7 @@ class LocalBackend:
         return Record(shown, _LocalJob(job))
 
     def dataset_rows(self, dataset: Record, route: str, fields: Fields) -> Rows:
-        table = DATASET_TABLES[route]
+        table = dataset_table(route)
         query = validate(table.query, fields)
         selected = SelectedLines(dataset.handle.built.lines, query)
         return _LocalRows(partial(table.make_view, selected, query), query)
@@ -93,6 +92,9 @@ class LocalBackend:
         return _LocalRows(make_view, query)
 
     def recommend(self, job: Record, request: Json) -> bytes:
+        # This and the report are imported when needed, since they are slow to load.
+        from basketry.recommending.answers import RecommendationAnswer
+
         kinds()[job.shown["kind"]].require_usable_rows()
         query, loaded = validate(RecommendationRequest, request), job.handle.recommenders
 

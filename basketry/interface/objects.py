@@ -11,7 +11,7 @@ from basketry.hints import Hint, Hinted
 from basketry.interface import display
 from basketry.interface.arguments import describe, is_collection, to_fields, validate
 from basketry.interface.backend import Backend, Json, Record
-from basketry.interface.dataset_tables import DATASET_TABLES
+from basketry.interface.dataset_tables import dataset_table
 from basketry.interface.item_types import ItemTypes
 from basketry.interface.progress import log_hints
 from basketry.interface.saving import replacing
@@ -95,7 +95,7 @@ class Dataset(_Stored):
         return dataset._record
 
     def _table(self, route: str, query: dict[str, Any]) -> Table:
-        fields = to_fields(DATASET_TABLES[route].query, query)
+        fields = to_fields(dataset_table(route).query, query)
         rows = self._backend.dataset_rows(self._record, route, fields)
         return Table(route, rows, self._item_types.are_integers(fields))
 
