@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 
+import pyarrow as pa
 import pytest
 
 import basketry
@@ -72,6 +73,12 @@ def test_the_limit_that_an_error_names_can_be_set(monkeypatch):
     monkeypatch.setenv("BASKETRY_MAX_ITEMSETS", "5")
     with pytest.raises(basketry.BasketryError, match="BASKETRY_MAX_ITEMSETS"):
         basketry.mine([["a", "b", "c"]], min_count=1)
+
+
+def test_a_frame_that_would_not_fit_is_refused(monkeypatch):
+    monkeypatch.setenv("BASKETRY_MAX_UNPACKED_BYTES", "10000")
+    with pytest.raises(basketry.BasketryError, match="BASKETRY_MAX_UNPACKED_BYTES"):
+        basketry.read(pa.table({item: [True, False] * 500 for item in "abcde"}))
 
 
 def test_help_lists_the_models_parameters():

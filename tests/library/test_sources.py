@@ -123,6 +123,13 @@ def test_integers_come_out_everywhere(place):
     assert {row["item"] for row in data.items(level="brand")} == {"7", "8"}
 
 
+def test_large_sources_are_read_whole_by_several_threads(monkeypatch):
+    monkeypatch.setenv("BASKETRY_THREADS", "3")
+    expected = {items: 700 * count for items, count in brute_force(WORDS, 3).items()}
+    for source in WORDS * 700, long(WORDS * 700):
+        assert counts_in(basketry.mine(source, min_count=2100)) == expected
+
+
 def test_a_long_table_of_transactions_comes_whole(place):
     transactions = place.read([[number % 7] for number in range(12_345)]).transactions()
     assert transactions.to_pandas()["items"].tolist() == [(n % 7,) for n in range(12_345)]

@@ -13,10 +13,16 @@ from basketry.reading.formats.table_builder import TableBuilder
 from basketry.reading.tables.table import ELEMENT_MARK, Table
 
 CELLS_PER_BATCH = 1 << 21
+_ROW_BYTES, _CELL_BYTES = 16, 4
 _TEXT = pa.large_string()
 
 
-def read_batches(batches: Iterable[pa.RecordBatch], reading: Reading, size: int = 0) -> Table:
+def table_bytes(rows: int, cells: int) -> int:
+    """What these take in a table, without their texts, however well their source packs them."""
+    return rows * _ROW_BYTES + cells * _CELL_BYTES
+
+
+def read_batches(batches: Iterable[pa.RecordBatch], reading: Reading, size: int) -> Table:
     """`size` is the bytes that already count towards the limit. The texts add to it."""
     builder, header, is_typed = TableBuilder(), list[str](), list[bool]()
     for batch in batches:

@@ -34,9 +34,11 @@ class FrameFile(io.BytesIO):
 
     def to_table(self, reading: Reading) -> Table:
         reading.format = "table"
+        size = columnar.table_bytes(len(self.table), len(self.table) * self.table.num_columns)
+        reading.limits.check_unpacked(size)
         rows_per_batch = max(1, columnar.CELLS_PER_BATCH // max(1, self.table.num_columns))
         with _report_unfit_types():
-            table = columnar.read_batches(self.table.to_batches(rows_per_batch), reading)
+            table = columnar.read_batches(self.table.to_batches(rows_per_batch), reading, size)
         return reading.drop_blank_rows(table)
 
     def save(self, file: IO[bytes]) -> None:

@@ -7,11 +7,8 @@ import pyarrow.parquet as pq
 
 from basketry.errors import UnreadableFileError
 from basketry.reading.context import Reading
-from basketry.reading.formats.columnar import CELLS_PER_BATCH, read_batches
+from basketry.reading.formats.columnar import CELLS_PER_BATCH, read_batches, table_bytes
 from basketry.reading.tables.table import Table
-
-# What a row and a cell take in a table, however well the file packs them.
-_ROW_BYTES, _CELL_BYTES = 16, 4
 
 
 def read_parquet(upload: IO[bytes], reading: Reading) -> Table:
@@ -38,7 +35,7 @@ def _read(source: pa.BufferReader, reading: Reading) -> Table:
     has_lists = any(leaf.max_repetition_level for leaf in leaves)
     cells = _stated_cells(file) if has_lists else rows * len(leaves)
     pages = sum(group.total_byte_size for group in groups)
-    size = max(pages, cells * _CELL_BYTES + rows * _ROW_BYTES)
+    size = max(pages, table_bytes(rows, cells))
     limits.check_unpacked(size)
 
     batch_rows = max(1, CELLS_PER_BATCH * rows // max(1, cells))
