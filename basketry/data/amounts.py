@@ -19,7 +19,7 @@ _DASH = "[-\u2013\u2014]"
 _REWRITES = (
     ("\u2212", "-"),
     # The point in `Rs.500` is the abbreviation's.
-    (r"([\pL/])\.(\d)", r"\1. \2"),
+    (r"([A-Za-z/\x{400}-\x{4ff}])\.(\d)", r"\1. \2"),
     # `4,-`, `4:-` and `4/-` are whole amounts, and accountants write nothing as `$ -`.
     (rf"(\d[.,]){_DASH}{{1,2}}", r"\100"),
     (rf"(\d)[:/]{_DASH}", r"\1"),

@@ -4,7 +4,7 @@ They come from price-parser, which gathered them from shops' pages, and from the
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cache
 
 from price_parser._currencies import CURRENCIES
@@ -33,9 +33,12 @@ def _codes_by_sign() -> dict[str, set[str]]:
 
 
 @cache
-def _local_signs() -> frozenset[str]:
-    signs = (sign for locale in locales() for sign in locale.currency_symbols.values())
-    return frozenset(map(_folded, signs))
+def _codes_by_local_sign() -> dict[str, set[str]]:
+    codes: dict[str, set[str]] = defaultdict(set)
+    for locale in locales():
+        for code, sign in locale.currency_symbols.items():
+            codes[_folded(sign)] |= CURRENCIES.keys() & {code}
+    return dict(codes)
 
 
 def is_currency_sign(sign: str) -> bool:
@@ -43,7 +46,9 @@ def is_currency_sign(sign: str) -> bool:
     if sign in _codes_by_sign():
         return True
     # The locales are slow to load, and add only signs such as 元.
-    return len(sign) <= _LONGEST_LOCAL_SIGN and not sign.isascii() and sign in _local_signs()
+    return (
+        len(sign) <= _LONGEST_LOCAL_SIGN and not sign.isascii() and sign in _codes_by_local_sign()
+    )
 
 
 def is_currency_code(text: str) -> bool:
@@ -56,8 +61,10 @@ def has_no_cents(sign: str) -> bool:
     return bool(codes) and all(CURRENCIES[code]["d"] == 0 for code in codes or ())
 
 
-def distinct_currencies(signs: Iterable[str]) -> list[str]:
+def distinct_currencies(signs: Sequence[str]) -> list[str]:
     """One sign for each currency among them: `€` and `EUR` are one, but `$` and `CA$` are two."""
+    if len(signs) < 2:
+        return list(signs)
     by_currency: dict[str, str] = {}
     for sign in signs:
         by_currency.setdefault(_usual_sign(sign), sign)
@@ -65,7 +72,8 @@ def distinct_currencies(signs: Iterable[str]) -> list[str]:
 
 
 def _usual_sign(sign: str) -> str:
-    codes = _codes_by_sign().get(_folded(sign), set())
-    if is_currency_code(sign):
-        codes = {sign.upper()}
-    return _folded(CURRENCIES[min(codes)]["s"] if len(codes) == 1 else sign)
+    """The sign that all the currencies that it may stand for are usually written with."""
+    folded = _folded(sign)
+    codes = {sign.upper()} if is_currency_code(sign) else _codes_by_sign().get(folded)
+    usual = {CURRENCIES[code]["s"] for code in codes or _codes_by_local_sign().get(folded, set())}
+    return _folded(usual.pop()) if len(usual) == 1 else folded

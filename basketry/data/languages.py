@@ -18,10 +18,13 @@ _WORD = re.compile(r"[^\W\d_]+")
 _PATTERN_FIELD = re.compile(r"'([^']*)'|[A-Za-z]+")
 _YEAR = r"(?:19|20)\d\d"
 _DATE_SHAPE = (
-    rf"^\D{{0,30}}(?:(?:\d\d?\D{{1,20}}){{1,2}}{_YEAR}|{_YEAR}\D{{1,20}}\d\d?(?:\D{{1,3}}\d\d?)?)"
-    r"\D{0,20}$|^\d\d?[-/]\pL{3,9}\.?[-/]\d\d$"
+    rf"^\D*(?:(?:\d\d?\D+){{1,2}}{_YEAR}|{_YEAR}\D+\d\d?(?:\D{{1,3}}\d\d?)?)"
+    r"\D*$|^\d\d?[-/]\D{3,10}[-/]\d\d$"
 )
-_HAS_WORD = r"[^\PL年月日]|\(.\)"
+# Each pattern is compiled at each use, and one with Unicode's letters takes milliseconds.
+_HAS_WORD = r"[^ -@\[-`年月日]|\(.\)"
+# Between a date and its time, as `à` and `a las` are.
+_JOINING_WORDS = re.compile(r"(?<=\d{4})(?:,? [^\W\d_]{1,3}\.?){1,2}$")
 
 
 def locales() -> Iterator[Locale]:
@@ -49,7 +52,9 @@ def _date_words(locale: Locale) -> dict[str, str]:
                     # Spreadsheets cut names to three letters, unless two months would be alike.
                     words[month] = english = MONTHS[number - 1]
                     words.setdefault(month[:3], english)
-    return words | {"sept": "sep"}
+    # The words for a.m. and p.m. stay, so that such a time is refused and not misread.
+    halves = " ".join(locale.day_periods["format"]["abbreviated"][half] for half in ("am", "pm"))
+    return {word: word for word in _WORD.findall(halves.lower())} | words | {"sept": "sep"}
 
 
 def in_english(dates: pa.Array) -> pa.Array:
@@ -59,6 +64,8 @@ def in_english(dates: pa.Array) -> pa.Array:
     Croatian.
     """
     has_words = pc.match_substring_regex(dates, _HAS_WORD)
+    if not has_words.true_count:
+        return dates
     chosen = pc.and_(has_words, pc.match_substring_regex(dates, _DATE_SHAPE))
     # A name such as `12 days 2024` among other names is not worth loading the languages for.
     if 2 * chosen.true_count <= has_words.true_count:
@@ -80,7 +87,10 @@ def _best_vocabulary(wanted: set[str]) -> dict[str, str]:
 
 def _translate(date: str, words: dict[str, str]) -> str:
     # Of two months the first is a weekday, as the Spanish `mar` can be.
-    months = [match for match in _WORD.finditer(date) if words.get(match[0])]
+    months = [match for match in _WORD.finditer(date) if words.get(match[0]) in MONTHS]
+    joining = _JOINING_WORDS.search(date)
+    if months and joining and not all(map(words.get, _WORD.findall(joining[0]))):
+        date = date[: joining.start()]
     if len(months) == 2:
         date = date[months[0].end() :]
     return _WORD.sub(lambda match: f" {words.get(match[0], match[0])} ", date).strip(" ,.()")

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from basketry.arrays import Flags, Floats, Int32s, Int64s, offsets_of
 from basketry.cancellation import stop_if_abandoned
@@ -16,6 +17,7 @@ from basketry.data.conditions import Condition
 from basketry.data.dates import days_of
 from basketry.data.large_baskets import outsized_hints
 from basketry.data.lines import Codes, Column, Lines
+from basketry.data.names import fold_names
 from basketry.data.parameters import Selection
 from basketry.data.values import MISSING, Datetimes, is_among
 from basketry.errors import InvalidParameterError
@@ -237,12 +239,17 @@ class SelectedLines:
 
     @cached_property
     def customer_cells(self) -> Codes | None:
-        """By basket, its cell in the `customer_column`. The likes of NA are the blank, 0."""
+        """By basket, its cell in the `customer_column`. The likes of NA are the blank, 0.
+
+        Spellings that would be one item are one customer, and have the first one's cell.
+        """
         if not self.lines.customer_column:
             return None
         column = self.lines.columns[self.lines.customer_column]
-        cells = self.basket_cells(column)
-        return np.where(is_among(column.texts, MISSING).take(cells), 0, cells)
+        names = column.texts if self.lines.exact_names else fold_names(column.texts)
+        first_spellings = np.asarray(pc.index_in(names, names))
+        cells: Codes = np.where(is_among(names, MISSING), 0, first_spellings)
+        return cells.take(self.basket_cells(column))
 
     @cached_property
     def has_customer(self) -> Flags:

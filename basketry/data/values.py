@@ -38,8 +38,8 @@ NO_DATE = np.datetime64("1900-01-01", "s")
 _NUMBER = r"^[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:G\d{2,3})*G\d{3})(?:D\d*)?|D\d+)(?:[eE][-+]?\d+)?$"
 _THREE_DIGITS_AFTER_MARK = r"^\D*[1-9]\d{0,2}[.,]\d{3}(?:\D|$)"
 _DATE_AND_TIME = (
-    r"^(?P<date>.*?)(?:(?:t|[-, ]*)(?P<time>\d\d?:\d\d(?::\d\d)?)(?:[.,]\d+)?"
-    r"\pZ?(?:(?P<half>[ap])\.?\pZ?m\.?)?"
+    r"^(?P<date>.*?)(?:(?:t| t ?|[-, ]*)(?P<time>\d\d?:\d\d(?::\d\d)?)(?:[.,]\d+)?"
+    r"[ \xa0\x{202f}]?(?:(?P<half>[ap])\.?[ \xa0\x{202f}]?m\.?)?"
     r" ?(?:z|[a-z]{3,5})? ?(?:[-+]\d\d?(?::?\d\d)?)?(?: \([a-z ]+\))?(?P<year> \d{4})?)?$"
 )
 # Spreadsheets count days from here, and these numbers are the days from 1982 to 2064.

@@ -90,3 +90,8 @@ def test_days_that_need_an_order_are_asked_about_only_when_used():
     with pytest.raises(Exception, match="date_order"):
         _ = selected(dataset).days
     assert str(selected(ready(base=dataset, date_order="day_first")).days[0]) == "2024-02-01"
+
+
+def test_spellings_of_a_name_are_one_customer():
+    content = "order,item,customer\n1,tea,Ann Lee\n2,tea,ann\xa0lee\n3,jam,Bo\n"
+    assert selected(ready(content, **KEYS)).customers.tolist() == [0, 0, 1]

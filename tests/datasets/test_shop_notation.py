@@ -164,6 +164,11 @@ def test_a_named_zone_makes_an_instant(zone, time_zone, shown):
     assert dataset.built.lines.columns["at"].texts[1].as_py() == shown
 
 
+@pytest.mark.parametrize("text", ["2 Mar 2025 ÖS 4:10", "2025/3/2 下午 4:10", "01-02-2024 abc"])
+def test_words_that_may_matter_are_not_passed_over(text):
+    assert np.isnat(parse_datetimes(texts(text))[0]).all()
+
+
 def test_a_name_of_several_zones_is_refused():
     content = table(at=["Mar 2, 2025 10:10 PM IST"])
     assert "IST" in refusal("invalid_parameter", content, **KEYS, time_zone="UTC").detail
@@ -222,3 +227,49 @@ def test_a_catalogue_key_matches_with_or_without_zero_decimals(item, key):
     content = f"order,item\n1,{item}\n1,A7\n2,{item}\n"
     dataset = ready(content, catalog=catalog, **KEYS, label_column="name")
     assert [row["label"] for row in item_rows(dataset)] == ["tea", "jam"]
+
+
+# Whole exports, read with no options but the money's column.
+@pytest.mark.parametrize(
+    ("delimiter", "dates", "prices", "total"),
+    [
+        (";", ("14 oktober 2024", "3 mei 2025"), ("€ 12,-", "€ 0,75"), 25.5),
+        (
+            ";",
+            ("14. okt. 2024 kl. 09:15", "3. mai 2025 kl. 18:00"),
+            ("kr 1 299,-", "kr 49,90"),
+            2697.8,
+        ),
+        (
+            ",",
+            ("14 Ekim 2024 Pazartesi", "3 Mayıs 2025 Cumartesi"),  # noqa: RUF001
+            ("1.250,00 TL", "₺40,50"),
+            2581,
+        ),
+        ("\t", ("2024. 10. 14.", "2025. 5. 3."), ("₩12,000", "4,500원"), 33_000),
+        (
+            ",",
+            ("Oct 14, 2024 1:02:03 a.m. PDT", "May 3, 2025 11:59:00 p.m. PDT"),
+            ("CA$4.50", "CA$1,020.00"),
+            2049,
+        ),
+        (",", ("14-Oct-2024 09:15 AEDT", "03-May-2025 18:00 AEST"), ("A$ 3", "A$ 4.5"), 15),
+        (";", ("14 octobre 2024 à 09:15", "3 mai 2025 à 18:00"), ("2 500 FCFA", "750 FCFA"), 6500),
+        (",", ("45579.385", "45780.75"), ("S/ 12.50", "S/. 3.00"), 31),
+        (";", ("45579,385", "45780"), ("1.990 Ft", "12.490 Ft"), 28_960),
+        (",", ("14 de octubre de 2024 a las 9:15", "3 may 2025"), ("฿1,200.00", "฿45.00"), 2490),
+    ],
+    ids=range(10),
+)
+def test_an_export_needs_only_its_column_of_money(delimiter, dates, prices, total):
+    rows = [
+        [order, date, item, price]
+        for order, date in enumerate(dates, 501)
+        for item, price in zip(("rice", "tofu"), prices, strict=True)
+    ]
+    header = ["order id", "date", "product", "amount"]
+    csv.writer(text := io.StringIO(), delimiter=delimiter).writerows([header, *rows])
+    dataset = ready(text.getvalue(), value_column="amount")
+    selected = SelectedLines(dataset.built.lines, Selection())
+    assert selected.money.sum() == pytest.approx(total)
+    assert selected.days.astype(str).tolist() == ["2024-10-14", "2025-05-03"]
