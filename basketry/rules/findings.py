@@ -259,9 +259,10 @@ class _FindingsSearch:
         consequents, left_counts = scores[:, CONSEQUENT], scores[:, ANTECEDENT_COUNT]
         right_counts = self._baskets.item_counts[consequents]
         excess = strengths[:, EXCESS] * (-1 if self._is_negative else 1)
-        optional: dict[str, Floats | Int32s] = {"expected": counts - excess, "excess": excess}
+        total = self._baskets.transactions
+        expected = _expected_counts(counts, excess, total)
+        optional: dict[str, Floats | Int32s] = {"expected": expected, "excess": excess}
         if self._is_negative:
-            total = self._baskets.transactions
             missed = left_counts - counts
             optional["p_value"] = fisher_p_value(missed, left_counts, total - right_counts, total)
         numbers = np.arange(len(counts))
@@ -270,6 +271,13 @@ class _FindingsSearch:
         longest = int(np.diff(sets.offsets).max(initial=2))
         family = family_of_findings(self._baskets, self._parameters, longest)
         return RulesWithCorrection(RuleTable(sets, counts, [buffer], optional), family)
+
+
+def _expected_counts(counts: Int32s, excess: Floats, transactions: int) -> Floats:
+    """Where a split gave the excess, whole numbers are subtracted, so that no rounding shows."""
+    scores = np.rint(excess * transactions)
+    of_split = (counts.astype(np.int64) * transactions - scores) / transactions
+    return np.where(scores / transactions == excess, of_split, counts - excess)
 
 
 def _new_scores(sets: int) -> tuple[Int64s, Floats]:
