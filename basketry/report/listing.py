@@ -89,7 +89,7 @@ def list_rules(table: StoredTable, query: ReportQuery) -> Listing:
 
 def _default_sort(table: StoredTable) -> list[str]:
     if table.kind == "comparison":
-        return ["change_p_value"]
+        return ["adjusted_change_p_value", "change_p_value"]
     # Findings are stored strongest first. Leverage is the same measure, for a rule.
     return [] if "excess" in table.columns else ["-leverage", "-confidence"]
 

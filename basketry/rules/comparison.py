@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from basketry.chance.significance import adjust, change_p_value
+from basketry.chance.significance import change_p_value
 from basketry.counting import CountingData, count_sets
 from basketry.counting.money import VALUE_COLUMNS, rule_values
 from basketry.fields import Correction
@@ -14,9 +14,17 @@ from basketry.kernels.masks import join_chunks
 from basketry.kernels.set_index import distinct, rule_itemsets
 from basketry.kernels.sets import Sets, concatenate
 from basketry.resources import Resources
+from basketry.rules.change_tests import Allowances, adjusted_p_values
 
 # Each batch passes over the baskets once.
 _BATCH_ROWS = 1 << 20
+# The first two are of the job's own baskets outside the segment, and are not stored.
+_TESTED_COUNTS = (
+    "outside_count",
+    "outside_antecedent_count",
+    "other_count",
+    "other_antecedent_count",
+)
 
 
 def added_columns(other: CountingData) -> list[str]:
@@ -32,6 +40,7 @@ def compare(
     shared: CountingData | None,
     p_adjust: Correction,
     resources: Resources,
+    allowances: Allowances | None = None,
 ) -> Iterator[pa.RecordBatch]:
     """The chunks of a comparison, rule after rule. They are counted before this returns.
 
@@ -45,7 +54,13 @@ def compare(
     if not batches:
         return iter(())
     columns = {name: np.concatenate([b.pop(name) for b in batches]) for name in list(batches[0])}
-    columns["adjusted_change_p_value"] = adjust(columns["change_p_value"], p_adjust)
+    shape = len(rules), other.segments
+    counts = np.stack([columns[name].reshape(shape) for name in _TESTED_COUNTS])
+    del columns["outside_count"], columns["outside_antecedent_count"]
+    p_values = columns["change_p_value"].reshape(shape)
+    columns["adjusted_change_p_value"] = adjusted_p_values(
+        rules, counts, p_values, other, p_adjust, allowances, resources.threads
+    )
     return _chunks(rules, columns, other)
 
 
@@ -74,8 +89,7 @@ def _recount(
     is_absent = (counts[single] == 0)[np.searchsorted(items, unions.codes)]
     lacks_item = np.logical_or.reduceat(is_absent, unions.offsets[:-1])
     columns: dict[str, np.ndarray] = {
-        "other_count": other_count,
-        "other_antecedent_count": other_antecedent_count,
+        **dict(zip(_TESTED_COUNTS, tested, strict=True)),
         "other_consequent_count": counts[consequent],
         "change_p_value": change_p_value(*map(np.ravel, tested)),
         "other_lacks_item": lacks_item[itemsets.numbers],

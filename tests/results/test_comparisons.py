@@ -1,4 +1,5 @@
 import io
+from math import comb
 
 import pyarrow.parquet as pq
 import pytest
@@ -23,6 +24,13 @@ def count(baskets, items):
     return sum(set(items) <= set(basket) for basket in baskets)
 
 
+def family_size(items):
+    """What a fall is corrected for, as docs/comparisons.md defines it."""
+    length, both = len(items), BEFORE + AFTER
+    sets_per_basket = sum(comb(len(set(basket)), length) for basket in AFTER) / len(AFTER)
+    return 2 ** (length - 1) * (2**length - 2) * sets_per_basket * len(both) / count(both, items)
+
+
 def test_each_rule_has_both_sides_and_a_corrected_test(service, comparison):
     rules = service.rows(comparison, "rules", measures="leverage")
     tested = [rule for rule in rules if count(AFTER, rule["antecedent"])]
@@ -40,7 +48,10 @@ def test_each_rule_has_both_sides_and_a_corrected_test(service, comparison):
         change = rule["other_confidence"] - rule["confidence"]
         assert rule["confidence_change"] == pytest.approx(change)
         assert rule["change_p_value"] == pytest.approx(p_value)
-        assert rule["adjusted_change_p_value"] == pytest.approx(min(p_value * len(tested), 1))
+        factor = len(tested)
+        if change < 0:
+            factor = max(factor, family_size(rule["antecedent"] + rule["consequent"]))
+        assert rule["adjusted_change_p_value"] == pytest.approx(min(p_value * factor, 1))
 
 
 @pytest.mark.parametrize("sort", ["confidence_change", "-confidence_change"])

@@ -126,7 +126,11 @@ def test_every_row_is_as_pandas_and_scipy_have_it(service, seed):
 
     tested = [row for row in rows if row["change_p_value"] is not None]
     adjusted = stats.false_discovery_control([row["change_p_value"] for row in tested])
-    assert [row["adjusted_change_p_value"] for row in tested] == pytest.approx(adjusted)
+    found = np.array([row["adjusted_change_p_value"] for row in tested])
+    # Luck is allowed for only on baskets that did not make the rules.
+    if other.index.isin(own.index).all():
+        assert found == pytest.approx(adjusted)
+    assert (found >= adjusted - 1e-9).all()
     result = comparison["result"]
     assert result["other_transactions"] == len(other)
     assert result["shared_transactions"] == len(own.index.intersection(other.index))

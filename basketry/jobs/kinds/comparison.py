@@ -1,6 +1,7 @@
 """A comparison: a job's rules, counted again on other baskets or in each of their segments."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,7 @@ import pyarrow.compute as pc
 
 from basketry.arrays import Int32s, Int64s
 from basketry.counting import CountingData
+from basketry.data.customers import customer_names
 from basketry.data.names import NameIndex
 from basketry.data.parameters import OtherSide, Selection
 from basketry.data.segments import segments_of
@@ -24,6 +26,7 @@ from basketry.results.query import RuleQuery
 from basketry.results.stored_table import StoredTable, put_names
 from basketry.results.tables import TABLES
 from basketry.results.view import View
+from basketry.rules.change_tests import Allowances, SideWithCustomers
 from basketry.rules.comparison import added_columns, compare
 from basketry.summaries import Summary
 
@@ -34,6 +37,11 @@ _CANNOT_TEST = Hint(
     "No change is tested. Some of these transactions made the rules but are not as they were "
     "then, and the job's data set has gone, so they cannot be taken out of its counts. Select "
     "only new baskets with where, or make the job again.",
+)
+_CANNOT_ADJUST = Hint(
+    "customers_not_known",
+    "No p-value is adjusted. The job's baskets had repeat customers, but its data set has gone, "
+    "and the other side has no customer_column. Name one there, or make the job again.",
 )
 
 
@@ -47,7 +55,8 @@ class ComparisonParameters(OtherSide):
     max_length: Count | None = None
     """Recount only the rules with at most so many items, on both sides together."""
     p_adjust: Correction = "holm"
-    """The correction for testing the change in many rows."""
+    """The correction for testing the change in many rows. All but `none` also allow for repeat
+    customers, and for the luck that got the rules chosen."""
 
     def following(self, source: Selection, *, names_data: bool) -> Self:
         parameters = super().following(source, names_data=names_data)
@@ -102,10 +111,14 @@ def work(context: JobContext) -> ComparisonSummary:
         overlap = find_overlap(context)
         has_overlap = bool(overlap.is_seen.any())
         shared = _shared_baskets(context, overlap, source, other) if has_overlap else None
-        chunks = compare(rules, other, shared, parameters.p_adjust, context.resources)
+        allowances = _allowances(context, source, other, shared)
+        chunks = compare(rules, other, shared, parameters.p_adjust, context.resources, allowances)
         if has_overlap and shared is None:
-            chunks = _without_tests(chunks)
+            chunks = _without_tests(chunks, ["change_p_value", "adjusted_change_p_value"])
             hints.append(_CANNOT_TEST)
+        elif parameters.p_adjust != "none" and _are_customers_lost(context):
+            chunks = _without_tests(chunks, ["adjusted_change_p_value"])
+            hints.append(_CANNOT_ADJUST)
 
     put_names(
         context.output,
@@ -185,16 +198,76 @@ def _segment_of(side: CountingData) -> Int32s:
     return np.zeros(len(side.baskets), np.int32) if side.segment_of is None else side.segment_of
 
 
+def _allowances(
+    context: JobContext, rules: StoredTable, other: CountingData, shared: CountingData | None
+) -> Allowances:
+    new = _segment_sizes(other) - (0 if shared is None else _segment_sizes(shared))
+    source = context.source
+    assert source.profile
+    has_customers = context.selected.lines.customer_column or source.profile.read_as.customer_column
+    asked = source.parameters.model_dump()
+    seeks_low_counts = asked.get("direction") == "negative" or asked.get("goal") == "substitutes"
+    return Allowances(
+        transactions=rules.transactions + new,
+        has_new_baskets=new > 0,
+        favours_high_counts=not seeks_low_counts,
+        sides=partial(_sides, context, rules, other, shared) if has_customers else None,
+    )
+
+
+def _segment_sizes(side: CountingData) -> Int64s:
+    sizes = np.bincount(_segment_of(side) + 1, side.baskets.weights, side.segments + 1)
+    return sizes[1:].astype(np.int64)
+
+
+def _sides(
+    context: JobContext, rules: StoredTable, other: CountingData, shared: CountingData | None
+) -> tuple[SideWithCustomers, SideWithCustomers]:
+    """If the job's data set has gone, its customers are taken to be like the other side's."""
+    mined = source_selection(context)
+    own_customers, other_customers = _customer_numbers(mined or context.selected, context.selected)
+    if mined is None:
+        strangers = own_customers + other_customers.max() + 1
+        own = SideWithCustomers(_in_no_segment(other), strangers, is_stand_in=True)
+    else:
+        data = shared or _in_no_segment(_counting_data(mined, rules))
+        own = SideWithCustomers(data, own_customers)
+    return own, SideWithCustomers(other, other_customers)
+
+
+def _in_no_segment(side: CountingData) -> CountingData:
+    return side._replace(segment_of=np.full(len(side.baskets), -1, np.int32))
+
+
+def _customer_numbers(own: SelectedLines, other: SelectedLines) -> list[Int64s]:
+    """By basket of each side. A name has one number on both, and each blank has its own."""
+    encoded = pc.dictionary_encode(pa.concat_arrays([customer_names(own), customer_names(other)]))
+    numbers = encoded.indices.fill_null(-1).to_numpy().astype(np.int64)
+    blanks = np.flatnonzero(numbers < 0)
+    numbers[blanks] = len(encoded.dictionary) + np.arange(len(blanks))
+    return np.split(numbers, [len(own.baskets)])
+
+
 def _shared_transactions(overlap: Overlap, shared: CountingData | None, other: CountingData) -> int:
     if shared is None:
         return other.baskets.transactions_among(overlap.is_seen)
     return shared.baskets.transactions_among(_segment_of(shared) >= 0)
 
 
-def _without_tests(chunks: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def _are_customers_lost(context: JobContext) -> bool:
+    assert context.source.profile
+    return bool(
+        context.source.profile.read_as.customer_column
+        and not context.selected.lines.customer_column
+        and source_selection(context) is None
+    )
+
+
+def _without_tests(
+    chunks: Iterator[pa.RecordBatch], columns: list[str]
+) -> Iterator[pa.RecordBatch]:
     for chunk in chunks:
-        undefined = np.full(len(chunk), np.nan)
-        tests = {"change_p_value": undefined, "adjusted_change_p_value": undefined}
+        tests = dict.fromkeys(columns, np.full(len(chunk), np.nan))
         yield pa.record_batch(dict(zip(chunk.column_names, chunk.columns, strict=True)) | tests)
 
 

@@ -65,7 +65,9 @@ TABLE = TableDeclaration(
             NUMBER, "The test of a change in confidence.", bound_type=Share
         ),
         "adjusted_change_p_value": StoredColumn(
-            NUMBER, "The same, corrected by `p_adjust`.", bound_type=Share
+            NUMBER,
+            "The same, allowing for many rows, repeat customers and the rules' luck.",
+            bound_type=Share,
         ),
         "other_lacks_item": StoredColumn(
             FLAG, "Whether an item is not on the other side at all.", "they are a comparison's"
