@@ -17,7 +17,8 @@ _MAX_IDLE_SECONDS = 3600
 # While its index is built, a rule takes about this much.
 _BYTES_PER_RULE = 200
 
-_Key = tuple[str, str | None]
+# A table's key, a measure, and the fewest customers that a rule may rest on.
+_Key = tuple[str, str | None, int]
 
 
 class Recommenders:
@@ -33,33 +34,36 @@ class Recommenders:
         )
         self._lock = threading.Lock()
 
-    def get(self, owner: str, table: StoredTable, measure: str | None) -> Future[Recommender]:
+    def get(
+        self, owner: str, table: StoredTable, measure: str | None, min_customers: int = 0
+    ) -> Future[Recommender]:
         """Never waits. A load goes on when its request is abandoned, since the next will need it.
 
         Each owner's loads take turns, which bounds their memory and delays no other owner.
         """
-        key = table.key, measure
+        key = table.key, measure, min_customers
         with self._lock:
             if ready := self._ready.get(key):
                 self._ready[key] = ready
                 return ready
             if key not in self._loading:
-                self._loading[key] = self._loaders[owner].submit(self._load, table, measure)
+                self._loading[key] = self._loaders[owner].submit(self._load, table, key)
             return self._loading[key]
 
     def measures_held(self, table: StoredTable) -> set[str | None]:
         with self._lock:
-            return {measure for key, measure in self._ready if key == table.key}
+            return {measure for key, measure, _ in self._ready if key == table.key}
 
-    def _load(self, table: StoredTable, measure: str | None) -> Recommender:
+    def _load(self, table: StoredTable, key: _Key) -> Recommender:
+        _, measure, min_customers = key
         ready: Future[Recommender] = Future()
         try:
-            ready.set_result(_warm(Recommender(table, measure, self._max_rules)))
+            ready.set_result(_warm(Recommender(table, measure, self._max_rules, min_customers)))
         finally:
             with self._lock:
-                del self._loading[table.key, measure]
+                del self._loading[key]
                 if ready.done():
-                    self._ready[table.key, measure] = ready
+                    self._ready[key] = ready
         return ready.result()
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import orjson
 
 from basketry.cancellation import stop_if_abandoned
+from basketry.data.conditions import Condition
 from basketry.errors import InvalidParameterError
 from basketry.fields import Documented
 from basketry.recommending.loaded_rules import RECORDS_AT_ONCE, Record, in_slices
@@ -21,6 +22,7 @@ MAX_ANSWER_BYTES = 256 * 2**20
 # A request within both limits takes about half a millisecond.
 _FEW_STEPS = 300_000
 _FEW_SUGGESTIONS = 100
+_FEW_TEXTS = 2000
 
 
 class Recommendation(Documented):
@@ -31,7 +33,8 @@ class Recommendation(Documented):
     score: float | None
     """What the list is ordered by. Null where it is infinite, and 0 for a fallback."""
     rule: Rule | None
-    """The best rule that suggests the item. Null for a fallback."""
+    """The best rule that suggests the item. Null for a fallback, or if only the customer's own
+    purchases suggest it."""
 
 
 class Recommendations(Documented):
@@ -55,18 +58,30 @@ class RecommendationAnswer:
         codes = items.codes([name for basket in baskets for name in basket])
         sizes = [len(basket) for basket in baskets]
         self._queries = make_queries(np.array(sizes, np.int64), np.array(codes, np.int64))
+        self._where = [Condition.parse(text) for text in request.where]
+        self._texts_to_test = sum(map(recommender.columns.texts_to_test, self._where))
+        self._customers = None
+        if request.customer is not None:
+            customer = recommender.histories.find(request.customer)
+            self._customers = np.full(len(baskets), customer, np.int32)
 
     @property
     def is_quick(self) -> bool:
         return (
             len(self._request.baskets) * self._limit <= _FEW_SUGGESTIONS
+            and self._texts_to_test <= _FEW_TEXTS
             and self._recommender.steps(self._queries) <= _FEW_STEPS
         )
 
     def json(self) -> bytes:
         request = self._request
+        is_allowed = self._recommender.allowed_items(request.exclude, request.only, self._where)
         found = self._recommender.suggest(
-            self._queries, self._limit, exclude=request.exclude, fill=bool(request.fallback)
+            self._queries,
+            self._limit,
+            is_allowed=is_allowed,
+            customers=self._customers,
+            fill=bool(request.fallback),
         )
         rules = self._recommender.rules.records(found.rows[found.rows >= 0])
         text = io.BytesIO()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from basketry.arrays import Floats, Int32s, Int64s, offsets_of
+from basketry.arrays import Flags, Floats, Int32s, Int64s, offsets_of
 from basketry.kernels.compiling import kernel
 from basketry.kernels.set_index import distinct
 from basketry.kernels.sets import Sets, concatenate, group_by_key, items_of, sets_of
@@ -34,8 +34,18 @@ class RuleIndex(NamedTuple):
         return sum(part.nbytes for part in (*self.by_item, self.steps, *self.antecedents, *offers))
 
 
+def empty_index(item_count: int) -> RuleIndex:
+    zeros, nothing = np.zeros(item_count + 1, np.int64), np.empty(0, np.int32)
+    no_sets = Sets(zeros, nothing)
+    return RuleIndex(no_sets, zeros[1:], no_sets, zeros, nothing, np.empty(0), nothing)
+
+
 def build_index(
-    rules: pa.RecordBatch, scores: Floats, item_count: int, first_row: int = 0
+    rules: pa.RecordBatch,
+    scores: Floats,
+    item_count: int,
+    first_row: int = 0,
+    is_left_out: Flags | None = None,
 ) -> RuleIndex:
     antecedents, numbers = distinct(concatenate([sets_of(rules["antecedent"])]))
     # Copied, so that the index does not keep the room that the duplicates took.
@@ -48,8 +58,11 @@ def build_index(
     size = len(consequents.codes)
     offers = np.empty(size, np.int32), np.empty(size), np.empty(size, np.int32)
     offer_starts = np.zeros(len(offsets), np.int64)
+    if is_left_out is not None:
+        # These go to a last group, which is not read.
+        numbers[is_left_out] = len(rarest)
     _keep_best_offers(
-        group_by_key(numbers, len(rarest)),
+        group_by_key(numbers, len(rarest) + 1),
         consequents,
         np.array(scores, np.float64),
         np.full(item_count, -1),

@@ -8,19 +8,26 @@ is expectation-maximisation, for a model in which one item of a basket leads to 
 Each consequent is learnt apart from the others, so no table of all pairs is ever held.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from basketry.arrays import Floats, Int32s, Int64s, UInt32s, offsets_of
 from basketry.data.baskets import Baskets, count_items
 from basketry.kernels.compiling import inlined, kernel, returns_view
-from basketry.kernels.constants import CHUNK_ROWS
 from basketry.kernels.intrinsics.arrays import PREFETCH_DISTANCE, prefetch, unchecked_slice
 from basketry.kernels.intrinsics.scalars import fetch_add
+from basketry.kernels.sets import Sets
 from basketry.kernels.threads import in_threads, threads_for
+from basketry.recommending.partners import (
+    Partners,
+    count_customers,
+    may_pair,
+    merge,
+    new_partners,
+    offer,
+)
 
 # Further rounds fit the baskets at hand better, and later baskets worse.
 _ROUNDS = 2
@@ -28,17 +35,6 @@ _ROUNDS = 2
 _PRIOR_FAILURES = 20.0
 # Each thread keeps its own copy of the partners.
 _MAX_THREADS = 8
-
-
-class Partners(NamedTuple):
-    """Item `i` has the places `offsets[i]:offsets[i + 1]`, best first. An empty place weighs 0."""
-
-    offsets: Int64s
-    items: Int32s
-    counts: Int32s
-    weights: Floats
-    # By item, the weight in its last place. Most offers fail on this, and touch nothing else.
-    min_weights: Floats
 
 
 class _TrainingData(NamedTuple):
@@ -51,6 +47,8 @@ class _TrainingData(NamedTuple):
     holders: Int32s
     # By item: the transactions that those baskets stand for.
     transactions: Int64s
+    # As for `may_pair`.
+    groups: Int32s
 
 
 class _ConsequentRules(NamedTuple):
@@ -69,8 +67,8 @@ class _ConsequentRules(NamedTuple):
 
 
 class Learner:
-    def __init__(self, baskets: Baskets) -> None:
-        self._baskets, items = baskets, len(baskets.names)
+    def __init__(self, baskets: Baskets, customers: Int32s | None, groups: Int32s) -> None:
+        self._baskets, self._customers, items = baskets, customers, len(baskets.names)
         holders, cooccurrences = np.zeros((2, items), np.int64)
         _count_cooccurrences(baskets.offsets, baskets.items, holders, cooccurrences)
         self._max_partners = np.minimum(cooccurrences, items - 1)
@@ -82,6 +80,7 @@ class Learner:
             starts=starts,
             holders=np.empty(starts[-1], np.int32),
             transactions=holders if baskets.weights is None else _weighted_holders(baskets),
+            groups=groups,
         )
         _list_holders(self._data, starts.copy())
         # Common items are the likeliest partners. Taken first, they are seldom pushed out again.
@@ -94,12 +93,11 @@ class Learner:
 
     def learn(self, per_item: int, threads: int, report: Callable[[float], None]) -> Partners:
         offsets = offsets_of(np.minimum(self._max_partners, per_item))
-        items, places = len(self._order), int(offsets[-1])
+        items = len(self._order)
         taken = np.zeros(1, np.int64)
 
         def learn_in_thread(_: int) -> Partners:
-            chosen, counts = np.zeros((2, places), np.int32)
-            partners = Partners(offsets, chosen, counts, np.zeros(places), np.zeros(items))
+            partners = new_partners(offsets)
             numbers, antecedents, pair_counts = np.zeros((3, items), np.int32)
             baskets = np.empty(self._max_entries, np.uint32)
             rules = _ConsequentRules(
@@ -117,32 +115,19 @@ class Learner:
             merge(partners, other)
         return partners
 
+    def customers_of(self, partners: Partners) -> Int32s | None:
+        """By place, the customers who bought both items together."""
+        if self._customers is None:
+            return None
+        baskets = Sets(self._baskets.offsets, self._baskets.items)
+        return count_customers(partners, baskets, self._customers)
+
 
 def _weighted_holders(baskets: Baskets) -> Int64s:
     """By item: the transactions that hold it and another item."""
     assert baskets.weights is not None
     sizes = np.diff(baskets.offsets)
     return count_items(baskets.items, sizes, baskets.weights * (sizes > 1), len(baskets.names))
-
-
-def rule_chunks(partners: Partners, item_counts: Int64s) -> Iterator[pa.RecordBatch]:
-    """The rows of the rules table: by antecedent, and for each the heaviest first."""
-    filled = np.flatnonzero(partners.weights)
-    for start in range(0, len(filled), CHUNK_ROWS):
-        places = filled[start : start + CHUNK_ROWS]
-        antecedents = (np.searchsorted(partners.offsets, places, "right") - 1).astype(np.int32)
-        consequents = partners.items[places]
-        one_each = np.arange(len(places) + 1, dtype=np.int32)
-        yield pa.record_batch(
-            {
-                "antecedent": pa.ListArray.from_arrays(one_each, antecedents),
-                "consequent": pa.ListArray.from_arrays(one_each, consequents),
-                "count": partners.counts[places],
-                "antecedent_count": item_counts[antecedents],
-                "consequent_count": item_counts[consequents],
-                "weight": partners.weights[places],
-            }
-        )
 
 
 @kernel
@@ -187,7 +172,8 @@ def _learn(
                 rules.credits[rule] = 0
         for rule in range(count):
             item = rules.antecedents[rule]
-            _offer(partners, item, consequent, rules.counts[rule], rules.weights[rule])
+            if may_pair(data.groups, item, consequent):
+                offer(partners, item, consequent, rules.counts[rule], rules.weights[rule])
             rules.numbers[item] = 0
 
 
@@ -239,34 +225,6 @@ def _share_credit(data: _TrainingData, consequent: int, rules: _ConsequentRules)
         for rule in basket:
             rules.credits[rule] += share
         at += 1 + len(basket)
-
-
-@inlined
-def _offer(partners: Partners, item: int, partner: int, count: int, weight: float) -> None:
-    """Gives the partner its place among the item's, if it earns one. Ties go by name."""
-    if not weight or weight < partners.min_weights[item]:
-        return
-    first, end = partners.offsets[item], partners.offsets[item + 1]
-    at = end
-    while at > first and (partners.weights[at - 1], partner) < (weight, partners.items[at - 1]):
-        at -= 1
-        if at + 1 < end:
-            _place(partners, at + 1, partners.items[at], partners.counts[at], partners.weights[at])
-    if at < end:
-        _place(partners, at, partner, count, weight)
-        partners.min_weights[item] = partners.weights[end - 1]
-
-
-@inlined
-def _place(partners: Partners, at: int, partner: int, count: int, weight: float) -> None:
-    partners.items[at], partners.counts[at], partners.weights[at] = partner, count, weight
-
-
-@kernel
-def merge(partners: Partners, other: Partners) -> None:
-    for item in range(len(partners.min_weights)):
-        for at in range(other.offsets[item], other.offsets[item + 1]):
-            _offer(partners, item, other.items[at], other.counts[at], other.weights[at])
 
 
 @inlined

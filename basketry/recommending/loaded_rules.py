@@ -3,14 +3,14 @@
 A record is a row as a dictionary. The writers of downloads take too long to start for ten rules.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from basketry.arrays import Int32s, offsets_of
+from basketry.arrays import Flags, Int32s, offsets_of
 from basketry.kernels.sets import Sets
 from basketry.recommending.indexing import RuleIndex, build_index
 from basketry.recommending.items import Items
@@ -35,6 +35,17 @@ def in_slices(length: int, step: int = RECORDS_AT_ONCE) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, length, step))
 
 
+class Floor(NamedTuple):
+    """Only rules with at least `least` in each of these columns are used."""
+
+    least: int
+    columns: Sequence[str]
+
+    def is_met(self, rules: pa.RecordBatch) -> Flags:
+        flags: Flags = np.all([rules[n].to_numpy() >= self.least for n in self.columns], axis=0)
+        return flags
+
+
 class MeasuredRules:
     """Any job's rules. An item's score is the best `measure` of a rule that suggests it.
 
@@ -43,7 +54,10 @@ class MeasuredRules:
 
     adds_up = False
 
-    def __init__(self, table: StoredTable, items: Items, measure: str, max_rules: float) -> None:
+    def __init__(
+        self, table: StoredTable, items: Items, measure: str, max_rules: float, floor: Floor | None
+    ) -> None:
+        self._floor = floor
         self._view, self._items = View(table, RuleQuery(measures=[measure])), items
         self._score = self._view.shown[measure]
         self._segments = table.segments
@@ -71,7 +85,9 @@ class MeasuredRules:
             yield from self._records(rules[some])
 
     def _indexed(self, rules: pa.RecordBatch, first_row: int) -> RuleIndex:
-        return build_index(rules, self._score.compute(rules), len(self._items.names), first_row)
+        is_left_out = ~self._floor.is_met(rules) if self._floor else None
+        scores = self._score.compute(rules)
+        return build_index(rules, scores, len(self._items.names), first_row, is_left_out)
 
     def _records(self, rules: pa.RecordBatch) -> list[Record]:
         view, items = self._view, self._items
@@ -98,16 +114,26 @@ class WeightedPairs:
 
     adds_up = True
 
-    def __init__(self, table: StoredTable, items: Items) -> None:
+    def __init__(self, table: StoredTable, items: Items, floor: Floor | None) -> None:
         self._items, self._transactions = items, table.transactions
-        rules = sum(table.chunk_rows)
+        is_used = None
+        if floor:
+            chunks = range(len(table.chunk_rows))
+            is_used = [floor.is_met(table.read(chunk, floor.columns)) for chunk in chunks]
+        rules = sum(table.chunk_rows) if is_used is None else int(sum(map(np.sum, is_used)))
         # The counts of the two sides are those of their items.
         numbers = [name for name in table.columns if name not in (*SIDES, *COUNTS[1:])]
-        self._numbers = {n: np.empty(rules, np.int32 if n == "count" else float) for n in numbers}
+        self._numbers = {
+            name: np.empty(rules, np.int32 if name in ("count", "customers") else float)
+            for name in numbers
+        }
         partners, sizes = np.empty(rules, np.int32), np.zeros(len(items.names), np.int64)
         end = 0
-        for chunk, rows in enumerate(table.chunk_rows):
-            batch, start, end = table.read(chunk, [*SIDES, *numbers]), end, end + rows
+        for chunk in range(len(table.chunk_rows)):
+            batch = table.read(chunk, [*SIDES, *numbers])
+            if is_used is not None:
+                batch = batch.filter(is_used[chunk])
+            start, end = end, end + len(batch)
             sizes += np.bincount(flatten(batch["antecedent"])[0], minlength=len(sizes))
             partners[start:end] = flatten(batch["consequent"])[0]
             for name, column in self._numbers.items():

@@ -1,9 +1,10 @@
 """A request for recommendations."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
+from basketry.data.conditions import Filters
 from basketry.results.measures import DEFAULT_MEASURES, EXTRA_MEASURES
 
 if TYPE_CHECKING:
@@ -14,7 +15,9 @@ else:
         *(name for name in ("support", *DEFAULT_MEASURES, *EXTRA_MEASURES) if name != "p_value")
     ]
 
-_Items = list[Annotated[str, StringConstraints(strip_whitespace=True)]]
+_Name = Annotated[str, StringConstraints(strip_whitespace=True)]
+_Items = list[_Name]
+_MOST_FILTERS = 20
 
 
 class RecommendationRequest(BaseModel):
@@ -25,8 +28,9 @@ class RecommendationRequest(BaseModel):
         json_schema_extra={"examples": [{"baskets": [["pasta"]], "limit": 5}]},
     )
 
-    baskets: Annotated[list[_Items], Field(max_length=10_000)]
-    """Each a list of item names. Names that the job does not know are ignored."""
+    baskets: Annotated[list[_Items], Field(max_length=10_000)] = [[]]
+    """Each a list of item names. Names that the job does not know are ignored. With `customer`
+    it may be left out, which asks what they will buy next."""
     limit: Annotated[int, Field(ge=1, le=10_000, strict=True)] = 5
     """The most items to suggest for each basket."""
     measure: Score | None = None
@@ -34,5 +38,19 @@ class RecommendationRequest(BaseModel):
     is `confidence`, but a recommender adds up those rules' `weight`."""
     exclude: _Items = []
     """Items never to suggest, such as those out of stock. Others take their places."""
+    only: _Items | None = None
+    """Suggest nothing but these items, such as those on offer."""
+    where: Annotated[Filters, Field(max_length=_MOST_FILTERS)] = []
+    """Suggest only items that pass these filters on their columns, as in `Department=Dairy` or
+    `Price<5`. It needs a recommender."""
+    customer: _Name | None = None
+    """Whose baskets these are, so that their own purchases count too. It needs a recommender that
+    was made with `personal=true`. An unknown customer gets the answer that anyone would."""
     fallback: Literal["popular"] | None = None
     """`popular` fills a short list with the commonest items."""
+
+    @model_validator(mode="after")
+    def _has_baskets(self) -> Self:
+        if "baskets" not in self.model_fields_set and self.customer is None:
+            raise ValueError("baskets is required, unless a customer is sent")
+        return self

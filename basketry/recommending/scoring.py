@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.arrays import Bytes, Floats, Int32s
+from basketry.arrays import Bytes, Flags, Floats, Int32s
 from basketry.kernels.compiling import inlined, kernel
 from basketry.kernels.sets import Sets, items_of
 from basketry.recommending.indexing import RuleIndex
+from basketry.recommending.weighted_sets import WeightedSets
 
 # Bits of an item's mark. An item with either is not suggested.
 _TAKEN, _EXCLUDED = 1, 2
@@ -20,7 +21,8 @@ _AGREEMENT_BONUS = 4.0
 class Suggestions(NamedTuple):
     """Each of shape (baskets, limit), best first. An empty place has the item -1.
 
-    `rows` are those of the best rules. A popular item has the row -1 and the score 0.
+    `rows` are those of the best rules. An item that no rule suggests has the row -1, and if it
+    is there only for being popular, the score 0.
     """
 
     items: Int32s
@@ -50,25 +52,37 @@ def no_suggestions(baskets: int, limit: int) -> Suggestions:
     return Suggestions(items, np.zeros(items.shape), rows)
 
 
-def new_marks(item_count: int, excluded: list[int]) -> Bytes:
-    marks = np.zeros(item_count, np.uint8)
-    marks[excluded] = _EXCLUDED
-    return marks
+def new_marks(is_allowed: Flags) -> Bytes:
+    return (~is_allowed).view(np.uint8) * np.uint8(_EXCLUDED)
 
 
 def rank(
-    index: RuleIndex, queries: Sets, marks: Bytes, found: Suggestions, *, adds_up: bool
+    index: RuleIndex,
+    queries: Sets,
+    own: WeightedSets,
+    marks: Bytes,
+    found: Suggestions,
+    *,
+    adds_up: bool,
 ) -> None:
-    """Ranks the index's offers together with what was `found` before, and leaves them there."""
+    """Ranks the index's offers together with what was `found` before, and leaves them there.
+
+    `own` has each basket's customer's items, which count as further offers.
+    """
     count = len(marks)
     (items, rows), (best, second, totals) = np.empty((2, count), np.int32), np.empty((3, count))
     candidates = _Candidates(np.zeros(count, np.int32), items, rows, best, second, totals, adds_up)
-    _rank(index, queries, marks, candidates, found)
+    _rank(index, queries, own, marks, candidates, found)
 
 
 @kernel
 def _rank(
-    index: RuleIndex, queries: Sets, marks: Bytes, candidates: _Candidates, found: Suggestions
+    index: RuleIndex,
+    queries: Sets,
+    own: WeightedSets,
+    marks: Bytes,
+    candidates: _Candidates,
+    found: Suggestions,
 ) -> None:
     for number in range(len(found.items)):
         basket = items_of(queries, number)
@@ -80,6 +94,7 @@ def _rank(
         _toggle_taken(marks, basket)
         for item in basket:
             count = _gather_offers(index, item, marks, candidates, count)
+        count = _gather_own_items(own, number, marks, candidates, count)
         _toggle_taken(marks, basket)
         _keep_best(candidates, count, ranked)
 
@@ -99,6 +114,20 @@ def _gather_offers(
                 offered, score, row = index.offered[at], index.scores[at], index.rows[at]
                 if not marks[offered]:
                     count = _add_offer(candidates, count, offered, score, row)
+    return count
+
+
+@inlined
+def _gather_own_items(
+    own: WeightedSets, number: int, marks: Bytes, candidates: _Candidates, count: int
+) -> int:
+    """They come after the rules' offers, so that an item still cites its best rule."""
+    for entry in range(own.offsets[number], own.offsets[number + 1]):
+        item = own.codes[entry]
+        if not marks[item]:
+            at = candidates.places[item] - 1
+            row = candidates.rows[at] if at >= 0 else -1
+            count = _add_offer(candidates, count, item, own.weights[entry], row)
     return count
 
 

@@ -9,6 +9,7 @@ from time import perf_counter, sleep
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 import uvloop
 
 from benchmarks.memory import PeakMemory
@@ -73,6 +74,27 @@ def catalogue(bench, service):
         _latencies(f"While the name moves to {MOVES} new jobs, each old one deleted", times)
     )
     yield Table(f"One basket, ten items, {RATE} requests a second for {SECONDS} s", rows)
+
+
+def customers(bench, service):
+    """Two baskets for each of a million customers."""
+    baskets, path = _shop(bench.seed, 2 * BASKETS), bench.folder / "customers.parquet"
+    orders = baskets.value_parent_indices().to_numpy()
+    pq.write_table(
+        pa.table({"order": orders, "who": orders % BASKETS, "item": baskets.values}), path
+    )
+    options = {"transaction_column": "order", "item_column": "item", "customer_column": "who"}
+    _, dataset = bench.post("/v1/datasets", path, service, **options)
+    route = f"/v1/datasets/{dataset['id']}/recommender"
+    seconds, job = bench.post(route, None, service, personal="true")
+    naming = _move(service, [job], pause=0)
+    requests = [
+        raw_request("shop", baskets=[basket], limit=10, customer=97 * number)
+        for number, basket in enumerate(_shop(bench.seed + 1, 10_000).to_pylist())
+    ]
+    row = _latencies("With a customer", uvloop.run(_steady_calls(service.port, requests)))
+    title = f"{job['result']['customers']:,} customers, {RATE} requests a second for {SECONDS} s"
+    yield Table(title, [row | {"The job (s)": seconds, "Naming it (ms)": naming}])
 
 
 def _move(service, jobs, pause):
@@ -148,4 +170,4 @@ def many_rules(bench, service):
     yield Table(f"Recommending from {job['result']['rules']:,} ordinary rules", shown)
 
 
-MEASUREMENTS = {each.__name__: each for each in [catalogue, many_rules]}
+MEASUREMENTS = {each.__name__: each for each in [catalogue, customers, many_rules]}

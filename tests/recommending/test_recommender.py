@@ -144,7 +144,8 @@ def test_the_partners_do_not_depend_on_the_threads():
         pairs.astype(np.int32), return_inverse=True, return_counts=True
     )
     offsets = offsets_of(np.bincount(pairs >> 32))
-    learner = Learner(Baskets(offsets, codes.astype(np.int32), counts, pa.array(names.astype(str))))
+    baskets = Baskets(offsets, codes.astype(np.int32), counts, pa.array(names.astype(str)))
+    learner = Learner(baskets, customers=None, groups=np.empty(0, np.int32))
     one, three = (learner.learn(8, threads, lambda _: None) for threads in (1, 3))
     assert one.weights.all()
     assert all(map(np.array_equal, one, three))

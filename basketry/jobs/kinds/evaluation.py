@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field
 
 from basketry.arrays import Flags, Int64s
+from basketry.data.customers import customer_names
 from basketry.data.parameters import OtherSide, Selection
 from basketry.data.selection import SelectedLines
 from basketry.errors import InvalidParameterError
@@ -15,17 +16,18 @@ from basketry.fields import AS_WRITTEN
 from basketry.hints import Hint
 from basketry.jobs.context import JobContext
 from basketry.jobs.kinds import Kind
+from basketry.jobs.kinds.recommender import require_customers
 from basketry.jobs.overlap import find_overlap
 from basketry.jobs.running import run_whole
 from basketry.recommending.evaluating import Accuracy, HitCounter, hide_items, mcnemar_p_value
-from basketry.recommending.recommender import Recommender
+from basketry.recommending.recommender import Recommender, avoiding_pairs_error
 from basketry.recommending.request import Score
 from basketry.results.storage import MemoryResult
 from basketry.results.stored_table import StoredTable
 from basketry.summaries import Summary
 
 _SUGGESTIONS_AT_ONCE = 200_000
-# With fewer, chance alone can move a hit rate by more than 0.05.
+# With fewer, luck alone can move a hit rate by more than 0.05.
 _ENOUGH_BASKETS = 400
 _NOTABLE_SHARE = 0.05
 _SIGNIFICANCE = 0.05
@@ -39,9 +41,12 @@ class EvaluationParameters(OtherSide):
     hold_out: Annotated[float, Field(gt=0, le=1), AS_WRITTEN] | None = None
     """Try this share of the selected baskets, by a fixed draw, on the job's rules made again
     without them. With a `where` for the last weeks, send 1."""
+    personal: bool = False
+    """Send each basket's customer too. The job must be a recommender with `personal=true`."""
 
     def following(self, source: Selection, *, names_data: bool) -> Self:
         parameters = super().following(source, names_data=names_data)
+        self._check_source(source.model_dump())
         if self.hold_out:
             if names_data:
                 raise InvalidParameterError(
@@ -54,14 +59,30 @@ class EvaluationParameters(OtherSide):
             raise _no_unseen_baskets()
         return parameters
 
+    def _check_source(self, source: dict[str, Any]) -> None:
+        if source.get("direction") == "negative":
+            raise avoiding_pairs_error()
+        if source.get("goal") == "substitutes":
+            raise InvalidParameterError(
+                "An evaluation looks for what else was in a basket, and substitutes are what is "
+                "not. Evaluate a recommender with goal=complements."
+            )
+        if self.personal and (self.measure or not source.get("personal")):
+            raise InvalidParameterError(
+                "personal=true needs a recommender that was made with personal=true, and no "
+                "measure."
+            )
+
 
 class EvaluationSummary(Summary, Accuracy):
     popular: Accuracy
     """The same for suggesting the commonest items, with no rules."""
+    own_items: Accuracy | None = None
+    """With `personal`: the same for the customer's own commonest items, and then everyone's."""
     beats_popular: bool = False
-    """Whether `hit_rate` is above that by more than chance, by McNemar's exact test at 0.05."""
+    """Whether `hit_rate` is above that by more than luck, by McNemar's exact test at 0.05."""
     answered: float
-    """The share of the baskets for which a rule suggested something."""
+    """The share of the baskets for which a rule, or the customer's past, suggested something."""
     left_out: int
     """The transactions that were not tried because they had made the rules."""
     too_small: int
@@ -76,6 +97,8 @@ def work(context: JobContext) -> EvaluationSummary:
     parameters = context.job.parameters
     assert isinstance(parameters, EvaluationParameters)
     baskets = context.selected.baskets
+    if parameters.personal:
+        require_customers(context.selected)
     held_out = (
         _draw_held_out(context.selected, parameters.hold_out) if parameters.hold_out else None
     )
@@ -87,24 +110,30 @@ def work(context: JobContext) -> EvaluationSummary:
         recommender = Recommender(rules, parameters.measure)
         learnt_from = None if held_out is None else rules.transactions
         codes = _item_codes(recommender, baskets.names.to_pylist())
+        customers = None
+        if parameters.personal:
+            customers = recommender.histories.find_all(customer_names(context.selected))
 
     limit, items = parameters.limit, recommender.items
-    by_rules, popular = HitCounter(len(items.names), limit), HitCounter(len(items.names), limit)
+    by_rules, popular, own_items = (HitCounter(len(items.names), limit) for _ in range(3))
     answered = unknown = wins = losses = 0
-    step = _SUGGESTIONS_AT_ONCE // limit
+    step = _SUGGESTIONS_AT_ONCE // max(limit, 10)
     with context.stage("mine"):
         for start in range(0, len(chosen), step):
             batch = chosen[start : start + step]
             weights = np.ones_like(batch) if baskets.weights is None else baskets.weights[batch]
             queries, hidden = hide_items(baskets, batch, codes)
-            found = recommender.suggest(queries, limit, fill=True)
-            commonest = recommender.suggest(queries, limit, fill=True, by_rules=False)
+            buyers = None if customers is None else customers[batch]
+            found = recommender.suggest(queries, limit, customers=buyers, fill=True)
+            commonest = recommender.commonest(queries, limit)
+            if buyers is not None:
+                own_items.add(recommender.commonest(queries, limit, buyers).items, hidden, weights)
             hits = by_rules.add(found.items, hidden, weights)
             popular_hits = popular.add(commonest.items, hidden, weights)
             # A weighted basket is tried once, so it is one piece of evidence whatever its weight.
             wins += len(np.setdiff1d(hits, popular_hits, assume_unique=True))
             losses += len(np.setdiff1d(popular_hits, hits, assume_unique=True))
-            answered += int(weights[found.rows[:, 0] >= 0].sum())
+            answered += int(weights[(found.rows[:, 0] >= 0) | (found.scores[:, 0] > 0)].sum())
             unknown += int(weights[hidden < 0].sum())
             context.resources.report("mine", start / len(chosen))
 
@@ -113,6 +142,7 @@ def work(context: JobContext) -> EvaluationSummary:
     return EvaluationSummary(
         **dict(accuracy),
         popular=baseline,
+        own_items=own_items.accuracy(len(items.popular)) if parameters.personal else None,
         beats_popular=is_ahead and mcnemar_p_value(wins, losses) <= _SIGNIFICANCE,
         answered=answered / accuracy.baskets,
         left_out=baskets.transactions_among(seen & ~is_candidate),

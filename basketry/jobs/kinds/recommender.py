@@ -3,23 +3,30 @@
 from bisect import bisect_right
 from dataclasses import replace
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from basketry.arrays import offsets_of
 from basketry.counting.money import VALUE_COLUMNS, with_values
 from basketry.data.baskets import Baskets
+from basketry.data.customers import customer_names
 from basketry.data.parameters import Selection
-from basketry.errors import LimitExceededError
-from basketry.fields import ItemName
+from basketry.data.selection import SelectedLines
+from basketry.errors import InvalidParameterError, LimitExceededError
+from basketry.fields import ItemName, Name
 from basketry.hints import Hint
 from basketry.jobs.context import JobContext
 from basketry.jobs.kinds import Kind
 from basketry.mining.database import constraints_of
 from basketry.mining.parameters import MiningParameters
-from basketry.recommending.learning import Learner, rule_chunks
+from basketry.recommending.extras import Goal, put_extras
+from basketry.recommending.histories import Histories
+from basketry.recommending.item_columns import item_columns
+from basketry.recommending.learning import Learner
+from basketry.recommending.partners import rule_chunks
+from basketry.recommending.substitutes import SubstituteLearner
 from basketry.summaries import Summary
 
 _NO_PARTNERS = Hint(
@@ -27,51 +34,120 @@ _NO_PARTNERS = Hint(
     "No basket holds two items, so there are no rules. Check how the data set was read: each row "
     "may have been taken for a transaction.",
 )
+_NO_PARTNERS_WITHIN = Hint(
+    "no_partners_within",
+    "No item has a partner with the same value of within, so there are no rules. Take a coarser "
+    "column, or leave it out.",
+    change={"within": None},
+)
+_NO_SUBSTITUTES = Hint(
+    "no_substitutes",
+    "There are no rules: no two items that are bought apart keep the same company, or have the "
+    "same customers.",
+)
 
 
 class RecommenderParameters(Selection):
+    goal: Goal = "complements"
+    """`complements`: what is bought with each item. `substitutes`: what can replace it."""
+    within: Name | None = None
+    """Pair only items that have the same value of this column, such as a category."""
+    personal: bool = False
+    """Keep what each customer has bought, so that a request can send `customer`."""
     per_item: Annotated[int, Field(ge=1, le=1000)] = 30
     """The most partners to keep for each item."""
     exclude_items: list[ItemName] = []
     """Items to take out of the baskets and never suggest, such as postage. Repeatable."""
+
+    @model_validator(mode="after")
+    def _personal_complements(self) -> Self:
+        if self.personal and self.goal == "substitutes":
+            raise ValueError("personal applies to goal=complements; leave out one of the two")
+        return self
 
 
 class RecommenderSummary(Summary):
     items: int
     """The number of items in the job's selection."""
     items_with_partners: int
-    """Those of them that were ever in a basket with another."""
+    """Those of them that have a rule."""
     rules: int
     """The number of rules, each from an item to one of its partners."""
+    item_columns: list[str] = []
+    """The columns that a request for recommendations can name in `where`."""
+    customers: int | None = None
+    """With `personal`, the customers whose purchases are kept."""
 
 
 def work(context: JobContext) -> RecommenderSummary:
     parameters = context.job.parameters
     assert isinstance(parameters, RecommenderParameters)
-    baskets, money, per_item = context.selected.baskets, context.selected.money, parameters.per_item
+    selected, per_item = context.selected, parameters.per_item
+    baskets, money = selected.baskets, selected.money
+    if parameters.personal:
+        require_customers(selected)
+    groups = np.empty(0, np.int32)
+    if parameters.within:
+        groups = selected.item_groups(parameters.within, "within")[selected.item_positions]
     excluded = _excluded_items(context, parameters.exclude_items)
     with context.stage("mine"):
-        learner = Learner(_remove_items(baskets, excluded) if excluded else baskets)
+        for_sale = _remove_items(baskets, excluded) if excluded else baskets
+        kind = SubstituteLearner if parameters.goal == "substitutes" else Learner
+        learner = kind(for_sale, selected.customers, groups)
         _check_limit(learner, per_item, context.resources.max_rules)
         partners = learner.learn(
             per_item, context.resources.threads, partial(context.resources.report, "mine")
         )
+        customers, histories = learner.customers_of(partners), None
+        if parameters.personal:
+            histories = Histories.of(for_sale, customer_names(selected), selected.days)
+        columns = item_columns(
+            selected, _item_column_names(context), has_level=bool(parameters.level)
+        )
 
     items = np.arange(len(baskets.names))
-    chunks, optional = rule_chunks(partners, baskets.item_counts), ["weight"]
+    chunks = rule_chunks(partners, baskets.item_counts, customers)
+    optional = ["weight"] if customers is None else ["customers", "weight"]
     if money is not None:
         chunks = with_values(chunks, baskets, money, items, context.resources.threads)
         optional += VALUE_COLUMNS["rules"]
     context.put_items(items, excluded)
     context.put_table("rules", chunks, optional=optional)
+    put_extras(context.output, parameters.goal, columns, histories)
+    firsts = partners.offsets[:-1][np.diff(partners.offsets) > 0]
     rules = sum(context.tables["rules"])
     return RecommenderSummary(
         transactions=baskets.transactions,
         items=len(items),
-        items_with_partners=int(np.count_nonzero(np.diff(partners.offsets))),
+        items_with_partners=int(np.count_nonzero(partners.weights[firsts])),
         rules=rules,
-        hints=[] if rules else [_NO_PARTNERS],
+        item_columns=list(columns.columns),
+        customers=None if histories is None else len(histories.customers),
+        hints=[] if rules else [_why_no_rules(parameters)],
     )
+
+
+def require_customers(selected: SelectedLines) -> None:
+    if selected.customers is None:
+        raise InvalidParameterError(
+            "personal=true needs to know who bought each basket, and this data set has no "
+            "customer_column. Name one, by sending it with the file or with base_id."
+        )
+
+
+def _item_column_names(context: JobContext) -> list[str]:
+    """The columns that describe an item, and its price, even if that varies."""
+    profile, columns = context.job.profile, context.selected.lines.columns
+    assert profile
+    named = profile.read_as.price_column, profile.read_as.item_column
+    per_item = {column.name for column in profile.columns if column.per == "item"}
+    return [name for name in columns if name in per_item or name in named]
+
+
+def _why_no_rules(parameters: RecommenderParameters) -> Hint:
+    if parameters.within:
+        return _NO_PARTNERS_WITHIN
+    return _NO_SUBSTITUTES if parameters.goal == "substitutes" else _NO_PARTNERS
 
 
 def _excluded_items(context: JobContext, names: list[str]) -> list[int]:
@@ -88,7 +164,7 @@ def _remove_items(baskets: Baskets, excluded: list[int]) -> Baskets:
     return replace(baskets, offsets=offsets_of(stays)[baskets.offsets], items=baskets.items[stays])
 
 
-def _check_limit(learner: Learner, per_item: int, max_rules: int) -> None:
+def _check_limit(learner: Learner | SubstituteLearner, per_item: int, max_rules: int) -> None:
     if (most := learner.max_possible_rules(per_item)) > max_rules:
         fits = bisect_right(range(1, per_item), max_rules, key=learner.max_possible_rules)
         advice = f"Set per_item={fits}" if fits else "Select fewer items"
@@ -107,7 +183,7 @@ KIND = Kind(
     path_ending="/recommender",
     description="Find the best partners of every item, with no threshold to choose."
     '\n\nThis makes a job, which serves `/recommendations`. Its `/rules` are the "bought '
-    'together" table.',
+    'together" table, or with `goal=substitutes` what can replace each item.',
     tables={"rules": "rules"},
     has_report=True,
 )

@@ -1,0 +1,66 @@
+"""The items' columns that a recommender keeps, so that a request can filter by them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.arrays import Flags
+from basketry.data import grouping
+from basketry.data.column_names import find_column
+from basketry.data.conditions import Condition
+from basketry.data.lines import Column
+from basketry.data.selection import SelectedLines
+from basketry.data.values import DateOrder
+from basketry.errors import InvalidParameterError
+
+
+@dataclass(frozen=True)
+class ItemColumns:
+    """Each column has a cell for each item of the job's selection."""
+
+    columns: Mapping[str, Column]
+    date_order: DateOrder | None = None
+    # The column that names the items, if their spellings were merged.
+    folded_column: str | None = None
+
+    @property
+    def nbytes(self) -> int:
+        return sum(column.texts.nbytes + column.codes.nbytes for column in self.columns.values())
+
+    def column_of(self, condition: Condition) -> str:
+        if not self.columns:
+            raise InvalidParameterError(
+                f"where names {condition.column!r}, but this job keeps no columns of its items. "
+                "Make a recommender from a data set that has them, or list the items in only."
+            )
+        names = list(self.columns)
+        return names[find_column(names, condition.column, "where")]
+
+    def texts_to_test(self, condition: Condition) -> int:
+        return len(self.columns[self.column_of(condition)].texts)
+
+    def passing(self, condition: Condition) -> Flags:
+        name = self.column_of(condition)
+        passes, _ = condition.evaluate(
+            self.columns[name], self.date_order, are_folded_names=name == self.folded_column
+        )
+        return passes.take(self.columns[name].codes)
+
+
+def item_columns(selected: SelectedLines, names: Sequence[str], *, has_level: bool) -> ItemColumns:
+    """Where an item's lines differ, as in their price, it has their commonest value."""
+    lines, columns = selected.lines, {}
+    for name in names:
+        column = lines.columns[name]
+        if column.per == "item" and not has_level:
+            texts, codes = column.texts, column.codes
+        else:
+            values = grouping.as_items(lines, name, "where").names
+            texts = pa.concat_arrays([column.texts[:1], values])
+            codes = selected.item_groups(name, "where") - grouping.BLANK
+        # Only the texts in use are kept, with the blank first.
+        used, codes = np.unique(np.append(0, codes[selected.item_positions]), return_inverse=True)
+        columns[name] = replace(column, per="item", texts=texts.take(used), codes=codes[1:])
+    return ItemColumns(columns, lines.date_order, None if lines.exact_names else lines.item_column)
