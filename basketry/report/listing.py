@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from basketry.arrays import Int64s
+from basketry.recommending.extras import Extras
 from basketry.results.columns import OTHER
 from basketry.results.exports.lines import Record, records
 from basketry.results.measures import EXTRA_MEASURES
@@ -53,8 +54,8 @@ class Listing:
     query_fields: dict[str, Any]
     # How many rows pass the filters.
     total: int
-    # The listed rules, and their numbers in the table. Each also has `beyond`: its count less what
-    # chance gives.
+    # The listed rules, and their numbers in the table. Each also has `beyond`: its count less the
+    # expected one.
     rules: list[Record]
     rows: Int64s
     # The numbers that the request sorts by or asks to see.
@@ -73,7 +74,9 @@ def list_rules(table: StoredTable, query: ReportQuery) -> Listing:
     extra_columns = [name for name in view.shown if name.removeprefix(OTHER) in EXTRA_MEASURES]
     extra_columns += [key.lstrip("+-") for key in query.sort]
     extra_columns = [name for name in extra_columns if name not in _SHOWN_ELSEWHERE]
-    is_diversified = not query.sort and table.kind == "rules"
+    is_diversified = (
+        not query.sort and table.kind == "rules" and Extras(table).goal != "substitutes"
+    )
     rows, total, _ = find_page(
         view, max(query.limit, DEFAULT_ROWS) if is_diversified else query.limit
     )
@@ -90,6 +93,8 @@ def list_rules(table: StoredTable, query: ReportQuery) -> Listing:
 def _default_sort(table: StoredTable) -> list[str]:
     if table.kind == "comparison":
         return ["adjusted_change_p_value", "change_p_value"]
+    if Extras(table).goal == "substitutes":
+        return ["-weight"]
     # Findings are stored strongest first. Leverage is the same measure, for a rule.
     return [] if "excess" in table.columns else ["-leverage", "-confidence"]
 
@@ -102,8 +107,10 @@ def _rules(view: View, rows: Int64s, extra_columns: list[str]) -> list[Record]:
         for rule, value in zip(rules, column.compute(view.fetch(rows, column.needs)), strict=True):
             rule[name] = None if np.isnan(value) else value.item()
     for rule in rules:
-        by_chance = rule["antecedent_count"] * rule["consequent_count"] / view.table.transactions
-        rule["beyond"] = rule.get("excess", rule["count"] - by_chance)
+        if_independent = (
+            rule["antecedent_count"] * rule["consequent_count"] / view.table.transactions
+        )
+        rule["beyond"] = rule.get("excess", rule["count"] - if_independent)
     return rules
 
 

@@ -133,7 +133,7 @@ def test_a_report_shows_only_its_selection_and_the_columns_asked_for(service, pa
     assert not re.findall(r"shop|York|2024-02|price|\bname|first baskets", text)
 
 
-def test_findings_and_substitutes_read_well(service, page, show):
+def test_findings_and_avoiding_pairs_read_well(service, page, show):
     baskets = [["tea", "jam"]] * 30 + [["coffee"]] * 40 + [["tea"]] * 10 + [["tea", "coffee"]] * 2
     job = service.mine(baskets, exclude_items="cocoa")
     show(job)

@@ -101,10 +101,9 @@ def test_a_rule_and_an_item_open_by_keyboard(service, page, sales):
     row.press("Enter")
 
     panel = page.get_by_role("dialog")
-    by_chance = (
-        rule["antecedent_count"] * rule["consequent_count"] / sales["result"]["transactions"]
-    )
-    expect(panel.locator(".lines strong")).to_have_text([str(rule["count"]), f"{by_chance:.0f}"])
+    meetings = rule["antecedent_count"] * rule["consequent_count"]
+    expected = rule.get("expected", meetings / sales["result"]["transactions"])
+    expect(panel.locator(".lines strong")).to_have_text([str(rule["count"]), f"{expected:.0f}"])
     expect(panel).to_contain_text(f"{rule['consequent_value']:,.2f}")
     expect(panel).to_contain_text(f"Download {rule['count']} baskets")
     panel.get_by_label("Which receipts").select_option("missed")
@@ -165,7 +164,7 @@ def test_ticked_rules_are_a_shortlist_to_download(service, page, many):
     page.goto(f"{service.url}/#/jobs/{many['id']}")
     ticks.nth(0).check()
     ticks.nth(2).check()
-    page.get_by_role("link", name="Against chance").click()
+    page.get_by_role("link", name="Lift").click()
     by_count, by_lift = service.rows(many, "rules"), service.rows(many, "rules", sort="-lift")
     expect_rules(page, by_lift[:50])
     ticks.nth(0).check()
@@ -204,8 +203,8 @@ def test_an_item_shows_what_replaces_it(service, page):
     page.get_by_role("searchbox").fill("TE")
     expect(page.locator("a.rule")).to_have_text(["tea"])
     follow(page, "tea")
-    replacing = page.locator("dialog section", has_text="Bought in its place")
-    expect(replacing.get_by_role("link")).to_have_text(["coffee"])
+    avoiding = page.locator("dialog section", has_text="Seldom bought with it")
+    expect(avoiding.get_by_role("link")).to_have_text(["coffee"])
 
 
 def test_what_replaces_an_item_starts_with_its_own_category(service, page):
@@ -213,8 +212,8 @@ def test_what_replaces_an_item_starts_with_its_own_category(service, page):
     catalog = "item,aisle\nale,Beer\nlager,Beer\nmilk,Food\nnuts,Food\n"
     dataset = ready(service, baskets, catalog=catalog, layout="baskets", header=False)
     visit(page, service, service.mine(dataset), "items?item=ale")
-    replacing = page.locator("dialog section", has_text="Bought in its place")
-    expect(replacing.get_by_role("link")).to_have_text(["lager", "milk"])
+    avoiding = page.locator("dialog section", has_text="Seldom bought with it")
+    expect(avoiding.get_by_role("link")).to_have_text(["lager", "milk"])
 
 
 def test_downloads_the_report_and_the_curl_line_hold_what_is_on_screen(

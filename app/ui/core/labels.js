@@ -231,7 +231,7 @@ export function jobTitle(job) {
     return segments ? `Comparison by ${segments}` : `Comparison: ${comparisonSideNames(job)[1]}`;
   }
   if (kind !== "mining") return humanize(kind);
-  if (parameters.direction === "negative") return "Substitutes";
+  if (parameters.direction === "negative") return "Pairs that avoid each other";
   if (parameters.top_rules) return "Strongest findings";
   return parameters.min_confidence == null ? "Combinations" : "Rules above thresholds";
 }

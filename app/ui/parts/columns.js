@@ -19,6 +19,8 @@ const RULE = {
 /** Only findings have an `excess`. Other rules are in the same order by their leverage. */
 const EXCESS_FROM_LIFT = {
   ...measureColumn("excess"),
+  term: "beyond independence",
+  help: "How many more baskets hold them than independent items would give. Big baskets raise it",
   sort: "-leverage",
   cell: (/** @type {Row} */ { count, lift }) => signedInteger(count - count / Number(lift)),
 };

@@ -12,7 +12,7 @@ export const SIGNIFICANT = 0.05;
 export const FEW_BASKETS = 20;
 
 /**
- * Whether a comparison's row changed by more than chance.
+ * Whether a comparison's row clearly changed.
  * @param {Row} row
  */
 export function changeDirection({ adjusted_change_p_value: p, confidence_change: change }) {
@@ -103,7 +103,7 @@ export function comparedColumns(job) {
     verdict: {
       title: "Verdict",
       term: "clearest first",
-      help: "Whether the change is more than chance, allowing for the number of rows tested",
+      help: "Whether the change is more than luck, allowing for repeat customers and the many rules tried",
       sort: "change_p_value",
       cell: verdict,
     },

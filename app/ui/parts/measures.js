@@ -21,15 +21,15 @@ export const MEASURES = {
     write: percent,
   },
   lift: {
-    title: "Against chance",
-    term: "lift",
-    help: "How many times as often they meet as chance would have it",
+    title: "Lift",
+    term: "against all baskets",
+    help: "How many times as often they meet as independent items would. Big baskets raise it",
     write: multiplier,
   },
   excess: {
     title: "Extra baskets",
     term: "beyond chance",
-    help: "How many more baskets hold them than chance would give, at the least",
+    help: "How many more baskets hold them than chance would give in baskets of the same size, at the least",
     write: signedInteger,
   },
   value: {

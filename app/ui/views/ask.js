@@ -76,14 +76,17 @@ export function askView(context) {
   const goals = alternatives("What to look for", [
     {
       title: "Strongest findings",
-      help: "What goes together most, beyond chance. Nothing to tune.",
+      help: "What goes together most, beyond what chance gives in baskets of the same size. Nothing to tune.",
       controls: fieldGrid(howMany(), limits()),
     },
     {
-      title: "Substitutes",
-      help: "Pairs that avoid each other, where one may replace the other.",
+      title: "Pairs that avoid each other",
+      help: "What meets less often than chance gives in baskets of the same size.",
       controls: [
-        fieldGrid(howMany(), limit("within", "True substitutes tend to share a category.")),
+        fieldGrid(
+          howMany(),
+          limit("within", "Pairs across categories are mostly different kinds of trip."),
+        ),
         h("input", { type: "hidden", name: "direction", value: "negative" }),
       ],
       chosen: String(values.direction) === "negative",
@@ -127,14 +130,14 @@ const ruleFields = (values, wasAsked) => [
     }),
     numberField("min_lift", values.min_lift, {
       placeholder: "Any",
-      help: "2 means twice as often as by chance.",
+      help: "2 means twice as often as in all baskets.",
     }),
     numberField("max_consequent_length", wasAsked ? values.max_consequent_length : null, {
       placeholder: "Any",
     }),
     numberField("max_p_value", values.max_p_value, {
       placeholder: "No test",
-      help: "0.05 keeps only rules that chance does not explain.",
+      help: "0.05 keeps only rules that independent items would not give. Big baskets still can.",
     }),
   ),
   checkbox("drop_redundant", values.drop_redundant),

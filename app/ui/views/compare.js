@@ -70,7 +70,7 @@ export function comparisonIntro({ job }) {
   const words = note(
     `The rules came from ${countOf(result.transactions, "basket")}, and were counted again in `,
     `${other.filter(Boolean).join(" ")}. A rule is stronger or weaker only if it differs from `,
-    "the rest by more than chance. The more rows are compared, the surer each has to be, so a ",
+    "the rest by more than luck explains. The more rows are compared, the surer each has to be, so a ",
     `narrower comparison can find more. “Too few to tell” marks a row with no clear change and under ${FEW_BASKETS} baskets.`,
   );
   return h("div", {}, h("h2", {}, jobTitle(job)), words);

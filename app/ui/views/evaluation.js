@@ -125,8 +125,8 @@ export async function evaluationView(context, source) {
         ` of baskets, against ${percent(result.popular.hit_rate)} when suggesting best sellers.`,
         result.hit_rate > result.popular.hit_rate &&
           (result.beats_popular
-            ? " That gain is more than chance."
-            : " So small a gain could be chance."),
+            ? " That gain is more than luck."
+            : " So small a gain could be luck."),
       ),
       source &&
         note(

@@ -35,7 +35,7 @@ export function nextSteps(context) {
     catalog.missing_items > 0 &&
     ` The catalogue lacks ${integer(catalog.missing_items)} of the ${integer(items)} items.`;
   const questions = isNegative
-    ? ["For likelier substitutes, keep to products of the same ", links("within")]
+    ? ["To see which alternatives avoid each other, keep to products of the same ", links("within")]
     : [
         "See which whole categories go together, by ",
         links("level"),
@@ -45,7 +45,7 @@ export function nextSteps(context) {
       ];
   return [
     isNegative &&
-      note("These pairs avoid each other. They may be substitutes, or suit different shoppers."),
+      note("These pairs avoid each other. Often they suit different shoppers, or different trips."),
     lacksMoney &&
       moneyColumns(context.profile).length > 0 &&
       note("To see what each rule is worth, ", moneyLink, "."),
@@ -133,8 +133,8 @@ export function howToReadNote(rule) {
   const [left, right] = sideNames(rule).map(joinWithAnd);
   return note(
     `Read the first row as: ${percent(Number(rule.confidence))} of the baskets with ${left} also ` +
-      `have ${right}, which is ${multiplier(Number(rule.lift))} what chance would give. Open any row ` +
-      "for more.",
+      `have ${right}, which is ${multiplier(Number(rule.lift))} as often as in all baskets (its lift). ` +
+      "Open any row for more.",
   );
 }
 

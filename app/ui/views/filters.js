@@ -26,7 +26,7 @@ const CHANGED = "max_adjusted_change_p_value";
  */
 function filterLabel(context, name, value) {
   if (ITEM_FILTERS[name]) return [`${ITEM_FILTERS[name]}: `, itemName(context, { item: value })];
-  if (name === CHANGED) return "Changed by more than chance";
+  if (name === CHANGED) return "Clearly changed";
   if (name === "segment") return `In ${value}`;
   if (name === "max_per_item") return `At most ${countOf(Number(value), "row")} for each item`;
   const [, bound, column = ""] = /^(min|max)_(.*)/.exec(name) ?? [];

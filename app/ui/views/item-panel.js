@@ -44,7 +44,7 @@ export async function itemPanel(context, item) {
       ),
     ),
     section("Goes with", partners(context, item, "positive")),
-    section("Bought in its place", partners(context, item, "negative")),
+    section("Seldom bought with it", partners(context, item, "negative")),
     section("Receipts", receipts(context, { contains: [item] })),
   ];
 }
@@ -84,7 +84,7 @@ function partners(context, item, direction) {
           rule.count / Number(comesFirst(rule) ? rule.antecedent_count : rule.consequent_count),
         ),
     },
-    { ...measureColumn("lift"), title: "Against", term: "chance", sort: undefined },
+    { ...measureColumn("lift"), term: undefined, sort: undefined },
   ];
   const isPositive = direction === "positive";
   /** @param {Job} job @returns {Promise<Row[]>} */
@@ -92,7 +92,7 @@ function partners(context, item, direction) {
     links.rules ? (await get(links.rules, { sort: isPositive ? "-count" : "lift" })).results : [];
   /** @param {AbortSignal} signal */
   async function find(signal) {
-    // What shares the item's narrowest category is the likeliest to replace it.
+    // Pairs within the item's narrowest category say the most, and others would crowd them out.
     const within = isPositive ? undefined : clearCategories(context).at(-1);
     const [all, sameCategory] = await Promise.all([
       withTemporaryJob("/v1/jobs", fields, signal, rulesOf),
@@ -102,12 +102,9 @@ function partners(context, item, direction) {
     if (!(others.length || sameCategory.length))
       return note(`No item ${isPositive ? "goes with" : "avoids"} it by more than chance.`);
     const explanation =
-      "These meet it less often than chance would have it. They may replace it, or suit other shoppers.";
+      "These meet it less often than chance would have it. Often they suit other shoppers, or other trips.";
     return [
-      sameCategory.length > 0 && [
-        note("In its own category, and so the likeliest:"),
-        table(columns, sameCategory),
-      ],
+      sameCategory.length > 0 && [note("In its own category:"), table(columns, sameCategory)],
       others.length > 0 && [!isPositive && note(explanation), table(columns, others)],
       all.length === MAX_PARTNERS && note(`Only the ${MAX_PARTNERS} strongest are shown.`),
     ];

@@ -13,7 +13,7 @@ const THRESHOLDS = ["min_count", "min_support", "top_k"];
 const BUDGET_SECONDS = 1;
 // Until the user chooses, the threshold is the lowest that gives no more combinations than this.
 const DEFAULT_MAX_ITEMSETS = 5000;
-// The default threshold is at least this, where the data allows: rarer rules are mostly chance.
+// The default threshold is at least this, where the data allows: rarer rules are mostly luck.
 const ENOUGH_BASKETS = 10;
 const TOO_MANY_ITEMSETS = 1_000_000;
 

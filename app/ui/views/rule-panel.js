@@ -1,4 +1,4 @@
-// One rule: its counts against chance, its money, its segments and its receipts.
+// One rule: its count beside the expected one, its money, its segments and its receipts.
 
 import { itemAddress, ruleKey } from "../core/address.js";
 import { get, pageError } from "../core/api.js";
@@ -19,14 +19,17 @@ import { table } from "../parts/table.js";
 const MAX_SEGMENTS = 100;
 const OTHER_MEASURES = {
   support: ["Support", "The share of all baskets that hold it all"],
-  leverage: ["Leverage", "That share, less what chance would give"],
-  conviction: ["Conviction", "How many times as often it would fail by chance"],
+  leverage: ["Leverage", "That share, less what independent items would give"],
+  conviction: ["Conviction", "How many times as often it would fail with independent sides"],
   zhangs_metric: ["Zhang’s metric", "From −1, never together, to 1, only together"],
   jaccard: ["Jaccard", "Of the baskets with either side, the share with both"],
-  certainty: ["Certainty", "How much of the way from chance to always it goes"],
+  certainty: ["Certainty", "How much of the way from independent to always it goes"],
   kulczynski: ["Kulczynski", "The mean of how often it holds in each direction"],
   cosine: ["Cosine", "The geometric mean of the same two"],
-  p_value: ["p-value", "How likely so many are by chance, had only this rule been tried"],
+  p_value: [
+    "p-value",
+    "How likely so many are with independent sides, had only this rule been tried",
+  ],
 };
 
 /**
@@ -70,7 +73,7 @@ export async function rulePanel(context, only) {
       withFullStop(` also have ${joinWithAnd(right)}`),
     ),
     categories(context, rule),
-    againstChance(rule, context.baskets, joinWithAnd(right)),
+    againstExpected(rule, context.baskets, joinWithAnd(right)),
     typeof rule.value === "number" &&
       h(
         "section",
@@ -169,9 +172,11 @@ function moreMeasures(rule) {
  * @param {number} transactions
  * @param {string} consequent
  */
-function againstChance(rule, transactions, consequent) {
+function againstExpected(rule, transactions, consequent) {
   const baseRate = Number(rule.consequent_count) / transactions;
-  const expected = baseRate * Number(rule.antecedent_count);
+  // Only findings are judged against chance. Other rules have just their lift.
+  const isFinding = rule.expected != null;
+  const expected = Number(rule.expected ?? baseRate * Number(rule.antecedent_count));
   const most = Math.max(rule.count, expected);
   /** @type {(title: string, count: number, look?: string) => Child} */
   const line = (title, count, look) => [
@@ -180,15 +185,15 @@ function againstChance(rule, transactions, consequent) {
     h("strong", {}, count < 10 ? threeDigits(count) : integer(count)),
   ];
   return section(
-    "Against chance",
+    isFinding ? "Against chance" : "Lift",
     h(
       "div",
       { class: "lines" },
       line("Baskets together", rule.count),
-      line("By chance", expected, "faint"),
+      line(isFinding ? "By chance" : "If independent", expected, "faint"),
     ),
     note(
-      `They meet ${multiplier(Number(rule.lift))} as often as chance would have it, since ` +
+      `They meet ${multiplier(Number(rule.lift))} as often as independent items would (their lift), since ` +
         withFullStop(`${percent(baseRate)} of all baskets have ${consequent}`),
     ),
   );

@@ -50,7 +50,7 @@ function byLift(rules) {
   const ramp = h("span", { class: "ramp" });
   return {
     marker: { color, colorscale, cmin, cmax },
-    legend: [`Against chance: ${multiplier(cmin)}`, ramp, `${multiplier(cmax)}+`],
+    legend: [`Lift: ${multiplier(cmin)}`, ramp, `${multiplier(cmax)}+`],
   };
 }
 
@@ -63,7 +63,7 @@ function byVerdict(rules) {
     colour({ up: "data", down: "warm", unclear: "edge" }[changeDirection(rule)]),
   );
   const legend = [verdictTag("up"), verdictTag("down")];
-  return { marker: { color }, legend: [legend, "Grey dots could be chance."] };
+  return { marker: { color }, legend: [legend, "Grey dots show no clear change."] };
 }
 
 /**

@@ -41,6 +41,7 @@ function jobTabs(context) {
   const { kind, links } = context.job;
   const shared = datasetTabs(context);
   const isMining = kind === "mining";
+  const areAvoidingPairs = context.job.parameters.direction === "negative";
   /** @type {(Tab | false | "" | undefined)[]} */
   const tabs = [
     kind === "ladder" && ["ladder", "Ladder", () => ladderResult(context)],
@@ -49,7 +50,7 @@ function jobTabs(context) {
     shared.items,
     shared.ask,
     links.rules && ["compare", "Compare", () => compareView(context)],
-    links.rules && ["recommend", "Recommend", () => recommendView(context)],
+    links.rules && !areAvoidingPairs && ["recommend", "Recommend", () => recommendView(context)],
     shared.data,
     isMining && ["run", "How it ran", () => runDetails(context)],
   ];
