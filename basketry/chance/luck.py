@@ -6,12 +6,36 @@ is shared out among those: half to pairs, a quarter to triples and so on, and wi
 proportion to each itemset's count on both sides together. That count says nothing of a change, so
 the correction is valid (K. Roeder and L. Wasserman, "Genome-wide significance levels and weighted
 hypothesis testing"). It is far milder than equal shares, since most possible sets never occur.
+
+Where rules were chosen by thresholds alone, there is a second way: to divide a rule's p-value by
+the probability that it would be chosen, given its counts on both sides together (W. Fithian, D. Sun
+and J. Taylor, "Optimal inference after model selection"). That costs little for a rule that needed
+no luck.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from basketry.arrays import Floats, Int64s
+from basketry.chance.significance import fisher_p_value
 from basketry.data.baskets import Baskets
+
+
+class Thresholds(NamedTuple):
+    min_count: int
+    min_confidence: float
+
+    def probability_of_passing(self, counts: Int64s) -> Floats:
+        """If the rule's hits were dealt at random to the antecedent's baskets on both sides.
+
+        `counts` are the hits and the trials of the job's side, and then those of the other.
+        """
+        hits, trials, other_hits, other_trials = counts
+        needed = np.maximum(np.ceil(self.min_confidence * trials), self.min_count).astype(np.int64)
+        all_hits = hits + other_hits
+        needed = needed.clip(all_hits - other_trials, hits)
+        return fisher_p_value(needed, trials, all_hits, trials + other_trials)
 
 
 def log_family_sizes(lengths: Int64s, supports: Floats, baskets: Baskets) -> Floats:

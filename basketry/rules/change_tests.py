@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from basketry.arrays import Flags, Floats, Int32s, Int64s, offsets_of, ranges
 from basketry.chance.design_effects import CustomerBaskets, design_effects
-from basketry.chance.luck import log_family_sizes
+from basketry.chance.luck import Thresholds, log_family_sizes
 from basketry.chance.significance import _log_probability, adjust
 from basketry.counting import CountingData
 from basketry.fields import Correction
@@ -33,6 +33,8 @@ class Allowances(NamedTuple):
     has_new_baskets: Flags
     # If so, luck can explain only a fall.
     favours_high_counts: bool
+    # Only if nothing else chose the rules, and no basket is on both sides.
+    thresholds: Thresholds | None
     # Gives the job's side and the other. None if neither has customers.
     sides: Callable[[], tuple[SideWithCustomers, SideWithCustomers]] | None
 
@@ -103,6 +105,13 @@ def _log_luck_factors(
     log_factors = log_families + np.log(other.segments / max(tests, 1))
     has_fallen = other_hits * trials < hits * other_trials
     may_be_luck = allowances.has_new_baskets & (has_fallen | (not allowances.favours_high_counts))
+    if allowances.thresholds:
+        passing = allowances.thresholds.probability_of_passing(
+            counts[:, may_be_luck].astype(np.int64)
+        )
+        log_selective = -np.log(np.maximum(passing, np.finfo(float).tiny))
+        # Each of the two ways gets half of the level, and a row takes the milder.
+        log_factors[may_be_luck] = np.log(2) + np.minimum(log_factors[may_be_luck], log_selective)
     return np.where(may_be_luck, np.maximum(log_factors, 0), 0)
 
 

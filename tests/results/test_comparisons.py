@@ -1,5 +1,5 @@
 import io
-from math import comb
+from math import ceil, comb
 
 import pyarrow.parquet as pq
 import pytest
@@ -50,7 +50,12 @@ def test_each_rule_has_both_sides_and_a_corrected_test(service, comparison):
         assert rule["change_p_value"] == pytest.approx(p_value)
         factor = len(tested)
         if change < 0:
-            factor = max(factor, family_size(rule["antecedent"] + rule["consequent"]))
+            (hits, misses), (other_hits, other_misses) = table
+            needed = max(3, ceil(0.3 * (hits + misses)))
+            total = hits + misses + other_hits + other_misses
+            passing = stats.hypergeom.sf(needed - 1, total, hits + other_hits, hits + misses)
+            family = family_size(rule["antecedent"] + rule["consequent"])
+            factor = max(factor, 2 * min(family, factor / passing))
         assert rule["adjusted_change_p_value"] == pytest.approx(min(p_value * factor, 1))
 
 

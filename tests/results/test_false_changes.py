@@ -70,6 +70,7 @@ def plant(rng, holds, where=True):
     ("draw", "kind", "parameters"),
     [
         (independent, "mining", THRESHOLDS),
+        (paired, "mining", {"min_count": 10, "min_confidence": 0.45, "max_length": 2}),
         (paired, "mining", {"top_rules": 3}),
         (independent, "recommender", {"per_item": 1}),
     ],

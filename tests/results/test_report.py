@@ -141,7 +141,7 @@ def test_findings_and_avoiding_pairs_read_well(service, page, show):
     assert float(listed(page)[0]["Extra baskets"]) == round(30 - 30 * 42 / 82, 1)
     assert job["result"]["hints"][0] in page.inner_text(".notice")
 
-    show(service.mine(baskets, top_rules=5, direction="negative"))
+    show(service.mine(baskets, top_rules=5, direction="negative", chance="independent"))
     texts = [" ".join(row["text"].split()) for row in listed(page)]
     assert "only 4.76% also had" in texts[0]
     assert "jam rarely with coffee Of 30 baskets with jam, none had coffee" in texts[1]

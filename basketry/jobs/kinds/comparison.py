@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.arrays import Int32s, Int64s
+from basketry.chance.luck import Thresholds
 from basketry.counting import CountingData
 from basketry.data.customers import customer_names
 from basketry.data.names import NameIndex
@@ -19,8 +20,11 @@ from basketry.errors import InvalidParameterError, LimitExceededError
 from basketry.fields import Correction, Count, ItemName, Name
 from basketry.hints import Hint
 from basketry.jobs.context import JobContext
+from basketry.jobs.description import JobDescription
 from basketry.jobs.kinds import Kind
 from basketry.jobs.overlap import Overlap, find_overlap, source_selection
+from basketry.mining.parameters import MiningParameters
+from basketry.mining.summary import MiningSummary
 from basketry.results.columns import SIDES
 from basketry.results.query import RuleQuery
 from basketry.results.stored_table import StoredTable, put_names
@@ -211,8 +215,19 @@ def _allowances(
         transactions=rules.transactions + new,
         has_new_baskets=new > 0,
         favours_high_counts=not seeks_low_counts,
+        thresholds=_thresholds(source) if shared is None else None,
         sides=partial(_sides, context, rules, other, shared) if has_customers else None,
     )
+
+
+def _thresholds(source: JobDescription) -> Thresholds | None:
+    """None if anything but its count and its confidence had a say in choosing a rule."""
+    parameters, summary = source.parameters, source.result
+    if not (isinstance(parameters, MiningParameters) and isinstance(summary, MiningSummary)):
+        return None
+    if parameters.sent("top_rules", "min_lift", "max_p_value", "drop_redundant", "target"):
+        return None
+    return Thresholds(summary.min_count, float(parameters.min_confidence or 0))
 
 
 def _segment_sizes(side: CountingData) -> Int64s:
