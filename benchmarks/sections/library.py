@@ -4,6 +4,7 @@ Items are strings. The peers get the quickest conversion that we know to their o
 and leave their results in their own form.
 """
 
+import logging
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -77,8 +78,8 @@ class _InMemory:
     def read(self, path):
         return load(path, self.form)
 
-    def write(self, *_):
-        pass
+    def write(self, found, task, path):
+        path.touch()
 
 
 @dataclass(frozen=True)
@@ -138,6 +139,7 @@ for _form in INPUTS:
 
 
 def run(bench):
+    logging.getLogger("basketry").setLevel(logging.ERROR)
     for form, (table, workloads) in product(
         INPUTS, {"itemsets": EVERY_KIND, "rules": MIN_CONFIDENCE}.items()
     ):
