@@ -1,0 +1,120 @@
+"""Questions about customers, items and money, on The Complete Journey."""
+
+from urllib.parse import urlencode
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from benchmarks.tables import Table, ratio
+from harness import data
+
+JOURNEY = data.SHARED.parent / "real" / "complete_journey"
+OPTIONS = {
+    "transaction_column": "basket_id",
+    "item_column": "product_id",
+    "value_column": "sales_value",
+    "customer_column": "household_id",
+    "date_column": "transaction_timestamp",
+}
+WHERE = ["product_category!=COUPON/MISC ITEMS", "department!~FUEL|COUPON"]
+CATEGORIES = {"level": "product_category"}
+COPIES = 10
+MIN_COUNT = 10
+
+# name: (route, query)
+QUESTIONS = {
+    "Products by the money beside them": ("items", {"sort": "-attached_value", "measures": "all"}),
+    "All products' measures, as CSV": ("items.csv", {"measures": "all", "columns": "department"}),
+    "Categories by days between purchases": ("items", {"sort": "repeat_days", **CATEGORIES}),
+    "The dearest receipts": ("transactions", {"sort": "-value"}),
+    "Receipts with diapers and no baby care, as CSV": (
+        "transactions.csv",
+        {"contains": "DIAPERS & DISPOSABLES", "excludes": "BABY HBC", "show_items": "false"}
+        | {"columns": "household_id", **CATEGORIES},
+    ),
+}
+
+
+def _upload(bench, path):
+    flags = ["-F", f"file=@{path}", "-F", f"catalog=@{JOURNEY / 'products.parquet'}"]
+    dataset = bench.curl("/v1/datasets?wait=300", *flags, *_form(OPTIONS.items())).json()
+    assert dataset["status"] == "ready", dataset
+    return dataset["links"]["self"]
+
+
+def _form(fields):
+    return [flag for name, value in fields for flag in ("--form-string", f"{name}={value}")]
+
+
+def _job(bench, path, **fields):
+    """The seconds until the job has succeeded, and the job."""
+    flags = _form([*fields.items(), *(("where", condition) for condition in WHERE)])
+    reply = bench.curl(f"{path}?wait=300", *flags)
+    job = reply.json()
+    assert job["status"] == "succeeded", job
+    return reply.seconds, job
+
+
+def _get(bench, path, query):
+    return bench.median(lambda: bench.curl(f"{path}?{urlencode(query, doseq=True)}").seconds)
+
+
+def _questions(bench, dataset):
+    for name in bench.chosen(QUESTIONS):
+        route, query = QUESTIONS[name]
+        yield name, _get(bench, f"{dataset}/{route}", query | {"where": WHERE})
+    for name in bench.chosen(["Rules with their departments, as a readable CSV"]):
+        asked = {"dataset_id": dataset.rpartition("/")[2], "min_count": 20, "min_confidence": 0}
+        _, job = _job(bench, "/v1/jobs", **asked)
+        query = {"columns": "department", "readable": "true"}
+        yield name, _get(bench, job["links"]["rules_csv"], query)
+
+
+def _sequences(bench, dataset, min_count):
+    """The median seconds, and the job's summary."""
+    summaries = []
+
+    def run():
+        seconds, job = _job(bench, f"{dataset}/sequences", min_count=min_count)
+        bench.service.client.delete(job["links"]["self"]).raise_for_status()
+        summaries.append(job["result"])
+        return seconds
+
+    return bench.median(run), summaries[-1]
+
+
+def _with_more_customers(bench):
+    """Each household several times over, under new ids."""
+    lines = pq.read_table(JOURNEY / "transactions.parquet", columns=list(OPTIONS.values()))
+    path = bench.folder / "more-customers.parquet"
+    copies = []
+    for copy in range(COPIES):
+        columns = {name: lines[name] for name in lines.column_names}
+        for name in ("basket_id", "household_id"):
+            columns[name] = pc.add(pc.multiply(lines[name].cast(pa.int64()), COPIES), copy)
+        copies.append(pa.table(columns))
+    pq.write_table(pa.concat_tables(copies), path)
+    return path
+
+
+def run(bench):
+    if not JOURNEY.is_dir():
+        return
+    dataset = _upload(bench, JOURNEY / "transactions.parquet")
+    if rows := [{"Question": name, "Time (ms)": s} for name, s in _questions(bench, dataset)]:
+        yield Table("The Complete Journey: items, receipts and rules", rows)
+    for _ in bench.chosen(["Sequences"]):
+        once = _sequences(bench, dataset, MIN_COUNT)
+        many = _sequences(bench, _upload(bench, _with_more_customers(bench)), COPIES * MIN_COUNT)
+        assert once[1]["rules"] == many[1]["rules"]
+        rows = [
+            {
+                "Customers": summary["customers"],
+                "Sequences": summary["rules"],
+                "Time (s)": seconds,
+                "Growth (x)": ratio(seconds, once[0]),
+            }
+            for seconds, summary in (once, many)
+        ]
+        yield Table("The Complete Journey: sequences of products", rows)
