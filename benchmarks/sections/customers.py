@@ -7,17 +7,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from benchmarks.tables import Table, ratio
-from harness import data
+from harness.data import JOURNEY_OPTIONS, JOURNEY_WHERE, SHARED
 
-JOURNEY = data.SHARED.parent / "real" / "complete_journey"
-OPTIONS = {
-    "transaction_column": "basket_id",
-    "item_column": "product_id",
-    "value_column": "sales_value",
-    "customer_column": "household_id",
-    "date_column": "transaction_timestamp",
-}
-WHERE = ["product_category!=COUPON/MISC ITEMS", "department!~FUEL|COUPON"]
+JOURNEY = SHARED.parent / "real" / "complete_journey"
 CATEGORIES = {"level": "product_category"}
 COPIES = 10
 MIN_COUNT = 10
@@ -38,7 +30,7 @@ QUESTIONS = {
 
 def _upload(bench, path):
     flags = ["-F", f"file=@{path}", "-F", f"catalog=@{JOURNEY / 'products.parquet'}"]
-    dataset = bench.curl("/v1/datasets?wait=300", *flags, *_form(OPTIONS.items())).json()
+    dataset = bench.curl("/v1/datasets?wait=300", *flags, *_form(JOURNEY_OPTIONS.items())).json()
     assert dataset["status"] == "ready", dataset
     return dataset["links"]["self"]
 
@@ -49,7 +41,7 @@ def _form(fields):
 
 def _job(bench, path, **fields):
     """The seconds until the job has succeeded, and the job."""
-    flags = _form([*fields.items(), *(("where", condition) for condition in WHERE)])
+    flags = _form([*fields.items(), *(("where", condition) for condition in JOURNEY_WHERE)])
     reply = bench.curl(f"{path}?wait=300", *flags)
     job = reply.json()
     assert job["status"] == "succeeded", job
@@ -63,7 +55,7 @@ def _get(bench, path, query):
 def _questions(bench, dataset):
     for name in bench.chosen(QUESTIONS):
         route, query = QUESTIONS[name]
-        yield name, _get(bench, f"{dataset}/{route}", query | {"where": WHERE})
+        yield name, _get(bench, f"{dataset}/{route}", query | {"where": JOURNEY_WHERE})
     for name in bench.chosen(["Rules with their departments, as a readable CSV"]):
         asked = {"dataset_id": dataset.rpartition("/")[2], "min_count": 20, "min_confidence": 0}
         _, job = _job(bench, "/v1/jobs", **asked)
@@ -86,7 +78,7 @@ def _sequences(bench, dataset, min_count):
 
 def _with_more_customers(bench):
     """Each household several times over, under new ids."""
-    lines = pq.read_table(JOURNEY / "transactions.parquet", columns=list(OPTIONS.values()))
+    lines = pq.read_table(JOURNEY / "transactions.parquet")
     path = bench.folder / "more-customers.parquet"
     copies = []
     for copy in range(COPIES):

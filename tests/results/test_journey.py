@@ -2,12 +2,10 @@
 
 import pytest
 
+from harness.data import JOURNEY_OPTIONS, JOURNEY_WHERE
 from tests.datasets.common import page, ready
 
-CATEGORIES = {
-    "where": ["product_category!=COUPON/MISC ITEMS", "department!~FUEL|COUPON"],
-    "level": "product_category",
-}
+CATEGORIES = {"where": JOURNEY_WHERE, "level": "product_category"}
 DIAPERS = "DIAPERS & DISPOSABLES"
 
 
@@ -18,10 +16,7 @@ def journey(service, shared_data):
         service,
         folder / "transactions.parquet",
         catalog=folder / "products.parquet",
-        transaction_column="basket_id",
-        item_column="product_id",
-        value_column="sales_value",
-        customer_column="household_id",
+        **JOURNEY_OPTIONS,
     )
 
 
