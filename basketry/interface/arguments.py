@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar, get_origin
+from typing import Any, TypeVar, get_args, get_origin
 
+import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from basketry.errors import InvalidParameterError, from_validation_errors
-from basketry.interface.backend import Fields
+from basketry.interface.backend import Fields, Json
 from basketry.suggestions import did_you_mean, nearest
 
 _Model = TypeVar("_Model", bound=BaseModel)
@@ -25,7 +26,7 @@ def to_fields(
         texts = [text for each in values if each is not None and (text := _as_text(each))]
         if not texts:
             continue
-        if get_origin(model.model_fields[name].annotation) is list:
+        if _takes_list(model, name):
             fields[name] = texts
         elif len(texts) == 1:
             fields[name] = texts[0]
@@ -33,6 +34,26 @@ def to_fields(
             raise InvalidParameterError(f"{name} takes one value, and was given {len(texts)}.")
     validate(model, fields)
     return fields
+
+
+def to_json_body(model: type[BaseModel], arguments: Mapping[str, Any]) -> Json:
+    """For a request that is never a form: numbers stay numbers, and an empty list is kept."""
+    body: Json = {}
+    for name, value in arguments.items():
+        if name not in model.model_fields:
+            raise _unknown_argument(name, list(model.model_fields))
+        if is_collection(value):
+            body[name] = list(map(str, value))
+        elif value is not None:
+            # A NumPy number, as a data frame gives, has no JSON form.
+            plain = value.item() if isinstance(value, np.generic) else value
+            body[name] = [str(plain)] if _takes_list(model, name) else plain
+    return body
+
+
+def _takes_list(model: type[BaseModel], name: str) -> bool:
+    annotation = model.model_fields[name].annotation
+    return list in map(get_origin, (annotation, *get_args(annotation)))
 
 
 def validate(model: type[_Model], fields: Mapping[str, Any]) -> _Model:

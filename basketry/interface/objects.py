@@ -9,7 +9,7 @@ import orjson
 from basketry.errors import InvalidParameterError
 from basketry.hints import Hint, Hinted
 from basketry.interface import display
-from basketry.interface.arguments import describe, is_collection, to_fields, validate
+from basketry.interface.arguments import describe, is_collection, to_fields, to_json_body, validate
 from basketry.interface.backend import Backend, Json, Record
 from basketry.interface.dataset_tables import dataset_table
 from basketry.interface.item_types import ItemTypes
@@ -156,12 +156,7 @@ class Job(_Stored):
         baskets = list(baskets)
         if not all(map(is_collection, baskets)):
             raise InvalidParameterError('Pass a list of baskets, such as [["tea", "jam"]].')
-        # The model takes `limit` only as a number, so these are not turned into text.
-        request = {
-            name: list(map(str, value)) if is_collection(value) else value
-            for name, value in options.items()
-            if value is not None
-        }
+        request = to_json_body(RecommendationRequest, options)
         request["baskets"] = [list(map(str, basket)) for basket in baskets]
         validate(RecommendationRequest, request)
         answer = orjson.loads(self._backend.recommend(self._record, request))

@@ -2,6 +2,7 @@
 
 import pickle
 
+import numpy as np
 import pytest
 
 import basketry
@@ -132,6 +133,8 @@ def test_recommendations_and_reports_are_the_same(shops, tmp_path):
     assert local == served
     assert local[0][0]["item"] == "P126"
     for shop in shops:
+        assert shop.job.recommend([["P132"]], only="P126", limit=np.int64(2)) == [local[0][:1]]
+        assert shop.job.recommend([["P132"]], only=[]) == [[]]
         shop.job.report(tmp_path / "report.html", title="Spring <sale>")
         assert "Spring &lt;sale&gt;" in (tmp_path / "report.html").read_text()
 
