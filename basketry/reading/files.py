@@ -1,6 +1,5 @@
 """One file to its lines: bytes, then a table, then the options that it needs, then transactions."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
@@ -17,9 +16,9 @@ from basketry.data.values import DecimalMark
 from basketry.errors import BasketryError, UnreadableFileError
 from basketry.reading.context import AmbiguousOptionsError, Reading, ReadLimits
 from basketry.reading.formats.detection import read_table
-from basketry.reading.guessing.numerals import decimals
+from basketry.reading.guessing.floats import float_options
 from basketry.reading.guessing.proposing import propose
-from basketry.reading.guessing.separators import row_syntax
+from basketry.reading.guessing.separators import single_column_options
 from basketry.reading.layouts import to_lines
 from basketry.reading.layouts.trimming import (
     check_row_lengths,
@@ -28,12 +27,12 @@ from basketry.reading.layouts.trimming import (
     trim_rows,
 )
 from basketry.reading.profiling import basket_statistics, describe_file
-from basketry.reading.questions import Choice, question
+from basketry.reading.questions import MAX_CHOICES, Choice, distinct_choices, question
 from basketry.reading.tables.columns import matching_columns, named_columns
 from basketry.reading.tables.numbers_and_dates import in_time_zone
 from basketry.reading.tables.table import Table
 
-_MOST_PAIRINGS = 8
+_MAX_TRIED_WAYS = 12
 
 
 class Source(NamedTuple):
@@ -94,9 +93,9 @@ def read_catalog(
 
 def _data_rows(table: Table, reading: Reading) -> Table:
     """The rows of data, once `reading.found` holds every option that was left out."""
-    reading.found |= reading.unsent(row_syntax(table, reading))
+    reading.found |= reading.unsent(single_column_options(table, reading))
     table = split_single_column(table, reading)
-    reading.found |= reading.unsent(decimals(table, reading))
+    reading.found |= reading.unsent(float_options(table, reading))
     table = strip_decimals(table, reading)
     if (texts := in_time_zone(table.texts, reading.options)) is not table.texts:
         table = table.renamed(texts)
@@ -127,11 +126,12 @@ def _working_choices(
     """
     sent = first.options.model_dump(exclude_defaults=True)
     by_way: list[list[Choice]] = []
-    # Keys and items combine in many ways, of which the likeliest come first.
-    unlikely = [way for way in undecided.ways if "item_column" in way][_MOST_PAIRINGS:]
-    for way in undecided.ways:
+    # Each way is tried on the whole file, so the search ends once there are enough choices.
+    for way in undecided.ways[:_MAX_TRIED_WAYS]:
+        if len(distinct_choices(choices[0] for choices in by_way if choices)) == MAX_CHOICES:
+            break
         options, way_table = sent | way, table
-        if way in unlikely or options == sent:
+        if options == sent:
             continue
         try:
             reading = replace(first.trying({}), options=ReadOptions(**options))
@@ -155,15 +155,13 @@ def _try_choice(options: dict[str, Any], table: Table, reading: Reading) -> Choi
     rows = _data_rows(table, reading)
     lines = to_lines(rows.copy(), reading, keeps_columns=False)
     _check_rows_are_left(lines, reading)
-    weights = () if lines.weights is None else (lines.weights,)
-    checksums = [zlib.crc32(part.data) for part in (lines.offsets, lines.items, *weights)]
     statistics = basket_statistics(lines)
     baskets = (
         statistics["first_baskets"],
         statistics["transactions"],
         statistics["basket_sizes"].mean,
     )
-    return Choice(options, reading.read_as, rows.header or (), *baskets, checksums)
+    return Choice(options, reading.read_as, rows.header or (), *baskets)
 
 
 def _check_rows_are_left(lines: Lines, reading: Reading) -> None:

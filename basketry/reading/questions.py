@@ -1,13 +1,13 @@
 """The question that an ambiguous file ends in. Each choice has been tried on the whole file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from basketry.data.read_options import MARK_NAMES, ReadOptions
+from basketry.data.read_options import MARK_NAMES, ReadOptions, as_list
 from basketry.errors import AmbiguousFileError, UnreadableFileError
 from basketry.suggestions import quote_names
 
-_CHOICES_IN_MESSAGE = 4
+MAX_CHOICES = 5
 _UNCLEAR = "It is not clear what a transaction is here, and what an item"
 
 
@@ -20,27 +20,31 @@ class Choice(NamedTuple):
     first_baskets: list[list[str]]
     transactions: int
     mean_size: float
-    # Of all the baskets, to find choices that give the same.
-    checksums: list[int]
+
+
+def distinct_choices(choices: Iterable[Choice]) -> list[Choice]:
+    """The first few choices, without those that would look the same as an earlier one."""
+    distinct: dict[str, Choice] = {}
+    for choice in choices:
+        options = choice.read_as
+        # A quantity changes the money even where it changes no basket.
+        quantity = options.quantity_column if options.price_column else None
+        preview = choice.first_baskets, choice.transactions, choice.mean_size
+        distinct.setdefault(str((options.sheet, quantity, preview)), choice)
+    return list(distinct.values())[:MAX_CHOICES]
 
 
 def question(doubt: str, choices: Sequence[Choice]) -> AmbiguousFileError:
-    distinct: dict[str, Choice] = {}
-    for choice in choices:
-        distinct.setdefault(
-            str((choice.read_as.sheet, choice.first_baskets, choice.checksums)), choice
-        )
-    choices = list(distinct.values())
+    choices = distinct_choices(choices)
     columns = next((choice.columns for choice in choices if choice.columns), ())
     descriptions = [_describe_choice(choice, choices) for choice in choices]
     ways = "; or ".join(
         f"{_as_form_fields(choice.options)} for {description[0].lower()}{description[1:]}"
-        for choice, description in zip(choices[:_CHOICES_IN_MESSAGE], descriptions, strict=False)
+        for choice, description in zip(choices, descriptions, strict=True)
     )
     named = f" The columns are {quote_names(columns)}." if columns else ""
-    more = "; or another of the choices" if len(choices) > _CHOICES_IN_MESSAGE else ""
     return AmbiguousFileError(
-        f"{doubt or _UNCLEAR}.{named} Send {ways}{more}.",
+        f"{doubt or _UNCLEAR}.{named} Send {ways}.",
         columns=list(columns[:100]),
         choices=[choice.options for choice in choices],
         previews=[
@@ -53,15 +57,21 @@ def question(doubt: str, choices: Sequence[Choice]) -> AmbiguousFileError:
 def _describe_choice(choice: Choice, choices: Sequence[Choice]) -> str:
     """The layout in words, whatever else sets this choice apart, and the baskets' number."""
     options = choice.read_as
-    parts = [_describe_layout(options)]
+    parts, delimiter = [_describe_layout(options)], options.delimiter or ""
+    sheets = as_list(options.sheet)
+    sheet_or_sheets = "the sheets" if len(sheets) > 1 else "the sheet"
     if options.skip_columns and options.layout != "long" and not options.items_column:
         parts.append(f"leaving out {quote_names(options.skip_columns)}")
     for option, words in {
-        "sheet": f"from the sheet {options.sheet!r}",
-        "delimiter": f"cut at each {MARK_NAMES.get(options.delimiter or '', 'delimiter')}",
+        "sheet": f"from {sheet_or_sheets} {quote_names(sheets)}",
+        "delimiter": f"cut at each {MARK_NAMES.get(delimiter, repr(delimiter))}",
         "list_separator": "with cells split" if options.list_separator else "",
         "header": "under a header" if options.header else "with no header",
         "title_rows": "below a title" if options.title_rows else "",
+        "footer_rows": "without the last row" if options.footer_rows else "",
+        "quantity_column": f"with quantities from {options.quantity_column!r}"
+        if options.quantity_column
+        else "",
         "present": f"marked by {quote_names(options.present)}" if options.present else "",
         "where": f"where {' and '.join(options.where)}" if options.where else "",
         "strip_quantities": "without the quantities in names" if options.strip_quantities else "",

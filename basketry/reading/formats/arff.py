@@ -100,7 +100,7 @@ def _unquoted(value: str) -> str:
 def _plain_rows(block: bytes) -> bytes:
     """Rows without comments, in which a sparse row's only brace is its first cell."""
     if b"%" in block:
-        block = _COMMENT.sub(rb"\1", _DIALECT.hide_escapes(block))
+        block = _COMMENT.sub(rb"\1", _DIALECT.prepare(block))
     if b"{" not in block:
         return block
     return _SPARSE_START.sub(b"{ ", _SPARSE_END.sub(b"", _WEIGHT.sub(b" \x1e\\1", block)))

@@ -8,7 +8,8 @@ from basketry.reading.context import Reading
 from basketry.reading.formats import spmf
 from basketry.reading.formats.csv.tokeniser import Dialect, tokenise
 from basketry.reading.guessing.delimiters import QUOTED_CELL, find_delimiter
-from basketry.reading.guessing.separators import BRACKETED
+from basketry.reading.guessing.frames.margins import COMMENT_STARTS
+from basketry.reading.guessing.separators import bracket_contents
 from basketry.reading.tables.table import ELEMENT_MARK, PADDING, Table
 
 _SAMPLE_BYTES = 1 << 15
@@ -43,7 +44,7 @@ def read_delimited(blocks: Iterator[bytes], reading: Reading) -> Table:
     ):
         blocks = (_WIDE_COMMA.sub(b",", block) for block in blocks)
     quotes = "\"'" if lines and all(map(_SINGLE_QUOTED.fullmatch, lines)) else '"'
-    return tokenise(blocks, Dialect(delimiter, quotes), reading, first_line)
+    return tokenise(blocks, Dialect.cut_at(delimiter, quotes), reading, first_line)
 
 
 def _sample_lines(head: bytes, rest: Iterator[bytes]) -> tuple[list[str], Iterator[bytes]]:
@@ -70,12 +71,10 @@ def _first_lines(head: bytes) -> list[str]:
 
 
 def _without_comments(lines: Iterable[str]) -> list[str]:
-    return [line for line in lines if not line.startswith("# ")]
+    return [line for line in lines if not line.startswith(COMMENT_STARTS)]
 
 
 def _are_lists(lines: list[str]) -> bool:
     """Whether each line is one list in brackets, as a program prints them."""
-    lists = (BRACKETED.fullmatch(line.strip(PADDING)) for line in lines[1:] or lines)
-    return bool(lines) and all(
-        found and not re.search(r"[\]})]\s*[,;|\t]\s*[\[{(]", found[0]) for found in lists
-    )
+    contents = (bracket_contents(line.strip(PADDING)) for line in lines[1:] or lines)
+    return bool(lines) and None not in contents

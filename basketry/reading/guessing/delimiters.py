@@ -1,4 +1,4 @@
-"""Telling, from some lines, what parts their cells."""
+"""Tells, from some lines, what separates their cells."""
 
 import re
 from collections import Counter
@@ -6,64 +6,76 @@ from collections.abc import Sequence
 
 from basketry.data.read_options import MARK_NAMES
 from basketry.reading.context import AmbiguousOptionsError
-from basketry.reading.guessing.separators import INTEGERS, MARKS, recombine, unusual_separator
+from basketry.reading.guessing.sample import MANY_ROWS
+from basketry.reading.guessing.separators import (
+    INTEGERS,
+    MARKS,
+    ListSign,
+    pieces_recombine,
+    unusual_separator,
+)
 
 QUOTED_CELL = '""'
-_PADDED_MARK = re.compile(r"\t?([,;|])\t?")
+_MARK_BESIDE_TABS = re.compile(r"\t?([,;|])\t?")
+_TWO_NUMBERS = re.compile("[0-9] +[0-9]")
+# A word that is no part of a longer name: quoted, one letter, or with a digit.
+_WHOLE_ITEM = re.compile(r'""|.|.*[0-9].*')
+# In a table, this share of the lines have equally many delimiters.
+_MIN_SHARE_REGULAR = 0.8
+# A mark that names seldom have, in this share as many lines as the commonest, is used or offered.
+_SHARE_TO_USE = 0.5
+_SHARE_TO_ASK = 0.2
+_MAX_TITLE_LINES = 3
+
+
+def find_delimiter(lines: Sequence[str]) -> str | None:
+    """What separates the cells of lines: a mark, spaces or nothing. Quoted cells come emptied."""
+    numeric = [line.strip() for line in lines if INTEGERS.fullmatch(line)]
+    if 2 * len(numeric) >= len(lines) and any(map(_TWO_NUMBERS.search, numeric)):
+        return " "
+    return _find_mark(lines) or _find_spaces(lines)
 
 
 def _find_mark(lines: Sequence[str]) -> str | None:
     """The mark that comes equally often in most lines, or else the one that most lines have."""
-    lines = [_PADDED_MARK.sub(r"\1", line) if "\t" in line else line for line in lines]
-    counts = {mark: [line.count(mark) for line in lines] for mark in MARKS}
-    cover = {mark: len(lines) - counts[mark].count(0) for mark in MARKS}
-    marks = [mark for mark in MARKS if cover[mark]]
+    lines = [_MARK_BESIDE_TABS.sub(r"\1", line) if "\t" in line else line for line in lines]
+    counts = {mark: [line.count(mark) for line in lines if mark in line] for mark in MARKS}
+    marks = [mark for mark in MARKS if counts[mark]]
     if len(marks) <= 1:
         return marks[0] if marks else None
-    regular = {mark: max(Counter(filter(None, counts[mark])).values()) for mark in marks}
-    if 5 * max(regular.values()) >= 4 * len(lines):
-        return max(marks, key=regular.__getitem__)
-    widest = max(marks, key=cover.__getitem__)
-    for mark in marks[: marks.index(widest)]:
-        if 2 * cover[mark] > cover[widest]:
+    regular_lines = {mark: max(Counter(counts[mark]).values()) for mark in marks}
+    if max(regular_lines.values()) >= _MIN_SHARE_REGULAR * len(lines):
+        return max(marks, key=regular_lines.__getitem__)
+    commonest = max(marks, key=lambda mark: len(counts[mark]))
+    for mark in marks[: marks.index(commonest)]:
+        share = len(counts[mark]) / len(counts[commonest])
+        if share > _SHARE_TO_USE:
             return mark
-        if 5 * cover[mark] > cover[widest]:
-            doubt = f"Cells may be parted by {MARK_NAMES[widest]}s or by {MARK_NAMES[mark]}s"
-            raise AmbiguousOptionsError(
-                doubt, [{"delimiter": MARK_NAMES[way]} for way in (widest, mark)]
-            )
-    return widest
+        if share > _SHARE_TO_ASK:
+            names = MARK_NAMES[commonest], MARK_NAMES[mark]
+            doubt = f"Cells may be parted by {names[0]}s or by {names[1]}s"
+            raise AmbiguousOptionsError(doubt, [{"delimiter": name} for name in names])
+    return commonest
 
 
-def find_delimiter(lines: Sequence[str]) -> str | None:
-    """What parts the cells of lines: a mark, spaces or nothing. Quoted cells come emptied."""
-    numeric = [line.strip() for line in lines if INTEGERS.fullmatch(line)]
-    if 2 * len(numeric) >= len(lines) and any(re.search("[0-9] +[0-9]", line) for line in numeric):
-        return " "
-    if mark := _find_mark(lines):
-        return mark
+def _find_spaces(lines: Sequence[str]) -> str | None:
+    """With no mark, spaces may separate items, or stand inside names."""
     sign, separator = unusual_separator(lines, " ")
-    if sign == "tight":
-        return None
     rows = [line.split() for line in lines]
-    # A writer that quotes whole lines has one column, in which spaces part nothing.
-    if {len(words) for words in rows if QUOTED_CELL in words} == {1}:
+    # A writer that quotes whole lines has one column, in which spaces separate nothing.
+    quotes_whole_lines = {len(words) for words in rows if QUOTED_CELL in words} == {1}
+    if sign is ListSign.TIGHT or quotes_whole_lines or all(len(words) <= 1 for words in rows):
         return None
-    if all(len(words) <= 1 for words in rows):
-        return None
-    example = max(lines, key=lambda line: len(line.split())).strip()
+    example = max(lines, key=lambda line: len(line.split())).strip()[:80]
     ways = [{"delimiter": "space"}, {"delimiter": "comma"}]
-    if sign:
-        doubt = f"The items in {example[:80]!r} may be parted by {separator!r}, or by spaces"
-        raise AmbiguousOptionsError(
-            doubt, [{"delimiter": "comma", "list_separator": separator}, *ways]
-        )
-    is_code = re.compile(r'""|.|.*[0-9].*').fullmatch
-    if all(is_code(word) for words in rows for word in words) or recombine(rows):
+    if sign is not ListSign.NONE:
+        doubt = f"The items in {example!r} may be parted by {separator!r}, or by spaces"
+        as_lists = {"delimiter": "comma", "list_separator": separator}
+        raise AmbiguousOptionsError(doubt, [as_lists, *ways])
+    are_whole_items = all(_WHOLE_ITEM.fullmatch(word) for words in rows for word in words)
+    if are_whole_items or pieces_recombine(rows):
         return " "
-    # Only titles have spaces.
-    if all(len(words) <= 1 for words in rows[3:]) and len(rows) > 20:
+    only_titles_have_spaces = all(len(words) <= 1 for words in rows[_MAX_TITLE_LINES:])
+    if only_titles_have_spaces and len(rows) > MANY_ROWS:
         return None
-    raise AmbiguousOptionsError(
-        f"A line such as {example[:80]!r} may be several items or one", ways
-    )
+    raise AmbiguousOptionsError(f"A line such as {example!r} may be several items or one", ways)

@@ -1,127 +1,153 @@
-"""What proposals are made from: about a hundred rows, and a few facts about whole columns."""
+"""Facts about a sample of about a hundred rows, and about the values in each of its columns."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
-from enum import IntEnum
-from functools import cache, cached_property
-from itertools import chain, groupby
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
+from itertools import chain, groupby, pairwise
 
-import numpy as np
+from basketry.reading.guessing.cell_types import NUMERIC, CellType, common_type, is_absent
+from basketry.reading.tables.table import Row, count_texts
 
-from basketry.reading.context import Reading
-from basketry.reading.guessing.cell_types import kind_of_most
-from basketry.reading.guessing.roles import numbered, role_of
-from basketry.reading.tables.columns import chosen_columns, labels
-from basketry.reading.tables.table import Row, Table, count_texts
-
-Options = dict[str, Any]
 # From this many rows on, a pattern or its absence is no accident.
 MANY_ROWS = 20
-_WORKING = ("transaction", "quantity")
-# A RIVAL is too likely to pass over, but not enough to use. GIVEN is what the user asked for.
-Fit = IntEnum("Fit", ["NONE", "POSSIBLE", "RIVAL", "CLEAR", "GIVEN"], start=0)
+# Below these, a pattern is weak evidence, and next to none.
+SEVERAL_ROWS = 10
+FEW_ROWS = 4
+# "Most" leaves room for a total or a slip.
+_MOST = 0.75
+# The share of cells whose text must also occur in another column, for a shared vocabulary.
+_MIN_SHARED_CELLS = 0.2
+_MAX_COUNTER_DIGITS = 18
 
 
-class Proposal(NamedTuple):
-    """`options` tell a reading from others. Its `details` are found again once those are sent."""
+def most(conditions: Iterable[object]) -> bool:
+    """Whether three in four hold. With none to judge, they do not."""
+    results = list(map(bool, conditions))
+    return bool(results) and results.count(True) >= _MOST * len(results)
 
-    fit: Fit
-    options: Options
-    details: Options
-    doubt: str = ""
-    rank: float = 0
-    damage: str = ""
+
+class ValueFacts:
+    """What the sample shows of one column. `texts` are its cells that are not blank."""
+
+    def __init__(self, texts: list[str], row_count: int) -> None:
+        self.texts = texts
+        self.is_full = len(texts) == row_count
+
+    @cached_property
+    def distinct(self) -> set[str]:
+        return set(self.texts)
+
+    @cached_property
+    def type(self) -> CellType:
+        return common_type(self.texts)
 
     @property
-    def is_of_cells(self) -> bool:
-        return self.options.get("layout") == "baskets"
+    def is_numeric(self) -> bool:
+        """Whether it holds numbers or flags, as a column of a one-hot table does."""
+        return self.type in NUMERIC
 
+    @cached_property
+    def is_always_present(self) -> bool:
+        """Whether no cell is blank, 0 or "no"."""
+        return self.is_full and not any(map(is_absent, self.distinct))
 
-def most(flags: Iterable[object]) -> bool:
-    votes = list(map(bool, flags))
-    return 4 * sum(votes) >= 3 * len(votes) > 0
+    @cached_property
+    def comes_in_runs(self) -> bool:
+        """Whether values repeat, and only in neighbouring rows, as the key of a sorted table."""
+        runs = len(list(groupby(self.texts)))
+        return runs == len(self.distinct) and 1 < runs < len(self.texts)
+
+    @cached_property
+    def counts_up(self) -> bool:
+        """Whether it numbers the rows. Only the sample's first rows are neighbours in the file."""
+        texts = [text[:_MAX_COUNTER_DIGITS] for text in self.texts[:MANY_ROWS]]
+        if len(texts) < 2 or not all(map(str.isdecimal, texts)):
+            return False
+        numbers = list(map(int, texts))
+        return numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+
+    @cached_property
+    def numbers_lines(self) -> bool:
+        """Whether it goes 1, 2, 3, 1, 2, as the numbers of each order's lines do."""
+        texts = [text[:_MAX_COUNTER_DIGITS] for text in self.texts[:MANY_ROWS]]
+        if len(texts) < SEVERAL_ROWS or not all(map(str.isdecimal, texts)):
+            return False
+        numbers = list(map(int, texts))
+        return 2 in numbers and all(b in (1, a + 1) for a, b in pairwise(numbers))
 
 
 class Sample:
-    def __init__(self, rows: list[Row]) -> None:
-        columns = defaultdict(list)
-        for column, text in chain.from_iterable(map(dict.items, rows)):
-            columns[column].append(text)
-        self.rows, self.columns, order = rows, dict(sorted(columns.items())), sorted(columns)
-        self.counts = count_texts(rows)
-        self.kind = cache(lambda column: kind_of_most(columns.get(column, ())))
-        self.is_rectangular = len(columns) > 1 and most([len(row) == len(order) for row in rows])
-        # Blanks come only at a row's end, as they do after a basket's last item.
-        self.is_packed = most([next(reversed(row)) == order[len(row) - 1] for row in rows if row])
-        self.is_ragged = self.is_packed and not self.is_rectangular
+    """`columns` has the facts of each column that holds anything, by position, left to right."""
+
+    def __init__(self, rows: list[Row], columns: Mapping[int, ValueFacts] | None = None) -> None:
+        self.rows = rows
+        if columns is None:
+            columns = {at: ValueFacts(texts, len(rows)) for at, texts in texts_by_column(rows)}
+        self.columns = columns
+
+    def column(self, position: int) -> ValueFacts:
+        """The facts of any column, even an empty one."""
+        return self.columns.get(position) or ValueFacts([], len(self.rows))
+
+    def without_columns(self, positions: Collection[int]) -> "Sample":
+        if not positions:
+            return self
+        kept = {at: column for at, column in self.columns.items() if at not in positions}
+        rows = [{at: text for at, text in row.items() if at in kept} for row in self.rows]
+        return Sample(rows, kept)
+
+    def without_text(self, unwanted: str) -> "Sample":
+        return Sample([{at: row[at] for at in row if row[at] != unwanted} for row in self.rows])
 
     @cached_property
-    def repeating(self) -> int:
-        """How many rows say something twice, as flags and answers do and baskets seldom."""
-        return sum(len(set(row.values())) < len(row) for row in self.rows)
-
-    def without(self, columns: Collection[int], text: str | None = None) -> "Sample":
-        gone, rows = set(columns), map(dict.items, self.rows)
-        kept = ({at: cell for at, cell in row if at not in gone and cell != text} for row in rows)
-        return Sample(list(kept)) if gone or text else self
+    def counts(self) -> Counter[str]:
+        """How often each text occurs, in any column."""
+        return count_texts(self.rows)
 
     @cached_property
-    def shares_values(self) -> bool:
-        """Whether values move between columns, as a basket's items do and a record's do not."""
-        spread = Counter(chain.from_iterable(map(set, self.columns.values())))
-        shared = sum(count for text, count in self.counts.items() if spread[text] > 1)
-        return 5 * shared >= self.counts.total()
+    def is_rectangular(self) -> bool:
+        width = len(self.columns)
+        return width > 1 and most(len(row) == width for row in self.rows)
+
+    @cached_property
+    def is_left_aligned(self) -> bool:
+        """Whether blanks come only at a row's end, as they do after a basket's last item."""
+        positions = list(self.columns)
+        return most(next(reversed(row)) == positions[len(row) - 1] for row in self.rows if row)
 
     @property
-    def are_records(self) -> bool:
-        return self.is_rectangular and (not self.shares_values or self.repeating > 1)
+    def is_ragged(self) -> bool:
+        return self.is_left_aligned and not self.is_rectangular
 
     @cached_property
-    def has_kinds(self) -> bool:
-        """Whether the columns that the rows fill hold different kinds of things, as in records."""
-        filled = filter(lambda at: not self.is_ragged or self.is_full(at), self.columns)
-        kinds = set(map(self.kind, filled)) - {"flag"}
-        return len(kinds) > 1 and kinds != {"word", "code"} and len(self.rows) > 3
+    def rows_with_repeats(self) -> int:
+        """How many rows hold a text twice. Flags and survey answers do, and baskets seldom."""
+        return sum(len(set(row.values())) < len(row) for row in self.rows)
 
-    def is_full(self, column: int) -> bool:
-        return len(self.columns.get(column, ())) == len(self.rows)
+    @cached_property
+    def shares_vocabulary(self) -> bool:
+        """Whether texts move between columns, as a basket's items do and a record's do not."""
+        columns_with = Counter(chain.from_iterable(each.distinct for each in self.columns.values()))
+        shared = sum(count for text, count in self.counts.items() if columns_with[text] > 1)
+        return shared >= _MIN_SHARED_CELLS * self.counts.total()
 
-    def comes_in_runs(self, column: int) -> bool:
-        texts = self.columns[column]
-        return 1 < len(list(groupby(texts))) == len(set(texts)) < len(texts)
+    @property
+    def looks_like_records(self) -> bool:
+        return self.is_rectangular and (not self.shares_vocabulary or self.rows_with_repeats > 1)
 
-    def counts_up(self, column: int) -> bool:
-        texts = [row.get(column, "")[:18] for row in self.rows[:MANY_ROWS]]
-        return all(map(str.isdecimal, texts)) and set(np.diff(list(map(int, texts)))) == {1}
+    @cached_property
+    def has_mixed_types(self) -> bool:
+        """Whether columns hold different types, such as dates and words, as those of records do."""
+        columns = list(self.columns.values())
+        if self.is_ragged:
+            # The last columns have too few cells to judge.
+            columns = [column for column in columns if column.is_full]
+        types = {column.type for column in columns} - {"flag"}
+        return len(self.rows) >= FEW_ROWS and len(types) > 1 and types != {"word", "code"}
 
 
-class Survey(Sample):
-    """The sample of a trimmed table, in the columns that the options leave to give items."""
-
-    def __init__(self, table: Table, reading: Reading) -> None:
-        self.table, self.reading, self.sent = table, reading, reading.options
-        self.header, rows = table.header or (), table.sample().rows()
-        self.first = min(next(iter(row), len(self.header)) for row in rows)
-        # A key or a quantity does its work whether or not it is stored.
-        unused = [name for name in self.sent.discard_columns if role_of(name) not in _WORKING]
-        options = reading.read_as.model_copy(update={"discard_columns": unused})
-        if not all(chosen := chosen_columns(table, options).tolist()):
-            rows = [{at: row[at] for at in row if chosen[min(at, len(chosen) - 1)]} for row in rows]
-        super().__init__(rows)
-        self.labels = labels(self.header, max([len(self.header), *self.columns]) + 1)
-        self.names = {at: name for at, name in enumerate(self.header) if name and chosen[at]}
-        self.roles = defaultdict(str, {at: role_of(name) for at, name in self.names.items()})
-        self.series = numbered(self.names)
-        # pandas and R leave the first column, which numbers the rows, without a name.
-        self.index = [0] if self.header and re.fullmatch("|Unnamed: 0", self.header[0]) else []
-        self.codes = cache(table.column)
-
-    def having(self, *roles: str) -> list[int]:
-        return [column for column in self.columns if self.roles[column] in roles]
-
-    def is_unique(self, column: int) -> bool:
-        """Whether no value comes twice in the whole column."""
-        texts = self.columns.get(column, [])
-        return len(set(texts)) == len(texts) > 0 and np.bincount(self.codes(column))[1:].max() == 1
+def texts_by_column(rows: Iterable[Row]) -> list[tuple[int, list[str]]]:
+    texts = defaultdict(list)
+    for position, text in chain.from_iterable(map(dict.items, rows)):
+        texts[position].append(text)
+    return sorted(texts.items())

@@ -11,7 +11,7 @@ from basketry.reading.layouts.assembly import NO_ITEM, CellItems, assemble
 from basketry.reading.tables.columns import chosen_columns
 from basketry.reading.tables.table import ELEMENT_MARK, INNER_LIST, Table
 
-QUANTITY_IN_NAME = r"^\d+ ?[x×] +(\S.*)$|^(.*\S)(?: +[x×] ?\d+| *\(x?\d+x?\)| ?: ?\d+)$"  # noqa: RUF001
+QUANTITY_IN_NAME = r"^\d+ ?[x×] +(\S.*)$|^(.*\S)(?: +[x×] ?\d+| *\(x?\d+x?\)| ?[:=] ?\d+)$"  # noqa: RUF001
 
 
 def read(table: Table, reading: Reading) -> Lines:

@@ -34,9 +34,9 @@ def split(table: Table, column: int, reading: Reading) -> Table:
         dialect = Dialect(ELEMENT_MARK, quotes="")
     elif options.list_brackets:
         texts = pc.replace_substring_regex(texts, f"(?s)^{BRACKETED.pattern}$", r"\1")
-        dialect = Dialect(options.list_separator or ",", "\"'", escapes=True)
+        dialect = replace(Dialect.cut_at(options.list_separator or ",", "\"'"), escapes=True)
     else:
-        dialect = Dialect(options.list_separator or ",")
+        dialect = Dialect.cut_at(options.list_separator or ",")
     dialect = replace(dialect, line_ends=_LIST_END, keeps_blank_rows=True)
     try:
         pieces = tokenise(_blocks(texts), dialect, reading, first_line=0)

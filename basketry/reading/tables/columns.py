@@ -95,6 +95,8 @@ def chosen_columns(table: Table, options: ReadOptions) -> Flags:
     for option in "quantity_column", "weight_column", *_FILE_OR_CATALOG_COLUMN_OPTIONS:
         if (name := getattr(options, option)) and (column := _file_column(table, name)) is not None:
             skipped.append(column)
+    if options.layout != "attributes":
+        skipped += customer_and_date_columns(table, options)
     # A column that is not to be stored must not come back as items.
     skipped += [at for at in matching_columns(table, options.discard_columns) if at not in wanted]
     width = max([len(table.header or ()) - 1, *wanted, *skipped]) + 1
@@ -102,6 +104,10 @@ def chosen_columns(table: Table, options: ReadOptions) -> Flags:
     chosen[wanted] = True
     chosen[skipped] = False
     return chosen
+
+
+def customer_and_date_columns(table: Table, options: ReadOptions) -> list[int]:
+    return matching_columns(table, filter(None, [options.customer_column, options.date_column]))
 
 
 def each_chosen(table: Table, options: ReadOptions) -> Flags:

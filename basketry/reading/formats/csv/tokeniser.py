@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +20,7 @@ from basketry.reading.formats.csv.vocabulary import empty_vocabulary, grow, text
 from basketry.reading.formats.table_builder import TableBuilder
 from basketry.reading.tables.table import Table, blank_rows
 
+_STAND_IN = "\x1c"
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\x[0-9a-fA-F]{2}|\\[nrt/%]")
 
 
@@ -44,6 +45,15 @@ class Dialect:
     line_ends: str = "\r\n"
     escapes: bool = False
     keeps_blank_rows: bool = False
+    # The scanner knows single bytes, so one stands in for a delimiter of several characters.
+    long_delimiter: str = ""
+
+    @classmethod
+    def cut_at(cls, delimiter: str, quotes: str = '"') -> Self:
+        """For one delimiter, of any length."""
+        if len(delimiter) == 1:
+            return cls(delimiter, quotes)
+        return cls(_STAND_IN, quotes, long_delimiter=delimiter)
 
     @cached_property
     def syntax(self) -> scanner.Syntax:
@@ -59,13 +69,18 @@ class Dialect:
         below = ord(" " if splits_at_spaces else "\r") + 1
         return scanner.Syntax(byte_classes, ord(self.delimiters[0]), below, not splits_at_spaces)
 
-    def hide_escapes(self, text: bytes) -> bytes:
+    def prepare(self, text: bytes) -> bytes:
+        """Rewrites what the scanner does not know. `unquote` undoes it within cells."""
         if self.escapes and b"\\" in text:
             for character in b"\\,'\"":
                 text = text.replace(b"\\%c" % character, b"\\x%x" % character)
+        if self.long_delimiter:
+            text = text.replace(self.long_delimiter.encode(), _STAND_IN.encode())
         return text
 
     def unquote(self, texts: pa.LargeStringArray) -> pa.LargeStringArray:
+        if self.long_delimiter:
+            texts = pc.replace_substring(texts, _STAND_IN, self.long_delimiter)
         for quote in self.quotes:
             quoted = pc.starts_with(texts, quote)
             if quoted.true_count:
@@ -175,7 +190,7 @@ def tokenise(blocks: Iterable[bytes], dialect: Dialect, reading: Reading, first_
                 raise UnclosedQuoteError(line)
         limits.check_line(len(unfinished), f"The row on line {line}", "Close its quote")
 
-    blocks = map(dialect.hide_escapes, blocks)
+    blocks = map(dialect.prepare, blocks)
     process_in_order(
         blocks, lambda number, block: scanners[number].scan(block), add, limits.threads
     )

@@ -12,7 +12,7 @@ from basketry.reading.formats.json.records import (
     records_table,
     text_of,
 )
-from basketry.reading.guessing.cell_types import kind_of, kind_of_most
+from basketry.reading.guessing.cell_types import common_type, type_of
 from basketry.reading.guessing.roles import is_known, role_of
 from basketry.reading.tables.table import Table
 
@@ -73,15 +73,15 @@ def _wrapped_records(document: Record) -> list[Any] | None:
 def _keys_are_columns(document: Record, reading: Reading) -> bool:
     """An object of lists or of objects has a key for each column, or for each transaction."""
     keys, values = list(document), list(document.values())
-    keys_are_ids = all(kind_of(key) != "word" and not is_known(key) for key in keys)
+    keys_are_ids = all(type_of(key) != "word" and not is_known(key) for key in keys)
     if isinstance(values[0], dict):
-        inner_are_ids = all(kind_of(key) != "word" for key in values[0])
+        inner_are_ids = all(type_of(key) != "word" for key in values[0])
         if inner_are_ids != keys_are_ids:
             return inner_are_ids
     if len(set(map(len, values))) > 1:
         return False
     if isinstance(values[0], list):
-        kinds = {kind_of_most(list(map(text_of, column[:100]))) for column in values[:100]}
+        kinds = {common_type(list(map(text_of, column[:100]))) for column in values[:100]}
         if keys_are_ids or len(kinds) > 1 or kinds == {"flag"} or any(map(is_known, keys)):
             return not keys_are_ids
     if reading.options.header is not None:
