@@ -83,7 +83,7 @@ def _may_matter_as_quantity(column: ColumnFacts, survey: Survey) -> bool:
         return False
     numbers = _numbers(column, survey)
     negatives, zeros = np.count_nonzero(numbers < 0), np.count_nonzero(numbers == 0)
-    if negatives + zeros > _MAX_SHARE_NOT_SOLD * len(numbers):
+    if negatives + zeros >= _MAX_SHARE_NOT_SOLD * len(numbers):
         return False
     if survey.sent.price_column:
         return True

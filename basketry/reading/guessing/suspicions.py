@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 
 from basketry.data.lines import Lines
 from basketry.data.read_options import MARK_NAMES
@@ -236,14 +237,25 @@ def _without_false_item(trial: _Trial, survey: Survey) -> Iterator[_Rival]:
     name = trial.names[times_last.argmax()]
     if times_last.max() > _MIN_SHARE_OF_SUBTOTALS * len(lines) and TOTAL.fullmatch(name):
         doubt = f"The rows of {name!r} may be sums, or items"
-    elif len(lines) >= MANY_ROWS and trial.counts.max() == len(lines) and trial.mean_size > 1:
-        name = trial.names[trial.counts.argmax()]
+    elif name := _item_in_every_basket(trial, survey):
         doubt = f"{name!r} seems to be in every basket, so it may be no item"
     else:
         return
     condition = f"{trial.options['item_column']}!={name}"
     if condition not in survey.sent.where:
         yield _Rival({"where": [*survey.sent.where, condition]}, doubt)
+
+
+def _item_in_every_basket(trial: _Trial, survey: Survey) -> str:
+    baskets = len(trial.lines)
+    if baskets < MANY_ROWS or trial.counts.max() < baskets or trial.mean_size == 1:
+        return ""
+    name: str = trial.names[trial.counts.argmax()]
+    # An evenly spaced sample can fall in step with a pattern, so the whole file must agree.
+    keys = survey.find(trial.options["transaction_column"][0], "transaction_column").codes
+    items = survey.find(trial.options["item_column"], "item_column").codes
+    rows_with_item = np.count_nonzero(items == pc.index(survey.table.texts, name).as_py())
+    return name if rows_with_item >= np.count_nonzero(np.bincount(keys)[1:]) else ""
 
 
 def _without_quantities_in_names(trial: _Trial) -> Iterator[_Rival]:
