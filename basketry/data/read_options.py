@@ -1,6 +1,7 @@
 """How a file is to be read."""
 
 import codecs
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -31,6 +32,8 @@ DELIMITER_NAMES = {
     "newline": "\n",
 }
 MARK_NAMES = {character: name for name, character in DELIMITER_NAMES.items()}
+# One ASCII character, or a few that are not letters or digits, so that a misspelt name is refused.
+_SEPARATOR = re.compile(r'(?!.*["\r\n\0])(?:[\x01-\x7f]|[\t -/:-@\[-`{-~]{2,5})', re.DOTALL)
 _OF_ONE_FILE = {
     *("delimiter", "encoding", "sheet", "title_rows", "subheader_rows", "footer_rows"),
     *("repeated_headers", "row_names", "list_brackets", "padding", "fill_down", "overlap"),
@@ -70,8 +73,8 @@ class ReadOptions(BaseModel):
     """`baskets`: a transaction a row. `long`: an item a row. `onehot`: an item a column.
     `attributes`: each cell is the item `column=value`. `auto` finds it, or says what to send."""
     delimiter: str | None = None
-    """The character between cells, or `tab`, `space`, `comma`, `semicolon` or `pipe`. Found from
-    the file by default."""
+    """What stands between cells: a character, a few signs such as `::`, or `tab`, `space`,
+    `comma`, `semicolon` or `pipe`. Found from the file by default."""
     encoding: str | None = None
     """The text's encoding, such as `utf-8`, `cp1252` or `shift_jis`. Found from the file by
     default."""
@@ -100,7 +103,7 @@ class ReadOptions(BaseModel):
     """A column whose cells each hold a whole basket: `a,b`, `['a', 'b']`, `{a,b}`, or a JSON or
     Parquet list."""
     list_separator: str | None = None
-    """The character between a list's items, named as for `delimiter`, or `newline`. Without
+    """What stands between a list's items, named as for `delimiter`, or `newline`. Without
     `items_column`, each row is one such cell. Found from the file by default."""
     list_brackets: bool | None = None
     """Whether lists are in brackets, as programs print them. Found from the file by default."""
@@ -143,8 +146,8 @@ class ReadOptions(BaseModel):
     """`folded`: spellings that differ only in letter case, spaces, invisible characters or Unicode
     form are one item. Case still counts in a code: one word with a digit in it."""
     quantity_column: Name | None = None
-    """A line whose quantity here is 0 or less is a return, and is dropped. Found by its name by
-    default."""
+    """A line whose quantity here is 0 or less is a return, and is dropped. Found by its name or
+    its values by default."""
     keep_returns: bool = False
     """Keep the lines whose quantity is 0 or less."""
     fill_down: bool | None = None
@@ -199,19 +202,19 @@ class ReadOptions(BaseModel):
 
     @field_validator("delimiter", "list_separator")
     @classmethod
-    def _one_character(cls, mark: str | None, info: ValidationInfo) -> str | None:
+    def _valid_separator(cls, mark: str | None, info: ValidationInfo) -> str | None:
         if mark is None:
             return None
-        character = DELIMITER_NAMES.get(mark.lower(), mark.replace("\\t", "\t"))
+        separator = DELIMITER_NAMES.get(mark.lower(), mark.replace("\\t", "\t"))
         # A form sends a line end as CRLF.
-        if info.field_name == "list_separator" and character in ("\n", "\r\n"):
+        if info.field_name == "list_separator" and separator in ("\n", "\r\n"):
             return "\n"
-        if len(character) != 1 or not character.isascii() or character in '"\r\n\0':
+        if not _SEPARATOR.fullmatch(separator):
             raise ValueError(
                 f"{info.field_name} must be one ASCII character other than a quote or a line end, "
-                "or one of tab, space, comma, semicolon, pipe"
+                "up to five signs such as ::, or one of tab, space, comma, semicolon, pipe"
             )
-        return character
+        return separator
 
     @field_validator("encoding")
     @classmethod

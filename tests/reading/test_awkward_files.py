@@ -19,6 +19,7 @@ ITEMS = ["tea", "jam", "oat", "egg"]
 NUMBERS = {"tea": "1", "jam": "2", "oat": "3", "egg": "24"}
 BRACKETED = {item: f"[{item[0].upper()}-1] {item} (tin, 2 kg)" for item in ITEMS}
 PREFIXED = {item: f"(new) {item} [large, loose]" for item in ITEMS}
+MEASURED = {"tea": "tea 0,5l", "jam": "jam", "oat": "oat 1,25kg", "egg": "egg"}
 PEOPLE = [f"{first} {last}" for first in ("Al", "Bo", "Cy", "Di") for last in "ABCDEF"]
 
 
@@ -90,6 +91,13 @@ RIGHT = {
             "id,tea,jam,oat,egg", lambda n, b: f"T{n},{marks(b)}", footer="Yhteensä,12,15,9,12"
         )
     ),
+    "decimal commas in lists": case(
+        by_basket("id;items", lambda n, b: f"{n};{', '.join(b)}", renamed(MEASURED)),
+        renamed(MEASURED),
+    ),
+    "decimal commas in quoted baskets": case(
+        by_basket("", lambda _, b: f'"{", ".join(b)}"', renamed(MEASURED)), renamed(MEASURED)
+    ),
     "comments after slashes": case(by_basket("// till 4, March", lambda _, b: " ".join(b))),
     "comments after a percent sign": case(by_basket("% a, b\n% c", lambda _, b: ";".join(b))),
     "a fence with a language": case(by_basket("```csv", lambda _, b: ",".join(b), footer="```")),
@@ -100,6 +108,13 @@ RIGHT = {
     "pandas' index between spaces, long": case(
         " order item\n0 7 tea\n1 7 jam\n2 8 tea\n3 9 oat\n4 9 jam\n",
         sets("tea jam / tea / oat jam"),
+    ),
+    "double colons": case(by_basket("", lambda _, b: "::".join(b))),
+    "arrows in lists": case(by_basket("id,items", lambda n, b: f"{n},{' -> '.join(b)}")),
+    "a long delimiter that is sent": case(
+        by_line("order<>item", lambda n, _, i: f'{n}<>"{i}<>"'),
+        renamed({item: f"{item}<>" for item in ITEMS}),
+        delimiter="<>",
     ),
     "keys on first rows": case(
         by_line("Invoice,Buyer,Product", lambda n, at, i: f",,{i}" if at else f"I{n},ann,{i}")
@@ -202,6 +217,12 @@ RIGHT_OR_ASKED = {
     ),
     "pandas' header and index above numbers": case(
         by_basket(" 0 1 2", lambda n, b: " ".join([str(n), *b]), renamed(NUMBERS)), renamed(NUMBERS)
+    ),
+    "double colons in a table": case(by_line("", lambda n, _, i: f"{n + 1}::{i}::97830{n}")),
+    "tildes around pipes": case(by_line("order~|~item", lambda n, _, i: f"{n}~|~{i}")),
+    "spaced dashes between names with dashes": case(
+        by_basket("", lambda _, b: " - ".join(f"{i}-mix" for i in b)),
+        renamed({item: f"{item}-mix" for item in ITEMS}),
     ),
     "a count that is an item": case(
         by_basket("24", lambda _, b: " ".join(b), renamed(NUMBERS)), renamed(NUMBERS)

@@ -81,7 +81,7 @@ def test_a_column_filled_only_on_first_rows_holds_for_all_of_them():
     [
         {"where": "Quantity"},
         {"where": "a=>1"},
-        {"delimiter": ",,"},
+        {"delimiter": "tabs"},
         {"encoding": "zlib"},
         {"layout": "onehot", "item_column": "a"},
         {"items_column": "a", "bins": 3},

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 from basketry.data.read_options import MARK_NAMES
 from basketry.reading.context import AmbiguousOptionsError
-from basketry.reading.guessing.sample import MANY_ROWS
+from basketry.reading.guessing.sample import MANY_ROWS, most
 from basketry.reading.guessing.separators import (
     INTEGERS,
     MARKS,
     ListSign,
+    long_separator,
     pieces_recombine,
     unusual_separator,
 )
@@ -33,7 +34,10 @@ def find_delimiter(lines: Sequence[str]) -> str | None:
     numeric = [line.strip() for line in lines if INTEGERS.fullmatch(line)]
     if 2 * len(numeric) >= len(lines) and any(map(_TWO_NUMBERS.search, numeric)):
         return " "
-    return _find_mark(lines) or _find_spaces(lines)
+    mark = _find_mark(lines)
+    if separator := _find_long_delimiter(lines, mark):
+        return separator
+    return mark or _find_spaces(lines)
 
 
 def _find_mark(lines: Sequence[str]) -> str | None:
@@ -56,6 +60,28 @@ def _find_mark(lines: Sequence[str]) -> str | None:
             doubt = f"Cells may be parted by {names[0]}s or by {names[1]}s"
             raise AmbiguousOptionsError(doubt, [{"delimiter": name} for name in names])
     return commonest
+
+
+def _find_long_delimiter(lines: Sequence[str], mark: str | None) -> str | None:
+    """A delimiter such as `::`, if it is in more lines than the `mark`. Names can hold such signs
+    too, so it is used unasked only if its pieces are clearly items."""
+    separator = long_separator(lines)
+    if separator is None:
+        return None
+    split_lines = [line for line in lines if separator in line]
+    marked_lines = [line for line in lines if mark and mark in line.replace(separator, "")]
+    if len(split_lines) <= len(marked_lines):
+        return None
+    sign, unusual = unusual_separator(lines, ",")
+    if sign is ListSign.TIGHT and unusual == separator:
+        return separator
+    # In `rye - bread`, the sign is as likely part of a name, unless the lines show a list.
+    is_table = " " not in separator and most(separator in line for line in lines)
+    if is_table or (sign is not ListSign.NONE and unusual == separator):
+        ways = [{"delimiter": separator}, {"delimiter": MARK_NAMES[mark or ","]}]
+        doubt = f"The cells in {split_lines[0][:80]!r} may be parted by {separator!r}"
+        raise AmbiguousOptionsError(doubt, ways)
+    return None
 
 
 def _find_spaces(lines: Sequence[str]) -> str | None:

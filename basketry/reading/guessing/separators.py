@@ -24,6 +24,9 @@ _ANY_LIST_SIGN = re.compile(rf"[][(){{}}\s{re.escape(MARKS + _UNUSUAL_MARKS)}]")
 _QUOTED = re.compile(r"""(?<![^,;|\s])(?:"[^"]*"|'[^']*')(?![^,;|\s])""")
 _IN_BRACKETS = re.compile(r"[\[({][^][(){}]*[\])}]")
 _CLOSES_FIRST = re.compile(r"[^][(){}]*[\])}]")
+_COMMA_IN_NUMBER = re.compile(r"(?<=\d),(?=\d)")
+# A few signs in a row, such as `::` or `~|~`, or a sign between spaces.
+_LONG_SEPARATOR = re.compile(r"(?<= )[-/\\&+>~^*#:](?= )|[-/\\&+<=>~^*#:|@!$%]{2,5}")
 
 # A separator in a smaller share of the cells is likelier part of a few names.
 _MIN_SHARE_WITH_SEPARATOR = 1 / 8
@@ -144,12 +147,21 @@ def _usual_separator(texts: Sequence[str]) -> str | None:
     marks = MARKS if are_integers else "\n" + MARKS
     cells_with = {mark: sum(mark in text for text in texts) for mark in marks}
     if commonest := max(cells_with.values()):
-        return next(m for m in marks if cells_with[m] > _MIN_SHARE_OF_COMMONEST * commonest)
+        mark = next(m for m in marks if cells_with[m] > _MIN_SHARE_OF_COMMONEST * commonest)
+        return ", " if mark == "," and _have_decimal_commas(texts) else mark
     if sum(" + " in text for text in texts) > _MIN_SHARE_WITH_PLUS * len(texts):
         return "+"
     words = [text.split() for text in texts]
     has_spaces = any(len(pieces) > 1 for pieces in words)
     return " " if has_spaces and (are_integers or pieces_recombine(words)) else None
+
+
+def _have_decimal_commas(texts: Sequence[str]) -> bool:
+    """As in `Milk 1,5%, Bread`: a space follows every comma but those inside numbers."""
+    whole = "\n".join(texts)
+    in_numbers, spaced = len(_COMMA_IN_NUMBER.findall(whole)), whole.count(", ")
+    has_words = any(map(str.isalpha, whole))
+    return has_words and min(in_numbers, spaced) > 0 and in_numbers + spaced == whole.count(",")
 
 
 def _usual_sign(separator: str, texts: Sequence[str]) -> ListSign:
@@ -183,14 +195,31 @@ def _mix_freely(lists: _Lists) -> bool:
     return pieces_recombine(lists) and len(moving) >= _MIN_SHARE_MOVING * len(places)
 
 
+def long_separator(texts: Sequence[str]) -> str | None:
+    """The commonest run of several signs, such as `::` or ` - `, if enough texts have it."""
+    whole = "\n".join(texts)
+    for run, count in Counter(_LONG_SEPARATOR.findall(whole)).most_common(1):
+        # `||` is a blank between two pipes, and `://` is part of an address.
+        if count < _MIN_SHARE_WITH_SEPARATOR * len(texts) or not run.strip("|") or run == "://":
+            return None
+        if len(run) > 1:
+            return str(run)
+        # The spaces matter only if names have the sign too.
+        return f" {run} " if whole.count(run) > count else None
+    return None
+
+
 def unusual_separator(texts: Sequence[str], usual: str) -> tuple[ListSign, str]:
     """A separator such as `/` or `::` that cuts the texts better than the `usual` one, if any."""
     whole, enough = "".join(texts), _MIN_SHARE_WITH_SEPARATOR * len(texts)
     marks = [mark for mark in _UNUSUAL_MARKS if whole.count(mark) >= enough]
+    if run := long_separator(texts):
+        marks = [run, *(mark for mark in marks if mark not in run)]
     # A mark between two of the usual separator would be an item of its own.
     is_an_item = any(f"{usual}{mark.strip()}{usual}" in whole for mark in marks)
     best, best_merit = (ListSign.NONE, usual), _Merit(-1, 0)
-    if marks and usual in whole and not is_an_item:
+    is_part_of_run = run is not None and usual in run
+    if marks and usual in whole and not is_part_of_run and not is_an_item:
         best_merit = _merit(_split(texts, usual))
     for mark in marks:
         lists = _split(texts, mark)
