@@ -1,5 +1,6 @@
 """How the interface behaves in its caller's process."""
 
+import signal
 import subprocess
 import sys
 import threading
@@ -10,7 +11,7 @@ import pytest
 import basketry
 from basketry.interface import progress
 from basketry.interface.supervising import supervise
-from harness.service import ROOT
+from harness.service import ROOT, eventually
 
 
 def run_python(script):
@@ -38,6 +39,19 @@ assert not psutil.Process().children()
 print(*sys.modules)
 """)
     assert {"app", "workers", "redis", "fastapi", "httpx", "basketry.service"}.isdisjoint(loaded)
+
+
+def test_ctrl_c_stops_a_search_and_the_data_set_still_works():
+    # Every set of these items is frequent and closed, but none that is long enough.
+    items = range(60)
+    data = basketry.read([[item for item in items if item != gone] for gone in items])
+    data.mine(min_count=59, target="closed")
+    main = threading.main_thread().ident
+    threading.Timer(0.5, signal.pthread_kill, [main, signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        data.mine(min_count=30, min_length=31)
+    eventually(lambda: all(thread.name != "basketry" for thread in threading.enumerate()), 10)
+    assert len(data.mine(min_count=59).itemsets()) == 60
 
 
 @pytest.mark.parametrize("is_terminal", [True, False])

@@ -9,6 +9,7 @@ import numpy as np
 
 from basketry.arrays import Int32s, Int64s
 from basketry.kernels.buffers import reusable_empty
+from basketry.cancellation import client_left, stop_if_abandoned
 from basketry.kernels.memory import new_records, sum_records, thread_empty, thread_zeros
 from basketry.kernels.threads import in_threads
 from basketry.mining.finding_scores import FindingScorer, no_scorer
@@ -118,9 +119,19 @@ class Search:
             branches=np.zeros((len(self.tasks), 2), np.int64),
             shared=np.zeros(SHARED_LENGTH, np.int64),
         )
+        # Read here, since `tick` runs on another thread.
+        left = client_left.get(None)
+
+        def tick() -> None:
+            if left and left.is_set():
+                plan.shared[HALT] = OUT_OF_TIME
+            else:
+                on_tick(plan)
+
         growth = 1
         while True:
-            spaces, nodes = self._attempt(plan, threads, growth, lambda: on_tick(plan))
+            spaces, nodes = self._attempt(plan, threads, growth, tick)
+            stop_if_abandoned()
             if not plan.shared[HALT]:
                 return plan, spaces, nodes
             if plan.shared[HALT] != OUT_OF_SPACE:
