@@ -142,7 +142,7 @@ class _LocalRows:
         def collect(_: object) -> pa.Table:
             is_cut = limit and limit < self._count
             view = self._make_view(limit) if is_cut else self._view
-            schema, batches = arrow_batches(view)
+            schema, batches = arrow_batches(view, shares_names=True)
             return pa.Table.from_batches(list(batches), schema)
 
         return supervise(collect, "read")

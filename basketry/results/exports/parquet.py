@@ -27,7 +27,10 @@ def parquet(view: View) -> Stream:
     yield output.collect()
 
 
-def arrow_batches(view: View) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
+def arrow_batches(
+    view: View, *, shares_names: bool = False
+) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
+    """`shares_names` is faster, but a batch's dictionary may then have names that no row uses."""
     shown = view.shown_columns
     headings = shown.headings()
     schema = pa.schema(
@@ -37,7 +40,7 @@ def arrow_batches(view: View) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
 
     def column(name: str, batch: pa.RecordBatch) -> pa.Array:
         if name in shown.sets:
-            return _sets(batch[shown.sets[name].source], shown.sets[name].texts)
+            return _sets(batch[shown.sets[name].source], shown.sets[name].texts, shares_names)
         return _values(view.shown[name], batch)
 
     def convert(batch: pa.RecordBatch) -> pa.RecordBatch:
@@ -53,8 +56,11 @@ def _value_type(column: Expression) -> pa.DataType:
     return pa.int64() if column.type == COUNT else column.type
 
 
-def _sets(sets: pa.ListArray, texts: Texts) -> pa.ListArray:
+def _sets(sets: pa.ListArray, texts: Texts, shares_names: bool) -> pa.ListArray:
     codes, offsets = flatten(sets)
+    if shares_names and len(texts) <= len(codes):
+        items = pa.DictionaryArray.from_arrays(codes.astype(np.int32), texts, safe=False)
+        return pa.ListArray.from_arrays(offsets, items)
     used = pc.dictionary_encode(codes)
     # Two items can have one label, which a dictionary may hold only once.
     distinct = pc.dictionary_encode(texts.take(used.dictionary))
@@ -63,4 +69,7 @@ def _sets(sets: pa.ListArray, texts: Texts) -> pa.ListArray:
 
 def _values(column: Expression, batch: pa.RecordBatch) -> pa.Array:
     values = column.compute(batch)
-    return column.texts(values) if column.texts else pa.array(values, mask=np.isnan(values))
+    if column.texts:
+        return column.texts(values)
+    is_undefined = np.isnan(values)
+    return pa.array(values, mask=is_undefined if is_undefined.any() else None)
