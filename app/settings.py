@@ -10,6 +10,8 @@ import psutil
 from pydantic import DirectoryPath, Field, PositiveFloat, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from basketry.resources import DEFAULT_LIMITS
+
 MIB = 2**20
 GIB = 2**30
 _DAY = 24 * 3600
@@ -52,11 +54,11 @@ class Settings(BaseSettings):
     max_attempts: PositiveInt = 5
 
     max_upload_bytes: PositiveInt = GIB
-    max_unpacked_bytes: PositiveInt = 2 * GIB
-    max_nesting: PositiveInt = 32
-    max_line_bytes: PositiveInt = 64 * MIB
-    max_itemsets: PositiveInt = 20_000_000
-    max_rules: PositiveInt = 20_000_000
+    max_unpacked_bytes: PositiveInt = DEFAULT_LIMITS["max_unpacked_bytes"]
+    max_nesting: PositiveInt = DEFAULT_LIMITS["max_nesting"]
+    max_line_bytes: PositiveInt = DEFAULT_LIMITS["max_line_bytes"]
+    max_itemsets: PositiveInt = DEFAULT_LIMITS["max_itemsets"]
+    max_rules: PositiveInt = DEFAULT_LIMITS["max_rules"]
     max_job_seconds: PositiveFloat = 3600
     max_job_memory_bytes: PositiveInt = Field(default_factory=lambda: usable_memory() // 2)
     max_queue_length: PositiveInt = 1000

@@ -2,7 +2,7 @@
 
 import re
 from decimal import Decimal, InvalidOperation
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
@@ -42,6 +42,11 @@ Names = Annotated[list[Name], BeforeValidator(lambda v: [v] if isinstance(v, str
 Correction = Literal["holm", "bonferroni", "fdr", "none"]
 Count = Annotated[int, Field(ge=1, le=2**31 - 1)]
 ItemName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+def is_repeatable(annotation: Any) -> bool:
+    """Whether a field takes a list, as its only type or as one of several."""
+    return any(get_origin(each) is list for each in (annotation, *get_args(annotation)))
 
 
 class Documented(BaseModel):

@@ -6,7 +6,7 @@ FastAPI's own parsing takes only one of the two, spools files to disk, and ignor
 import json
 from collections.abc import Iterable
 from functools import cache
-from typing import Any, TypeVar, get_origin
+from typing import Any, TypeVar
 from urllib.parse import parse_qsl
 
 from fastapi import Request
@@ -16,7 +16,8 @@ from python_multipart.multipart import parse_options_header
 from app.api import problems
 from app.api.middleware import MAX_NON_FILE_BYTES
 from app.api.multipart import FILE_FIELDS, Upload, read_multipart
-from basketry.errors import InvalidParameterError, UnsupportedBodyError
+from basketry.errors import InvalidParameterError, UnsupportedBodyError, from_validation_errors
+from basketry.fields import is_repeatable
 
 Fields = dict[str, Any]
 _Model = TypeVar("_Model", bound=BaseModel)
@@ -53,7 +54,7 @@ def validate(model: type[_Model], fields: Fields) -> _Model:
     try:
         return model.model_validate(own)
     except ValidationError as error:
-        raise problems.from_validation_errors(error.errors()) from None
+        raise from_validation_errors(error.errors()) from None
 
 
 def _form_pairs(body: bytes) -> list[tuple[str, str]]:
@@ -81,7 +82,7 @@ def _json_pairs(body: bytes) -> Iterable[tuple[str, Any]]:
 def _repeatable(models: tuple[type[BaseModel], ...]) -> dict[str, bool]:
     """The models' fields, and whether each may be repeated."""
     return {
-        name: get_origin(field.annotation) is list
+        name: is_repeatable(field.annotation)
         for model in models
         for name, field in model.model_fields.items()
     }

@@ -1,8 +1,7 @@
 """Every failure, ours or a library's, as an RFC 9457 problem document."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from http import HTTPStatus
-from typing import Any
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -18,12 +17,12 @@ from basketry.errors import (
     InvalidParameterError,
     StorageFullError,
     UnavailableError,
+    from_validation_errors,
 )
 from basketry.results.query import RulePageQuery
 from basketry.suggestions import nearest
 
 MEDIA_TYPE = "application/problem+json"
-_MAX_ERRORS_SHOWN = 5
 _MAX_NAMES_SHOWN = 12
 _MAX_NAME_LENGTH = 100
 _HEADERS = {
@@ -44,23 +43,6 @@ class _HttpError(BasketryError):
             if status in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED)
             else error.detail
         )
-
-
-def from_validation_errors(errors: Sequence[Mapping[str, Any]]) -> InvalidParameterError:
-    """Pydantic's errors in a sentence each. The input is left out: it may be large, or private."""
-    sentences = []
-    for error in errors[:_MAX_ERRORS_SHOWN]:
-        location = [
-            part for part in error["loc"] if part not in ("body", "query", "path", "header")
-        ]
-        name = ".".join(map(str, location))[:_MAX_NAME_LENGTH]
-        message = error["msg"].removeprefix("Value error, ")
-        if error["type"] == "json_invalid":
-            name, message = "", "The body is not valid JSON"
-        elif error["type"] == "missing" and not name:
-            message = "The body is empty; send a JSON object"
-        sentences.append(message if message.startswith(name) else f"{name}: {message}")
-    return InvalidParameterError(". ".join(sentences) + ".")
 
 
 def unknown_parameter(name: str, known: Iterable[str], where: str) -> InvalidParameterError:

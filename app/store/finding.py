@@ -31,6 +31,8 @@ def parse(stored: object) -> Job | Dataset | None:
         return None
     if stored.startswith(b'{"format":1,'):
         return _RECORD_ADAPTER.validate_python(upgrades.from_format_1(json.loads(stored)))
+    if stored.startswith(b'{"format":2,'):
+        return _RECORD_ADAPTER.validate_python(upgrades.from_format_2(json.loads(stored)))
     return _RECORD_ADAPTER.validate_json(stored)
 
 

@@ -248,5 +248,7 @@ def atomic(
                 elif not may_reconnect:
                     raise
                 may_reconnect = False
+                # After a failover, the pool's other connections lead to the old primary too.
+                store.redis.connection_pool.disconnect(inuse_connections=False)
 
     return run

@@ -21,3 +21,11 @@ def from_format_1(record: dict[str, Any]) -> dict[str, Any]:
         file = {"value": "file", "filename": record["filename"], "size": record["upload_bytes"]}
         record["files"] = [file]
     return record
+
+
+def from_format_2(record: dict[str, Any]) -> dict[str, Any]:
+    """Format 2 knew only one kind of chance."""
+    parameters = record.get("parameters", {})
+    if parameters.get("top_rules"):
+        parameters.setdefault("chance", "independent")
+    return record

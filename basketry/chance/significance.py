@@ -126,7 +126,7 @@ def _two_sided(tables: Tables) -> Floats:
 def _upper_tail(tables: Tables) -> Floats:
     """The chance of this `a` or a larger one; 0 for a table with a negative cell."""
     least = tables.min(axis=0)
-    tail: Floats = np.exp(_log_probability(np.maximum(tables, 0))) * (least >= 0)
+    tail: Floats = np.exp(table_log_probability(np.maximum(tables, 0))) * (least >= 0)
     is_long = (tail > 0) & (least > _MIN_VARIANCE)
     if is_long.any():
         slope, variance = _slope_and_variance(tables.compress(is_long, axis=1))
@@ -189,7 +189,7 @@ def _excess(tables: Tables) -> Int64s:
     return excess
 
 
-def _log_probability(tables: Tables) -> Floats:
+def table_log_probability(tables: Tables) -> Floats:
     a, b, c, d = tables
     margins = _remainder(np.stack([a + b, c + d, a + c, b + d])).sum(axis=0)
     log_probability: Floats = _log_weight(tables) + margins - _remainder(a + b + c + d)

@@ -9,6 +9,7 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from basketry.data.read_options import MARK_NAMES
+from basketry.fields import is_repeatable
 
 Fields = Mapping[str, FieldInfo]
 
@@ -28,7 +29,7 @@ def declaration(field: FieldInfo) -> dict[str, Any]:
     """Keywords for `add_argument`. Values stay as they were typed, for the models to check."""
     if _is_switch(field):
         return {"action": BooleanOptionalAction, "default": SUPPRESS}
-    action = "append" if get_origin(field.annotation) is list else "store"
+    action = "append" if is_repeatable(field.annotation) else "store"
     return {"action": action, "default": SUPPRESS, "metavar": _placeholder(field.annotation)}
 
 

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from basketry.errors import InvalidParameterError, from_validation_errors
+from basketry.fields import is_repeatable
 from basketry.interface.backend import Fields, Json
 from basketry.suggestions import did_you_mean, nearest
 
@@ -26,7 +27,7 @@ def to_fields(
         texts = [text for each in values if each is not None and (text := _as_text(each))]
         if not texts:
             continue
-        if _takes_list(model, name):
+        if is_repeatable(model.model_fields[name].annotation):
             fields[name] = texts
         elif len(texts) == 1:
             fields[name] = texts[0]
@@ -47,13 +48,10 @@ def to_json_body(model: type[BaseModel], arguments: Mapping[str, Any]) -> Json:
         elif value is not None:
             # A NumPy number, as a data frame gives, has no JSON form.
             plain = value.item() if isinstance(value, np.generic) else value
-            body[name] = [str(plain)] if _takes_list(model, name) else plain
+            body[name] = (
+                [str(plain)] if is_repeatable(model.model_fields[name].annotation) else plain
+            )
     return body
-
-
-def _takes_list(model: type[BaseModel], name: str) -> bool:
-    annotation = model.model_fields[name].annotation
-    return list in map(get_origin, (annotation, *get_args(annotation)))
 
 
 def validate(model: type[_Model], fields: Mapping[str, Any]) -> _Model:

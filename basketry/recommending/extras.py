@@ -52,7 +52,7 @@ def is_recommender(table: StoredTable) -> bool:
 
 class Extras:
     def __init__(self, table: StoredTable) -> None:
-        self._reader, self._description = table._reader, _Description()
+        self._reader, self._description = table.reader, _Description()
         if is_recommender(table):
             _, stored = self._reader.descriptions(_SUBJECT)
             self._description = _Description.model_validate_json(stored)

@@ -88,7 +88,7 @@ class StoredTable(Table):
     def __init__(
         self, reader: ResultReader, job_id: str, kind: TableName, chunk_rows: Sequence[int]
     ) -> None:
-        self._reader = reader
+        self.reader = reader
         self.job_id, self.kind = job_id, kind
         self.declaration = TABLES[kind]
         # The content never changes, so this is safe to cache by.
@@ -98,7 +98,7 @@ class StoredTable(Table):
 
     @cached_property
     def _metadata(self) -> tuple[_NamesMetadata, _TableMetadata]:
-        names, table = self._reader.descriptions(self.kind)
+        names, table = self.reader.descriptions(self.kind)
         return _NamesMetadata.model_validate_json(names), _TableMetadata.model_validate_json(table)
 
     @cached_property
@@ -120,7 +120,7 @@ class StoredTable(Table):
 
     @cached_property
     def _segment_names(self) -> pa.LargeStringArray:
-        return self._reader.array(f"{self.kind}/segments")
+        return self.reader.array(f"{self.kind}/segments")
 
     def texts(self, column: str, codes: NumberArray) -> pa.Array:
         """A result's only column of text is `segment`."""
@@ -128,25 +128,25 @@ class StoredTable(Table):
 
     @cached_property
     def names(self) -> pa.LargeStringArray:
-        return self._reader.array("names")
+        return self.reader.array("names")
 
     @cached_property
     def labels(self) -> pa.LargeStringArray | None:
-        return self._reader.array("labels") if self._metadata[0].has_labels else None
+        return self.reader.array("labels") if self._metadata[0].has_labels else None
 
     @cached_property
     def has_exact_names(self) -> bool:
         return self._metadata[0].are_exact
 
     def unused_names(self) -> pa.LargeStringArray:
-        return self._reader.array("unused_names")
+        return self.reader.array("unused_names")
 
     def unused_labels(self) -> pa.LargeStringArray | None:
-        return self._reader.array("unused_labels") if self._metadata[0].has_labels else None
+        return self.reader.array("unused_labels") if self._metadata[0].has_labels else None
 
     def item_counts(self) -> pa.Array | None:
         """The count of each of `names`, then of each unused one. Format 1 has none."""
-        return self._reader.array("item_counts") if self._metadata[0].has_counts else None
+        return self.reader.array("item_counts") if self._metadata[0].has_counts else None
 
     def read(self, chunk: int, columns: Sequence[str]) -> pa.RecordBatch:
         stop_if_abandoned()
@@ -154,4 +154,4 @@ class StoredTable(Table):
             name: MASK if name.endswith(MASK_SUFFIX) else self.declaration[name].type
             for name in columns
         }
-        return self._reader.chunk(self.kind, chunk, types)
+        return self.reader.chunk(self.kind, chunk, types)

@@ -9,7 +9,7 @@ import pyarrow as pa
 from basketry.arrays import Flags, Floats, Int32s, Int64s, offsets_of, ranges
 from basketry.chance.design_effects import CustomerBaskets, design_effects
 from basketry.chance.luck import Thresholds, log_family_sizes
-from basketry.chance.significance import _log_probability, adjust
+from basketry.chance.significance import adjust, table_log_probability
 from basketry.counting import CountingData
 from basketry.fields import Correction
 from basketry.kernels.masks import join_chunks
@@ -90,7 +90,7 @@ def _log_p_values(counts: Int32s, p_values: Floats) -> Floats:
     log_p_values = np.log(np.where(has_underflowed, 1, p_values))
     hits, trials, other_hits, other_trials = counts[:, has_underflowed].astype(np.int64)
     tables = np.stack([hits, trials - hits, other_hits, other_trials - other_hits])
-    log_p_values[has_underflowed] = _log_probability(tables) + np.log(trials + 1)
+    log_p_values[has_underflowed] = table_log_probability(tables) + np.log(trials + 1)
     return log_p_values
 
 

@@ -9,12 +9,8 @@ from basketry.data.read_options import ReadOptions
 from basketry.data.selection import SelectedLines
 from basketry.errors import BasketryError
 from basketry.jobs.in_memory import read_dataset
-from basketry.results.items_and_transactions import (
-    ItemQuery,
-    TransactionPageQuery,
-    item_page,
-    transaction_page,
-)
+from basketry.results.items_and_transactions import ItemQuery, item_page, transaction_page
+from basketry.results.transactions import TransactionPageQuery
 from tests.reading.reader import LIMITS
 
 

@@ -226,3 +226,9 @@ def test_a_column_cannot_be_discarded_from_a_base_whose_items_spell_it_out(servi
     base = ready(service, SALES, layout="attributes", skip_columns="day")
     assert "again" in refused(service, "invalid_parameter", base=base, discard_columns="shop")
     assert len(ready(service, base=base, discard_columns="day")["columns"]) == 6
+
+
+def test_a_form_can_repeat_label_column(service):
+    dataset = ready(service, SALES, label_column=["name", "price"], **LONG)
+    assert dataset["read_as"]["label_column"] == ["name", "price"]
+    assert dataset["top_items"][0]["label"] == "Tea 1.50"

@@ -188,3 +188,8 @@ def test_a_weight_column_says_that_the_rows_are_transactions():
 def test_a_filter_that_keeps_no_row_is_named_whatever_the_readings():
     content = lines("0,1,2,3 / 7,8,, / 8,,, / 5,6,7,9 / ,, / 5,6,7,9")
     assert "No row is left after where" in refusal(content, where="1~a").detail
+
+
+def test_padding_of_blank_drops_no_item_of_that_name():
+    baskets, _ = read("tea,blank\ntea,jam\n", header=False, padding="blank")
+    assert "blank" in baskets[0]

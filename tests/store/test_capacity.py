@@ -63,7 +63,7 @@ def test_the_budget_stays_below_the_limit_of_redis_itself(idle):
 
 
 def test_the_budget_follows_the_memory_of_the_container_that_redis_shares(idle, monkeypatch):
-    monkeypatch.setattr(capacity, "_OUR_MEMORY", 512 * MIB)
+    monkeypatch.setattr(capacity, "_USABLE_MEMORY_BYTES", 512 * MIB)
     store = Store(Settings(redis_url=idle.redis_url))
     with store.redis:
         assert capacity.storage_usage(store, server.status(store)).budget_bytes == 256 * MIB

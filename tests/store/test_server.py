@@ -17,7 +17,9 @@ def _info(store):
 
 def test_a_redis_that_is_loading_is_not_taken_for_one_that_loses_data(tmp_path):
     with private_redis(tmp_path) as (child, url):
-        hasty, patient = (Store(Settings(redis_url=url), patient=each) for each in (False, True))
+        hasty, patient = (
+            Store(Settings(redis_url=url), waits_out_outages=each) for each in (False, True)
+        )
         child.start()
         try:
             with patient.redis.pipeline(transaction=False) as writes:

@@ -10,7 +10,7 @@ from pathlib import Path
 import basketry
 from app.launch.children import die_with_parent
 from basketry.kernels import cache
-from workers.runtime.cores import usable_cores
+from basketry.resources import usable_cores
 
 _LIBRARY = Path(basketry.__file__).parent
 

@@ -96,7 +96,6 @@ def _add_for_datasets(name: str, kind: Kind) -> None:
 
 def _add_for_rules(name: str, kind: Kind) -> None:
     async def create(post: Submission, source: SucceededJob) -> Response:
-        kinds()[source.kind].require_usable_rows()
         source.require_own_rules()
         fields = await read_fields(post.request, _OtherDataset, kind.parameters)
         dataset_id = validate(_OtherDataset, fields).dataset_id

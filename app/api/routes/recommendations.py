@@ -9,14 +9,13 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import ValidationError
 
-from app.api import problems
 from app.api.access import Owner
 from app.api.dependencies import JobId, required_table, succeeded_job
 from app.api.heavy import HeavyWork
 from app.api.recommenders import Recommenders
 from app.records import Job
 from app.store.recent import RecentJobs
-from basketry.errors import InvalidParameterError
+from basketry.errors import InvalidParameterError, from_validation_errors
 from basketry.recommending.answers import RecommendationAnswer, Recommendations
 from basketry.recommending.recommender import Recommender
 from basketry.recommending.request import RecommendationRequest
@@ -109,6 +108,6 @@ def _parse_body(body: bytes) -> RecommendationRequest:
         return RecommendationRequest.model_validate_json(body)
     except ValidationError as error:
         errors = error.errors(include_input=False)
-        cause = problems.from_validation_errors(errors).detail if body else "The body is empty."
+        cause = from_validation_errors(errors).detail if body else "The body is empty."
         example = '{"baskets": [["tea", "jam"]], "limit": 5}'
         raise InvalidParameterError(f"{cause} Send JSON such as {example}.") from None

@@ -7,8 +7,6 @@ from fastapi.responses import HTMLResponse
 
 from app.api.dependencies import SucceededJob, TheStore, find_table, required_table
 from app.api.heavy import Heavy
-from basketry.errors import ResultNotAvailableError
-from basketry.jobs.kinds import kinds
 from basketry.report import ReportQuery, render
 
 router = APIRouter(tags=["results"])
@@ -22,11 +20,7 @@ async def get_report(
 
     With the filters and `sort` of the rules, a `limit` and a `title`, it is a shortlist.
     """
-    if not kinds()[job.kind].has_report:
-        having = ", ".join(name for name, kind in kinds().items() if kind.has_report)
-        raise ResultNotAvailableError(
-            f"A job of the kind {job.kind} has no report. These kinds have one: {having}."
-        )
+    job.require_report()
     needs_rules = query.is_shortlist or query.sort
     rules = (required_table if needs_rules else find_table)(store, job, "rules")
     itemsets = find_table(store, job, "itemsets")

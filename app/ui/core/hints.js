@@ -68,8 +68,8 @@ const HINT_TEXTS = {
     `The condition “${conditionText(where)}” removes no row.${didYouMean(nearest)}`,
   filters_not_kept: ({ where }) =>
     `The compared data is not narrowed by the job’s ${quotedList(where.map(conditionText))}.`,
-  findings_given_up: (_, change) =>
-    `The search for findings was given up after a few seconds: very many combinations are common, and few stand out.${changeText(change, "it has less to search")}`,
+  findings_given_up: ({ searched_length }) =>
+    `Only combinations of up to ${searched_length} items were searched: very many longer ones are common, and few stand out.`,
   item_may_be_missing_value: ({ item }) =>
     `“${item}” is read as an item. It may only mean that there was none.`,
   maximal_itemsets_too_long: () =>

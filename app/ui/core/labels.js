@@ -14,6 +14,8 @@ export const FIELD_LABELS = {
   consequent_items: "Leading to these items",
   dataset_id: "Data set",
   date_order: "Dates",
+  customer_column: "Customer column",
+  date_column: "Date column",
   decimal_mark: "Decimal mark",
   delimiter: "Separator",
   drop_redundant: "Leave out rules that a shorter rule explains",

@@ -8,8 +8,8 @@ from math import comb
 import numpy as np
 
 from basketry.arrays import Int32s, Int64s
-from basketry.kernels.buffers import reusable_empty
 from basketry.cancellation import client_left, stop_if_abandoned
+from basketry.kernels.buffers import reusable_empty
 from basketry.kernels.memory import new_records, sum_records, thread_empty, thread_zeros
 from basketry.kernels.threads import in_threads
 from basketry.mining.finding_scores import FindingScorer, no_scorer

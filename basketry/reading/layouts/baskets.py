@@ -26,7 +26,8 @@ def of_cells(table: Table, of_column: Int32s, reading: Reading) -> Lines:
     if options.strip_quantities:
         encoded = pc.dictionary_encode(pc.replace_substring_regex(names, QUANTITY_IN_NAME, r"\1\2"))
         names, of_text = encoded.dictionary, encoded.indices.to_numpy().copy()
-    if options.padding and (padding := pc.index(table.texts, options.padding).as_py()) > 0:
+    has_padding = options.padding not in (None, "blank")
+    if has_padding and (padding := pc.index(table.texts, options.padding).as_py()) > 0:
         of_text[padding] = NO_ITEM
         rows, columns, codes = table.filled()
         rows = rows[(codes == padding) & (of_column[columns.clip(max=len(of_column) - 1)] == 0)]
