@@ -134,6 +134,7 @@ class Dataset(Record):
     kind: Literal["dataset"] = "dataset"
     files: list[UploadedFile]
     catalog: UploadedFile | None = None
+    lookup_files: list[UploadedFile] = []
     base_id: str | None = None
     options: ReadOptions
 

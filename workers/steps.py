@@ -101,8 +101,10 @@ def _read_dataset(
     upload = Bundle.of(storage.store, dataset.id, "upload")
     files = [(file.filename, upload.open(file.value, file.size)) for file in dataset.files]
     catalog = upload.open(dataset.catalog.value, dataset.catalog.size) if dataset.catalog else None
-    built = build(files, dataset.options, limits, catalog, _load_base(storage.store, dataset))
-    datasets.put_lines(draft, built.lines, built.catalog)
+    lookups = [(file.filename, upload.open(file.value, file.size)) for file in dataset.lookup_files]
+    base = _load_base(storage.store, dataset)
+    built = build(files, dataset.options, limits, catalog, base, lookups)
+    datasets.put_lines(draft, built.lines, built.catalog, built.lookups)
     storage.cached_lines[dataset.id] = built.lines
     storage.reading_seconds = time.perf_counter() - started
     return Outcome(profile=built.profile)
@@ -119,4 +121,4 @@ def _load_base(store: Store, dataset: Dataset) -> BuiltDataset | None:
             "matched to it. Upload its file again, together with the new ones."
         )
     lines = datasets.get_lines(store, base.id)
-    return BuiltDataset(lines, base.profile, datasets.get_catalog(store, base.id))
+    return BuiltDataset(lines, base.profile, *datasets.get_tables(store, base.id))

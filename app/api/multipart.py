@@ -16,17 +16,19 @@ from basketry.jobs.description import new_id
 
 _MAX_FIELDS = 50_000
 _MAX_FILES = 5000
+_MAX_LOOKUPS = 20
 _MAX_FILENAME_LENGTH = 255
-FILE_FIELDS = ("file", "catalog")
+FILE_FIELDS = ("file", "catalog", "lookup")
 
 
 class Upload:
-    """Writes a request's files and catalogue to one draft, as they arrive."""
+    """Writes a request's files, catalogue and lookups to one draft, as they arrive."""
 
     def __init__(self, store: Store, *, with_digest: bool) -> None:
         self.draft = Draft(store, new_id(), is_upload=True)
         self.files: list[UploadedFile] = []
         self.catalog: UploadedFile | None = None
+        self.lookups: list[UploadedFile] = []
         self.size = 0
         self.digest = hashlib.sha256() if with_digest else None
         self._max_bytes = store.settings.max_upload_bytes
@@ -43,8 +45,11 @@ class Upload:
     def begin(self, field: str, filename: str) -> UploadedFile:
         if len(self.files) == _MAX_FILES:
             raise TooLargeError(f"A request may have {_MAX_FILES:,} files. Send a zip of them.")
-        value = field if field == "catalog" else f"file-{len(self.files)}"
-        if self.digest and (self.size or field == "catalog"):
+        earlier = self.lookups if field == "lookup" else self.files
+        if field == "lookup" and len(earlier) == _MAX_LOOKUPS:
+            raise TooLargeError(f"A request may have {_MAX_LOOKUPS} lookups.")
+        value = field if field == "catalog" else f"{field}-{len(earlier)}"
+        if self.digest and (self.size or field != "file"):
             self.digest.update(value.encode())
         return UploadedFile(value=value, filename=filename[:_MAX_FILENAME_LENGTH], size=0)
 
@@ -66,7 +71,9 @@ class Upload:
         if not (file.filename or file.size):
             return
         self._flush_piece(file)
-        if file.value != "catalog":
+        if file.value.startswith("lookup"):
+            self.lookups.append(file)
+        elif file.value != "catalog":
             self.files.append(file)
         elif self.catalog:
             raise repeated_parameter("catalog")
@@ -106,7 +113,7 @@ class _ParserCallbacks:
         elif filename:
             raise InvalidParameterError(
                 "A file goes in the field named file, as with curl -F file=@baskets.csv, or in "
-                "catalog."
+                "catalog or lookup."
                 if self._upload
                 else "This route takes no file. POST /v1/datasets reads one."
             )

@@ -26,6 +26,13 @@ _FILES = {
         "description": "A table with a row for each item. Its columns can be named wherever the "
         "file's can.",
     },
+    "lookup": {
+        "type": "string",
+        "format": "binary",
+        "examples": [""],
+        "description": "A table with a row for each customer, store or the like, joined on the "
+        "column that it shares with the lines. Repeat it for several tables.",
+    },
 }
 _PROBLEMS = {
     400: "The body cannot be parsed.",

@@ -146,7 +146,7 @@ def _job_links(job: records.Job) -> dict[str, str]:
 
 def show_dataset(dataset: records.Dataset) -> Dataset:
     path = path_of(dataset)
-    files = filter(None, [*dataset.files, dataset.catalog])
+    files = filter(None, [*dataset.files, dataset.catalog, *dataset.lookup_files])
     links = {"self": path}
     shown = dict(dataset) | {"links": links, "upload_bytes": sum(f.size for f in files)}
     if not dataset.profile:

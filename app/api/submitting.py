@@ -41,7 +41,8 @@ class BaseDatasetField(BaseModel):
     base_id: Reference | None = Field(
         default=None,
         description="A data set to build on. The new one has its lines and those of the files, "
-        "which are read as its own were. With no file, it can add a `catalog`, labels or money.",
+        "which are read as its own were. With no file, it can add a `catalog`, a `lookup`, "
+        "labels or money.",
     )
 
 
@@ -75,6 +76,7 @@ class _Submission:
             filename=", ".join(names),
             files=upload.files,
             catalog=upload.catalog,
+            lookup_files=upload.lookups,
             base_id=base_id,
             options=validate(ReadOptions, fields),
         )

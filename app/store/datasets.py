@@ -43,9 +43,12 @@ class _Metadata(BaseModel):
     # The values that not every data set has.
     optional: Sequence[str] = ()
     catalog: _CatalogMetadata | None = None
+    lookups: Sequence[_CatalogMetadata] = ()
 
 
-def put_lines(draft: Draft, lines: Lines, catalog: Catalog | None) -> None:
+def put_lines(
+    draft: Draft, lines: Lines, catalog: Catalog | None, lookups: Sequence[Catalog]
+) -> None:
     optional = {"labels": lines.labels}
     if lines.weights is not None:
         optional["weights"] = narrowed(lines.weights)
@@ -79,14 +82,18 @@ def put_lines(draft: Draft, lines: Lines, catalog: Catalog | None) -> None:
         optional=list(optional),
     )
     if catalog:
-        units = _put_columns(draft, "catalog", catalog.columns)
-        about.catalog = _CatalogMetadata(
-            columns=units,
-            key=catalog.key,
-            joins_on=catalog.joins_on,
-            decimal_marks=_marks(catalog.columns),
-        )
+        about.catalog = _put_table(draft, "catalog", catalog)
+    about.lookups = [_put_table(draft, f"lookups/{at}", each) for at, each in enumerate(lookups)]
     draft.put("about", memoryview(about.model_dump_json().encode()))
+
+
+def _put_table(draft: Draft, folder: str, table: Catalog) -> _CatalogMetadata:
+    return _CatalogMetadata(
+        columns=_put_columns(draft, folder, table.columns),
+        key=table.key,
+        joins_on=table.joins_on,
+        decimal_marks=_marks(table.columns),
+    )
 
 
 def _put_columns(draft: Draft, folder: str, columns: Mapping[str, Column]) -> _CellUnits:
@@ -108,12 +115,16 @@ def _open(store: Store, dataset_id: str) -> tuple[Bundle, _Metadata]:
     ) if is_described else _Metadata()
 
 
-def get_catalog(store: Store, dataset_id: str) -> Catalog | None:
+def get_tables(store: Store, dataset_id: str) -> tuple[Catalog | None, list[Catalog]]:
+    """The catalogue and the lookups."""
     bundle, about = _open(store, dataset_id)
-    if not (catalog := about.catalog):
-        return None
-    columns = _StoredColumns(bundle, "catalog", catalog.columns, catalog.decimal_marks)
-    return Catalog(columns, catalog.key, catalog.joins_on)
+
+    def get(folder: str, table: _CatalogMetadata) -> Catalog:
+        columns = _StoredColumns(bundle, folder, table.columns, table.decimal_marks)
+        return Catalog(columns, table.key, table.joins_on)
+
+    lookups = [get(f"lookups/{at}", each) for at, each in enumerate(about.lookups)]
+    return get("catalog", about.catalog) if about.catalog else None, lookups
 
 
 def get_lines(store: Store, dataset_id: str) -> Lines:

@@ -1,10 +1,11 @@
-"""The base: an existing data set, to which a request adds files, a catalogue or options."""
+"""The base: an existing data set, to which a request adds files, other tables or options."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import pyarrow.compute as pc
 
+from basketry.building.catalogs import joined_names
 from basketry.building.customers_and_dates import CUSTOMER_AND_DATE_OPTIONS
 from basketry.building.decimal_marks import apply_sent_mark, restore_marks, select_columns
 from basketry.building.labels_and_money import LABEL_AND_MONEY_OPTIONS
@@ -25,7 +26,7 @@ _DATASET_OPTIONS = (
     *LABEL_AND_MONEY_OPTIONS,
     *CUSTOMER_AND_DATE_OPTIONS,
     *("quantity_column", "date_order", "catalog_key", "discard_columns", "overlap"),
-    *("decimal_mark", "time_zone"),
+    *("decimal_mark", "time_zone", "lookup_key"),
 )
 
 
@@ -33,24 +34,26 @@ def open_base(
     lines: Lines,
     profile: Profile,
     catalog: Catalog | None,
+    lookups: Sequence[Catalog],
     sent: ReadOptions,
     *,
     has_files: bool,
-    has_catalog_file: bool,
-) -> tuple[Source, Catalog | None]:
-    """The base's own lines and its catalogue, with the options that were sent applied."""
-    lines, catalog = restore_marks(lines, catalog)
+    has_table_files: bool,
+) -> tuple[Source, Catalog | None, list[Catalog]]:
+    """The base's own lines, catalogue and lookups, with the options that were sent applied."""
+    lines, tables = restore_marks(lines, [catalog, *lookups] if catalog else lookups)
     lines = _change_time_zone(lines, profile.read_as, sent)
     # Sent with a file, `decimal_mark` is about that file.
-    if sent.decimal_mark and not (has_files or has_catalog_file):
-        lines, catalog = apply_sent_mark(lines, catalog, profile.read_as, sent)
+    if sent.decimal_mark and not (has_files or has_table_files):
+        lines, tables = apply_sent_mark(lines, tables, profile.read_as, sent)
     _check_options_can_change(profile.read_as, sent, has_files=has_files)
     options = _update_options(profile.read_as, sent)
     if options.quantity_column != profile.read_as.quantity_column:
         _check_no_returns(lines, options)
-    lines = _keep_own_columns(lines, catalog, options)
+    lines = _keep_own_columns(lines, tables, options)
     profile = profile.model_copy(update={"read_as": options})
-    return Source(lines, profile, name="the base", is_base=True), catalog
+    source = Source(lines, profile, name="the base", is_base=True)
+    return (source, tables[0], tables[1:]) if catalog else (source, None, tables)
 
 
 def _check_options_can_change(read_as: ReadOptions, sent: ReadOptions, *, has_files: bool) -> None:
@@ -75,9 +78,9 @@ def _update_options(read_as: ReadOptions, sent: ReadOptions) -> ReadOptions:
     return read_as.model_copy(update=update)
 
 
-def _keep_own_columns(lines: Lines, catalog: Catalog | None, options: ReadOptions) -> Lines:
-    """Removes the discarded columns, and what is derived again: catalogue, labels and money."""
-    joined = catalog.joined_to(lines) if catalog else []
+def _keep_own_columns(lines: Lines, tables: Sequence[Catalog], options: ReadOptions) -> Lines:
+    """Removes the discarded columns, and what is derived again: joins, labels and money."""
+    joined = [name for names in joined_names(tables, lines) for name in names]
     kept = {
         name: column
         for name, column in lines.columns.items()

@@ -1,7 +1,8 @@
 """A catalogue: finding the column that names the items, and joining the others to the lines."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -61,7 +62,8 @@ def find_key(columns: Mapping[str, Column], sent: ReadOptions, lines: Lines) -> 
         if key and best and (joins_on is None or plausible):
             plausible = candidates
         if len(plausible) == 1:
-            return _check_rows_agree(Catalog(columns, plausible[0], joins_on), lines)
+            catalog = Catalog(columns, plausible[0], joins_on)
+            return check_rows_agree(catalog, lines, "the catalogue", "item")
         if plausible:
             raise _ask_for_key(columns, plausible, sent)
     where = f"The catalogue's column {candidates[0]!r} does not name" if key else None
@@ -126,7 +128,8 @@ def _ask_for_key(
     )
 
 
-def _check_rows_agree(catalog: Catalog, lines: Lines) -> Catalog:
+def check_rows_agree(catalog: Catalog, lines: Lines, table_name: str, unit: str) -> Catalog:
+    """The message calls the table `table_name`, and what it has a row for a `unit`."""
     keys, key_column = _row_keys(catalog, lines), catalog.columns[catalog.key]
     first_rows = pc.index_in(keys, keys).to_numpy()
     for name, column in catalog.columns.items():
@@ -136,8 +139,8 @@ def _check_rows_agree(catalog: Catalog, lines: Lines) -> Catalog:
             item = key_column.texts[key_column.codes[row]].as_py()
             one, other = column.texts.take(column.codes[[first_rows[row], row]]).to_pylist()
             raise UnreadableFileError(
-                f"Two rows of the catalogue disagree about {item[:80]!r}: its {name!r} is both "
-                f"{one[:80]!r} and {other[:80]!r}. Keep one row for each item."
+                f"Two rows of {table_name} disagree about {item[:80]!r}: its {name!r} is both "
+                f"{one[:80]!r} and {other[:80]!r}. Keep one row for each {unit}."
             )
     return catalog
 
@@ -147,6 +150,11 @@ def rows_of_items(catalog: Catalog, lines: Lines) -> Codes:
     names = lines.names
     if catalog.joins_on:
         names = value_by_item(lines, column_name(lines, catalog.joins_on, "The catalogue's key"))
+    return find_rows(catalog, names, lines)
+
+
+def find_rows(catalog: Catalog, names: pa.Array, lines: Lines) -> Codes:
+    """The row whose key is each of these names, or -1."""
     keys = _keys(names, lines), _row_keys(catalog, lines)
     rows = pc.index_in(*keys)
     if rows.null_count:
@@ -176,19 +184,34 @@ def join(catalog: Catalog, lines: Lines) -> Lines:
     return replace(lines, columns={**lines.columns, **columns})
 
 
-def prepare_columns(catalog: Catalog, options: ReadOptions) -> Catalog:
+def prepare_columns(catalog: Catalog, options: ReadOptions, prefix: str = _PREFIX) -> Catalog:
     """Removes the discarded columns, and puts times in the data set's time zone."""
     kept = {
         name: column
         for name, column in catalog.columns.items()
         if name == catalog.key
-        or not any(columns_named(options.discard_columns, alias) for alias in names_for(name))
+        or not any(columns_named(options.discard_columns, alias) for alias in (name, prefix + name))
     }
     return replace(catalog, columns=columns_in_time_zone(kept, options))
 
 
-def apply_filters(source: Source, catalog: Catalog) -> Source:
-    """Applies the filters that reading skipped because they name a column of the catalogue."""
+def joined_names(tables: Sequence[Catalog], lines: Lines) -> list[list[str]]:
+    """For each table, the names that its columns but the key have. They are the lines' last."""
+    names = list(lines.columns)
+    start = len(names) - sum(len(table.columns) - 1 for table in tables)
+    joined = iter(names[start:])
+    return [list(islice(joined, len(table.columns) - 1)) for table in tables]
+
+
+def join_with_aliases(catalog: Catalog, lines: Lines) -> Lines:
+    """Has each column under every name that an option may call it."""
+    cells = _columns_by_item(catalog, lines)
+    columns = {alias: cells[name] for name in cells for alias in names_for(name)}
+    return replace(lines, columns={**columns, **lines.columns})
+
+
+def apply_filters(source: Source, join_tables: Callable[[Lines], Lines]) -> Source:
+    """Applies the filters that reading skipped because they name a column of another table."""
     lines, profile = source.lines, source.profile
     where = [
         text
@@ -197,10 +220,7 @@ def apply_filters(source: Source, catalog: Catalog) -> Source:
     ]
     if not where or not len(lines):
         return source
-    cells = _columns_by_item(catalog, lines)
-    columns = {alias: cells[name] for name in cells for alias in names_for(name)}
-    columns |= lines.columns
-    joined = replace(lines, columns=columns, date_order=profile.read_as.date_order)
+    joined = join_tables(replace(lines, date_order=profile.read_as.date_order))
     selected = SelectedLines(joined, Selection(where=where))
     kept = keep_selected(selected)
     if removed := len(lines.items) - len(kept.items):

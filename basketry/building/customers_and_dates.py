@@ -35,7 +35,13 @@ def add_customers_and_dates(
     }
     # In a table of attributes a row is no purchase.
     has_purchases = profile.read_as.layout != "attributes"
-    candidates = [each for each in profile.columns if has_purchases and each.per == "transaction"]
+    # A store's e-mail address is no customer, and its opening date is no day of sale.
+    looked_up = {name for lookup in profile.lookups for name in lookup.columns}
+    candidates = [
+        each
+        for each in profile.columns
+        if has_purchases and each.per == "transaction" and each.name not in looked_up
+    ]
     chosen: dict[str, str | None] = {}
     hints = list(profile.hints)
     for option, find in finders.items():

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from basketry.building.catalogs import joined_names
 from basketry.building.labels_and_money import money_columns
 from basketry.data.column_names import columns_by_name_or_position
 from basketry.data.lines import Catalog, Column, Lines
@@ -16,18 +17,19 @@ from basketry.reading.files import Source
 from basketry.reading.tables.numbers_and_dates import ask_decimal_mark
 
 
-def restore_marks(lines: Lines, catalog: Catalog | None) -> tuple[Lines, Catalog | None]:
-    """A base's lines and catalogue, with a decimal mark on each column that needs one."""
-    if catalog:
-        others = [name for name in catalog.columns if name != catalog.key]
-        joined = dict(zip(others, catalog.joined_to(lines), strict=True))
+def restore_marks(lines: Lines, tables: Sequence[Catalog]) -> tuple[Lines, list[Catalog]]:
+    """A base's lines and joined tables, with a decimal mark on each column that needs one."""
+    restored = []
+    for table, names in zip(tables, joined_names(tables, lines), strict=True):
+        others = [name for name in table.columns if name != table.key]
+        joined = dict(zip(others, names, strict=True))
         columns = {
             name: _restore_mark(column, lines, joined.get(name, ""))
-            for name, column in catalog.columns.items()
+            for name, column in table.columns.items()
         }
-        catalog = replace(catalog, columns=columns)
+        restored.append(replace(table, columns=columns))
     columns = {name: _restore_mark(column, lines, name) for name, column in lines.columns.items()}
-    return replace(lines, columns=columns), catalog
+    return replace(lines, columns=columns), restored
 
 
 def _restore_mark(column: Column, lines: Lines, name: str) -> Column:
@@ -51,19 +53,21 @@ def select_columns(lines: Lines, names: Sequence[str]) -> dict[str, Column]:
 
 
 def apply_sent_mark(
-    lines: Lines, catalog: Catalog | None, read_as: ReadOptions, sent: ReadOptions
-) -> tuple[Lines, Catalog | None]:
+    lines: Lines, tables: Sequence[Catalog], read_as: ReadOptions, sent: ReadOptions
+) -> tuple[Lines, list[Catalog]]:
     """A base, with the sent mark in the columns that were in doubt."""
-    columns = [*lines.columns.values(), *(catalog.columns.values() if catalog else ())]
+    columns = [
+        *lines.columns.values(),
+        *(each for table in tables for each in table.columns.values()),
+    ]
     is_in_doubt = any(column.decimal_mark == "unknown" for column in columns)
     if not is_in_doubt and read_as.decimal_mark not in (None, sent.decimal_mark):
         raise InvalidParameterError(
             "decimal_mark cannot change how the base was read. Upload its files again with that "
             "option."
         )
-    if catalog:
-        catalog = replace(catalog, columns=_with_sent_mark(catalog.columns, sent))
-    return replace(lines, columns=_with_sent_mark(lines.columns, sent)), catalog
+    marked = [replace(table, columns=_with_sent_mark(table.columns, sent)) for table in tables]
+    return replace(lines, columns=_with_sent_mark(lines.columns, sent)), marked
 
 
 def _with_sent_mark(columns: Mapping[str, Column], sent: ReadOptions) -> dict[str, Column]:
@@ -81,9 +85,10 @@ def settle_money_marks(source: Source, options: ReadOptions, sent: ReadOptions) 
     return _settle(source.name, source.lines, options, sent, is_one_text_file)
 
 
-def settle_catalog_marks(lines: Lines, options: ReadOptions, sent: ReadOptions) -> Lines:
-    """The same for joined lines, in which only the catalogue's columns can still be in doubt."""
-    return _settle("the catalogue", lines, options, sent, is_one_text_file=False)
+def settle_joined_marks(lines: Lines, options: ReadOptions, sent: ReadOptions) -> Lines:
+    """The same for joined lines, in which only other tables' columns can still be in doubt."""
+    tables = "the catalogue or a lookup" if options.lookup_key else "the catalogue"
+    return _settle(tables, lines, options, sent, is_one_text_file=False)
 
 
 def _settle(

@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from basketry.arrays import offsets_of, ranges
-from basketry.building.catalogs import rows_of_items
+from basketry.building import lookups
+from basketry.building.catalogs import joined_names, rows_of_items
 from basketry.building.customers_and_dates import names_sale_date
 from basketry.building.labels_and_money import money_hints
 from basketry.data.column_names import columns_named
@@ -51,13 +52,14 @@ def describe_dataset(
     lines: Lines,
     options: ReadOptions,
     catalog: Catalog | None,
+    lookup_tables: Sequence[Catalog],
     merged_between_sources: Sequence[MergedName],
 ) -> Profile:
     profiles = [source.profile for source in sources]
     profile = profiles[0].model_copy(
         update={"read_as": options, "dropped": _total_dropped(profiles)}
     )
-    if len(profiles) > 1 or catalog:
+    if len(profiles) > 1 or catalog or lookup_tables:
         profile = profile.model_copy(update=basket_statistics(lines))
         merged = [name for each in profiles for name in each.merged_names]
         profile.merged_names = _unite_merged_names([*merged, *merged_between_sources], lines)
@@ -88,13 +90,18 @@ def describe_dataset(
         ]
     if catalog:
         missing = lines.names.take(np.flatnonzero(rows_of_items(catalog, lines) < 0))
-        joined = catalog.joined_to(lines)
+        joined = joined_names([catalog, *lookup_tables], lines)[0]
         rows = len(catalog.columns[catalog.key].codes)
         profile.catalog = CatalogUse(
             rows=rows, columns=joined[:_LISTED_COLUMNS], missing_items=len(missing)
         )
         if len(missing):
             profile.hints.append(_missing_items_hint(missing, len(lines.names)))
+    profile.lookups = []
+    for table, names in zip(lookup_tables, joined_names(lookup_tables, lines), strict=True):
+        use, hints = lookups.describe(table, names[:_LISTED_COLUMNS], lines)
+        profile.lookups.append(use)
+        profile.hints += hints
     return profile
 
 

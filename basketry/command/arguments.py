@@ -83,6 +83,13 @@ def _parser(*, shows_all: bool) -> ArgumentParser:
         help="CSV, Excel, Parquet and more; - for stdin.",
     )
     reading.add_argument("--catalog", metavar="FILE", help="A table about the items.")
+    reading.add_argument(
+        "--lookup",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="A table about customers or stores.",
+    )
     output.add_argument(
         "-o", "--output", type=Path, metavar="FILE", help="Save it, in the extension's format."
     )

@@ -53,12 +53,18 @@ def _mine(given: Given) -> None:
     table_name = _table_name(given["table"], parameters)
     _check_filters(filters, table_name)
     if given["output"]:
-        _check_output(given["output"], table_name, [*given["files"], given["catalog"]])
+        inputs = [*given["files"], given["catalog"], *given["lookup"]]
+        _check_output(given["output"], table_name, inputs)
 
     url, key = given["url"], os.environ.get(arguments.KEY_VARIABLE)
     read = basketry.read if url is None else basketry.Client(url, key).read
     files = [sys.stdin.buffer if name == "-" else name for name in given["files"]]
-    data = read(files, catalog=given["catalog"], **_given_of(arguments.READ_FIELDS, given))
+    data = read(
+        files,
+        catalog=given["catalog"],
+        lookup=given["lookup"],
+        **_given_of(arguments.READ_FIELDS, given),
+    )
     _print_hints(data.hints, given)
     job = data.mine(**parameters)
     _print_hints([hint for hint in job.hints if hint not in data.hints], given)

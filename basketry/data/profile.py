@@ -72,6 +72,14 @@ class CatalogUse(BaseModel):
     missing_items: int = Field(description="The data set's items that the catalogue lacks.")
 
 
+class LookupUse(BaseModel):
+    key: str = Field(description="The lookup's column that tells its rows apart.")
+    joins_on: str = Field(description="The data set's column that the key is matched with.")
+    rows: int
+    columns: list[str] = Field(description="The data set's columns that come from it.")
+    missing_keys: int = Field(description="The values of `joins_on` that the lookup lacks.")
+
+
 class BasketSizes(BaseModel):
     min: int
     median: float
@@ -95,6 +103,8 @@ class Profile(Hinted):
     """The columns that are kept to select by, the catalogue's among them. At most a thousand."""
     catalog: CatalogUse | None = None
     """How well the catalogue, if one was sent, covers the items."""
+    lookups: list[LookupUse] = []
+    """How each lookup was joined."""
     dropped: dict[DropReason, Dropped]
     """What was left out, by reason. `padding`, `missing_values` and `repeated_items` count
     cells, and the others count rows."""

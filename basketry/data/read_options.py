@@ -57,10 +57,14 @@ def as_list(names: str | list[str] | None) -> list[str]:
     return [names] if isinstance(names, str) else names or []
 
 
+def single_or_list(names: str | list[str] | None) -> str | list[str] | None:
+    names = as_list(names)
+    return names if len(names) > 1 else next(iter(names), None)
+
+
 def one_or_several(names: str | list[str] | None) -> str | list[str] | None:
     """An option that can be repeated, but seldom is, stays a single value when it has one."""
-    distinct = list(dict.fromkeys(as_list(names)))
-    return distinct if len(distinct) > 1 else next(iter(distinct), None)
+    return single_or_list(list(dict.fromkeys(as_list(names))))
 
 
 OneOrSeveralNames = Annotated[Name | list[Name] | None, AfterValidator(one_or_several)]
@@ -173,6 +177,9 @@ class ReadOptions(BaseModel):
     transaction replaces the earlier, or that they are one."""
     catalog_key: Name | None = None
     """The catalogue's column that names the item. Found from the items by default."""
+    lookup_key: Annotated[Name | list[Name] | None, AfterValidator(single_or_list)] = None
+    """The column that a lookup is joined on, or `COLUMN=KEY` where the lookup calls it `KEY`.
+    Repeatable, in the lookups' order. By default the one column that it shares with the lines."""
 
     @property
     def column_names(self) -> list[str]:

@@ -40,6 +40,7 @@ class Backend(Protocol):
         self,
         files: Sequence[NamedFile],
         catalog: NamedFile | None,
+        lookups: Sequence[NamedFile],
         fields: Fields,
         base: Record | None,
     ) -> Record: ...

@@ -11,7 +11,7 @@ from basketry.interface.item_types import ItemTypes, item_types_of
 from basketry.interface.local import LOCAL
 from basketry.interface.objects import Dataset, Job
 from basketry.interface.progress import log_hints
-from basketry.interface.sources import Source, open_source, open_sources
+from basketry.interface.sources import Source, open_source, open_sources, open_tables
 from basketry.jobs.kinds import kinds
 from basketry.reading.formats.frames import BasketsFile
 
@@ -19,21 +19,32 @@ _MINING = kinds()["mining"].parameters
 
 
 def read(
-    source: Source = None, *, catalog: Source = None, base: Dataset | None = None, **options: Any
+    source: Source = None,
+    *,
+    catalog: Source = None,
+    lookup: Source = None,
+    base: Dataset | None = None,
+    **options: Any,
 ) -> Dataset:
     """Read transactions into a data set, which can be mined many times.
 
     `source` is a path, a file, a pandas, Polars or Arrow table, a list of those, or a list of
-    baskets. `catalog` is a table about the items. `base` is a data set to build on.
+    baskets. `catalog` is a table about the items. `lookup` is a table, or a list of them, about
+    customers, stores or the like. `base` is a data set to build on.
     """
-    return _read(LOCAL, source, catalog, base, options)
+    return _read(LOCAL, source, catalog, lookup, base, options)
 
 
 def mine(
-    source: Source = None, *, catalog: Source = None, base: Dataset | None = None, **arguments: Any
+    source: Source = None,
+    *,
+    catalog: Source = None,
+    lookup: Source = None,
+    base: Dataset | None = None,
+    **arguments: Any,
 ) -> Job:
     """Read transactions as `read` does, and mine them as `Dataset.mine` does."""
-    return _mine(LOCAL, source, catalog, base, arguments)
+    return _mine(LOCAL, source, catalog, lookup, base, arguments)
 
 
 class Client:
@@ -53,22 +64,24 @@ class Client:
         source: Source = None,
         *,
         catalog: Source = None,
+        lookup: Source = None,
         base: Dataset | None = None,
         **options: Any,
     ) -> Dataset:
         """Upload transactions, and wait until they are read. See `basketry.read`."""
-        return _read(self._backend, source, catalog, base, options)
+        return _read(self._backend, source, catalog, lookup, base, options)
 
     def mine(
         self,
         source: Source = None,
         *,
         catalog: Source = None,
+        lookup: Source = None,
         base: Dataset | None = None,
         **arguments: Any,
     ) -> Job:
         """Upload transactions, mine them, and wait for the result. See `basketry.mine`."""
-        return _mine(self._backend, source, catalog, base, arguments)
+        return _mine(self._backend, source, catalog, lookup, base, arguments)
 
     def job(self, id_or_name: str) -> Job:
         """A job that is on the service, once it has succeeded."""
@@ -90,7 +103,12 @@ class Client:
 
 
 def _read(
-    backend: Backend, source: Source, catalog: Source, base: Dataset | None, options: dict[str, Any]
+    backend: Backend,
+    source: Source,
+    catalog: Source,
+    lookup: Source,
+    base: Dataset | None,
+    options: dict[str, Any],
 ) -> Dataset:
     fields = to_fields(ReadOptions, options)
     if source is None and base is None:
@@ -99,11 +117,12 @@ def _read(
     with ExitStack() as stack:
         files = [] if source is None else open_sources(source, stack)
         catalog_file = None if catalog is None else open_source(catalog, stack)
+        lookups = [] if lookup is None else open_tables(lookup, stack)
         if any(isinstance(file.content, BasketsFile) for file in files):
             fields = _with_basket_defaults(fields)
-        record = backend.read(files, catalog_file, fields, base_record)
+        record = backend.read(files, catalog_file, lookups, fields, base_record)
         types = item_types_of(
-            source, files, catalog_file, record.shown["read_as"], base._item_types if base else None
+            source, files, catalog_file, lookups, record.shown, base._item_types if base else None
         )
     dataset = Dataset(backend, record, types)
     log_hints(dataset.hints)
@@ -119,14 +138,19 @@ def _with_basket_defaults(fields: Fields) -> Fields:
 
 
 def _mine(
-    backend: Backend, source: Source, catalog: Source, base: Dataset | None, given: dict[str, Any]
+    backend: Backend,
+    source: Source,
+    catalog: Source,
+    lookup: Source,
+    base: Dataset | None,
+    given: dict[str, Any],
 ) -> Job:
     # As in the API, a `where` that comes with a file is a read option.
     options = {name: value for name, value in given.items() if name in ReadOptions.model_fields}
     parameters = {name: value for name, value in given.items() if name not in options}
     # Checked first, so that a mistake does not wait for a long upload.
     to_fields(_MINING, parameters, also_known=ReadOptions.model_fields)
-    return _read(backend, source, catalog, base, options).mine(**parameters)
+    return _read(backend, source, catalog, lookup, base, options).mine(**parameters)
 
 
 read.__doc__ = f"{read.__doc__}\n{describe(ReadOptions)}"

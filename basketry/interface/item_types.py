@@ -11,9 +11,10 @@ from basketry.reading.formats.frames import BasketsFile
 
 class ItemTypes(NamedTuple):
     has_integer_items: bool = False
-    # Those of the transactions' own table, and those of the catalogue.
+    # Those of the transactions' own table, of the catalogue, and of the lookups.
     integer_columns: frozenset[str] = frozenset()
     integer_catalog_columns: frozenset[str] = frozenset()
+    integer_lookup_columns: frozenset[str] = frozenset()
 
     def are_integers(self, selection: Json) -> bool:
         """Whether the items of a selection with these parameters are."""
@@ -22,7 +23,11 @@ class ItemTypes(NamedTuple):
         if not (level := selection.get("level")):
             return self.has_integer_items
         first, *others = [level] if isinstance(level, str) else level
-        columns = [*self.integer_columns, *self.integer_catalog_columns]
+        columns = [
+            *self.integer_columns,
+            *self.integer_catalog_columns,
+            *self.integer_lookup_columns,
+        ]
         return not others and bool(columns_named(columns, first))
 
 
@@ -30,16 +35,22 @@ def item_types_of(
     source: Source,
     files: Sequence[NamedFile],
     catalog: NamedFile | None,
-    read_as: Json,
+    lookups: Sequence[NamedFile],
+    shown: Json,
     base: ItemTypes | None,
 ) -> ItemTypes:
     """A type holds only if the base and every file agree on it."""
-    parts = [_of_file(source, file, read_as) for file in files] + ([base] if base else [])
+    parts = [_of_file(source, file, shown["read_as"]) for file in files] + ([base] if base else [])
     in_catalog = base.integer_catalog_columns if base else frozenset()
+    # A new lookup may have replaced one of the base's, whose types then no longer hold.
+    in_lookups = base.integer_lookup_columns if base and not lookups else frozenset[str]()
+    in_lookups = in_lookups.union(*(integer_columns(file.content) for file in lookups))
+    looked_up = {name for lookup in shown.get("lookups", ()) for name in lookup["columns"]}
     return ItemTypes(
         all(part.has_integer_items for part in parts),
         frozenset.intersection(*(part.integer_columns for part in parts)),
         frozenset(integer_columns(catalog.content)) if catalog else in_catalog,
+        in_lookups & looked_up,
     )
 
 

@@ -47,6 +47,7 @@ class LocalBackend:
         self,
         files: Sequence[NamedFile],
         catalog: NamedFile | None,
+        lookups: Sequence[NamedFile],
         fields: Fields,
         base: Record | None,
     ) -> Record:
@@ -54,7 +55,8 @@ class LocalBackend:
         catalog_content = catalog.content if catalog else None
         base_dataset = base.handle if base else None
         dataset = supervise(
-            lambda _: read_dataset(files, options, limits, catalog_content, base_dataset), "read"
+            lambda _: read_dataset(files, options, limits, catalog_content, base_dataset, lookups),
+            "read",
         )
         profile = dataset.built.profile.model_dump(mode="json")
         return Record({"id": dataset.id, "filename": dataset.filename, **profile}, dataset)

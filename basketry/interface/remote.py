@@ -43,10 +43,12 @@ class RemoteBackend:
         self,
         files: Sequence[NamedFile],
         catalog: NamedFile | None,
+        lookups: Sequence[NamedFile],
         fields: Fields,
         base: Record | None,
     ) -> Record:
         parts = [("file", file) for file in files] + ([("catalog", catalog)] if catalog else [])
+        parts += [("lookup", file) for file in lookups]
         if base:
             fields = fields | {"base_id": base.shown["id"]}
         with ExitStack() as stack:

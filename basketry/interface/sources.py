@@ -33,6 +33,12 @@ def open_sources(source: Source, stack: ExitStack) -> list[NamedFile]:
     return [open_source(source, stack)]
 
 
+def open_tables(source: Source, stack: ExitStack) -> list[NamedFile]:
+    """One table, or a list of them, which may be empty."""
+    tables = source if isinstance(source, list | tuple) else [source]
+    return [open_source(each, stack) for each in tables]
+
+
 def open_source(source: Any, stack: ExitStack) -> NamedFile:
     if isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()

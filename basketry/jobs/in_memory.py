@@ -44,8 +44,9 @@ def read_dataset(
     limits: ReadLimits,
     catalog: IO[bytes] | None = None,
     base: MemoryDataset | None = None,
+    lookups: Sequence[tuple[str, IO[bytes]]] = (),
 ) -> MemoryDataset:
-    built = build(files, options, limits, catalog, base.built if base else None)
+    built = build(files, options, limits, catalog, base.built if base else None, lookups)
     dataset_id, filename = new_id(), ", ".join(name for name, _ in files)
     if base:
         return MemoryDataset(dataset_id, base.root_id, filename or base.filename, built)

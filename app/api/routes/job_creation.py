@@ -50,7 +50,8 @@ def _add_for_uploads(name: str, kind: Kind) -> None:
             models = _ExistingDataset, kind.parameters, BaseDatasetField, ReadOptions
             fields = await read_fields(post.request, *models, upload=upload)
             dataset_id = validate(_ExistingDataset, fields).dataset_id
-            if bool(upload.files or upload.catalog or "base_id" in fields) == bool(dataset_id):
+            has_upload = upload.files or upload.catalog or upload.lookups
+            if bool(has_upload or "base_id" in fields) == bool(dataset_id):
                 raise InvalidParameterError(
                     "Send either a file (curl -F file=@baskets.csv) or a dataset_id, and not both."
                 )
