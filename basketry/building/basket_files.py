@@ -1,7 +1,7 @@
 """Adding a file of plain baskets to earlier ones.
 
-Any text can be read as baskets, so only its items show which delimiter it has, and whether it
-holds baskets at all.
+Any text can be read as baskets, so only its items show which delimiter it has, which rows are
+baskets, and whether it holds baskets at all.
 """
 
 import string
@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.arrays import Flags
+from basketry.arrays import Flags, offsets_of
 from basketry.data.lines import Lines
 from basketry.data.names import fold_names
 from basketry.data.read_options import ReadOptions
@@ -85,6 +85,33 @@ def _read_with_delimiter(
         return read(options.model_copy(update={"list_separator": "\n"}))
     except UnreadableFileError:
         return read(options)
+
+
+def without_title_or_footer(
+    literal: Source, read: Callable[[ReadOptions], Source], options: ReadOptions, earlier: Lines
+) -> Source:
+    """`literal` takes every row for a basket, as the earlier files had no header.
+
+    Rows at either end are left out if they hold no earlier item, and the file read by itself takes
+    them for a title, header or footer.
+    """
+    lines = literal.lines
+    known_so_far = offsets_of(_are_known(lines, earlier).take(lines.items))
+    has_known_item = np.diff(known_so_far[lines.offsets]) > 0
+    if not has_known_item.any() or (has_known_item[0] and has_known_item[-1]):
+        return literal
+    found = {"layout": "auto", "header": None, "delimiter": literal.profile.read_as.delimiter}
+    try:
+        alone = read(options.model_copy(update=found))
+    except BasketryError:
+        return literal
+    is_kept = np.isin(lines.row_numbers, alone.lines.row_numbers)
+    has_same_baskets = (
+        alone.profile.read_as.layout == "baskets"
+        and alone.lines.columns.keys() == lines.columns.keys()
+        and np.array_equal(np.diff(alone.lines.offsets), np.diff(lines.offsets)[is_kept])
+    )
+    return alone if has_same_baskets and not has_known_item[~is_kept].any() else literal
 
 
 def require_familiar_items(sources: Sequence[Source]) -> None:

@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from pydantic import ValidationError
 
-from basketry.building.basket_files import read_like_earlier_baskets
+from basketry.building.basket_files import read_like_earlier_baskets, without_title_or_footer
 from basketry.building.labels_and_money import LABEL_AND_MONEY_OPTIONS
 from basketry.data.column_names import columns_named
 from basketry.data.conditions import Condition
@@ -104,9 +104,15 @@ def name_in_errors(name: str) -> Iterator[None]:
 def _read_like(first: Source, read: Callable[[ReadOptions], Source], sent: ReadOptions) -> Source:
     usual = first.profile.read_as
     options = _inherit_options(usual, sent)
-    if usual.layout != "baskets" or usual.items_column or sent.delimiter or sent.list_separator:
+    if usual.layout != "baskets" or usual.items_column:
         return read(options)
-    return read_like_earlier_baskets(read, options, first.lines, usual.delimiter or ",")
+    if sent.delimiter or sent.list_separator:
+        source = read(options)
+    else:
+        source = read_like_earlier_baskets(read, options, first.lines, usual.delimiter or ",")
+    if usual.header is False and sent.header is None and sent.layout == "auto":
+        return without_title_or_footer(source, read, options, first.lines)
+    return source
 
 
 def _inherit_options(earlier: ReadOptions, sent: ReadOptions) -> ReadOptions:
