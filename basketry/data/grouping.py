@@ -1,11 +1,12 @@
 """Grouping by a column: its values as items, and each item's commonest value."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from basketry.arrays import Int32s
+from basketry.arrays import Int32s, Int64s
 from basketry.data.column_names import find_column
 from basketry.data.lines import Codes, Column, Lines
 from basketry.data.names import merge_spellings
@@ -54,3 +55,18 @@ def commonest_values(items: Codes, values: Codes, item_count: int) -> Int32s:
     found = np.full(item_count, BLANK, np.int32)
     found[best >> 32] = best.astype(np.int32)
     return found
+
+
+def combinations(columns: Sequence[Int32s]) -> tuple[Int32s, Int64s]:
+    """Numbers the rows' distinct combinations of values, in the order in which they first occur.
+
+    Gives each row's number, which is BLANK if any of its values is, and each number's first row.
+    """
+    rows = np.flatnonzero(np.all([values != BLANK for values in columns], axis=0))
+    found = np.zeros(len(rows), np.int32)
+    for values in columns:
+        keys = pa.array(found.astype(np.int64) << 32 | values[rows])
+        found = keys.dictionary_encode().indices.to_numpy()
+    numbers = np.full(len(columns[0]), BLANK, np.int32)
+    numbers[rows] = found
+    return numbers, rows[np.diff(np.maximum.accumulate(found), prepend=-1) > 0]

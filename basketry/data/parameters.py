@@ -5,8 +5,12 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict
 
 from basketry.data.conditions import Filters
+from basketry.data.read_options import OneOrSeveralNames, as_list
 from basketry.errors import InvalidParameterError
-from basketry.fields import Count, Name
+from basketry.fields import Count, Names
+
+# What a job on another's rules takes from that one, and what each decides.
+_INHERITED = {"basket_by": "baskets", "level": "items"}
 
 
 class Selection(BaseModel):
@@ -17,14 +21,18 @@ class Selection(BaseModel):
     where: Filters = []
     """Keep only the lines that pass: a column, one of `=` `!=` `>` `>=` `<` `<=` `~` `!~`, and a
     value, as in `Date>=2024-01-31` or `Country~France|Germany`. Repeatable."""
-    level: Name | None = None
-    """Take this column's values as the items, such as a category."""
+    basket_by: Names = []
+    """Make one transaction of all the lines that share this column's value, such as a customer.
+    A date may have a period, as in `Date:week`. Repeatable."""
+    level: OneOrSeveralNames = None
+    """Take this column's values as the items, such as a category. Repeatable: an item is then the
+    values joined, so that one name under two parents stays two items."""
     max_basket_size: Count | None = None
     """Leave out the baskets with more distinct items than this."""
 
     @property
     def selection(self) -> dict[str, Any]:
-        """Those of the three that were sent, without a kind's other parameters."""
+        """Those of these that were sent, without a kind's other parameters."""
         return self.model_dump(include=set(Selection.model_fields), exclude_defaults=True)
 
     def following(self, source: "Selection", *, names_data: bool) -> Self:
@@ -32,13 +40,19 @@ class Selection(BaseModel):
 
         `names_data` tells whether the request named a data set, which some kinds ask.
         """
-        if self.level and self.level.casefold() != (source.level or "").casefold():
-            raise InvalidParameterError(
-                "level must be that of the job whose rules these are, since it decides their "
-                "items. Leave it out."
-            )
+        inherited = {name: getattr(source, name) for name in _INHERITED}
+        for name, value in inherited.items():
+            if (sent := getattr(self, name)) and _folded(sent) != _folded(value):
+                raise InvalidParameterError(
+                    f"{name} must be that of the job whose rules these are, since it decides their "
+                    f"{_INHERITED[name]}. Leave it out."
+                )
         most = self.max_basket_size or source.max_basket_size
-        return self.model_copy(update={"level": source.level, "max_basket_size": most})
+        return self.model_copy(update={**inherited, "max_basket_size": most})
+
+
+def _folded(names: str | list[str] | None) -> list[str]:
+    return [name.casefold() for name in as_list(names)]
 
 
 class OtherSide(Selection):

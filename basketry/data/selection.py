@@ -1,6 +1,7 @@
 """A selection of a data set's lines, as baskets. Jobs and the routes that list rows share it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property, reduce
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from basketry.arrays import Flags, Floats, Int32s, Int64s, offsets_of
 from basketry.cancellation import stop_if_abandoned
@@ -16,9 +18,12 @@ from basketry.data.baskets import Baskets, count_items
 from basketry.data.conditions import Condition
 from basketry.data.dates import days_of
 from basketry.data.large_baskets import outsized_hints
+from basketry.data.levels import level_items, merged_names_hints
 from basketry.data.lines import Codes, Column, Lines
 from basketry.data.names import fold_names
 from basketry.data.parameters import Selection
+from basketry.data.read_options import as_list
+from basketry.data.regrouping import regroup
 from basketry.data.values import MISSING, Datetimes, is_among
 from basketry.errors import InvalidParameterError
 from basketry.hints import Hint
@@ -30,7 +35,7 @@ _BLOCK_LINES = 1 << 16
 class TransactionBlock(NamedTuple):
     """Consecutive selected transactions, each once whatever its weight."""
 
-    # Positions among the data set's transactions.
+    # Positions among the transactions of `SelectedLines.lines`.
     transactions: Int64s
     sizes: Int64s
     # Each basket's items, as positions in `Selected.item_names`, and what they cost.
@@ -41,19 +46,46 @@ class TransactionBlock(NamedTuple):
     line_counts: Int64s
 
 
+class Members(NamedTuple):
+    """Basket `baskets[i]` has lines of the data set's transaction `transactions[i]`."""
+
+    baskets: Int64s
+    transactions: Int64s
+
+
+class LinesDisagreeError(InvalidParameterError):
+    def __init__(self, column: str) -> None:
+        super().__init__(
+            f"This needs each transaction's {column!r}, but basket_by joins lines that differ "
+            "there. Add that column to basket_by (a date with a period, such as :day), or ask "
+            "without it.",
+            column=column,
+        )
+
+
 class SelectedLines:
-    """The lines that a `Selection` keeps: block by block, or all at once as `baskets`."""
+    """The lines that a `Selection` keeps: block by block, or all at once as `baskets`.
+
+    With `basket_by`, `lines` has the new transactions, and `members` leads to the data set's own.
+    """
 
     def __init__(self, lines: Lines, selection: Selection, without: Flags | None = None) -> None:
         """`without` marks transactions of the data set that are to be left out as well."""
-        self.lines, self._selection = lines, selection
+        self.lines = self.dataset_lines = lines
+        self._selection = selection
         self.filter_hints: list[Hint] = []
         self._filters = [self._filter(Condition.parse(text)) for text in selection.where]
         if without is not None:
-            marks = Column("transaction", pa.array(["", "x"]), without.view(np.uint8))
-            self._filters.append((marks, np.array([True, False])))
-        level = selection.level
-        self._level = grouping.as_items(lines, level, "level") if level else None
+            self._filters.append(_leaving_out(without))
+        self._item_filters = [each for each in self._filters if each[0].per == "item"]
+        # With `basket_by`: by line, its transaction in the data set.
+        self._origins: Int64s | None = None
+        if selection.basket_by:
+            kept = self._apply_filters(0, len(lines))
+            self.lines, self._origins = regroup(lines, selection.basket_by, *kept)
+            self._filters = [_leaving_out(np.diff(self.lines.offsets) == 0)]
+        level = as_list(selection.level)
+        self._level = level_items(self.lines, level) if level else None
         self.item_names, self.item_labels = lines.names, lines.labels
         if self._level:
             self.item_names, self.item_labels = self._level.names, None
@@ -185,9 +217,32 @@ class SelectedLines:
 
     @property
     def transactions(self) -> Int64s:
-        """Each basket's position among the data set's transactions."""
+        """Each basket's position among the transactions of `lines`."""
         chosen = self._all.transactions
         return np.arange(len(self.lines)) if chosen is None else chosen
+
+    @property
+    def is_regrouped(self) -> bool:
+        return self._origins is not None
+
+    @cached_property
+    def members(self) -> Members:
+        """Each pair once, in the order of the baskets."""
+        baskets = np.arange(len(self.baskets))
+        if self._origins is None:
+            return Members(baskets, self.transactions)
+        parts = [(block.lines, block.line_counts) for block in self.blocks()]
+        lines, counts = map(np.concatenate, zip(*parts, strict=True))
+        baskets, origins = np.repeat(baskets, counts), self._origins[lines]
+        is_new = (np.diff(baskets, prepend=-1) != 0) | (np.diff(origins, prepend=-1) != 0)
+        return Members(baskets[is_new], origins[is_new])
+
+    def transactions_behind(self, is_chosen: Flags | None = None) -> Flags:
+        """By transaction of the data set, whether it has a line in these baskets, or in any."""
+        baskets, transactions = self.members
+        is_behind = np.zeros(len(self.dataset_lines), np.bool_)
+        is_behind[transactions if is_chosen is None else transactions[is_chosen[baskets]]] = True
+        return is_behind
 
     @property
     def item_positions(self) -> Int64s:
@@ -222,20 +277,38 @@ class SelectedLines:
         count = len(self.item_names)
         return grouping.commonest_values(np.concatenate(items), np.concatenate(values), count)
 
-    def first_cells(self, column: Column, block: TransactionBlock) -> Codes:
-        """Each transaction's cell: that of its first selected line, or else the blank."""
+    def first_cells(self, name: str, block: TransactionBlock, values: Codes | None = None) -> Codes:
+        """Each transaction's cell: that of its first selected line, or else the blank.
+
+        Lines that `basket_by` joined must agree: in their texts, or in these `values` of the texts.
+        """
+        column = self.lines.columns[name]
         if column.per == "transaction":
             return column.codes[block.transactions]
         filled, cells = block.line_counts > 0, np.zeros_like(block.sizes)
         firsts = block.lines[offsets_of(block.line_counts)[:-1][filled]]
         cells[filled] = self.lines.cells(column, firsts, block.transactions, filled.view(np.uint8))
+        if self.is_regrouped:
+            own = self.lines.cells(column, block.lines, block.transactions, block.line_counts)
+            first = np.repeat(cells, block.line_counts)
+            if (own != first if values is None else values[own] != values[first]).any():
+                raise LinesDisagreeError(name)
         return cells
 
-    def basket_cells(self, column: Column) -> Codes:
-        """By basket of `baskets`, its cell. Where that varies, the first selected line decides."""
+    def basket_values(self, name: str, values: NDArray[Any]) -> NDArray[Any]:
+        """By basket of `baskets`, what its cell stands for. `values` has that for each text."""
+        column = self.lines.columns[name]
         if column.per == "transaction":
-            return column.codes.take(self.transactions)
-        return np.concatenate([self.first_cells(column, block) for block in self.blocks()])
+            return values.take(column.codes.take(self.transactions))
+        cells = [self.first_cells(name, block, values) for block in self.blocks()]
+        return values.take(np.concatenate(cells))
+
+    def require_agreement(self, *, on_days: bool = False) -> None:
+        """Raises if `basket_by` is why the baskets have no `customers`, or no `days`."""
+        if (name := self.lines.customer_column) and self.customer_cells is None:
+            raise LinesDisagreeError(name)
+        if on_days and (name := self.lines.date_column) and self.days is None:
+            raise LinesDisagreeError(name)
 
     @cached_property
     def customer_cells(self) -> Codes | None:
@@ -249,7 +322,9 @@ class SelectedLines:
         names = column.texts if self.lines.exact_names else fold_names(column.texts)
         first_spellings = np.asarray(pc.index_in(names, names))
         cells: Codes = np.where(is_among(names, MISSING), 0, first_spellings)
-        return cells.take(self.basket_cells(column))
+        with suppress(LinesDisagreeError):
+            return self.basket_values(self.lines.customer_column, cells)
+        return None
 
     @cached_property
     def has_customer(self) -> Flags:
@@ -274,7 +349,11 @@ class SelectedLines:
         """By basket, its calendar day in the `date_column`, or NaT."""
         if not (name := self.lines.date_column):
             return None
-        return days_of(self.lines, name).take(self.basket_cells(self.lines.columns[name]))
+        days = days_of(self.lines, name)
+        with suppress(LinesDisagreeError):
+            # As numbers, since NaT does not equal itself.
+            return self.basket_values(name, days.view(np.int64)).view(days.dtype)
+        return None
 
     def _groups_of(self, groups: grouping.ColumnGroups, block: TransactionBlock) -> Int32s:
         cells = self.lines.cells(groups.column, block.lines, block.transactions, block.line_counts)
@@ -284,7 +363,16 @@ class SelectedLines:
     def hints(self) -> list[Hint]:
         baskets, most = self.baskets, self._selection.max_basket_size
         sizes = self._size_histogram if most else baskets.transactions_by(np.diff(baskets.offsets))
-        return [*self.filter_hints, *outsized_hints(sizes, most)]
+        return [*self.filter_hints, *outsized_hints(sizes, most), *self._level_hints()]
+
+    def _level_hints(self) -> Iterator[Hint]:
+        level = self._selection.level
+        if self._level and isinstance(level, str) and self._level.column.per == "item":
+            groups = self._level.of_text.take(self._level.column.codes)
+            is_selected = np.isin(groups, self.item_positions)
+            for column, passes in self._item_filters:
+                is_selected &= passes.take(column.codes)
+            yield from merged_names_hints(self.dataset_lines, level, self._level, is_selected)
 
 
 class _AllBaskets(NamedTuple):
@@ -292,6 +380,12 @@ class _AllBaskets(NamedTuple):
     items: Int64s
     transactions: Int64s | None
     money: Floats | None
+
+
+def _leaving_out(transactions: Flags) -> tuple[Column, Flags]:
+    """A filter that the flagged transactions fail."""
+    marks = Column("transaction", pa.array(["", "x"]), transactions.view(np.uint8))
+    return marks, np.array([True, False])
 
 
 def _without_repeats(

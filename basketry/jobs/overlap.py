@@ -18,21 +18,22 @@ _USED = "used_transactions"
 
 
 class Overlap(NamedTuple):
-    """Each array has an entry for each basket of the job's selection."""
+    """`origins` and `is_amended` have an entry for each of the selection's `members`.
+
+    Without `basket_by`, that is one for each basket.
+    """
 
     # Its position in the source job's data set, or NEW if it did not make the rules.
     origins: Int64s
     # Whether it made the rules, but with other items than it has now.
     is_amended: Flags
-
-    @property
-    def is_seen(self) -> Flags:
-        return np.not_equal(self.origins, NEW)
+    # By basket, whether any of its transactions made the rules.
+    is_seen: Flags
 
 
 def put_used_transactions(context: JobContext) -> None:
     """Notes which of its data set's transactions made the job's rules."""
-    context.output.put_array(_USED, pa.array(_selection_mask(context.selected)))
+    context.output.put_array(_USED, pa.array(context.selected.transactions_behind()))
 
 
 def source_selection(context: JobContext) -> SelectedLines | None:
@@ -48,29 +49,45 @@ def source_selection(context: JobContext) -> SelectedLines | None:
 
 
 def find_overlap(context: JobContext) -> Overlap:
-    source, chosen = context.source, context.selected.transactions
+    source, (baskets, chosen) = context.source, context.selected.members
+    is_seen = np.zeros(len(context.selected.baskets), np.bool_)
     is_amended = np.zeros(len(chosen), np.bool_)
     if source.has_fingerprints:
         is_used = np.asarray(context.storage.result(source).array(_USED))
     elif mined := source_selection(context):
-        is_used = _selection_mask(mined)
+        is_used = mined.transactions_behind()
     else:
         _require_other_days(source, _fingerprints(context, context.job), chosen)
-        return Overlap(np.full(len(chosen), NEW), is_amended)
+        return Overlap(np.full(len(chosen), NEW), is_amended, is_seen)
 
     origins = chosen
     if source.dataset_id != context.job.dataset_id:
         own, other = _fingerprints(context, source), _fingerprints(context, context.job)
         origins = match(own, other, are_related=source.root_id == context.job.root_id)[chosen]
         is_amended = own.contents[origins] != other.contents[chosen]
-    is_seen = (origins != NEW) & is_used[origins]
-    return Overlap(np.where(is_seen, origins, NEW), is_amended & is_seen)
+    made_rules = (origins != NEW) & is_used[origins]
+    is_seen[baskets[made_rules]] = True
+    return Overlap(np.where(made_rules, origins, NEW), is_amended & made_rules, is_seen)
 
 
-def _selection_mask(selected: SelectedLines) -> Flags:
-    is_selected = np.zeros(len(selected.lines), np.bool_)
-    is_selected[selected.transactions] = True
-    return is_selected
+def matching_baskets(
+    overlap: Overlap, selected: SelectedLines, mined: SelectedLines
+) -> tuple[Int64s, Int64s] | None:
+    """With `basket_by`: the baskets of the two selections that share a transaction, in pairs.
+
+    None if a basket shares transactions with several of the other's.
+    """
+    # A transaction that is split among baskets would pair each of them with all the others.
+    shared = np.isin(mined.members.transactions, overlap.origins)
+    if np.bincount(mined.members.transactions[shared]).max(initial=0) > 1:
+        return None
+    basket_of = np.zeros(len(mined.dataset_lines), np.int64)
+    basket_of[mined.members.transactions] = mined.members.baskets
+    made_rules = overlap.origins != NEW
+    own, theirs = selected.members.baskets[made_rules], basket_of[overlap.origins[made_rules]]
+    pairs = np.unique(own << 32 | theirs)
+    sides = pairs >> 32, pairs & 0xFFFFFFFF
+    return sides if all(len(np.unique(side)) == len(side) for side in sides) else None
 
 
 def _fingerprints(context: JobContext, job: JobDescription) -> Fingerprints:

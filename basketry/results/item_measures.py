@@ -23,6 +23,8 @@ _WITH_DAYS = f"{_WITH_CUSTOMERS} and date_column"
 _MIN_ENTRIES_PER_RANGE = 2**20
 _MAX_RANGES = 16
 
+REPEAT_MEASURES = frozenset({"repeat_customers", "repeat_days"})
+
 
 def _declare(**measures: tuple[pa.DataType, str, str]) -> dict[str, StoredColumn]:
     return {
@@ -57,7 +59,7 @@ def measure_items(selected: SelectedLines, wanted: Set[str]) -> tuple[dict[str, 
     by_present_item = {}
     if "customers" in wanted and selected.customers is not None:
         by_present_item["customers"] = _count_customers(selected)
-    if wanted & {"repeat_customers", "repeat_days"} and (visits := visits_of(selected)):
+    if wanted & REPEAT_MEASURES and (visits := visits_of(selected)):
         by_present_item |= _repeat_buying(selected.baskets, visits)
     for name, values in by_present_item.items():
         numbers[name] = np.zeros(len(selected.item_names))

@@ -23,7 +23,7 @@ from basketry.results.columns import (
     StoredColumn,
 )
 from basketry.results.item_columns import commonest_values
-from basketry.results.item_measures import ITEM_MEASURES, measure_items
+from basketry.results.item_measures import ITEM_MEASURES, REPEAT_MEASURES, measure_items
 from basketry.results.parameters import (
     ColumnNames,
     CommaSeparated,
@@ -83,7 +83,11 @@ def item_view(
     """The commonest first, unless sorted. A cursor holds only for the same `dataset_id`."""
     names, labels = selected.item_names, selected.item_labels
     columns = resolve_columns(selected, query.columns)
-    numbers, transactions = measure_items(selected, _named_measures(query))
+    named = _named_measures(query)
+    if named & {"customers", *REPEAT_MEASURES}:
+        selected.require_agreement(on_days=bool(named & REPEAT_MEASURES))
+    wanted = set(ITEM_MEASURES) if "all" in query.measures else named
+    numbers, transactions = measure_items(selected, wanted)
     listed = np.flatnonzero((numbers["count"] > 0) & _matches(selected, query.search))
     items = listed[np.argsort(-numbers["count"][listed], kind="stable")]
 
@@ -104,8 +108,6 @@ def item_view(
 
 def _named_measures(query: ItemQuery) -> set[str]:
     """Those that the query shows, sorts by or bounds. Only they are computed."""
-    if "all" in query.measures:
-        return set(ITEM_MEASURES)
     bounded = (name[4:] for name in query.model_fields_set if name.startswith(("min_", "max_")))
     sorted_by = (name.lstrip("+-") for name in query.sort)
     return {*query.measures, *bounded, *sorted_by} & ITEM_MEASURES.keys()

@@ -133,7 +133,7 @@ def _chunk(selected: SelectedLines, block: TransactionBlock, columns: list[str])
         arrays["value"] = basket_values(block).round(MONEY_DIGITS)
     for name in columns:
         column = selected.lines.columns[name]
-        cells = selected.first_cells(column, block)
+        cells = selected.first_cells(name, block)
         arrays[NESTED_PREFIX + name] = cells.astype(column.codes.dtype, copy=False)
     return pa.record_batch(arrays)
 

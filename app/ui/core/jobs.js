@@ -98,8 +98,8 @@ export async function withTemporaryJob(path, fields, signal, readResult) {
  * @returns {Fields}
  */
 export function selectionOf(job) {
-  const { where, level, max_basket_size } = job?.parameters ?? {};
-  return { where, level, max_basket_size };
+  const { where, basket_by, level, max_basket_size } = job?.parameters ?? {};
+  return { where, basket_by, level, max_basket_size };
 }
 
 /**

@@ -245,7 +245,8 @@ export function jobTitle(job) {
 export function jobDetails({ parameters }) {
   return [
     ...listOf(parameters.where).map(conditionText),
-    parameters.level && `by ${parameters.level}`,
+    ...listOf(parameters.basket_by).map((column) => `a basket for each ${column}`),
+    parameters.level && `by ${listOf(parameters.level).join(" › ")}`,
     parameters.max_basket_size &&
       `baskets of up to ${countOf(Number(parameters.max_basket_size), "item")}`,
     parameters.min_count && `in ${integer(Number(parameters.min_count))} baskets or more`,

@@ -141,19 +141,38 @@ function conditionRow(context, condition) {
 }
 
 /**
- * `where`, `level` and `max_basket_size`.
+ * Columns that the form has no control for. They are sent again unless they are unticked.
+ * @param {string} name
+ * @param {string[]} columns
+ * @param {string} title
+ */
+function keptField(name, columns, title) {
+  const boxes = columns.map((value) =>
+    h("label", {}, h("input", { type: "checkbox", name, value, checked: true }), ` ${value}`),
+  );
+  return columns.length > 0 && h("div", { class: "row" }, `${title}:`, boxes);
+}
+
+/**
+ * `where`, `basket_by`, `level` and `max_basket_size`.
  * @param {ViewContext} context
  * @param {Fields} values
  */
 export function selectionFields(context, values) {
   const largest = context.profile.basket_sizes.max;
+  const levels = listOf(values.level);
+  const level =
+    levels.length > 1
+      ? keptField("level", levels, "Treated as an item, together")
+      : categoryField(context, "level", levels[0], {
+          none: "Each product",
+          help: "Choose a category column to see how whole categories go together.",
+        });
   return [
     conditionsField(context, listOf(values.where)),
+    keptField("basket_by", listOf(values.basket_by), "A basket for each"),
     fieldGrid(
-      categoryField(context, "level", values.level, {
-        none: "Each product",
-        help: "Choose a category column to see how whole categories go together.",
-      }),
+      level,
       numberField("max_basket_size", values.max_basket_size, {
         placeholder: "Any size",
         help: `Leaves out bulk orders, which can drown the rest. The largest has ${countOf(largest, "item")}.`,

@@ -22,7 +22,7 @@ from basketry.hints import Hint
 from basketry.jobs.context import JobContext
 from basketry.jobs.description import JobDescription
 from basketry.jobs.kinds import Kind
-from basketry.jobs.overlap import Overlap, find_overlap, source_selection
+from basketry.jobs.overlap import Overlap, find_overlap, matching_baskets, source_selection
 from basketry.mining.parameters import MiningParameters
 from basketry.mining.summary import MiningSummary
 from basketry.results.columns import SIDES
@@ -41,6 +41,12 @@ _CANNOT_TEST = Hint(
     "No change is tested. Some of these transactions made the rules but are not as they were "
     "then, and the job's data set has gone, so they cannot be taken out of its counts. Select "
     "only new baskets with where, or make the job again.",
+)
+_CANNOT_TEST_REGROUPED = Hint(
+    "change_not_testable",
+    "No change is tested. Some of these transactions made the rules, and the baskets that "
+    "basket_by made of them cannot be paired with the job's, to be taken out of its counts. "
+    "Select only new transactions with where.",
 )
 _CANNOT_ADJUST = Hint(
     "customers_not_known",
@@ -119,7 +125,7 @@ def work(context: JobContext) -> ComparisonSummary:
         chunks = compare(rules, other, shared, parameters.p_adjust, context.resources, allowances)
         if has_overlap and shared is None:
             chunks = _without_tests(chunks, ["change_p_value", "adjusted_change_p_value"])
-            hints.append(_CANNOT_TEST)
+            hints.append(_CANNOT_TEST_REGROUPED if selected.is_regrouped else _CANNOT_TEST)
         elif parameters.p_adjust != "none" and _are_customers_lost(context):
             chunks = _without_tests(chunks, ["adjusted_change_p_value"])
             hints.append(_CANNOT_ADJUST)
@@ -173,6 +179,12 @@ def _shared_baskets(
     mined = source_selection(context)
     if mined is context.selected:
         return other
+    if context.selected.is_regrouped:
+        if mined is None or not (pairs := matching_baskets(overlap, context.selected, mined)):
+            return None
+        segment_of = np.full(len(mined.baskets), -1, np.int32)
+        segment_of[pairs[1]] = _segment_of(other)[pairs[0]]
+        return _counting_data(mined, rules)._replace(segment_of=segment_of, segments=other.segments)
     positions = overlap.origins[overlap.is_seen]
     if mined is None:
         positions = context.selected.transactions[overlap.is_seen]

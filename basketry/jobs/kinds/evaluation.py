@@ -103,7 +103,7 @@ def work(context: JobContext) -> EvaluationSummary:
         _draw_held_out(context.selected, parameters.hold_out) if parameters.hold_out else None
     )
     seen = find_overlap(context).is_seen
-    is_candidate = ~seen if held_out is None else held_out[context.selected.transactions]
+    is_candidate = ~seen if held_out is None else held_out
     chosen = _baskets_to_try(np.diff(baskets.offsets), is_candidate)
     with context.stage("read" if held_out is None else "rules"):
         rules = context.source_rules() if held_out is None else _retrain_without(context, held_out)
@@ -155,21 +155,22 @@ def work(context: JobContext) -> EvaluationSummary:
 
 
 def _draw_held_out(selected: SelectedLines, share: float) -> Flags:
-    """By transaction of the data set, so that a weighted one is held out whole."""
-    transactions = np.unique(selected.transactions)
-    count = max(1, round(share * len(transactions)))
-    drawn = np.random.default_rng(0).permutation(transactions)[:count]
-    held_out = np.zeros(len(selected.lines), np.bool_)
+    """By basket, so that a weighted one is held out whole."""
+    baskets = len(selected.baskets)
+    drawn = np.random.default_rng(0).permutation(baskets)[: max(1, round(share * baskets))]
+    held_out = np.zeros(baskets, np.bool_)
     held_out[drawn] = True
     return held_out
 
 
 def _retrain_without(context: JobContext, held_out: Flags) -> StoredTable:
-    """The source job's rules without these transactions."""
+    """The source job's rules without the transactions behind these baskets."""
     source, result = context.source, MemoryResult()
     retraining = JobContext(source, context.storage, result, context.resources)
     retraining.selected = SelectedLines(
-        replace(context.selected.lines, money={}), source.parameters, without=held_out
+        replace(context.selected.dataset_lines, money={}),
+        source.parameters,
+        without=context.selected.transactions_behind(held_out),
     )
     if not len(retraining.selected.baskets.names):
         raise InvalidParameterError(

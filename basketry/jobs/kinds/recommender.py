@@ -128,6 +128,7 @@ def work(context: JobContext) -> RecommenderSummary:
 
 
 def require_customers(selected: SelectedLines) -> None:
+    selected.require_agreement()
     if selected.customers is None:
         raise InvalidParameterError(
             "personal=true needs to know who bought each basket, and this data set has no "

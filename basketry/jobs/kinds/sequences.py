@@ -82,6 +82,7 @@ def work(context: JobContext) -> SequenceSummary:
 def _required_visits(selected: SelectedLines) -> Visits:
     if visits := visits_of(selected):
         return visits
+    selected.require_agreement(on_days=True)
     needed = {"customer_column": selected.customers, "date_column": selected.days}
     missing = " and ".join(option for option, values in needed.items() if values is None)
     raise InvalidParameterError(

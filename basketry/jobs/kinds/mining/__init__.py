@@ -61,7 +61,7 @@ def _basket_facts(context: JobContext) -> BasketFacts:
         ).with_way_out({"rank_by": None})
     assert profile
     # A row of attributes is short only where values are missing, so its size says nothing.
-    is_table = profile.read_as.layout == "attributes"
+    is_table = profile.read_as.layout == "attributes" and not selected.is_regrouped
     return BasketFacts(
         sizes=np.zeros(len(selected.baskets), np.int64) if is_table else None,
         given=tuple(
