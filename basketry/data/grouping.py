@@ -6,13 +6,16 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from basketry.arrays import Int32s, Int64s
+from basketry.arrays import Int32s, Int64s, offsets_of, ranges
 from basketry.data.column_names import find_column
 from basketry.data.lines import Codes, Column, Lines
 from basketry.data.names import merge_spellings
 from basketry.errors import InvalidParameterError
 
 BLANK = -1
+_SAMPLED_TRANSACTIONS = 1000
+# A column counts as per transaction if it varies within less than this share of them.
+_MOST_VARYING_SHARE = 0.02
 
 
 class ColumnGroups(NamedTuple):
@@ -70,3 +73,13 @@ def combinations(columns: Sequence[Int32s]) -> tuple[Int32s, Int64s]:
     numbers = np.full(len(columns[0]), BLANK, np.int32)
     numbers[rows] = found
     return numbers, rows[np.diff(np.maximum.accumulate(found), prepend=-1) > 0]
+
+
+def seldom_varies(lines: Lines, column: Column) -> bool:
+    """Whether it is constant within nearly every transaction, allowing for a few mistakes."""
+    step = max(len(lines) // _SAMPLED_TRANSACTIONS, 1)
+    starts, sizes = lines.offsets[:-1:step], np.diff(lines.offsets)[::step]
+    starts, sizes = starts[sizes > 1], sizes[sizes > 1]
+    differs = column.codes[ranges(starts, sizes)] != np.repeat(column.codes[starts], sizes)
+    varying = np.count_nonzero(np.diff(offsets_of(differs)[offsets_of(sizes)]))
+    return bool(varying < _MOST_VARYING_SHARE * len(starts))

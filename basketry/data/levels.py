@@ -7,15 +7,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.arrays import Flags, Int32s
-from basketry.data.grouping import BLANK, ColumnGroups, as_items, column_name, combinations
+from basketry.data.grouping import (
+    BLANK,
+    ColumnGroups,
+    as_items,
+    column_name,
+    combinations,
+    commonest_values,
+)
 from basketry.data.lines import Column, Lines
 from basketry.data.names import name_order
 from basketry.hints import Hint
 from basketry.suggestions import quote_names
 
 LEVEL_SEPARATOR = " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} "
-# A column is a level's parent if at most this share of the level's names have several values there.
-_MOST_SHARED_NAMES = 0.2
+# In a parent column, at most this share of the products differ from most of those of their name.
+_MOST_EXCEPTIONS = 0.1
 _EXAMPLES = 3
 
 
@@ -47,10 +54,9 @@ def merged_names_hints(
 ) -> Iterator[Hint]:
     """A hint if the selected products have one name at this level under several parents.
 
-    The parent is the finest of the coarser columns in which nearly every name has one value.
+    The parent is the finest of the coarser columns that the name nearly always decides.
     """
     groups = level.of_text.take(level.column.codes)[is_selected]
-    name_count = np.count_nonzero(np.bincount(groups))
     coarser = [
         name
         for name, column in lines.columns.items()
@@ -58,10 +64,11 @@ def merged_names_hints(
     ]
     for parent in sorted(coarser, key=lambda name: -len(lines.columns[name].texts)):
         parents = as_items(lines, parent, "level")
-        merged = _with_several(groups, parents.of_text.take(parents.column.codes)[is_selected])
-        if len(merged) > _MOST_SHARED_NAMES * name_count:
+        values = parents.of_text.take(parents.column.codes)[is_selected]
+        usual = commonest_values(groups, values, len(level.names))
+        if np.count_nonzero(values != usual[groups]) > _MOST_EXCEPTIONS * len(groups):
             continue
-        if len(merged):
+        if len(merged := _with_several(groups, values)):
             own = column_name(lines, request, "level")
             examples = level.names.take(merged[:_EXAMPLES]).to_pylist()
             yield Hint(

@@ -1,8 +1,8 @@
 """The parameters that every kind of job shares."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
 from basketry.data.conditions import Filters
 from basketry.data.read_options import OneOrSeveralNames, as_list
@@ -10,7 +10,13 @@ from basketry.errors import InvalidParameterError
 from basketry.fields import Count, Names
 
 # What a job on another's rules takes from that one, and what each decides.
-_INHERITED = {"basket_by": "baskets", "level": "items"}
+_INHERITED = {"basket_by": "baskets", "level": "items", "add_items": "items"}
+# Described as a list, since the OpenAPI document decides which query parameters may be repeated.
+_Levels = Annotated[
+    OneOrSeveralNames,
+    WithJsonSchema({"type": "array", "items": {"type": "string"}}, "validation"),
+    Field(json_schema_extra={"default": []}),
+]
 
 
 class Selection(BaseModel):
@@ -24,16 +30,27 @@ class Selection(BaseModel):
     basket_by: Names = []
     """Make one transaction of all the lines that share this column's value, such as a customer.
     A date may have a period, as in `Date:week`. Repeatable."""
-    level: OneOrSeveralNames = None
+    level: _Levels = None
     """Take this column's values as the items, such as a category. Repeatable: an item is then the
     values joined, so that one name under two parents stays two items."""
     max_basket_size: Count | None = None
     """Leave out the baskets with more distinct items than this."""
+    add_items: Names = []
+    """Add this column's values to each basket as further items, `COLUMN=value`: a category, a
+    store, or a date with a period, as in `Date:weekday`. Repeatable."""
 
     @property
     def selection(self) -> dict[str, Any]:
         """Those of these that were sent, without a kind's other parameters."""
         return self.model_dump(include=set(Selection.model_fields), exclude_defaults=True)
+
+    def refuse_added_items(self, reason: str) -> None:
+        """For a kind of job that cannot take `add_items`."""
+        if self.add_items:
+            raise InvalidParameterError(
+                f"add_items does not apply here: {reason}. Make the job without add_items; level "
+                "takes categories as the items, and where selects a store or a period."
+            )
 
     def following(self, source: "Selection", *, names_data: bool) -> Self:
         """These parameters, for a job on the rules of a job with those.

@@ -1,6 +1,6 @@
 """A selection of a data set's lines, as baskets. Jobs and the routes that list rows share it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property, reduce
 from itertools import pairwise
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from basketry.arrays import Flags, Floats, Int32s, Int64s, offsets_of
 from basketry.cancellation import stop_if_abandoned
 from basketry.data import grouping
+from basketry.data.added_items import AddedColumn, AddedItems, added_columns, related_pairs
 from basketry.data.baskets import Baskets, count_items
 from basketry.data.conditions import Condition
 from basketry.data.dates import days_of
@@ -90,6 +91,14 @@ class SelectedLines:
         if self._level:
             self.item_names, self.item_labels = self._level.names, None
             self._filters.append((self._level.column, self._level.of_text != grouping.BLANK))
+        # The items of `add_items` follow this many others in `item_names`.
+        self.own_item_count = len(self.item_names)
+        self._added = added_columns(self.lines, lines, selection.add_items, self.item_names)
+        if self._added:
+            names = [each.groups.names for each in self._added]
+            self.item_names = pa.concat_arrays([self.item_names, *names])
+            if self.item_labels is not None:
+                self.item_labels = pa.concat_arrays([self.item_labels, *names])
         # Whole transactions are the quickest to leave out.
         self._filters.sort(key=lambda each: each[0].per != "transaction")
         # How many baskets of each size there were before `max_basket_size`.
@@ -117,26 +126,99 @@ class SelectedLines:
 
     def _block(self, first: int, last: int, *, with_money: bool) -> TransactionBlock:
         transactions, lines, counts = self._apply_filters(first, last)
-
-        def cells(column: Column) -> Codes:
-            return self.lines.cells(column, lines, transactions, counts)
-
-        level = self._level
-        items = level.of_text.take(cells(level.column)) if level else self.lines.items.take(lines)
-        money = None
-        if with_money:
-            factors = (
-                amounts.take(cells(self.lines.columns[name]))
-                for name, amounts in self.lines.money.items()
-            )
-            money = reduce(np.multiply, factors)
+        items = self.lines.items.take(lines)
+        if level := self._level:
+            items = level.of_text.take(self.lines.cells(level.column, lines, transactions, counts))
+        money = self._line_money(lines, transactions, counts) if with_money else None
         sizes = counts
         if self._level or self._has_repeats:
             transaction_of_line = np.repeat(np.arange(len(counts)), counts)
             transaction_of_line, items, money = _without_repeats(transaction_of_line, items, money)
             sizes = np.bincount(transaction_of_line, minlength=len(counts))
         block = TransactionBlock(transactions, sizes, items, money, lines, counts)
-        return self._drop_large_baskets(block) if self._selection.max_basket_size else block
+        if self._selection.max_basket_size:
+            block = self._drop_large_baskets(block)
+        return self._with_added_items(block) if self._added else block
+
+    def _line_money(self, lines: Int64s, transactions: Int64s, counts: Int64s) -> Floats:
+        factors = (
+            amounts.take(self.lines.cells(self.lines.columns[name], lines, transactions, counts))
+            for name, amounts in self.lines.money.items()
+        )
+        return reduce(np.multiply, factors)
+
+    def _with_added_items(self, block: TransactionBlock) -> TransactionBlock:
+        numbers = np.arange(len(block.sizes))
+        holders, items = [np.repeat(numbers, block.sizes)], [block.items]
+        money, line_money = list[Floats](), np.zeros(len(block.lines))
+        if block.money is not None:
+            money.append(block.money)
+            line_money = self._line_money(block.lines, block.transactions, block.line_counts)
+        for added in self._added:
+            values = self._added_values(added, block)
+            is_filled = values != grouping.BLANK
+            holder = np.repeat(numbers, block.line_counts) if added.is_category else numbers
+            holders.append(holder[is_filled])
+            items.append(values[is_filled])
+            money.append((line_money if added.is_category else np.zeros(len(numbers)))[is_filled])
+        amounts = None if block.money is None else np.concatenate(money)
+        holder, codes, amounts = _without_repeats(
+            np.concatenate(holders), np.concatenate(items), amounts
+        )
+        sizes = np.bincount(holder, minlength=len(numbers))
+        return block._replace(sizes=sizes, items=codes, money=amounts)
+
+    def _added_values(self, added: AddedColumn, block: TransactionBlock) -> Int32s:
+        """Positions in `item_names`, or BLANK: by line for a category, and else by transaction."""
+        if added.is_category:
+            return self._groups_of(added.groups, block)
+        return added.groups.of_text.take(self.first_cells(added.name, block, added.groups.of_text))
+
+    def _line_items(self, block: TransactionBlock) -> Codes:
+        if self._level:
+            return self._groups_of(self._level, block)
+        return self.lines.items.take(block.lines)
+
+    def without_added_items(self, block: TransactionBlock) -> TransactionBlock:
+        if not self._added:
+            return block
+        is_own = block.items < self.own_item_count
+        return block._replace(
+            sizes=np.diff(offsets_of(is_own)[offsets_of(block.sizes)]),
+            items=block.items[is_own],
+            money=None if block.money is None else block.money[is_own],
+        )
+
+    @cached_property
+    def added_items(self) -> AddedItems | None:
+        """What is known of the items of `baskets` that `add_items` brought."""
+        if not self._added:
+            return None
+        blocks = list(self.blocks())
+
+        def codes(parts: Iterable[Codes]) -> Int32s:
+            return code_of.take(np.concatenate(list(parts)))
+
+        # The extra place keeps BLANK as it is.
+        code_of = np.full(len(self.item_names) + 1, grouping.BLANK, np.int32)
+        code_of[self.item_positions] = np.arange(len(self.item_positions))
+        by_line, by_basket = [codes(map(self._line_items, blocks))], list[Int32s]()
+        for added in self._added:
+            values = codes(self._added_values(added, block) for block in blocks)
+            (by_line if added.is_category else by_basket).append(values)
+        categories = sum(len(each.groups.names) for each in self._added if each.is_category)
+        return AddedItems(
+            first_condition=int(self.item_positions.searchsorted(self.own_item_count + categories)),
+            related=related_pairs(by_line, by_basket),
+        )
+
+    @property
+    def own_sizes(self) -> Int64s:
+        """By basket, the number of its items before any were added."""
+        if not self._added:
+            return np.diff(self.baskets.offsets)
+        is_own = self.item_positions[self.baskets.items] < self.own_item_count
+        return np.diff(offsets_of(is_own)[self.baskets.offsets])
 
     def _apply_filters(self, first: int, last: int) -> tuple[Int64s, Int64s, Int64s]:
         """Of these transactions: those that are selected, their lines, and how many each has."""
@@ -179,7 +261,7 @@ class SelectedLines:
     def _all(self) -> "_AllBaskets":
         lines = self.lines
         keeps_everything = not (
-            self._filters or self._selection.max_basket_size or self._has_repeats
+            self._filters or self._selection.max_basket_size or self._has_repeats or self._added
         )
         if keeps_everything and not lines.money and lines.weights is None:
             items = np.require(lines.items, np.int32, ["C", "W"])
@@ -267,13 +349,12 @@ class SelectedLines:
     def item_groups(self, name: str, parameter: str) -> Int32s:
         """For each of `item_names`, its lines' commonest value in a column. -1 is none."""
         groups = grouping.as_items(self.lines, name, parameter)
-        if groups.column.per == "item" and not self._level:
+        if groups.column.per == "item" and not (self._level or self._added):
             return groups.of_text.take(groups.column.codes)
         items, values = [], []
         for block in self.blocks():
             values.append(self._groups_of(groups, block))
-            own = self._groups_of(self._level, block) if self._level else None
-            items.append(self.lines.items.take(block.lines) if own is None else own)
+            items.append(self._line_items(block))
         count = len(self.item_names)
         return grouping.commonest_values(np.concatenate(items), np.concatenate(values), count)
 
@@ -362,7 +443,7 @@ class SelectedLines:
     @property
     def hints(self) -> list[Hint]:
         baskets, most = self.baskets, self._selection.max_basket_size
-        sizes = self._size_histogram if most else baskets.transactions_by(np.diff(baskets.offsets))
+        sizes = self._size_histogram if most else baskets.transactions_by(self.own_sizes)
         return [*self.filter_hints, *outsized_hints(sizes, most), *self._level_hints()]
 
     def _level_hints(self) -> Iterator[Hint]:

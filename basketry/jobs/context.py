@@ -101,7 +101,12 @@ class JobContext:
     @property
     def item_facts(self) -> ItemFacts:
         selected = self.selected
-        return ItemFacts(selected.absent_names, selected.lines.exact_names, selected.labels)
+        return ItemFacts(
+            selected.absent_names,
+            selected.lines.exact_names,
+            selected.labels,
+            added=selected.added_items,
+        )
 
     @cached_property
     def source(self) -> JobDescription:
@@ -115,7 +120,7 @@ class JobContext:
     def put_items(self, items: NDArray[np.integer[Any]], excluded: Sequence[int] = ()) -> None:
         """Stores these items of the selection as the tables' codes, and the others beside them.
 
-        Those that were `excluded` get a count of 0, so that they are never offered as popular.
+        Those that were `excluded` or added get a count of 0, so that they are never recommended.
         """
         selected, labels = self.selected, self.selected.item_labels
         own = selected.item_positions[items]
@@ -123,6 +128,7 @@ class JobContext:
         counts = np.zeros(len(selected.item_names), np.int64)
         counts[selected.item_positions] = selected.baskets.item_counts
         counts[selected.item_positions[list(excluded)]] = 0
+        counts[selected.own_item_count :] = 0
         stored_table.put_names(
             self.output,
             selected.item_names.take(own),

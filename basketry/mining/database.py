@@ -6,10 +6,12 @@ import numpy as np
 import pyarrow as pa
 
 from basketry.arrays import Flags, Floats, Int32s, Int64s, offsets_of
+from basketry.data.added_items import AddedItems
 from basketry.data.baskets import Baskets, count_items
 from basketry.data.names import NameIndex
 from basketry.errors import UnknownItemError
 from basketry.hints import Hint
+from basketry.kernels.constants import END
 from basketry.kernels.sets import list_column, sum_item_weights
 from basketry.mining.parameters import MiningParameters
 
@@ -28,6 +30,7 @@ class ItemFacts:
     # By item: its value in the column that the parameter names, or NO_GROUP.
     across: Int32s | None = None
     within: Int32s | None = None
+    added: AddedItems | None = None
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class BasketFacts:
 
     # The sizes to match baskets by. None is the number of items that each holds.
     sizes: Int64s | None = None
+    # The items from this one on are values of whole baskets, which add nothing to their sizes.
+    first_condition: int = END
     # For each column of `given`, a code for each basket's value.
     given: tuple[Int32s, ...] = ()
     customers: Int32s | None = None

@@ -49,6 +49,7 @@ class Miner:
             resources,
             facts,
         )
+        self.added = facts.added
         self.constraints = constraints_of(baskets, parameters, facts)
         self.database = narrowed_database(baskets, self.constraints)
         self.target = TARGETS[parameters.target]
@@ -128,6 +129,9 @@ class Miner:
             sets = sets.where(np.repeat(wanted, sets.sizes))
             if self.target == GENERATORS and is_required.any():
                 sets = keep_true_generators(sets, self.baskets, items, is_required, threads)
+        if self.added:
+            offsets, codes = sets.as_sets()
+            sets = sets.where(self.added.are_unrelated(offsets, items[codes]))
         return Itemsets(sets, items, bounds.min_count, tree.compression)
 
     def _root_count(self, bounds: Bounds) -> int:

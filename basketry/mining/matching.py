@@ -32,6 +32,7 @@ from basketry.counting.holders import (
 )
 from basketry.data.baskets import Baskets
 from basketry.kernels.compiling import inlined, kernel, not_inlined, returns_view
+from basketry.kernels.constants import END
 from basketry.kernels.memory import thread_zeros
 from basketry.mining.database import BasketFacts
 
@@ -47,6 +48,8 @@ class Cells(NamedTuple):
     of_basket: Int32s
     # By cell: the cell with one item fewer. Where there is none, an empty cell after the last.
     smaller: Int32s
+    # As in BasketFacts. A basket has the same size with such an item as without it.
+    first_condition: int = END
 
 
 class Matcher(NamedTuple):
@@ -73,7 +76,7 @@ def cells_of(baskets: Baskets, facts: BasketFacts) -> Cells | None:
         return None
     step = int(sizes.min() < sizes.max())
     smaller = pc.index_in(pc.subtract(distinct, step), distinct).fill_null(len(distinct))
-    return Cells(of_basket, np.array(smaller, np.int32))
+    return Cells(of_basket, np.array(smaller, np.int32), facts.first_condition)
 
 
 def _encode(keys: Int64s) -> tuple[Int32s, pa.Array]:
@@ -99,21 +102,24 @@ def new_matchers(baskets: Baskets, cells: Cells, finders: list[HolderFinder]) ->
         for finder in finders
     ]
     totals = np.append(baskets.transactions_by(cells.of_basket), 0)
-    _list_groups(matchers[0], finders[0], cells.smaller, totals)
+    _list_groups(matchers[0], finders[0], cells.smaller, totals, cells.first_condition)
     return matchers
 
 
 @kernel
-def _list_groups(matcher: Matcher, finder: HolderFinder, smaller: Int32s, totals: Int64s) -> None:
+def _list_groups(
+    matcher: Matcher, finder: HolderFinder, smaller: Int32s, totals: Int64s, first_condition: int
+) -> None:
     counts = matcher.whole.counts
     for item in range(len(matcher.stops)):
         count_by_key(matcher.whole, baskets_of_item(finder, item))
         for cell in keys_met(matcher.whole):
-            group, below = matcher.groups[matcher.stops[item]], smaller[cell]
+            group = matcher.groups[matcher.stops[item]]
+            below = smaller[cell] if item < first_condition else cell
             matcher.stops[item] += 1
             size = counts[cell] + totals[below] - counts[below]
             chance = counts[cell] / size
-            if counts[below]:
+            if counts[below] and item < first_condition:
                 # The baskets of that cell that do hold the item are in the group before.
                 lowest = smaller[below]
                 size_before = counts[below] + totals[lowest] - counts[lowest]

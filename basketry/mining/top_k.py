@@ -52,4 +52,4 @@ def _search_at_fixed_threshold(miner: Miner, k: int) -> Itemsets:
     if miner.algorithm == "vbm" or miner.target != CLOSED:
         length = int(lengths[-1]) - len(miner.database.required)
         bounds = bounds._replace(min_score=itemset_score(best.min_count, length))
-    return miner.find(bounds._replace(top=k if miner.target == FREQUENT else 0))
+    return miner.find(bounds._replace(top=k if miner.target == FREQUENT and not miner.added else 0))

@@ -32,6 +32,8 @@ class Items:
 
         stored = table.item_counts()
         self.counts = _estimate_counts(table) if stored is None else np.asarray(stored, np.int64)
+        self.is_offerable = np.ones(len(names), np.bool_) if stored is None else self.counts > 0
+        """False for those of `add_items`, which are stored with a count of 0."""
         order = np.argsort(-self.counts, kind="stable")
         self.popular = order[: np.count_nonzero(self.counts)].astype(np.int32)
         """The items of the job's baskets, the commonest first."""

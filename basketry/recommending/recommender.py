@@ -131,7 +131,8 @@ class Recommender:
     ) -> Suggestions:
         item_count = len(self.items.names)
         found = no_suggestions(len(queries.offsets) - 1, min(limit, item_count))
-        marks = new_marks(np.ones(item_count, np.bool_) if is_allowed is None else is_allowed)
+        offerable = self.items.is_offerable
+        marks = new_marks(offerable.copy() if is_allowed is None else is_allowed & offerable)
         for index in indexes:
             for first, end in _batches(queries, index.steps):
                 stop_if_abandoned()

@@ -74,15 +74,16 @@ def _sums(selected: SelectedLines, wanted: Set[str]) -> tuple[dict[str, Floats],
     for block in selected.blocks(with_money=True):
         weights = block_weights(selected, block)
         transactions += int(weights.sum())
+        own = selected.without_added_items(block)
         by_entry = np.repeat(weights, block.sizes)
         count += np.bincount(block.items, by_entry, item_count)
         if "alone" in wanted:
-            is_alone = np.repeat(block.sizes == 1, block.sizes)
+            is_alone = np.repeat(own.sizes == 1, block.sizes)
             alone += np.bincount(block.items[is_alone], by_entry[is_alone], item_count)
         if block.money is not None:
             value += np.bincount(block.items, by_entry * block.money, item_count)
         if block.money is not None and wants_basket_value:
-            of_basket = np.repeat(weights * basket_values(block), block.sizes)
+            of_basket = np.repeat(weights * basket_values(own), block.sizes)
             basket_value += np.bincount(block.items, of_basket, item_count)
 
     numbers = {"count": count} | ({"alone": alone} if "alone" in wanted else {})

@@ -130,7 +130,7 @@ def _chunk(selected: SelectedLines, block: TransactionBlock, columns: list[str])
         "length": block.sizes.astype(np.int32),
     }
     if block.money is not None:
-        arrays["value"] = basket_values(block).round(MONEY_DIGITS)
+        arrays["value"] = basket_values(selected.without_added_items(block)).round(MONEY_DIGITS)
     for name in columns:
         column = selected.lines.columns[name]
         cells = selected.first_cells(name, block)

@@ -63,11 +63,28 @@ _ROUNDING = 1e-9
 # Unrounded scores that agree to this many decimals are a tie.
 _SCORE_DECIMALS = 6
 _UNLIMITED_STEPS = 2**62
+# With `add_items`, each search asks for this many times as many findings as the last.
+_GROWTH = 8
 
 
 def find_findings(miner: Miner, facts: BasketFacts) -> RulesWithCorrection:
     """The rules' codes are the baskets' items."""
-    found = _FindingsSearch(miner, facts).findings()
+    top = min(miner.parameters.top_rules or 0, miner.resources.max_rules + 1)
+    if not (added := miner.added):
+        return _top_findings(miner, facts, top)
+    # The search knows nothing of `add_items`, so it is asked for more until enough are left.
+    asked = top
+    while True:
+        asked = min(asked * _GROWTH, max(top, miner.resources.max_rules + 1))
+        found = _top_findings(miner, facts, asked)
+        sets = found.rules.sets
+        keep = added.are_unrelated(*sets) & added.hold_goods(*sets)
+        if keep.sum() >= top or len(keep) < asked:
+            return replace(found, rules=found.rules.where(keep & (keep.cumsum() <= top)))
+
+
+def _top_findings(miner: Miner, facts: BasketFacts, top: int) -> RulesWithCorrection:
+    found = _FindingsSearch(miner, facts, top).findings()
     if found.searched_length and not miner.parameters.best_effort:
         raise LimitExceededError(
             "The search for findings passed its budget, which follows from BASKETRY_MAX_ITEMSETS. "
@@ -83,11 +100,11 @@ def find_findings(miner: Miner, facts: BasketFacts) -> RulesWithCorrection:
 
 
 class _FindingsSearch:
-    def __init__(self, miner: Miner, facts: BasketFacts) -> None:
+    def __init__(self, miner: Miner, facts: BasketFacts, top: int) -> None:
         self._miner, self._baskets, self._parameters = miner, miner.baskets, miner.parameters
         self._is_negative = miner.parameters.direction == "negative"
         self._run = miner.resources
-        self._top = min(miner.parameters.top_rules or 0, miner.resources.max_rules + 1)
+        self._top = top
         self._has_budget = False
         self._judges: list[FindingScorer] = []
         self._rows: dict[int, RankedRows] = {}

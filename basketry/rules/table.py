@@ -57,7 +57,8 @@ class RuleTable:
             RuleBuffer(rules[kept], consequents[np.repeat(kept, rules[:, CONSEQUENT_LENGTH])])
             for (rules, consequents), kept in zip(self.blocks, np.split(keep, ends), strict=False)
         ]
-        return RuleTable(self.sets, self.set_counts, blocks)
+        columns = {name: values[keep] for name, values in self.optional_columns.items()}
+        return RuleTable(self.sets, self.set_counts, blocks, columns)
 
     def chunks(self, code_type: type[np.integer]) -> Iterator[pa.RecordBatch]:
         for number, chunk in enumerate(self._chunks(code_type)):

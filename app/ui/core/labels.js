@@ -247,6 +247,7 @@ export function jobDetails({ parameters }) {
     ...listOf(parameters.where).map(conditionText),
     ...listOf(parameters.basket_by).map((column) => `a basket for each ${column}`),
     parameters.level && `by ${listOf(parameters.level).join(" › ")}`,
+    ...listOf(parameters.add_items).map((column) => `with ${column} as items`),
     parameters.max_basket_size &&
       `baskets of up to ${countOf(Number(parameters.max_basket_size), "item")}`,
     parameters.min_count && `in ${integer(Number(parameters.min_count))} baskets or more`,

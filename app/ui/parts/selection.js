@@ -154,7 +154,7 @@ function keptField(name, columns, title) {
 }
 
 /**
- * `where`, `basket_by`, `level` and `max_basket_size`.
+ * `where`, `basket_by`, `level`, `max_basket_size` and `add_items`.
  * @param {ViewContext} context
  * @param {Fields} values
  */
@@ -171,6 +171,7 @@ export function selectionFields(context, values) {
   return [
     conditionsField(context, listOf(values.where)),
     keptField("basket_by", listOf(values.basket_by), "A basket for each"),
+    keptField("add_items", listOf(values.add_items), "Added as items"),
     fieldGrid(
       level,
       numberField("max_basket_size", values.max_basket_size, {

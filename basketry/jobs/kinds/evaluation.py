@@ -46,6 +46,7 @@ class EvaluationParameters(OtherSide):
 
     def following(self, source: Selection, *, names_data: bool) -> Self:
         parameters = super().following(source, names_data=names_data)
+        source.refuse_added_items("its category would give a hidden item away")
         self._check_source(source.model_dump())
         if self.hold_out:
             if names_data:

@@ -52,6 +52,7 @@ class Ladder(Summary):
 def work(context: JobContext) -> Ladder:
     parameters = context.job.parameters
     assert isinstance(parameters, LadderParameters)
+    parameters.refuse_added_items("the ladder would count the sets of a product and its category")
     return ladder(context.selected.baskets, parameters, context.resources)
 
 

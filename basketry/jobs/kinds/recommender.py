@@ -82,6 +82,7 @@ class RecommenderSummary(Summary):
 def work(context: JobContext) -> RecommenderSummary:
     parameters = context.job.parameters
     assert isinstance(parameters, RecommenderParameters)
+    parameters.refuse_added_items("a recommender pairs only what can be recommended")
     selected, per_item = context.selected, parameters.per_item
     baskets, money = selected.baskets, selected.money
     if parameters.personal:

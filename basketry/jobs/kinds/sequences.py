@@ -45,6 +45,7 @@ class SequenceSummary(Summary):
 def work(context: JobContext) -> SequenceSummary:
     parameters, selected = context.job.parameters, context.selected
     assert isinstance(parameters, SequenceParameters)
+    parameters.refuse_added_items("a product would lead to its own category")
     baskets, visits = selected.baskets, _required_visits(selected)
     asked = MiningParameters(must_contain=parameters.must_contain)
     constraints = constraints_of(baskets, asked, context.item_facts)

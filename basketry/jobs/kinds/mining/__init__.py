@@ -62,8 +62,10 @@ def _basket_facts(context: JobContext) -> BasketFacts:
     assert profile
     # A row of attributes is short only where values are missing, so its size says nothing.
     is_table = profile.read_as.layout == "attributes" and not selected.is_regrouped
+    added = selected.added_items
     return BasketFacts(
-        sizes=np.zeros(len(selected.baskets), np.int64) if is_table else None,
+        sizes=np.zeros(len(selected.baskets), np.int64) if is_table else selected.own_sizes,
+        first_condition=added.first_condition if added else len(selected.baskets.names),
         given=tuple(
             segments_of(selected, profile, column, "given").of_basket for column in parameters.given
         ),
