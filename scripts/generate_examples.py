@@ -2,11 +2,12 @@
 
 In April the nachos go on offer with guacamole, and fewer of those who buy them take salsa.
 In the Station store, coffee is sold beside the chocolate.
+From May to July, the sales are those of loyalty-card holders, of whom some never buy cheese.
 """
 
 import csv
 import random
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 FOLDER = Path(__file__).parent.parent / "app" / "examples"
@@ -118,6 +119,28 @@ def invoice_rows(dice, habits, month, invoices):
             yield [""] * len(COLUMNS)
 
 
+def household_rows(dice, cards):
+    """Not everyone filled in the form."""
+    yield ["CustomerID", "Household", "Newsletter"]
+    for card in cards:
+        if dice.random() < 0.9:
+            kind = dice.choice(["single", "couple", "family"])
+            yield [card, kind, "yes" if dice.random() < 0.6 else "no"]
+
+
+def loyalty_rows(dice, cards, invoices):
+    yield [*COLUMNS[:2], "CustomerID", *COLUMNS[3:]]
+    visits = [dice.uniform(1, 6) for _ in cards]
+    cheeses = DEPARTMENTS["Dairy"]["Cheese"]
+    never_buys = {card: cheeses if dice.random() < 0.15 else [] for card in cards}
+    for index in range(invoices):
+        day = date(2026, 5, 1) + timedelta(days=index * 92 // invoices)
+        [card] = dice.choices(cards, visits)
+        for name in shop(dice, HABITS):
+            if name not in never_buys[card]:
+                yield [50_000 + index, day, card, *line(dice, name, dice.choice([1, 1, 1, 2]))]
+
+
 def write(name, rows):
     with (FOLDER / name).open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows(rows)
@@ -129,3 +152,6 @@ if __name__ == "__main__":
     write("catalog.csv", catalog_rows())
     write("invoices-march.csv", invoice_rows(dice, HABITS, month=3, invoices=900))
     write("invoices-april.csv", invoice_rows(dice, APRIL_HABITS, month=4, invoices=900))
+    cards = [f"C{number}" for number in range(1001, 1301)]
+    write("households.csv", household_rows(dice, cards))
+    write("loyalty-sales.csv", loyalty_rows(dice, cards, invoices=1800))

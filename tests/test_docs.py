@@ -3,6 +3,7 @@ import shlex
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 from basketry.results.measures import DEFAULT_MEASURES, EXTRA_MEASURES
@@ -46,6 +47,16 @@ def test_the_walkthrough_prints_what_it_shows(service, tmp_path):
     shown = run_page("docs/walkthrough.md", service, tmp_path)
     assert "Shortlist" in (tmp_path / "shortlist.html").read_text("utf-8")
     assert f"\n{len(read_xlsx((tmp_path / 'shortlist.xlsx').read_bytes()))} rules\n" in shown
+
+
+@pytest.mark.needs("curl", "jq")
+def test_the_customers_walkthrough_prints_what_it_shows(service, tmp_path):
+    run_page("docs/customers.md", service, tmp_path)
+    sales = pd.read_csv(EXAMPLES / "loyalty-sales.csv")
+    sales = sales.merge(pd.read_csv(EXAMPLES / "households.csv")).query("Newsletter == 'yes'")
+    buyers = sales.groupby("StockCode")["CustomerID"].agg(set)
+    offered = pd.read_csv(tmp_path / "offer.csv")["id"]
+    assert sorted(offered) == sorted((buyers["P122"] & buyers["P128"]) - buyers["P104"])
 
 
 # mlxtend leaves NumPy to divide by zero for some of its measures.
