@@ -7,25 +7,22 @@ money into a table by the extras that each has. Adding every row of that table t
 subsets (Yates's method) then answers for all 128 possible members.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
-import numba
 import numpy as np
-from llvmlite import ir
-from numba.extending import intrinsic
 
 from basketry.arrays import Bytes, Int32s, Int64s
 from basketry.counting import blocks
 from basketry.counting.blocks import ANCHOR, MAX_ROWS, AnchorBlock
 from basketry.kernels.compiling import inlined
 from basketry.kernels.constants import HASH_MULTIPLIER
-from basketry.kernels.intrinsics.arrays import unchecked_slice
+from basketry.kernels.intrinsics.arrays import add_row_of_eight, unchecked_slice
 from basketry.kernels.intrinsics.scalars import leading_zeros
 from basketry.kernels.memory import thread_zeros
 from basketry.kernels.sets import Sets
 
-# A table's row has the money of each extra, and then the stem's. A *pattern* has a bit by extra.
+# A table's row has the money of each extra, and then the stem's. A *pattern* is a set of extras,
+# as a bit mask.
 _EXTRAS = 7
 _WIDTH = _EXTRAS + 1
 _PATTERNS = 1 << _EXTRAS
@@ -78,24 +75,6 @@ def new_families(sets: int, columns: int) -> Families:
         table=thread_zeros(_PATTERNS * _WIDTH, np.int64),
         stem_amounts=thread_zeros(_PATTERNS, np.int64),
     )
-
-
-def _typed_add_row(context: Any, target: Any, row: Any, source: Any, source_row: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        def pointer(array: Any, row: Any) -> Any:
-            data = context.make_array(target)(context, builder, array).data
-            rows = builder.bitcast(data, ir.VectorType(ir.IntType(64), _WIDTH).as_pointer())
-            return builder.gep(rows, [row])
-
-        left, right = pointer(*args[:2]), pointer(*args[2:])
-        total = builder.add(builder.load(left, align=8), builder.load(right, align=8))
-        builder.store(total, left, align=8)
-
-    return numba.void(target, numba.int64, target, numba.int64), emit
-
-
-# Adds a row of one table to a row of another, in one instruction where the processor has it.
-_add_row = cast(Callable[[Int64s, int, Int64s, int], None], intrinsic(_typed_add_row))
 
 
 @inlined
@@ -232,11 +211,11 @@ def _fill_table(member: Int32s, block: AnchorBlock, rows: int, families: Familie
         for column in unchecked_slice(block.chosen, 0, length):
             total += block.amounts[np.uint64(column * height + row)]
         families.stem_amounts[pattern] += total
-        _add_row(families.table, pattern, families.row_amounts, row)
+        add_row_of_eight(families.table, pattern, families.row_amounts, row)
     for pattern in range(_PATTERNS):
         families.table[pattern * _WIDTH + _EXTRAS] = families.stem_amounts[pattern]
     for extra in range(_EXTRAS):
         bit = 1 << extra
         for half in range(_PATTERNS // 2):
             without = half + (half & -bit)
-            _add_row(families.table, without, families.table, without + bit)
+            add_row_of_eight(families.table, without, families.table, without + bit)

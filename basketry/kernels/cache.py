@@ -56,6 +56,10 @@ class _CacheFiles(CompileResultCacheImpl):  # type: ignore[misc]
 class KernelCache(FunctionCache):  # type: ignore[misc]
     _impl_class = _CacheFiles
 
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba would first import all that it can compile, which takes half a second.
+        return self._load_overload(signature, context)
+
     def save_overload(self, signature: Any, compiled: Any) -> None:
         # Two processes that save different signatures would pick the same file name.
         with locked(Path(self.cache_path)):

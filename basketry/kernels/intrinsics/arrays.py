@@ -52,3 +52,12 @@ def unchecked_slice(builder: Any, array: ArrayArgument, start: Any, stop: Any) -
     view.nitems, view.shape = length, cgutils.pack_array(builder, [length])
     view.meminfo, view.parent = view.meminfo.type(None), view.parent.type(None)
     return view._getvalue()
+
+
+@declare(NoneType)
+def add_row_of_eight(
+    builder: Any, target: ArrayArgument, row: Any, source: ArrayArgument, source_row: Any
+) -> None:
+    """Adds a row of a table of eight columns to a row of another, as one vector."""
+    start, source_start = (builder.mul(each, each.type(8)) for each in (row, source_row))
+    target.store(start, builder.add(target.load(start, 8), source.load(source_start, 8)))
