@@ -15,6 +15,16 @@ from tests.recommending.common import build
 
 WIDE = [list("abcdefghijk"), *(["z" * length] for length in range(1, 60))]
 MEANINGS = {"label_column": "name", "value_column": "price"}
+VISITS = """\
+order;date;customer;code;price
+1;2024-01-05;c1;A1;1,500
+1;2024-01-05;c1;B2;2,25
+2;2024-01-09;c1;A1;1,500
+2;2024-01-09;c1;C3;0,80
+3;2024-01-09;c2;B2;2,25
+3;2024-01-09;c2;C3;0,80
+"""
+BANDS = "customer,band\nc1,high\nc9,low\n"
 _CENTURY = 36_500 * 24 * 3600
 
 
@@ -57,7 +67,17 @@ def _record_since_format_2(service):
         service.client.put(f"/v1/names/{name}", json={"id": job["id"]}).raise_for_status()
 
 
+def make_personal_recommender(service):
+    """What format 3 added: customers, dates, decimal marks, a lookup, hints and fingerprints."""
+    files = [("file", ("visits.csv", VISITS)), ("lookup", ("bands.csv", BANDS))]
+    options = LONG | {"customer_column": "customer", "value_column": "price"}
+    dataset = service.client.post("/v1/datasets?wait=60", files=files, data=options).json()
+    return build(service, dataset, personal=True)
+
+
 def record(service, path):
+    personal = make_personal_recommender(service)
+    service.client.put("/v1/names/personal", json={"id": personal["id"]}).raise_for_status()
     _record_since_format_2(service)
     mined = service.mine(TEA, min_support=0.5, min_confidence=1)
     dataset = {"id": mined["dataset_id"]}

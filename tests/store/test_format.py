@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -5,7 +6,7 @@ import pytest
 from tests.api.common import delete_everything, keys_left
 from tests.datasets.common import CATALOG, LONG, SALES, page, ready
 from tests.recommending.common import build
-from tests.store.snapshot import MEANINGS, WIDE, restore
+from tests.store.snapshot import MEANINGS, WIDE, make_personal_recommender, restore
 
 SNAPSHOTS = sorted(Path(__file__).parent.glob("format-*.jsonl"))
 
@@ -36,8 +37,8 @@ def test_what_an_earlier_release_stored_still_opens(start_service, snapshot):
     assert service.wait(queued)["result"]["itemsets"] == 2
     again = service.mine({"id": mined["dataset_id"]}, min_support=0.5)
     assert service.itemsets(again) == service.itemsets(mined)
-    service.client.delete("/v1/names/packed")
-    service.client.delete("/v1/names/recommender")
+    for name in "packed", "recommender", "personal":
+        service.client.delete(f"/v1/names/{name}")
     delete_everything(service)
     assert keys_left(service) == []
 
@@ -57,6 +58,37 @@ def test_stored_columns_money_names_and_packed_sets_still_open(start_service, sn
         for dataset in (service.client.get(stored["links"]["dataset"]).json(), fresh)
     )
     assert old == new
+
+
+@pytest.mark.parametrize("snapshot", SNAPSHOTS[2:], ids=lambda path: path.stem)
+def test_stored_customers_lookups_and_hints_still_open(start_service, snapshot):
+    service = start_service()
+    restore(service.redis, snapshot)
+
+    def answers(job):
+        dataset = service.client.get(job["links"]["dataset"]).json()
+        asked = {"baskets": [[]], "customer": "c1"}
+        offers = service.client.post(f"/v1/jobs/{job['id']}/recommendations", json=asked)
+        receipts = page(service, dataset, "transactions", where="price>1", columns="band")
+        hints = [hint["code"] for hint in dataset["hint_details"]]
+        return offers.raise_for_status().json(), receipts, hints
+
+    stored = service.get({"id": "personal"})
+    assert answers(stored) == answers(make_personal_recommender(service))
+    compared = service.client.post(
+        f"/v1/jobs/{stored['id']}/comparisons?wait=60", json={"segment_by": "band"}
+    )
+    assert compared.json()["result"]["shared_transactions"] == 3
+
+
+def test_findings_of_format_2_were_against_independent_items(start_service):
+    service = start_service(workers=0)
+    restore(service.redis, SNAPSHOTS[1])
+    key = f"basketry:record:{service.get({'id': 'packed'})['id']}"
+    record = json.loads(service.redis.get(key))
+    record["parameters"]["top_rules"] = 10
+    service.redis.set(key, json.dumps(record, separators=(",", ":")))
+    assert service.get({"id": "packed"})["parameters"]["chance"] == "independent"
 
 
 def test_a_task_that_was_running_in_format_1_is_carried_out(start_service):
