@@ -6,12 +6,12 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 
-from basketry.arrays import offsets_of, ranges
 from basketry.building import lookups
 from basketry.building.catalogs import joined_names, rows_of_items
 from basketry.building.customers_and_dates import names_sale_date
 from basketry.building.labels_and_money import money_hints
 from basketry.data.column_names import columns_named
+from basketry.data.grouping import seldom_varies
 from basketry.data.instants import utc_offsets
 from basketry.data.lines import Catalog, Column, Lines
 from basketry.data.names import NameIndex
@@ -41,10 +41,7 @@ from basketry.suggestions import quote_names
 
 _MOST_MERGED_NAMES = 100
 _LISTED_COLUMNS = 1000
-_SAMPLED_TRANSACTIONS = 1000
 _SAMPLED_TIMES = 1000
-# A column counts as per transaction if it varies within less than this share of them.
-_MOST_VARYING_SHARE = 0.02
 
 
 def describe_dataset(
@@ -142,7 +139,7 @@ def _summarize_column(
     lines: Lines, name: str, column: Column, options: ReadOptions
 ) -> ColumnSummary:
     texts = column.texts
-    per = "transaction" if column.per == "line" and _seldom_varies(lines, column) else column.per
+    per = "transaction" if column.per == "line" and seldom_varies(lines, column) else column.per
     summary = ColumnSummary(name=name, kind=column_kind(texts), per=per, distinct=len(texts) - 1)
     if summary.kind == "number" and _holds_dates_as_numbers(lines, name, options):
         summary.kind = "date"
@@ -170,16 +167,6 @@ def _holds_dates_as_numbers(lines: Lines, name: str, options: ReadOptions) -> bo
         return False
     texts = lines.columns[name].texts
     return not np.isnat(parse_datetimes(texts.filter(~is_among(texts, MISSING)))[0]).any()
-
-
-def _seldom_varies(lines: Lines, column: Column) -> bool:
-    """Whether it is constant within nearly every transaction, allowing for a few mistakes."""
-    step = max(len(lines) // _SAMPLED_TRANSACTIONS, 1)
-    starts, sizes = lines.offsets[:-1:step], np.diff(lines.offsets)[::step]
-    starts, sizes = starts[sizes > 1], sizes[sizes > 1]
-    differs = column.codes[ranges(starts, sizes)] != np.repeat(column.codes[starts], sizes)
-    varying = np.count_nonzero(np.diff(offsets_of(differs)[offsets_of(sizes)]))
-    return bool(varying < _MOST_VARYING_SHARE * len(starts))
 
 
 def _total_dropped(profiles: Sequence[Profile]) -> dict[DropReason, Dropped]:

@@ -47,10 +47,6 @@ class Catalog:
     # The column of the lines that the key names, if not the items themselves.
     joins_on: str | None = None
 
-    def joined_to(self, lines: "Lines") -> list[str]:
-        """The names that its columns, except the key, have among the lines'."""
-        return list(lines.columns)[len(lines.columns) - len(self.columns) + 1 :]
-
 
 @dataclass(frozen=True)
 class Lines:

@@ -84,7 +84,7 @@ def read_catalog(
         table = _data_rows(read_table(upload, reading), reading)
     except AmbiguousOptionsError as undecided:
         raise UnreadableFileError(
-            f"{undecided.detail}. Send the catalogue as one plain table under a header."
+            f"{undecided.detail}. Send it as one plain table under a header."
         ) from None
     columns = list(range(table.width()))
     limits.check_unpacked(len(columns) * len(table))

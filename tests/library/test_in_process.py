@@ -42,6 +42,8 @@ print(*sys.modules)
 
 
 def test_ctrl_c_stops_a_search_and_the_data_set_still_works():
+    # A test run that a shell has put in the background inherits an ignored SIGINT.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # Every set of these items is frequent and closed, but none that is long enough.
     items = range(60)
     data = basketry.read([[item for item in items if item != gone] for gone in items])

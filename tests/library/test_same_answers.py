@@ -94,7 +94,9 @@ def test_a_job_is_the_same(shops, case):
     local, served = map(JOBS[case], shops)
     assert local.kind == served.kind == case.partition(":")[0]
     assert local.parameters == served.parameters
-    assert local.result | {"seconds": None} == served.result | {"seconds": None}
+    # These measure the run, and depend on how its threads shared the search.
+    of_the_run = {"seconds": None, "compression": None}
+    assert local.result | of_the_run == served.result | of_the_run
     assert local.hints == served.hints
     assert repr(local) == repr(served)
     for route in kinds()[local.kind].tables:

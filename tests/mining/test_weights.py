@@ -164,7 +164,8 @@ def test_the_recommender_learns_what_it_would_from_the_copies(seed):
     baskets = sparse_baskets(seed, items=30)
 
     def rules(form):
-        partners = Learner(form).learn(per_item=30, threads=2, report=lambda _: None)
+        learner = Learner(form, None, np.empty(0, np.int32))
+        partners = learner.learn(per_item=30, threads=2, report=lambda _: None)
         antecedents = np.repeat(np.arange(len(form.names)), np.diff(partners.offsets))
         rows = zip(antecedents, partners.items, partners.counts, partners.weights, strict=True)
         return {(left, right, count): weight for left, right, count, weight in rows if weight}

@@ -98,7 +98,9 @@ def test_the_decimal_mark_is_asked_about_when_money_is_named(service, page):
 
 def test_sales_that_were_taken_for_returns_are_kept(service, page):
     lines = "".join(
-        f"{n},{item},{-1 if n > 4 else 1}\n" for n in range(30) for item in ("tea", f"jam {n % 3}")
+        f"{n},{item},{-1 if n > 4 else 1}\n"
+        for n in range(30)
+        for item in (f"tea {n % 2}", f"jam {n % 3}")
     )
     page.goto(service.url)
     next_job(page, service, lambda: drop(page, "stock.csv", f"order_id,item,quantity\n{lines}"))

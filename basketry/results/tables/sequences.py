@@ -4,7 +4,6 @@ import numpy as np
 import pyarrow as pa
 
 from basketry.arrays import offsets_of
-from basketry.kernels.sets import list_column
 from basketry.results.columns import COUNT, NUMBER, SET, SIDES, StoredColumn, flatten
 from basketry.results.parameters import NonNegativeInt, TwoSidedQuery
 from basketry.results.tables import TableDeclaration, rules
@@ -14,7 +13,8 @@ def _distinct_items(batch: pa.RecordBatch) -> list[pa.ListArray]:
     """Each side has one item. The right side of A → A is left empty."""
     first, later = (flatten(batch[side])[0] for side in SIDES)
     differs = np.not_equal(first, later)
-    return [batch["antecedent"], list_column(offsets_of(differs), later[differs])]
+    offsets = pa.array(offsets_of(differs), pa.int32())
+    return [batch["antecedent"], pa.ListArray.from_arrays(offsets, later[differs])]
 
 
 TABLE = TableDeclaration(
