@@ -29,8 +29,8 @@ class _CompileWatcher(event.Listener):  # type: ignore[misc]
         if module.startswith("basketry.") and not self._has_spoken:
             self._has_spoken = True
             log.warning(
-                "Basketry is compiling the code that this needs, which can take up to a minute. "
-                "Later runs reuse it."
+                "Basketry is compiling the code that this needs, which can take a minute "
+                "or two. Later runs reuse it."
             )
 
     def on_end(self, compiling: Any) -> None:
