@@ -13,6 +13,14 @@ CHECKS = [
     "response_headers_conformance",
     "response_schema_conformance",
 ]
+# The HTTP server refuses an address past 64 KiB before the API sees it. A quoted byte takes three.
+HOOKS = """
+import schemathesis
+
+@schemathesis.hook
+def filter_case(context, case):
+    return 3 * len(repr(case.query).encode()) < 60_000
+"""
 
 
 def test_generated_requests_get_documented_answers(start_service, tmp_path):
@@ -22,7 +30,9 @@ def test_generated_requests_get_documented_answers(start_service, tmp_path):
     ids = f'job_id = "{job["id"]}", dataset_id = "{job["dataset_id"]}"'
     # schemathesis can crash as it makes an invalid body that has a file.
     uploads = '["POST /v1/jobs", "POST /v1/datasets"]'
+    (tmp_path / "hooks.py").write_text(HOOKS)
     (tmp_path / "schemathesis.toml").write_text(
+        'hooks = "hooks"\n'
         f'[[operations]]\ninclude-name = {uploads}\ngeneration.mode = "positive"\n'
         f'[[operations]]\ninclude-method = ["GET", "POST"]\nparameters = {{ {ids}, wait = 0 }}\n'
     )
