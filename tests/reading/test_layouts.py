@@ -551,6 +551,7 @@ def test_the_profile_shows_the_reading():
             "blank_items": {"count": 1, "rows": [8]},
             "filtered_rows": {"count": 1, "rows": [9]},
         },
+        "lookups": [],
         "merged_names": [],
         "hints": [],
         "hint_details": [],
