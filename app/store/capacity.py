@@ -2,6 +2,7 @@
 
 import math
 import shutil
+from pathlib import Path
 from typing import NamedTuple
 
 from app.settings import MIB, usable_memory
@@ -37,7 +38,17 @@ def storage_usage(store: Store, status: server.Info) -> StorageUsage:
     if not (folder := server.folder(store)):
         return StorageUsage(used, budget, math.inf, 0)
     disk = shutil.disk_usage(folder)
-    return StorageUsage(used, budget, disk.free - used, min(_SPARE_DISK_BYTES, disk.total // 8))
+    copied = _copied_bytes(folder) if status.get("aof_rewrite_in_progress") else 0
+    free = disk.free - max(used - copied, 0)
+    return StorageUsage(used, budget, free, min(_SPARE_DISK_BYTES, disk.total // 8))
+
+
+def _copied_bytes(folder: Path) -> int:
+    """What a running rewrite has written, and so needs no further room."""
+    try:
+        return sum(path.stat().st_size for path in folder.glob("temp-rewriteaof-*"))
+    except OSError:  # The rewrite has just ended, or the folder is another user's.
+        return 0
 
 
 def require_room(store: Store, more_bytes: int, *, is_accepted: bool = False) -> float:

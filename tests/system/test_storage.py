@@ -33,7 +33,9 @@ def files_holding(folder, text):
 def test_a_filling_disk_refuses_work_and_keeps_what_was_accepted(tmp_path, disk):
     dice, jobs, asked = random.Random(1), [], {"top_k": 5, "layout": "baskets"}
     file = "".join(f"{dice.randrange(9)} {dice.randrange(9, 30_000)}\n" for _ in range(200_000))
-    with Served(tmp_path, data=disk / "data", redis_folder=disk) as served:
+    data = disk / "data"
+    data.mkdir(mode=0o700)
+    with Served(tmp_path, data=data, redis_folder=data) as served:
         first = served.mine(TEA, min_count=2)
         while (response := served.submit(file, **asked)).is_success and len(jobs) < 50:
             jobs.append(response.json())
