@@ -1,5 +1,6 @@
 """Questions about customers, items and money, on The Complete Journey."""
 
+from functools import partial
 from urllib.parse import urlencode
 
 import pyarrow as pa
@@ -25,11 +26,27 @@ QUESTIONS = {
         {"contains": "DIAPERS & DISPOSABLES", "excludes": "BABY HBC", "show_items": "false"}
         | {"columns": "household_id", **CATEGORIES},
     ),
+    "Households with diapers and no baby care, as CSV": (
+        "transactions.csv",
+        {"contains": "DIAPERS & DISPOSABLES", "excludes": "BABY HBC", "show_items": "false"}
+        | {"basket_by": "household_id", **CATEGORIES},
+    ),
+}
+# name: the fields of a job that asks for findings
+FINDINGS = {
+    "Findings in households' whole years, by category": {"basket_by": "household_id", **CATEGORIES},
+    "Findings of one income band, from a lookup": {"where": "income=50-74K"},
+    "Findings that mix products and categories": {"add_items": "product_category"},
+    "Findings with the month, by category": {
+        "add_items": "transaction_timestamp:month",
+        **CATEGORIES,
+    },
 }
 
 
 def _upload(bench, path):
     flags = ["-F", f"file=@{path}", "-F", f"catalog=@{JOURNEY / 'products.parquet'}"]
+    flags += ["-F", f"lookup=@{JOURNEY / 'demographics.parquet'}"]
     dataset = bench.curl("/v1/datasets?wait=300", *flags, *_form(JOURNEY_OPTIONS.items())).json()
     assert dataset["status"] == "ready", dataset
     return dataset["links"]["self"]
@@ -63,6 +80,16 @@ def _questions(bench, dataset):
         yield name, _get(bench, job["links"]["rules_csv"], query)
 
 
+def _findings(bench, dataset):
+    def run(fields):
+        seconds, job = _job(bench, "/v1/jobs", dataset_id=dataset.rpartition("/")[2], **fields)
+        bench.service.client.delete(job["links"]["self"]).raise_for_status()
+        return seconds
+
+    for name in bench.chosen(FINDINGS):
+        yield name, bench.median(partial(run, FINDINGS[name]))
+
+
 def _sequences(bench, dataset, min_count):
     """The median seconds, and the job's summary."""
     summaries = []
@@ -94,7 +121,8 @@ def run(bench):
     if not JOURNEY.is_dir():
         return
     dataset = _upload(bench, JOURNEY / "transactions.parquet")
-    if rows := [{"Question": name, "Time (ms)": s} for name, s in _questions(bench, dataset)]:
+    times = [*_questions(bench, dataset), *_findings(bench, dataset)]
+    if rows := [{"Question": name, "Time (ms)": seconds} for name, seconds in times]:
         yield Table("The Complete Journey: items, receipts and rules", rows)
     for _ in bench.chosen(["Sequences"]):
         once = _sequences(bench, dataset, MIN_COUNT)
