@@ -1,7 +1,7 @@
 """The stored models: a record for each data set and job, and the tasks that do their work."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Final, Literal, Self
+from typing import Annotated, Any, Final, Literal, Self
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -9,6 +9,7 @@ from app.lanes import Lane
 from basketry.data.profile import Profile
 from basketry.data.read_options import ReadOptions
 from basketry.errors import BasketryError
+from basketry.fields import Documented
 from basketry.hints import HintDetail
 from basketry.jobs.description import JobDescription, new_id
 from basketry.summaries import Stage
@@ -17,6 +18,7 @@ Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 # A job starts with `work`. If that splits it, each `part` runs, and then `join` merges them.
 Step = Literal["work", "part", "join"]
 FORMAT: Final = 3
+_MAX_FILENAMES_LISTED = 3
 
 
 def now() -> datetime:
@@ -129,6 +131,15 @@ class UploadedFile(BaseModel):
     size: int
 
 
+class SourceFile(Documented):
+    field: Literal["file", "catalog", "lookup"]
+    """The field that it was sent in."""
+    filename: str
+    """The name that it was sent under."""
+    size: int
+    """In bytes."""
+
+
 class Dataset(Record):
     type: Literal["dataset"] = "dataset"
     kind: Literal["dataset"] = "dataset"
@@ -137,6 +148,46 @@ class Dataset(Record):
     lookup_files: list[UploadedFile] = []
     base_id: str | None = None
     options: ReadOptions
+    # The base's `sources`, which outlive it. Releases before 0.3.0 did not keep them.
+    base_sources: list[SourceFile] | None = None
+    # The options that were sent with the first files, if this has a base.
+    first_options: dict[str, Any] | None = None
+
+    @property
+    def sources(self) -> list[SourceFile] | None:
+        """The files that its lines and tables came from, if all of them are known."""
+        if self.base_id and self.base_sources is None:
+            return None
+        uploads = {"file": self.files, "catalog": [self.catalog], "lookup": self.lookup_files}
+        own = [
+            SourceFile.model_validate({"field": field, **dict(file)})
+            for field, files in uploads.items()
+            for file in filter(None, files)
+        ]
+        # A catalogue takes the place of the base's, and a lookup that of one with its name.
+        new_lookups = {file.filename for file in self.lookup_files}
+        kept = [
+            source
+            for source in self.base_sources or ()
+            if not (source.field == "catalog" and self.catalog)
+            and not (source.field == "lookup" and source.filename in new_lookups)
+        ]
+        return kept + own
+
+    def describe_sources(self, base: Self | None) -> None:
+        """Notes what the base was made from, and takes a title from all the files of sales."""
+        if base:
+            self.base_sources = base.sources
+            self.first_options = base.first_options if base.base_id else base.sent_options
+        sales = [source for source in self.sources or () if source.field == "file"]
+        names = [source.filename for source in sales] or [file.filename for file in self.files]
+        if len(names) > _MAX_FILENAMES_LISTED:
+            names = [f"{names[0]} and {len(names) - 1} more"]
+        self.filename = ", ".join(names)
+
+    @property
+    def sent_options(self) -> dict[str, Any]:
+        return self.options.model_dump(exclude_defaults=True)
 
     @property
     def needs(self) -> list[str]:

@@ -24,6 +24,8 @@ from basketry.suggestions import quote_names
 LABEL_AND_MONEY_OPTIONS = ("label_column", "value_column", "price_column")
 _SAMPLED_LINES = 100_000
 _MOST_CURRENCIES = 200
+# So few texts among the amounts, such as `tbc`, can each be filtered out.
+_MOST_STRAY_TEXTS = 10
 # With fewer pairs of lines than this, a rough match could be chance.
 _FEWEST_ROUGH_PAIRS = 10
 
@@ -77,10 +79,14 @@ def _amounts(name: str, column: Column) -> Floats:
     }
     for fault, where in faults.items():
         if where.any():
+            texts = column.texts.filter(where)
+            is_stray = len(texts) <= _MOST_STRAY_TEXTS and not np.isnan(values).all()
             raise UnreadableFileError(
-                f"The column {name!r} has {column.texts[int(where.argmax())].as_py()[:80]!r}, "
-                f"which {fault}, so it gives no money. Name another column, write the number as "
-                "1234.5, or leave those lines out with where."
+                f"The column {name!r} has {texts[0].as_py()[:80]!r}, which {fault}, so it gives no "
+                "money. Name another column, write the number as 1234.5, or leave those lines out "
+                "with where."
+            ).with_way_out(
+                {"where": [f"{name}!={text}" for text in texts.to_pylist()]} if is_stray else None
             )
     return np.nan_to_num(values)
 
