@@ -1,6 +1,6 @@
 """Names that an owner gives to jobs and data sets, so that callers need not follow their ids."""
 
-import re
+import unicodedata
 from typing import cast
 
 from app.records import Dataset, Job
@@ -10,17 +10,30 @@ from app.store.transaction import Transaction, atomic
 from basketry.errors import InvalidParameterError, NotFoundError, ResultNotAvailableError
 
 RULE = (
-    "A name is up to 64 of the characters A-Z, a-z, 0-9, `.`, `_` and `-`, and starts with a "
-    "letter or digit. It cannot be 32 hexadecimal digits, as an id is."
+    "A name is up to 64 letters and digits of any script, `.`, `_` and `-`, in Unicode's composed "
+    "form. It starts with a letter or digit, and cannot be 32 hexadecimal digits, as an id is."
 )
 _MAX_NAMES = 10_000
-_NAME = re.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
+_MAX_LENGTH = 64
 _NO_SUCH_NAME = "You have no such name. GET /v1/names lists those there are."
 
 
 def check(name: str) -> None:
-    if not _NAME.fullmatch(name) or ID.fullmatch(name.lower()):
+    is_well_formed = (
+        len(name) <= _MAX_LENGTH
+        and name[:1].isalnum()
+        and all(map(_is_name_character, name))
+        # Otherwise two names could differ only in how an accent is encoded.
+        and unicodedata.is_normalized("NFC", name)
+    )
+    if not is_well_formed or ID.fullmatch(name.lower()):
         raise InvalidParameterError(f"This cannot be a name. {RULE}")
+
+
+def _is_name_character(character: str) -> bool:
+    """Scripts such as Devanagari write their vowels as marks."""
+    is_mark = unicodedata.category(character) in ("Mn", "Mc")
+    return character.isalnum() or is_mark or character in "._-"
 
 
 def _find_nameable(tx: Transaction, reference: str, owner: str) -> Job | Dataset:

@@ -47,7 +47,7 @@ def test_a_name_works_wherever_the_id_does(start_service):
 
 
 @pytest.mark.parametrize(
-    "name", [UNKNOWN_ID, "A" * 32, "x" * 65, ".x", "a b", "a%3Fb", "a%0A", "é"]
+    "name", [UNKNOWN_ID, "A" * 32, "x" * 65, ".x", "a b", "a%3Fb", "a%0A", "e%CC%81"]
 )
 def test_a_name_cannot_look_like_an_id_or_break_a_path(service, name):
     assert "cannot be a name" in problem(put(service, name, {"id": "x"}), 422, "invalid_parameter")

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from typing import Annotated, Literal
+from urllib.parse import quote
 
 from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -44,7 +45,7 @@ class NameList(Page[Name]):
 
 
 def _show_name(name: str, record: Job | Dataset) -> Name:
-    links = {"self": f"/v1/names/{name}", record.type: resources.path_of(record)}
+    links = {"self": f"/v1/names/{quote(name)}", record.type: resources.path_of(record)}
     return Name(name=name, id=record.id, type=record.type, links=links)
 
 
