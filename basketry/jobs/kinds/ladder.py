@@ -11,7 +11,7 @@ from pydantic import Field
 
 from basketry.data.baskets import Baskets
 from basketry.data.parameters import Selection
-from basketry.fields import Count, Documented
+from basketry.fields import Count, Documented, ItemName
 from basketry.jobs.context import JobContext
 from basketry.jobs.kinds import Kind
 from basketry.mining.database import ItemFacts
@@ -30,6 +30,10 @@ class LadderParameters(Selection):
     """The time budget. The ladder goes as far down as this reaches."""
     max_length: Count | None = None
     """Count only the itemsets of at most this many items."""
+    must_contain: list[ItemName] = []
+    """Count only the itemsets that hold all of these items. Repeatable."""
+    exclude_items: list[ItemName] = []
+    """Items to remove before counting. Repeatable."""
 
 
 class Rung(Documented):
@@ -53,13 +57,19 @@ def work(context: JobContext) -> Ladder:
     parameters = context.job.parameters
     assert isinstance(parameters, LadderParameters)
     parameters.refuse_added_items("the ladder would count the sets of a product and its category")
-    return ladder(context.selected.baskets, parameters, context.resources)
+    return ladder(context.selected.baskets, parameters, context.resources, context.item_facts)
 
 
-def ladder(baskets: Baskets, parameters: LadderParameters, resources: Resources) -> Ladder:
+def ladder(
+    baskets: Baskets,
+    parameters: LadderParameters,
+    resources: Resources,
+    facts: ItemFacts | None = None,
+) -> Ladder:
     started = time.monotonic()
+    narrowing = parameters.model_dump(include={"max_length", "must_contain", "exclude_items"})
     miner = Miner(
-        baskets, MiningParameters(max_length=parameters.max_length), resources, ItemFacts()
+        baskets, MiningParameters().model_copy(update=narrowing), resources, facts or ItemFacts()
     )
     rungs, stopped_at = [], None
     for support, min_count in _thresholds(baskets.transactions):
@@ -68,14 +78,23 @@ def ladder(baskets: Baskets, parameters: LadderParameters, resources: Resources)
         except OverBudgetError:
             stopped_at = min_count
             break
+        itemsets += _required_items_are_an_itemset(miner, min_count)
         rungs.append(Rung(min_support=float(support), min_count=min_count, itemsets=itemsets))
         resources.report("mine", min(1, (time.monotonic() - started) / parameters.seconds))
     return Ladder(
         transactions=baskets.transactions,
         rungs=rungs,
+        hints=miner.constraints.hints,
         stopped_at_min_count=stopped_at,
         seconds=Seconds(mine=time.monotonic() - started),
     )
+
+
+def _required_items_are_an_itemset(miner: Miner, min_count: int) -> bool:
+    """The search counts only the sets that add something to them."""
+    required, longest = len(miner.database.required), miner.parameters.max_length
+    is_frequent = miner.database.baskets.transactions >= min_count
+    return 0 < required <= (longest or required) and is_frequent
 
 
 def _thresholds(transactions: int) -> Iterator[tuple[Fraction, int]]:
