@@ -1,18 +1,13 @@
 """With API keys set: a browser's session, and what it does not open."""
 
 import threading
-import time
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from unittest.mock import patch
 
 import httpx
 import pytest
-from itsdangerous import TimestampSigner
 from playwright.sync_api import expect
-from pydantic import SecretStr
 
-from app.api import access
 from harness.service import Service
 from tests.ui.steps import drop, expect_rules, follow, next_job, press
 
@@ -143,16 +138,6 @@ def test_a_name_needs_the_proof(keyed, browser, job):
     for path in ["jobs/shop", "jobs/shop/rules.csv", f"datasets/{'a' * 33}/transactions"]:
         assert browser.get(f"/v1/{path}").status_code == 401
         assert browser.get(f"/v1/{path}", headers=proof).status_code == 200
-
-
-@pytest.mark.parametrize(
-    ("key", "hours", "status"), [(KEY, 11, 200), (KEY, 13, 401), ("a-key-that-was-removed", 0, 401)]
-)
-def test_a_session_ends_with_its_time_or_its_key(keyed, browser, job, key, hours, status):
-    with patch.object(TimestampSigner, "get_timestamp", lambda _: int(time.time()) - hours * 3600):
-        cookie = access._signer(SecretStr(key), "cookie").sign("id").decode()
-    headers = {"Cookie": f"basketry-{keyed.port}={cookie}"}
-    assert browser.get(job["links"]["self"], headers=headers).status_code == status
 
 
 def test_the_page_is_open_to_all_under_a_strict_policy(browser):

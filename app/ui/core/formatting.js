@@ -9,6 +9,8 @@ export const money = format({ minimumFractionDigits: 2, maximumFractionDigits: 2
 export const threeDigits = format({ maximumSignificantDigits: 3 });
 const roundPercent = format({ style: "percent", maximumFractionDigits: 0 });
 const finePercent = format({ style: "percent", maximumSignificantDigits: 2 });
+/** A share that the user chose, such as a threshold, with all its digits. */
+export const exactPercent = format({ style: "percent", maximumSignificantDigits: 10 });
 const tenths = format({ maximumFractionDigits: 1, minimumFractionDigits: 1 });
 
 /** @param {number} share */

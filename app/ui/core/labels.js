@@ -1,6 +1,6 @@
 // The page's labels for the API's fields, conditions and jobs.
 
-import { countOf, integer, percent, scale } from "./formatting.js";
+import { countOf, exactPercent, integer, scale } from "./formatting.js";
 
 /**
  * What each field is called on its form, and so in messages about it.
@@ -175,6 +175,8 @@ export function settingText(name, value) {
 
 // Text between quotes is the user's own, and stays as it is.
 const QUOTED = /((?<!\w)'[^']*'(?!\w))/;
+/** @param {string} text */
+export const withoutQuotations = (text) => text.replace(new RegExp(QUOTED, "g"), "");
 // Such as "max_length" or "target=closed". A lone "where" is an ordinary word.
 const PARAMETER = /\b([a-z]+(?:_[a-z]+)+|[a-z]+(?==))(?:=(\w+(?:[./]\w+)*)(?![\w=<>~]))?/g;
 
@@ -251,12 +253,12 @@ export function jobDetails({ parameters }) {
     parameters.max_basket_size &&
       `baskets of up to ${countOf(Number(parameters.max_basket_size), "item")}`,
     parameters.min_count && `in ${integer(Number(parameters.min_count))} baskets or more`,
-    parameters.min_support && `in ${percent(Number(parameters.min_support))} of baskets or more`,
-    parameters.min_confidence && `confidence from ${percent(Number(parameters.min_confidence))}`,
+    parameters.min_support && `in ${exactPercent(Number(parameters.min_support))} of baskets or more`,
+    parameters.min_confidence && `confidence from ${exactPercent(Number(parameters.min_confidence))}`,
     parameters.max_length && `up to ${countOf(Number(parameters.max_length), "item")} together`,
     parameters.target && parameters.target !== "frequent" && `${parameters.target} only`,
     parameters.across && `across ${parameters.across}`,
-    Number(parameters.hold_out || 1) < 1 && `${percent(Number(parameters.hold_out))} held back`,
+    Number(parameters.hold_out || 1) < 1 && `${exactPercent(Number(parameters.hold_out))} held back`,
     parameters.within && `within ${parameters.within}`,
   ].flatMap((labels) => (labels ? [String(labels)] : []));
 }

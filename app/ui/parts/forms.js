@@ -4,7 +4,7 @@ import { addressWith, toFields } from "../core/address.js";
 import { ProblemError } from "../core/api.js";
 import { h, newId } from "../core/dom.js";
 import { scale } from "../core/formatting.js";
-import { FIELD_LABELS, isShare } from "../core/labels.js";
+import { FIELD_LABELS, isShare, withoutQuotations } from "../core/labels.js";
 import { errorBox, isAbortError } from "./messages.js";
 
 /**
@@ -161,6 +161,28 @@ export function valuesOf(element) {
   return toFields(query);
 }
 
+/** @type {WeakMap<Element, () => Promise<unknown>>} */
+const completions = new WeakMap();
+
+/**
+ * Makes a form wait for a control whose value is not ready, and stop if `complete` throws. A
+ * control outside any form holds up every form on the page.
+ * @param {HTMLInputElement | HTMLSelectElement} control
+ * @param {() => Promise<unknown>} complete
+ */
+export const beforeSubmit = (control, complete) => completions.set(control, complete);
+
+/**
+ * Completes the controls under an element, such as an item box with text that was not picked.
+ * @param {Element} root
+ */
+export async function completeControls(root) {
+  const controls = root.querySelectorAll(":is(input, select):enabled");
+  for (const control of [...controls, ...document.querySelectorAll("main input:not(form *)")]) {
+    await completions.get(control)?.();
+  }
+}
+
 /**
  * @param {string} action The text of its button.
  * @param {(values: Fields, element: HTMLFormElement) => unknown} onSubmit
@@ -179,10 +201,12 @@ export function form(action, onSubmit, ...children) {
   /** @param {SubmitEvent} event */
   async function submit(event) {
     event.preventDefault();
-    if (element.ariaBusy) return;
+    // The page is busy from the end of one submission until it shows the result.
+    if (element.ariaBusy || element.closest("main[aria-busy]")) return;
     shown?.remove();
     element.ariaBusy = "true";
     try {
+      await completeControls(element);
       await onSubmit(valuesOf(element), element);
     } catch (error) {
       if (isAbortError(error)) return;
@@ -205,7 +229,7 @@ export function form(action, onSubmit, ...children) {
  * @param {HTMLFormElement} element
  */
 function mentionedField(problem, element) {
-  const words = problem.detail.match(/[a-z_]+/g) ?? [];
+  const words = withoutQuotations(problem.detail).match(/[a-z_]+/g) ?? [];
   const fields = words.map((word) => element.querySelector(`[data-field=${word}]:not([hidden] *)`));
   return fields.find(Boolean);
 }

@@ -1,10 +1,10 @@
 // Items by their labels, and a box to search for them.
 
-import { get } from "../core/api.js";
+import { get, pageError } from "../core/api.js";
 import { button, h, newId, note, setChildren } from "../core/dom.js";
 import { integer } from "../core/formatting.js";
 import { normalizeForSearch } from "../core/labels.js";
-import { field } from "./forms.js";
+import { beforeSubmit, field } from "./forms.js";
 
 const MAX_OFFERED = 8;
 const MAX_RANKED = 500;
@@ -86,19 +86,19 @@ export const withArrow = (rule, left, right) => [
  */
 export async function lookUpItem(context, item, columns = []) {
   const found = await search(context, { search: item, limit: 1000, columns });
-  return found.find((each) => each.item === item) ?? { item };
+  return found?.find((each) => each.item === item) ?? { item };
 }
 
 /**
- * Finds nothing if the job's data set was deleted. A name can then still be typed in full.
+ * Undefined if the items cannot be listed, as when the job's data set was deleted.
  * @param {Pick<ViewContext, "items">} context
  * @param {Fields} query
- * @returns {Promise<Item[]>}
+ * @returns {Promise<Item[] | undefined>}
  */
 const search = (context, query) =>
   get(context.items, query).then(
     (page) => page.results,
-    () => [],
+    () => undefined,
   );
 
 /**
@@ -126,6 +126,9 @@ export const removableTag = (content, onRemove) =>
     button("×", onRemove, { "aria-label": "Remove", "data-key": "remove" }),
   );
 
+/** @param {Item} entry */
+const searchableNames = ({ item, label }) => [item, label ?? item].map(normalizeForSearch);
+
 /**
  * A whole name first, then whole words, then the starts of words. Ties stay commonest first.
  * @param {Item[]} found
@@ -134,18 +137,31 @@ export const removableTag = (content, onRemove) =>
 function rankByMatch(found, text) {
   const typed = normalizeForSearch(text);
   /** @param {Item} entry */
-  function matchScore({ item, label }) {
-    const names = [item, label ?? item].map(normalizeForSearch);
+  function matchScore(entry) {
+    const names = searchableNames(entry);
     const has = (/** @type {string} */ part) => names.some((name) => ` ${name} `.includes(part));
-    return [names.includes(typed), has(` ${typed} `), has(` ${typed}`)].filter(Boolean).length;
+    const matches = [names.includes(typed), has(` ${typed} `), has(` ${typed}`)];
+    return [entry.item === text, ...matches].filter(Boolean).length;
   }
   const scores = new Map(found.map((entry) => [entry, matchScore(entry)]));
   return found.toSorted((a, b) => Number(scores.get(b)) - Number(scores.get(a)));
 }
 
 /**
- * A combobox over the items' names and labels.
- * @param {ViewContext} context
+ * The item that a text plainly means: the only one of that code, that name, or with those words.
+ * @param {Item[]} found
+ * @param {string} text
+ */
+function plainMatch(found, text) {
+  const coded = found.filter(({ item }) => item === text);
+  const named = found.filter((entry) => searchableNames(entry).includes(normalizeForSearch(text)));
+  return [coded, named, found].find((matches) => matches.length === 1)?.[0];
+}
+
+/**
+ * A combobox over the items' names and labels. Text that is left in it is picked when a form is
+ * submitted, or else stops that form.
+ * @param {Pick<ViewContext, "items">} context
  * @param {string} placeholder
  * @param {(item: Item) => void} onPick
  * @param {() => string[]} picked The items not to offer again.
@@ -170,17 +186,30 @@ export function itemSearch(context, placeholder, onPick, picked) {
   let options = [];
   let active = 0;
   let hasMore = false;
+  let canSearch = true;
   let pendingSearch = Promise.resolve();
+
+  /** @param {string} text */
+  async function find(text) {
+    const limit = text ? MAX_RANKED : MAX_OFFERED + picked().length;
+    const found = await search(context, { search: text, limit });
+    canSearch = Boolean(found);
+    return rankByMatch(found ?? [], text);
+  }
 
   function updateOptions() {
     const text = input.value;
-    const limit = text.trim() ? MAX_RANKED : MAX_OFFERED + picked().length;
-    pendingSearch = search(context, { search: text.trim(), limit }).then((found) => {
+    pendingSearch = find(text.trim()).then((found) => {
       if (text !== input.value || document.activeElement !== input) return;
-      const ranked = rankByMatch(found, text).filter(({ item }) => !picked().includes(item));
-      hasMore = ranked.length > MAX_OFFERED;
-      show(ranked.slice(0, MAX_OFFERED));
+      const unpicked = found.filter(({ item }) => !picked().includes(item));
+      hasMore = unpicked.length > MAX_OFFERED;
+      show(unpicked.slice(0, MAX_OFFERED));
     });
+  }
+
+  function noOptionsText() {
+    if (!canSearch) return "The items cannot be listed. Type a name in full, and press Enter.";
+    return picked().length ? "No other item matches." : "No item has that in its name.";
   }
 
   /** @param {Item[] | null} found */
@@ -193,7 +222,7 @@ export function itemSearch(context, placeholder, onPick, picked) {
       list,
       options.length
         ? [options.map(option), hasMore && note("There are more. Type on to narrow them.")]
-        : h("p", {}, picked().length ? "No other item matches." : "No item has that in its name."),
+        : h("p", {}, noOptionsText()),
     );
   }
 
@@ -220,7 +249,20 @@ export function itemSearch(context, placeholder, onPick, picked) {
   function pick(entry) {
     input.value = "";
     show(null);
-    onPick(entry);
+    if (!picked().includes(entry.item)) onPick(entry);
+  }
+
+  async function pickTypedText() {
+    const text = input.value.trim();
+    if (!text) return;
+    const found = await find(text);
+    const entry = canSearch ? plainMatch(found, text) : { item: text };
+    if (entry) return pick(entry);
+    input.focus();
+    updateOptions();
+    throw found.length
+      ? pageError(`Several items match “${text}”`, "Pick one from the list, or empty the box.")
+      : pageError(`No item matches “${text}”`, "Try a part of its name, or empty the box.");
   }
 
   /** @param {KeyboardEvent} event */
@@ -234,16 +276,21 @@ export function itemSearch(context, placeholder, onPick, picked) {
       show(null);
     } else if (event.key === "Enter" && (input.value.trim() || options.length)) {
       event.preventDefault();
+      if (list.hidden) updateOptions();
       await pendingSearch;
-      pick(options[active] ?? { item: input.value.trim() });
+      const entry = canSearch ? options[active] : { item: input.value.trim() };
+      if (entry) pick(entry);
     }
   }
-  return h("div", { class: "search" }, input, list);
+  beforeSubmit(input, pickTypedText);
+  // The styles show this while text is left in the box, where no form would pick it.
+  const reminder = h("span", { class: "unpicked" }, "Not used yet: pick it from the list");
+  return h("div", { class: "search" }, input, list, reminder);
 }
 
 /**
- * A form's field of several items.
- * @param {ViewContext} context
+ * A form's field of several items. It fires `change` when they do.
+ * @param {Pick<ViewContext, "items" | "profile">} context
  * @param {string} name
  * @param {string[]} chosen
  * @param {{ label?: string, help?: string }} [words]
@@ -253,14 +300,19 @@ export function itemsField(context, name, chosen, words) {
   const picked = () => [...tags.querySelectorAll("input")].map(({ value }) => value);
   const box = itemSearch(context, "Find an item", add, picked);
   box.firstElementChild?.removeAttribute("aria-label");
+  const announce = () => tags.dispatchEvent(new Event("change", { bubbles: true }));
 
   /** @param {Item} entry */
   function add(entry) {
     const value = h("input", { type: "hidden", name, value: entry.item });
-    const tag = removableTag([itemName(context, entry), value], () => tag.remove());
-    if (!picked().includes(entry.item)) tags.append(tag);
+    const tag = removableTag([itemName(context, entry), value], () => {
+      tag.remove();
+      announce();
+    });
+    tags.append(tag);
+    announce();
     if (tags.isConnected) tags.scrollIntoView({ block: "nearest" });
   }
-  for (const item of chosen) add({ item });
+  for (const item of new Set(chosen)) add({ item });
   return field(name, h("div", { class: "stack tight" }, box, tags), words);
 }
