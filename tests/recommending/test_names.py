@@ -46,6 +46,15 @@ def test_a_name_works_wherever_the_id_does(start_service):
     assert keys_left(service) == []
 
 
+@pytest.mark.parametrize("name", ["Продажи-2026", "बिक्री", "été"])
+def test_a_name_can_be_in_any_script(service, name):
+    dataset = service.upload(["ab"])
+    path = put(service, name, dataset).json()["links"]["self"]
+    assert service.client.get(f"/v1/datasets/{name}").json()["names"] == [name]
+    assert path.isascii()
+    assert service.client.delete(path).status_code == 204
+
+
 @pytest.mark.parametrize(
     "name", [UNKNOWN_ID, "A" * 32, "x" * 65, ".x", "a b", "a%3Fb", "a%0A", "e%CC%81"]
 )

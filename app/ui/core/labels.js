@@ -253,12 +253,15 @@ export function jobDetails({ parameters }) {
     parameters.max_basket_size &&
       `baskets of up to ${countOf(Number(parameters.max_basket_size), "item")}`,
     parameters.min_count && `in ${integer(Number(parameters.min_count))} baskets or more`,
-    parameters.min_support && `in ${exactPercent(Number(parameters.min_support))} of baskets or more`,
-    parameters.min_confidence && `confidence from ${exactPercent(Number(parameters.min_confidence))}`,
+    parameters.min_support &&
+      `in ${exactPercent(Number(parameters.min_support))} of baskets or more`,
+    parameters.min_confidence &&
+      `confidence from ${exactPercent(Number(parameters.min_confidence))}`,
     parameters.max_length && `up to ${countOf(Number(parameters.max_length), "item")} together`,
     parameters.target && parameters.target !== "frequent" && `${parameters.target} only`,
     parameters.across && `across ${parameters.across}`,
-    Number(parameters.hold_out || 1) < 1 && `${exactPercent(Number(parameters.hold_out))} held back`,
+    Number(parameters.hold_out || 1) < 1 &&
+      `${exactPercent(Number(parameters.hold_out))} held back`,
     parameters.within && `within ${parameters.within}`,
   ].flatMap((labels) => (labels ? [String(labels)] : []));
 }
