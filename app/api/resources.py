@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from fastapi import Query, Response
 
 from app import records
-from app.records import Problem, Progress, Status
+from app.records import Problem, Progress, SourceFile, Status
 from basketry.data.profile import Profile
 from basketry.fields import Documented
 from basketry.jobs.kinds import kinds
@@ -79,11 +79,16 @@ class _DatasetState(_Resource):
     status: Literal["reading", "ready", "failed"]
     """The last two are final."""
     filename: str
-    """The name that the file was sent under. Several are separated by commas."""
+    """The names that its files were sent under, the base's too. Of many, only the first."""
     upload_bytes: int
     """The size of the files as they were sent."""
     base_id: str | None
     """The data set that it was built on."""
+    sources: list[SourceFile] | None
+    """All the files that it was made from, the base's too. Null if an earlier release stored it
+    with a base."""
+    first_options: dict[str, Any]
+    """The read options that were sent with the first of those."""
 
 
 class ReadyDataset(_Lifetime, Profile, _DatasetState):
@@ -149,6 +154,8 @@ def show_dataset(dataset: records.Dataset) -> Dataset:
     files = filter(None, [*dataset.files, dataset.catalog, *dataset.lookup_files])
     links = {"self": path}
     shown = dict(dataset) | {"links": links, "upload_bytes": sum(f.size for f in files)}
+    first_options = dataset.first_options if dataset.base_id else dataset.sent_options
+    shown |= {"sources": dataset.sources, "first_options": first_options or {}}
     if not dataset.profile:
         status = "failed" if dataset.ended else "reading"
         return UnreadDataset.model_validate(shown | {"status": status})

@@ -24,8 +24,6 @@ from app.store.capacity import require_room
 from basketry.data.read_options import ReadOptions
 from basketry.errors import InvalidParameterError
 
-_MAX_FILENAMES_LISTED = 3
-
 Reference = Annotated[str, Field(max_length=100)]
 _IdempotencyKey = Annotated[
     str,
@@ -68,12 +66,8 @@ class _Submission:
         base_id = validate(BaseDatasetField, fields).base_id
         if not (upload.files or base_id):
             raise InvalidParameterError("Send a file, as with curl -F file=@baskets.csv.")
-        names = [file.filename for file in upload.files]
-        if len(names) > _MAX_FILENAMES_LISTED:
-            names = [f"{names[0]} and {len(names) - 1} more"]
         dataset = Dataset(
             owner=self.owner,
-            filename=", ".join(names),
             files=upload.files,
             catalog=upload.catalog,
             lookup_files=upload.lookups,

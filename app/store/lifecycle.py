@@ -41,8 +41,10 @@ def submit(
         dataset = _add(tx, upload.dataset)
         if upload.draft.pieces:
             tx.attach(dataset, "upload", upload.draft)
-        if dataset.base_id:
-            dataset.base_id = _depend_on_dataset(tx, dataset, dataset.base_id)
+        base = tx.find(Dataset, dataset.base_id, dataset.owner) if dataset.base_id else None
+        dataset.describe_sources(base)
+        if base:
+            dataset.base_id = _depend_on_dataset(tx, dataset, base.id)
         else:
             tx.enqueue(dataset, Task(record_id=dataset.id))
     if isinstance(requested, Dataset):

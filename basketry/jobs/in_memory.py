@@ -47,10 +47,10 @@ def read_dataset(
     lookups: Sequence[tuple[str, IO[bytes]]] = (),
 ) -> MemoryDataset:
     built = build(files, options, limits, catalog, base.built if base else None, lookups)
-    dataset_id, filename = new_id(), ", ".join(name for name, _ in files)
+    dataset_id, names = new_id(), [name for name, _ in files]
     if base:
-        return MemoryDataset(dataset_id, base.root_id, filename or base.filename, built)
-    return MemoryDataset(dataset_id, dataset_id, filename, built)
+        return MemoryDataset(dataset_id, base.root_id, ", ".join([base.filename, *names]), built)
+    return MemoryDataset(dataset_id, dataset_id, ", ".join(names), built)
 
 
 def run_job(
