@@ -1,5 +1,7 @@
 """Settings, read from BASKETRY_* environment variables. docs/settings.md explains each."""
 
+import hashlib
+import re
 from contextlib import suppress
 from functools import lru_cache
 from ipaddress import ip_address
@@ -15,6 +17,23 @@ from basketry.resources import DEFAULT_LIMITS
 MIB = 2**20
 GIB = 2**30
 _DAY = 24 * 3600
+KEYLESS_OWNER = "local"
+_DIGEST = "[0-9a-f]{64}"
+_KEY_AND_OWNER = re.compile(f"(.+)@({_DIGEST}|{KEYLESS_OWNER})")
+
+
+def digest_of(secret: str) -> str:
+    """Only digests are stored or compared, so neither Redis nor timing gives a secret away."""
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+class ConfiguredKey(SecretStr):
+    """`KEY`, whose owner is its own digest, or `KEY@OWNER` for one that takes over from another."""
+
+    def __init__(self, entry: str) -> None:
+        match = _KEY_AND_OWNER.fullmatch(entry)
+        secret, self.owner = match.groups() if match else (entry, digest_of(entry))
+        super().__init__(secret)
 
 
 def usable_memory(root: Path = Path("/")) -> int:
@@ -41,7 +60,8 @@ class Settings(BaseSettings):
     redis_url: str = Field(default="redis://127.0.0.1:6379", repr=False)
     redis_folder: DirectoryPath | None = None
     allow_data_loss: bool = False
-    api_keys: Annotated[list[SecretStr], NoDecode] = []
+    api_keys: Annotated[list[ConfiguredKey], NoDecode] = []
+    keep_keys_made_by: Annotated[list[Annotated[str, Field(pattern=f"^{_DIGEST}$")]], NoDecode] = []
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
     retention_seconds: Annotated[float, Field(gt=0, le=36_500 * _DAY)] = 7 * _DAY
     erase_seconds: PositiveFloat = 1200
@@ -65,10 +85,20 @@ class Settings(BaseSettings):
     max_storage_bytes: PositiveInt | None = None
     max_index_bytes: PositiveInt = GIB
 
-    @field_validator("api_keys", mode="before")
+    @field_validator("api_keys", "keep_keys_made_by", mode="before")
     @classmethod
     def _split_at_commas(cls, keys: object) -> object:
         return keys.replace(",", " ").split() if isinstance(keys, str) else keys
+
+    @field_validator("api_keys")
+    @classmethod
+    def _check_owners(cls, keys: list[ConfiguredKey]) -> list[ConfiguredKey]:
+        secrets = {key.get_secret_value() for key in keys}
+        if len({(key.get_secret_value(), key.owner) for key in keys}) > len(secrets):
+            raise ValueError("one key is listed with two owners")
+        if any(re.search("@[0-9a-fA-F]{56,}-?$", secret) for secret in secrets):
+            raise ValueError("in KEY@OWNER, the owner is 64 of the characters 0-9 and a-f")
+        return keys
 
 
 @lru_cache

@@ -159,6 +159,12 @@ class ForeignRequestError(BasketryError):
     title = "Only this machine may call"
 
 
+class ForbiddenError(BasketryError):
+    status = 403
+    code = "forbidden"
+    title = "The key does not allow this"
+
+
 class NotFoundError(BasketryError):
     status = 404
     code = "not_found"

@@ -1,73 +1,94 @@
 """Authentication. With API keys, a caller must hold one. Without, it must be on this machine.
 
 A browser exchanges its key for a session, since a download link cannot carry a header. A session is
-a signed cookie and a proof, which works as a CSRF token. The cookie alone allows reading a job or
-data set by its id. Everything else needs the proof too, in a header: another site's page cannot
-send that, and unlike a cookie it is not shared with other ports of the same host.
+a cookie and a proof, which works as a CSRF token. The cookie alone allows reading a job or data set
+by its id. Everything else needs the proof too, in a header: another site's page cannot send that,
+and unlike a cookie it is not shared with other ports of the same host.
 """
 
-import hashlib
+import asyncio
 import re
 from contextlib import suppress
-from datetime import timedelta
 from functools import lru_cache
-from typing import Annotated
+from typing import Annotated, cast
 from urllib.parse import urlencode, urlsplit
 
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from itsdangerous import TimestampSigner
-from pydantic import SecretStr
 
-from app.settings import Settings, is_loopback
+from app.api import permissions
+from app.settings import KEYLESS_OWNER, digest_of, is_loopback
+from app.store import Store, api_keys, sessions
+from app.store.api_keys import ApiKey
 from app.store.finding import ID
 from basketry.errors import ForeignRequestError, UnauthorizedError
-from basketry.jobs.description import new_id
 
-SESSION_SECONDS = int(timedelta(hours=12).total_seconds())
+NO_KEY = "Send a valid API key, as the header `Authorization: Bearer KEY`."
 _PROOF_HEADER = "x-session-proof"
 # Only ids are allowed, because someone who gets the cookie could guess a name.
 _PATH_WITH_ID = re.compile(rf"/v1/(jobs|datasets)/{ID.pattern}(/[^/]*)?")
-_KEYLESS_OWNER = "local"
-_NO_KEY = "Send a valid API key, as the header `Authorization: Bearer KEY`."
+_KEYLESS_CALLER = ApiKey(digest="", owner=KEYLESS_OWNER)
 _BEARER = HTTPBearer(
     scheme_name="ApiKey",
-    description="One of BASKETRY_API_KEYS. Not needed where none are set.",
+    description="One of BASKETRY_API_KEYS, or a key made with one. Not needed where none are set.",
     auto_error=False,
 )
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
 
 
-def _hash_key(key: str) -> str:
-    # Only digests are stored or compared, so neither Redis nor timing gives a key away.
-    return hashlib.sha256(key.encode()).hexdigest()
+def route_of(request: Request) -> str | None:
+    """The pattern of the route that the request has reached, such as `/v1/jobs/{job_id}`."""
+    return cast(str | None, getattr(request.scope.get("route"), "path", request.state.route))
 
 
-def owners(settings: Settings) -> dict[str, SecretStr]:
-    """The API keys by owner. An owner is the SHA-256 digest of a key."""
-    return {_hash_key(key.get_secret_value()): key for key in settings.api_keys}
+async def guard(request: Request) -> None:
+    """Runs before every route, so that none is open by an oversight."""
+    operation = f"{'GET' if request.method == 'HEAD' else request.method} {route_of(request)}"
+    if not permissions.is_open(operation):
+        key = request.state.caller = await _authenticate(request)
+        permissions.require_allowed(key, operation, request.path_params.get("job_id"))
 
 
-async def _authenticate(request: Request, bearer: Bearer) -> str:
-    known = request.app.state.owners
-    if not known:
-        return _KEYLESS_OWNER
-    owner = _hash_key(bearer.credentials) if bearer else _owner_of_session(request)
-    if owner and owner in known:
-        return owner
-    if not bearer and request.method == "GET" and _is_page_navigation(request):
-        # The workbench asks for a key, and then offers the link again.
-        link = urlencode({"link": f"{request.url.path}?{request.url.query}"})
-        raise HTTPException(303, _NO_KEY, {"Location": f"/#/open?{link}"})
-    raise UnauthorizedError(_NO_KEY)
+# These ask for the bearer so that the OpenAPI document shows that their routes need a key.
+async def _caller(request: Request, _: Bearer) -> ApiKey:
+    return cast(ApiKey, request.state.caller)
 
 
-Owner = Annotated[str, Depends(_authenticate)]
+async def _owner(request: Request, _: Bearer) -> str:
+    return cast(str, request.state.caller.owner)
+
+
+Caller = Annotated[ApiKey, Depends(_caller)]
+Owner = Annotated[str, Depends(_owner)]
 
 
 async def owner_of(request: Request) -> str:
     """As the dependency `Owner`, for a request that is answered without FastAPI."""
-    return await _authenticate(request, await _BEARER(request))
+    await guard(request)
+    return await _owner(request, None)
+
+
+async def _authenticate(request: Request) -> ApiKey:
+    store: Store = request.app.state.store
+    if not store.settings.api_keys:
+        return _KEYLESS_CALLER
+    bearer = await _BEARER(request)
+    if key := await (_find_key(store, bearer.credentials) if bearer else _key_of_session(request)):
+        return key
+    if not bearer and request.method == "GET" and _is_page_navigation(request):
+        # The workbench asks for a key, and then offers the link again.
+        link = urlencode({"link": f"{request.url.path}?{request.url.query}"})
+        raise HTTPException(303, NO_KEY, {"Location": f"/#/open?{link}"})
+    raise UnauthorizedError(NO_KEY)
+
+
+async def _find_key(store: Store, secret: str) -> ApiKey | None:
+    """A made key is looked up for each request, so that its deletion holds at once everywhere."""
+    digest = digest_of(secret)
+    if not secret.startswith(api_keys.MADE_KEY_PREFIX):
+        return api_keys.configured(store).get(digest)
+    loop = asyncio.get_running_loop()
+    return await loop.run_in_executor(store.threads, api_keys.find, store, digest)
 
 
 def cookie_name(request: Request) -> str:
@@ -75,30 +96,14 @@ def cookie_name(request: Request) -> str:
     return f"basketry-{request.url.port or 'session'}"
 
 
-def new_session(request: Request, bearer: Bearer) -> tuple[str, str]:
-    """A cookie and its proof. This needs a key, so a session cannot renew itself."""
-    if not (key := bearer and request.app.state.owners.get(_hash_key(bearer.credentials))):
-        raise UnauthorizedError(_NO_KEY)
-    cookie = _signer(key, "cookie").sign(new_id())
-    return cookie.decode(), _signer(key, "proof").get_signature(cookie).decode()
-
-
-def _signer(key: SecretStr, purpose: str) -> TimestampSigner:
-    # The API key is the secret, so a session works at every API process and ends with its key.
-    return TimestampSigner(
-        key.get_secret_value(), purpose, key_derivation="hmac", digest_method=hashlib.sha256
-    )
-
-
-def _owner_of_session(request: Request) -> str | None:
-    cookie = request.cookies.get(cookie_name(request), "")
-    proof = request.headers.get(_PROOF_HEADER, "")
-    known: dict[str, SecretStr] = request.app.state.owners
-    for owner, key in known.items():
-        if _signer(key, "cookie").validate(cookie, SESSION_SECONDS):
-            proven = _signer(key, "proof").verify_signature(cookie, proof)
-            return owner if proven or _is_same_origin_read(request) else None
-    return None
+async def _key_of_session(request: Request) -> ApiKey | None:
+    if not (cookie := request.cookies.get(cookie_name(request))):
+        return None
+    is_proven = sessions.is_proof_of(cookie, request.headers.get(_PROOF_HEADER, ""))
+    if not (is_proven or _is_same_origin_read(request)):
+        return None
+    store, loop = request.app.state.store, asyncio.get_running_loop()
+    return await loop.run_in_executor(store.threads, sessions.key_of, store, cookie)
 
 
 def _is_same_origin_read(request: Request) -> bool:

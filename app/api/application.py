@@ -23,6 +23,7 @@ from app.api.routes import (
     items_and_transactions,
     job_creation,
     jobs,
+    keys,
     names,
     recommendations,
     reports,
@@ -75,13 +76,12 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         description=_DESCRIPTION,
         redoc_url=None,
         lifespan=_lifespan,
-        dependencies=[Depends(query_parameters.check_query)],
+        dependencies=[Depends(access.guard), Depends(query_parameters.check_query)],
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
     )
     app.state.store = Store(settings)
     app.state.notifications = Notifications(settings)
-    app.state.owners = access.owners(settings)
     # The last one added is the outermost.
     app.add_middleware(RetryOnMovedName)
     app.add_middleware(RequestMiddleware)
@@ -94,6 +94,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         datasets,
         items_and_transactions,
         names,
+        keys,
         session,
         workbench,
         health,

@@ -10,8 +10,8 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app import logs
-from app.api import problems
-from app.api.access import require_local
+from app.api import cors, problems
+from app.api.access import require_local, route_of
 from app.api.polls import answer_poll
 from app.settings import MIB
 from basketry.errors import StalledError, TooLargeError
@@ -44,6 +44,8 @@ class _Exchange:
         self._id = given if _REQUEST_ID.fullmatch(given) else new_id()
         self._request.state.request_id = self._id
         self._request.state.route = None
+        # The API key, once the request has been authenticated.
+        self._request.state.caller = None
         # A route that streams an upload to Redis counts the file's bytes here.
         self._request.state.file_bytes = 0
         self._body_bytes = 0
@@ -55,7 +57,7 @@ class _Exchange:
     async def run(self, app: ASGIApp) -> None:
         started = time.perf_counter()
         try:
-            if not self._request.app.state.owners:
+            if not self._request.app.state.store.settings.api_keys:
                 require_local(self._request)
             answering = await answer_poll(self._request) or app
             await answering(self._scope, self._receive, self._send)
@@ -104,6 +106,7 @@ class _Exchange:
             headers = MutableHeaders(scope=message)
             headers["X-Request-Id"] = self._id
             headers["X-Content-Type-Options"] = "nosniff"
+            headers.update(cors.headers_for(self._request, self._request.state.caller))
             if message["status"] == StalledError.status:
                 headers["Connection"] = "close"
             self._status, self._location = message["status"], headers.get("location", "")
@@ -111,7 +114,7 @@ class _Exchange:
 
     def _log(self, seconds: float) -> None:
         # Log the route's pattern and not the URL, which can hold item names.
-        route = getattr(self._scope.get("route"), "path", self._request.state.route)
+        route = route_of(self._request)
         if route in _PROBES:
             return
         ids = {}

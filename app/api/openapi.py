@@ -37,8 +37,8 @@ _FILES = {
 _PROBLEMS = {
     400: "The body cannot be parsed.",
     401: "API keys are set, and none of them was sent.",
-    403: "No API keys are set, and the request is not from this machine.",
-    404: "You have no job or data set with this id or name.",
+    403: "The key's role does not allow it; or no keys are set, and it is not from this machine.",
+    404: "You have no job, data set or key with this id or name.",
     408: "The body stopped arriving.",
     409: "The job or data set is not in a state that allows this.",
     413: "The file or body is too large.",

@@ -50,9 +50,10 @@ class Recommenders:
                 self._loading[key] = self._loaders[owner].submit(self._load, table, key)
             return self._loading[key]
 
-    def measures_held(self, table: StoredTable) -> set[str | None]:
+    def variants_held(self, table: StoredTable) -> set[tuple[str | None, int]]:
+        """Each `measure` and `min_customers` with which the table is in memory."""
         with self._lock:
-            return {measure for key, measure, _ in self._ready if key == table.key}
+            return {key[1:] for key in self._ready if key[0] == table.key}
 
     def _load(self, table: StoredTable, key: _Key) -> Recommender:
         _, measure, min_customers = key

@@ -50,3 +50,19 @@ def names(owner: str) -> str:
 
 def idempotency(owner: str, digest: str) -> str:
     return f"basketry:idempotency:{owner}:{digest}"
+
+
+def api_key(digest: str) -> str:
+    return f"basketry:key:{digest}"
+
+
+def owners_keys(owner: str) -> str:
+    return f"basketry:keys:{owner}"
+
+
+def origins_keys(origin: str) -> str:
+    return f"basketry:origin:{origin}"
+
+
+def sessions(key_digest: str) -> str:
+    return f"basketry:sessions:{key_digest}"

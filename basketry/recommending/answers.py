@@ -30,16 +30,25 @@ class Recommendation(Documented):
     """An item that is not in the basket."""
     label: str | None = None
     """Its label. Absent if the data set has no labels."""
-    score: float | None
-    """What the list is ordered by. Null where it is infinite, and 0 for a fallback."""
-    rule: Rule | None
+    score: float | None = None
+    """What the list is ordered by. Null where it is infinite, and 0 for a fallback. Absent for a
+    public key."""
+    rule: Rule | None = None
     """The best rule that suggests the item. Null for a fallback, or if only the customer's own
-    purchases suggest it."""
+    purchases suggest it. Absent for a public key."""
 
 
 class Recommendations(Documented):
     results: list[list[Recommendation]]
     """For each basket, its suggestions, best first."""
+
+
+def require_few_enough(recommendations: int) -> None:
+    if recommendations > MAX_RECOMMENDATIONS:
+        raise InvalidParameterError(
+            f"This asks for over {MAX_RECOMMENDATIONS:,} recommendations at once; "
+            "lower limit, or send the baskets in several requests."
+        )
 
 
 class RecommendationAnswer:
@@ -50,11 +59,7 @@ class RecommendationAnswer:
         items, baskets = recommender.items, request.baskets
         available = len(items.names) if request.fallback else items.named_in_tables
         self._limit = max(1, min(request.limit, available))
-        if len(baskets) * self._limit > MAX_RECOMMENDATIONS:
-            raise InvalidParameterError(
-                f"This asks for over {MAX_RECOMMENDATIONS:,} recommendations at once; "
-                "lower limit, or send the baskets in several requests."
-            )
+        require_few_enough(len(baskets) * self._limit)
         codes = items.codes([name for basket in baskets for name in basket])
         sizes = [len(basket) for basket in baskets]
         self._queries = make_queries(np.array(sizes, np.int64), np.array(codes, np.int64))
@@ -83,7 +88,7 @@ class RecommendationAnswer:
             customers=self._customers,
             fill=bool(request.fallback),
         )
-        rules = self._recommender.rules.records(found.rows[found.rows >= 0])
+        rules = self._rules(found)
         text = io.BytesIO()
         text.write(b'{"results":[')
         separator = b""
@@ -96,13 +101,18 @@ class RecommendationAnswer:
         text.write(b"]}")
         return text.getvalue()
 
+    def _rules(self, found: Suggestions) -> Iterator[Record]:
+        return self._recommender.rules.records(found.rows[found.rows >= 0])
+
+    def _evidence(self, score: float, row: int, rules: Iterator[Record]) -> Record:
+        return {"score": score, "rule": None if row < 0 else next(rules)}
+
     def _lists(self, found: Suggestions, rules: Iterator[Record]) -> list[list[Record]]:
         names, labels = self._recommender.items.names, self._recommender.items.labels
 
         def suggestion(item: int, score: float, row: int) -> Record:
             label = {} if labels is None else {"label": labels[item]}
-            rule = None if row < 0 else next(rules)
-            return {"item": names[item], **label, "score": score, "rule": rule}
+            return {"item": names[item], **label, **self._evidence(score, row, rules)}
 
         return [
             [suggestion(*place) for place in zip(*own, strict=True) if place[0] >= 0]

@@ -48,6 +48,22 @@ class ItemColumns:
         )
         return passes.take(self.columns[name].codes)
 
+    def blank_but_for(self, is_kept: Flags) -> "ItemColumns":
+        """Otherwise a filter's outcome could tell what the other items' cells hold."""
+        columns = {
+            name: _without_unused_texts(
+                replace(column, codes=np.where(is_kept[: len(column.codes)], column.codes, 0))
+            )
+            for name, column in self.columns.items()
+        }
+        return replace(self, columns=columns)
+
+
+def _without_unused_texts(column: Column) -> Column:
+    """The blank stays, as the first."""
+    used, codes = np.unique(np.append(0, column.codes), return_inverse=True)
+    return replace(column, texts=column.texts.take(used), codes=codes[1:])
+
 
 def item_columns(selected: SelectedLines, names: Sequence[str], *, has_level: bool) -> ItemColumns:
     """Where an item's lines differ, as in their price, it has their commonest value."""
@@ -60,7 +76,6 @@ def item_columns(selected: SelectedLines, names: Sequence[str], *, has_level: bo
             values = grouping.as_items(lines, name, "where").names
             texts = pa.concat_arrays([column.texts[:1], values])
             codes = selected.item_groups(name, "where") - grouping.BLANK
-        # Only the texts in use are kept, with the blank first.
-        used, codes = np.unique(np.append(0, codes[selected.item_positions]), return_inverse=True)
-        columns[name] = replace(column, per="item", texts=texts.take(used), codes=codes[1:])
+        by_item = replace(column, per="item", texts=texts, codes=codes[selected.item_positions])
+        columns[name] = _without_unused_texts(by_item)
     return ItemColumns(columns, lines.date_order, None if lines.exact_names else lines.item_column)

@@ -37,7 +37,8 @@ class Recommender:
     """Scores an item by its best rule's `measure`; with none, a recommender's weights add up.
 
     With `min_customers`, it uses only the rules that rest on so many customers, or baskets if the
-    rules have no `customers`. It then has no histories, and falls back only on those rules' items.
+    rules have no `customers`. It then has no histories, and its fallback and columns know only the
+    items that those rules offer.
     """
 
     def __init__(
@@ -55,6 +56,7 @@ class Recommender:
             if measure is None and is_recommender(table)
             else MeasuredRules(table, self.items, measure or "confidence", max_rules, floor)
         )
+        self.counts_customers = "customers" in table.columns
         self.columns = extras.item_columns()
         self._histories = extras.histories() if self.rules.adds_up and not floor else None
         self._popular = self.items.popular
@@ -63,6 +65,7 @@ class Recommender:
             for index in self.rules.indexes():
                 is_offered[index.offered] = True
             self._popular = self._popular[is_offered[self._popular]]
+            self.columns = self.columns.blank_but_for(is_offered)
         parts = self.items, self.rules, self.columns, self._histories
         self.nbytes = sum(part.nbytes for part in parts if part is not None)
 

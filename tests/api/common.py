@@ -62,3 +62,13 @@ def metric(service, name):
 
 def busy_workers(service):
     return metric(service, 'basketry_workers{state="busy"}')
+
+
+def bearer(key):
+    return {"Authorization": f"Bearer {key}"} if key else {}
+
+
+def make_key(service, maker=None, **fields):
+    response = service.client.post("/v1/keys", json=fields, headers=bearer(maker))
+    assert response.status_code == 201, response.text
+    return response.json()

@@ -95,12 +95,12 @@ async def _preload_rules(request: Request, store: Store, name: str, job: Job) ->
     if (rules := find_table(store, job, "rules")) is None:
         return
     recommenders: Recommenders = request.app.state.recommenders
-    measures: set[str | None] = {None} if job.kind == "recommender" else set()
+    variants: set[tuple[str | None, int]] = {(None, 0)} if job.kind == "recommender" else set()
     old = (await run_in_threadpool(names.find_many, store, job.owner, name)).get(name)
     if isinstance(old, Job) and (old_rules := find_table(store, old, "rules")) is not None:
-        measures |= recommenders.measures_held(old_rules)
-    for measure in measures:
-        await wait_for_recommender(recommenders.get(job.owner, rules, measure))
+        variants |= recommenders.variants_held(old_rules)
+    for variant in variants:
+        await wait_for_recommender(recommenders.get(job.owner, rules, *variant))
 
 
 @router.delete("/v1/names/{name}", status_code=204, response_class=Response)

@@ -3,11 +3,13 @@
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
-from app.api.access import SESSION_SECONDS, Bearer, Owner, cookie_name, new_session
+from app.api.access import NO_KEY, Bearer, Caller, cookie_name
+from app.api.dependencies import TheStore
+from app.store import sessions
+from app.store.api_keys import Role
+from basketry.errors import UnauthorizedError
 
 router = APIRouter(tags=["session"])
-
-_COOKIE_PATH = "/v1/"
 
 
 class Session(BaseModel):
@@ -15,29 +17,38 @@ class Session(BaseModel):
         description="Send it as `X-Session-Proof`, beside the cookie, in place of the key. Null "
         "where no keys are set."
     )
+    role: Role = Field(description="The key's role, which the session has too.")
 
 
 @router.post("/v1/session")
-async def create_session(request: Request, response: Response, bearer: Bearer) -> Session:
+def create_session(
+    request: Request, response: Response, store: TheStore, key: Caller, bearer: Bearer
+) -> Session:
     """Trade an API key for a cookie, with which a browser opens reports and downloads."""
-    if not request.app.state.owners:
-        return Session(proof=None)
-    cookie, proof = new_session(request, bearer)
+    if not store.settings.api_keys:
+        return Session(proof=None, role=key.role)
+    # A session cannot renew itself.
+    if not bearer:
+        raise UnauthorizedError(NO_KEY)
+    cookie, proof = sessions.start(store, key)
     response.set_cookie(
         cookie_name(request),
         cookie,
-        max_age=SESSION_SECONDS,
-        path=_COOKIE_PATH,
+        max_age=sessions.SESSION_SECONDS,
+        # The browser then takes this route's folder: /v1, after any prefix of a proxy.
+        path=None,
         # Behind a proxy, only the browser knows whether it speaks TLS.
         secure=request.headers.get("origin", str(request.url)).startswith("https:"),
         httponly=True,
         samesite="strict",
     )
     response.headers["Cache-Control"] = "no-store"
-    return Session(proof=proof)
+    return Session(proof=proof, role=key.role)
 
 
 @router.delete("/v1/session", status_code=204, response_class=Response)
-async def delete_session(request: Request, response: Response, _: Owner) -> None:
-    """Remove the session's cookie from this browser."""
-    response.delete_cookie(cookie_name(request), _COOKIE_PATH)
+def delete_session(request: Request, response: Response, store: TheStore, _: Caller) -> None:
+    """End the session, so that no copy of its cookie works, and remove that from this browser."""
+    if cookie := request.cookies.get(cookie_name(request)):
+        sessions.end(store, cookie)
+    response.set_cookie(cookie_name(request), max_age=0, path=None)

@@ -1,0 +1,81 @@
+"""Recommendations that anyone may see. They tell no customer's purchases, no count and no money."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from basketry.data.column_names import columns_named
+from basketry.data.conditions import Condition
+from basketry.errors import ForbiddenError, InvalidParameterError
+from basketry.jobs.description import JobDescription
+from basketry.recommending.answers import RecommendationAnswer, require_few_enough
+from basketry.recommending.loaded_rules import Record
+from basketry.recommending.recommender import Recommender
+from basketry.recommending.request import RecommendationRequest
+from basketry.recommending.scoring import Suggestions
+
+MIN_CUSTOMERS = 5
+
+
+def _require_counted_customers(job: JobDescription, recommender: Recommender) -> None:
+    """Baskets stand in for customers only where nothing tells who bought them.
+
+    An added item may be a customer's id, and a job on another's rules has other data than they had.
+    """
+    has_customers = job.profile and job.profile.read_as.customer_column
+    may_know_customers = has_customers or job.parameters.add_items or job.source_job_id
+    if may_know_customers and not recommender.counts_customers:
+        raise ForbiddenError(
+            "A public key cannot use this job, since its rules do not count their customers and "
+            "may be one household's. Give the name to a recommender."
+        )
+
+
+def public_request(request: RecommendationRequest, columns: Sequence[str]) -> RecommendationRequest:
+    """Refuses what the public may not ask. `columns` are those that `where` may name."""
+    if request.customer is not None or request.measure:
+        raise ForbiddenError(
+            "A public key cannot send customer or measure. Ask from your server, with a key that "
+            "has no origins."
+        )
+    # A bound that depended on the job would tell its number of items.
+    require_few_enough(len(request.baskets) * request.limit)
+    where = []
+    for condition in map(Condition.parse, request.where):
+        if not (found := columns_named(columns, condition.column)):
+            raise ForbiddenError("where names a column that is not among this key's columns.")
+        # The request's own spelling could be that of another column.
+        where.append(f"{columns[found[0]]} {condition.operator} {condition.value}")
+    return request.model_copy(update={"where": where})
+
+
+@contextmanager
+def _hiding_causes() -> Iterator[None]:
+    """A filter's own errors list the job's columns, or quote a cell."""
+    try:
+        yield
+    except InvalidParameterError:
+        raise InvalidParameterError(
+            "The job cannot answer this request, most likely for its where. A key that is not "
+            "public is told why."
+        ) from None
+
+
+class PublicAnswer(RecommendationAnswer):
+    """Only items and labels. The recommender must be one of MIN_CUSTOMERS."""
+
+    def __init__(
+        self, job: JobDescription, recommender: Recommender, request: RecommendationRequest
+    ) -> None:
+        _require_counted_customers(job, recommender)
+        with _hiding_causes():
+            super().__init__(recommender, request)
+
+    def json(self) -> bytes:
+        with _hiding_causes():
+            return super().json()
+
+    def _rules(self, found: Suggestions) -> Iterator[Record]:
+        return iter(())
+
+    def _evidence(self, score: float, row: int, rules: Iterator[Record]) -> Record:
+        return {}
