@@ -16,6 +16,10 @@ def bundle(record_id: str, name: str) -> str:
     return f"basketry:bundle:{record_id}:{name}"
 
 
+def block_users(root_id: str) -> str:
+    return f"basketry:block-users:{root_id}"
+
+
 def fingerprints(dataset_id: str) -> str:
     return bundle(dataset_id, "fingerprints")
 

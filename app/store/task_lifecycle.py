@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, cast
 
 from app.records import FORMAT, Dataset, Job, Problem, Progress, Task
-from app.store import Store, keys
+from app.store import Store, block_users, keys
 from app.store.bundles import Draft
 from app.store.finding import parse
 from app.store.lifecycle import (
@@ -44,6 +44,8 @@ class Outcome:
     parts: int = 0
     # For a job with rules: its data set's fingerprints, unless those are stored already.
     fingerprints: Draft | None = None
+    # For a data set: the blocks of its base that it uses.
+    shared_blocks: list[block_users.Block] = field(default_factory=list)
 
 
 def part_output_name(part: int) -> str:
@@ -118,6 +120,7 @@ def publish(
         tx.attach(record, "baskets", draft)
         record.format, record.profile = FORMAT, outcome.profile
         record.root_id = record.root_id or record.id
+        block_users.share(tx, record, outcome.shared_blocks)
         return _finish_dataset(tx, task, record)
 
     if outcome.result:

@@ -12,7 +12,7 @@ from redis import RedisError, WatchError
 from rq.job import Job as RQJob
 
 from app.records import Dataset, Job, Record, Task, now
-from app.store import OUTAGES, RETRY_SECONDS, Store, keys
+from app.store import OUTAGES, RETRY_SECONDS, Store, block_users, keys
 from app.store.bundles import Draft
 from app.store.erasure import note_deletion
 from app.store.finding import ID, AnyRecord, listing_entry, parse, require_owned
@@ -40,6 +40,8 @@ class Transaction:
         self._replies: dict[tuple[str, ...], Any] = {}
         # By data set: how many users of its fingerprints this transaction removes.
         self._users_removed: Counter[str] = Counter()
+        # By block: the count that this transaction has set, which its own reads would not see.
+        self.changed_block_users: dict[str, int] = {}
 
     def read(self, *reads: tuple[str, ...]) -> list[Any]:
         """Runs read commands, such as `("GET", key)`, and watches their keys.
@@ -81,6 +83,8 @@ class Transaction:
     def remove(self, record: Record) -> None:
         """Deletes an ended record, with its bundles and index entries."""
         self._records[record.id] = None
+        if isinstance(record, Dataset):
+            block_users.release(self, record)
         self.drop_bundles(record, record.bundles)
         self._release_fingerprints(record)
         self.writes.delete(keys.record(record.id))
