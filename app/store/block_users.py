@@ -8,7 +8,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pydantic import TypeAdapter
 
@@ -94,14 +94,15 @@ def _further_users(tx: "Transaction", dataset: Dataset, blocks: Sequence[Block])
 
 def _set_further_users(tx: "Transaction", dataset: Dataset, counts: dict[Block, int]) -> None:
     tx.changed_block_users |= {block.id: count for block, count in counts.items()}
-    if shared := {block.id: count for block, count in counts.items() if count}:
+    shared: dict[Any, int] = {block.id: count for block, count in counts.items() if count}
+    if shared:
         tx.writes.hset(_counts_key(dataset), mapping=shared)
     if unshared := [block.id for block, count in counts.items() if not count]:
         tx.writes.hdel(_counts_key(dataset), *unshared)
 
 
 def _delete(tx: "Transaction", blocks: Iterable[Block]) -> None:
-    fields = defaultdict(list)
+    fields: dict[str, list[str]] = defaultdict(list)
     for block in blocks:
         fields[block.writer_id] += block.fields
     for writer_id, names in fields.items():

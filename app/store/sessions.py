@@ -1,13 +1,13 @@
 """Browsers' sessions.
 
-A session's proof is random. Its cookie is the digest of its key, a dot, and the digest of the proof.
-Redis has the digest of the cookie. So the store gives no cookie away, and a cookie no proof.
+A session's proof is random. Its cookie is its key's digest, a dot, and the proof's digest. Redis
+has the cookie's digest. So the store gives no cookie away, and a cookie no proof.
 """
 
 import secrets
 import time
 from datetime import timedelta
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from app.settings import digest_of
 from app.store import Store, api_keys, keys
@@ -41,7 +41,7 @@ def is_proof_of(cookie: str, proof: str) -> bool:
 def key_of(store: Store, cookie: str) -> ApiKey | None:
     """The key whose session this is, unless either has ended."""
     digest = cookie.partition(".")[0]
-    end = cast(float | None, store.redis.zscore(keys.sessions(digest), digest_of(cookie)))
+    end = store.redis.zscore(keys.sessions(digest), digest_of(cookie))
     return api_keys.find(store, digest) if end and end > time.time() else None
 
 

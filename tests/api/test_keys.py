@@ -1,19 +1,21 @@
 """Keys with roles, their sessions, and replacing a configured key."""
 
+import asyncio
 import hashlib
 import re
 import time
 from contextlib import ExitStack
+from unittest.mock import patch
 
 import httpx
 import pytest
 from fastapi.routing import iter_route_contexts
-from fastapi.testclient import TestClient
 from pydantic import ValidationError
 
 from app import logs
 from app.api.application import create_app
 from app.settings import Settings
+from app.store import Store
 from harness.service import Service
 from tests.api.common import TEA, UNKNOWN_ID, bearer, make_key, problem
 from tests.recommending.common import build
@@ -28,6 +30,20 @@ ROLES = {
     "metrics": {"role": "metrics"},
 }
 OPEN = re.compile(r"/(|ui/.*|docs.*|static-offline-docs|openapi.json|healthz|readyz)")
+
+
+class InProcessClient(httpx.Client):
+    def __init__(self, app):
+        super().__init__(base_url="http://testserver", transport=httpx.MockTransport(self._answer))
+        self.app = app
+
+    def _answer(self, request):
+        async def exchange():
+            response = await httpx.ASGITransport(self.app).handle_async_request(request)
+            body = await response.aread()
+            return httpx.Response(response.status_code, headers=response.headers, content=body)
+
+        return asyncio.run(exchange())
 
 
 @pytest.fixture(scope="module")
@@ -50,24 +66,29 @@ def anyone(keyed):
         yield client
 
 
+@pytest.fixture(scope="module")
+def app():
+    with patch.object(logs, "configure"):
+        return create_app(Settings())
+
+
 @pytest.fixture
-def another_api(keyed, monkeypatch):
-    """Makes an API in this process, on the same Redis but with settings of its own."""
-    monkeypatch.setattr(logs, "configure", lambda _: None)
+def another_api(keyed, app):
+    """Restarts an API in this process, on the same Redis but with settings of its own."""
     with ExitStack() as cleanup:
 
-        def make(**settings):
-            app = create_app(Settings(redis_url=keyed.redis_url, **settings))
+        def restart(**settings):
+            app.state.store = Store(Settings(redis_url=keyed.redis_url, **settings))
             cleanup.callback(app.state.store.redis.close)
-            return TestClient(app)
+            return InProcessClient(app)
 
-        yield make
+        yield restart
 
 
-@pytest.fixture
-def operations(another_api):
+@pytest.fixture(scope="module")
+def operations(app):
     """Each method and path of the app's own list of routes, but for those that are open to all."""
-    routes = iter_route_contexts(another_api().app.routes)
+    routes = iter_route_contexts(app.routes)
     found = {(method, route.path) for route in routes for method in route.methods or ["GET"]}
     found |= {("HEAD", path) for method, path in found if method == "GET"}
     assert len(found) > 60
@@ -76,13 +97,16 @@ def operations(another_api):
 
 def is_granted(role, method, path):
     recommends, reads = path.endswith("/recommendations"), method in ("GET", "HEAD")
-    return not path.startswith("/v1/keys") and {
-        "full": True,
-        "read": reads or recommends or path == "/v1/session",
-        "recommend": recommends,
-        "public": recommends,
-        "metrics": path == "/metrics",
-    }[role]
+    return (
+        not path.startswith("/v1/keys")
+        and {
+            "full": True,
+            "read": reads or recommends or path == "/v1/session",
+            "recommend": recommends,
+            "public": recommends,
+            "metrics": path == "/metrics",
+        }[role]
+    )
 
 
 def send(client, method, path, key, **ids):
@@ -125,8 +149,9 @@ def test_every_route_with_no_valid_key(anyone, shop, operations, key):
         assert send(anyone, method, path, key, **ids).status_code == 401, (method, path)
 
 
-def test_a_route_that_is_added_later_is_closed(keyed, another_api):
+def test_a_route_that_is_added_later_is_closed(keyed, another_api, monkeypatch):
     api = another_api(api_keys=OURS)
+    monkeypatch.setattr(api.app.router, "routes", list(api.app.routes))
     api.app.get("/v1/secrets")(lambda: "told")
     assert api.get("/v1/secrets").status_code == 401
     for role, fields in ROLES.items():
@@ -236,7 +261,9 @@ def test_a_replacement_keeps_what_the_key_owned_and_ends_what_it_made(keyed, sho
     # Nobody could delete a key whose owner has gone.
     assert statuses(api_keys=NEW, keep_keys_made_by=OWNER) == [404, 401, 401, 401]
 
-    assert another_api(api_keys=replacement).get("/v1/keys", headers=bearer(NEW)).json()["total"] == 0
+    assert (
+        another_api(api_keys=replacement).get("/v1/keys", headers=bearer(NEW)).json()["total"] == 0
+    )
     keeping = another_api(api_keys=replacement, keep_keys_made_by=OWNER)
     assert keeping.delete(made["links"]["self"], headers=bearer(NEW)).status_code == 204
 
