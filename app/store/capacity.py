@@ -3,10 +3,10 @@
 import math
 import shutil
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from app.settings import MIB, usable_memory
-from app.store import Store, server
+from app.store import Store, keys, server
 from basketry.errors import StorageFullError
 
 # Kept free on Redis's disk, so that running jobs and deletions can write. At most an eighth of it.
@@ -51,7 +51,22 @@ def _copied_bytes(folder: Path) -> int:
         return 0
 
 
-def require_room(store: Store, more_bytes: int, *, is_accepted: bool = False) -> float:
+class Share(NamedTuple):
+    """An owner may hold this fraction of the room that the others leave."""
+
+    owner: str
+    fraction: float
+    # What it has written to a draft, which its stored bytes do not include yet.
+    draft_bytes: int = 0
+
+
+def stored_bytes(store: Store, owner: str) -> int:
+    return int(cast(bytes | None, store.redis.hget(keys.USAGE, owner)) or 0)
+
+
+def require_room(
+    store: Store, more_bytes: int, share: Share | None = None, *, is_accepted: bool = False
+) -> float:
     """Returns how many bytes would still fit after these.
 
     Accepted work may use half of the spare disk, so new work is refused before it fails.
@@ -69,4 +84,17 @@ def require_room(store: Store, more_bytes: int, *, is_accepted: bool = False) ->
             "The disk that Redis writes to is nearly full. Delete jobs or data sets that are no "
             "longer needed, or free some space on that disk."
         )
-    return min(in_memory, on_disk)
+    room = min(in_memory, on_disk)
+    return _room_in_share(store, share, more_bytes, room) if share and share.fraction < 1 else room
+
+
+def _room_in_share(store: Store, share: Share, more_bytes: int, room: float) -> float:
+    own = stored_bytes(store, share.owner) + share.draft_bytes + more_bytes
+    if (left := share.fraction * (room + own) - own) < 0:
+        error = StorageFullError(
+            "You have used your share of the storage, which is BASKETRY_MAX_OWNER_SHARE. Delete "
+            "jobs or data sets that are no longer needed, or ask for a smaller result."
+        )
+        error.extra["limit"] = "BASKETRY_MAX_OWNER_SHARE"
+        raise error
+    return left

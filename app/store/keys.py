@@ -3,6 +3,7 @@
 EXPIRY = "basketry:expiry"
 QUEUED = "basketry:queued"
 TASKS = "basketry:tasks"
+USAGE = "basketry:usage"
 ERASURE = "basketry:erasure"
 METRICS = "basketry:metrics"
 ENDINGS_CHANNEL = "basketry:endings"
