@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from basketry.data.column_names import columns_named
 from basketry.data.conditions import Condition
 from basketry.errors import ForbiddenError, InvalidParameterError
-from basketry.jobs.description import JobDescription
 from basketry.recommending.answers import RecommendationAnswer, require_few_enough
 from basketry.recommending.loaded_rules import Record
 from basketry.recommending.recommender import Recommender
@@ -14,20 +13,6 @@ from basketry.recommending.request import RecommendationRequest
 from basketry.recommending.scoring import Suggestions
 
 MIN_CUSTOMERS = 5
-
-
-def _require_counted_customers(job: JobDescription, recommender: Recommender) -> None:
-    """Baskets stand in for customers only where nothing tells who bought them.
-
-    An added item may be a customer's id, and a job on another's rules has other data than they had.
-    """
-    has_customers = job.profile and job.profile.read_as.customer_column
-    may_know_customers = has_customers or job.parameters.add_items or job.source_job_id
-    if may_know_customers and not recommender.counts_customers:
-        raise ForbiddenError(
-            "A public key cannot use this job, since its rules do not count their customers and "
-            "may be one household's. Give the name to a recommender."
-        )
 
 
 def public_request(request: RecommendationRequest, columns: Sequence[str]) -> RecommendationRequest:
@@ -63,10 +48,7 @@ def _hiding_causes() -> Iterator[None]:
 class PublicAnswer(RecommendationAnswer):
     """Only items and labels. The recommender must be one of MIN_CUSTOMERS."""
 
-    def __init__(
-        self, job: JobDescription, recommender: Recommender, request: RecommendationRequest
-    ) -> None:
-        _require_counted_customers(job, recommender)
+    def __init__(self, recommender: Recommender, request: RecommendationRequest) -> None:
         with _hiding_causes():
             super().__init__(recommender, request)
 

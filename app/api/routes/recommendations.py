@@ -153,8 +153,23 @@ class _Offers:
 
     def _prepare(self, ready: Recommender, query: RecommendationRequest) -> RecommendationAnswer:
         if self._key.is_public:
-            return PublicAnswer(self._job, ready, query)
+            _require_counted_customers(self._job, ready)
+            return PublicAnswer(ready, query)
         return RecommendationAnswer(ready, query)
+
+
+def _require_counted_customers(job: Job, recommender: Recommender) -> None:
+    """For a public key, baskets stand in for customers only where nothing tells who bought them.
+
+    An added item may be a customer's id, and a job on another's rules has other data than they had.
+    """
+    has_customers = job.profile and job.profile.read_as.customer_column
+    may_know_customers = has_customers or job.parameters.add_items or job.source_job_id
+    if may_know_customers and not recommender.counts_customers:
+        raise ForbiddenError(
+            "A public key cannot use this job, since its rules do not count their customers and "
+            "may be one household's. Give the name to a recommender."
+        )
 
 
 async def wait_for_recommender(loading: Future[Recommender]) -> Recommender:
