@@ -11,8 +11,13 @@ x-basketry: &basketry
   env_file:
     - path: .env
       required: false
-  # Only to see how full Redis's disk is. Its files are readable by Redis alone.
-  volumes: ["data:/redis:ro"]
+  read_only: true
+  tmpfs: [/tmp]
+  volumes:
+    # Only to see how full Redis's disk is. Its files are readable by Redis alone.
+    - data:/redis:ro
+    # Filled from the image at first. It keeps what another processor has to compile again.
+    - kernels:/home/basketry/.cache/basketry
 
 x-redis: &redis
   BASKETRY_REDIS_URL: redis://:${REDIS_PASSWORD:?}@redis:6379
@@ -59,7 +64,7 @@ services:
           workers = rq.Worker.all(redis.from_url(os.environ["BASKETRY_REDIS_URL"]))
           assert socket.gethostname() in [worker.hostname for worker in workers]
       interval: 30s
-      # On another processor than the build's, the kernels are compiled again.
+      # On another processor than the build's, the first start compiles the kernels again.
       start_period: 5m
 
   redis:
@@ -102,3 +107,4 @@ networks:
 
 volumes:
   data:
+  kernels:

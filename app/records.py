@@ -129,6 +129,8 @@ class UploadedFile(BaseModel):
     value: str
     filename: str
     size: int
+    # The charset that the sender gave for it.
+    encoding: str | None = None
 
 
 class SourceFile(Documented):

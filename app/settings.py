@@ -7,10 +7,12 @@ from functools import lru_cache
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 import psutil
 from pydantic import DirectoryPath, Field, PositiveFloat, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from redis.connection import parse_url
 
 from basketry.resources import DEFAULT_LIMITS
 
@@ -60,6 +62,7 @@ class Settings(BaseSettings):
     redis_url: str = Field(default="redis://127.0.0.1:6379", repr=False)
     redis_folder: DirectoryPath | None = None
     allow_data_loss: bool = False
+    allow_deleted_data_on_disk: bool = False
     api_keys: Annotated[list[ConfiguredKey], NoDecode] = []
     keep_keys_made_by: Annotated[list[Annotated[str, Field(pattern=f"^{_DIGEST}$")]], NoDecode] = []
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
@@ -84,6 +87,22 @@ class Settings(BaseSettings):
     max_queue_length: PositiveInt = 1000
     max_storage_bytes: PositiveInt | None = None
     max_index_bytes: PositiveInt = GIB
+
+    @field_validator("redis_url")
+    @classmethod
+    def _check_redis_url(cls, url: str) -> str:
+        """No message quotes the URL, as it holds a password."""
+        if "sentinel" in url.partition(":")[0]:
+            raise ValueError("Sentinel is not supported. Give an address that leads to the primary")
+        with suppress(ValueError):
+            parse_url(url)
+            # An unescaped / ? or # in a password ends the host part before the @.
+            if url.startswith("unix:") or "@" not in url or "@" in urlsplit(url).netloc:
+                return url
+        raise ValueError(
+            "it must be redis://USER:PASSWORD@HOST:PORT, the same with rediss://, or unix://PATH. "
+            "In a password, write / as %2F, ? as %3F, # as %23 and % as %25"
+        )
 
     @field_validator("api_keys", "keep_keys_made_by", mode="before")
     @classmethod

@@ -11,10 +11,10 @@ def installed_browser():
 
 
 @contextmanager
-def browser_page():
+def browser_page(**options):
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=installed_browser(), args=_QUIET)
-        yield browser.new_page(locale="en-US")
+        yield browser.new_page(locale="en-US", **options)
         browser.close()

@@ -1,8 +1,9 @@
 """Runs one task with the library, reading from Redis and writing the output to a draft."""
 
 import time
+from typing import IO
 
-from app.records import Dataset, Job
+from app.records import Dataset, Job, UploadedFile
 from app.store import Store, arrays, datasets, fingerprints, keys
 from app.store.bundles import Bundle, Draft
 from app.store.finding import find
@@ -18,6 +19,7 @@ from basketry.jobs.context import JobContext, Parts
 from basketry.jobs.description import JobDescription
 from basketry.jobs.overlap import compute_fingerprints
 from basketry.reading.context import ReadLimits
+from basketry.reading.formats.decoding import FileWithEncoding
 from basketry.resources import Resources
 from basketry.summaries import Summary
 
@@ -99,15 +101,20 @@ def _read_dataset(
         threads=resources.threads,
     )
     upload = Bundle.of(storage.store, dataset.id, "upload")
-    files = [(file.filename, upload.open(file.value, file.size)) for file in dataset.files]
-    catalog = upload.open(dataset.catalog.value, dataset.catalog.size) if dataset.catalog else None
-    lookups = [(file.filename, upload.open(file.value, file.size)) for file in dataset.lookup_files]
+    files = [(file.filename, _open(upload, file)) for file in dataset.files]
+    catalog = _open(upload, dataset.catalog) if dataset.catalog else None
+    lookups = [(file.filename, _open(upload, file)) for file in dataset.lookup_files]
     base = _load_base(storage.store, dataset)
     built = build(files, dataset.options, limits, catalog, base, lookups)
     datasets.put_lines(draft, built.lines, built.catalog, built.lookups)
     storage.cached_lines[dataset.id] = built.lines
     storage.reading_seconds = time.perf_counter() - started
     return Outcome(profile=built.profile)
+
+
+def _open(upload: Bundle, file: UploadedFile) -> IO[bytes]:
+    content = upload.open(file.value, file.size)
+    return FileWithEncoding(content, file.encoding) if file.encoding else content
 
 
 def _load_base(store: Store, dataset: Dataset) -> BuiltDataset | None:

@@ -19,6 +19,7 @@ from app.api.middleware import RequestMiddleware
 from app.api.moved_names import RetryOnMovedName
 from app.api.routes import (
     datasets,
+    docs_page,
     health,
     items_and_transactions,
     job_creation,
@@ -74,11 +75,13 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         title="Basketry",
         version=version("basketry"),
         description=_DESCRIPTION,
+        # Relative to the document, so that it holds under a proxy's prefix.
+        servers=[{"url": "."}],
+        docs_url=None,
         redoc_url=None,
         lifespan=_lifespan,
         dependencies=[Depends(access.guard), Depends(query_parameters.check_query)],
         generate_unique_id_function=lambda route: route.name,
-        swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
     )
     app.state.store = Store(settings)
     app.state.notifications = Notifications(settings)
@@ -97,6 +100,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         keys,
         session,
         workbench,
+        docs_page,
         health,
     ):
         app.include_router(routes.router)

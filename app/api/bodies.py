@@ -97,10 +97,7 @@ def _collect_fields(
         is_blank = value in ("", None)
         if name in FILE_FIELDS and takes_file:
             if not is_blank:
-                raise InvalidParameterError(
-                    f"{name} must be an uploaded file, not text. With curl, put @ before its name: "
-                    f"-F {name}=@baskets.csv."
-                )
+                raise problems.text_for_file(name)
         elif name == "wait":
             raise InvalidParameterError("wait goes in the URL, as in /v1/jobs?wait=30.")
         elif name not in repeatable:

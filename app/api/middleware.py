@@ -13,6 +13,7 @@ from app import logs
 from app.api import cors, problems
 from app.api.access import require_local, route_of
 from app.api.polls import answer_poll
+from app.api.redirects import relative_location
 from app.settings import MIB
 from basketry.errors import StalledError, TooLargeError
 from basketry.jobs.description import new_id
@@ -110,6 +111,8 @@ class _Exchange:
             if message["status"] == StalledError.status:
                 headers["Connection"] = "close"
             self._status, self._location = message["status"], headers.get("location", "")
+            if self._location and 300 <= self._status < 400:
+                headers["Location"] = relative_location(self._location, self._scope)
         await self._send_message(message)
 
     def _log(self, seconds: float) -> None:

@@ -64,6 +64,13 @@ def repeated_parameter(name: str) -> InvalidParameterError:
     return InvalidParameterError(f"{name} was sent more than once; send one value.")
 
 
+def text_for_file(name: str) -> InvalidParameterError:
+    return InvalidParameterError(
+        f"{name} must be an uploaded file, not text. With curl, put @ before its name: "
+        f"-F {name}=@baskets.csv."
+    )
+
+
 def _translate(request: Request, error: BaseException) -> BasketryError:
     if isinstance(error, BasketryError):
         return error

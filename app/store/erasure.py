@@ -7,7 +7,7 @@ from redis import Redis
 
 from app import logs
 from app.settings import MIB
-from app.store import Store, keys, server
+from app.store import Store, keys, requirements, server
 from app.store.capacity import storage_usage
 
 
@@ -34,7 +34,7 @@ def erase_now(store: Store) -> None:
     if status["aof_enabled"] and _oldest_deletion(store, status):
         _rewrite(store, status)
         if _oldest_deletion(store, _wait_for_rewrite(store)):
-            logs.warning("deleted data is still on disk, which may have no room for a rewrite")
+            logs.warning("deleted data is still on disk: a rewrite was denied, or had no room")
 
 
 def _oldest_deletion(store: Store, status: server.Info) -> float | None:
@@ -61,7 +61,8 @@ def _wait_for_rewrite(store: Store) -> server.Info:
 
 
 def _rewrite(store: Store, status: server.Info) -> None:
-    if not _is_rewriting(status) and storage_usage(store, status).disk_bytes_during_rewrite > 0:
+    has_room = storage_usage(store, status).disk_bytes_during_rewrite > 0
+    if has_room and not _is_rewriting(status) and requirements.allows_rewrites(store):
         with store.redis.pipeline() as pipeline:
             pipeline.delete(keys.ERASURE)
             pipeline.bgrewriteaof()

@@ -10,18 +10,23 @@ from typing import Any
 from redis import ConnectionError, ResponseError
 
 from app.settings import is_loopback
-from app.store import RETRY_SECONDS, Store
+from app.store import RETRY_SECONDS, Store, requirements
 from basketry.errors import UnavailableError
 
 Info = dict[str, Any]
 
 
 def status(store: Store) -> Info:
-    """Redis's INFO, from a primary that has loaded its data. A patient store waits for one."""
+    """Redis's INFO, from a primary that has loaded its data. A patient store waits for one.
+
+    The first call also checks that the server has what Basketry needs.
+    """
+    requirements.check_server(store)
     for attempt in count():
         info: Info = store.redis.info("memory", "persistence", "replication")
         # While it loads, Redis answers INFO, and says that it has no append-only file.
         if info["role"] == "master" and not info["loading"]:
+            requirements.check_permissions(store)
             return info
         # After a failover, the open connections still lead to the old primary.
         store.redis.connection_pool.disconnect(inuse_connections=False)

@@ -72,6 +72,7 @@ class Reading:
     limits: ReadLimits
     catalog_columns: Sequence[str] = ()
     format: str = "text"
+    declared_encoding: str | None = None
     ends_midline: bool = False
     # Which of a column's texts with a decimal point the file stores as numbers.
     # It may read the file again, so it is asked only where the column leaves a doubt.

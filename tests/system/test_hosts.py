@@ -1,6 +1,5 @@
 """The API and workers as they run on separate hosts: they share a Redis URL and nothing else."""
 
-import subprocess
 from contextlib import ExitStack, chdir
 
 import pytest
@@ -8,6 +7,7 @@ import pytest
 from app.launch.children import Child, python_module
 from basketry.kernels import cache
 from harness.service import EXAMPLES, Caller, environment, eventually, free_port
+from tests.system.certificates import self_signed
 
 # The one folder that they do have in common, which spares them the compiling.
 KERNELS = cache.ROOT
@@ -15,10 +15,7 @@ PARAMETERS = {"min_count": 2, "min_confidence": 0.5}
 
 
 def redis_with_tls(folder):
-    certificate, key, port = folder / "certificate.pem", folder / "key.pem", free_port()
-    request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=redis"]
-    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
-    subprocess.run([*request, *names], check=True, capture_output=True)
+    (certificate, key), port = self_signed(folder), free_port()
     options = (
         f"--port 0 --bind 127.0.0.1 --tls-port {port} --tls-auth-clients no --requirepass s3cret"
     )

@@ -78,7 +78,7 @@ def test_the_redis_of_compose_keeps_data_as_the_private_one_does():
     assert options == STORAGE_OPTIONS | own
     assert SERVICES["redis"]["volumes"] == ["data:/data"]
     for role in (SERVICES["api"], SERVICES["worker"]):
-        assert role["volumes"] == [f"data:{role['environment']['BASKETRY_REDIS_FOLDER']}:ro"]
+        assert f"data:{role['environment']['BASKETRY_REDIS_FOLDER']}:ro" in role["volumes"]
 
 
 @pytest.mark.parametrize("role", ["api", "worker"])

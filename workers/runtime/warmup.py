@@ -1,14 +1,17 @@
 """Warming up before the first task, so that no task waits for the compiler."""
 
+import os
 import sys
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from importlib import import_module
 from multiprocessing import get_context
 from pathlib import Path
 
 import basketry
 from app.launch.children import die_with_parent
+from basketry.errors import LaunchError
 from basketry.kernels import cache
 from basketry.resources import usable_cores
 
@@ -24,6 +27,7 @@ def load_kernels() -> None:
         steps += [step for name, step in vars(module).items() if name.startswith("warm_")]
     marker = cache.all_compiled_marker()
     if not marker.exists():
+        _require_writable_cache()
         # If several workers start together, one compiles and the others wait for the lock.
         with cache.locked(marker.parent):
             if not marker.exists():
@@ -32,6 +36,16 @@ def load_kernels() -> None:
                 marker.touch()
     for step in steps:
         step()
+
+
+def _require_writable_cache() -> None:
+    with suppress(OSError):
+        cache.ROOT.mkdir(parents=True, exist_ok=True)
+    if not os.access(cache.ROOT, os.W_OK):
+        raise LaunchError(
+            f"{cache.ROOT} lacks kernels for this version and processor, and cannot be written "
+            "to. Set NUMBA_CACHE_DIR to a writable folder."
+        )
 
 
 def _run_in_parallel(steps: list[Callable[[], None]]) -> None:

@@ -2,7 +2,14 @@
 
 import { refresh, toQuery, withQuery } from "./address.js";
 
-const PROOF_STORAGE_KEY = "basketry-session-proof";
+// One host can serve several Basketrys, each under its own prefix.
+const PROOF_STORAGE_KEY = `basketry-session-proof ${location.pathname}`;
+
+/**
+ * The full address of one of the service's paths, which may be under a proxy's prefix.
+ * @param {string} path
+ */
+export const serviceUrl = (path) => new URL(`.${path}`, location.href).href;
 
 export class ProblemError extends Error {
   /** @param {Problem} problem */
@@ -56,7 +63,7 @@ function errorFromResponse(status, type, body) {
  */
 export async function request(path, options = {}) {
   const headers = { ...sessionHeaders(), ...options.headers };
-  const response = await fetch(path, { ...options, headers }).catch((error) => {
+  const response = await fetch(serviceUrl(path), { ...options, headers }).catch((error) => {
     throw options.signal?.aborted ? error : unreachable();
   });
   if (response.ok) return response;
@@ -113,7 +120,7 @@ export function upload(path, files, fields, onProgress, signal) {
   for (const [name, value] of [...toQuery(fields), ...files]) body.append(name, value);
   return new Promise((resolve, reject) => {
     const xhr = new XMLHttpRequest();
-    xhr.open("POST", path);
+    xhr.open("POST", serviceUrl(path));
     for (const header of Object.entries(sessionHeaders())) xhr.setRequestHeader(...header);
     xhr.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     xhr.onerror = () => reject(unreachable());

@@ -13,7 +13,7 @@ export function loadPlotly() {
       loading = undefined;
       reject(pageError("The charts did not load", "Check that Basketry is running."));
     };
-    document.head.append(h("script", { src: "/ui/plotly.js", load, error }));
+    document.head.append(h("script", { src: "ui/plotly.js", load, error }));
   });
   return loading;
 }

@@ -1,7 +1,7 @@
 // Downloads of what is on screen, and the same request as a curl line.
 
 import { toQuery, withQuery } from "../core/address.js";
-import { hasSession, request } from "../core/api.js";
+import { hasSession, request, serviceUrl } from "../core/api.js";
 import { button, h, note, setChildren } from "../core/dom.js";
 import { field, textInput } from "./forms.js";
 import { errorBox } from "./messages.js";
@@ -28,7 +28,7 @@ export function curlLine(path, formFields) {
   const words = [
     formFields ? "curl" : "curl -OJ",
     hasSession() && '-H "Authorization: Bearer $KEY"',
-    shellQuote(location.origin + path),
+    shellQuote(serviceUrl(path)),
     ...fields,
   ];
   const line = h("code", {}, words.filter(Boolean).join(" "));
@@ -46,18 +46,19 @@ export function curlLine(path, formFields) {
  * A download link. A browser hides a failed download's error, so the page makes the request first.
  * It saves a small response under `name`, and aborts a large one for the browser to download.
  * @param {string} text
- * @param {string} href
+ * @param {string} path
  * @param {string} name
  * @param {HTMLElement} messages
  */
-export function downloadLink(text, href, name, messages) {
+export function downloadLink(text, path, name, messages) {
+  const href = serviceUrl(path);
   /** @param {MouseEvent} event */
   async function click(event) {
     event.preventDefault();
     const firstAttempt = new AbortController();
     link.ariaBusy = "true";
     try {
-      const response = await request(href, { signal: firstAttempt.signal });
+      const response = await request(path, { signal: firstAttempt.signal });
       const isSmall = Number(response.headers.get("content-length") ?? Infinity) <= SMALL_BYTES;
       const blobUrl = isSmall && URL.createObjectURL(await response.blob());
       firstAttempt.abort();
@@ -114,7 +115,7 @@ function reportLinks(path, reportOptions) {
   });
   function input() {
     Object.assign(reportOptions, { title: title.value, limit: limit.value });
-    open.href = save.href = withQuery(path, reportOptions);
+    open.href = save.href = serviceUrl(withQuery(path, reportOptions));
   }
   input();
   const fields = [

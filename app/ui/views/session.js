@@ -1,7 +1,7 @@
 // Asking for an API key.
 
 import { refresh } from "../core/address.js";
-import { get, hasCode, pageError, signIn } from "../core/api.js";
+import { get, hasCode, pageError, serviceUrl, signIn } from "../core/api.js";
 import { card, h, note } from "../core/dom.js";
 import { field, form } from "../parts/forms.js";
 
@@ -44,7 +44,7 @@ export async function openLink({ query, signal }) {
   const [, kind, reference, file, rest = ""] = LINK.exec(query.get("link") ?? "") ?? [];
   // A session opens no link by a name, so this one is offered by its id.
   const { id } = await get(kind ? `/v1/${kind}/${reference}` : "/v1/jobs?limit=1", {}, signal);
-  const href = `/v1/${kind}/${id}/${file}${rest}`;
+  const href = serviceUrl(`/v1/${kind}/${id}/${file}${rest}`);
   const links = kind && [
     file && h("a", { class: "button primary", href }, `Open ${file}`),
     h("a", { class: "button", href: `#/${kind}/${id}` }, "See it in the workbench"),

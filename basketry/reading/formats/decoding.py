@@ -1,8 +1,9 @@
 """Bytes to blocks of UTF-8 text."""
 
 import codecs
+import io
 from collections.abc import Iterable, Iterator
-from typing import IO
+from typing import IO, Any
 
 import chardetng_py  # type: ignore[import-untyped]
 import numpy as np
@@ -18,6 +19,14 @@ _NOT_TEXT = (
     "The file is binary, and of no format that can be read. If it is text, send its encoding, such "
     "as encoding=utf-16-le. Otherwise save it as CSV."
 )
+
+
+class FileWithEncoding(io.BufferedReader):
+    """A file whose sender named its encoding. The option `encoding` overrules that."""
+
+    def __init__(self, file: Any, encoding: str) -> None:
+        super().__init__(file)
+        self.encoding = encoding
 
 
 def _without_nuls(block: bytes) -> bytes:
@@ -42,7 +51,7 @@ def _encoding_name(decoder: webencodings.IncrementalDecoder) -> str:
 
 def decode_blocks(stream: IO[bytes], reading: Reading) -> Iterator[bytes]:
     """The stream's text as UTF-8, cut at any character."""
-    asked = reading.options.encoding
+    asked = reading.options.encoding or reading.declared_encoding
     decoder = codecs.getincrementaldecoder(asked)() if asked else None
     reading.found["encoding"] = asked or "utf-8"
     try:

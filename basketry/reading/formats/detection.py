@@ -16,6 +16,8 @@ _GZIP, _ZIP, _XLS, _PARQUET = b"\x1f\x8b", (b"PK\3\4", b"PK\5\6"), b"\xd0\xcf\x1
 
 def read_table(upload: IO[bytes], reading: Reading) -> Table:
     """The file's rows, without the blank ones."""
+    if isinstance(upload, decoding.FileWithEncoding):
+        reading.declared_encoding = upload.encoding
     if isinstance(upload, FrameFile | BasketsFile):
         table = upload.to_table(reading)
     else:
