@@ -29,9 +29,14 @@ class AddedColumn(NamedTuple):
 class AddedItems(NamedTuple):
     """The baskets' own items come first, then the categories, and then the conditions."""
 
+    first_category: int
     first_condition: int
     # The pairs that no set may hold, in both orders, as `one << 32 | other`.
     related: Int64s
+
+    @property
+    def categories(self) -> Int64s:
+        return np.arange(self.first_category, self.first_condition)
 
     def are_unrelated(self, offsets: Int64s, items: Codes) -> Flags:
         """By set, whether it is free of related pairs."""
@@ -44,9 +49,10 @@ class AddedItems(NamedTuple):
             is_free[set_of[at[np.asarray(pc.is_in(pairs, related))]]] = False
         return is_free
 
-    def hold_goods(self, offsets: Int64s, items: Codes) -> Flags:
-        """By set, whether it holds a product or a category."""
-        return np.diff(offsets_of(items < self.first_condition)[offsets]) > 0
+    def are_informative(self, offsets: Int64s, items: Codes) -> Flags:
+        """By set, whether it is free of related pairs, and holds a product or a category."""
+        has_goods = np.diff(offsets_of(items < self.first_condition)[offsets]) > 0
+        return has_goods & self.are_unrelated(offsets, items)
 
 
 def added_columns(

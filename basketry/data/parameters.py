@@ -44,14 +44,6 @@ class Selection(BaseModel):
         """Those of these that were sent, without a kind's other parameters."""
         return self.model_dump(include=set(Selection.model_fields), exclude_defaults=True)
 
-    def refuse_added_items(self, reason: str) -> None:
-        """For a kind of job that cannot take `add_items`."""
-        if self.add_items:
-            raise InvalidParameterError(
-                f"add_items does not apply here: {reason}. Make the job without add_items; level "
-                "takes categories as the items, and where selects a store or a period."
-            )
-
     def following(self, source: "Selection", *, names_data: bool) -> Self:
         """These parameters, for a job on the rules of a job with those.
 

@@ -208,6 +208,7 @@ class SelectedLines:
             (by_line if added.is_category else by_basket).append(values)
         categories = sum(len(each.groups.names) for each in self._added if each.is_category)
         return AddedItems(
+            first_category=int(self.item_positions.searchsorted(self.own_item_count)),
             first_condition=int(self.item_positions.searchsorted(self.own_item_count + categories)),
             related=related_pairs(by_line, by_basket),
         )

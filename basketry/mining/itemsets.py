@@ -68,8 +68,14 @@ class Miner:
         return self.parameters.min_count or max(1, by_support)
 
     @property
+    def searched_target(self) -> int:
+        """A search would close a set with its products' categories, which no set may hold."""
+        return FREQUENT if self.added and self.target in (CLOSED, MAXIMAL) else self.target
+
+    @property
     def _is_condensed_afterwards(self) -> bool:
-        return self.target == GENERATORS or (self.target != FREQUENT and self.algorithm == "dhp")
+        is_searched_for = self.algorithm == "vbm" and self.target == self.searched_target
+        return self.target == GENERATORS or not (self.target == FREQUENT or is_searched_for)
 
     def bounds(self, min_count: int) -> Bounds:
         """The search's lengths leave out the required items, and give `condense` one more."""
@@ -80,7 +86,8 @@ class Miner:
             shortest -= 1
         elif self._is_condensed_afterwards:
             longest += 1
-        return Bounds(self.target, min_count, shortest, longest, self.resources.max_itemsets)
+        budget = self.resources.max_itemsets
+        return Bounds(self.searched_target, min_count, shortest, longest, budget)
 
     def find(self, bounds: Bounds) -> Itemsets:
         return self.finish(self._tree(bounds), bounds)
@@ -121,6 +128,9 @@ class Miner:
         if bounds.top:
             # Beyond these, the search has left gaps.
             sets = sets.head(bounds.top)
+        if self.added:
+            offsets, codes = sets.as_sets()
+            sets = sets.where(self.added.are_unrelated(offsets, items[codes]))
         if self._is_condensed_afterwards:
             is_required = np.isin(items, database.required)
             sets = condense(sets, self.target, is_required, threads)
@@ -129,9 +139,6 @@ class Miner:
             sets = sets.where(np.repeat(wanted, sets.sizes))
             if self.target == GENERATORS and is_required.any():
                 sets = keep_true_generators(sets, self.baskets, items, is_required, threads)
-        if self.added:
-            offsets, codes = sets.as_sets()
-            sets = sets.where(self.added.are_unrelated(offsets, items[codes]))
         return Itemsets(sets, items, bounds.min_count, tree.compression)
 
     def _root_count(self, bounds: Bounds) -> int:
@@ -140,7 +147,7 @@ class Miner:
         is_listed = (
             count >= bounds.min_count
             and bounds.min_length <= 0 <= bounds.max_length
-            and not (self.target == CLOSED and best == count)
-            and not (self.target == MAXIMAL and best >= bounds.min_count)
+            and not (bounds.target == CLOSED and best == count)
+            and not (bounds.target == MAXIMAL and best >= bounds.min_count)
         )
         return count if is_listed else 0

@@ -163,20 +163,6 @@ class MiningParameters(Selection):
             )
         return self
 
-    @model_validator(mode="after")
-    def _suits_added_items(self) -> Self:
-        if self.add_items and self.target in ("closed", "maximal"):
-            raise ValueError(
-                f"a {self.target} set holds its products' categories, which add_items keeps apart "
-                "from them; leave out target or add_items"
-            )
-        if self.add_items and self.direction == "negative":
-            raise ValueError(
-                "added items, such as two stores, avoid each other by their nature; leave out "
-                "direction or add_items"
-            )
-        return self
-
     def sent(self, *names: str) -> list[str]:
         """The named parameters whose value is neither the default nor 0."""
         fields = type(self).model_fields

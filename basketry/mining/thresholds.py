@@ -8,6 +8,8 @@ from basketry.mining.tree import FREQUENT, OverBudgetError
 # Clients read a JSON number as a float.
 _LARGEST_NUMBER = 10**300
 _ADVICE_SECONDS = 1.5
+_NO_BUDGET = 2**62
+_LISTED_PER_SECOND = 1_000_000
 
 
 def count_within_limit(miner: Miner, min_count: int, deadline: float | None = None) -> int | None:
@@ -34,6 +36,18 @@ def threshold_that_fits(miner: Miner) -> int | None:
         else:
             high = fits = middle
     return fits
+
+
+def count_allowed(miner: Miner, min_count: int, deadline: float) -> int:
+    """The itemsets that a job would list, which with `add_items` are not all the frequent ones."""
+    if not miner.added:
+        return count_frequent(miner, min_count, _NO_BUDGET, deadline)
+    # They must be listed to be checked, and listing heeds no deadline.
+    affordable = int((deadline - time.monotonic()) * _LISTED_PER_SECOND)
+    budget = min(affordable, miner.resources.max_itemsets)
+    if count_frequent(miner, min_count, _NO_BUDGET, deadline) > max(budget, 0):
+        raise OverBudgetError
+    return len(miner.find(miner.bounds(min_count)).sets)
 
 
 def count_frequent(miner: Miner, min_count: int, budget: int, deadline: float) -> int:

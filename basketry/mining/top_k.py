@@ -12,7 +12,9 @@ _GROWTH = 4
 
 def find_top(miner: Miner, k: int) -> Itemsets:
     k = min(k, miner.resources.max_itemsets + 1)
-    if miner.algorithm == "vbm" and not miner.parameters.as_published:
+    if miner.target != miner.searched_target:
+        found = _condense_top_frequent(miner, k)
+    elif miner.algorithm == "vbm" and not miner.parameters.as_published:
         found = _search_with_rising_threshold(miner, k)
     else:
         found = _search_at_fixed_threshold(miner, k)
@@ -38,6 +40,17 @@ def _search_with_rising_threshold(miner: Miner, k: int) -> Itemsets:
         if len(found.sets) >= k or (floor == 1 and not tree.last_score):
             return found
         # Items shared a closed set, or some of the best proved not to be generators.
+        top *= _GROWTH
+
+
+def _condense_top_frequent(miner: Miner, k: int) -> Itemsets:
+    """Takes the threshold of ever more frequent itemsets, until k of them are closed."""
+    frequent, top = miner.with_parameters(target="frequent"), k
+    while True:
+        best = find_top(frequent, top)
+        found = miner.find(miner.bounds(best.min_count))
+        if len(found.sets) >= k or len(best.sets) < top:
+            return found
         top *= _GROWTH
 
 

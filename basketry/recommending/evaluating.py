@@ -32,15 +32,18 @@ class HeldOutBaskets(NamedTuple):
     hidden: Int64s
 
 
-def hide_items(baskets: Baskets, chosen: Int64s, codes: Int64s) -> HeldOutBaskets:
+def hide_items(
+    baskets: Baskets, chosen: Int64s, codes: Int64s, own_sizes: Int64s
+) -> HeldOutBaskets:
     """The draw depends only on a basket's position and size, so all jobs hide the same items.
 
-    `codes` has the job's code for each item of the baskets, or -1.
+    `codes` has the job's code for each item of the baskets, or -1. Only one of a basket's
+    first `own_sizes` items is hidden, and never one of `add_items`.
     """
     starts = baskets.offsets[chosen]
     sizes = baskets.offsets[chosen + 1] - starts
     by_name = make_queries(sizes, baskets.items[ranges(starts, sizes)]).codes
-    draws = (chosen + 1) * _STRIDE % 2**32 * sizes >> 32
+    draws = (chosen + 1) * _STRIDE % 2**32 * own_sizes[chosen] >> 32
     hidden = offsets_of(sizes)[:-1] + draws
     return HeldOutBaskets(
         make_queries(sizes - 1, codes[np.delete(by_name, hidden)]), codes[by_name[hidden]]

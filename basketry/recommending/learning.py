@@ -67,7 +67,10 @@ class _ConsequentRules(NamedTuple):
 
 
 class Learner:
-    def __init__(self, baskets: Baskets, customers: Int32s | None, groups: Int32s) -> None:
+    def __init__(
+        self, baskets: Baskets, customers: Int32s | None, groups: Int32s, offered: int | None = None
+    ) -> None:
+        """With `offered`, only that many of the first items are consequents."""
         self._baskets, self._customers, items = baskets, customers, len(baskets.names)
         holders, cooccurrences = np.zeros((2, items), np.int64)
         _count_cooccurrences(baskets.offsets, baskets.items, holders, cooccurrences)
@@ -84,7 +87,7 @@ class Learner:
         )
         _list_holders(self._data, starts.copy())
         # Common items are the likeliest partners. Taken first, they are seldom pushed out again.
-        self._order = np.argsort(-cooccurrences, kind="stable")
+        self._order = np.argsort(-cooccurrences[:offered], kind="stable")
         self._max_entries = int((holders + cooccurrences).max())
         self._steps = offsets_of(cooccurrences[self._order])
 
@@ -93,7 +96,7 @@ class Learner:
 
     def learn(self, per_item: int, threads: int, report: Callable[[float], None]) -> Partners:
         offsets = offsets_of(np.minimum(self._max_partners, per_item))
-        items = len(self._order)
+        items = len(self._max_partners)
         taken = np.zeros(1, np.int64)
 
         def learn_in_thread(_: int) -> Partners:
@@ -107,7 +110,7 @@ class Learner:
             return partners
 
         def report_progress() -> None:
-            report(self._steps[min(taken[0], items)] / max(self._steps[-1], 1))
+            report(self._steps[min(taken[0], len(self._order))] / max(self._steps[-1], 1))
 
         threads = threads_for(int(self._steps[-1]), min(threads, _MAX_THREADS))
         partners, *others = in_threads(learn_in_thread, range(threads), threads, report_progress)

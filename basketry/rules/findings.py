@@ -77,8 +77,7 @@ def find_findings(miner: Miner, facts: BasketFacts) -> RulesWithCorrection:
     while True:
         asked = min(asked * _GROWTH, max(top, miner.resources.max_rules + 1))
         found = _top_findings(miner, facts, asked)
-        sets = found.rules.sets
-        keep = added.are_unrelated(*sets) & added.hold_goods(*sets)
+        keep = added.are_informative(*found.rules.sets)
         if keep.sum() >= top or len(keep) < asked:
             return replace(found, rules=found.rules.where(keep & (keep.cumsum() <= top)))
 

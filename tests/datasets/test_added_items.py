@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from basketry.errors import InvalidParameterError
 from basketry.kernels.sets import Sets
 from basketry.recommending.recommender import Recommender
 from tests.datasets.in_memory import ready, transaction_rows
@@ -113,13 +112,81 @@ def test_a_planted_finding_is_found_and_only_its_product_is_recommended():
     assert sorted(names) == sorted(map(str, range(40)))
 
 
-def test_what_cannot_be_done_rightly_is_refused():
-    dataset = read(shop(3))
-    for kind in ("recommender", "sequences", "ladder"):
-        with pytest.raises(InvalidParameterError, match="add_items does not apply"):
-            job(kind, dataset, add_items=["type"])
-    with pytest.raises(InvalidParameterError, match="add_items does not apply"):
-        job("evaluation", source=job("mining", dataset, add_items=["type"]), hold_out=0.2)
-    for asked in ({"target": "closed"}, {"direction": "negative"}):
-        with pytest.raises(ValueError, match="add_items"):
-            job("mining", dataset, add_items=["type"], **asked)
+@pytest.mark.parametrize("target", ["closed", "maximal"])
+def test_closed_and_maximal_sets_are_so_among_the_allowed_ones(target):
+    frame = shop(4, receipts=60)
+    dataset, (counts, _) = read(frame), brute_force(frame, longest=3)
+    frequent = {key: count for key, count in counts.items() if count >= 2}
+    absorbed = {
+        key - {item}
+        for key, count in frequent.items()
+        for item in key
+        if target == "maximal" or count == counts[key - {item}]
+    }
+    expected = {key: n for key, n in frequent.items() if len(key) <= 2 and key not in absorbed}
+    asked = {"add_items": ADDED, "max_length": 2, "target": target}
+
+    def found(**parameters):
+        rows = all_rows(job("mining", dataset, **asked, **parameters).table("itemsets"))
+        return {frozenset(row["items"]): row["count"] for row in rows}
+
+    for how in ({}, {"algorithm": "dhp"}, {"shards": 3}):
+        assert found(min_count=2, **how) == expected
+    with_a0 = {key: count for key, count in expected.items() if "aisle=a0" in key}
+    assert found(min_count=2, must_contain=["aisle=a0"]) == with_a0
+    if target == "closed":
+        assert list(found(top_k=20).values()) == sorted(expected.values(), reverse=True)[:20]
+
+
+def test_a_ladder_counts_the_allowed_sets():
+    frame = shop(5, receipts=60)
+    counts, _ = brute_force(frame)
+    ladder = job("ladder", read(frame), add_items=ADDED, max_length=3, seconds=300)
+    rungs = ladder.description.result.rungs
+    assert rungs[-1].min_count == 1
+    for rung in rungs:
+        assert rung.itemsets == sum(count >= rung.min_count for count in counts.values())
+
+
+def test_a_product_leads_to_other_categories_than_its_own():
+    frame = shop(6)
+    found = job("sequences", read(frame), add_items=["aisle", "store"], min_count=1)
+    counts = {
+        (*row["antecedent"], *row["consequent"]): row["count"]
+        for row in all_rows(found.table("sequences"))
+    }
+    frame = frame[frame.who != ""].assign(day=pd.to_datetime(frame.when).dt.floor("D"))
+    pairs = frame.merge(frame, on="who", suffixes=("", "_later"))
+    pairs = pairs[(pairs.day_later - pairs.day).dt.days.between(1, 30)]
+    expected = pairs[pairs.aisle != pairs.aisle_later].groupby(["product", "aisle_later"]).who
+    assert {
+        (first, later.removeprefix("aisle=")): count
+        for (first, later), count in counts.items()
+        if "=" not in first and later.startswith("aisle=")
+    } == expected.nunique().to_dict()
+    assert not [pair for pair in counts if all(item.startswith("store=") for item in pair)]
+
+
+def test_added_items_do_not_avoid_each_other_by_their_nature():
+    found = [findings(dealt(seed), direction="negative") for seed in range(10)]
+    assert np.count_nonzero([each.description.result.rules for each in found]) <= 1
+
+
+def test_a_recommender_learns_from_a_store_and_offers_only_products():
+    dataset = dealt(0, planted=True)
+    learnt = job("recommender", dataset, add_items=["store", "type"])
+    rules = all_rows(learnt.table("rules"))
+    assert not [rule for rule in rules if "=" in rule["consequent"][0]]
+    assert not [rule for rule in rules if rule["antecedent"][0].startswith("type=")]
+    assert next(rule for rule in rules if rule["antecedent"] == ["store=1"])["consequent"] == ["20"]
+    assert [hint.code for hint in learnt.description.result.hints] == ["added_items_unused"]
+
+    plain = job("recommender", dataset)
+    with_categories = job("recommender", dataset, add_items=["type"])
+    accuracy = [
+        job("evaluation", source=source, hold_out=0.3).description.result
+        for source in (plain, with_categories, learnt)
+    ]
+    assert len({each.baskets for each in accuracy}) == 1
+    assert accuracy[0].popular == accuracy[2].popular
+    assert accuracy[0].hit_rate == accuracy[1].hit_rate

@@ -105,7 +105,8 @@ def test_a_redis_without_rewrites_is_used_only_if_the_operator_accepts_that(star
 
 
 @pytest.mark.parametrize(
-    ("flags", "told"), [(["--sentinel"], "is a Sentinel"), (["--cluster-enabled", "yes"], "cluster")]
+    ("flags", "told"),
+    [(["--sentinel"], "is a Sentinel"), (["--cluster-enabled", "yes"], "cluster")],
 )
 def test_a_server_of_another_kind_is_named(start_redis, flags, told):
     # A cluster's bus would be at a port that may be taken, or be past the last.

@@ -16,7 +16,7 @@ from basketry.fields import AS_WRITTEN
 from basketry.hints import Hint
 from basketry.jobs.context import JobContext
 from basketry.jobs.kinds import Kind
-from basketry.jobs.kinds.recommender import require_customers
+from basketry.jobs.kinds.recommender import remove_items, require_customers
 from basketry.jobs.overlap import find_overlap
 from basketry.jobs.running import run_whole
 from basketry.recommending.evaluating import Accuracy, HitCounter, hide_items, mcnemar_p_value
@@ -46,7 +46,6 @@ class EvaluationParameters(OtherSide):
 
     def following(self, source: Selection, *, names_data: bool) -> Self:
         parameters = super().following(source, names_data=names_data)
-        source.refuse_added_items("its category would give a hidden item away")
         self._check_source(source.model_dump())
         if self.hold_out:
             if names_data:
@@ -97,7 +96,10 @@ class EvaluationSummary(Summary, Accuracy):
 def work(context: JobContext) -> EvaluationSummary:
     parameters = context.job.parameters
     assert isinstance(parameters, EvaluationParameters)
-    baskets = context.selected.baskets
+    baskets, own_sizes = context.selected.baskets, context.selected.own_sizes
+    if added := context.selected.added_items:
+        # Its category would give a hidden item away.
+        baskets = remove_items(baskets, added.categories)
     if parameters.personal:
         require_customers(context.selected)
     held_out = (
@@ -105,7 +107,7 @@ def work(context: JobContext) -> EvaluationSummary:
     )
     seen = find_overlap(context).is_seen
     is_candidate = ~seen if held_out is None else held_out
-    chosen = _baskets_to_try(np.diff(baskets.offsets), is_candidate)
+    chosen = _baskets_to_try(own_sizes, is_candidate)
     with context.stage("read" if held_out is None else "rules"):
         rules = context.source_rules() if held_out is None else _retrain_without(context, held_out)
         recommender = Recommender(rules, parameters.measure)
@@ -123,7 +125,7 @@ def work(context: JobContext) -> EvaluationSummary:
         for start in range(0, len(chosen), step):
             batch = chosen[start : start + step]
             weights = np.ones_like(batch) if baskets.weights is None else baskets.weights[batch]
-            queries, hidden = hide_items(baskets, batch, codes)
+            queries, hidden = hide_items(baskets, batch, codes, own_sizes)
             buyers = None if customers is None else customers[batch]
             found = recommender.suggest(queries, limit, customers=buyers, fill=True)
             commonest = recommender.commonest(queries, limit)

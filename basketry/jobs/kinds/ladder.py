@@ -17,12 +17,10 @@ from basketry.jobs.kinds import Kind
 from basketry.mining.database import ItemFacts
 from basketry.mining.itemsets import Miner
 from basketry.mining.parameters import MiningParameters
-from basketry.mining.thresholds import count_frequent
+from basketry.mining.thresholds import count_allowed
 from basketry.mining.tree import OverBudgetError
 from basketry.resources import Resources
 from basketry.summaries import Seconds, Summary
-
-_NO_BUDGET = 2**62
 
 
 class LadderParameters(Selection):
@@ -56,7 +54,6 @@ class Ladder(Summary):
 def work(context: JobContext) -> Ladder:
     parameters = context.job.parameters
     assert isinstance(parameters, LadderParameters)
-    parameters.refuse_added_items("the ladder would count the sets of a product and its category")
     return ladder(context.selected.baskets, parameters, context.resources, context.item_facts)
 
 
@@ -74,7 +71,7 @@ def ladder(
     rungs, stopped_at = [], None
     for support, min_count in _thresholds(baskets.transactions):
         try:
-            itemsets = count_frequent(miner, min_count, _NO_BUDGET, started + parameters.seconds)
+            itemsets = count_allowed(miner, min_count, started + parameters.seconds)
         except OverBudgetError:
             stopped_at = min_count
             break

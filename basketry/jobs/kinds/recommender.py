@@ -1,6 +1,7 @@
 """A recommender: each item's best partners, as rules."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Self
@@ -8,7 +9,7 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from basketry.arrays import offsets_of
+from basketry.arrays import Int64s, offsets_of
 from basketry.counting.money import VALUE_COLUMNS, with_values
 from basketry.data.baskets import Baskets
 from basketry.data.customers import customer_names
@@ -82,7 +83,6 @@ class RecommenderSummary(Summary):
 def work(context: JobContext) -> RecommenderSummary:
     parameters = context.job.parameters
     assert isinstance(parameters, RecommenderParameters)
-    parameters.refuse_added_items("a recommender pairs only what can be recommended")
     selected, per_item = context.selected, parameters.per_item
     baskets, money = selected.baskets, selected.money
     if parameters.personal:
@@ -92,9 +92,17 @@ def work(context: JobContext) -> RecommenderSummary:
         groups = selected.item_groups(parameters.within, "within")[selected.item_positions]
     excluded = _excluded_items(context, parameters.exclude_items)
     with context.stage("mine"):
-        for_sale = _remove_items(baskets, excluded) if excluded else baskets
-        kind = SubstituteLearner if parameters.goal == "substitutes" else Learner
-        learner = kind(for_sale, selected.customers, groups)
+        is_added = selected.item_positions >= selected.own_item_count
+        for_sale = remove_items(baskets, [*excluded, *np.flatnonzero(is_added)])
+        learner: Learner | SubstituteLearner
+        if parameters.goal == "substitutes":
+            learner = SubstituteLearner(for_sale, selected.customers, groups)
+        elif added := selected.added_items:
+            # A category would take all the credit for the sales of its own products.
+            with_conditions = remove_items(baskets, [*excluded, *added.categories])
+            learner = Learner(with_conditions, selected.customers, groups, added.first_category)
+        else:
+            learner = Learner(for_sale, selected.customers, groups)
         _check_limit(learner, per_item, context.resources.max_rules)
         partners = learner.learn(
             per_item, context.resources.threads, partial(context.resources.report, "mine")
@@ -107,6 +115,7 @@ def work(context: JobContext) -> RecommenderSummary:
         )
 
     items = np.arange(len(baskets.names))
+    context.hints += _unused_added_items(selected, parameters.goal)
     chunks = rule_chunks(partners, baskets.item_counts, customers)
     optional = ["weight"] if customers is None else ["customers", "weight"]
     if money is not None:
@@ -152,6 +161,17 @@ def _why_no_rules(parameters: RecommenderParameters) -> Hint:
     return _NO_SUBSTITUTES if parameters.goal == "substitutes" else _NO_PARTNERS
 
 
+def _unused_added_items(selected: SelectedLines, goal: Goal) -> list[Hint]:
+    added = selected.added_items
+    if not added or (goal == "complements" and not len(added.categories)):
+        return []
+    sentence = (
+        "Of add_items, only a transaction's values, such as its store, lead to complements. "
+        "To keep to a category, send within, or a where with each request."
+    )
+    return [Hint("added_items_unused", sentence)]
+
+
 def _excluded_items(context: JobContext, names: list[str]) -> list[int]:
     if not names:
         return []
@@ -161,8 +181,11 @@ def _excluded_items(context: JobContext, names: list[str]) -> list[int]:
     return np.flatnonzero(constraints.is_excluded).tolist()
 
 
-def _remove_items(baskets: Baskets, excluded: list[int]) -> Baskets:
-    stays = ~np.isin(baskets.items, excluded)
+def remove_items(baskets: Baskets, items: Sequence[int] | Int64s) -> Baskets:
+    """The other items keep their codes."""
+    if not len(items):
+        return baskets
+    stays = ~np.isin(baskets.items, items)
     return replace(baskets, offsets=offsets_of(stays)[baskets.offsets], items=baskets.items[stays])
 
 

@@ -45,7 +45,6 @@ class SequenceSummary(Summary):
 def work(context: JobContext) -> SequenceSummary:
     parameters, selected = context.job.parameters, context.selected
     assert isinstance(parameters, SequenceParameters)
-    parameters.refuse_added_items("a product would lead to its own category")
     baskets, visits = selected.baskets, _required_visits(selected)
     asked = MiningParameters(must_contain=parameters.must_contain)
     constraints = constraints_of(baskets, asked, context.item_facts)
@@ -61,6 +60,10 @@ def work(context: JobContext) -> SequenceSummary:
             resources=context.resources,
         )
         found = search.find()
+        if added := selected.added_items:
+            pairs = np.column_stack((found.antecedents, found.consequents)).ravel()
+            keep = added.are_informative(np.arange(0, len(pairs) + 1, 2), pairs)
+            found = Sequences._make(column[keep] for column in found)
     with context.stage("rules"):
         reverse_counts = search.reverse_counts(found)
 
