@@ -96,7 +96,8 @@ def _read_settings() -> Settings:
         return Settings()
     except ValidationError as error:
         messages = (
-            f"BASKETRY_{str(failure['loc'][0]).upper()}: {failure['msg'].removeprefix('Value error, ')}"
+            f"BASKETRY_{str(failure['loc'][0]).upper()}: "
+            + failure["msg"].removeprefix("Value error, ")
             for failure in error.errors()
         )
         raise LaunchError("; ".join(messages)) from error

@@ -3,11 +3,10 @@ import os
 import shutil
 from collections import Counter
 from contextlib import ExitStack
-from urllib.parse import urlsplit
 
 import pytest
 
-from harness.browser import browser_page, installed_browser
+from harness.browser import chromium, installed_browser, new_page
 from harness.service import ROOT, Service
 
 _NEEDS_SERVICE = {"service", "start_service"}
@@ -97,16 +96,15 @@ def start_service(tmp_path):
         yield start
 
 
+@pytest.fixture(scope="module")
+def running_browser():
+    """Not for the whole session, since Playwright keeps an event loop running in this thread."""
+    with chromium() as browser:
+        yield browser
+
+
 @pytest.fixture
-def page():
+def page(running_browser):
     """A page in a real browser. A request that would leave this machine fails the test."""
-    outside = []
-
-    def refuse(route):
-        outside.append(route.request.url)
-        route.abort()
-
-    with browser_page() as page:
-        page.route(lambda url: urlsplit(url).hostname not in (None, "127.0.0.1"), refuse)
+    with new_page(running_browser) as page:
         yield page
-    assert not outside

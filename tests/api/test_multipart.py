@@ -2,7 +2,7 @@
 
 import pytest
 
-BASKETS = "чай,мёд\nчай,хлеб\n"
+BASKETS = "\n".join(["чай,мёд", "чай,хлеб"])
 
 
 def mine(service, *parts):

@@ -69,7 +69,7 @@ def test_jobs_run_and_deleted_data_is_erased_under_the_documented_acl(start_redi
 
         job = caller.mine(EXAMPLES / "baskets.csv", min_count=5, min_confidence=0.5, shards=2)
         assert len(caller.rows(job, "rules")) == job["result"]["rules"] > 0
-        assert caller.client.put("/v1/names/shop", json={"job_id": job["id"]}).is_success
+        assert caller.client.put("/v1/names/shop", json={"id": job["id"]}).is_success
         assert caller.client.get("/metrics").is_success
         assert caller.client.delete("/v1/names/shop").is_success
         assert caller.client.delete(job["links"]["self"]).is_success

@@ -44,8 +44,9 @@ def test_a_filling_disk_refuses_work_and_keeps_what_was_accepted(tmp_path, disk)
         assert [len(served.itemsets(job)) for job in jobs] == [5] * len(jobs)
 
         # Another program takes the rest, and Redis exits at its next write.
-        fill(disk)
-        eventually(lambda: "Redis exited" in served.log() and served.ready_workers())
+        # It goes on taking, since a rewrite that ends makes room again.
+        eventually(lambda: "Redis exited" in served.log() or not fill(disk))
+        eventually(served.ready_workers)
         problem(served.submit(TEA), 507, "storage_full")
         served.supervisor.stop()
         filler = fill(disk)
