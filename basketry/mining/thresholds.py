@@ -47,7 +47,8 @@ def count_allowed(miner: Miner, min_count: int, deadline: float) -> int:
     budget = min(affordable, miner.resources.max_itemsets)
     if count_frequent(miner, min_count, _NO_BUDGET, deadline) > max(budget, 0):
         raise OverBudgetError
-    return len(miner.find(miner.bounds(min_count)).sets)
+    # As in `count_frequent`, the required items alone are left out.
+    return len(miner.find(miner.bounds(min_count)._replace(min_length=1)).sets)
 
 
 def count_frequent(miner: Miner, min_count: int, budget: int, deadline: float) -> int:

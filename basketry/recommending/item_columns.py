@@ -65,12 +65,17 @@ def _without_unused_texts(column: Column) -> Column:
     return replace(column, texts=column.texts.take(used), codes=codes[1:])
 
 
-def item_columns(selected: SelectedLines, names: Sequence[str], *, has_level: bool) -> ItemColumns:
-    """Where an item's lines differ, as in their price, it has their commonest value."""
+def item_columns(
+    selected: SelectedLines, names: Sequence[str], *, has_other_items: bool
+) -> ItemColumns:
+    """Where an item's lines differ, as in their price, it has their commonest value.
+
+    `has_other_items` tells that `level` or `add_items` changed the data set's own items.
+    """
     lines, columns = selected.lines, {}
     for name in names:
         column = lines.columns[name]
-        if column.per == "item" and not has_level:
+        if column.per == "item" and not has_other_items:
             texts, codes = column.texts, column.codes
         else:
             values = grouping.as_items(lines, name, "where").names

@@ -77,7 +77,11 @@ def find_findings(miner: Miner, facts: BasketFacts) -> RulesWithCorrection:
     while True:
         asked = min(asked * _GROWTH, max(top, miner.resources.max_rules + 1))
         found = _top_findings(miner, facts, asked)
-        keep = added.are_informative(*found.rules.sets)
+        sets = found.rules.sets
+        keep = added.are_informative(*sets)
+        if miner.parameters.direction == "negative":
+            # Two categories compete for a basket's lines, so they seem to avoid each other.
+            keep &= ~np.isin(sets.codes, added.categories).reshape(-1, 2).all(axis=1)
         if keep.sum() >= top or len(keep) < asked:
             return replace(found, rules=found.rules.where(keep & (keep.cumsum() <= top)))
 

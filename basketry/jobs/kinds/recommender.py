@@ -111,7 +111,9 @@ def work(context: JobContext) -> RecommenderSummary:
         if parameters.personal:
             histories = Histories.of(for_sale, customer_names(selected), selected.days)
         columns = item_columns(
-            selected, _item_column_names(context), has_level=bool(parameters.level)
+            selected,
+            _item_column_names(context),
+            has_other_items=bool(parameters.level or parameters.add_items),
         )
 
     items = np.arange(len(baskets.names))
