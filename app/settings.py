@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import psutil
 from pydantic import DirectoryPath, Field, PositiveFloat, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
-from redis.connection import parse_url
+from redis import ConnectionPool
 
 from basketry.resources import DEFAULT_LIMITS
 
@@ -95,7 +95,7 @@ class Settings(BaseSettings):
         if "sentinel" in url.partition(":")[0]:
             raise ValueError("Sentinel is not supported. Give an address that leads to the primary")
         with suppress(ValueError):
-            parse_url(url)
+            ConnectionPool.from_url(url)
             # An unescaped / ? or # in a password ends the host part before the @.
             if url.startswith("unix:") or "@" not in url or "@" in urlsplit(url).netloc:
                 return url

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 from redis import AuthenticationError, ResponseError
 from redis.exceptions import NoPermissionError
@@ -72,7 +73,7 @@ def allows_rewrites(store: Store) -> bool:
 
 def _denied(store: Store, commands: Sequence[str]) -> list[str]:
     """Redis checks a command as it is queued in a transaction, so none need be run."""
-    connection = store.redis.connection_pool.get_connection()
+    connection: Any = store.redis.connection_pool.get_connection()
 
     def is_denied(command: str) -> bool:
         connection.send_command(*command.split())
