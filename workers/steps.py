@@ -104,12 +104,12 @@ def _read_dataset(
     files = [(file.filename, _open(upload, file)) for file in dataset.files]
     catalog = _open(upload, dataset.catalog) if dataset.catalog else None
     lookups = [(file.filename, _open(upload, file)) for file in dataset.lookup_files]
-    base = _load_base(storage.store, dataset)
+    stored_base, base = _load_base(storage.store, dataset) if dataset.base_id else (None, None)
     built = build(files, dataset.options, limits, catalog, base, lookups)
-    datasets.put_lines(draft, built.lines, built.catalog, built.lookups)
+    shared_blocks = datasets.put_dataset(draft, dataset.id, built, stored_base)
     storage.cached_lines[dataset.id] = built.lines
     storage.reading_seconds = time.perf_counter() - started
-    return Outcome(profile=built.profile)
+    return Outcome(profile=built.profile, shared_blocks=shared_blocks)
 
 
 def _open(upload: Bundle, file: UploadedFile) -> IO[bytes]:
@@ -117,15 +117,13 @@ def _open(upload: Bundle, file: UploadedFile) -> IO[bytes]:
     return FileWithEncoding(content, file.encoding) if file.encoding else content
 
 
-def _load_base(store: Store, dataset: Dataset) -> BuiltDataset | None:
-    if not dataset.base_id:
-        return None
-    base = find(store, Dataset, dataset.base_id, dataset.owner)
+def _load_base(store: Store, dataset: Dataset) -> tuple[datasets.StoredDataset, BuiltDataset]:
+    base = find(store, Dataset, dataset.base_id or "", dataset.owner)
     assert base.profile
     if base.format == 1 and base.profile.read_as.layout != "baskets" and dataset.files:
         raise MismatchedFilesError(
             "An earlier release stored the base without its columns and keys, so no file can be "
             "matched to it. Upload its file again, together with the new ones."
         )
-    lines = datasets.get_lines(store, base.id)
-    return BuiltDataset(lines, base.profile, *datasets.get_tables(store, base.id))
+    stored = datasets.StoredDataset(store, base.id)
+    return stored, BuiltDataset(stored.lines(), base.profile, *stored.tables())

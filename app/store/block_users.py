@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pydantic import TypeAdapter
 
 from app.records import Dataset
-from app.store import Store, keys
+from app.store import keys
 from app.store.bundles import PIECE_BYTES, Bundle, Draft
 
 if TYPE_CHECKING:
@@ -48,12 +48,9 @@ def put_manifest(draft: Draft, manifest: Manifest) -> None:
     draft.put("manifest", memoryview(zlib.compress(_MANIFEST.dump_json(manifest))))
 
 
-def get_manifest(store: Store, dataset_id: str) -> Manifest:
-    """Empty for stored formats 1 and 2, which have no blocks."""
-    bundle = Bundle.of(store, dataset_id, BUNDLE)
-    if not store.redis.hexists(bundle.key, "manifest/0"):
-        return {}
-    return _MANIFEST.validate_json(zlib.decompress(bundle.get("manifest")[0]))
+def parse_manifest(value: bytes | bytearray | None) -> Manifest:
+    """Stored formats 1 and 2 have none."""
+    return _MANIFEST.validate_json(zlib.decompress(value)) if value else {}
 
 
 def share(tx: "Transaction", dataset: Dataset, blocks: Sequence[Block]) -> None:
@@ -67,15 +64,15 @@ def release(tx: "Transaction", dataset: Dataset) -> None:
     being the record's."""
     if BUNDLE not in dataset.bundles:
         return
-    blocks = list(chain(*get_manifest(tx.store, dataset.id).values()))
+    bundle = Bundle.of(tx.store, dataset.id, BUNDLE)
+    blocks = list(chain(*parse_manifest(*bundle.get_optional("manifest")).values()))
     counts = dict(zip(blocks, _further_users(tx, dataset, blocks), strict=True))
     shared = {block: count - 1 for block, count in counts.items() if count}
     _set_further_users(tx, dataset, shared)
     _delete(tx, (block for block in blocks if block not in shared))
     if any(block.writer_id == dataset.id for block in shared):
-        key = keys.bundle(dataset.id, BUNDLE)
-        [fields] = tx.read(("HKEYS", key))
-        tx.writes.hdel(key, *(field for field in fields if not field[:1].isdigit()))
+        [fields] = tx.read(("HKEYS", bundle.key))
+        tx.writes.hdel(bundle.key, *(field for field in fields if not field[:1].isdigit()))
         dataset.bundles.remove(BUNDLE)
 
 

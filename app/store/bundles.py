@@ -114,14 +114,17 @@ class Draft:
         for index, start in enumerate(range(0, len(value) + 1, PIECE_BYTES)):
             self.put_piece(name, index, value[start : start + PIECE_BYTES])
 
-    def put_array(self, name: str, array: pa.Array) -> None:
+    def put_array(self, name: str, array: pa.Array) -> int:
+        """Returns its size as stored."""
         batch = pa.record_batch([array], names=["values"])
         sink = pa.BufferOutputStream()
         values = memoryview(array.buffers()[-1] or b"")
         options = _COMPRESSED if _is_worth_compressing(values) else None
         with pa.ipc.new_stream(sink, batch.schema, options=options) as writer:
             writer.write_batch(batch)
-        self.put(name, memoryview(sink.getvalue()))
+        value = memoryview(sink.getvalue())
+        self.put(name, value)
+        return len(value)
 
     def wait(self) -> None:
         """Waits for the background write to finish, and raises its error if it failed."""
@@ -153,6 +156,16 @@ class Draft:
             note_deletion(self._store.redis)
 
 
+def require_pieces(pieces: list[bytes | None]) -> list[bytes]:
+    if None in pieces:
+        raise NotFoundError("The data was deleted, or expired, while it was being read.")
+    return cast(list[bytes], pieces)
+
+
+def parse_array(value: bytes | bytearray) -> pa.Array:
+    return pa.ipc.open_stream(value).read_next_batch()[0]
+
+
 class Bundle:
     """Reads a finished bundle."""
 
@@ -165,15 +178,21 @@ class Bundle:
 
     def pieces(self, names: Sequence[str], index: int) -> list[bytes]:
         stop_if_abandoned()
-        pieces = self._store.redis.hmget(self.key, [f"{name}/{index}" for name in names])
-        if None in pieces:
-            raise NotFoundError("The data was deleted, or expired, while it was being read.")
-        return cast(list[bytes], pieces)
+        return require_pieces(self._fetch_pieces(names, index))
+
+    def _fetch_pieces(self, names: Sequence[str], index: int) -> list[bytes | None]:
+        fields = [f"{name}/{index}" for name in names]
+        return cast(list[bytes | None], self._store.redis.hmget(self.key, fields))
 
     def get(self, *names: str) -> list[bytes | bytearray]:
         """Whole values. Small ones take one round trip together."""
         first_pieces = zip(names, self.pieces(names, 0), strict=True)
         return [self._read_value(name, piece) for name, piece in first_pieces]
+
+    def get_optional(self, *names: str) -> list[bytes | bytearray | None]:
+        """Like `get`, with None for a value that the bundle lacks."""
+        first_pieces = zip(names, self._fetch_pieces(names, 0), strict=True)
+        return [piece and self._read_value(name, piece) for name, piece in first_pieces]
 
     def _read_value(self, name: str, piece: bytes) -> bytes | bytearray:
         if len(piece) < PIECE_BYTES:
@@ -186,7 +205,7 @@ class Bundle:
         return value
 
     def get_arrays(self, *names: str) -> list[pa.Array]:
-        return [pa.ipc.open_stream(value).read_next_batch()[0] for value in self.get(*names)]
+        return [parse_array(value) for value in self.get(*names)]
 
     def open(self, name: str, size: int) -> BinaryIO:
         """A value as a file that holds a few pieces, and fetches the next while one is read."""

@@ -14,7 +14,7 @@ from basketry.data.amounts import split_amounts
 from basketry.data.column_names import columns_named
 from basketry.data.currencies import distinct_currencies, is_currency_code, is_currency_sign
 from basketry.data.grouping import column_name, commonest_values
-from basketry.data.lines import Column, Lines
+from basketry.data.lines import Column, Lines, translate
 from basketry.data.read_options import ReadOptions, as_list, one_or_several
 from basketry.data.values import MISSING, is_among, parse_numbers
 from basketry.errors import InvalidParameterError, UnreadableFileError
@@ -130,8 +130,10 @@ def _rises_with_quantity(lines: Lines, price: str, quantity: str) -> bool:
     """Whether, between lines of one item, twice the quantity mostly has about twice the price."""
     if lines.columns[price].per == "item":
         return False
+    counts = np.diff(lines.offsets[: lines.offsets.searchsorted(_SAMPLED_LINES) + 1])
+    first = np.arange(counts.sum()), np.arange(len(counts)), counts
     prices, quantities = (
-        lines.money[name].take(per_line(lines, lines.columns[name])[:_SAMPLED_LINES])
+        lines.money[name].take(lines.cells(lines.columns[name], *first)[:_SAMPLED_LINES])
         for name in (price, quantity)
     )
     sold = np.flatnonzero((prices > 0) & (quantities > 0))
@@ -142,6 +144,13 @@ def _rises_with_quantity(lines: Lines, price: str, quantity: str) -> bool:
     slope_errors = np.abs(price_steps[is_comparable] / quantity_steps[is_comparable] - 1)
     tolerance = 0.5 if len(slope_errors) >= _FEWEST_ROUGH_PAIRS else 0.02
     return bool(2 * np.count_nonzero(slope_errors < tolerance) > len(slope_errors))
+
+
+def _count_blank_lines(lines: Lines, column: Column) -> int:
+    is_missing = is_among(column.texts, MISSING)
+    if column.codes.min() > 0 and not is_missing[1:].any():
+        return 0
+    return int(np.count_nonzero(translate(per_line(lines, column), is_missing)))
 
 
 def money_hints(lines: Lines, options: ReadOptions) -> Iterator[Hint]:
@@ -162,14 +171,11 @@ def money_hints(lines: Lines, options: ReadOptions) -> Iterator[Hint]:
             change={"value_column": price, "price_column": None},
         )
     for name in lines.money:
-        column = lines.columns[name]
-        if blanks := np.count_nonzero(
-            is_among(column.texts, MISSING).take(per_line(lines, column))
-        ):
+        if blanks := _count_blank_lines(lines, lines.columns[name]):
             yield Hint(
                 "blank_money",
                 f"{name!r} is blank on {blanks:,} of the lines, whose money counts as 0.",
-                {"column": name, "lines": int(blanks)},
+                {"column": name, "lines": blanks},
             )
     total = options.value_column
     if total and lines.columns[total].per == "transaction" and len(lines.items) > len(lines):

@@ -1,94 +1,122 @@
 """Taking a subset of a data set's lines, and storing its columns compactly."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from basketry.arrays import Int64s, offsets_of
-from basketry.data.lines import Codes, Column, Lines
-from basketry.data.parameters import Selection
+from basketry.arrays import Flags, Int64s, offsets_of, ranges
+from basketry.data.lines import BLOCK_LINES, Codes, Column, Lines, translate
 from basketry.data.selection import SelectedLines
-
-# Most columns that vary within transactions, or within items, show it in this many lines.
-_QUICK_SAMPLE = 2000
+from basketry.reading.profiling import count_distinct_items
 
 
 def per_line(lines: Lines, column: Column) -> Codes:
     if column.per == "transaction":
         return np.repeat(column.codes, np.diff(lines.offsets))
-    return column.codes.take(lines.items) if column.per == "item" else column.codes
+    return translate(lines.items, column.codes) if column.per == "item" else column.codes
 
 
-def subset(lines: Lines, transactions: Int64s, kept: Int64s, counts: Int64s) -> Lines:
-    """These transactions, which have `counts` each of the `kept` lines."""
-    items = lines.items.take(kept)
-    present = np.flatnonzero(np.bincount(items, minlength=len(lines.names)))
-    renumbered = np.zeros(len(lines.names), np.int32)
-    renumbered[present] = np.arange(len(present))
-    taken = {"transaction": transactions, "line": kept, "item": present}
-    fewer = replace(
-        lines,
-        offsets=offsets_of(counts),
-        items=renumbered.take(items),
-        names=lines.names.take(present),
-        # Counted below. Zeros make `SelectedLines` look for repeated items.
-        item_counts=np.zeros(len(present), np.int64),
-        row_numbers=lines.row_numbers[transactions],
+def subset(
+    lines: Lines, transactions: Int64s, kept: Int64s, counts: Int64s, unchanged: int = 0
+) -> Lines:
+    """The first `unchanged` transactions, then these, with `counts` each of the `kept` lines."""
+
+    def of_transactions(values: NDArray[Any]) -> NDArray[Any]:
+        return np.concatenate([values[:unchanged], values.take(transactions)])
+
+    def of_lines(values: Codes) -> Codes:
+        return np.concatenate([values[: lines.offsets[unchanged]], values.take(kept)])
+
+    offsets = np.append(lines.offsets[:unchanged], lines.offsets[unchanged] + offsets_of(counts))
+    fewer = replace(lines, offsets=offsets, items=of_lines(lines.items))
+    _, item_counts = count_distinct_items(fewer)
+    is_present = item_counts > 0
+    take: dict[str, Callable[[Codes], Codes]] = {
+        "transaction": of_transactions,
+        "line": of_lines,
+        "item": lambda codes: codes[is_present],
+    }
+    return replace(
+        fewer,
+        items=_close_gaps(fewer.items, is_present),
+        names=lines.names.filter(is_present),
+        item_counts=item_counts[is_present],
+        row_numbers=of_transactions(lines.row_numbers),
         columns={
-            name: replace(column, codes=column.codes.take(taken[column.per]))
+            name: without_unused_texts(replace(column, codes=take[column.per](column.codes)))
             for name, column in lines.columns.items()
         },
-        weights=None if lines.weights is None else lines.weights[transactions],
+        weights=None if lines.weights is None else of_transactions(lines.weights),
     )
-    item_counts = np.zeros(len(present), np.int64)
-    for block in SelectedLines(fewer, Selection()).blocks():
-        item_counts += np.bincount(block.items, minlength=len(present))
-    return replace(fewer, item_counts=item_counts)
+
+
+def remove_transactions(lines: Lines, is_removed: Flags) -> Lines:
+    first = int(is_removed.argmax())
+    later = first + np.flatnonzero(~is_removed[first:])
+    counts = lines.offsets[later + 1] - lines.offsets[later]
+    return subset(lines, later, ranges(lines.offsets[later], counts), counts, first)
 
 
 def keep_selected(selected: SelectedLines) -> Lines:
     parts = [(each.transactions, each.lines, each.line_counts) for each in selected.blocks()]
-    return subset(selected.lines, *map(np.concatenate, zip(*parts, strict=True)))
+    transactions, kept, counts = map(np.concatenate, zip(*parts, strict=True))
+    return subset(selected.lines, transactions, kept, counts)
 
 
 def compact_columns(lines: Lines) -> Lines:
     """Stores a column per transaction, or per item, if it never varies within one."""
-    if not lines.columns:
+    if not lines.columns or not (sizes := np.diff(lines.offsets)).all():
         return lines
-    firsts, sizes = lines.offsets[:-1], np.diff(lines.offsets)
-    line_of_item = np.zeros(len(lines.names), np.int64)
-    if any(column.per == "line" for column in lines.columns.values()):
-        line_of_item[lines.items] = np.arange(len(lines.items))
 
     def compact(column: Column) -> Column:
-        codes = column.codes
-        if column.per == "line" and sizes.all():
-            head = np.searchsorted(firsts, _QUICK_SAMPLE)
-            by_transaction, by_item = codes.take(firsts), codes.take(line_of_item)
-            if all(
-                _starts_with(codes, np.repeat(by_transaction[:stop], sizes[:stop]))
-                for stop in (head, None)
-            ):
-                column = replace(column, per="transaction", codes=by_transaction)
-            elif all(
-                _starts_with(codes, by_item.take(lines.items[:stop]))
-                for stop in (_QUICK_SAMPLE, None)
-            ):
-                column = replace(column, per="item", codes=by_item)
-        return without_unused_texts(column)
+        if column.per != "transaction" and _is_per_transaction(lines, sizes, column):
+            return replace(column, per="transaction", codes=lines.first_cells(column))
+        if column.per == "line" and (codes := _by_item(lines, column.codes)) is not None:
+            return replace(column, per="item", codes=codes)
+        return column
 
     return replace(lines, columns={name: compact(each) for name, each in lines.columns.items()})
 
 
-def _starts_with(codes: Codes, start: Codes) -> bool:
-    return np.array_equal(codes[: len(start)], start)
+def _is_per_transaction(lines: Lines, sizes: Int64s, column: Column) -> bool:
+    for transactions, own in lines.blocks():
+        codes = column.codes[own] if column.per == "line" else column.codes.take(lines.items[own])
+        firsts = codes.take(lines.offsets[transactions] - own.start)
+        if not np.array_equal(codes, np.repeat(firsts, sizes[transactions])):
+            return False
+    return True
+
+
+def _by_item(lines: Lines, codes: Codes) -> Codes | None:
+    """Each item's code, if all its lines have the same."""
+    known = np.full(len(lines.names), -1, np.int32)
+    for _, own in lines.blocks():
+        items, cells = lines.items[own], codes[own]
+        if len(others := np.flatnonzero(known.take(items) != cells)):
+            items, cells = items[others], cells[others]
+            are_new = known[items] < 0
+            known[items] = cells
+            if not (are_new & (known[items] == cells)).all():
+                return None
+    return known.astype(codes.dtype)
 
 
 def without_unused_texts(column: Column) -> Column:
     """Rows that were dropped must leave no text behind, to count or to fail a filter."""
     is_used = np.zeros(len(column.texts), np.bool_)
-    is_used[0] = is_used[column.codes] = True
+    is_used[0] = True
+    for start in range(0, len(column.codes), 16 * BLOCK_LINES):
+        is_used[column.codes[start : start + 16 * BLOCK_LINES].astype(np.intp)] = True
+        if is_used.all():
+            return column
+    texts = column.texts.filter(is_used)
+    return replace(column, texts=texts, codes=_close_gaps(column.codes, is_used))
+
+
+def _close_gaps(codes: Codes, is_used: Flags) -> Codes:
     if is_used.all():
-        return column
-    renumbered = (np.cumsum(is_used) - 1).astype(column.codes.dtype)
-    return replace(column, texts=column.texts.filter(is_used), codes=renumbered.take(column.codes))
+        return codes
+    return translate(codes, (np.cumsum(is_used) - 1).astype(codes.dtype))

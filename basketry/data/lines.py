@@ -1,8 +1,9 @@
 """A data set's table: the lines of its transactions, and its other columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self
+from itertools import pairwise
+from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,11 @@ from basketry.arrays import Floats, Int64s
 from basketry.data.values import ColumnMark, DateOrder
 
 Codes = NDArray[np.integer[Any]]
+Per = Literal["transaction", "line", "item"]
+_Value = TypeVar("_Value", bound=np.generic)
 KEY_SEPARATOR = " | "
+# A loop over this many lines stays in the processor's cache.
+BLOCK_LINES = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -23,7 +28,7 @@ class Column:
     `texts` are distinct and trimmed, and the first is the blank.
     """
 
-    per: Literal["transaction", "line", "item"]
+    per: Per
     texts: pa.LargeStringArray
     codes: Codes
     # How texts such as `1,234` are read. None if it has none, or they were stored without a mark.
@@ -34,7 +39,7 @@ class Column:
         if texts is self.texts:
             return self
         encoded = pc.dictionary_encode(texts)
-        codes = encoded.indices.to_numpy().astype(self.codes.dtype).take(self.codes)
+        codes = translate(self.codes, encoded.indices.to_numpy().astype(self.codes.dtype))
         return replace(self, texts=encoded.dictionary, codes=codes)
 
 
@@ -96,6 +101,21 @@ class Lines:
     def has_repeats(self) -> bool:
         return bool(self.item_counts.sum() < len(self.items))
 
+    def blocks(self) -> Iterator[tuple[slice, slice]]:
+        """Runs of transactions, each with its lines, of which there are about BLOCK_LINES."""
+        cuts = np.searchsorted(self.offsets, range(BLOCK_LINES, len(self.items), BLOCK_LINES))
+        for first, last in pairwise(sorted({0, *cuts.tolist(), len(self)})):
+            yield slice(first, last), slice(self.offsets[first], self.offsets[last])
+
+    def first_cells(self, column: Column) -> Codes:
+        """Each transaction's code on its first line, or the blank if it has no line."""
+        if column.per == "transaction":
+            return column.codes
+        filled = np.flatnonzero(np.diff(self.offsets))
+        cells = np.zeros(len(self), column.codes.dtype)
+        cells[filled] = self.cells(column, self.offsets[filled], filled, np.ones_like(filled))
+        return cells
+
     def keys(self, transactions: Codes) -> pa.Array:
         """These transactions' keys, the cells of several columns joined; or else their rows."""
         if not self.key_columns:
@@ -114,4 +134,18 @@ class Lines:
 
 def join_keys(cells: Sequence[pa.Array]) -> pa.LargeStringArray:
     """Transactions' keys, from their cells in each of the key columns."""
+    if len(cells) == 1:
+        return cells[0]
     return pc.binary_join_element_wise(*cells, pa.scalar(KEY_SEPARATOR, pa.large_string()))
+
+
+def translate(
+    codes: Codes, values: NDArray[_Value], out: NDArray[_Value] | None = None
+) -> NDArray[_Value]:
+    """`values[codes]`, without NumPy's copy of all the codes at eight bytes each."""
+    out = np.empty(len(codes), values.dtype) if out is None else out
+    for start in range(0, len(codes), BLOCK_LINES):
+        block = slice(start, start + BLOCK_LINES)
+        # In the default mode, NumPy would write to a buffer first.
+        values.take(codes[block], out=out[block], mode="clip")
+    return out

@@ -29,7 +29,8 @@ _Values = TypeVar("_Values", bound=NDArray[Any])
 MISSING = frozenset(["", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"])
 MONTH = f"(?:{'|'.join(MONTHS)})"
 # Leading zeros make a code, and a float would round a long one.
-CODE_OF_DIGITS = r"0\d+|\d{16,}"
+_DIGITS_IN_CODE = 16
+CODE_OF_DIGITS = rf"0\d+|\d{{{_DIGITS_IN_CODE},}}"
 DATE_ORDER_ADVICE = "Give the data set date_order=day_first or date_order=month_first"
 # A time without a date is on this day.
 NO_DATE = np.datetime64("1900-01-01", "s")
@@ -56,21 +57,35 @@ _SLICE = 1 << 15
 
 def is_among(texts: pa.Array, words: frozenset[str]) -> Flags:
     """Which texts are, in any letter case, one of these lower-case words."""
-    return np.asarray(pc.is_in(pc.utf8_lower(texts), pa.array(words, texts.type)))
+    longest = max((len(word.encode()) for word in words), default=0)
+    found: Flags = np.asarray(pc.binary_length(texts)) <= longest
+    found[found] = pc.is_in(pc.utf8_lower(texts.filter(found)), pa.array(words, texts.type))
+    return found
+
+
+def drop_missing(texts: pa.Array) -> pa.Array:
+    """The texts without the blank and the likes of NA."""
+    is_missing = is_among(texts, MISSING)
+    # Mostly a column's first text is the only one, and a slice is no copy.
+    return texts.filter(~is_missing) if is_missing[1:].any() else texts[int(is_missing.any()) :]
 
 
 def column_kind(texts: pa.Array) -> ColumnKind:
     """What all of a column's distinct texts are, leaving aside the blank and the likes of NA."""
-    # Most columns of text show it at once.
-    if len(texts) > 2 * _QUICK_SAMPLE and column_kind(texts[:_QUICK_SAMPLE]) == "text":
+    # The first texts show most columns of text, and that a column of dates is not of numbers.
+    first = column_kind(texts[:_QUICK_SAMPLE]) if len(texts) > 2 * _QUICK_SAMPLE else None
+    if first == "text" or not len(texts := drop_missing(texts)):
         return "text"
-    texts = texts.filter(~is_among(texts, MISSING))
-    if not len(texts):
-        return "text"
-    if not np.isnan(parse_numbers(texts)[0]).any():
-        has_codes = pc.match_substring_regex(texts, f"^(?:{CODE_OF_DIGITS})$").true_count
+    if first != "date" and _are_numbers(texts):
+        is_long = pc.greater_equal(pc.binary_length(texts), _DIGITS_IN_CODE)
+        suspects = texts.filter(pc.or_(pc.starts_with(texts, "0"), is_long))
+        has_codes = pc.match_substring_regex(suspects, f"^(?:{CODE_OF_DIGITS})$").true_count
         return "text" if has_codes else "number"
     return "text" if np.isnat(parse_datetimes(texts)[0]).any() else "date"
+
+
+def _are_numbers(texts: pa.Array) -> bool:
+    return not (pc.ascii_is_decimal(texts).false_count and np.isnan(parse_numbers(texts)[0]).any())
 
 
 def parse_numbers(
@@ -114,6 +129,9 @@ def decimal_mark_by_currency(texts: pa.Array) -> DecimalMark | None:
 def are_ambiguous_numbers(texts: pa.Array) -> Flags:
     """Which texts, like `1,234`, are one number with a decimal point and another with a comma."""
     # Every file's texts pass through here, so the cheapest tests come first.
+    characters = np.frombuffer(texts.buffers()[-1] or b"", np.uint8)
+    if not any((characters == mark).any() for mark in b".,"):
+        return np.zeros(len(texts), np.bool_)
     lengths = np.asarray(pc.binary_length(texts))
     doubtful: Flags = (lengths >= 5) & (lengths <= 24) & ~np.asarray(pc.ascii_is_decimal(texts))
     if doubtful.any():

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.arrays import Bytes, Int32s, Int64s, UInt32s, Words
-from basketry.data.lines import Codes, Column, Lines
+from basketry.data.lines import Column, Lines
 from basketry.data.names import fold_names
 from basketry.data.profile import ColumnSummary
 from basketry.data.values import NO_DATE, Datetimes, parse_datetimes
@@ -59,23 +59,13 @@ def _key_hashes(lines: Lines, key_columns: list[str]) -> Words:
         column = lines.columns[name]
         # A spreadsheet drops a number's leading zeros when it saves an export again.
         hashes = _text_hashes(pc.ascii_ltrim(column.texts, "0"))
-        keys = combine_hashes(keys, hashes.take(_first_cells(lines, column)))
+        keys = combine_hashes(keys, hashes.take(lines.first_cells(column)))
     return keys
 
 
 def _days(lines: Lines, column: Column) -> Int32s:
     days = day_numbers(parse_datetimes(column.texts, lines.date_order)[0])
-    return days.take(_first_cells(lines, column))
-
-
-def _first_cells(lines: Lines, column: Column) -> Codes:
-    """Each transaction's cell on its first line, or the blank if it has no line."""
-    if column.per == "transaction":
-        return column.codes
-    filled = np.flatnonzero(np.diff(lines.offsets))
-    cells = np.zeros(len(lines), np.int64)
-    cells[filled] = lines.cells(column, lines.offsets[filled], filled, np.ones_like(filled))
-    return cells
+    return days.take(lines.first_cells(column))
 
 
 def _text_hashes(texts: pa.Array) -> Words:

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
-from basketry.arrays import Flags, Int64s
+from basketry.arrays import Flags
+from basketry.data.lines import Codes
 from basketry.data.profile import Dropped, DropReason, MergedName
 from basketry.data.read_options import ReadOptions
 from basketry.errors import AmbiguousFileError, LimitExceededError, UnreadableFileError
 from basketry.hints import Hint
-from basketry.reading.tables.table import Table, blank_rows
+from basketry.reading.tables.table import Table
+
+_Table = TypeVar("_Table", bound=Table)
 
 REPORTED_ROWS = 5
 
@@ -100,7 +103,7 @@ class Reading:
         found = self.found | options
         return replace(self, found=found, dropped={}, merged_names=[], hints=[])
 
-    def report(self, reason: DropReason, row_numbers: Int64s, count: int = 0) -> None:
+    def report(self, reason: DropReason, row_numbers: Codes, count: int = 0) -> None:
         """Records dropped rows, or `count` dropped cells whose first are in these rows."""
         if len(row_numbers):
             dropped = self.dropped.setdefault(reason, Dropped(count=0, rows=[]))
@@ -108,11 +111,11 @@ class Reading:
             rows = {*dropped.rows, *row_numbers[:REPORTED_ROWS].tolist()}
             dropped.rows = sorted(rows)[:REPORTED_ROWS]
 
-    def drop(self, table: Table, rows: Flags, reason: DropReason) -> Table:
+    def drop(self, table: _Table, rows: Flags, reason: DropReason) -> _Table:
         if not rows.any():
             return table
         self.report(reason, table.numbers[rows])
         return table.take(np.logical_not(rows))
 
-    def drop_blank_rows(self, table: Table) -> Table:
-        return self.drop(table, blank_rows(table.starts, table.stops, table.cells), "blank_rows")
+    def drop_blank_rows(self, table: _Table) -> _Table:
+        return self.drop(table, table.blank_rows(), "blank_rows")

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from basketry.arrays import Int64s
-from basketry.data.lines import Codes, Lines
+from basketry.arrays import Int32s, Int64s
+from basketry.data.lines import Lines
 from basketry.data.profile import BasketSizes, ItemCount, Profile
+from basketry.kernels.compiling import kernel
 from basketry.reading.context import Reading
-from basketry.reading.layouts.assembly import without_repeats
 
 _FIRST_BASKETS = 5
 _MOST_ITEMS_PER_BASKET = 50
@@ -31,10 +31,11 @@ def describe_file(lines: Lines, header: Sequence[str], reading: Reading) -> Prof
 
 def basket_statistics(lines: Lines) -> dict[str, Any]:
     """The fields of a profile that follow from the lines alone. They count weights."""
-    weights, counts = lines.weights, lines.item_counts
-    sizes, items = _distinct_items(lines)
-    if weights is not None:
-        counts = np.bincount(items, np.repeat(weights, sizes), len(counts)).astype(np.int64)
+    weights = lines.weights
+    if lines.has_repeats or weights is not None:
+        sizes, counts = count_distinct_items(lines, weights)
+    else:
+        sizes, counts = np.diff(lines.offsets), lines.item_counts
     baskets_by_size = np.bincount(sizes, weights).astype(np.int64)
     return {
         "transactions": int(baskets_by_size.sum()),
@@ -58,12 +59,35 @@ def _first_baskets(lines: Lines) -> list[list[str]]:
     return listed[:_FIRST_BASKETS]
 
 
-def _distinct_items(lines: Lines) -> tuple[Int64s, Codes]:
-    """Each transaction's number of distinct items, and those items."""
-    if not lines.has_repeats:
-        return np.diff(lines.offsets), lines.items
-    baskets = without_repeats(lines)
-    return np.diff(baskets.offsets), baskets.items
+def count_distinct_items(lines: Lines, weights: Int64s | None = None) -> tuple[Int64s, Int64s]:
+    """Each transaction's number of distinct items, and the transactions that hold each item."""
+    sizes, counts = np.diff(lines.offsets), np.zeros(len(lines.names), np.int64)
+    last_holders = np.full(len(lines.names), -1, np.int32)
+    for transactions, own in lines.blocks():
+        times = (
+            np.ones_like(sizes[transactions]) if weights is None else weights[transactions].copy()
+        )
+        items = lines.items[own].astype(np.int32)
+        _count_distinct(transactions.start, sizes[transactions], times, items, last_holders, counts)
+    return sizes, counts
+
+
+@kernel
+def _count_distinct(
+    first: int, sizes: Int64s, weights: Int64s, items: Int32s, last_holders: Int32s, counts: Int64s
+) -> None:
+    """`sizes` are those of the transactions from `first` on, and lose their repeats."""
+    start = 0
+    for at in range(len(sizes)):
+        stop, repeats = start + sizes[at], 0
+        for line in range(start, stop):
+            item = np.uint32(items[np.uint64(line)])
+            is_repeat = last_holders[item] == first + at
+            last_holders[item] = first + at
+            counts[item] += 0 if is_repeat else weights[at]
+            repeats += is_repeat
+        sizes[at] -= repeats
+        start = stop
 
 
 def _top_items(lines: Lines, counts: Int64s) -> list[ItemCount]:

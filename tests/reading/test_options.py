@@ -123,14 +123,15 @@ def test_arff_weights_can_be_skipped():
     assert baskets_of(content, skip_columns="{weight}") == sets("a b / b")
 
 
-def test_the_long_layout_keeps_every_column_by_line():
+def test_the_long_layout_keeps_every_column():
     table = table_of(SALES, keep_returns=True, discard_columns="qty")
     assert (table.row_numbers.tolist(), table.key_columns) == ([2, 3, 5], ["order"])
     assert cells(table.columns) == {
-        "order": ["1", "1", "2", "3", "3"],
+        "order": ["1", "2", "3"],
         "item": ["tea", "tea", "jam", "oat", "jam"],
-        "shop": ["Ely", "Ely", "Rye", "Rye", "Rye"],
+        "shop": ["Ely", "Rye", "Rye"],
     }
+    assert [each.per for each in table.columns.values()] == ["transaction", "line", "transaction"]
 
 
 def test_other_layouts_keep_the_columns_that_give_no_items():

@@ -7,22 +7,12 @@ import pyarrow as pa
 import pytest
 
 from app.records import Dataset
-from app.settings import Settings
-from app.store import Store, keys
+from app.store import keys
 from app.store.bundles import PIECE_BYTES, Bundle, Draft
 from app.store.transaction import atomic
 from basketry.data.read_options import ReadOptions
 
 _RECORD = Dataset(owner="", files=[], options=ReadOptions())
-
-
-@pytest.fixture
-def store(service):
-    # Another database, which the shared service does not use.
-    store = Store(Settings(redis_url=f"{service.redis_url}?db=2"))
-    with store.redis:
-        yield store
-        store.redis.flushdb()
 
 
 def published(store, draft):

@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 from basketry.arrays import Flags, Int64s, offsets_of
 from basketry.building.combining.resent_data import remove_cancelled, remove_repeated_files
 from basketry.building.combining.value_alignment import align_values
-from basketry.building.reshaping import per_line, subset
+from basketry.building.reshaping import compact_columns, per_line, subset
 from basketry.data.column_names import columns_named
-from basketry.data.lines import Codes, Column, Lines
+from basketry.data.lines import Codes, Column, Lines, translate
 from basketry.data.names import merge_spellings
 from basketry.data.profile import MergedName
 from basketry.data.read_options import ReadOptions
@@ -23,6 +23,7 @@ from basketry.errors import MismatchedFilesError, OverlappingKeysError
 from basketry.reading.files import Source
 from basketry.reading.layouts.assembly import list_merged_names
 from basketry.reading.layouts.row_filter import check_total_weight
+from basketry.reading.tables.codes import renumber
 from basketry.suggestions import quote_names
 
 
@@ -47,7 +48,7 @@ def combine(
     sources = align_values(sources, options.date_order, sent)
     if first.key_columns:
         sources = remove_cancelled(sources, options)
-    lines, merged = _concatenate([source.lines for source in sources])
+    lines, merged = _concatenate([compact_columns(source.lines) for source in sources])
     if first.key_columns:
         lines = _resolve_repeated_keys(lines, sources, options)
     else:
@@ -85,79 +86,137 @@ def _unite_texts(texts: Sequence[pa.Array]) -> tuple[pa.LargeStringArray, list[C
     return encoded.dictionary, np.split(encoded.indices.to_numpy(), stops)
 
 
+def _extend_texts(known: pa.Array, others: Sequence[pa.Array]) -> tuple[pa.Array, list[Codes]]:
+    """`_unite_texts` after these distinct texts, which keep their positions and may be many."""
+    texts, positions = _unite_texts(others)
+    found = pc.index_in(known, texts)
+    places = np.full(len(texts), -1)
+    places[found.drop_null().to_numpy()] = pc.indices_nonzero(found.is_valid()).to_numpy()
+    is_new = places < 0
+    places[is_new] = len(known) + np.arange(np.count_nonzero(is_new))
+    return pa.concat_arrays([known, texts.filter(is_new)]), [places[own] for own in positions]
+
+
+def _join_codes(parts: Sequence[Codes], new_codes: Sequence[Codes | None], count: int) -> Codes:
+    """The parts end to end, each with its new codes if it has any. All are below `count`."""
+    stops = offsets_of(np.array([len(part) for part in parts]))
+    joined = np.empty(stops[-1], np.min_scalar_type(count - 1))
+    for part, codes, out in zip(parts, new_codes, np.split(joined, stops[1:-1]), strict=True):
+        if codes is None or np.array_equal(codes, np.arange(len(codes))):
+            out[:] = part
+        else:
+            translate(part, codes.astype(joined.dtype), out)
+    return joined
+
+
 def _concatenate(parts: Sequence[Lines]) -> tuple[Lines, list[MergedName]]:
     first = parts[0]
     spellings, positions = _unite_texts([part.names for part in parts])
     each_count = np.concatenate([part.item_counts for part in parts])
     counts = np.bincount(np.concatenate(positions), each_count).astype(np.int64)
     merged = merge_spellings(spellings, counts, exact=first.exact_names)
-    items = [merged.codes[own].take(part.items) for own, part in zip(positions, parts, strict=True)]
+    items = [merged.codes[own] for own in positions]
     # Rows are numbered on from file to file.
     before = offsets_of(np.array([part.row_numbers.max(initial=0) for part in parts]))
-    weights = [
-        np.ones(len(part), np.int64) if part.weights is None else part.weights for part in parts
-    ]
+    weights = None
+    if any(part.weights is not None for part in parts):
+        weights = np.concatenate(
+            [
+                np.ones(len(part), np.int64) if part.weights is None else part.weights
+                for part in parts
+            ]
+        )
     lines = replace(
         first,
         offsets=offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
-        items=np.concatenate(items),
+        items=_join_codes([part.items for part in parts], items, len(merged.names)),
         names=merged.names,
         item_counts=np.bincount(merged.codes, counts).astype(np.int64),
         row_numbers=np.concatenate([part.row_numbers + before[n] for n, part in enumerate(parts)]),
-        columns={name: _concatenate_column(parts, name) for name in first.columns},
-        weights=None if all(part.weights is None for part in parts) else np.concatenate(weights),
+        columns={name: _concatenate_column(parts, name, items) for name in first.columns},
+        weights=weights,
     )
     return lines, list_merged_names(spellings, merged)
 
 
-def _concatenate_column(parts: Sequence[Lines], name: str) -> Column:
+def _concatenate_column(parts: Sequence[Lines], name: str, items: Sequence[Codes]) -> Column:
+    """`items` has the new codes of each part's items."""
     columns = [part.columns[name] for part in parts]
-    texts, positions = _unite_texts([column.texts for column in columns])
-    by_line = bool(parts[0].key_columns) or any(each.per != "transaction" for each in columns)
-    codes = [
-        own.astype(np.min_scalar_type(len(texts))).take(
-            per_line(part, column) if by_line else column.codes
-        )
-        for own, part, column in zip(positions, parts, columns, strict=True)
-    ]
-    return Column(
-        "line" if by_line else "transaction", texts, np.concatenate(codes), columns[0].decimal_mark
+    texts, positions = _extend_texts(columns[0].texts, [column.texts for column in columns[1:]])
+    joined, new_codes = replace(columns[0], texts=texts), [None, *positions]
+    if all(column.per == "transaction" for column in columns):
+        codes = [column.codes for column in columns]
+        return replace(joined, codes=_join_codes(codes, new_codes, len(texts)))
+    if joined.per == "item":
+        # Pairs of an item and its text, which a column per item has as they are.
+        pairs = [
+            (own, column.codes)
+            if column.per == "item"
+            else (own[part.items], per_line(part, column))
+            for part, column, own in zip(parts, columns, items, strict=True)
+        ]
+        holders = np.concatenate([own for own, _ in pairs])
+        cells = _join_codes([codes for _, codes in pairs], new_codes, len(texts))
+        by_item = np.zeros(holders.max(initial=-1) + 1, cells.dtype)
+        by_item[holders] = cells
+        if np.array_equal(by_item[holders], cells):
+            return replace(joined, codes=by_item)
+    codes = [per_line(part, column) for part, column in zip(parts, columns, strict=True)]
+    return replace(joined, per="line", codes=_join_codes(codes, new_codes, len(texts)))
+
+
+def _number_keys(lines: Lines) -> Codes:
+    """Each transaction's key, numbered from 0 as the keys first appear."""
+    first, *others = (lines.columns[name] for name in lines.key_columns)
+    numbers, _ = renumber(
+        np.add(lines.first_cells(first), 1, dtype=np.int32, casting="unsafe"), len(first.texts) + 1
     )
+    keys: Codes = np.subtract(numbers, 1, out=numbers)
+    for column in others:
+        pairs = keys.astype(np.int64) << 32 | lines.first_cells(column)
+        keys = pc.dictionary_encode(pairs).indices.to_numpy()
+    return keys
 
 
 def _resolve_repeated_keys(lines: Lines, sources: Sequence[Source], options: ReadOptions) -> Lines:
     """Refuses, replaces or merges the transactions whose key is in several sources."""
-    keys = np.zeros(len(lines), np.int64)
-    for name in lines.key_columns:
-        pairs = keys << 32 | lines.columns[name].codes.take(lines.offsets[:-1])
-        keys = pc.dictionary_encode(pairs).indices.to_numpy().astype(np.int64)
-    # Keys are numbered as they first appear.
-    if not len(keys) or keys[-1] == len(keys) - 1:
+    numbers = _number_keys(lines)
+    if not len(numbers) or numbers[-1] == len(numbers) - 1:
         return lines
+    # The transactions before the first that comes again stay as they are, and are mostly many.
+    unchanged = int(numbers[numbers != np.arange(len(numbers))].min())
+    keys = numbers[unchanged:].astype(np.int64) - unchanged
+    transactions, first_line = np.arange(unchanged, len(lines)), lines.offsets[unchanged]
     latest = np.zeros(keys.max() + 1, np.int64)
-    np.maximum.at(latest, keys, np.arange(len(keys)))
-    is_latest = latest[keys] == np.arange(len(keys))
+    np.maximum.at(latest, keys, transactions)
+    is_latest, sizes = latest[keys] == transactions, np.diff(lines.offsets[unchanged:])
     if options.overlap == "refuse":
-        raise _overlap_error(lines, sources, keys).with_way_out(
-            _overlap_way_out(lines, keys, is_latest)
-        )
-    weights = lines.weights
-    if (
-        options.overlap == "merge"
-        and weights is not None
-        and (weights != weights[latest[keys]]).any()
-    ):
+        way_out = _overlap_way_out(lines.items[first_line:], sizes, keys, is_latest)
+        raise _overlap_error(lines, sources, numbers).with_way_out(way_out)
+    if options.overlap == "merge":
+        lines = _prepare_merge(lines, transactions, latest[keys])
+    stays = is_latest | (options.overlap == "merge")
+    kept, owners = np.flatnonzero(np.repeat(stays, sizes)), np.repeat(keys[stays], sizes[stays])
+    kept = first_line + kept[np.argsort(owners, kind="stable")]
+    return subset(lines, latest, kept, np.bincount(owners), unchanged)
+
+
+def _prepare_merge(lines: Lines, some: Int64s, others: Int64s) -> Lines:
+    """Before these pairs of transactions become one, a column in which they differ is per line."""
+    if lines.weights is not None and (lines.weights[some] != lines.weights[others]).any():
         raise MismatchedFilesError(
             "A transaction has one weight in one file and another in the next, so they cannot be "
             "merged. Correct the weights, or send overlap=replace."
         ).with_way_out({"overlap": "replace"})
-    sizes = np.diff(lines.offsets)
-    stays = is_latest | (options.overlap == "merge")
-    kept, owners = np.flatnonzero(np.repeat(stays, sizes)), np.repeat(keys[stays], sizes[stays])
-    return subset(lines, latest, kept[np.argsort(owners, kind="stable")], np.bincount(owners))
+    expanded = {
+        name: replace(column, per="line", codes=per_line(lines, column))
+        for name, column in lines.columns.items()
+        if column.per == "transaction" and (column.codes[some] != column.codes[others]).any()
+    }
+    return replace(lines, columns={**lines.columns, **expanded})
 
 
-def _overlap_error(lines: Lines, sources: Sequence[Source], keys: Int64s) -> OverlappingKeysError:
+def _overlap_error(lines: Lines, sources: Sequence[Source], keys: Codes) -> OverlappingKeysError:
     again = int(np.argmax(keys != np.arange(len(keys))))
     stops = np.cumsum([len(source.lines) for source in sources])
     earlier, later = (sources[n].name for n in stops.searchsorted([keys[again], again], "right"))
@@ -171,13 +230,11 @@ def _overlap_error(lines: Lines, sources: Sequence[Source], keys: Int64s) -> Ove
     )
 
 
-def _overlap_way_out(lines: Lines, keys: Int64s, is_latest: Flags) -> dict[str, str] | None:
+def _overlap_way_out(
+    items: Codes, sizes: Int64s, keys: Int64s, is_latest: Flags
+) -> dict[str, str] | None:
     """`replace` if all the earlier items come again, and `merge` if none does. Else it is open."""
-    sizes = np.diff(lines.offsets)
-    pairs, is_late = (
-        np.repeat(keys, sizes) << 32 | lines.items.astype(np.int64),
-        np.repeat(is_latest, sizes),
-    )
+    pairs, is_late = np.repeat(keys, sizes) << 32 | items, np.repeat(is_latest, sizes)
     comes_again = pc.is_in(pairs[~is_late], pa.array(pairs[is_late]))
     if not comes_again.false_count:
         return {"overlap": "replace"}

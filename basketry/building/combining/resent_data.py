@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.arrays import Flags, offsets_of
-from basketry.building.reshaping import keep_selected
-from basketry.data.lines import Codes, Lines
+from basketry.building.reshaping import remove_transactions
+from basketry.data.lines import Codes, Lines, translate
 from basketry.data.parameters import Selection
 from basketry.data.read_options import ReadOptions
 from basketry.data.selection import SelectedLines
@@ -33,30 +33,39 @@ def remove_cancelled(sources: Sequence[Source], options: ReadOptions) -> list[So
     cancelling.reverse()
     dropped_keys: list[pa.Array] = [sources[number].dropped_keys for number in cancelling]
     dropped_by = np.repeat(cancelling, [len(keys) for keys in dropped_keys])
-    keys = [each.lines.keys(np.arange(len(each.lines))) for each in sources]
-    positions = pc.index_in(pa.concat_arrays(keys), pa.concat_arrays(dropped_keys))
-    last_dropped_by = np.append(dropped_by, -1)[positions.fill_null(-1).to_numpy()]
+    all_dropped = pa.concat_arrays(dropped_keys)
 
-    starts = offsets_of(np.array([len(each) for each in keys]))
     remaining = []
     for number, source in enumerate(sources):
-        later = last_dropped_by[starts[number] : starts[number + 1]]
+        later = np.append(dropped_by, -1).take(_find_keys(source.lines, all_dropped))
         is_cancelled = later > number
         if is_cancelled.any():
             is_cancelled &= _passes_filters_of(sources[later.max()], source)
         if is_cancelled.any():
             if options.overlap == "refuse":
                 first = int(is_cancelled.argmax())
-                raise _cancelled_error(keys[number][first].as_py(), source, sources[later[first]])
-            source = source._replace(lines=_remove_transactions(source.lines, is_cancelled))
+                key = source.lines.keys(np.array([first]))[0].as_py()
+                raise _cancelled_error(key, source, sources[later[first]])
+            source = source._replace(lines=remove_transactions(source.lines, is_cancelled))
         remaining.append(source)
     return remaining
+
+
+def _find_keys(lines: Lines, keys: pa.Array) -> Codes:
+    """Each transaction's first position among these keys, or -1."""
+    if len(lines.key_columns) > 1:
+        return np.asarray(pc.index_in(lines.keys(np.arange(len(lines))), keys).fill_null(-1))
+    column = lines.columns[lines.key_columns[0]]
+    positions = np.asarray(pc.index_in(column.texts, keys).fill_null(-1))
+    return translate(lines.first_cells(column), positions)
 
 
 def _passes_filters_of(later: Source, earlier: Source) -> Flags:
     """A filter that the earlier lines fail too, such as one on dates, only skips what is known."""
     known = earlier.profile.read_as.where
     new_filters = [text for text in later.profile.read_as.where if text not in known]
+    if not new_filters:
+        return np.ones(len(earlier.lines), np.bool_)
     passes = np.zeros(len(earlier.lines), np.bool_)
     for block in SelectedLines(earlier.lines, Selection(where=new_filters)).blocks():
         passes[block.transactions] = True
@@ -103,7 +112,7 @@ def remove_repeated_files(lines: Lines, sources: Sequence[Source], options: Read
     if not is_repeat.any():
         return lines
     sizes_left = np.diff(offsets_of(~is_repeat)[starts])
-    return replace(_remove_transactions(lines, is_repeat), file_sizes=sizes_left.tolist())
+    return replace(remove_transactions(lines, is_repeat), file_sizes=sizes_left.tolist())
 
 
 def _first_baskets_key(lines: Lines, start: int, size: int) -> bytes:
@@ -142,7 +151,3 @@ def _repeated_file_error(shared: int, size: int, earlier: str, later: str) -> Ov
         f"{which} of {later} are in {earlier} already, in the same order. If they were sent again, "
         "leave them out or send overlap=replace. To count them twice, send overlap=merge."
     ).with_way_out({"overlap": "replace"})
-
-
-def _remove_transactions(lines: Lines, transactions: Flags) -> Lines:
-    return keep_selected(SelectedLines(lines, Selection(), without=transactions))

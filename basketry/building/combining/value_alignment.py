@@ -23,6 +23,7 @@ from basketry.data.values import (
     are_ambiguous_numbers,
     column_kind,
     detect_date_order,
+    drop_missing,
     is_among,
     parse_datetimes,
     parse_numbers,
@@ -80,16 +81,12 @@ def _cells_of_dropped_keys(source: Source) -> dict[str, pa.Array]:
     return {name: pc.list_element(cells, at) for at, name in enumerate(keys)}
 
 
-def _drop_missing(texts: pa.Array) -> pa.Array:
-    return texts.filter(~is_among(texts, MISSING))
-
-
 def _align_whole_numbers(parts: list[pa.Array]) -> list[pa.Array]:
     """A file that has `101.0` throughout, beside one that has no decimals, means `101`."""
 
     def are_floats(texts: pa.Array) -> bool:
         return all(
-            len(some := _drop_missing(each))
+            len(some := drop_missing(each))
             and not pc.match_substring_regex(some, WHOLE_FLOAT).false_count
             for each in (texts[:_QUICK_SAMPLE], texts)
         )
@@ -98,7 +95,7 @@ def _align_whole_numbers(parts: list[pa.Array]) -> list[pa.Array]:
     if not any(floats):
         return parts
     others = [
-        _drop_missing(texts) for texts, is_float in zip(parts, floats, strict=True) if not is_float
+        drop_missing(texts) for texts, is_float in zip(parts, floats, strict=True) if not is_float
     ]
     has_decimals = any(pc.match_substring_regex(texts, _DECIMAL).true_count for texts in others)
     if has_decimals or not any(map(len, others)):
@@ -125,7 +122,7 @@ def _align_decimal_marks(columns: list[Column], *, are_names: bool) -> list[Colu
 
 
 def _are_amounts(texts: pa.Array) -> bool:
-    return not np.isnan(parse_numbers(_drop_missing(texts), is_money=True)[0]).any()
+    return not np.isnan(parse_numbers(drop_missing(texts), is_money=True)[0]).any()
 
 
 def _align_dates(
@@ -136,7 +133,7 @@ def _align_dates(
     A file that does not show its order of day and month has that of the others, as in one upload,
     but only if they all write dates in one form.
     """
-    firsts = [some for texts in parts if len(some := _drop_missing(texts[:_QUICK_SAMPLE]))]
+    firsts = [some for texts in parts if len(some := drop_missing(texts[:_QUICK_SAMPLE]))]
     if not any(column_kind(some) == "date" for some in firsts):
         return parts
     patterns = {_date_pattern(some[0].as_py()) for some in firsts}
@@ -188,7 +185,7 @@ def _in_iso_form(parts: list[pa.Array], readings: list[Datetimes]) -> list[pa.Ar
         pc.coalesce(iso_texts(texts, read, utc_offsets(texts)), texts)
         for texts, read in zip(parts, readings, strict=True)
     ]
-    if any(pc.ends_with(_drop_missing(texts), " 00:00:00").false_count for texts in iso):
+    if any(pc.ends_with(drop_missing(texts), " 00:00:00").false_count for texts in iso):
         return iso
     return [pc.replace_substring(texts, " 00:00:00", "") for texts in iso]
 

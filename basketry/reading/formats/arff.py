@@ -19,7 +19,7 @@ from basketry.reading.context import Reading
 from basketry.reading.formats.csv.tokeniser import Dialect, tokenise
 from basketry.reading.formats.table_builder import TableBuilder
 from basketry.reading.guessing.cell_types import FALSE
-from basketry.reading.tables.table import Table
+from basketry.reading.tables.row_table import RowTable
 
 _START = re.compile(rb"\s*+(?:%[^\r\n]*+\s*+)*+@relation\b", re.IGNORECASE)
 _DATA = re.compile(rb"(?<![^\r\n])[ \t]*@data\b[^\r\n]*(?:\r\n?|\n)", re.IGNORECASE)
@@ -42,7 +42,7 @@ def is_arff(head: bytes) -> bool:
     return bool(_START.match(head))
 
 
-def read_arff(blocks: Iterator[bytes], reading: Reading) -> Table:
+def read_arff(blocks: Iterator[bytes], reading: Reading) -> RowTable:
     reading.format = "arff"
     # The format has only a decimal point.
     reading.typed_numbers = lambda _, texts: np.asarray(pc.match_substring(texts, "."))
@@ -106,7 +106,7 @@ def _plain_rows(block: bytes) -> bytes:
     return _SPARSE_START.sub(b"{ ", _SPARSE_END.sub(b"", _WEIGHT.sub(b" \x1e\\1", block)))
 
 
-def _check(table: Table, broken: Flags, problem: str) -> None:
+def _check(table: RowTable, broken: Flags, problem: str) -> None:
     if broken.any():
         number = int(table.numbers[broken.argmax()])
         raise UnreadableFileError(
@@ -116,8 +116,8 @@ def _check(table: Table, broken: Flags, problem: str) -> None:
 
 
 def _with_sparse_rows(
-    table: Table, is_sparse: Flags, defaults: list[str], reading: Reading
-) -> Table:
+    table: RowTable, is_sparse: Flags, defaults: list[str], reading: Reading
+) -> RowTable:
     rows, columns, codes = table.filled()
     is_index = is_sparse[rows] & (columns % 2 == 1)
     digits = pc.match_substring_regex(table.texts, "^[0-9]{1,9}$")
@@ -142,7 +142,9 @@ def _with_sparse_rows(
     return builder.build(table.header)
 
 
-def _with_weights(table: Table, has_weight: Flags, weights: pa.Array, reading: Reading) -> Table:
+def _with_weights(
+    table: RowTable, has_weight: Flags, weights: pa.Array, reading: Reading
+) -> RowTable:
     """The table with a last column of weights, in which a row that states none has 1."""
     header, count = [*(table.header or ()), ARFF_WEIGHT], len(table.texts)
     if ARFF_WEIGHT not in reading.options.skip_columns:

@@ -1,62 +1,126 @@
-"""Arrow columns, as Parquet files, workbooks and data frames give them, to a table's rows."""
+"""Arrow columns, as Parquet files, workbooks and data frames give them, to a table."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.arrays import Int64s
+from basketry.arrays import Int32s, offsets_of
 from basketry.kernels.threads import in_threads, threads_for
 from basketry.reading.context import Reading, ReadLimits
-from basketry.reading.formats.table_builder import TableBuilder
-from basketry.reading.tables.table import ELEMENT_MARK, Table
+from basketry.reading.formats.table_builder import unite_vocabularies
+from basketry.reading.tables.codes import BLANK, recode
+from basketry.reading.tables.column_table import ColumnTable
+from basketry.reading.tables.row_table import RowTable
+from basketry.reading.tables.table import ELEMENT_MARK
 
-CELLS_PER_BATCH = 1 << 21
-_ROW_BYTES, _CELL_BYTES = 16, 4
+CELLS_PER_BATCH = 1 << 22
+_ROW_BYTES, _CELL_BYTES = 8, 2
 _TEXT = pa.large_string()
 
 
 def table_bytes(rows: int, cells: int) -> int:
-    """What these take in a table, without their texts, however well their source packs them."""
-    return rows * _ROW_BYTES + cells * _CELL_BYTES
+    """What these count towards the limit, however well their source packs them.
+
+    A cell counts as the shortest does in CSV, since both take the same memory once they are read.
+    """
+    return max(rows * _ROW_BYTES, cells * _CELL_BYTES)
 
 
-def read_batches(batches: Iterable[pa.RecordBatch], reading: Reading, size: int) -> Table:
-    """`size` is the bytes that already count towards the limit. The texts add to it."""
-    builder, header, is_typed = TableBuilder(), list[str](), list[bool]()
-    for batch in batches:
-        columns = [
-            flat
-            for name, column in zip(batch.schema.names, batch.columns, strict=True)
-            for flat in flatten_column(name.strip(), column, reading.limits)
+def read_batches(
+    batches: Iterable[pa.RecordBatch], rows: int, reading: Reading, size: int
+) -> ColumnTable:
+    """`size` is the bytes that already count towards the limit. The distinct values add to it."""
+    header, codes = list[str](), np.zeros((0, rows), np.int32)
+    stops, values, batches = [0], list[list[pa.Array]](), filter(len, batches)
+    batch = next(batches, None)
+    while batch is not None:
+        header, columns = _flatten_batch(batch, reading.limits)
+        if not values:
+            codes = np.empty((len(columns), rows), np.int32)
+        stops.append(stops[-1] + len(batch))
+        if stops[-1] > rows:
+            break
+        places = codes[:, stops[-2] : stops[-1]]
+        # The next batch is decoded meanwhile.
+        work = [
+            partial(next, batches, None),
+            *map(partial, [_encode] * len(columns), columns, places),
         ]
-        # pandas' index has no name of its own, as in its CSV files.
-        columns.sort(key=lambda flat: flat[0] != "__index_level_0__")
-        header = [name.replace("__index_level_0__", "") for name, _ in columns]
-        is_typed = [holds_fractions(column) for _, column in columns]
-        numbers = np.arange(len(batch)) + len(builder) + 1
-        add_columns(builder, [column for _, column in columns], numbers, reading.limits.threads)
-        size += builder.vocabularies[-1].nbytes
+        threads = threads_for(places.size, reading.limits.threads)
+        batch, *distinct = in_threads(lambda task: task(), work, threads)
+        values.append(distinct)
+        size += sum(each.nbytes for each in distinct)
         reading.limits.check_unpacked(size)
-    typed = set(np.flatnonzero(is_typed).tolist())
+    if stops[-1] != rows:
+        raise pa.ArrowInvalid(
+            f"it states {rows:,} rows, and has {'more' if stops[-1] > rows else stops[-1]}"
+        )
+    typed = {at for at, each in enumerate(values[0] if values else ()) if holds_fractions(each)}
     reading.typed_numbers = lambda column, texts: np.full(len(texts), column in typed)
-    return builder.build(header)
+    texts = _unite_values(codes, stops, values, threads_for(codes.size, reading.limits.threads))
+    numbers = np.arange(1, rows + 1, dtype=np.int32) if rows < 2**31 else np.arange(1, rows + 1)
+    return ColumnTable(codes, numbers, texts, header)
 
 
-def add_columns(
-    builder: TableBuilder, columns: Sequence[pa.Array], numbers: Int64s, threads: int = 1
-) -> None:
-    cells = np.empty((len(columns), len(numbers)), np.int32)
-    vocabulary, count = [pa.array([], _TEXT)], 0
-    encoded = in_threads(encode_as_text, columns, threads_for(cells.size, threads))
-    for at, (codes, texts) in enumerate(encoded):
-        np.add(codes.fill_null(-count - 1).to_numpy(), count + 1, out=cells[at])
-        vocabulary.append(texts)
-        count += len(texts)
-    stops = np.arange(1, len(numbers) + 1) * len(columns)
-    builder.add(cells.T.ravel(), stops, numbers, len(builder.vocabularies))
-    builder.vocabularies.append(pa.concat_arrays(vocabulary))
+def _flatten_batch(batch: pa.RecordBatch, limits: ReadLimits) -> tuple[list[str], list[pa.Array]]:
+    columns = [
+        flat
+        for name, column in zip(batch.schema.names, batch.columns, strict=True)
+        for flat in flatten_column(name.strip(), column, limits)
+    ]
+    # pandas' index has no name of its own, as in its CSV files.
+    columns.sort(key=lambda flat: flat[0] != "__index_level_0__")
+    names = [name.replace("__index_level_0__", "") for name, _ in columns]
+    return names, [column for _, column in columns]
+
+
+def _encode(column: pa.Array, codes: Int32s) -> pa.Array:
+    """The distinct values. `codes` takes each cell's position among them, from 1, or the blank."""
+    encoded = pc.dictionary_encode(column)
+    positions = encoded.indices.cast(pa.int32())
+    np.add(
+        (positions.fill_null(-1) if positions.null_count else positions).to_numpy(), 1, out=codes
+    )
+    return encoded.dictionary
+
+
+def _unite_values(
+    codes: Int32s, stops: Sequence[int], values: Sequence[Sequence[pa.Array]], threads: int
+) -> pa.LargeStringArray:
+    """The table's texts, into which `codes` then point. `values` are by batch, then by column."""
+
+    def as_texts(batches: Sequence[pa.Array]) -> tuple[Int32s, pa.Array]:
+        # Each value becomes text once, however many batches have it.
+        if len(batches) == 1:
+            return np.arange(len(batches[0]), dtype=np.int32), _as_text(batches[0])
+        encoded = pc.dictionary_encode(pa.concat_arrays(batches), null_encoding="encode")
+        return encoded.indices.to_numpy(), _as_text(encoded.dictionary)
+
+    columns = in_threads(as_texts, zip(*values, strict=True), threads)
+    texts, of_text = unite_vocabularies([texts for _, texts in columns])
+
+    def recode_column(at: int) -> None:
+        of_value = of_text[at][1:].take(columns[at][0])
+        starts = offsets_of(np.array([len(batch[at]) for batch in values]))
+        for batch in range(len(values)):
+            own = np.insert(of_value[starts[batch] : starts[batch + 1]], 0, BLANK)
+            recode(codes[at, stops[batch] : stops[batch + 1]], own)
+
+    in_threads(recode_column, range(len(columns)), threads)
+    return texts
+
+
+def table_of(columns: Sequence[pa.Array]) -> RowTable:
+    """A table of plain columns whose names are not known."""
+    rows = len(columns[0]) if columns else 0
+    codes = np.empty((len(columns), rows), np.int32)
+    values = [_encode(column, own) for column, own in zip(columns, codes, strict=True)]
+    texts = _unite_values(codes, [0, rows], [values], threads=1)
+    return replace(ColumnTable(codes, np.arange(1, rows + 1), texts, ()).by_rows(), header=None)
 
 
 def encode_as_text(column: pa.Array) -> tuple[pa.Int32Array, pa.LargeStringArray]:
@@ -87,8 +151,7 @@ def flatten_column(
 
 
 def holds_fractions(column: pa.Array) -> bool:
-    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
-    return bool(pa.types.is_floating(kind) or pa.types.is_decimal(kind))
+    return bool(pa.types.is_floating(column.type) or pa.types.is_decimal(column.type))
 
 
 def _join_lists(lists: pa.Array, elements: pa.Array, limits: ReadLimits) -> pa.Array:

@@ -10,7 +10,8 @@ from basketry.reading.formats.csv.tokeniser import Dialect, tokenise
 from basketry.reading.guessing.delimiters import QUOTED_CELL, find_delimiter
 from basketry.reading.guessing.frames.margins import COMMENT_STARTS
 from basketry.reading.guessing.separators import bracket_contents
-from basketry.reading.tables.table import ELEMENT_MARK, PADDING, Table
+from basketry.reading.tables.row_table import RowTable
+from basketry.reading.tables.table import ELEMENT_MARK, PADDING
 
 _SAMPLE_BYTES = 1 << 15
 _SAMPLE_LINES = 200
@@ -23,7 +24,7 @@ _SINGLE_QUOTED = re.compile(r"(?:'[^']*'[,;|\t ]*)+")
 _WIDE_COMMA = re.compile("\uff0c|\u3001".encode())
 
 
-def read_delimited(blocks: Iterator[bytes], reading: Reading) -> Table:
+def read_delimited(blocks: Iterator[bytes], reading: Reading) -> RowTable:
     head, first_line = next(blocks, b""), 1
     delimiter = reading.options.delimiter
     # Excel's way to state the delimiter.

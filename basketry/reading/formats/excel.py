@@ -16,9 +16,8 @@ from basketry.data.column_names import columns_named
 from basketry.data.read_options import as_list, one_or_several
 from basketry.errors import UnreadableFileError
 from basketry.reading.context import AmbiguousOptionsError, Reading, ReadLimits
-from basketry.reading.formats.columnar import add_columns
-from basketry.reading.formats.table_builder import TableBuilder
-from basketry.reading.tables.table import Table
+from basketry.reading.formats.columnar import table_of
+from basketry.reading.tables.row_table import RowTable
 from basketry.suggestions import quote_names
 
 _WORKBOOK_MEMBERS = ("xl/workbook.xml", "xl/workbook.bin", "content.xml")
@@ -45,7 +44,7 @@ def check_size(archive: zipfile.ZipFile, limits: ReadLimits) -> None:
                 pass
 
 
-def read_workbook(upload: IO[bytes], reading: Reading) -> Table:
+def read_workbook(upload: IO[bytes], reading: Reading) -> RowTable:
     reading.format = "excel"
     upload.seek(0)
     try:
@@ -64,9 +63,7 @@ def read_workbook(upload: IO[bytes], reading: Reading) -> Table:
         ) from None
     reading.found["sheet"] = one_or_several([sheet.name for sheet in sheets])
     reading.typed_numbers = _typed_numbers(upload, sheets[0].name)
-    builder = TableBuilder()
-    add_columns(builder, columns, np.arange(len(columns[0]) if columns else 0) + 1)
-    return reading.drop_blank_rows(builder.build())
+    return reading.drop_blank_rows(table_of(columns))
 
 
 def _typed_numbers(upload: IO[bytes], sheet: str) -> Callable[[int, pa.Array], Flags]:

@@ -38,7 +38,8 @@ class FrameFile(io.BytesIO):
         reading.limits.check_unpacked(size)
         rows_per_batch = max(1, columnar.CELLS_PER_BATCH // max(1, self.table.num_columns))
         with _report_unfit_types():
-            table = columnar.read_batches(self.table.to_batches(rows_per_batch), reading, size)
+            batches = self.table.to_batches(rows_per_batch)
+            table = columnar.read_batches(batches, len(self.table), reading, size)
         return reading.drop_blank_rows(table)
 
     def save(self, file: IO[bytes]) -> None:

@@ -44,10 +44,9 @@ def _read(source: pa.BufferReader, reading: Reading) -> Table:
         for group in range(len(groups))
         for batch in file.iter_batches(batch_rows, [group], use_threads=False)
     )
-    table = read_batches(batches, reading, size)
-    if len(table) != metadata.num_rows:
-        raise pa.ArrowInvalid(f"it states {metadata.num_rows:,} rows, and has {len(table):,}")
-    return table
+    if rows != metadata.num_rows:
+        raise pa.ArrowInvalid(f"it states {metadata.num_rows:,} rows, and has {rows:,}")
+    return read_batches(batches, rows, reading, size)
 
 
 def _stated_cells(file: pq.ParquetFile) -> int:

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 from basketry.errors import UnreadableFileError
 from basketry.reading.context import Reading
 from basketry.reading.formats.csv.tokeniser import Dialect, tokenise
-from basketry.reading.tables.table import PADDING, Table
+from basketry.reading.tables.row_table import RowTable
+from basketry.reading.tables.table import PADDING
 
 _COMMENT_MARKS = ("#", "%", "@")
 _ITEM_NAME = re.compile(rb"@ITEM=([0-9]+)=([^\r\n]*)")
@@ -27,7 +28,7 @@ def is_spmf(lines: Sequence[str]) -> bool:
     return all(map(_LINE.fullmatch, lines)) and any(map(_TWO_ITEMS.match, lines))
 
 
-def read_spmf(blocks: Iterable[bytes], reading: Reading, first_line: int) -> Table:
+def read_spmf(blocks: Iterable[bytes], reading: Reading, first_line: int) -> RowTable:
     names: dict[str, str] = {}
 
     def collect_names() -> Iterator[bytes]:
@@ -50,7 +51,7 @@ def read_spmf(blocks: Iterable[bytes], reading: Reading, first_line: int) -> Tab
     return replace(table, header=())
 
 
-def _refuse_sequences_and_utilities(table: Table) -> None:
+def _refuse_sequences_and_utilities(table: RowTable) -> None:
     rows = [list(row.values()) for row in table.take(slice(20)).rows() if row]
     if rows and all(row[-1] in ("-1", "-2") or "".join(row).count(":") == 2 for row in rows):
         raise UnreadableFileError(
@@ -59,6 +60,6 @@ def _refuse_sequences_and_utilities(table: Table) -> None:
         )
 
 
-def _apply_item_names(table: Table, names: dict[str, str]) -> Table:
+def _apply_item_names(table: RowTable, names: dict[str, str]) -> RowTable:
     texts = [names.get(text, text) for text in table.texts.to_pylist()]
     return table.renamed(pa.array(texts, pa.large_string()))

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from basketry.arrays import Int32s, Int64s
 from basketry.reading.tables.codes import BLANK, recode_each
-from basketry.reading.tables.table import PADDING, Table
+from basketry.reading.tables.row_table import RowTable
+from basketry.reading.tables.table import PADDING
 
 _Element = TypeVar("_Element", bound=np.generic)
 
@@ -55,21 +56,33 @@ class TableBuilder:
         self.add(cells, np.cumsum(lengths), numbers, len(self.vocabularies))
         self.vocabularies.append(texts)
 
-    def build(self, header: Sequence[str] | None = None, threads: int = 1) -> Table:
-        all_texts = pa.concat_arrays([_BLANK_TEXT, *self.vocabularies])
-        encoded = pc.dictionary_encode(pc.utf8_trim(all_texts, PADDING))
-        merged, first, changed = encoded.indices.to_numpy(), 0, {}
-        for number, vocabulary in enumerate(self.vocabularies):
-            codes = merged[first : first + len(vocabulary) + 1].copy()
-            codes[0], first = BLANK, first + len(vocabulary)
-            # The first vocabulary mostly keeps its codes.
-            if (codes != np.arange(len(codes))).any():
-                changed[number] = codes
+    def build(self, header: Sequence[str] | None = None, threads: int = 1) -> RowTable:
+        texts, of_text = unite_vocabularies(self.vocabularies)
+        # The first vocabulary mostly keeps its codes.
+        changed = {
+            number: codes
+            for number, codes in enumerate(of_text)
+            if (codes != np.arange(len(codes))).any()
+        }
         batches = [(self._cells[cells], changed[n]) for cells, n in self._batches if n in changed]
         recode_each(batches, threads)
         offsets, numbers = self._offsets[: self._rows + 1], self._numbers[: self._rows]
         cells = self._cells[: offsets[-1]]
-        return Table(offsets[:-1], offsets[1:], numbers, cells, encoded.dictionary, header)
+        return RowTable(offsets[:-1], offsets[1:], numbers, cells, texts, header)
+
+
+def unite_vocabularies(
+    vocabularies: Sequence[pa.Array],
+) -> tuple[pa.LargeStringArray, list[Int32s]]:
+    """A table's texts, and for each vocabulary the codes there of the blank and of its texts."""
+    all_texts = pa.concat_arrays([_BLANK_TEXT, *vocabularies])
+    encoded = pc.dictionary_encode(pc.utf8_trim(all_texts, PADDING))
+    merged, first, of_text = encoded.indices.to_numpy(), 0, []
+    for vocabulary in vocabularies:
+        codes = merged[first : first + len(vocabulary) + 1].copy()
+        codes[0], first = BLANK, first + len(vocabulary)
+        of_text.append(codes)
+    return encoded.dictionary, of_text
 
 
 def _append(array: NDArray[_Element], at: int, more: NDArray[_Element]) -> NDArray[_Element]:

@@ -101,7 +101,7 @@ def single_column_options(table: Table, reading: Reading) -> Options:
     sent, sample = reading.options, table.sample()
     if reading.format not in ("text", "excel") or sent.items_column or sent.columns:
         return {}
-    if sample.widths.max() > 1 or table.width() > 1:
+    if sample.by_rows().widths.max() > 1 or table.width() > 1:
         return {}
     texts = [text for row in sample.rows() for text in row.values()]
     sign, syntax = list_syntax(texts)

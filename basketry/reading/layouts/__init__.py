@@ -38,11 +38,14 @@ def _row_by_row(table: Table, reading: Reading, keeps_columns: bool) -> Lines:
     others = (
         columns_to_keep(table, _other_columns(table, reading), reading) if keeps_columns else []
     )
-    read = lists.read if options.items_column else _READERS[options.layout]
     kept = table if rows.kept.all() else table.take(rows.kept)
     columns = named_columns(kept, others, kept.each_column(others), reading)
     weights = None if weights is None else weights[rows.kept]
-    return replace(read(kept, reading), columns=columns, weights=weights)
+    if options.items_column:
+        lines = lists.read(kept, reading)
+    else:
+        lines = _READERS[options.layout](kept.by_rows(), reading)
+    return replace(lines, columns=columns, weights=weights)
 
 
 def _other_columns(table: Table, reading: Reading) -> list[int]:

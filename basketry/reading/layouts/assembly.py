@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from basketry.arrays import Int32s, Int64s
-from basketry.data.lines import Lines
+from basketry.data.lines import Codes, Lines
 from basketry.data.names import MergedSpellings, merge_spellings
 from basketry.data.profile import MergedName
 from basketry.errors import UnreadableFileError
@@ -16,6 +16,7 @@ from basketry.kernels.intrinsics.scalars import unlikely
 from basketry.kernels.threads import in_threads, spans, threads_for
 from basketry.reading.context import REPORTED_ROWS, Reading
 from basketry.reading.tables.codes import BLANK, recode
+from basketry.reading.tables.row_table import RowTable
 from basketry.reading.tables.table import Table
 
 NO_ITEM = -(1 << 30)
@@ -59,11 +60,11 @@ def texts_as_items(table: Table) -> CellItems:
 
 
 def assemble(
-    table: Table,
+    table: RowTable,
     cell_items: CellItems,
     spellings: pa.LargeStringArray,
     reading: Reading,
-    cell_numbers: Int64s | None = None,
+    cell_numbers: Codes | None = None,
 ) -> tuple[Lines, Int32s]:
     """A basket for each row, and each spelling's item. The table's cells may be overwritten.
 
@@ -112,13 +113,13 @@ def list_merged_names(spellings: pa.LargeStringArray, merged: MergedSpellings) -
 
 def without_repeats(lines: Lines, threads: int = 1) -> DistinctItems:
     cells = np.add(lines.items, 1, dtype=np.int32)
-    rows = Table(lines.offsets[:-1], lines.offsets[1:], lines.row_numbers, cells, lines.names)
+    rows = RowTable(lines.offsets[:-1], lines.offsets[1:], lines.row_numbers, cells, lines.names)
     same = CellItems(np.arange(-1, len(lines.names), dtype=np.int32), ALL_COLUMNS)
     return _gather_baskets(rows, same, len(lines.names), threads)
 
 
 def _gather_baskets(
-    table: Table, cell_items: CellItems, item_count: int, threads: int
+    table: RowTable, cell_items: CellItems, item_count: int, threads: int
 ) -> DistinctItems:
     """Each thread writes its rows' items over their cells, and then the gaps are closed."""
     if (table.starts[1:] < table.stops[:-1]).any():

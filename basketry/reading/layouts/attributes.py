@@ -14,12 +14,13 @@ from basketry.reading.layouts.assembly import assemble, texts_as_items
 from basketry.reading.tables.codes import group
 from basketry.reading.tables.columns import ask_mark_of_cells, cell_error, each_chosen, labels
 from basketry.reading.tables.numbers_and_dates import find_decimal_mark
-from basketry.reading.tables.table import ELEMENT_MARK, Table
+from basketry.reading.tables.row_table import RowTable
+from basketry.reading.tables.table import ELEMENT_MARK
 
 _UNKNOWN = frozenset(["", "?"])
 
 
-def read(table: Table, reading: Reading) -> Lines:
+def read(table: RowTable, reading: Reading) -> Lines:
     options = reading.read_as
     chosen = each_chosen(table, options)
     columns, column_names = np.flatnonzero(chosen).tolist(), labels(table.header or (), len(chosen))
@@ -49,12 +50,12 @@ def read(table: Table, reading: Reading) -> Lines:
     encoded = pc.dictionary_encode(pa.concat_arrays(names))
     offsets, order = group(rows, len(table))
     cells = encoded.indices.to_numpy()[items[order]]
-    records = Table(offsets[:-1], offsets[1:], table.numbers, cells, encoded.dictionary)
+    records = RowTable(offsets[:-1], offsets[1:], table.numbers, cells, encoded.dictionary)
     return assemble(records, texts_as_items(records), records.texts, reading)[0]
 
 
 def _binned(
-    table: Table, column: int, texts: pa.Array, positions: Int32s, bins: int, reading: Reading
+    table: RowTable, column: int, texts: pa.Array, positions: Int32s, bins: int, reading: Reading
 ) -> tuple[pa.Array, Int32s]:
     """Ranges in place of a column's numbers, if it has more distinct ones than `bins`."""
     values, *other_reading = parse_numbers(*find_decimal_mark(texts, column, reading))

@@ -9,17 +9,18 @@ from basketry.errors import UnreadableFileError
 from basketry.reading.context import Reading
 from basketry.reading.layouts.assembly import NO_ITEM, CellItems, assemble
 from basketry.reading.tables.columns import chosen_columns
-from basketry.reading.tables.table import ELEMENT_MARK, INNER_LIST, Table
+from basketry.reading.tables.row_table import RowTable
+from basketry.reading.tables.table import ELEMENT_MARK, INNER_LIST
 
 QUANTITY_IN_NAME = r"^\d+ ?[x×] +(\S.*)$|^(.*\S)(?: +[x×] ?\d+| *\(x?\d+x?\)| ?[:=] ?\d+)$"  # noqa: RUF001
 
 
-def read(table: Table, reading: Reading) -> Lines:
+def read(table: RowTable, reading: Reading) -> Lines:
     chosen = chosen_columns(table, reading.read_as)
     return of_cells(table, np.where(chosen, 0, NO_ITEM).astype(np.int32), reading)
 
 
-def of_cells(table: Table, of_column: Int32s, reading: Reading) -> Lines:
+def of_cells(table: RowTable, of_column: Int32s, reading: Reading) -> Lines:
     """Each cell is an item, unless it is padding or `of_column` leaves its column out."""
     options, names = reading.read_as, table.texts
     of_text = np.arange(len(names), dtype=np.int32)

@@ -14,6 +14,7 @@ from basketry.reading.guessing.separators import BRACKETED
 from basketry.reading.layouts import baskets
 from basketry.reading.layouts.assembly import ALL_COLUMNS
 from basketry.reading.tables.columns import cell_error, find_column
+from basketry.reading.tables.row_table import RowTable
 from basketry.reading.tables.table import ELEMENT_MARK, Table
 
 _LIST_END = "\0"
@@ -26,7 +27,7 @@ def read(table: Table, reading: Reading) -> Lines:
     return baskets.of_cells(table, ALL_COLUMNS, reading)
 
 
-def split(table: Table, column: int, reading: Reading) -> Table:
+def split(table: Table, column: int, reading: Reading) -> RowTable:
     """A table with each row's list as its cells. Each distinct list is split once."""
     texts, positions = table.values(column)
     options = reading.read_as
@@ -46,7 +47,7 @@ def split(table: Table, column: int, reading: Reading) -> Table:
     except UnclosedQuoteError as error:
         problem = "in which a quote is not closed. Close or remove it"
         raise cell_error(table, column, positions == error.extra["row"], problem) from None
-    return replace(pieces.take(positions), numbers=table.numbers)
+    return replace(pieces.take(positions), numbers=np.asarray(table.numbers, np.int64))
 
 
 def _blocks(texts: pa.Array) -> Iterator[bytes]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.arrays import Flags, Int32s, Int64s
-from basketry.data.lines import Lines, join_keys
+from basketry.data.lines import Lines, Per, join_keys, translate
 from basketry.errors import InvalidParameterError
 from basketry.kernels.compiling import kernel
 from basketry.reading.context import Reading
@@ -16,7 +17,10 @@ from basketry.reading.layouts.assembly import assemble, texts_as_items
 from basketry.reading.layouts.row_filter import RowFilter
 from basketry.reading.tables.codes import BLANK, group, recode, renumber
 from basketry.reading.tables.columns import cell_error, columns_to_keep, find_column, named_columns
-from basketry.reading.tables.table import Table
+from basketry.reading.tables.row_table import RowTable
+from basketry.reading.tables.table import Rows, Table
+
+_TRANSACTIONS_PER_CHECK = 1024
 
 
 class Transactions:
@@ -45,9 +49,9 @@ class Transactions:
 
     def keys_without_rows(self, is_kept: Flags) -> pa.LargeStringArray:
         """The keys of the transactions of which no row is kept."""
-        has_rows = np.zeros(self.count + 1, np.bool_)
-        has_rows[0] = has_rows[self.of_row[is_kept]] = True
-        rows = np.flatnonzero(~has_rows[self.of_row])
+        is_lost = np.ones(self.count + 1, np.bool_)
+        is_lost[0] = is_lost[self.of_row[is_kept]] = False
+        rows = np.flatnonzero(translate(self.of_row, is_lost))
         cells = [self._table.texts.take(codes[rows]) for codes in self._keys.values()]
         return pc.unique(join_keys(cells))
 
@@ -68,17 +72,13 @@ def read(table: Table, reading: Reading, keeps_columns: bool) -> Lines:
     if keeps_columns and not rows.kept.all():
         reading.dropped_keys = transactions.keys_without_rows(rows.kept)
 
-    offsets, order = _group_rows(transactions, np.flatnonzero(rows.kept))
-    starts, numbers, items = offsets[:-1], table.numbers[order], items[order]
-    grouped = Table(starts, offsets[1:], numbers[starts], items.copy(), table.texts)
-    baskets, item_of_text = assemble(grouped, texts_as_items(table), table.texts, reading, numbers)
-    recode(items, item_of_text)
-
+    offsets, order = _group_rows(transactions, rows.kept)
+    baskets = _assemble_lines(table, items, offsets, order, reading)
     kept = columns_to_keep(table, range(table.width()), reading) if keeps_columns else []
     cells = transactions.each_column(kept, item)
-    columns = named_columns(table, kept, cells, reading, order)
+    columns = named_columns(table, kept, cells, reading, partial(_line_cells, offsets, order))
     key_columns = options.transaction_column if set(keys) <= set(kept) else []
-    lines = replace(baskets, offsets=offsets, items=items, columns=columns, key_columns=key_columns)
+    lines, starts = replace(baskets, columns=columns, key_columns=key_columns), offsets[:-1]
     if weights is None:
         return lines
     weights = weights[order]
@@ -89,17 +89,59 @@ def read(table: Table, reading: Reading, keeps_columns: bool) -> Lines:
     return replace(lines, weights=weights[starts])
 
 
-def _group_rows(transactions: Transactions, rows: Int64s) -> tuple[Int64s, Int64s | slice]:
-    """Where each transaction's lines start, and the row of each line."""
-    keeps_all_rows = len(rows) == len(transactions.of_row)
-    groups = transactions.of_row
-    if not keeps_all_rows:
-        groups, _ = renumber(groups[rows], transactions.count + 1)
+def _assemble_lines(
+    table: Table, items: Int32s, offsets: Int64s, order: Rows, reading: Reading
+) -> Lines:
+    """Unlike baskets, lines keep an item's repeats."""
+    starts, numbers = offsets[:-1], table.numbers[order]
+    first_rows = numbers[starts].astype(np.int64)
+    grouped = RowTable(starts, offsets[1:], first_rows, _copy_in_order(items, order), table.texts)
+    baskets, item_of_text = assemble(grouped, texts_as_items(table), table.texts, reading, numbers)
+    # The baskets' memory is free to take the lines.
+    lines = replace(baskets, offsets=offsets, items=np.empty(0, np.int32))
+    del baskets, grouped, numbers
+    items = _copy_in_order(items, order)
+    recode(items, item_of_text, reading.limits.threads)
+    return replace(lines, items=items)
+
+
+def _copy_in_order(codes: Int32s, order: Rows) -> Int32s:
+    return codes[order].copy() if isinstance(order, slice) else codes[order]
+
+
+def _line_cells(offsets: Int64s, order: Rows, codes: Int32s) -> tuple[Per, Int32s]:
+    """Each line's cell, or each transaction's if none varies within one."""
+    cells = codes[order]
+    if _varies_within(offsets, cells):
+        return "line", cells
+    return "transaction", cells.take(offsets[:-1])
+
+
+def _group_rows(transactions: Transactions, is_kept: Flags) -> tuple[Int64s, Rows]:
+    """Where each transaction's lines start, and the rows that are the lines."""
+    rows = slice(None) if is_kept.all() else is_kept
+    groups = transactions.of_row[rows]
     if len(groups) and (groups[1:] >= groups[:-1]).all():
-        offsets = np.concatenate([[0], np.flatnonzero(groups[1:] != groups[:-1]) + 1, [len(rows)]])
-        return offsets, slice(None) if keeps_all_rows else rows
-    offsets, order = group(groups - 1)
-    return offsets, rows[order]
+        changes = np.flatnonzero(groups[1:] != groups[:-1])
+        return np.concatenate([[0], changes + 1, [len(groups)]]), rows
+    offsets, order = group(renumber(groups, transactions.count + 1)[0] - 1)
+    return offsets, order if isinstance(rows, slice) else np.flatnonzero(rows)[order]
+
+
+@kernel
+def _varies_within(offsets: Int64s, cells: Int32s) -> bool:
+    """Whether the cells change anywhere but at the offsets, of which no two are equal."""
+    for first in range(0, len(offsets) - 1, _TRANSACTIONS_PER_CHECK):
+        last = min(first + _TRANSACTIONS_PER_CHECK, len(offsets) - 1)
+        # Counting, unlike a loop over each transaction, has no branch to mispredict.
+        changes = 0
+        for line in range(offsets[first] + 1, offsets[last]):
+            changes += cells[np.uint64(line)] != cells[np.uint64(line - 1)]
+        for start in offsets[first + 1 : last]:
+            changes -= cells[np.uint64(start)] != cells[np.uint64(start - 1)]
+        if changes:
+            return True
+    return False
 
 
 @kernel

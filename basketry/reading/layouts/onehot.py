@@ -13,10 +13,10 @@ from basketry.reading.guessing.cell_types import FALSE, TRUE
 from basketry.reading.layouts.assembly import NO_ITEM, CellItems, assemble, texts_as_items
 from basketry.reading.tables.codes import BLANK, group
 from basketry.reading.tables.columns import cell_error, each_chosen, label, labels
-from basketry.reading.tables.table import Table
+from basketry.reading.tables.row_table import RowTable
 
 
-def read(table: Table, reading: Reading) -> Lines:
+def read(table: RowTable, reading: Reading) -> Lines:
     """A cell that is true, or above 0, puts its item in its basket."""
     options = reading.read_as
     chosen = each_chosen(table, options)
@@ -27,7 +27,7 @@ def read(table: Table, reading: Reading) -> Lines:
     return _by_column(table, _present(table, chosen, reading), chosen, name_column, reading)
 
 
-def _present(table: Table, chosen: Flags, reading: Reading) -> Flags:
+def _present(table: RowTable, chosen: Flags, reading: Reading) -> Flags:
     """Which texts mean that an item is there. The chosen columns may hold no other kind of text."""
     options, quantities = reading.read_as, parse_numbers(table.texts)[0]
     present, absent = (
@@ -43,7 +43,7 @@ def _present(table: Table, chosen: Flags, reading: Reading) -> Flags:
     return present
 
 
-def _by_row(table: Table, present: Flags, chosen: Flags, reading: Reading) -> Lines:
+def _by_row(table: RowTable, present: Flags, chosen: Flags, reading: Reading) -> Lines:
     names = [*(table.header or labels((), len(chosen)))]
     names += [""] * (len(chosen) - len(names))
     unnamed = chosen & np.array([not name for name in names], np.bool_)
@@ -61,7 +61,7 @@ def _by_row(table: Table, present: Flags, chosen: Flags, reading: Reading) -> Li
 
 
 def _by_column(
-    table: Table, present: Flags, chosen: Flags, name_column: int, reading: Reading
+    table: RowTable, present: Flags, chosen: Flags, name_column: int, reading: Reading
 ) -> Lines:
     """A transaction's number is its column's position."""
     rows, columns, codes = table.filled()
@@ -74,7 +74,7 @@ def _by_column(
         )
     offsets, order = group(columns, len(chosen))
     positions = np.arange(1, len(chosen) + 1)
-    baskets = Table(offsets[:-1], offsets[1:], positions, names[rows[order]], table.texts)
+    baskets = RowTable(offsets[:-1], offsets[1:], positions, names[rows[order]], table.texts)
     row_numbers = table.numbers[rows[order]]
     lines, _ = assemble(
         baskets.take(chosen), texts_as_items(table), table.texts, reading, row_numbers

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from basketry.arrays import Flags, Int32s, Int64s
 from basketry.data.conditions import Condition, UncomparableCellsError
-from basketry.data.lines import Column
+from basketry.data.lines import Column, translate
 from basketry.data.profile import DropReason
 from basketry.data.values import parse_numbers
 from basketry.errors import BasketryError, LimitExceededError, UnreadableFileError
@@ -96,7 +96,7 @@ class RowFilter:
             )
         except UncomparableCellsError as error:
             raise self._error_with_row(error, column, texts, error.texts[positions]) from None
-        failing = ~passes[positions]
+        failing = translate(positions, ~passes)
         if hint and not failing.any():
             self._reading.hints.append(hint)
         advice = did_you_mean(hint.values["nearest"]) if hint else ""
@@ -123,7 +123,7 @@ class RowFilter:
         if len(texts) > 1 and np.isnan(quantities).all():
             problem = "and no row has a number there. Check quantity_column"
             raise cell_error(self._table, column, positions > 0, problem)
-        returns: Flags = (quantities <= 0)[positions]
+        returns = translate(positions, quantities <= 0)
         if 2 * np.count_nonzero(returns) > len(returns):
             self._reading.hints.append(
                 Hint(

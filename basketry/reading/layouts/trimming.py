@@ -1,7 +1,5 @@
 """Separates a table's rows of data from its titles, header and footer, as the options say."""
 
-from dataclasses import replace
-
 import numpy as np
 import pyarrow.compute as pc
 
@@ -10,6 +8,7 @@ from basketry.data.profile import DropReason
 from basketry.errors import HeaderOnlyError, UnreadableFileError
 from basketry.reading.context import Reading
 from basketry.reading.layouts.lists import split
+from basketry.reading.tables.row_table import RowTable
 from basketry.reading.tables.table import Table
 
 _COMPARED_COLUMNS = 8
@@ -20,7 +19,7 @@ def split_single_column(table: Table, reading: Reading) -> Table:
     options = reading.read_as
     if not options.list_separator or options.items_column:
         return table
-    if table.widths.max() > 1:
+    if table.by_rows().widths.max() > 1:
         raise UnreadableFileError(
             "The file has several columns, so list_separator needs items_column to name the one "
             "that holds the lists."
@@ -39,9 +38,9 @@ def trim_rows(table: Table, reading: Reading) -> Table:
     table = _without_first(table, options.title_rows or 0, "title_rows", reading)
     if table.header is None and options.header and len(table):
         header, table = table.take(slice(1)), table.take(slice(1, None))
-        cells = header.rows(most_cells=len(table.cells))[0]
+        cells = header.rows(most_cells=header.width() + 1)[0]
         names = [cells.get(column, "") for column in range(max(cells, default=0) + 1)]
-        table = replace(table, header=["", *names] if options.row_names else names)
+        table = table.with_header(["", *names] if options.row_names else names)
         table = _without_first(table, options.subheader_rows or 0, "title_rows", reading)
         if options.repeated_headers:
             table = reading.drop(table, copies_of(header, table), "repeated_headers")
@@ -53,7 +52,7 @@ def trim_rows(table: Table, reading: Reading) -> Table:
         raise UnreadableFileError(
             "No row is left between the titles and the footer. Check their numbers of rows."
         )
-    return replace(table.take(slice(kept)), header=table.header or ())
+    return table.take(slice(kept)).with_header(table.header or ())
 
 
 def _without_first(table: Table, count: int, reason: DropReason, reading: Reading) -> Table:
@@ -68,7 +67,7 @@ def copies_of(row: Table, table: Table) -> Flags:
     if copies.any():
         likely = table.take(copies)
         same = [likely.column(column) == row.column(column) for column in columns]
-        copies[copies] = np.all([*same, likely.widths == row.widths], axis=0)
+        copies[copies] = np.all([*same, likely.by_rows().widths == row.by_rows().widths], axis=0)
     return copies
 
 
@@ -77,6 +76,7 @@ def check_row_lengths(table: Table, reading: Reading) -> None:
     options = reading.read_as
     if reading.format != "text" or (options.layout == "baskets" and not options.items_column):
         return
+    table = table.by_rows()
     lengths = sorted(_length(table, row) for row in range(min(50, len(table) - 1))) or [0]
     width = len(table.header or ()) or (lengths[-2] if len(lengths) > 4 else 0)
     # A last column may lack a name, which shows in every row having a cell for it.
@@ -98,7 +98,7 @@ def check_row_lengths(table: Table, reading: Reading) -> None:
         )
 
 
-def _length(table: Table, row: int) -> int:
+def _length(table: RowTable, row: int) -> int:
     """The number of cells, with the blank ones at the end."""
     cells = table.cells[table.starts[row] : table.stops[row]]
     return len(cells) - int(cells[cells < 0].sum())

@@ -1,15 +1,15 @@
 """A table's columns by name and by position, and errors that point at them."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from basketry.arrays import Flags, Int32s, Int64s
+from basketry.arrays import Flags, Int32s
 from basketry.data import column_names
-from basketry.data.lines import Column
+from basketry.data.lines import Column, Per
 from basketry.data.read_options import ReadOptions
 from basketry.data.values import are_ambiguous_numbers
 from basketry.errors import BasketryError, UnreadableFileError
@@ -129,19 +129,20 @@ def named_columns(
     columns: Sequence[int],
     cells: Iterable[Int32s],
     reading: Reading,
-    rows: Int64s | slice | None = None,
+    pick: Callable[[Int32s], tuple[Per, Int32s]] = lambda codes: ("transaction", codes),
 ) -> dict[str, Column]:
     """Columns as a data set keeps them. One with neither a name nor a cell is left out.
 
-    With `rows`, which picks each line's cell, they are per line, and otherwise per transaction.
+    `pick` takes from a column's cells those to keep, and tells what they are the cells of.
     """
     header = table.header or ()
     names = labels(header, max(columns, default=0) + 1)
 
     def named(pair: tuple[int, Int32s]) -> tuple[int, Column]:
-        texts, positions = table.distinct(pair[1] if rows is None else pair[1][rows])
+        per, codes = pick(pair[1])
+        texts, positions = table.distinct(codes)
         narrow = positions.astype(np.min_scalar_type(-len(texts)), copy=False)
-        return pair[0], Column("transaction" if rows is None else "line", texts, narrow)
+        return pair[0], Column(per, texts, narrow)
 
     pairs = zip(columns, cells, strict=True)
     threads = threads_for(len(table), reading.limits.threads)

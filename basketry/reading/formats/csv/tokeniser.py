@@ -18,7 +18,7 @@ from basketry.reading.formats.csv import scanner
 from basketry.reading.formats.csv.ordered_threads import process_in_order
 from basketry.reading.formats.csv.vocabulary import empty_vocabulary, grow, texts_of
 from basketry.reading.formats.table_builder import TableBuilder
-from basketry.reading.tables.table import Table, blank_rows
+from basketry.reading.tables.row_table import RowTable, blank_rows
 
 _STAND_IN = "\x1c"
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\x[0-9a-fA-F]{2}|\\[nrt/%]")
@@ -163,7 +163,9 @@ def _without_blank_rows(rows: _Batch, reading: Reading) -> _Batch:
     return _Batch(cells, np.cumsum(lengths[kept], dtype=np.int32), rows.numbers[kept])
 
 
-def tokenise(blocks: Iterable[bytes], dialect: Dialect, reading: Reading, first_line: int) -> Table:
+def tokenise(
+    blocks: Iterable[bytes], dialect: Dialect, reading: Reading, first_line: int
+) -> RowTable:
     """Blocks are UTF-8, and each ends in a line end.
 
     Each is scanned as if a row began there. Where the block before it ended inside a quoted

@@ -14,10 +14,10 @@ from basketry.reading.formats.json.records import (
 )
 from basketry.reading.guessing.cell_types import common_type, type_of
 from basketry.reading.guessing.roles import is_known, role_of
-from basketry.reading.tables.table import Table
+from basketry.reading.tables.row_table import RowTable
 
 
-def document_table(document: Record | list[Any], reading: Reading) -> Table:
+def document_table(document: Record | list[Any], reading: Reading) -> RowTable:
     if isinstance(document, list):
         are_lists = any(isinstance(value, str) and "," in value for value in document)
         records = [{"items": value} for value in document] if are_lists else [document]

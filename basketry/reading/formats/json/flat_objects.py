@@ -19,7 +19,8 @@ from basketry.kernels.threads import in_threads
 from basketry.reading.context import Reading
 from basketry.reading.formats.csv.scanner import END_PADDING
 from basketry.reading.formats.csv.tokeniser import Dialect, tokenise
-from basketry.reading.tables.table import ELEMENT_MARK, Table
+from basketry.reading.tables.row_table import RowTable
+from basketry.reading.tables.table import ELEMENT_MARK
 
 _DIALECT = Dialect("\x1e", quotes="", line_ends="\n", escapes=True, keeps_blank_rows=True)
 _CELL_END, _ROW_END, _ELEMENT = f"\x1e\n{ELEMENT_MARK}".encode()
@@ -51,7 +52,7 @@ class FlatObjects:
         text = np.frombuffer(b"".join(keys) + bytes(END_PADDING), np.uint8)
         self._keys = _Keys(text, np.cumsum([0, *map(len, keys)]))
         self._threads = reading.limits.threads
-        self.table: Table = tokenise(self._rows(), _DIALECT, reading, first_line=1)
+        self.table: RowTable = tokenise(self._rows(), _DIALECT, reading, first_line=1)
 
     def _rows(self) -> Iterator[bytes]:
         pending = b""

@@ -19,7 +19,7 @@ from basketry.reading.formats.decoding import decode_blocks
 from basketry.reading.formats.json.documents import document_table
 from basketry.reading.formats.json.flat_objects import FlatObjects
 from basketry.reading.formats.json.records import records_table
-from basketry.reading.tables.table import Table
+from basketry.reading.tables.row_table import RowTable
 
 _START = re.compile(
     rb'\s*(?:\[\s*(?:[\[\]{"]|(?:-?[0-9][-+.0-9eE]*|true|false|null)\s*[,\]])|\{\s*(?:\}|"[^"]*"\s*:))'
@@ -54,7 +54,7 @@ def refuse_misplaced_json(head: bytes) -> None:
             )
 
 
-def read_json(blocks: Iterator[bytes], reading: Reading) -> Table:
+def read_json(blocks: Iterator[bytes], reading: Reading) -> RowTable:
     head = next(blocks)
     array = _ARRAY_OF_RECORDS.match(head)
     blocks = chain([head[array.end() :] if array else head], blocks)

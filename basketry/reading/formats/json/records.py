@@ -16,7 +16,8 @@ from basketry.errors import UnreadableFileError
 from basketry.reading.context import Reading
 from basketry.reading.formats.table_builder import TableBuilder
 from basketry.reading.guessing.roles import PLURAL, is_known, role_of
-from basketry.reading.tables.table import ELEMENT_MARK, INNER_LIST, PADDING, Table
+from basketry.reading.tables.row_table import RowTable
+from basketry.reading.tables.table import ELEMENT_MARK, INNER_LIST, PADDING
 
 Record = dict[str, Any]
 
@@ -24,8 +25,8 @@ _QUANTITY = re.compile(r"-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|True|False|No
 
 
 def records_table(
-    batches: Iterable[list[Any]], reading: Reading, earlier: Table | None = None
-) -> Table:
+    batches: Iterable[list[Any]], reading: Reading, earlier: RowTable | None = None
+) -> RowTable:
     """The records are all lists, or all objects, whose keys are the header.
 
     `earlier` holds the objects that came before them, with its rows one after another.

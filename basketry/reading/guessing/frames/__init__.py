@@ -9,18 +9,19 @@ from basketry.reading.guessing.frames.numbers import (
     pandas_header_fit,
 )
 from basketry.reading.guessing.proposal import Fit, Options, Proposal
+from basketry.reading.tables.row_table import RowTable
 from basketry.reading.tables.table import Table
 
 
 def propose_frames(table: Table, reading: Reading) -> list[Proposal]:
     """The likeliest frame and, if that leaves out a row that could be data, one that keeps it."""
     footer: Options = {"footer_rows": 0 if _is_literal(reading) else count_footer_rows(table)}
-    if not table.header and (frame := _frame_below_numbers(table, reading, footer)):
+    if not table.header and (frame := _frame_below_numbers(table.by_rows(), reading, footer)):
         return _with_alternative(frame, footer | {"title_rows": 0}, reading)
     # The format names the columns, or never has a header.
     if table.header is not None:
         return [Proposal(Fit.CLEAR, {}, footer)]
-    return _frames_below_titles(table, reading, footer)
+    return _frames_below_titles(table.by_rows(), reading, footer)
 
 
 def _is_literal(reading: Reading) -> bool:
@@ -29,7 +30,7 @@ def _is_literal(reading: Reading) -> bool:
     return "json" in reading.format or (sent.layout == "baskets" and sent.header is False)
 
 
-def _frame_below_numbers(table: Table, reading: Reading, footer: Options) -> Proposal | None:
+def _frame_below_numbers(table: RowTable, reading: Reading, footer: Options) -> Proposal | None:
     """Leaves out first rows of numbers that are no baskets."""
     sent = reading.options
     may_be_baskets = sent.layout in ("auto", "baskets") and not sent.header
@@ -46,7 +47,7 @@ def _frame_below_numbers(table: Table, reading: Reading, footer: Options) -> Pro
     return Proposal(fit, {"header": False, "title_rows": count}, footer, doubt)
 
 
-def _frames_below_titles(table: Table, reading: Reading, footer: Options) -> list[Proposal]:
+def _frames_below_titles(table: RowTable, reading: Reading, footer: Options) -> list[Proposal]:
     sent = reading.options
     rows = table.take(slice(len(table) - footer["footer_rows"])).sample().rows()
     first, may_be_title = min(sent.title_rows or 0, len(rows) - 1), False

@@ -9,7 +9,8 @@ from basketry.reading.context import Reading
 from basketry.reading.guessing.proposal import Fit, clear_if, possible_if
 from basketry.reading.guessing.sample import FEW_ROWS, MANY_ROWS, SEVERAL_ROWS, Sample
 from basketry.reading.tables.codes import BLANK
-from basketry.reading.tables.table import Row, Table
+from basketry.reading.tables.row_table import RowTable
+from basketry.reading.tables.table import Row
 
 # A file may state the numbers of its baskets, of its items and of all its cells.
 _MAX_COUNTS = 3
@@ -21,7 +22,7 @@ _MIN_BASKETS_IF_COUNT_IS_ITEM = 5
 _LONG_RUN = 6
 
 
-def find_count_rows(table: Table) -> tuple[Fit, int]:
+def find_count_rows(table: RowTable) -> tuple[Fit, int]:
     """How well the first rows fit as counts of the baskets or items below, and how many do."""
     best = Fit.NONE, 0
     if table.stops[0] - table.starts[0] > _MAX_COUNTS + 1:
@@ -39,7 +40,7 @@ def find_count_rows(table: Table) -> tuple[Fit, int]:
     return best
 
 
-def _counts_fit(numbers: list[int], body: Table) -> Fit:
+def _counts_fit(numbers: list[int], body: RowTable) -> Fit:
     baskets = len(body)
     # The table's texts are the blank, the items, and perhaps these numbers.
     may_count_items = any(0 <= len(body.texts) - 1 - number <= len(numbers) for number in numbers)
@@ -69,7 +70,7 @@ def is_pandas_header(row: Row) -> bool:
     return len(row) > 1 and list(row.values()) == list(map(str, range(len(row))))
 
 
-def may_start_with_pandas_header(table: Table) -> bool:
+def may_start_with_pandas_header(table: RowTable) -> bool:
     """For a file of nothing but numbers and spaces, where items too are often numbered from 0.
     pandas' header is as wide as the widest basket, and one less than that beside an index."""
     first = table.take(slice(1)).rows()[0]
@@ -88,7 +89,7 @@ def has_pandas_index(sample: Sample) -> bool:
     return sample.column(0).counts_up and sample.column(0).texts[0] == "0"
 
 
-def pandas_header_fit(table: Table, rows: list[Row], at: int, reading: Reading) -> Fit:
+def pandas_header_fit(table: RowTable, rows: list[Row], at: int, reading: Reading) -> Fit:
     """Above numbers, pandas' header could also be a basket. The rows' widths tell them apart."""
     row, below = rows[at], rows[at + 1 :]
     if len(below) < 2 or not is_pandas_header(row):
