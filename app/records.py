@@ -106,6 +106,10 @@ class Record(BaseModel):
     seconds_spent: float = 0
     # The names of the stored bundles that belong to it.
     bundles: list[str] = []
+    # What each counts for in its owner's storage. None if an earlier release stored the record.
+    bundle_bytes: dict[str, int] | None = None
+    # Its owner's share of the storage. Workers need not know the keys, so the API notes it here.
+    max_share: float = 1
     # The unfinished jobs and data sets that need it.
     dependents: list[str] = []
     # The names that its owner has given it.
@@ -160,11 +164,12 @@ class Dataset(Record):
         """The files that its lines and tables came from, if all of them are known."""
         if self.base_id and self.base_sources is None:
             return None
-        uploads = {"file": self.files, "catalog": [self.catalog], "lookup": self.lookup_files}
+        catalogs = [self.catalog] if self.catalog else []
+        uploads = {"file": self.files, "catalog": catalogs, "lookup": self.lookup_files}
         own = [
             SourceFile.model_validate({"field": field, **dict(file)})
             for field, files in uploads.items()
-            for file in filter(None, files)
+            for file in files
         ]
         # A catalogue takes the place of the base's, and a lookup that of one with its name.
         new_lookups = {file.filename for file in self.lookup_files}
@@ -215,6 +220,8 @@ class Task(BaseModel):
 
     id: str = Field(default_factory=new_id)
     record_id: str
+    # The record's, which `enqueue` fills in.
+    owner: str = ""
     step: Annotated[Step, BeforeValidator(_upgrade_step)] = "work"
     part: int = 0
     lane: Lane = "quick"

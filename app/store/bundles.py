@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from app.settings import MIB
 from app.store import Store, keys
-from app.store.capacity import require_room
+from app.store.capacity import Share, require_room
 from app.store.erasure import note_deletion
 from basketry.cancellation import stop_if_abandoned
 from basketry.errors import NotFoundError
@@ -58,7 +58,9 @@ class Draft:
 
     def __init__(self, store: Store, draft_id: str, *, is_upload: bool = False) -> None:
         self.key = keys.draft(draft_id)
-        self.pieces = 0
+        self.pieces = self.size = 0
+        # Its writer's share of the storage, if that is to be checked.
+        self.share: Share | None = None
         # The last pieces are left for the transaction that makes the bundle, which saves a write.
         self.unsent: dict[Any, Any] = {}
         self.unsent_bytes = 0
@@ -82,6 +84,7 @@ class Draft:
         self.unsent[f"{name}/{index}"] = piece if len(piece) > _SMALL_BYTES else bytes(piece)
         self.unsent_bytes += len(piece)
         self.pieces += 1
+        self.size += len(piece)
         if self.is_behind and not self._is_upload:
             self.wait()
         is_due = self.unsent_bytes >= PIECE_BYTES or time.monotonic() > self._send_deadline
@@ -138,9 +141,11 @@ class Draft:
     def _require_room(self, size: int) -> None:
         """Checks the free space now and then: more often as it runs out."""
         if size >= self._bytes_until_room_check:
-            left = require_room(self._store, size, is_accepted=not self._is_upload)
+            left = require_room(self._store, size, self.share, is_accepted=not self._is_upload)
             self._bytes_until_room_check = size + min(_BYTES_BETWEEN_ROOM_CHECKS, left / 8)
         self._bytes_until_room_check -= size
+        if self.share:
+            self.share = self.share._replace(draft_bytes=self.share.draft_bytes + size)
 
     def _send(self, pieces: dict[Any, Any], size: int) -> None:
         self._require_room(size)
