@@ -4,6 +4,7 @@ import { currentAddress, navigate, refresh } from "./core/address.js";
 import { hasCode, hasSession, signOut } from "./core/api.js";
 import { button, h, setChildren } from "./core/dom.js";
 import { errorBox } from "./parts/messages.js";
+import { keysView } from "./views/keys.js";
 import { libraryView } from "./views/library.js";
 import { showPanel } from "./views/panel.js";
 import { openLink, signInView } from "./views/session.js";
@@ -12,6 +13,7 @@ import { datasetView, jobView } from "./views/workspace.js";
 
 const main = /** @type {HTMLElement} */ (document.querySelector("main"));
 const signOutButton = /** @type {HTMLElement} */ (document.getElementById("sign-out"));
+const keysLink = /** @type {HTMLElement} */ (document.getElementById("keys"));
 
 /** @type {{ path: string, query: string, leave: AbortController, view?: View } | undefined} */
 let shown;
@@ -26,6 +28,7 @@ async function viewAt(path, route) {
   if (section === "jobs" && id) return jobView(id, tab, route);
   if (section === "datasets" && id) return datasetView(id, tab, route);
   if (section === "library") return libraryView(route);
+  if (section === "keys") return keysView(route);
   if (section === "open") return openLink(route);
   return startView(route);
 }
@@ -35,10 +38,31 @@ async function viewAt(path, route) {
  * @returns {View}
  */
 function errorView(error) {
-  if (hasCode(error, "unauthorized")) return signInView();
+  if (hasCode(error, "unauthorized")) return signInView(refresh);
   const toLibrary = h("a", { class: "button", href: "#/library" }, "See what is in the library");
   const action = hasCode(error, "not_found") ? toLibrary : button("Try again", refresh);
   return { content: h("div", { class: "narrow" }, errorBox(error, action)) };
+}
+
+function showSessionLinks() {
+  signOutButton.hidden = keysLink.hidden = !hasSession();
+}
+
+/** Asks for the key when a session ends under a view, and then puts the view back as it was. */
+function signInAgain() {
+  const interrupted = shown;
+  if (!interrupted?.view || main.querySelector(".sign-in")) return;
+  const { context } = interrupted.view;
+  const content = [...main.childNodes];
+  function resume() {
+    showSessionLinks();
+    setChildren(main, content);
+    showPanel(context);
+  }
+  showPanel(undefined);
+  showSessionLinks();
+  setChildren(main, signInView(resume).content);
+  main.querySelector("input")?.focus();
 }
 
 async function render() {
@@ -53,7 +77,7 @@ async function render() {
   if (!view || signal.aborted) return;
   shown = { ...route, view };
   main.ariaBusy = null;
-  signOutButton.hidden = !hasSession();
+  showSessionLinks();
   document.title = view.title ? `${view.title} · Basketry` : "Basketry";
   setChildren(main, view.content);
   if (isNewPath) scrollTo(0, 0);
@@ -87,6 +111,7 @@ document.getElementById("skip")?.addEventListener("click", () => {
 });
 addEventListener("hashchange", onAddressChange);
 addEventListener("refresh", render);
+addEventListener("unauthorized", signInAgain);
 // A chart's colours are fixed when it is drawn, so a new theme needs a new render.
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
   if (document.querySelector(".chart")) render();

@@ -57,6 +57,7 @@ interface Profile extends Hinted {
   read_as: Fields;
   columns: Column[];
   catalog?: { columns: string[]; missing_items: number } | null;
+  lookups?: { key: string; joins_on: string; columns: string[]; missing_keys: number }[];
   dropped: Record<string, { count: number; rows: number[] }>;
   merged_names: { item: string; spellings: string[] }[];
   basket_sizes: { min: number; median: number; max: number };
@@ -76,6 +77,27 @@ interface Resource {
 interface Dataset extends Resource, Profile {
   base_id: string | null;
   upload_bytes: number;
+  sources: SourceFile[] | null;
+  first_options: Fields;
+}
+
+interface SourceFile {
+  field: string;
+  filename: string;
+  size: number;
+}
+
+interface ApiKey {
+  id: string;
+  /** Only in the answer that makes it. */
+  key?: string;
+  role: string;
+  label: string | null;
+  names: string[];
+  origins: string[];
+  columns: string[];
+  created_at: string;
+  links: { self: string };
 }
 
 interface Job extends Resource {
@@ -166,6 +188,9 @@ interface Suggestion extends Item {
 interface Hint extends HintDetail {
   sentence: string;
 }
+
+/** A file, and the field of the request that it goes in. */
+type FilePart = [field: string, file: File];
 
 type Child = Node | string | false | null | undefined | Child[];
 

@@ -178,14 +178,14 @@ def test_the_library_finds_names_and_deletes(service, page, tmp_path):
     group = page.locator(".group")
     expect(group).to_have_count(1)
     press(group, "Name")
-    page.get_by_label("Name", exact=True).fill("Été, sales")
+    page.get_by_label("Name", exact=True).fill("Продажи, été 2026")
     press(group, "Save")
-    expect(group.locator(".chip")).to_have_text("Ete-sales")
+    expect(group.locator(".chip")).to_have_text("Продажи-été-2026")
     expect(group.get_by_role("button", name="Name").first).to_be_focused()
-    assert service.client.get("/v1/names/Ete-sales").json()["id"] == job["dataset_id"]
+    assert service.client.get("/v1/names/Продажи-été-2026").json()["id"] == job["dataset_id"]
 
-    page.get_by_role("searchbox").fill("été sales")
-    page.wait_for_url("**sales")
+    page.get_by_role("searchbox").fill("продажи ete")
+    page.wait_for_url("**ete")
     press(group, "Delete")
     expect(group).to_contain_text("with 1 job")
     expect(group.get_by_role("button", name="Cancel")).to_be_focused()

@@ -89,7 +89,7 @@ def test_the_decimal_mark_is_asked_about_when_money_is_named(service, page):
     visit(page, service, service.mine(f"order;item;price\n{lines}", **COLUMNS), "data?to=money")
     press(page, "Use these")
     expect(page.get_by_text("Some numbers can be read in two ways")).to_be_visible()
-    comma = page.locator("section", has=page.get_by_text("1,659 is 1.659"))
+    comma = page.locator("section", has=page.get_by_text("1,659 is 1.659")).last
     job = next_job(page, service, lambda: press(comma, "Read it this way"))
     assert job["dataset"]["read_as"]["decimal_mark"] == "comma"
     follow(page, "Data")

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from harness.service import Service
-from tests.ui.steps import drop, expect_rules, follow, next_job, press
+from tests.ui.steps import drop, expect_rules, follow, next_job, press, visit
 
 KEY, OTHER_KEY = "the-first-long-secret", "the-second-long-secret"
 BASKETS = "tea,jam\n" * 30 + "milk,rye\n" * 30
@@ -84,6 +84,46 @@ def test_a_key_opens_the_page_its_reports_and_its_downloads(keyed, page):
     follow(page, "Open report")
     assert page.url == f"{keyed.url}{job['links']['report']}?limit=9"
     expect(page.locator("body")).to_contain_text("rye")
+
+
+def test_a_form_outlasts_its_session_and_its_data_and_keys_are_made(keyed, page):
+    job = keyed.mine(BASKETS)
+    visit(page, keyed, job, "ask")
+    sign_in(page)
+    page.get_by_label("Largest basket").fill("7")
+    # A browser drops a cookie that has expired.
+    page.context.clear_cookies()
+    press(page, "Find them")
+    sign_in(page)
+    expect(page.get_by_role("alert")).to_contain_text("Your session had ended")
+    assert (
+        next_job(page, keyed, lambda: press(page, "Find them"))["parameters"]["max_basket_size"]
+        == 7
+    )
+
+    follow(page, "Ask again")
+    expect(page.get_by_label("Largest basket")).to_have_value("7")
+    # As a data set that has expired, one that is deleted is not found.
+    keyed.client.delete(job["links"]["dataset"])
+    press(page, "Find them")
+    expect(page.get_by_role("alert")).to_contain_text("deleted, or has expired")
+    follow(page, "Send the file again")
+    expect(page.get_by_text("Drop a sales export here")).to_be_visible()
+
+    follow(page, "Keys")
+    page.get_by_label("Who it is for").fill("Web shop")
+    page.get_by_text("For a shop front").click()
+    page.get_by_label("Named job").fill("the shop")
+    page.get_by_label("Web site").fill("https://shop.example")
+    press(page, "Make the key")
+    entry = page.locator(".library-entry")
+    expect(entry).to_contain_text("serves the-shop · public on https://shop.example")
+    headers = {"Authorization": f"Bearer {page.locator('code').inner_text()}"}
+    assert keyed.client.get("/v1/jobs", headers=headers).status_code == 403
+    page.once("dialog", lambda dialog: dialog.accept())
+    press(entry, "End it")
+    expect(entry).to_have_count(0)
+    assert keyed.client.get("/v1/jobs", headers=headers).status_code == 401
 
 
 def test_another_site_gets_nothing_from_a_session(keyed, page, job, neighbour):

@@ -163,6 +163,14 @@ def test_a_refusal_progress_a_cancel_and_an_outage_show(start_service, page):
     expect(page.get_by_role("heading", name="Cancelled")).to_be_visible()
     assert shown_job(page, service)["status"] == "cancelled"
 
-    service.api.stop()
+    # The library follows what is under way.
+    queued = service.submit([["rye"]], wait=0).json()
     follow(page, "Library")
+    entry = page.locator(f"a[href$='{queued['id']}']")
+    expect(entry).to_contain_text("queued")
+    service.client.post(queued["links"]["cancel"])
+    expect(entry).to_contain_text("cancelled")
+
+    service.api.stop()
+    follow(page, "New file")
     expect(page.get_by_role("alert")).to_contain_text("Basketry does not answer")

@@ -1,6 +1,6 @@
 // Calls to the public API. Every failure is thrown as a ProblemError.
 
-import { refresh, toQuery, withQuery } from "./address.js";
+import { toQuery, withQuery } from "./address.js";
 
 // One host can serve several Basketrys, each under its own prefix.
 const PROOF_STORAGE_KEY = `basketry-session-proof ${location.pathname}`;
@@ -50,9 +50,9 @@ function errorFromResponse(status, type, body) {
   if (type !== "application/problem+json") {
     return pageError(`A server in front of Basketry answered ${status}`, "Try again in a moment.");
   }
-  if (status === 401 && hasSession()) {
+  if (status === 401) {
     localStorage.removeItem(PROOF_STORAGE_KEY);
-    refresh();
+    dispatchEvent(new Event("unauthorized"));
   }
   return new ProblemError(JSON.parse(body));
 }
@@ -109,7 +109,7 @@ export const remove = (path) => request(path, { method: "DELETE" });
 /**
  * Posts files with XMLHttpRequest, because `fetch` does not report upload progress.
  * @param {string} path
- * @param {[field: string, file: File][]} files
+ * @param {FilePart[]} files
  * @param {Fields} fields
  * @param {(share: number) => void} onProgress
  * @param {AbortSignal} signal

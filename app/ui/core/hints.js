@@ -2,12 +2,19 @@
 // is free to reword its sentences.
 
 import { countOf, integer, percent } from "./formatting.js";
-import { conditionText, fieldLabel, listOf, settingText, withFieldLabels } from "./labels.js";
+import {
+  conditionText,
+  fieldLabel,
+  listOf,
+  OPTION_LABELS,
+  settingText,
+  withFieldLabels,
+} from "./labels.js";
 
 const listFormat = new Intl.ListFormat("en-GB");
 
 /** @param {string[]} names */
-const quotedList = (names) => listFormat.format(names.map((name) => `“${name}”`));
+export const quotedList = (names) => listFormat.format(names.map((name) => `“${name}”`));
 
 /**
  * @param {Hinted} source
@@ -103,10 +110,31 @@ const HINT_TEXTS = {
 export const hintText = ({ code, values, change, sentence }) =>
   HINT_TEXTS[code]?.(values, change) ?? withFieldLabels(sentence);
 
+/**
+ * By code, for the problems whose own sentence is about requests and routes.
+ * @type {Record<string, string>}
+ */
+const PROBLEM_TEXTS = {
+  already_ended: "It ended before it could be stopped.",
+  forbidden: "The key that you signed in with does not allow this.",
+  in_use: "It has a name, or a job that needs it is still running. Reload the page to see which.",
+  not_found: "It has been deleted, or has expired.",
+  unauthorized: "Your session had ended, so this was not done. Try it again.",
+};
+
 /** @param {Problem} problem */
 export function problemText({ code, detail, min_count_that_fits }) {
-  if (code === "not_found") return "It has been deleted, or has expired.";
-  if (!min_count_that_fits) return withFieldLabels(detail);
+  if (!min_count_that_fits) return PROBLEM_TEXTS[code] ?? withFieldLabels(detail);
   const fits = changeText({ min_count: min_count_that_fits }, "they fit");
   return `There are more combinations than this server allows.${fits} Or ask for shorter ones, or only for closed or maximal ones.`;
+}
+
+/**
+ * The text of a button that makes a problem's change.
+ * @param {Fields} change
+ */
+export function changeAction({ discard_columns, where, overlap }) {
+  if (discard_columns) return `Leave out ${quotedList(listOf(discard_columns))}`;
+  if (where) return `Read only lines where ${listFormat.format(listOf(where).map(conditionText))}`;
+  return OPTION_LABELS.overlap?.[String(overlap)] ?? "Try it";
 }

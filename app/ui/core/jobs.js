@@ -24,19 +24,26 @@ export async function startJob(path, fields) {
 }
 
 /**
+ * The request for a job like this one. Without a job, it is for the strongest findings.
+ * @param {Job | undefined} job
+ * @param {string} datasetId
+ * @returns {[path: string, fields: Fields]}
+ */
+export function sameJobRequest(job, datasetId) {
+  const fields = { ...job?.parameters, dataset_id: datasetId };
+  if (job?.source_job_id) return [`/v1/jobs/${job.source_job_id}/${job.kind}s`, fields];
+  if (!job || job.kind === "mining") return ["/v1/jobs", fields];
+  return [`/v1/datasets/${datasetId}/${job.kind}`, job.parameters];
+}
+
+/**
  * Starts a job like this one, with the change from a hint or a problem.
  * @param {Job} job
  * @param {Fields} change
  */
 export function restartJob(job, change) {
-  const { kind, parameters, dataset_id, source_job_id } = job;
-  if (source_job_id) {
-    const fields = applyChange({ ...parameters, dataset_id }, change);
-    return startJob(`/v1/jobs/${source_job_id}/${kind}s`, fields);
-  }
-  const fields = applyChange(parameters, change);
-  if (kind === "mining") return startJob("/v1/jobs", { ...fields, dataset_id });
-  return startJob(`${job.links.dataset}/${kind}`, fields);
+  const [path, fields] = sameJobRequest(job, job.dataset_id);
+  return startJob(path, applyChange(fields, change));
 }
 
 /**

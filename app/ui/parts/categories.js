@@ -1,15 +1,15 @@
 // What a data set's columns are good for: a category of items, a group of baskets, or money.
 
 import { get } from "../core/api.js";
-import { h } from "../core/dom.js";
 import { countOf } from "../core/formatting.js";
 import { listOf } from "../core/labels.js";
-import { field, select } from "./forms.js";
+import { field, including, select } from "./forms.js";
 
 const EXAMPLES = 3;
 const MAX_SHOWN = 2;
 // Each column's examples cost a pass over the lines.
 const MAX_WITH_EXAMPLES = 8;
+export const MONEY_NAME = /price|amount|total|revenue|sales/i;
 
 /**
  * The columns that have no role in the reading, those with the fewest values first. A number that
@@ -20,7 +20,10 @@ function groupingColumns({ columns, read_as: read }) {
   const roles = ["item", "label", "quantity", "price", "value", "weight"];
   const keys = listOf(read.transaction_column);
   // One of several key columns, such as the date of a customer and a date, still groups baskets.
-  const used = [...roles.map((role) => read[`${role}_column`]), keys.length === 1 && keys[0]];
+  const used = [
+    ...roles.flatMap((role) => listOf(read[`${role}_column`])),
+    keys.length === 1 && keys[0],
+  ];
   return columns
     .filter(({ name, distinct }) => distinct > 1 && !used.includes(name))
     .filter(({ kind, per }) => kind !== "number" || per !== "line")
@@ -36,25 +39,28 @@ export const basketColumns = (profile) =>
  * lines, since an item can move to another category.
  * @param {Profile} profile
  */
-const categoryColumns = (profile) =>
+export const categoryColumns = (profile) =>
   groupingColumns(profile).filter(
     ({ kind, per, distinct }) =>
       per !== "transaction" && kind !== "date" && distinct < profile.items,
   );
 
 /**
- * The names of the columns that are clearly categories, to show beside an item.
+ * The names of the columns that are clearly categories, to show beside an item. One of two values
+ * is more often a flag, such as own brand or not.
  * @param {ViewContext} context
  */
 export const clearCategories = ({ profile, job }) =>
   categoryColumns(profile)
     .filter(({ kind, per }) => kind === "text" && per === "item" && !job?.parameters.level)
     .filter(({ distinct }) => 2 * distinct <= profile.items)
+    .sort((a, b) => Number(a.distinct === 2) - Number(b.distinct === 2))
     .slice(0, MAX_SHOWN)
     .map(({ name }) => name);
 
 /**
  * The columns that may be a line's money. One that is the same on all of a basket's lines is not.
+ * A single `tbc` makes a column text, so one of text counts if it is named as money.
  * @param {Profile} profile
  */
 export function moneyColumns({ columns, read_as: read, basket_sizes }) {
@@ -63,7 +69,7 @@ export function moneyColumns({ columns, read_as: read, basket_sizes }) {
   return columns.filter(
     ({ name, kind, per }) =>
       inUse.includes(name) ||
-      (kind === "number" &&
+      ((kind === "number" || (kind === "text" && MONEY_NAME.test(name))) &&
         !used.includes(name) &&
         (per !== "transaction" || basket_sizes.median < 2)),
   );
@@ -114,6 +120,27 @@ export function withExamples(element, context, { name, distinct }, before = "") 
 }
 
 /**
+ * @param {ViewContext} context
+ * @param {string} name
+ * @param {string} chosen
+ * @param {string} none The text of the option for no category.
+ */
+export function categorySelect(context, name, chosen, none) {
+  const offered = categoryColumns(context.profile);
+  /** @type {[string, string][]} */
+  const options = offered.map((each) => [
+    each.name,
+    `${each.name}, ${countOf(each.distinct, "value")}`,
+  ]);
+  const choice = select(name, including([["", none], ...options], chosen), chosen);
+  for (const option of choice.options) {
+    const column = offered.find((each) => each.name === option.value);
+    if (column) withExamples(option, context, column, ": ");
+  }
+  return choice;
+}
+
+/**
  * A choice of a category, if the data set has any.
  * @param {ViewContext} context
  * @param {string} name
@@ -121,15 +148,6 @@ export function withExamples(element, context, { name, distinct }, before = "") 
  * @param {{ none: string, help: string }} words
  */
 export function categoryField(context, name, chosen, { none, help }) {
-  const offered = categoryColumns(context.profile);
-  // A script may have chosen a column that the page would not offer.
-  const unlisted = context.profile.columns.filter((c) => c.name === chosen && !offered.includes(c));
-  const options = [...offered, ...unlisted].map((column) => {
-    const text = `${column.name}, ${countOf(column.distinct, "value")}`;
-    const option = h("option", { value: column.name, selected: column.name === chosen }, text);
-    return withExamples(option, context, column, ": ");
-  });
-  const choice = select(name, [["", none]], chosen);
-  choice.append(...options);
-  return options.length > 0 && field(name, choice, { help });
+  const choice = categorySelect(context, name, String(chosen ?? ""), none);
+  return choice.length > 1 && field(name, choice, { help });
 }

@@ -2,9 +2,17 @@
 
 import { addressWith, toFields } from "../core/address.js";
 import { ProblemError } from "../core/api.js";
-import { h, newId } from "../core/dom.js";
+import { button, h, newId } from "../core/dom.js";
 import { scale } from "../core/formatting.js";
-import { FIELD_LABELS, isShare, withoutQuotations } from "../core/labels.js";
+import {
+  FIELD_LABELS,
+  fieldLabel,
+  isShare,
+  listOf,
+  OPTION_LABELS,
+  optionText,
+  withoutQuotations,
+} from "../core/labels.js";
 import { errorBox, isAbortError } from "./messages.js";
 
 /**
@@ -14,7 +22,7 @@ import { errorBox, isAbortError } from "./messages.js";
  * @param {{ label?: string, help?: string }} words
  */
 export function field(name, control, { label = FIELD_LABELS[name], help } = {}) {
-  const input = control.querySelector("input:not([type=hidden])") ?? control;
+  const input = control.querySelector("input:not([type=hidden]), select") ?? control;
   input.id = newId();
   if (help) input.setAttribute("aria-describedby", `${input.id}-help`);
   return h(
@@ -71,6 +79,87 @@ export const select = (name, options, chosen, attributes = {}) =>
  */
 export const selectField = (name, options, chosen, words) =>
   field(name, select(name, options, chosen), words);
+
+/**
+ * A choice among the values that a field has labels for.
+ * @param {string} name
+ * @param {Fields[string]} chosen
+ * @param {{ none?: string, help?: string }} [words]
+ */
+export function optionsField(name, chosen, { none, help } = {}) {
+  const options = Object.entries(OPTION_LABELS[name] ?? {});
+  return selectField(name, none ? [["", none], ...options] : options, chosen, { help });
+}
+
+/**
+ * The options, and the chosen value if they lack it: a script can choose what the page does not offer.
+ * @param {[value: string, text: string][]} options
+ * @param {string} chosen
+ * @returns {[value: string, text: string][]}
+ */
+export const including = (options, chosen) =>
+  !chosen || options.some(([value]) => value === chosen) ? options : [...options, [chosen, chosen]];
+
+/**
+ * A field that can be repeated: a control for each value, and a button that adds one more.
+ * @param {string} name
+ * @param {Fields[string]} values
+ * @param {(value: string) => HTMLInputElement | HTMLSelectElement} makeControl
+ * @param {{ label?: string, help?: string }} [words]
+ */
+export function repeatableField(name, values, makeControl, words) {
+  const label = words?.label ?? fieldLabel(name);
+  /** @type {ReturnType<typeof makeControl>[]} */
+  const controls = [];
+  const more = button("And another", () => add("").focus(), { class: "link" });
+  const list = h("div", { class: "stack tight repeated", input: offerMore }, more);
+
+  function offerMore() {
+    more.hidden = controls.some(({ value }) => !value);
+  }
+
+  /** @param {string} value */
+  function add(value) {
+    const control = makeControl(value);
+    if (controls.push(control) > 1) control.ariaLabel = `${label}, ${controls.length}`;
+    more.before(control);
+    offerMore();
+    return control;
+  }
+  const [first = "", ...others] = listOf(values);
+  for (const value of [first, ...others]) add(value);
+  return field(name, list, words);
+}
+
+/**
+ * A repeatable choice of columns, if there is any to choose.
+ * @param {string} name
+ * @param {[value: string, text: string][]} options
+ * @param {Fields[string]} chosen
+ * @param {{ none: string, help?: string }} words
+ */
+export function columnsField(name, options, chosen, { none, help }) {
+  const choice = (/** @type {string} */ value) =>
+    select(name, including([["", none], ...options], value), value);
+  const hasAny = options.length > 0 || listOf(chosen).length > 0;
+  return hasAny && repeatableField(name, chosen, choice, { help });
+}
+
+/**
+ * Values that a form has no control for. Each is sent again unless it is unticked.
+ * @param {Fields} values
+ */
+export const keptValues = (values) =>
+  Object.entries(values).flatMap(([name, each]) =>
+    listOf(each).map((value) =>
+      h(
+        "label",
+        { class: "check", "data-field": name },
+        h("input", { type: "checkbox", name, value, checked: true }),
+        `${fieldLabel(name)}: ${optionText(name, value)}`,
+      ),
+    ),
+  );
 
 /**
  * @param {Pick<Column, "name">[]} columns

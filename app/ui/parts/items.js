@@ -1,6 +1,6 @@
 // Items by their labels, and a box to search for them.
 
-import { get, pageError } from "../core/api.js";
+import { get, hasCode, pageError } from "../core/api.js";
 import { button, h, newId, note, setChildren } from "../core/dom.js";
 import { integer } from "../core/formatting.js";
 import { normalizeForSearch } from "../core/labels.js";
@@ -90,16 +90,22 @@ export async function lookUpItem(context, item, columns = []) {
 }
 
 /**
- * Undefined if the items cannot be listed, as when the job's data set was deleted.
- * @param {Pick<ViewContext, "items">} context
+ * A job with rules keeps a copy of its items, which serves once its data set is gone. Undefined if
+ * the items cannot be listed.
+ * @param {Pick<ViewContext, "items" | "job">} context
  * @param {Fields} query
  * @returns {Promise<Item[] | undefined>}
  */
-const search = (context, query) =>
-  get(context.items, query).then(
-    (page) => page.results,
-    () => undefined,
-  );
+async function search({ items, job }, query) {
+  /** @type {Page<Item> | undefined} */
+  const page = await get(items, query)
+    .catch((error) => {
+      const hasCopy = hasCode(error, "not_found") && job?.links.rules;
+      return hasCopy ? get(`${job.links.self}/items`, query) : undefined;
+    })
+    .catch(() => undefined);
+  return page?.results;
+}
 
 /**
  * An item's name, which turns into its label once that is known.

@@ -17,7 +17,7 @@ export const joinWithDots = (...parts) =>
  * @returns {Child[]}
  */
 export function jobDetailsWithItems(job, maxItems = 3) {
-  const source = { items: String(job.links.items), profile: job.dataset };
+  const source = { items: String(job.links.items), profile: job.dataset, job };
   /** @type {(words: string, name: string) => Child} */
   function itemList(words, name) {
     const items = listOf(job.parameters[name]);
@@ -30,6 +30,7 @@ export function jobDetailsWithItems(job, maxItems = 3) {
   return [
     ...jobDetails(job),
     itemList("with ", "must_contain"),
+    itemList("starting from ", "antecedent_items"),
     itemList("leading to ", "consequent_items"),
     itemList("without ", "exclude_items"),
   ];

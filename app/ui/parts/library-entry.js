@@ -1,10 +1,11 @@
 // A job or data set in the library, with the forms that name and delete it.
 
 import { refresh } from "../core/address.js";
-import { remove, send } from "../core/api.js";
+import { remove } from "../core/api.js";
 import { button, h, setChildren } from "../core/dom.js";
 import { countOf, dateAndTime, dayAndMonth } from "../core/formatting.js";
 import { listAll } from "../core/jobs.js";
+import { assignNames, removeNames, toName } from "../core/names.js";
 import { field, form, textInput } from "./forms.js";
 import { joinWithDots } from "./job-entry.js";
 
@@ -59,20 +60,6 @@ export function libraryEntry(resource, href, title, facts, jobs) {
   );
 }
 
-/** @param {string} name */
-const namePath = (name) => `/v1/names/${encodeURIComponent(name)}`;
-
-/**
- * Names are used in addresses, so characters that are unsafe there become dashes.
- * @param {string} typed
- */
-const slugify = (typed) =>
-  typed
-    .normalize("NFD")
-    .replace(/\p{Mark}/gu, "")
-    .replace(/[^\w.-]+/g, "-")
-    .replace(/^-+|-+$/g, "") || typed;
-
 /**
  * Asks before moving a name that is in use: the API moves it silently, and scripts may rely on it.
  * @param {string} name
@@ -83,7 +70,7 @@ async function assignName(name, id) {
   if (isTaken && !confirm(`${name} is in use. Move the name here?`)) {
     throw new DOMException("The name stays where it is", "AbortError");
   }
-  await send("PUT", namePath(name), { id });
+  await assignNames({ id }, [name]);
 }
 
 /**
@@ -95,9 +82,9 @@ function nameForm(resource, opener) {
   const [old] = names;
   /** @param {Fields} values */
   async function save(values) {
-    const name = slugify(String(values.name ?? "").trim());
+    const name = toName(String(values.name ?? "").trim());
     if (name && name !== old) await assignName(name, id);
-    if (old && old !== name) await remove(namePath(old));
+    if (old && old !== name) await removeNames([old]);
     opener.focus();
     refresh();
   }
@@ -115,7 +102,7 @@ function nameForm(resource, opener) {
 function deleteForm(resource, title, jobs) {
   const unnamed = jobs.filter((job) => !job.names.length);
   async function destroy() {
-    for (const name of resource.names) await remove(namePath(name));
+    await removeNames(resource.names);
     for (const { links } of [...unnamed, resource]) await remove(links.self);
     document.querySelector("input")?.focus({ preventScroll: true });
     refresh();

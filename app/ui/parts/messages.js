@@ -17,14 +17,27 @@ export const problemBox = (problem, ...actions) =>
     { class: "message problem", role: "alert" },
     h("strong", {}, problem.title),
     h("p", {}, problemText(problem)),
-    actions.length > 0 && h("div", { class: "row" }, actions),
+    h("div", { class: "row" }, actions),
   );
+
+/** An error that brings its own box, with the buttons that get past it. */
+export class ErrorWithWaysOut extends Error {
+  /** @param {HTMLElement} box */
+  constructor(box) {
+    super(box.textContent);
+    this.box = box;
+  }
+}
 
 /**
  * @param {unknown} error
  * @param {...Child} actions
  */
 export function errorBox(error, ...actions) {
+  if (error instanceof ErrorWithWaysOut) return error.box;
+  if (hasCode(error, "not_found") && !actions.length) {
+    actions.push(h("a", { class: "button", href: "#/" }, "Send the file again"));
+  }
   if (error instanceof ProblemError) return problemBox(error.problem, ...actions);
   reportError(error);
   const detail = `${error}. Reload the page to try again.`;

@@ -4,6 +4,7 @@
 import { get } from "../core/api.js";
 import { h, note, setChildren } from "../core/dom.js";
 import { money } from "../core/formatting.js";
+import { listOf } from "../core/labels.js";
 
 const LINES_TRIED = 50;
 // Three digits after a mark may be decimals or thousands, so such a cell makes no example.
@@ -22,7 +23,7 @@ function parseNumber(cell = "") {
  * @param {string} moneyColumn
  */
 async function exampleLine({ datasetId, profile, signal }, quantityColumn, moneyColumn) {
-  const itemColumn = String(profile.read_as.label_column ?? profile.read_as.item_column);
+  const [itemColumn = ""] = listOf(profile.read_as.label_column ?? profile.read_as.item_column);
   const columns = [itemColumn, quantityColumn, moneyColumn];
   const query = { where: `${quantityColumn}>1`, columns, limit: LINES_TRIED };
   /** @type {Page<Receipt>} */
@@ -53,14 +54,14 @@ function explainBothMeanings({ quantity, amount }) {
  * The controls that give the form its `meaning` for this column.
  * @param {ViewContext} context
  * @param {string} column
+ * @param {string} quantityColumn Blank if there is none.
  */
-function meaningControls(context, column) {
+function meaningControls(context, column, quantityColumn) {
   const read = context.profile.read_as;
-  if (!read.quantity_column) {
+  if (!quantityColumn) {
     const value = read.price_column === column ? "price_column" : "value_column";
     return h("input", { type: "hidden", name: "meaning", value });
   }
-  const quantityColumn = String(read.quantity_column);
   const example = note();
   const price = h("small", {}, `It is multiplied by ${quantityColumn}.`);
   const total = h("small", {}, "It is taken as it is.");
@@ -100,15 +101,17 @@ function meaningControls(context, column) {
 /**
  * Asks what the money column means, and asks again whenever another column is chosen.
  * @param {ViewContext} context
- * @param {HTMLSelectElement} columnChoice
+ * @param {HTMLSelectElement} moneyChoice
+ * @param {HTMLSelectElement} quantityChoice
  */
-export function moneyMeaning(context, columnChoice) {
+export function moneyMeaning(context, moneyChoice, quantityChoice) {
   const node = h("div", { class: "stack" });
   function ask() {
-    node.hidden = !(columnChoice.value && context.profile.read_as.quantity_column);
-    setChildren(node, columnChoice.value && meaningControls(context, columnChoice.value));
+    const [column, quantityColumn] = [moneyChoice.value, quantityChoice.value];
+    node.hidden = !(column && quantityColumn);
+    setChildren(node, column && meaningControls(context, column, quantityColumn));
   }
-  columnChoice.addEventListener("change", ask);
+  for (const choice of [moneyChoice, quantityChoice]) choice.addEventListener("change", ask);
   ask();
   return node;
 }

@@ -1,49 +1,67 @@
-// The form for read options, and uploading a file again with them.
+// A data set's read options, and the form that changes them.
 
-import { navigate } from "../core/address.js";
 import { collapsible, h, newId, note } from "../core/dom.js";
-import { listOf, OPTION_LABELS } from "../core/labels.js";
-import { checkbox, field, fieldGrid, form, selectField, textInput } from "./forms.js";
-import { sendFiles, sentFilesOf } from "./upload.js";
+import { listOf, OPTION_LABELS, optionText } from "../core/labels.js";
+import {
+  checkbox,
+  field,
+  fieldGrid,
+  form,
+  keptValues,
+  optionsField,
+  repeatableField,
+  textInput,
+} from "./forms.js";
+import { chooseAgainNote, heldFiles } from "./held-files.js";
 
 const SHOWN_BYTES = 4096;
 const SHOWN_LINES = 8;
-
-/** @returns {Promise<[string, File][]>} */
-const chooseFiles = () =>
-  new Promise((resolve) => {
-    const change = () => resolve([...(input.files ?? [])].map((file) => ["file", file]));
-    const input = h("input", { type: "file", multiple: true });
-    for (const type of ["change", "cancel"]) input.addEventListener(type, change);
-    input.click();
-  });
+// These are found for each file by itself, and `read_as` has only the first file's.
+const OF_ONE_FILE = [
+  ...["delimiter", "encoding", "sheet", "title_rows", "subheader_rows", "footer_rows"],
+  ...["repeated_headers", "row_names", "list_brackets", "padding", "fill_down", "strip_decimals"],
+];
+/** @type {Fields} */
+const DEFAULTS = { names: "folded", overlap: "refuse" };
+const LAYOUT_OPTIONS = {
+  long: ["transaction_column", "item_column", "quantity_column", "fill_down"],
+  baskets: ["items_column", "list_separator"],
+  onehot: ["present", "absent", "transposed"],
+  attributes: ["bins"],
+};
 
 /**
- * Sends a data set's files with other options. After a reload, the user has to choose them again.
- * @param {Pick<Dataset, "id">} dataset
- * @param {Fields} options
- * @param {Element} beside
- * @param {AbortSignal} signal
+ * Whether a read option says anything. `read_as` lists them all.
+ * @param {[name: string, value: Fields[string]]} option
  */
-export async function sendAgain({ id }, options, beside, signal) {
-  const files = sentFilesOf(id) ?? (await chooseFiles());
-  if (!files.length) throw new DOMException("No file was chosen", "AbortError");
-  navigate(await sendFiles(files, options, beside, signal));
+export const isSet = ([name, value]) =>
+  name === "header" ? value != null : Boolean(value && String(value)) && value !== DEFAULTS[name];
+
+/**
+ * The options that read all of a data set's files as they were read, or as was tried.
+ * @param {Dataset} dataset
+ * @returns {Fields}
+ */
+export function optionsOf({ read_as, first_options: sent }) {
+  if (!read_as) return sent;
+  /** @type {[string, Fields[string]][]} */
+  const options = Object.entries(read_as).map(([name, value]) => [
+    name,
+    OF_ONE_FILE.includes(name) ? sent[name] : value,
+  ]);
+  return Object.fromEntries(options.filter((option) => option[0] in sent || isSet(option)));
 }
 
 /**
- * @param {Pick<Dataset, "id" | "filename">} dataset
- */
-export const chooseAgainNote = ({ id, filename }) =>
-  !sentFilesOf(id) && note(`You will be asked to choose ${filename} again.`);
-
-/**
  * The first lines of the uploaded file, if it is text, to check a preview against.
- * @param {Pick<Dataset, "id">} dataset
+ * @param {Dataset} dataset
  */
-export async function firstLines({ id }) {
-  const [, file] = sentFilesOf(id)?.[0] ?? [];
-  const text = await file?.slice(0, SHOWN_BYTES).text();
+export async function firstLines({ id, sources }) {
+  const file = heldFiles(id).find(({ name }) => name === sources?.[0]?.filename);
+  const text = await file
+    ?.slice(0, SHOWN_BYTES)
+    .text()
+    .catch(() => "");
   if (!text || text.includes("\0")) return undefined;
   const lines = text.split(/\r\n?|\n/, SHOWN_LINES).join("\n");
   return collapsible("The file’s first lines", h("pre", { tabindex: 0 }, lines));
@@ -61,60 +79,84 @@ export function timeZoneField(value, attributes) {
 }
 
 /**
- * The main read options. What is left blank is found from the file.
- * @param {Resource & Partial<Profile>} dataset
- * @param {AbortSignal} signal
- * @param {() => unknown} [onSent]
+ * Takes the fields of the other layouts out of a form, since the API refuses them.
+ * @param {HTMLFormElement} element
  */
-export function readingForm(dataset, signal, onSent) {
+function followLayout(element) {
+  const chosen = new FormData(element).get("layout");
+  for (const [layout, names] of Object.entries(LAYOUT_OPTIONS)) {
+    const isOther = Boolean(chosen) && chosen !== layout;
+    for (const control of element.querySelectorAll("input")) {
+      if (!names.includes(control.name)) continue;
+      control.disabled = isOther;
+      control.closest("[data-field]")?.toggleAttribute("hidden", isOther);
+    }
+  }
+}
+
+/**
+ * The form for read options, filled in with a data set's. What is left blank is found.
+ * @param {Dataset} dataset
+ * @param {(options: Fields, element: HTMLFormElement) => unknown} onSubmit
+ */
+export function readingForm(dataset, onSubmit) {
+  const values = optionsOf(dataset);
   const names = dataset.columns?.map(({ name }) => name) ?? dataset.error?.columns ?? [];
   const columns = h(
     "datalist",
     { id: newId() },
     names.map((value) => h("option", { value })),
   );
-  const automatic = { placeholder: "Automatic" };
+  /** @type {(name: string, value: Fields[string], automatic?: string) => HTMLInputElement} */
+  function input(name, value, automatic = "Automatic") {
+    const found = OF_ONE_FILE.includes(name) ? listOf(dataset.read_as?.[name])[0] : undefined;
+    const placeholder = found ? `${automatic}: ${optionText(name, found)}` : automatic;
+    const shown = OPTION_LABELS[name]?.[String(value)] ?? value;
+    return textInput(name, shown, { placeholder, list: name.includes("_column") && columns.id });
+  }
   /** @type {(name: string, help?: string) => Child} */
-  const text = (name, help) =>
-    field(
-      name,
-      textInput(name, "", { ...automatic, list: name.endsWith("_column") && columns.id }),
-      {
-        help,
-      },
-    );
-  /** @param {string} name */
-  const choice = (name) =>
-    selectField(
-      name,
-      [["", automatic.placeholder], ...Object.entries(OPTION_LABELS[name] ?? {})],
-      "",
-    );
-  return form(
-    "Read it again",
-    async (values, element) => {
-      const keys = listOf(values.transaction_column).flatMap((names) => names.split(" + "));
-      await sendAgain(dataset, { ...values, transaction_column: keys }, element, signal);
-      await onSent?.();
-    },
-    names.length > 0 && note(`Its columns are ${names.join(", ")}.`),
+  const text = (name, help) => field(name, input(name, values[name]), { help });
+  /** @type {(name: string, help?: string, automatic?: string) => Child} */
+  const texts = (name, help, automatic) =>
+    repeatableField(name, values[name], (value) => input(name, value, automatic), { help });
+  const choice = (/** @type {string} */ name) =>
+    optionsField(name, values[name], { none: "Automatic" });
+
+  const controls = h(
+    "div",
+    { class: "stack" },
     fieldGrid(
       choice("layout"),
-      text("transaction_column", "Such as InvoiceNo, or Customer + Date."),
+      texts("transaction_column", "Such as InvoiceNo, or a customer and a date."),
       text("item_column"),
+      text("quantity_column", "A line with 0 or less is a return."),
       text("items_column"),
       choice("header"),
       text("delimiter", "Such as comma, semicolon or tab."),
       text("encoding", "Such as utf-8 or cp1252."),
-      text("sheet"),
+      texts("sheet"),
       text("title_rows"),
       text("footer_rows"),
       choice("date_order"),
       choice("decimal_mark"),
-      timeZoneField("", { placeholder: "As in the file" }),
+      timeZoneField(String(values.time_zone ?? ""), { placeholder: "As in the file" }),
+      texts("discard_columns", "Such as one that only some files have.", "None"),
     ),
-    checkbox("keep_returns", false),
+    checkbox("keep_returns", values.keep_returns),
+  );
+  const others = Object.entries(values).filter(
+    ([name]) => !controls.querySelector(`[name=${name}]`),
+  );
+  const element = form(
+    "Read it again",
+    onSubmit,
+    names.length > 0 && note(`Its columns are ${names.join(", ")}.`),
+    controls,
+    h("div", { class: "stack tight" }, keptValues(Object.fromEntries(others))),
     chooseAgainNote(dataset),
     columns,
   );
+  element.addEventListener("change", () => followLayout(element));
+  followLayout(element);
+  return element;
 }

@@ -10,8 +10,16 @@ import {
   parseCondition,
   TIME_OPERATORS,
 } from "../core/labels.js";
-import { basketColumns, categoryField, commonestValues } from "./categories.js";
-import { columnOptions, fieldGrid, numberField, select, textInput } from "./forms.js";
+import { basketColumns, categoryColumns, categorySelect, commonestValues } from "./categories.js";
+import {
+  columnOptions,
+  columnsField,
+  fieldGrid,
+  numberField,
+  repeatableField,
+  select,
+  textInput,
+} from "./forms.js";
 
 const FEW_VALUES = 200;
 // About three months of days, or two years of weeks. More leave too few baskets in each.
@@ -141,46 +149,50 @@ function conditionRow(context, condition) {
 }
 
 /**
- * Columns that the form has no control for. They are sent again unless they are unticked.
- * @param {string} name
- * @param {string[]} columns
- * @param {string} title
- */
-function keptField(name, columns, title) {
-  const boxes = columns.map((value) =>
-    h("label", {}, h("input", { type: "checkbox", name, value, checked: true }), ` ${value}`),
-  );
-  return columns.length > 0 && h("div", { class: "row" }, `${title}:`, boxes);
-}
-
-/**
  * `where`, `basket_by`, `level`, `max_basket_size` and `add_items`.
  * @param {ViewContext} context
  * @param {Fields} values
  */
 export function selectionFields(context, values) {
-  const largest = context.profile.basket_sizes.max;
-  const levels = listOf(values.level);
-  const level =
-    levels.length > 1
-      ? keptField("level", levels, "Treated as an item, together")
-      : categoryField(context, "level", levels[0], {
-          none: "Each product",
-          help: "Choose a category column to see how whole categories go together.",
-        });
+  const { profile } = context;
+  const categories = categoryColumns(profile);
+  const segments = segmentOptions(profile);
+  const customerFirst = segments.toSorted(
+    ([a], [b]) =>
+      Number(b === profile.read_as.customer_column) - Number(a === profile.read_as.customer_column),
+  );
+  const level = (/** @type {string} */ chosen) =>
+    categorySelect(context, "level", chosen, "Each product");
   return [
     conditionsField(context, listOf(values.where)),
-    keptField("basket_by", listOf(values.basket_by), "A basket for each"),
-    keptField("add_items", listOf(values.add_items), "Added as items"),
     fieldGrid(
-      level,
+      (categories.length > 0 || Boolean(values.level)) &&
+        repeatableField("level", values.level, level, {
+          help: "Choose a category column to see how whole categories go together.",
+        }),
       numberField("max_basket_size", values.max_basket_size, {
         placeholder: "Any size",
-        help: `Leaves out bulk orders, which can drown the rest. The largest has ${countOf(largest, "item")}.`,
+        help: `Leaves out bulk orders, which can drown the rest. The largest has ${countOf(profile.basket_sizes.max, "item")}.`,
       }),
+      columnsField("basket_by", customerFirst, values.basket_by, {
+        none: "Receipt",
+        help: "Such as all that a customer bought, or bought in a month.",
+      }),
+      columnsField(
+        "add_items",
+        uniqueOptions([...columnOptions(categories), ...segments]),
+        values.add_items,
+        {
+          none: "Nothing",
+          help: "A category, for rules that mix levels; or a store or weekday, for rules that hold only there.",
+        },
+      ),
     ),
   ];
 }
+
+/** @param {[string, string][]} options */
+const uniqueOptions = (options) => [...new Map(options)];
 
 /**
  * The periods that split a date column into a useful number of segments.

@@ -3,16 +3,7 @@
 import { jobAddress } from "../core/address.js";
 import { upload } from "../core/api.js";
 import { button, h } from "../core/dom.js";
-
-/**
- * The files that were sent, by data set. The server keeps no file, so another reading needs them
- * again.
- * @type {Map<string, [string, File][]>}
- */
-const sent = new Map();
-
-/** @param {string} datasetId */
-export const sentFilesOf = (datasetId) => sent.get(datasetId);
+import { holdFiles, requireReadable } from "./held-files.js";
 
 /** @param {(() => unknown) | undefined} onCancel */
 export function progress(onCancel) {
@@ -33,7 +24,7 @@ export function progress(onCancel) {
 /**
  * Posts files, with a progress bar.
  * @param {string} path
- * @param {[field: string, file: File][]} files
+ * @param {FilePart[]} files
  * @param {Fields} fields
  * @param {Element} beside Where the progress shows.
  * @param {AbortSignal} signal
@@ -48,6 +39,10 @@ export async function postWithProgress(path, files, fields, beside, signal) {
   try {
     const stop = AbortSignal.any([signal, cancelled.signal]);
     return await upload(path, files, fields, (share) => show(text, share), stop);
+  } catch (error) {
+    // A browser reports a file that it cannot read as a network error.
+    await requireReadable(files);
+    throw error;
   } finally {
     node.remove();
   }
@@ -55,7 +50,7 @@ export async function postWithProgress(path, files, fields, beside, signal) {
 
 /**
  * Sends files to be read and mined, and gives the address of that job.
- * @param {[field: string, file: File][]} files
+ * @param {FilePart[]} files
  * @param {Fields} options
  * @param {Element} beside
  * @param {AbortSignal} signal
@@ -63,14 +58,17 @@ export async function postWithProgress(path, files, fields, beside, signal) {
 export async function sendFiles(files, options, beside, signal) {
   /** @type {Job} */
   const job = await postWithProgress("/v1/jobs", files, options, beside, signal);
-  sent.set(job.dataset_id, files);
+  holdFiles(
+    job.dataset_id,
+    files.map(([, file]) => file),
+  );
   return jobAddress(job);
 }
 
 /**
  * The files chosen in a form, each under its input's name.
  * @param {HTMLFormElement} form
- * @returns {[string, File][]}
+ * @returns {FilePart[]}
  */
 export const filesOf = (form) =>
   [...new FormData(form)].flatMap(([name, value]) =>

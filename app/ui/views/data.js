@@ -3,13 +3,22 @@
 import { get } from "../core/api.js";
 import { card, collapsible, definitionList, h, note } from "../core/dom.js";
 import { countOf, integer } from "../core/formatting.js";
-import { conditionText, fieldLabel, humanize, listOf, OPTION_LABELS } from "../core/labels.js";
-import { moneyColumns, withExamples } from "../parts/categories.js";
-import { dateQuestion, versionForm } from "../parts/dataset-versions.js";
-import { columnOptions, field, fieldGrid, select, selectField } from "../parts/forms.js";
+import { fieldLabel, humanize, listOf, optionText } from "../core/labels.js";
+import { MONEY_NAME, moneyColumns, withExamples } from "../parts/categories.js";
+import { dateQuestion, readAgain, versionForm } from "../parts/dataset-versions.js";
+import {
+  columnOptions,
+  field,
+  fieldGrid,
+  including,
+  optionsField,
+  repeatableField,
+  select,
+  textInput,
+} from "../parts/forms.js";
 import { chips } from "../parts/items.js";
 import { moneyMeaning } from "../parts/money.js";
-import { readingForm } from "../parts/read-options.js";
+import { isSet, readingForm } from "../parts/read-options.js";
 import { receipts } from "../parts/receipts.js";
 import { table } from "../parts/table.js";
 import { datasetHints } from "./hint-boxes.js";
@@ -27,9 +36,7 @@ const DROPPED = {
   returns: "Returns (a quantity of 0 or less)",
   zero_weights: "Baskets with a weight of 0",
 };
-/** @type {Record<string, string>} */
-const DEFAULT_OPTIONS = { names: "folded", overlap: "refuse" };
-const MONEY_NAME = /price|amount|total|revenue|sales/i;
+const SOURCES = { file: "Sales", catalog: "Catalogue", lookup: "Further tables" };
 const KINDS = { text: "Text", number: "Number", date: "Date" };
 
 /**
@@ -56,16 +63,21 @@ export async function dataView(context) {
     card(
       "How it was read",
       readAs(dataset),
-      collapsible("Read it another way", readingForm(dataset, signal)),
+      collapsible(
+        "Read it another way",
+        readingForm(dataset, readAgain.bind(null, { ...context, dataset })),
+      ),
     ),
     card("What was left out", dropped(dataset), mergedSpellings(dataset)),
     card("First baskets", receipts(everything, {})),
+    hasColumns && card("Columns", columnTable(context)),
   ];
   const additions = [
     hasColumns && card("Labels and money", labelsAndMoneyForm(context)),
+    customersAndDatesCard(context),
     card("Add a catalogue", catalogForm(context)),
+    hasColumns && card("Add a table about customers or stores", lookupForm(context)),
     card("Add more sales", moreFilesForm(context)),
-    hasColumns && card("Columns", columnTable(context)),
   ];
   const content = [
     datasetHints(context, dataset),
@@ -88,29 +100,25 @@ export async function dataView(context) {
   return { content };
 }
 
-/**
- * @param {string} name
- * @param {string} value
- */
-function optionText(name, value) {
-  if (name === "where") return conditionText(value);
-  return OPTION_LABELS[name]?.[value] ?? (value === "true" ? "Yes" : value);
-}
-
 /** @param {Dataset} dataset */
-function readAs({ read_as, filename }) {
-  const shown = Object.entries(read_as).filter(
-    ([name, value]) =>
-      (value || (name === "header" && value === false)) && value !== DEFAULT_OPTIONS[name],
-  );
+function readAs({ read_as, filename, sources }) {
   /** @type {[string, string][]} */
-  const pairs = shown.map(([name, value]) => [
-    fieldLabel(name),
-    listOf(value)
-      .map((each) => optionText(name, each))
-      .join(", "),
+  const files = Object.entries(SOURCES).map(([role, title]) => [
+    title,
+    role === "file"
+      ? filename
+      : (sources ?? []).flatMap((each) => (each.field === role ? each.filename : [])).join(", "),
   ]);
-  return definitionList([["File", filename], ...pairs]);
+  /** @type {[string, string][]} */
+  const options = Object.entries(read_as)
+    .filter(isSet)
+    .map(([name, value]) => [
+      fieldLabel(name),
+      listOf(value)
+        .map((each) => optionText(name, each))
+        .join(", "),
+    ]);
+  return definitionList([...files, ...options]);
 }
 
 /** @param {Dataset} dataset */
@@ -154,35 +162,104 @@ function columnTable(context) {
 }
 
 /**
- * @param {ViewContext} context
+ * A choice of the column for a read option. Once there is one, it can be changed but not removed.
+ * @param {string} name
+ * @param {Column[]} columns
+ * @param {Fields[string]} inUse
  */
-function labelsAndMoneyForm(context) {
-  const { columns, read_as } = context.profile;
-  const money = read_as.value_column ?? read_as.price_column;
-  const numbers = moneyColumns(context.profile);
-  const isWanted = context.query.get("to") === "money";
-  const named = numbers.find(({ name }) => numbers.length === 1 || MONEY_NAME.test(name));
-  const likely = isWanted ? named?.name : undefined;
-  const noColumn = isWanted ? "Choose a column" : "None";
-  const options = columnOptions(numbers, money ? undefined : noColumn);
-  const choice = select("money", options, money ?? likely, {
+function columnSelect(name, columns, inUse) {
+  const options = columnOptions(columns, inUse ? undefined : "None");
+  return select(name, including(options, String(inUse ?? "")), inUse);
+}
+
+/** @param {ViewContext} context */
+function moneySelect({ profile, query }) {
+  const inUse = profile.read_as.value_column ?? profile.read_as.price_column;
+  const likely = moneyColumns(profile);
+  const isWanted = query.get("to") === "money";
+  const named = likely.find(({ name }) => likely.length === 1 || MONEY_NAME.test(name));
+  const options = columnOptions(likely, inUse ? undefined : isWanted ? "Choose a column" : "None");
+  const choice = select("money", options, inUse ?? (isWanted ? named?.name : undefined), {
     autofocus: isWanted,
     required: isWanted,
   });
+  // If one of these is chosen, the API names the cell that is no number, and offers a way out.
+  const roles = [profile.read_as.item_column, profile.read_as.label_column].flatMap(listOf);
+  const texts = profile.columns
+    .filter((column) => column.kind === "text" && column.per !== "transaction")
+    .filter((column) => !likely.includes(column) && !roles.includes(column.name))
+    .map(({ name }) => h("option", { value: name }, name));
+  if (texts.length) choice.append(h("optgroup", { label: "Not only numbers" }, texts));
+  return choice;
+}
+
+/** @param {ViewContext} context */
+function labelsAndMoneyForm(context) {
+  const { columns, read_as } = context.profile;
+  const money = moneySelect(context);
+  const numbers = moneyColumns(context.profile).filter(({ kind }) => kind === "number");
+  const quantity = columnSelect("quantity_column", numbers, read_as.quantity_column);
   const texts = columns.filter(({ kind }) => kind === "text");
+  const label = (/** @type {string} */ chosen) =>
+    select("label_column", including(columnOptions(texts, "None"), chosen), chosen);
+  const hasMoney = [...money.options].some(({ value }) => value);
   return versionForm(
     "Use these",
     context,
     note("Labels show in place of codes. With money, each rule shows what it is worth."),
     fieldGrid(
-      selectField(
-        "label_column",
-        columnOptions(texts, read_as.label_column ? undefined : "None"),
-        read_as.label_column,
-      ),
-      numbers.length > 0 && field("money", choice, { label: "Money column" }),
+      repeatableField("label_column", read_as.label_column, label),
+      hasMoney && field("money", money, { label: "Money column" }),
+      hasMoney && read_as.layout === "long" && field("quantity_column", quantity),
     ),
-    moneyMeaning(context, choice),
+    moneyMeaning(context, money, quantity),
+  );
+}
+
+/** @param {ViewContext} context */
+function customersAndDatesCard(context) {
+  const { columns, read_as } = context.profile;
+  const ofBaskets = columns.filter(({ per }) => per === "transaction");
+  /** @type {(name: string, columns: Column[]) => Child} */
+  const choice = (name, columns) =>
+    columns.length > 0 && field(name, columnSelect(name, columns, read_as[name]));
+  const keys = listOf(read_as.transaction_column);
+  const customers = ofBaskets.filter(
+    ({ name, kind }) => kind !== "date" && !(keys.length === 1 && name === keys[0]),
+  );
+  const dates = ofBaskets.filter(({ has_days, name }) => has_days || name === read_as.date_column);
+  if (!(customers.length || dates.length)) return undefined;
+  return card(
+    "Who bought, and when",
+    versionForm(
+      "Use these columns",
+      context,
+      note(
+        "With customers, one household’s habit is not taken for a finding. With dates too, an item shows what is bought later.",
+      ),
+      fieldGrid(choice("customer_column", customers), choice("date_column", dates)),
+    ),
+  );
+}
+
+/** @param {ViewContext} context */
+function lookupForm(context) {
+  const inUse = (context.profile.lookups ?? []).map(({ joins_on, columns, missing_keys }) =>
+    note(
+      `In use: ${columns.join(", ")}, by ${joins_on}.`,
+      missing_keys > 0 && ` It lacks ${countOf(missing_keys, "value")} of ${joins_on}.`,
+    ),
+  );
+  const input = h("input", { type: "file", name: "lookup", multiple: true, required: true });
+  return versionForm(
+    "Add the table",
+    context,
+    note("A row for each customer, store or week, with columns to choose or split baskets by."),
+    inUse,
+    fieldGrid(
+      field("lookup", input, { label: "Table file" }),
+      field("lookup_key", textInput("lookup_key", "", { placeholder: "The one that both have" })),
+    ),
   );
 }
 
@@ -199,10 +276,12 @@ function catalogForm(context) {
     "Add the catalogue",
     context,
     note("A table with a row for each item, and columns such as its category. ", coverageText),
-    field("catalog", h("input", { type: "file", name: "catalog", required: true }), {
-      label: "Catalogue file",
-    }),
-    field("catalog_key", h("input", { name: "catalog_key", placeholder: "Found from the items" })),
+    fieldGrid(
+      field("catalog", h("input", { type: "file", name: "catalog", required: true }), {
+        label: "Catalogue file",
+      }),
+      field("catalog_key", textInput("catalog_key", "", { placeholder: "Found from the items" })),
+    ),
   );
 }
 
@@ -211,17 +290,10 @@ function catalogForm(context) {
  */
 function moreFilesForm(context) {
   const input = h("input", { type: "file", name: "file", multiple: true, required: true });
-  /** @type {[string, string][]} */
-  const overlaps = [
-    ["refuse", "Stop, and tell me"],
-    ["replace", "Keep the new one"],
-    ["merge", "Join the two"],
-  ];
   return versionForm(
     "Add the files",
     context,
-    note("Such as another month, with the same columns. This data set stays as it is."),
-    field("file", input, { label: "Sales files" }),
-    selectField("overlap", overlaps, "refuse"),
+    note("Such as another month. The job runs again on all of them, and a name moves there."),
+    fieldGrid(field("file", input, { label: "Sales files" }), optionsField("overlap", "refuse")),
   );
 }

@@ -1,13 +1,14 @@
 // Shows the API's hints, each with a button that makes its change where the page can.
 
 import { button, h } from "../core/dom.js";
-import { applyChange, hintsOf, hintText } from "../core/hints.js";
+import { applyChange, changeAction, hintsOf, hintText } from "../core/hints.js";
 import { miningParameters, restartJob, startJob } from "../core/jobs.js";
 import { listOf } from "../core/labels.js";
-import { createVersion, versionForm } from "../parts/dataset-versions.js";
+import { createVersion, readAgain, versionForm } from "../parts/dataset-versions.js";
 import { form } from "../parts/forms.js";
+import { chooseAgainNote } from "../parts/held-files.js";
 import { notice } from "../parts/messages.js";
-import { chooseAgainNote, sendAgain, timeZoneField } from "../parts/read-options.js";
+import { optionsOf, timeZoneField } from "../parts/read-options.js";
 
 // These hints about a data set cast doubt on its rules, so they show beside those too.
 const SHOWN_WITH_RULES = ["item_may_be_missing_value", "price_may_be_total"];
@@ -82,11 +83,11 @@ function datasetAction(context, { code, change }, dataset) {
   if (code === "price_may_be_total") {
     return form("Use it as the total", (_, element) => createVersion(context, [], change, element));
   }
-  // Any other change is to how the files are read. Their catalogue's key is found again.
-  const options = applyChange(dataset.read_as, { ...change, catalog_key: null });
+  // Any other change is to how the files are read.
+  const options = applyChange(optionsOf(dataset), change);
   return form(
-    code === "mostly_returns" ? "Keep them" : "Try it",
-    (_, element) => sendAgain(dataset, options, element, context.signal),
+    code === "mostly_returns" ? "Keep them" : changeAction(change),
+    (_, element) => readAgain({ ...context, dataset }, options, element),
     chooseAgainNote(dataset),
   );
 }

@@ -3,7 +3,7 @@
 import { datasetAddress, jobAddress } from "../core/address.js";
 import { h, note, setChildren } from "../core/dom.js";
 import { countOf, percent } from "../core/formatting.js";
-import { listAll } from "../core/jobs.js";
+import { isUnfinished, listAll } from "../core/jobs.js";
 import { additionsText, jobDetails, jobTitle, normalizeForSearch } from "../core/labels.js";
 import { searchBar } from "../parts/forms.js";
 import { jobDetailsWithItems } from "../parts/job-entry.js";
@@ -11,6 +11,7 @@ import { libraryEntry } from "../parts/library-entry.js";
 import { notice } from "../parts/messages.js";
 
 const MAX_SHOWN = 50;
+const POLL_MILLISECONDS = 1000;
 
 /** @typedef {{ dataset: Dataset | undefined, filename: string, jobs: Job[] }} Group */
 
@@ -40,6 +41,16 @@ async function groupsOf(signal) {
   return [...groups.values()];
 }
 
+/** @param {Group} group */
+const resourcesOf = ({ dataset, jobs }) => (dataset ? [dataset, ...jobs] : jobs);
+
+/** @param {Group} group */
+const hasUnfinished = (group) => resourcesOf(group).some(isUnfinished);
+
+/** @param {Group[]} groups */
+const statusesOf = (groups) =>
+  String(groups.flatMap(resourcesOf).map(({ id, status }) => [id, status]));
+
 /**
  * Leaves out the data sets that asked how to read a file that has since been read.
  * @param {Group[]} groups
@@ -57,31 +68,43 @@ function withoutAnsweredQuestions(groups) {
  * @returns {Promise<View>}
  */
 export async function libraryView({ query, signal }) {
-  const groups = await groupsOf(signal);
-  const bases = new Set(
-    groups.map(({ dataset }) => dataset?.status === "ready" && dataset.base_id),
-  );
+  let groups = await groupsOf(signal);
+  let shownQuery = query;
   const list = h("div", { class: "stack" });
   const searchBox = searchBar("Find by file, name or question");
 
+  /** Follows whatever is under way, but not while a name is being typed. */
+  async function follow() {
+    while (!signal.aborted && groups.some(hasUnfinished)) {
+      await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+      const latest = await groupsOf(signal).catch(() => groups);
+      if (list.querySelector("form") || statusesOf(latest) === statusesOf(groups)) continue;
+      groups = latest;
+      await update(shownQuery);
+    }
+  }
+
   /** @param {URLSearchParams} query */
   async function update(query) {
+    shownQuery = query;
     const search = searchBox.read(query);
-    const id = search ? null : query.get("id");
-    const linkedEntries = groups.flatMap((group) => singleEntry(group, id));
-    if (linkedEntries.length)
-      return void setChildren(
-        list,
-        linkedEntries,
-        h("a", { href: "#/library" }, "See the whole library"),
-      );
+    const ids = search ? [] : query.getAll("id");
+    const linkedEntries = ids.flatMap((id) => groups.flatMap((group) => singleEntry(group, id)));
+    const deleted = linkedEntries.length < ids.length && notice("It has been deleted.");
+    if (linkedEntries.length) {
+      const wholeLibrary = h("a", { href: "#/library" }, "See the whole library");
+      return void setChildren(list, deleted, linkedEntries, wholeLibrary);
+    }
+    const bases = new Set(
+      groups.map(({ dataset }) => dataset?.status === "ready" && dataset.base_id),
+    );
     const found = withoutAnsweredQuestions(groups).flatMap((group) =>
       filterGroup(group, normalizeForSearch(search)),
     );
     const uploadLink = h("a", { href: "#/" }, "Send a file");
     setChildren(
       list,
-      id && notice("It has been deleted."),
+      deleted,
       found.slice(0, MAX_SHOWN).map((group) => groupCard(group, bases)),
       found.length > MAX_SHOWN && note(`The newest ${MAX_SHOWN} are shown. Search for the others.`),
       !found.length &&
@@ -93,6 +116,7 @@ export async function libraryView({ query, signal }) {
     );
   }
   await update(query);
+  follow();
   const content = [
     h(
       "header",
@@ -122,14 +146,20 @@ function filterGroup(group, search) {
 /**
  * The one job or data set of this id, so that nothing else can be deleted by mistake.
  * @param {Group} group
- * @param {string | null} id
+ * @param {string} id
  */
 function singleEntry({ dataset, filename, jobs }, id) {
   const job = jobs.find((each) => each.id === id);
   const entry = job
     ? libraryEntry(job, jobAddress(job), jobTitle(job), [filename, ...jobFacts(job)], [])
     : dataset?.id === id &&
-      libraryEntry(dataset, datasetAddress(dataset.id), filename, datasetFacts(dataset), jobs);
+      libraryEntry(
+        dataset,
+        datasetAddress(dataset.id),
+        filename,
+        ["The data set", ...datasetFacts(dataset)],
+        jobs,
+      );
   return entry ? [h("section", { class: "card group" }, entry)] : [];
 }
 

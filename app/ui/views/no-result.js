@@ -1,16 +1,18 @@
 // A job or data set that has no result: it is under way, was cancelled, failed, or has a question.
 
 import { datasetAddress, refresh, withQuery } from "../core/address.js";
-import { get, remove, request } from "../core/api.js";
+import { getIfExists, remove, request } from "../core/api.js";
 import { button, card, collapsible, h, note, setChildren } from "../core/dom.js";
+import { applyChange, changeAction } from "../core/hints.js";
 import { restartJob, waitUntilEnded } from "../core/jobs.js";
 import { jobTitle } from "../core/labels.js";
-import { createVersion, originOf } from "../parts/dataset-versions.js";
+import { readAgain } from "../parts/dataset-versions.js";
 import { form } from "../parts/forms.js";
+import { chooseAgainNote } from "../parts/held-files.js";
 import { errorBox, isAbortError, problemBox } from "../parts/messages.js";
-import { chooseAgainNote, firstLines, readingForm, sendAgain } from "../parts/read-options.js";
-import { basket } from "../parts/receipts.js";
+import { firstLines, optionsOf, readingForm } from "../parts/read-options.js";
 import { progress } from "../parts/upload.js";
+import { choiceCards, problemWithWayOut } from "../parts/ways-out.js";
 
 /** @type {Record<string, string>} */
 const STAGES = {
@@ -19,16 +21,6 @@ const STAGES = {
   mine: "Counting what goes together",
   rules: "Making the rules",
   store: "Saving the result",
-};
-
-/**
- * The previews of these options' choices are examples of values, not baskets.
- * @type {Record<string, string>}
- */
-const OPTION_QUESTIONS = {
-  catalog_key: "Which of the catalogue’s columns names the items?",
-  date_order: "Do the dates start with the day or the month?",
-  decimal_mark: "Some numbers can be read in two ways. Which is right?",
 };
 
 /**
@@ -79,11 +71,10 @@ export function progressView(resource, { signal }) {
  * @returns {Promise<View>}
  */
 export async function failureView(resource, { signal }) {
-  if (!("kind" in resource)) return unreadableFileView(resource, [resource], signal);
+  if (!("kind" in resource)) return unreadableFileView(resource, undefined, signal);
   /** @type {Dataset | undefined} */
-  const dataset = await get(String(resource.links.dataset), {}, signal).catch(() => undefined);
-  if (resource.error && dataset?.error)
-    return unreadableFileView(dataset, [resource, dataset], signal);
+  const dataset = await getIfExists(String(resource.links.dataset), signal);
+  if (resource.error && dataset?.error) return unreadableFileView(dataset, resource, signal);
 
   const source = resource.source_job_id;
   const tab = resource.kind === "comparison" ? "compare" : "recommend";
@@ -108,90 +99,46 @@ export async function failureView(resource, { signal }) {
 
 /**
  * @param {Dataset} dataset
- * @param {Resource[]} attempt What to delete once the file has been sent again.
+ * @param {Job | undefined} job The job that was sent with it.
  * @param {AbortSignal} signal
  */
-async function unreadableFileView(dataset, attempt, signal) {
+async function unreadableFileView(dataset, job, signal) {
   const problem = /** @type {Problem} */ (dataset.error);
-  async function deleteAttempt() {
-    for (const { links } of attempt) await remove(links.self).catch(() => undefined);
+  if (dataset.base_id) {
+    const back = h("a", { class: "button", href: datasetAddress(dataset.base_id) }, "Back to Data");
+    return page(dataset, problemBox(problem, back), note("The data that you had is unchanged."));
   }
-  const { base_id } = dataset;
-  if (base_id) {
-    const back = h("a", { class: "button", href: datasetAddress(base_id) }, "Back to Data");
-    const unchanged = note("The data that you had is unchanged.");
-    const origin = originOf(dataset.id);
-    if (!(origin && problem.choices?.length)) {
-      return page(dataset, problemBox(problem, back), unchanged);
+  const isQuestion = Boolean(problem.choices?.length);
+  // A data set with a question is not deleted, so that Back leads to its other choices.
+  async function onReplaced() {
+    if (isQuestion) return;
+    for (const { links } of job ? [job, dataset] : [dataset]) {
+      await remove(links.self).catch(() => undefined);
     }
-    const cards = choiceCards(problem, (choice, status) =>
-      createVersion({ ...origin.base, signal }, origin.files, choice, status),
-    );
-    return page(dataset, cards, unchanged, h("div", {}, back));
   }
-  if (!problem.choices?.length) {
-    const manualForm = readingForm(dataset, signal, deleteAttempt);
-    const another = h("a", { class: "button", href: "#/" }, "Choose another file");
+  /** @type {(options: Fields, beside: Element) => Promise<void>} */
+  const retry = (options, beside) =>
+    readAgain({ dataset, job, signal, onReplaced }, options, beside);
+  if (isQuestion) {
     return page(
       dataset,
-      problemBox(problem, another),
-      collapsible("Or say how to read it", manualForm),
+      choiceCards(problem, retry),
+      chooseAgainNote(dataset),
+      await firstLines(dataset),
+      collapsible("None of these", problemBox(problem), readingForm(dataset, retry)),
     );
   }
-  // A data set with a question is not deleted, so that Back leads to its other choices.
+  const change = problem.hint_details?.[0]?.change ?? undefined;
+  const wayOut = change && {
+    text: changeAction(change),
+    attempt: retry.bind(null, applyChange(optionsOf(dataset), change)),
+  };
+  const another = h("a", { class: "button", href: "#/" }, "Choose another file");
   return page(
     dataset,
-    choiceCards(problem, (choice, status) => sendAgain(dataset, choice, status, signal)),
-    chooseAgainNote(dataset),
+    problemWithWayOut(problem, wayOut, another),
+    wayOut && chooseAgainNote(dataset),
     await firstLines(dataset),
-    collapsible("None of these", problemBox(problem), readingForm(dataset, signal)),
+    collapsible("Or say how to read it", readingForm(dataset, retry)),
   );
-}
-
-/**
- * The question, if a problem's choices differ only in an option that has a question of its own.
- * @param {Fields[]} choices
- */
-function optionQuestion([first = {}, second = {}]) {
-  const differing = Object.keys({ ...first, ...second }).filter(
-    (name) => String(first[name]) !== String(second[name]),
-  );
-  return differing.length === 1 ? OPTION_QUESTIONS[String(differing[0])] : undefined;
-}
-
-/**
- * A problem's question, and a card with a preview and a button for each of its choices.
- * @param {Problem} problem
- * @param {(choice: Fields, status: Element) => Promise<void>} onChoose
- */
-function choiceCards({ choices = [], previews = [] }, onChoose) {
-  const question = optionQuestion(choices);
-  const action = question ? "Read it this way" : "These are my baskets";
-  const cards = choices.map((choice, index) => {
-    const { description = "", first_baskets = [] } = previews[index] ?? {};
-    const status = h("div");
-    const choose = () =>
-      onChoose(choice, status).catch((error) => {
-        if (!isAbortError(error)) setChildren(status, errorBox(error));
-      });
-    return card(
-      description,
-      note(question ? "For example:" : "The first baskets are:"),
-      h(
-        "ol",
-        { class: "preview" },
-        first_baskets.map((items) => h("li", {}, basket({ items }))),
-      ),
-      h("div", {}, button(action, choose, { class: index === 0 && "primary" })),
-      status,
-    );
-  });
-  if (question) return [h("p", { class: "lead" }, question), cards];
-  const lead =
-    choices.length > 1
-      ? "This file can be read in more than one way. Which looks right?"
-      : "Basketry is not sure how to read this file. Does this look right?";
-  const help =
-    "A basket should be what one customer bought at one time. A file of totals for each product has none.";
-  return [h("p", { class: "lead" }, lead), note(help), cards];
 }

@@ -1,17 +1,19 @@
 // Asking for an API key.
 
-import { refresh } from "../core/address.js";
 import { get, hasCode, pageError, serviceUrl, signIn } from "../core/api.js";
 import { card, h, note } from "../core/dom.js";
 import { field, form } from "../parts/forms.js";
 
-const LINK = /^\/v1\/(jobs|datasets)\/(\w[\w.-]*)\/?(\w[\w.]*)?(\?.*)?$/s;
+const LINK = /^\/v1\/(jobs|datasets)\/([\w%][\w%.-]*)\/?(\w[\w.]*)?(\?.*)?$/s;
 
 const wrongKey = () =>
   pageError("That key is not known here", "Check it for a slip, or ask whoever runs Basketry.");
 
-/** @returns {View} */
-export function signInView() {
+/**
+ * @param {() => unknown} onSignedIn
+ * @returns {View}
+ */
+export function signInView(onSignedIn) {
   const key = h("input", {
     type: "password",
     autocomplete: "current-password",
@@ -24,14 +26,14 @@ export function signInView() {
     await signIn(key.value.trim()).catch((error) => {
       throw hasCode(error, "unauthorized") ? wrongKey() : error;
     });
-    refresh();
+    onSignedIn();
   }
   const content = card(
     "Sign in",
     note("This Basketry needs an API key. You will see the data and jobs that belong to it."),
     form("Sign in", submit, field("key", key, { label: "API key" })),
   );
-  return { title: "Sign in", content: h("div", { class: "narrow" }, content) };
+  return { title: "Sign in", content: h("div", { class: "narrow sign-in" }, content) };
 }
 
 /**

@@ -1,10 +1,10 @@
 // The first page: a place to drop a file.
 
 import { navigate } from "../core/address.js";
-import { get, request } from "../core/api.js";
+import { get, pageError, request } from "../core/api.js";
 import { button, card, h, note, setChildren } from "../core/dom.js";
-import { additionsText, jobTitle, nameOf } from "../core/labels.js";
-import { form, selectField } from "../parts/forms.js";
+import { additionsText, jobTitle, listOf, nameOf } from "../core/labels.js";
+import { fieldGrid, form, selectField } from "../parts/forms.js";
 import { jobEntry } from "../parts/job-entry.js";
 import { errorBox, isAbortError } from "../parts/messages.js";
 import { sendFiles } from "../parts/upload.js";
@@ -14,15 +14,21 @@ const EXAMPLE = [
   ["file", "invoices-april.csv"],
   ["catalog", "catalog.csv"],
 ];
+/** @type {[string, string][]} */
+const FILE_ROLES = [
+  ["file", "Sales"],
+  ["catalog", "A catalogue: a row for each product"],
+  ["lookup", "A row for each customer or store"],
+];
 // The API never guesses a money column.
 const EXAMPLE_OPTIONS = { price_column: "UnitPrice" };
 
-/** @returns {Promise<[string, File][]>} */
+/** @returns {Promise<FilePart[]>} */
 const exampleFiles = () =>
   Promise.all(
     EXAMPLE.map(async ([field = "", name = ""]) => {
       const content = await (await request(`/ui/examples/${name}`)).blob();
-      return /** @type {[string, File]} */ ([field, new File([content], name)]);
+      return /** @type {FilePart} */ ([field, new File([content], name)]);
     }),
   );
 
@@ -36,7 +42,7 @@ export async function startView({ signal }) {
   const status = h("div", { class: "stack" });
 
   /**
-   * @param {[string, File][] | Promise<[string, File][]>} files
+   * @param {FilePart[] | Promise<FilePart[]>} files
    * @param {Fields} options
    */
   async function upload(files, options = {}) {
@@ -56,7 +62,7 @@ export async function startView({ signal }) {
     input.value = "";
     if (zone.hidden || !files[0]) return;
     if (files.length === 1) return upload([["file", files[0]]]);
-    setChildren(status, catalogChoiceCard(files, upload));
+    setChildren(status, rolesCard(files, signal));
     status.querySelector("button")?.focus();
   }
 
@@ -110,22 +116,27 @@ export async function startView({ signal }) {
 }
 
 /**
- * Asks whether one of several files is a catalogue, which would otherwise be read as sales.
+ * Asks what each of several files is, since a catalogue would otherwise be read as sales.
  * @param {File[]} files
- * @param {(files: [string, File][]) => unknown} send
+ * @param {AbortSignal} signal
  */
-function catalogChoiceCard(files, send) {
-  /** @type {[string, string][]} */
-  const options = files.map(({ name }, index) => [String(index), name]);
-  const likely = files.findIndex(({ name }) => /catalog/i.test(name));
-  const choice = selectField("catalog", [["", "None: they are all sales"], ...options], likely, {
-    label: "Which is a catalogue?",
-    help: "A table with a row for each product, and columns such as its category.",
-  });
-  /** @param {Fields} values */
-  const submit = ({ catalog }) =>
-    send(files.map((file, index) => [String(index) === catalog ? "catalog" : "file", file]));
-  return card(`${files.length} files, for one data set`, form("Read them", submit, choice));
+function rolesCard(files, signal) {
+  const catalog = files.find(({ name }) => /catalog|^products?\./i.test(name));
+  const choices = files.map((file) =>
+    selectField("role", FILE_ROLES, file === catalog ? "catalog" : "file", { label: file.name }),
+  );
+  /** @type {(values: Fields, element: Element) => Promise<void>} */
+  async function submit({ role }, element) {
+    /** @type {FilePart[]} */
+    const parts = files.map((file, index) => [String(listOf(role)[index]), file]);
+    if (!listOf(role).includes("file")) throw pageError("None holds sales", "Say which does.");
+    navigate(await sendFiles(parts, {}, element, signal));
+  }
+  return card(
+    `${files.length} files, for one data set`,
+    note("Say what each one holds."),
+    form("Read them", submit, fieldGrid(choices)),
+  );
 }
 
 /**

@@ -1,6 +1,6 @@
 // The frame around a job or a data set: its heading and its tabs.
 
-import { datasetAddress, jobAddress } from "../core/address.js";
+import { datasetAddress, jobAddress, withQuery } from "../core/address.js";
 import { get, getIfExists, hasCode, ProblemError } from "../core/api.js";
 import { h, note } from "../core/dom.js";
 import { countOf } from "../core/formatting.js";
@@ -41,7 +41,8 @@ function jobTabs(context) {
   const { kind, links } = context.job;
   const shared = datasetTabs(context);
   const isMining = kind === "mining";
-  const areAvoidingPairs = context.job.parameters.direction === "negative";
+  const { direction, goal } = context.job.parameters;
+  const hasRulesOfBaskets = kind !== "sequences" && links.rules;
   /** @type {(Tab | false | "" | undefined)[]} */
   const tabs = [
     kind === "ladder" && ["ladder", "Ladder", () => ladderResult(context)],
@@ -49,8 +50,10 @@ function jobTabs(context) {
     links.itemsets && ["itemsets", "Combinations", () => explorer(context, "itemsets")],
     shared.items,
     shared.ask,
-    links.rules && ["compare", "Compare", () => compareView(context)],
-    links.rules && !areAvoidingPairs && ["recommend", "Recommend", () => recommendView(context)],
+    goal !== "substitutes" &&
+      hasRulesOfBaskets && ["compare", "Compare", () => compareView(context)],
+    direction !== "negative" &&
+      hasRulesOfBaskets && ["recommend", "Recommend", () => recommendView(context)],
     shared.data,
     isMining && ["run", "How it ran", () => runDetails(context)],
   ];
@@ -131,6 +134,20 @@ export async function datasetView(id, tab, route) {
 }
 
 /**
+ * What "Name or delete" is about. On an evaluation that is first the job that it tested, since
+ * scripts ask that one for recommendations.
+ * @param {ViewContext} context
+ * @param {Resource} resource
+ * @param {string} tab
+ * @param {Job | undefined} derivedJob
+ */
+function subjectIds(context, resource, tab, derivedJob) {
+  if (tab === "data") return [context.datasetId];
+  if (derivedJob?.kind === "evaluation") return [...new Set([resource.id, derivedJob.id])];
+  return [(derivedJob ?? resource).id];
+}
+
+/**
  * @param {ViewContext} context
  * @param {Resource} resource
  * @param {Tab[]} tabs
@@ -145,7 +162,13 @@ async function withFrame(context, resource, tabs, wanted, derived) {
   const view = await Promise.resolve((derived?.view ?? tabView)()).catch((error) => {
     // The job's other tabs still work.
     if (hasCode(error, "not_found"))
-      return { content: note("Its data set was deleted or expired.") };
+      return {
+        content: note(
+          "Its data set was deleted or expired. ",
+          h("a", { href: "#/" }, "Send the file again"),
+          ".",
+        ),
+      };
     if (error instanceof ProblemError) return { content: problemBox(error.problem) };
     throw error;
   });
@@ -154,11 +177,8 @@ async function withFrame(context, resource, tabs, wanted, derived) {
   const about = job
     ? [jobTitle(job), baskets, ...jobDetailsWithItems(job, MAX_NAMED_ITEMS)]
     : [baskets, countOf(profile.items, "item")];
-  const libraryLink = h(
-    "a",
-    { href: `#/library?id=${(derived?.job ?? resource).id}` },
-    "Name or delete",
-  );
+  const id = subjectIds(context, resource, chosen, derived?.job);
+  const libraryLink = h("a", { href: withQuery("#/library", { id }) }, "Name or delete");
   const links = tabs.map(([tab, text]) =>
     h(
       "a",
