@@ -6,6 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from basketry.resources import usable_cores
 from harness.browser import chromium, installed_browser, new_page
 from harness.service import ROOT, Service
 
@@ -22,6 +23,11 @@ _LONGEST_FIRST = [
     "tests/mining/",
     "tests/",
 ]
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since many tests spend their time waiting for a service."""
+    return usable_cores() + 1
 
 
 def pytest_configure(config):

@@ -4,7 +4,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import pyarrow as pa
-from pydantic import ConfigDict, Field, create_model
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from basketry.fields import Documented
 from basketry.results.columns import COUNT, FLAG, NUMBER, SEGMENT, SET, StoredColumn, labels_of
@@ -20,12 +20,21 @@ _JSON_TYPES: dict[pa.DataType, Any] = {
 }
 
 
-class Page(Documented, Generic[_Row]):
+class Page(BaseModel, Generic[_Row]):
     results: list[_Row]
-    total: int
-    """The number that pass the filters, on all pages together."""
-    next_cursor: str | None
-    """Send it as `cursor` for the next page. Null on the last."""
+    total: int = Field(description="The number that pass the filters, on all pages together.")
+    next_cursor: str | None = Field(
+        description="Send it as `cursor` for the next page. Null on the last."
+    )
+
+
+def new_model(name: str, *bases: Any, **fields: Any) -> Any:
+    # Pydantic would search the whole call stack for the class's source, to find its docstrings.
+    config = {"use_attribute_docstrings": False}
+    model = create_model(name, __base__=bases, __cls_kwargs__=config, **fields)
+    # A subclass that is written out does have docstrings.
+    model.model_config["use_attribute_docstrings"] = True
+    return model
 
 
 class _RowWithFurtherMembers(Documented):
@@ -60,7 +69,8 @@ def row_model(tables: tuple[TableDeclaration, ...]) -> type[Documented]:
     is_complete = all(name in members for table in tables for name in table.computed)
     base = Documented if is_complete else _RowWithFurtherMembers
     model_name = tables[0].route.removesuffix("s").capitalize()
-    return create_model(model_name, __base__=base, __doc__=base.__doc__, **members)
+    model: type[Documented] = new_model(model_name, base, __doc__=base.__doc__, **members)
+    return model
 
 
 def _documented_columns(table: TableDeclaration) -> dict[str, StoredColumn]:

@@ -3,9 +3,10 @@
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pydantic import Field, create_model
+from pydantic import Field
 
 from basketry.results.columns import COUNT, NUMBER
+from basketry.results.models import new_model
 from basketry.results.parameters import (
     DownloadOptions,
     NonNegativeInt,
@@ -27,14 +28,10 @@ def query_models(tables: tuple[TableDeclaration, ...]) -> QueryModels:
     """For the tables behind one route."""
     # Python wants a subclass before its base.
     bases = sorted(dict.fromkeys(table.query for table in tables), key=lambda b: -len(b.__mro__))
-    rows = _subclass("RouteQuery", *bases, **_bound_fields(tables))
+    rows = new_model("RouteQuery", *bases, **_bound_fields(tables))
     shown = (rows, SideColumns) if issubclass(rows, TwoSidedQuery) else (rows,)
-    page = _subclass("PageQuery", *shown, Paging)
-    return QueryModels(rows, page, _subclass("DownloadQuery", *shown, DownloadOptions))
-
-
-def _subclass(name: str, *bases: Any, **fields: Any) -> Any:
-    return create_model(name, __base__=bases, **fields)
+    page = new_model("PageQuery", *shown, Paging)
+    return QueryModels(rows, page, new_model("DownloadQuery", *shown, DownloadOptions))
 
 
 def _bound_fields(tables: tuple[TableDeclaration, ...]) -> dict[str, Any]:

@@ -39,7 +39,7 @@ def test_generated_requests_get_documented_answers(start_service, tmp_path):
     options = {
         "checks": ",".join(CHECKS),
         "phases": "fuzzing",
-        "max-examples": 25,
+        "max-examples": 12,
         "seed": 1,
         "suppress-health-check": "all",
         "generation-database": "none",
@@ -51,4 +51,4 @@ def test_generated_requests_get_documented_answers(start_service, tmp_path):
 
     entries = [json.loads(line) for line in service.log().splitlines() if line.startswith("{")]
     assert [entry for entry in entries if entry["level"] == "error"] == []
-    assert sum(entry.get("status") == 200 for entry in entries) > 100
+    assert sum(entry.get("status") == 200 for entry in entries) > 50

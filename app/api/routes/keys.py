@@ -74,7 +74,7 @@ class NewKey(Key):
     """The key itself. It is not stored, so it is shown only here."""
 
 
-class KeyList(Page[Key]):
+class KeyList(Page[Key], Documented):
     """All the keys that were made for you, the newest first."""
 
     owner: str
