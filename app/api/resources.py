@@ -144,6 +144,8 @@ def _job_links(job: records.Job) -> dict[str, str]:
         links[table.route] = f"{path}/{table.route}"
         if "csv" in table.formats:
             links[f"{table.route}_csv"] = f"{path}/{table.route}.csv"
+    if job.kind == "recommender" and job.result:
+        links["kept_items"] = f"{path}/items"
     if kind.has_report and job.result:
         links["report"] = f"{path}/report"
     return links

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from basketry.arrays import Flags
+from basketry.arrays import Flags, Int64s
 from basketry.data import grouping
 from basketry.data.column_names import find_column
 from basketry.data.conditions import Condition
@@ -29,20 +29,25 @@ class ItemColumns:
     def nbytes(self) -> int:
         return sum(column.texts.nbytes + column.codes.nbytes for column in self.columns.values())
 
-    def column_of(self, condition: Condition) -> str:
+    def _find(self, name: str, parameter: str) -> str:
         if not self.columns:
             raise InvalidParameterError(
-                f"where names {condition.column!r}, but this job keeps no columns of its items. "
-                "Make a recommender from a data set that has them, or list the items in only."
+                f"{parameter} names {name!r}, but this job keeps no columns of its items. Make a "
+                f"recommender from a data set that has them, or leave {parameter} out."
             )
         names = list(self.columns)
-        return names[find_column(names, condition.column, "where")]
+        return names[find_column(names, name, parameter)]
+
+    def cells(self, names: Sequence[str], items: Int64s) -> dict[str, pa.Array]:
+        """These items' texts in each of the columns that are named."""
+        columns = {own: self.columns[own] for own in (self._find(n, "columns") for n in names)}
+        return {name: column.texts.take(column.codes[items]) for name, column in columns.items()}
 
     def texts_to_test(self, condition: Condition) -> int:
-        return len(self.columns[self.column_of(condition)].texts)
+        return len(self.columns[self._find(condition.column, "where")].texts)
 
     def passing(self, condition: Condition) -> Flags:
-        name = self.column_of(condition)
+        name = self._find(condition.column, "where")
         passes, _ = condition.evaluate(
             self.columns[name], self.date_order, are_folded_names=name == self.folded_column
         )

@@ -19,13 +19,12 @@ _STRINGS_AT_ONCE = 256
 
 class Items:
     def __init__(self, table: StoredTable) -> None:
-        names = pa.concat_arrays([table.names, table.unused_names()])
+        names = all_names(table)
         self.names = _as_strings(names)
         self.named_in_tables = len(table.names)
         self.labels = None
         self.nbytes = 3 * names.nbytes + _BYTES_PER_ITEM * len(names)
-        if table.labels is not None:
-            labels = pa.concat_arrays([table.labels, table.unused_labels()])
+        if (labels := all_labels(table)) is not None:
             self.labels = _as_strings(labels)
             self.nbytes += labels.nbytes
         self._index = NameIndex(names, exact=table.has_exact_names)
@@ -41,6 +40,14 @@ class Items:
     def codes(self, names: Sequence[str]) -> list[int]:
         """-1 for a name that is not known."""
         return self._index.find(names)
+
+
+def all_names(table: StoredTable) -> pa.LargeStringArray:
+    return pa.concat_arrays([table.names, table.unused_names()])
+
+
+def all_labels(table: StoredTable) -> pa.LargeStringArray | None:
+    return None if table.labels is None else pa.concat_arrays([table.labels, table.unused_labels()])
 
 
 def _as_strings(texts: pa.LargeStringArray) -> NDArray[np.object_]:

@@ -35,11 +35,13 @@ from basketry.results.selection_table import SelectionTable, TextLookup, resolve
 from basketry.results.tables import TableDeclaration
 from basketry.results.view import View
 
+Search = Annotated[str, Field(max_length=1000)]
+
 
 class ItemParameters(SortedQuery, Selection):
     columns: ColumnNames = []
     """Show each item's commonest value of this column, such as its category. Repeatable."""
-    search: Annotated[str, Field(max_length=1000)] = ""
+    search: Search = ""
     """Keep the items whose name or label holds all these words, whatever the case or accents."""
     measures: CommaSeparated = Field(
         [],
@@ -88,7 +90,7 @@ def item_view(
         selected.require_agreement(on_days=bool(named & REPEAT_MEASURES))
     wanted = set(ITEM_MEASURES) if "all" in query.measures else named
     numbers, transactions = measure_items(selected, wanted)
-    listed = np.flatnonzero((numbers["count"] > 0) & _matches(selected, query.search))
+    listed = np.flatnonzero((numbers["count"] > 0) & matching_items(query.search, names, labels))
     items = listed[np.argsort(-numbers["count"][listed], kind="stable")]
 
     arrays: dict[str, Any] = {"item": items, "label": items}
@@ -113,11 +115,10 @@ def _named_measures(query: ItemQuery) -> set[str]:
     return {*query.measures, *bounded, *sorted_by} & ITEM_MEASURES.keys()
 
 
-def _matches(selected: SelectedLines, search: str) -> Flags:
-    matches = np.ones(len(selected.item_names), np.bool_)
+def matching_items(search: str, names: pa.Array, labels: pa.Array | None) -> Flags:
+    matches = np.ones(len(names), np.bool_)
     if words := _fold_for_search(pa.array([search], pa.large_string()))[0].as_py().split():
-        shown = selected.item_names, selected.item_labels
-        texts = [_fold_for_search(each) for each in shown if each is not None]
+        texts = [_fold_for_search(each) for each in (names, labels) if each is not None]
         for word in set(words):
             stop_if_abandoned()
             matches &= np.any([pc.match_substring(each, word) for each in texts], axis=0)

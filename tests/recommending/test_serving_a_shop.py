@@ -83,6 +83,26 @@ def test_a_filter_keeps_the_order_of_what_passes(service, orphan, filters, numbe
         assert {each["label"] for each in some} == {f"Item {number}" for number in numbers}
 
 
+def test_items_are_found_by_label_once_the_data_set_has_gone(service, orphan):
+    def page(**query):
+        query = {"search": "ITEM 3", "columns": "Aisle", "limit": 9, **query}
+        return service.client.get(orphan["links"]["kept_items"], params=query).json()
+
+    first = page()
+    second = page(cursor=first["next_cursor"])
+    lines = SHOP[SHOP.name.str.contains("3")]
+    expected = [
+        {"item": item, "label": label, "count": count, "columns": {"aisle": aisle}}
+        for (item, label, aisle), count in lines.value_counts(["item", "name", "aisle"]).items()
+    ]
+    assert first["results"] + second["results"] == sorted(
+        expected, key=lambda row: (-row["count"], row["item"])
+    )
+    assert (first["total"], second["next_cursor"]) == (13, None)
+    assert page(search="no such label")["results"] == []
+    assert "aisle" in page(columns="who")["detail"]
+
+
 def test_a_level_has_the_columns_of_its_items(service, dataset):
     job = build(service, dataset, level="name")
     found = suggested(service, job, [], where=["aisle=a"], fallback="popular", limit=99)

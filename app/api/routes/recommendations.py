@@ -13,8 +13,8 @@ from pydantic import ValidationError
 
 from app.api import cors
 from app.api.access import Caller
-from app.api.dependencies import JobId, TheStore, required_table, succeeded_job
-from app.api.heavy import HeavyWork
+from app.api.dependencies import JobId, SucceededJob, TheStore, required_table, succeeded_job
+from app.api.heavy import Heavy, HeavyWork
 from app.api.recommenders import Recommenders
 from app.records import Job
 from app.store import api_keys
@@ -22,6 +22,7 @@ from app.store.api_keys import ApiKey
 from app.store.recent import RecentJobs
 from basketry.errors import ForbiddenError, InvalidParameterError, from_validation_errors
 from basketry.recommending.answers import RecommendationAnswer, Recommendations
+from basketry.recommending.kept_items import KeptItemPage, KeptItemQuery, kept_item_page
 from basketry.recommending.public_answers import MIN_CUSTOMERS, PublicAnswer, public_request
 from basketry.recommending.recommender import Recommender
 from basketry.recommending.request import BasketQuery, RecommendationRequest
@@ -97,6 +98,16 @@ def answer_preflight(request: Request, store: TheStore) -> Response:
         raise ForbiddenError("No key has this page's origin among its origins.")
     headers = cors.PREFLIGHT_HEADERS | {"Access-Control-Allow-Origin": origin}
     return Response(status_code=204, headers=headers)
+
+
+@router.get("/v1/jobs/{job_id}/items", response_model=KeptItemPage)
+async def list_kept_items(
+    store: TheStore, job: SucceededJob, query: Annotated[KeptItemQuery, Query()], heavy: Heavy
+) -> Response:
+    """Search the items that a job can recommend, by name or label. It needs no data set."""
+    rules = required_table(store, job, "rules")
+    page = await heavy.run(lambda: kept_item_page(rules, query).model_dump_json())
+    return Response(page, media_type="application/json")
 
 
 async def _find_job(app: FastAPI, reference: str, owner: str) -> Job:
