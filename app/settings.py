@@ -86,6 +86,7 @@ class Settings(BaseSettings):
     max_job_memory_bytes: PositiveInt = Field(default_factory=lambda: usable_memory() // 2)
     max_queue_length: PositiveInt = 1000
     max_storage_bytes: PositiveInt | None = None
+    max_owner_share: Annotated[float, Field(gt=0, le=1)] = 0.75
     max_index_bytes: PositiveInt = GIB
 
     @field_validator("redis_url")
@@ -103,6 +104,11 @@ class Settings(BaseSettings):
             "it must be redis://USER:PASSWORD@HOST:PORT, the same with rediss://, or unix://PATH. "
             "In a password, write / as %2F, ? as %3F, # as %23 and % as %25"
         )
+
+    @property
+    def owner_share(self) -> float:
+        """A lone owner has nobody to leave room for."""
+        return self.max_owner_share if len({key.owner for key in self.api_keys}) > 1 else 1
 
     @field_validator("api_keys", "keep_keys_made_by", mode="before")
     @classmethod

@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from app import logs
 from app.store import Store, task_lifecycle
 from app.store.bundles import Draft
+from app.store.capacity import Share
 from app.store.task_lifecycle import Claim
 from basketry.errors import BasketryError, InternalError, LimitExceededError, SupersededError
 from basketry.resources import Resources
@@ -41,6 +42,7 @@ def _run_task(claim: Claim, storage: RedisStorage, resources: Resources) -> Clai
     started = time.perf_counter()
     try:
         with Draft(storage.store, task.id) as draft:
+            draft.share = Share(record.owner, record.max_share)
             outcome = do_step(claim, storage, draft, resources)
             draft.finish()
             seconds = time.perf_counter() - started

@@ -3,7 +3,7 @@
 import asyncio
 import gc
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from importlib import import_module
 from importlib.metadata import version
 
@@ -11,6 +11,7 @@ from fastapi import Depends, FastAPI
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi_offline import FastAPIOffline
+from redis import RedisError
 from starlette.exceptions import HTTPException
 
 from app import logs
@@ -35,7 +36,9 @@ from app.api.routes import (
 from app.settings import Settings
 from app.store import Store
 from app.store.notifications import Notifications
+from app.store.request_metrics import RequestMetrics
 
+_METRICS_SECONDS = 5
 _DESCRIPTION = """
 Frequent itemsets and association rules.
 
@@ -58,13 +61,27 @@ def _warm_up() -> None:
     logs.info("api warm")
 
 
+def _save_metrics(app: FastAPI) -> None:
+    with suppress(RedisError):
+        app.state.request_metrics.save()
+
+
+async def _keep_saving_metrics(app: FastAPI) -> None:
+    while True:
+        await asyncio.sleep(_METRICS_SECONDS)
+        await run_in_threadpool(_save_metrics, app)
+
+
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     listening = asyncio.create_task(app.state.notifications.listen())
     warming = asyncio.create_task(run_in_threadpool(_warm_up))
+    saving = asyncio.create_task(_keep_saving_metrics(app))
     yield
     listening.cancel()
-    await asyncio.wait([listening, warming])
+    saving.cancel()
+    await asyncio.wait([listening, saving, warming])
+    _save_metrics(app)
     app.state.store.redis.close()
 
 
@@ -85,6 +102,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     )
     app.state.store = Store(settings)
     app.state.notifications = Notifications(settings)
+    app.state.request_metrics = RequestMetrics(app.state.store)
     # The last one added is the outermost.
     app.add_middleware(RetryOnMovedName)
     app.add_middleware(RequestMiddleware)

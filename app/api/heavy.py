@@ -1,7 +1,7 @@
 """Work that grows with the data: pages, sorts, downloads, reports and recommendations.
 
 It runs on a few threads of its own, which bounds its memory and leaves the other threads to polls
-and health checks. One key can take only half of them. The work stops when its client leaves.
+and health checks. One owner can take only half of them. The work stops when its client leaves.
 Work that is inside one long call cannot stop at once, so it gives its slot to the next request.
 """
 
@@ -32,7 +32,7 @@ REQUESTS_PER_KEY = 256
 
 
 class Slots:
-    """A semaphore that is fair between API keys: one key can hold at most half of the slots."""
+    """A semaphore that is fair between owners: each can hold at most half of the slots."""
 
     def __init__(self, share: int) -> None:
         self._all = asyncio.Semaphore(2 * share)
@@ -56,7 +56,7 @@ class Slots:
         return not (self._per_owner[owner].locked() or self._all.locked())
 
     def has_waiters_for(self, owner: str) -> bool:
-        """Whether a request waits for a slot that this key could give up."""
+        """Whether a request waits for a slot that this owner could give up."""
         return bool(self._waiting.total() if self._all.locked() else self._waiting[owner])
 
 
@@ -91,12 +91,12 @@ class HeavyWork:
 
     @asynccontextmanager
     async def until_disconnect(self) -> AsyncIterator[None]:
-        """Counts the request against its key, and ends the block if its client leaves."""
+        """Counts the request against its owner, and ends the block if its client leaves."""
         requests = self.capacity.requests
         if requests[self.owner] >= REQUESTS_PER_KEY:
             raise QueueFullError(
                 f"You have {REQUESTS_PER_KEY} requests for rows under way, which is the most for "
-                "one key. Wait for some of their answers before you send more."
+                "one owner. Wait for some of their answers before you send more."
             )
         requests[self.owner] += 1
         try:

@@ -15,6 +15,7 @@ from app.api.access import require_local, route_of
 from app.api.polls import answer_poll
 from app.api.redirects import relative_location
 from app.settings import MIB
+from app.store.request_metrics import NOBODY, RequestMetrics
 from basketry.errors import StalledError, TooLargeError
 from basketry.jobs.description import new_id
 
@@ -24,6 +25,9 @@ _MIN_PROGRESS_BYTES = 16 * 1024
 _REQUEST_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 _RECORD_IN_PATH = re.compile(r"/v1/(job|dataset)s/([0-9a-f]{32})")
 _PROBES = ("/healthz", "/readyz", "/metrics")
+_METHODS = ("GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS")
+# As nginx has it, for a request whose client left before the answer.
+_CLIENT_LEFT = 499
 
 
 class RequestMiddleware:
@@ -71,7 +75,11 @@ class _Exchange:
             response = await problems.respond(self._request, error)
             await response(self._scope, self._receive, self._send)
         finally:
-            self._log(time.perf_counter() - started)
+            # The route's pattern stands for the URL, which can hold item names.
+            if (route := route_of(self._request)) not in _PROBES:
+                seconds = time.perf_counter() - started
+                self._count(route, seconds)
+                self._log(route, seconds)
 
     async def _receive(self) -> Message:
         if self._body_bytes - self._request.state.file_bytes > MAX_NON_FILE_BYTES:
@@ -115,11 +123,19 @@ class _Exchange:
                 headers["Location"] = relative_location(self._location, self._scope)
         await self._send_message(message)
 
-    def _log(self, seconds: float) -> None:
-        # Log the route's pattern and not the URL, which can hold item names.
-        route = route_of(self._request)
-        if route in _PROBES:
-            return
+    def _count(self, route: str | None, seconds: float) -> None:
+        metrics: RequestMetrics = self._request.app.state.request_metrics
+        key, method = self._request.state.caller, self._request.method
+        metrics.count(
+            key.owner if key else NOBODY,
+            # Callers must not be able to add series without end.
+            method if method in _METHODS else "other",
+            route or "none",
+            self._status or _CLIENT_LEFT,
+            seconds,
+        )
+
+    def _log(self, route: str | None, seconds: float) -> None:
         ids = {}
         if match := _RECORD_IN_PATH.match(self._location or self._scope["path"]):
             ids[f"{match[1]}_id"] = match[2]

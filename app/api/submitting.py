@@ -20,7 +20,7 @@ from app.api.resources import path_of, record_response
 from app.api.waiting import MAX_WAIT_SECONDS, Wait, get_when_ended, wait_for_end, watch_for_end
 from app.records import Dataset, Idempotency, Job
 from app.store import lifecycle
-from app.store.capacity import require_room
+from app.store.capacity import Share, require_room
 from basketry.data.read_options import ReadOptions
 from basketry.errors import InvalidParameterError
 
@@ -50,11 +50,13 @@ class _Submission:
     ) -> None:
         self.request, self.store, self.owner = request, store, owner
         self._key, self._wait = key, wait
+        self._share = Share(owner, store.settings.owner_share)
         self._upload: tuple[Dataset, Upload] | None = None
 
     @asynccontextmanager
     async def receiving_files(self) -> AsyncIterator[Upload]:
         upload = Upload(self.store, with_digest=bool(self._key))
+        upload.draft.share = self._share
         try:
             yield upload
         except Exception:
@@ -101,7 +103,9 @@ class _Submission:
             upload.draft.wait()
             new_dataset = lifecycle.NewDataset(dataset, upload.draft)
             files_digest = upload.digest.hexdigest() if upload.digest else None
-        require_room(self.store, new_dataset.draft.unsent_bytes if new_dataset else 0)
+            require_room(self.store, upload.draft.unsent_bytes, upload.draft.share)
+        else:
+            require_room(self.store, 0, self._share)
         if self._key:
             content = json.dumps([self.request.scope["path"], fields, files_digest], sort_keys=True)
             requested.idempotency = Idempotency(key=_digest(self._key), request=_digest(content))

@@ -10,12 +10,12 @@ from redis import ConnectionError, OutOfMemoryError, Redis, RedisError, TimeoutE
 from redis.backoff import ConstantBackoff
 from redis.connection import DefaultParser
 from redis.retry import Retry
-from rq import Queue
 from rq.serializers import JSONSerializer
 
 from app import logs
 from app.lanes import Lane
 from app.settings import Settings
+from app.store.turns import FairQueue
 
 # What redis-py raises while Redis is down, starting or failing over.
 OUTAGES = (ConnectionError, TimeoutError)
@@ -59,7 +59,7 @@ class Store:
         # For calls to Redis in the background.
         self.threads = ThreadPoolExecutor(_THREADS)
         self.queues = {
-            lane: Queue(f"basketry-{lane}", self.redis, serializer=JSONSerializer)
+            lane: FairQueue(f"basketry-{lane}", self.redis, serializer=JSONSerializer)
             for lane in _LANES
         }
 

@@ -71,3 +71,15 @@ def origins_keys(origin: str) -> str:
 
 def sessions(key_digest: str) -> str:
     return f"basketry:sessions:{key_digest}"
+
+
+def request_metrics(owner: str) -> str:
+    return f"{METRICS}:requests:{owner}"
+
+
+def owners_queued(owner: str) -> str:
+    return f"{QUEUED}:{owner}"
+
+
+def turns(queue_key: str) -> str:
+    return f"basketry:turns:{queue_key.rpartition('-')[2]}"

@@ -30,13 +30,13 @@ def submit(
     tx: Transaction, requested: Job | Dataset, upload: NewDataset | None = None
 ) -> Job | Dataset:
     """Stores a job, a data set with its upload, or both. A repeat returns the original record."""
-    tx.read(("GET", keys.record(requested.id)), ("SCARD", keys.QUEUED))
+    tx.read(("GET", keys.record(requested.id)), *_queue_lengths(requested.owner))
     # The record already exists if the connection broke just after an earlier try committed.
     if earlier := tx.record(requested.id) or _find_by_idempotency_key(tx, requested):
         if upload:
             tx.writes.unlink(upload.draft.key)
         return earlier
-    _require_place_in_queue(tx)
+    _require_place_in_queue(tx, requested.owner)
     if upload:
         dataset = _add(tx, upload.dataset)
         if upload.draft.pieces:
@@ -102,6 +102,7 @@ def delete(tx: Transaction, kind: type[AnyRecord], record_id: str, owner: str) -
 def _add(tx: Transaction, template: AnyRecord) -> AnyRecord:
     # A transaction may run again, so it leaves its arguments as they were.
     fresh: dict[str, object] = {"tasks": {}, "bundles": [], "dependents": []}
+    fresh |= {"bundle_bytes": {}, "max_share": tx.settings.owner_share}
     record = cast(AnyRecord, template.model_copy(update=fresh))
     tx.extend_expiry(record)
     tx.add(record)
@@ -124,13 +125,25 @@ def _find_by_idempotency_key(tx: Transaction, requested: Record) -> Job | Datase
     return earlier
 
 
-def _require_place_in_queue(tx: Transaction) -> None:
+def _queue_lengths(owner: str) -> list[tuple[str, str]]:
+    return [("SCARD", keys.QUEUED), ("SCARD", keys.owners_queued(owner))]
+
+
+def _require_place_in_queue(tx: Transaction, owner: str) -> None:
     most = tx.settings.max_queue_length
-    if tx.read(("SCARD", keys.QUEUED))[0] >= most:
+    waiting, own = tx.read(*_queue_lengths(owner))
+    if waiting >= most:
         raise QueueFullError(
             f"{most:,} jobs and data sets are waiting, which is BASKETRY_MAX_QUEUE_LENGTH. "
             "Try again later, add workers, or raise the limit.",
             limit="BASKETRY_MAX_QUEUE_LENGTH",
+        )
+    if own and own + 1 > tx.settings.owner_share * (most - (waiting - own)):
+        raise QueueFullError(
+            f"{own:,} of your jobs and data sets are waiting, which is your "
+            "BASKETRY_MAX_OWNER_SHARE of BASKETRY_MAX_QUEUE_LENGTH. Try again when some have "
+            "started.",
+            limit="BASKETRY_MAX_OWNER_SHARE",
         )
 
 

@@ -11,9 +11,9 @@ from prometheus_client.core import (
 )
 from redis.client import Pipeline
 
-from app.records import Dataset, Job
-from app.store import Store, keys, server
-from app.store.capacity import storage_usage
+from app.records import Dataset, Job, now
+from app.store import Store, keys, names, request_metrics, server
+from app.store.capacity import storage_usage, stored_bytes
 from app.store.worker_registry import live_workers
 from basketry.jobs.kinds import kinds
 from basketry.summaries import Seconds
@@ -27,11 +27,15 @@ def count_ending(writes: Pipeline, record: Job | Dataset) -> None:
 
 
 class Collector:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    """The whole service's totals, and one owner's requests, names and storage."""
+
+    def __init__(self, store: Store, owner: str) -> None:
+        self._store, self._owner = store, owner
 
     def collect(self) -> Iterator[Metric]:
         yield from self._totals()
+        yield from request_metrics.collect(self._store, self._owner)
+        yield self._name_ages()
 
         depth = GaugeMetricFamily("basketry_queue_depth", "Tasks waiting.", labels=["queue"])
         for lane, queue in self._store.queues.items():
@@ -47,6 +51,20 @@ class Collector:
         used, budget, *_ = storage_usage(self._store, server.status(self._store))
         yield GaugeMetricFamily("basketry_storage_used_bytes", "Redis memory in use.", used)
         yield GaugeMetricFamily("basketry_storage_budget_bytes", "The most it may use.", budget)
+        own = stored_bytes(self._store, self._owner)
+        yield GaugeMetricFamily("basketry_owner_storage_bytes", "What the caller stores.", own)
+
+    def _name_ages(self) -> Metric:
+        ages = GaugeMetricFamily(
+            "basketry_name_age_seconds",
+            "Time since the job or data set that a name stands for was finished.",
+            labels=["name", "type"],
+        )
+        every = names.list_names(self._store, self._owner)
+        for name, record in names.find_many(self._store, self._owner, *every).items():
+            assert record.finished_at
+            ages.add_metric([name, record.type], (now() - record.finished_at).total_seconds())
+        return ages
 
     def _totals(self) -> Iterator[Metric]:
         stored = cast(dict[bytes, bytes], self._store.redis.hgetall(keys.METRICS))

@@ -58,7 +58,7 @@ def assign(tx: Transaction, name: str, reference: str, owner: str) -> Job | Data
     record = _find_nameable(tx, reference, owner)
     if not _release(tx, name, owner) and tx.read(("HLEN", keys.names(owner)))[0] >= _MAX_NAMES:
         raise InvalidParameterError(
-            f"You have {_MAX_NAMES:,} names, which is the most for one key. Delete some first."
+            f"You have {_MAX_NAMES:,} names, which is the most for one owner. Delete some first."
         )
     record.names.append(name)
     tx.writes.hset(keys.names(owner), name, record.id)

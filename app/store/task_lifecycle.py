@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, cast
 
 from app.records import FORMAT, Dataset, Job, Problem, Progress, Task
-from app.store import Store, block_users, keys
+from app.store import Store, block_users, keys, turns
 from app.store.bundles import Draft
 from app.store.finding import parse
 from app.store.lifecycle import (
@@ -74,6 +74,7 @@ def _mark_started(tx: Transaction, task_id: str, seconds: float) -> Claim:
     if not task.started:
         task.started = True
         tx.save_task(task)
+        turns.note_turn(tx.writes, tx.store.queues[task.lane], record.owner)
         if task.step == "work":
             set_running(tx, record, running=True, seconds=seconds)
     return Claim(task, record)
@@ -84,6 +85,9 @@ def renew(tx: Transaction, task_id: str, progress: Progress, seconds: float) -> 
     """Renews the lease and saves the progress. Returns the time that earlier tasks took."""
     task, record = _mark_started(tx, task_id, seconds)
     tx.writes.set(keys.lease(task.id), "", ex=tx.settings.lease_seconds)
+    if seconds > tx.settings.passing_seconds:
+        # A long task is its owner's turn for as long as it runs, whichever queue it came from.
+        turns.note_turn(tx.writes, tx.store.queues["long"], record.owner)
     if task.step == "part":
         # Coarse, since all the parts write to the one record.
         record.tasks[task.id] = round(progress.fraction, 1) if progress.stage == "mine" else 0

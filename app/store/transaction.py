@@ -12,7 +12,7 @@ from redis import RedisError, WatchError
 from rq.job import Job as RQJob
 
 from app.records import Dataset, Job, Record, Task, now
-from app.store import OUTAGES, RETRY_SECONDS, Store, block_users, keys
+from app.store import OUTAGES, RETRY_SECONDS, Store, block_users, keys, turns
 from app.store.bundles import Draft
 from app.store.erasure import note_deletion
 from app.store.finding import ID, AnyRecord, listing_entry, parse, require_owned
@@ -20,6 +20,10 @@ from basketry.errors import NotFoundError
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
+
+
+def _stored_bytes(record: Record, stored: bytes) -> int:
+    return 0 if record.bundle_bytes is None else len(stored) + sum(record.bundle_bytes.values())
 
 
 class Transaction:
@@ -38,6 +42,8 @@ class Transaction:
         self._connection: Any = store.redis.connection_pool.get_connection()
         self._records: dict[str, Job | Dataset | None] = {}
         self._replies: dict[tuple[str, ...], Any] = {}
+        # By record: what it counted for in its owner's storage when it was read.
+        self._charged_bytes: Counter[str] = Counter()
         # By data set: how many users of its fingerprints this transaction removes.
         self._users_removed: Counter[str] = Counter()
         # By block: the count that this transaction has set, which its own reads would not see.
@@ -58,7 +64,10 @@ class Transaction:
 
     def record(self, record_id: str) -> Job | Dataset | None:
         if record_id not in self._records:
-            self._records[record_id] = parse(self.get(keys.record(record_id)))
+            stored = self.get(keys.record(record_id))
+            record = self._records[record_id] = parse(stored)
+            if record and stored:
+                self._charged_bytes[record_id] = _stored_bytes(record, stored)
         return self._records[record_id]
 
     def id_of(self, reference: str, owner: str) -> str:
@@ -90,19 +99,31 @@ class Transaction:
         self.writes.delete(keys.record(record.id))
         self.writes.zrem(keys.listing(record.owner, type(record)), listing_entry(record))
         self.writes.zrem(keys.EXPIRY, record.id)
-        self.writes.srem(keys.QUEUED, record.id)
+        self._note_if_queued(record, is_queued=False)
+        self.charge(record, -self._charged_bytes[record.id])
         if record.idempotency:
             self.writes.delete(keys.idempotency(record.owner, record.idempotency.key))
+
+    def charge(self, record: Record, more_bytes: int) -> None:
+        """Changes what the record's owner is counted as storing."""
+        if more_bytes and record.bundle_bytes is not None:
+            self.writes.hincrby(keys.USAGE, record.owner, more_bytes)
 
     def attach(self, record: Record, name: str, draft: Draft) -> None:
         """Makes a draft into a bundle of the record."""
         self._save_draft(draft, keys.bundle(record.id, name))
         record.bundles.append(name)
+        self._note_size(record, name, draft)
+
+    def _note_size(self, record: Record, name: str, draft: Draft) -> None:
+        if record.bundle_bytes is not None:
+            record.bundle_bytes[name] = draft.size
 
     def share_fingerprints(self, job: Job, draft: Draft | None) -> None:
         """Keeps its data set's fingerprints as long as the job. `draft` has any new ones."""
         if draft:
             self._save_draft(draft, keys.fingerprints(job.dataset_id))
+            self._note_size(job, "fingerprints", draft)
         self.writes.sadd(keys.fingerprint_users(job.dataset_id), job.dataset_id, job.id)
         job.has_fingerprints = True
 
@@ -128,6 +149,7 @@ class Transaction:
     def drop_bundles(self, record: Record, names: list[str]) -> None:
         for name in names:
             self.writes.unlink(keys.bundle(record.id, name))
+            (record.bundle_bytes or {}).pop(name, None)
         note_deletion(self.writes)
         record.bundles = [name for name in record.bundles if name not in names]
 
@@ -139,8 +161,9 @@ class Transaction:
         self.writes.set(keys.task(task.id), task.model_dump_json())
 
     def enqueue(self, record: Record, task: Task, *, at_front: bool = False) -> None:
-        record.tasks[task.id] = 0
+        record.tasks[task.id], task.owner = 0, record.owner
         self.save_task(task)
+        turns.note_waiting(self.writes, self.store.queues[task.lane], record.owner)
         self.writes.sadd(keys.TASKS, task.id)
         self.store.queues[task.lane].enqueue_call(
             "workers.tasks.perform",
@@ -180,15 +203,17 @@ class Transaction:
         if stored == self._replies.get(("GET", keys.record(record.id))):
             return
         self.writes.set(keys.record(record.id), stored)
+        self.charge(record, _stored_bytes(record, stored) - self._charged_bytes[record.id])
         if record.can_expire:
             self.writes.zadd(keys.EXPIRY, {record.id: record.expires_at.timestamp()})
         else:
             self.writes.zrem(keys.EXPIRY, record.id)
         # A job and the data set that it waits for count as one in the queue's length.
-        if record.status == "queued" and not record.dependents:
-            self.writes.sadd(keys.QUEUED, record.id)
-        else:
-            self.writes.srem(keys.QUEUED, record.id)
+        self._note_if_queued(record, is_queued=record.status == "queued" and not record.dependents)
+
+    def _note_if_queued(self, record: Record, *, is_queued: bool) -> None:
+        for queued in keys.QUEUED, keys.owners_queued(record.owner):
+            (self.writes.sadd if is_queued else self.writes.srem)(queued, record.id)
 
     def run(self, change: Callable[["Transaction"], _Result]) -> _Result:
         """Raises WatchError if something that `change` read has changed."""

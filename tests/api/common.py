@@ -8,7 +8,10 @@ TEA = "tea,jam\ntea,jam,oat\ntea\noat,jam\n"
 UNKNOWN_ID = "0" * 32
 # No itemset this long is frequent in `dense()`, but only a search without end can tell.
 ENDLESS = {"min_count": 20, "min_length": 14}
-_LASTING_KEYS = ("basketry:erasure", "basketry:metrics", "rq:queues", "rq:worker")
+_LASTING_KEYS = (
+    *(f"basketry:{name}" for name in ("erasure", "metrics", "turns", "usage")),
+    *("rq:queues", "rq:worker"),
+)
 
 
 def dense(baskets=2000, items=300, seed=1):

@@ -4,12 +4,15 @@ import asyncio
 import hashlib
 import re
 import time
+from collections import Counter
 from contextlib import ExitStack
+from datetime import UTC, datetime
 from unittest.mock import patch
 
 import httpx
 import pytest
 from fastapi.routing import iter_route_contexts
+from prometheus_client.parser import text_string_to_metric_families
 from pydantic import ValidationError
 
 from app import logs
@@ -278,3 +281,28 @@ def test_a_configured_key_may_name_its_owner():
         with pytest.raises(ValidationError) as raised:
             Settings(api_keys=slip)
         assert NEW not in str(raised.value)
+
+
+def test_metrics_tell_each_owner_its_own_requests_and_names(keyed, anyone, shop):
+    def scrape(maker):
+        text = anyone.get("/metrics", headers=bearer(make_key(keyed, maker, role="metrics")["key"]))
+        families = text_string_to_metric_families(text.raise_for_status().text)
+        samples = (sample for family in families for sample in family.samples)
+        return Counter({(each.name, *sorted(each.labels.values())): each.value for each in samples})
+
+    route = "/v1/jobs/{job_id}/recommendations"
+    before = {maker: scrape(maker) for maker in (OURS, THEIRS)}
+    for job in "shop", "shop", "unknown":
+        keyed.client.get(f"/v1/jobs/{job}/recommendations?item=tea")
+    anyone.get("/v1/jobs/shop/recommendations")
+    ours, theirs = scrape(OURS), scrape(THEIRS)
+
+    statuses = [("basketry_requests_total", route, code, "GET") for code in ("200", "404", "401")]
+    assert [(ours - before[OURS])[each] for each in statuses] == [2, 1, 1]
+    assert [(theirs - before[THEIRS])[each] for each in statuses] == [0, 0, 1]
+    assert (ours - before[OURS])["basketry_request_seconds_count", route, "GET"] == 4
+    assert (ours - before[OURS])["basketry_request_seconds_sum", route, "GET"] > 0
+    age = "basketry_name_age_seconds"
+    since = datetime.now(UTC) - datetime.fromisoformat(shop["finished_at"])
+    assert before[OURS][age, "job", "shop"] < ours[age, "job", "shop"] < since.total_seconds()
+    assert not [each for each in theirs if each[0] == age]

@@ -18,6 +18,7 @@ from app import logs
 from app.records import Progress
 from app.settings import MIB
 from app.store import Store
+from app.store.turns import FairQueue
 from basketry.summaries import Stage
 from workers.runtime.cores import machine_id
 
@@ -64,6 +65,7 @@ class Worker(SimpleWorker):
             queues,
             name,
             connection=store.redis,
+            queue_class=FairQueue,
             serializer=JSONSerializer,
             # Failures are in Basketry's records, and not in RQ's registry.
             disable_default_exception_handler=True,

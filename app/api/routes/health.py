@@ -2,14 +2,14 @@
 
 from typing import Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel, Field
 
 from app.api.access import Owner
 from app.api.dependencies import TheStore
-from app.store import server
+from app.store import server, suppress_redis_errors
 from app.store.metrics import Collector
 from app.store.worker_registry import live_workers
 from basketry.errors import UnavailableError
@@ -44,6 +44,8 @@ def check_readiness(store: TheStore) -> Ready:
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-def get_metrics(store: TheStore, _: Owner) -> Response:
-    """Queue depth, workers, outcomes, stage times and storage, for Prometheus."""
-    return Response(generate_latest(Collector(store)), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+def get_metrics(request: Request, store: TheStore, owner: Owner) -> Response:
+    """For Prometheus: queues, workers, outcomes and storage, and your own requests and names."""
+    with suppress_redis_errors():
+        request.app.state.request_metrics.save()
+    return Response(generate_latest(Collector(store, owner)), media_type=CONTENT_TYPE_PLAIN_0_0_4)
