@@ -30,6 +30,10 @@ def pytest_xdist_auto_num_workers():
     return usable_cores() + 1
 
 
+def pytest_addoption(parser):
+    parser.addoption("--needing", metavar="PROGRAMS", help="only tests that need one of these")
+
+
 def pytest_configure(config):
     config.addinivalue_line("markers", "needs(*programs): skipped unless these are on PATH")
 
@@ -41,18 +45,23 @@ def pytest_collection_modifyitems(config, items):
             item.add_marker("service")
         if "page" in item.fixturenames:
             item.add_marker(pytest.mark.needs("chromium"))
+    if programs := config.getoption("needing"):
+        items[:] = [item for item in items if _needs(item) & set(programs.split(","))]
     if hasattr(config, "workerinput"):
         items.sort(key=lambda item: [*map(item.nodeid.startswith, _LONGEST_FIRST)], reverse=True)
 
 
+def _needs(item):
+    return {program for marker in item.iter_markers("needs") for program in marker.args}
+
+
 def pytest_runtest_setup(item):
-    for marker in item.iter_markers("needs"):
-        for program in marker.args:
-            if not (installed_browser() if program == "chromium" else shutil.which(program)):
-                pytest.skip(
-                    f"{program} is not on PATH. Install it (on Debian: sudo apt-get install "
-                    f"{program}), then run: scripts/test -m needs"
-                )
+    for program in sorted(_needs(item)):
+        if not (installed_browser() if program == "chromium" else shutil.which(program)):
+            pytest.skip(
+                f"{program} is not on PATH. Install it, from Debian or conda-forge, then run: "
+                f"scripts/test --needing {program}"
+            )
 
 
 def pytest_terminal_summary(terminalreporter):
