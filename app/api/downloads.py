@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
+from urllib.parse import quote
 
 from fastapi import Response
 from starlette.requests import ClientDisconnect
@@ -36,6 +37,13 @@ def download_route_options(media_type: str) -> dict[str, Any]:
     }
 
 
+def content_disposition(disposition: str, name: str) -> str:
+    """As RFC 6266 has it. curl reads only `filename`, which keeps the ASCII words of the name."""
+    plain = "-".join(word for word in name.split("-") if word.isascii())
+    header = f'{disposition}; filename="{plain}"'
+    return header if plain == name else f"{header}; filename*=UTF-8''{quote(name)}"
+
+
 class Download(Response):
     """Each part is a step of heavy work, so a slow client holds no thread.
 
@@ -55,7 +63,7 @@ class Download(Response):
         self._heavy, self._write, self._is_small = heavy, write, is_small
         self._parts: Stream = iter(())
         self.status_code, self.media_type, self.background = 200, media_type, None
-        disposition = f'attachment; filename="{file_name}"'
+        disposition = content_disposition("attachment", file_name)
         self.init_headers({"Content-Disposition": disposition, "Vary": "Accept-Encoding"})
         accepted = heavy.request.headers.get("Accept-Encoding", "")
         if not is_compressed and _ACCEPTS_GZIP.search(accepted):

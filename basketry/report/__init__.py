@@ -10,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from basketry.hints import Hint
 from basketry.jobs.description import JobDescription
-from basketry.report import comparison, formatting, plots
+from basketry.report import comparison, formatting, plots, scope
 from basketry.report.item_labels import ItemLabels
 from basketry.report.listing import ReportQuery, list_rules
 from basketry.results.exports.lines import Record, records
@@ -40,7 +41,7 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.filters.update(formatting.FILTERS)
+_templates.filters.update(formatting.FILTERS, in_words=scope.condition_in_words)
 # Compiling takes longer than a report does.
 for _name in _templates.list_templates(extensions=["html", "css"]):
     _templates.get_template(_name)
@@ -54,7 +55,8 @@ def render(
 ) -> str:
     table = rules or itemsets
     assert table is not None
-    listing = None if rules is None else list_rules(rules, query)
+    rank_by = getattr(job.parameters, "rank_by", "excess")
+    listing = None if rules is None else list_rules(rules, query, rank_by)
     listed = listing.rules if listing else []
     parts: dict[str, Any] = {"top_items": [], "top_itemsets": [], "first_baskets": []}
     if listing and table.kind == "comparison":
@@ -72,19 +74,35 @@ def render(
     sets = [rule[side] for rule in listed for side in ("antecedent", "consequent")]
     sets += [row["items"] for row in parts["top_items"] + parts["top_itemsets"]]
     excluded = getattr(job.parameters, "exclude_items", [])
+    job_limits, filters = scope.job_limits(job.shown_parameters), scope.limits(query.filters)
+    named = [excluded, *(limit.items for limit in job_limits + filters)]
     query_string = urlencode(listing.query_fields if listing else {}, doseq=True)
     return _templates.get_template(template).render(
         parts,
         job=job,
         query=query,
         listing=listing,
-        labels=ItemLabels(table, [*sets, *parts["first_baskets"], excluded]),
+        labels=ItemLabels(table, [*sets, *parts["first_baskets"], *named]),
         excluded=excluded,
+        job_limits=job_limits,
+        filters=filters,
+        hints=_hints(job, {item for items in sets for item in items}),
         downloads=_download_links(rules, query_string) | _download_links(itemsets),
         workbench=f"../../../#/jobs/{job.id}/rules?{query_string}".removesuffix("?"),
         script=_SCRIPT,
         policy=_POLICY,
     )
+
+
+def _hints(job: JobDescription, shown_items: set[str]) -> list[Hint]:
+    """A doubt about an item is dropped if the report does not show that item."""
+    assert job.profile
+    assert job.result
+    return [
+        hint
+        for hint in (*job.profile.hints, *job.result.hints)
+        if hint.code != "item_may_be_missing_value" or hint.values["item"] in shown_items
+    ]
 
 
 def _download_links(table: StoredTable | None, query: str = "") -> dict[str, str]:

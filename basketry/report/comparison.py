@@ -5,14 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from basketry.report import plots
+from basketry.report.formatting import VERDICT_WORDS
 from basketry.report.listing import Listing
-from basketry.results.columns import NumberArray, needed_columns
+from basketry.results.columns import needed_columns
 from basketry.results.exports.lines import Record, records
+from basketry.results.verdicts import FEW_BASKETS, SIGNIFICANCE, VERDICTS
 
-SIGNIFICANCE = 0.05
-VERDICTS = ("untested", "steady", "lower", "higher")
-
-_VERDICT_COLUMNS = ("adjusted_change_p_value", "confidence_change")
 _GRID_RULES = 12
 _GRID_SEGMENTS = 13
 _LISTED_SEGMENTS = 100
@@ -27,11 +25,12 @@ class Segment(NamedTuple):
 
 
 def describe(listing: Listing) -> dict[str, Any]:
-    """The template's variables. Also gives each listed rule its `verdict`."""
+    """The template's variables."""
     segments = _segments(listing)
-    _add_verdicts(listing.rules)
     parts: dict[str, Any] = {
         "significance": SIGNIFICANCE,
+        "few_baskets": FEW_BASKETS,
+        "words": VERDICT_WORDS,
         "verdicts": {name: sum(s.verdicts[name] for s in segments) for name in VERDICTS},
         "segment_total": len(segments),
         "segments": _largest(segments, _LISTED_SEGMENTS),
@@ -42,37 +41,28 @@ def describe(listing: Listing) -> dict[str, Any]:
         columns = _largest(segments, _GRID_SEGMENTS)
         parts |= {"grid_segments": columns, "grid": _grid(listing, columns)}
     elif listing.rules:
-        own, other, *verdict_columns = plots.sample_columns(
-            listing, "confidence", "other_confidence", *_VERDICT_COLUMNS
+        baseline, other, verdicts = plots.sample_columns(
+            listing, "baseline_confidence", "other_confidence", "verdict"
         )
-        if (known := ~np.isnan(other)).any():
-            classes = _verdicts(*verdict_columns)[known]
-            parts["scatter"] = plots.pair_scatter(own[known], other[known], classes, len(VERDICTS))
+        if (known := ~np.isnan(baseline + other)).any():
+            # The first verdicts are the changes, which are drawn last, on top.
+            layers = len(VERDICTS) - 1 - verdicts[known]
+            parts["scatter"] = plots.pair_scatter(
+                baseline[known], other[known], layers, len(VERDICTS)
+            )
     return parts
-
-
-def _verdicts(p_values: NumberArray, changes: NumberArray) -> NumberArray:
-    """Positions in VERDICTS."""
-    differs = p_values <= SIGNIFICANCE
-    return np.select([np.isnan(p_values), differs & (changes < 0), differs], [0, 2, 3], 1)
-
-
-def _add_verdicts(rules: list[Record]) -> None:
-    columns = (np.array([rule[name] for rule in rules], np.float64) for name in _VERDICT_COLUMNS)
-    for rule, verdict in zip(rules, _verdicts(*columns), strict=True):
-        rule["verdict"] = VERDICTS[verdict]
 
 
 def _segments(listing: Listing) -> list[Segment]:
     """Those that have rows which pass the filters. Without segments, all the rows are one."""
     view, table = listing.view, listing.view.table
     names = table.segments or [""]
-    verdict_columns = [view.columns.named(name, "report") for name in _VERDICT_COLUMNS]
+    verdict = view.columns.named("verdict", "report")
     own = ["segment", "other_transactions"] if table.segments else []
     counts = np.zeros((len(names), len(VERDICTS)), np.int64)
     sizes = np.zeros(len(names), np.int64)
-    for batch in view.unsorted_batches(needed_columns(verdict_columns, own)):
-        cells = _verdicts(*(column.compute(batch) for column in verdict_columns))
+    for batch in view.unsorted_batches(needed_columns([verdict], own)):
+        cells = verdict.compute(batch)
         if own:
             segment = batch["segment"].to_numpy()
             sizes[segment] = batch["other_transactions"].to_numpy()
@@ -97,5 +87,4 @@ def _grid(listing: Listing, segments: list[Segment]) -> list[list[Record]]:
     # A comparison stores a rule's rows together, in the segments' order.
     firsts = list(dict.fromkeys((listing.rows // width * width).tolist()))[:_GRID_RULES]
     cells = records(listing.view, np.add.outer(firsts, [s.number for s in segments]).ravel())
-    _add_verdicts(cells)
     return [cells[at : at + len(segments)] for at in range(0, len(cells), len(segments))]

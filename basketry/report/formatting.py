@@ -12,6 +12,15 @@ from basketry.results.headings import heading
 _UNDEFINED = "\N{EN DASH}"
 _MINUS = "\N{MINUS SIGN}"
 
+VERDICT_WORDS = {
+    "stronger": "Stronger",
+    "weaker": "Weaker",
+    "unclear": "No clear difference",
+    "too_few": "Too few to tell",
+    "not_sold": "Item not sold",
+    "untested": "Not tested",
+}
+
 
 def on_one_line(text: str) -> str:
     return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
@@ -86,6 +95,11 @@ def without_advice(hint: Hint) -> str:
         )
     if hint.code == "item_may_be_missing_value":
         return f"{values['item']!r} is read as an item. It may only mean that there was none."
+    if hint.code == "level_merges_names":
+        return (
+            f"A name that is under several values of {values['parent']} counts as one item. "
+            f"There are {values['names']:,} of those, such as {values['examples'][0]!r}."
+        )
     return hint.sentence
 
 
@@ -117,9 +131,9 @@ def _as_sent(value: object) -> str:
 
 
 _FORMATTER_BY_SUFFIX: dict[tuple[str, ...], Callable[..., str]] = {
-    ("count", "transactions", "length"): integer,
+    ("count", "transactions", "length", "customers"): integer,
     ("support", "confidence"): percent,
-    ("confidence_change",): percentage_points,
+    ("change",): percentage_points,
     ("change_p_value",): p_value,
     ("p_value",): significant_digits,
     ("value",): money,
@@ -131,6 +145,13 @@ def column_value(number: float | None, name: str) -> str:
         if name.endswith(suffixes):
             return formatter(number)
     return significant_digits(number)
+
+
+def exact_value(number: float, name: str) -> str:
+    """A bound on a column, in that column's unit and not rounded."""
+    if name.endswith(("support", "confidence")):
+        return round_percent(number)
+    return f"{number * (100 if name.endswith('change') else 1):,.12g}".replace("-", _MINUS)
 
 
 def sort_order(sort: list[str]) -> str:

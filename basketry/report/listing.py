@@ -27,7 +27,7 @@ _MIN_RELATIVE_STRENGTH = 0.1
 # Items are of one family if one of so many strongest rules holds both.
 _LINKING_RULES = 200
 _CANDIDATES_PER_ITEM = 2
-_SHOWN_ELSEWHERE = ("excess", "segment", "other_lacks_item")
+_SHOWN_ELSEWHERE = ("excess", "segment", "other_lacks_item", "verdict")
 
 
 class ReportQuery(RuleQuery):
@@ -66,7 +66,8 @@ def items_of(rule: Record) -> frozenset[str]:
     return frozenset(rule["antecedent"] + rule["consequent"])
 
 
-def list_rules(table: StoredTable, query: ReportQuery) -> Listing:
+def list_rules(table: StoredTable, query: ReportQuery, rank_by: str = "excess") -> Listing:
+    """`rank_by` is that of the job, if its rules are findings."""
     query_fields = query.model_dump(exclude_defaults=True, exclude={"title", "limit"})
     if not query.sort and (default_sort := _default_sort(table)):
         query_fields["sort"] = default_sort
@@ -85,7 +86,7 @@ def list_rules(table: StoredTable, query: ReportQuery) -> Listing:
         if total > len(rows) and not query.max_per_item:
             rows = np.append(rows, _rows_with_other_items(view, query_fields, rows, rules[0]))
             rules += _rules(view, rows[len(rules) :], extra_columns)
-        order = _diversify(rules)[: query.limit]
+        order = _diversify(rules, rank_by)[: query.limit]
         rows, rules = rows[order], [rules[at] for at in order]
     return Listing(view, query_fields, total, rules, rows, extra_columns)
 
@@ -126,7 +127,7 @@ def _rows_with_other_items(
     return best[~np.isin(best, rows)]
 
 
-def _diversify(rules: list[Record]) -> list[int]:
+def _diversify(rules: list[Record], rank_by: str) -> list[int]:
     """An order for rules that come strongest first, in which no one family fills the top.
 
     A rule's strength is divided by 1, plus 2 for each rule above that shares an item with it, plus
@@ -137,7 +138,7 @@ def _diversify(rules: list[Record]) -> list[int]:
     for items in sets[:_LINKING_RULES]:
         for item in items:
             linked[item] |= items
-    strengths = np.array([abs(r["excess"]) if "excess" in r else r["beyond"] for r in rules])
+    strengths = np.array([abs(r[rank_by]) if rank_by in r else r["beyond"] for r in rules])
     strengths[strengths < _MIN_RELATIVE_STRENGTH * strengths[0]] = 0
     divisors, top = np.ones(len(rules)), list[int]()
     while len(top) < _DIVERSIFIED_RULES and strengths.max() > 0:

@@ -74,6 +74,8 @@ class ComputedColumn(NamedTuple):
     measure: str = ""
     """The name by which the parameter `measures` asks for it."""
     is_shown_by_default: bool = True
+    words: tuple[str, ...] = ()
+    """If it has these, its numbers are positions in them, and rows show the words."""
 
 
 COUNT_COLUMN = StoredColumn(

@@ -1,16 +1,19 @@
 """The conditions that a query puts on each row by itself."""
 
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from basketry.arrays import Int64s
 from basketry.data.names import NameIndex
 from basketry.errors import UnknownItemError
 from basketry.kernels.sets import sum_item_weights
-from basketry.results.columns import FLAG, SIDES, Expression, NumberArray, unknown_name
-from basketry.results.parameters import parse_rule
+from basketry.results.columns import FLAG, SET, SIDES, Expression, NumberArray, unknown_name
+from basketry.results.parameters import RULE_ID, parse_rule
+from basketry.results.rule_ids import RuleHasher, parse_ids
 from basketry.results.table import Table
 from basketry.results.table_columns import TableColumns
 
@@ -22,13 +25,17 @@ def filter_expression(
     if parameter.endswith(("contains", "excludes")):
         return _item_filter(table, columns, parameter, value)
     if parameter == "only":
-        return _rule_filter(table, [parse_rule(rule) for rule in value])
+        return _rule_filter(table, value)
     is_bound = parameter.startswith(("min_", "max_"))
     column = columns.named(parameter.partition("_")[2] if is_bound else parameter, parameter)
     if is_bound:
         test = np.greater_equal if parameter.startswith("min_") else np.less_equal
         return Expression(column.needs, lambda batch: test(column.compute(batch), value), FLAG)
-    wanted = _segment_codes(table, value) if parameter == "segment" else [value]
+    wanted = [value]
+    if parameter == "segment":
+        wanted = _segment_codes(table, value)
+    elif isinstance(value, list):
+        wanted = [table.declaration.computed[parameter].words.index(word) for word in value]
     return Expression(column.needs, lambda batch: np.isin(column.compute(batch), wanted), FLAG)
 
 
@@ -49,24 +56,25 @@ def _item_filter(
     return Expression(sets, compute, FLAG)
 
 
-def _rule_filter(table: Table, rules: list[tuple[list[str], list[str]]]) -> Expression:
-    """Matches rules by a hash: the sum of a random number for each item and side.
+def _rule_filter(table: Table, rules: list[str]) -> Expression:
+    """Each rule is an id, or the JSON of its two sides."""
+    ids = [rule for rule in rules if RULE_ID.fullmatch(rule)]
+    named = [parse_rule(rule) for rule in rules if not RULE_ID.fullmatch(rule)]
+    wanted = pa.array(np.concatenate([parse_ids(ids), _hash_named_rules(table, named)]))
+    hashes_of = RuleHasher(table.names)
+    return Expression(
+        SIDES, lambda batch: np.asarray(pc.is_in(pa.array(hashes_of(batch)), wanted)), FLAG
+    )
 
-    Two different rules collide with a probability of 1 in 2**64.
-    """
+
+def _hash_named_rules(table: Table, rules: list[tuple[list[str], list[str]]]) -> Int64s:
+    """Those that can be in the table, however their items are spelt."""
     names = list({name for rule in rules for side in rule for name in side})
     codes = dict(zip(names, _item_codes(table, "only", names), strict=True))
-    size = max([len(table.names), *codes.values()]) + 1
-    hashes = np.random.default_rng(0).integers(-(2**63), 2**63, (len(SIDES), size))
-    wanted = np.zeros(len(rules), np.int64)
-    for side_hashes, sets in zip(hashes, zip(*rules, strict=True), strict=True):
-        wanted += [side_hashes[list({codes[name] for name in items})].sum() for items in sets]
-
-    def compute(batch: pa.RecordBatch) -> NumberArray:
-        left, right = (sum_item_weights([batch[side]], hashes[at]) for at, side in enumerate(SIDES))
-        return np.asarray(pc.is_in(pa.array(left + right), pa.array(wanted)))
-
-    return Expression(SIDES, compute, FLAG)
+    coded = [[list({codes[name] for name in side}) for side in rule] for rule in rules]
+    possible = [rule for rule in coded if max(chain(*rule), default=0) < len(table.names)]
+    sides = {side: pa.array([rule[at] for rule in possible], SET) for at, side in enumerate(SIDES)}
+    return RuleHasher(table.names)(pa.record_batch(sides))
 
 
 def _item_codes(table: Table, parameter: str, names: list[str]) -> list[int]:

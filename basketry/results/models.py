@@ -7,13 +7,13 @@ import pyarrow as pa
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from basketry.fields import Documented
-from basketry.results.columns import COUNT, FLAG, NUMBER, SEGMENT, SET, StoredColumn, labels_of
+from basketry.results.columns import COUNT, FLAG, NUMBER, ORDERED_TEXT, SET, StoredColumn, labels_of
 from basketry.results.tables import TableDeclaration, tables_behind
 
 _Row = TypeVar("_Row")
 _JSON_TYPES: dict[pa.DataType, Any] = {
     SET: list[str],
-    SEGMENT: str,
+    ORDERED_TEXT: str,
     COUNT: int,
     NUMBER: float,
     FLAG: bool,
@@ -35,6 +35,11 @@ def new_model(name: str, *bases: Any, **fields: Any) -> Any:
     # A subclass that is written out does have docstrings.
     model.model_config["use_attribute_docstrings"] = True
     return model
+
+
+class PageWithIds(Page[_Row], Generic[_Row]):
+    ids: list[str] | None = None
+    """With `show_ids`: the id of each row's rule, in the order of `results`."""
 
 
 class _RowWithFurtherMembers(Documented):
@@ -75,7 +80,7 @@ def row_model(tables: tuple[TableDeclaration, ...]) -> type[Documented]:
 
 def _documented_columns(table: TableDeclaration) -> dict[str, StoredColumn]:
     computed = {
-        name: StoredColumn(NUMBER, column.description)
+        name: StoredColumn(ORDERED_TEXT if column.words else NUMBER, column.description)
         for name, column in table.computed.items()
         if column.description
     }

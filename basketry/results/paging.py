@@ -17,9 +17,11 @@ import orjson
 
 from basketry.arrays import Floats, Int64s
 from basketry.errors import InvalidCursorError, InvalidParameterError
+from basketry.results.columns import SIDES
 from basketry.results.exports.lines import json_array
 from basketry.results.page_size import rows_that_fit
-from basketry.results.parameters import Paging
+from basketry.results.parameters import Paging, RulePaging
+from basketry.results.rule_ids import RuleHasher, format_ids
 from basketry.results.sorting import ranks_after
 from basketry.results.view import View
 
@@ -118,8 +120,16 @@ def read_page(view: View, paging: Paging) -> tuple[PageRows, bytes]:
 def page_json(view: View, paging: Paging, members: Mapping[str, Any] | None = None) -> bytes:
     """A whole page, with any further `members`."""
     page, rows = read_page(view, paging)
-    rest = orjson.dumps({"total": page.total, "next_cursor": page.next_cursor, **(members or {})})
-    return b'{"results":%b,%b' % (rows, rest[1:])
+    rest = {"total": page.total, "next_cursor": page.next_cursor, **(members or {})}
+    if isinstance(paging, RulePaging) and paging.show_ids:
+        rest["ids"] = _rule_ids(view, page.rows)
+    return b'{"results":%b,%b' % (rows, orjson.dumps(rest)[1:])
+
+
+def _rule_ids(view: View, rows: Int64s) -> list[str]:
+    if not len(rows):
+        return []
+    return format_ids(RuleHasher(view.table.names)(view.fetch(rows, SIDES)))
 
 
 def _smallest_ranks(ranks: Floats, count: int) -> Floats:

@@ -3,6 +3,7 @@
 A field named `min_X` or `max_X` bounds the column X, and one named `X_contains` the set X.
 """
 
+import re
 from typing import Annotated
 
 from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, ValidationError
@@ -12,6 +13,7 @@ from basketry.results.measures import EXTRA_MEASURES
 
 DEFAULT_PAGE_ROWS = 100
 MAX_PAGE_ROWS = 10_000
+RULE_ID = re.compile(r"[0-9a-f]{16}")
 _RULE = TypeAdapter(tuple[list[ItemName], list[ItemName]])
 
 
@@ -24,11 +26,14 @@ def parse_rule(rule: str) -> tuple[list[str], list[str]]:
     try:
         return _RULE.validate_json(rule)
     except ValidationError:
-        raise ValueError('write a rule as the JSON of its two sides: [["jam"],["tea"]]') from None
+        raise ValueError(
+            'write a rule as its id, or as the JSON of its two sides: [["jam"],["tea"]]'
+        ) from None
 
 
 def _validate_rule(rule: str) -> str:
-    parse_rule(rule)
+    if not RULE_ID.fullmatch(rule):
+        parse_rule(rule)
     return rule
 
 
@@ -77,7 +82,8 @@ class TwoSidedQuery(RowQuery):
     only: Annotated[
         list[Annotated[str, AfterValidator(_validate_rule)]], Field(max_length=1000)
     ] = []
-    """Keep just these rules, each as the JSON of its two sides: `[["jam"],["tea"]]`. Repeatable."""
+    """Keep just these rules, each as the JSON of its two sides, `[["jam"],["tea"]]`, or as the id
+    that `show_ids` gives. Repeatable."""
 
 
 class SideColumns(Documented):
@@ -96,6 +102,12 @@ class Paging(Documented):
     sample: bool = False
     """In place of the first rows, give `limit` rows spread evenly over all that pass the filters,
     as for a plot. There is then no next page."""
+
+
+class RulePaging(Paging):
+    show_ids: bool = False
+    """Give the page `ids` too. A rule's id is short, is the same in every job, and can be sent as
+    `only`."""
 
 
 class DownloadOptions(Documented):

@@ -11,6 +11,7 @@ from basketry.results.parameters import (
     DownloadOptions,
     NonNegativeInt,
     Paging,
+    RulePaging,
     SideColumns,
     TwoSidedQuery,
 )
@@ -29,8 +30,9 @@ def query_models(tables: tuple[TableDeclaration, ...]) -> QueryModels:
     # Python wants a subclass before its base.
     bases = sorted(dict.fromkeys(table.query for table in tables), key=lambda b: -len(b.__mro__))
     rows = new_model("RouteQuery", *bases, **_bound_fields(tables))
-    shown = (rows, SideColumns) if issubclass(rows, TwoSidedQuery) else (rows,)
-    page = new_model("PageQuery", *shown, Paging)
+    has_sides = issubclass(rows, TwoSidedQuery)
+    shown = (rows, SideColumns) if has_sides else (rows,)
+    page = new_model("PageQuery", *shown, RulePaging if has_sides else Paging)
     return QueryModels(rows, page, new_model("DownloadQuery", *shown, DownloadOptions))
 
 
@@ -57,7 +59,7 @@ def _bound_types(table: TableDeclaration) -> dict[str, Any]:
     return {
         **{name: column.bound_type for name, column in stored if column.type in (COUNT, NUMBER)},
         **dict.fromkeys(table.lengths, NonNegativeInt),
-        **{name: column.bound_type for name, column in table.computed.items()},
+        **{name: column.bound_type for name, column in table.computed.items() if not column.words},
     }
 
 

@@ -92,7 +92,11 @@ def _value_columns(table: Table, sets: Sequence[str]) -> dict[str, Expression]:
 
 
 def _bind(column: ComputedColumn, needs: tuple[str, ...], totals: Totals) -> Expression:
-    return Expression(needs, lambda batch: column.compute(batch, totals))
+    expression = Expression(needs, lambda batch: column.compute(batch, totals))
+    if not column.words:
+        return expression
+    words = pa.array(column.words, pa.large_string())
+    return expression._replace(type=ORDERED_TEXT, texts=words.take)
 
 
 def _read(name: str, batch: pa.RecordBatch) -> NumberArray:

@@ -16,14 +16,14 @@ from basketry.kernels.sets import select_within_quota, sum_item_weights
 from basketry.results.columns import TEXT, Expression, NumberArray, needed_columns
 from basketry.results.filters import filter_expression
 from basketry.results.page_size import rows_that_fit
-from basketry.results.parameters import DownloadOptions, Paging, SideColumns, SortedQuery
+from basketry.results.parameters import DownloadOptions, RulePaging, SideColumns, SortedQuery
 from basketry.results.shown_columns import ShownColumns
 from basketry.results.sorting import ROWS_PER_SAMPLE, external_sort, ranks_after
 from basketry.results.table import Table
 from basketry.results.table_columns import TableColumns
 
 # A query may also have these fields, which its route deals with.
-_ROUTE_FIELDS = {*Paging.model_fields, *DownloadOptions.model_fields}
+_ROUTE_FIELDS = {*RulePaging.model_fields, *DownloadOptions.model_fields}
 # And these, which decide what a table of items or transactions holds.
 _TABLE_FIELDS = {*Selection.model_fields, "columns", "search", "show_items"}
 _ROW = "row"

@@ -18,13 +18,9 @@ from basketry.rules.change_tests import Allowances, adjusted_p_values
 
 # Each batch passes over the baskets once.
 _BATCH_ROWS = 1 << 20
-# The first two are of the job's own baskets outside the segment, and are not stored.
-_TESTED_COUNTS = (
-    "outside_count",
-    "outside_antecedent_count",
-    "other_count",
-    "other_antecedent_count",
-)
+# Those of the job's own baskets outside the segment. Every chunk has them.
+REST_COUNTS = ("rest_count", "rest_antecedent_count")
+_TESTED_COUNTS = (*REST_COUNTS, "other_count", "other_antecedent_count")
 
 
 def added_columns(other: CountingData) -> list[str]:
@@ -56,7 +52,6 @@ def compare(
     columns = {name: np.concatenate([b.pop(name) for b in batches]) for name in list(batches[0])}
     shape = len(rules), other.segments
     counts = np.stack([columns[name].reshape(shape) for name in _TESTED_COUNTS])
-    del columns["outside_count"], columns["outside_antecedent_count"]
     p_values = columns["change_p_value"].reshape(shape)
     columns["adjusted_change_p_value"] = adjusted_p_values(
         rules, counts, p_values, other, p_adjust, allowances, resources.threads

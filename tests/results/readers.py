@@ -31,7 +31,7 @@ def _set(cell):
 
 
 def _value(name, cell):
-    if name == "segment" or isinstance(cell, bool):
+    if name in ("segment", "verdict") or isinstance(cell, bool):
         return cell
     if cell in ("true", "false"):
         return cell == "true"

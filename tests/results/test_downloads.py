@@ -145,7 +145,7 @@ def test_text_is_gzipped_where_the_client_asks(service, small_job, accepted, enc
     with service.client.stream("GET", address, headers={"Accept-Encoding": accepted}) as response:
         sent = b"".join(response.iter_raw())
     assert response.headers.get("content-encoding") == encoding
-    assert response.headers["content-disposition"].endswith(f'rules-{small_job["id"]}.csv"')
+    assert response.headers["content-disposition"].endswith('-rules.csv"')
     assert (gzip.decompress(sent) if encoding else sent) == service.download(small_job, "rules.csv")
 
 

@@ -55,7 +55,9 @@ def test_a_later_period_is_counted_in_the_job_s_country(service, job):
     comparison = compared(service, job, where=["day>=2024-02-01"])
     rows = service.rows(comparison, "rules")
     assert {(row["confidence_change"], row["other_lift"]) for row in rows} == {(0, 1)}
-    assert b"country=France and fuel=False and day&gt;=" in service.download(comparison, "report")
+    assert b"country is France and fuel is False and day is on or after" in service.download(
+        comparison, "report"
+    )
     tried = evaluate(service, job, where=["day>=2024-02-01"])
     assert (tried["baskets"], tried["other_where"]) == (30, comparison["result"]["other_where"])
 

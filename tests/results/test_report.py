@@ -164,11 +164,11 @@ def test_a_comparison_tells_what_changed(service, page, show):
     show(compared(service, job, dataset_id=after["id"]))
     rows = {"".join(row["items"]): row for row in listed(page)}
     assert next(iter(rows)) == "ab"
-    assert (rows["ab"]["How often"], rows["ab"]["How often there"]) == ("100%", "0%")
-    for rule, verdict in {"ab": "Lower", "cd": "No clear change", "fe": "Item missing"}.items():
+    assert (rows["ab"]["How often as mined"], rows["ab"]["How often there"]) == ("100%", "0%")
+    for rule, verdict in {"ab": "Weaker", "cd": "No clear diff", "fe": "Item not sold"}.items():
         assert verdict in rows[rule]["text"]
     assert "lacks 1 of the rules' 6 items" in page.inner_text(".notice")
-    assert page.locator("#scatter .lower circle").count() == 1
+    assert page.locator("#scatter .weaker circle").count() == 1
 
 
 def test_a_comparison_of_segments_tells_where(service, page, show):

@@ -7,7 +7,11 @@ import random
 import openpyxl
 import pytest
 
+from basketry.results.paging import page_json
+from basketry.results.query import RulePageQuery
+from basketry.results.view import View
 from tests.datasets.common import LONG, SALES, ready
+from tests.results.conftest import random_baskets
 from tests.results.in_memory import all_rows, mine
 
 
@@ -23,6 +27,18 @@ def test_only_the_named_rules_are_kept(small_rules, seed):
     named = [sides(r | {"antecedent": r["antecedent"][::-1] * 2}).upper() for r in chosen]
     kept = all_rows(small_rules, sort="-lift", only=named)
     assert kept == [rule for rule in rules if rule in chosen]
+
+
+def test_a_rule_s_id_names_it_in_any_job(small_rules):
+    query = RulePageQuery(sort=["-lift"], limit=10_000, show_ids=True)
+    page = json.loads(page_json(View(small_rules, query), query))
+    rules = dict(zip(page["ids"], page["results"], strict=True))
+    assert len(rules) == page["total"]
+    # The same baskets with one more item, which gives every item another code.
+    other = mine([["0"], *random_baskets(1)], min_count=1, min_confidence=0.3).table("rules")
+    chosen = page["ids"][:200:20]
+    kept = all_rows(other, only=[*chosen[1:], sides(rules[chosen[0]]), "0" * 16])
+    assert sorted(map(sides, kept)) == sorted(sides(rules[each]) for each in chosen)
 
 
 def test_a_rule_that_the_job_lacks_is_passed_over():

@@ -16,6 +16,7 @@ from basketry.data.parameters import Selection
 from basketry.data.selection import SelectedLines
 from basketry.results.exports import FORMATS, writer_for
 from basketry.results.exports.streams import Stream
+from basketry.results.file_names import data_stem, file_name
 from basketry.results.items import ITEMS, item_view
 from basketry.results.items_and_transactions import ItemPage, TransactionPage, hinted_page_json
 from basketry.results.query import query_models
@@ -60,7 +61,7 @@ def _add_routes(
         return Download(
             heavy,
             write,
-            f"{table.route}-{dataset.id}.{extension}",
+            file_name(data_stem(dataset.names, dataset.filename), table.route, extension),
             FORMATS[extension].media_type,
             is_compressed=FORMATS[extension].is_compressed,
         )

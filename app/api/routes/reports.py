@@ -6,8 +6,10 @@ from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
 
 from app.api.dependencies import SucceededJob, TheStore, find_table, required_table
+from app.api.downloads import content_disposition
 from app.api.heavy import Heavy
 from basketry.report import ReportQuery, render
+from basketry.results.file_names import data_stem, file_name
 
 router = APIRouter(tags=["results"])
 
@@ -25,5 +27,5 @@ async def get_report(
     rules = (required_table if needs_rules else find_table)(store, job, "rules")
     itemsets = find_table(store, job, "itemsets")
     page = await heavy.run(lambda: render(job, rules, itemsets, query).encode())
-    disposition = f'inline; filename="report-{job.id}.html"'
-    return HTMLResponse(page, headers={"Content-Disposition": disposition})
+    name = file_name(query.title or data_stem(job.names, job.filename), "report", "html")
+    return HTMLResponse(page, headers={"Content-Disposition": content_disposition("inline", name)})

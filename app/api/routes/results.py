@@ -14,9 +14,10 @@ from app.store import Store
 from app.store.datasets import get_lines
 from basketry.jobs.views import job_view
 from basketry.results.exports import FORMATS, writer_for
-from basketry.results.models import Page, row_model
+from basketry.results.file_names import data_stem, file_name
+from basketry.results.models import Page, PageWithIds, row_model
 from basketry.results.paging import page_json
-from basketry.results.parameters import MAX_PAGE_ROWS
+from basketry.results.parameters import MAX_PAGE_ROWS, RulePaging
 from basketry.results.query import query_models
 from basketry.results.stored_table import StoredTable
 from basketry.results.tables import TABLES, tables_behind
@@ -34,6 +35,7 @@ DOWNLOADS = {
 def _add_routes(route: str) -> None:
     tables = tables_behind(route)
     queries, row = query_models(tables), row_model(tables)
+    page_model: Any = PageWithIds if issubclass(queries.page, RulePaging) else Page
 
     async def find_table(store: TheStore, job: SucceededJob) -> StoredTable:
         return table_to_show(store, job, route)
@@ -57,10 +59,11 @@ def _add_routes(route: str) -> None:
     ) -> Response:
         extension = heavy.request.url.path.rpartition(".")[2]
         write = writer_for(table, extension, readable=query.readable)
+        contents = "shortlist" if getattr(query, "only", None) else table.kind
         return Download(
             heavy,
             lambda: write(_view(store, job, table, query, query.limit)),
-            f"{table.kind}-{table.job_id}.{extension}",
+            file_name(data_stem(job.names, job.filename), contents, extension),
             FORMATS[extension].media_type,
             is_compressed=FORMATS[extension].is_compressed,
             is_small=sum(table.chunk_rows) <= MAX_PAGE_ROWS,
@@ -73,7 +76,7 @@ def _add_routes(route: str) -> None:
         name=f"list_{route}",
         description=f"A page of {' or of '.join(table.title for table in tables)}, filtered and "
         "sorted without mining again.",
-        response_model=create_model(f"{row.__name__}Page", __base__=Page[row]),  # type: ignore[valid-type]
+        response_model=create_model(f"{row.__name__}Page", __base__=page_model[row]),
     )
     for extension in DOWNLOADS[route]:
         _, media_type, description, _ = FORMATS[extension]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 import pyarrow as pa
@@ -31,7 +31,7 @@ from basketry.results.stored_table import StoredTable, put_names
 from basketry.results.tables import TABLES
 from basketry.results.view import View
 from basketry.rules.change_tests import Allowances, SideWithCustomers
-from basketry.rules.comparison import added_columns, compare
+from basketry.rules.comparison import REST_COUNTS, added_columns, compare
 from basketry.summaries import Summary
 
 MAX_SEGMENTS = 10_000
@@ -87,6 +87,9 @@ class ComparisonSummary(Summary):
     """The number of transactions that the rules were recounted on, in all segments together."""
     shared_transactions: int = 0
     """The job's transactions that are on the other side too. A test has them only there."""
+    baseline: Literal["job", "rest"] = "job"
+    """What a row's `baseline_confidence` is counted in: all the job's transactions, or those of
+    them that are not on the other side or in the row's segment."""
     rules: int
     """The number of rules recounted. With segments, each has a row for every segment."""
     segments: int | None = None
@@ -138,19 +141,24 @@ def work(context: JobContext) -> ComparisonSummary:
         unused_labels=source.unused_labels(),
         exact=source.has_exact_names,
     )
+    shared_transactions = _shared_transactions(overlap, shared, other)
+    has_rest = shared is not None and (
+        other.segments > 1 or shared_transactions < source.transactions
+    )
     carried = [name for name in source.columns if TABLES["rules"][name].is_optional]
     context.put_table(
         "comparison",
-        chunks,
+        chunks if has_rest else (chunk.drop_columns(REST_COUNTS) for chunk in chunks),
         transactions=source.transactions,
         other_transactions=other.baskets.transactions,
-        optional=[*carried, *added_columns(other)],
+        optional=[*carried, *added_columns(other), *(REST_COUNTS if has_rest else ())],
         segments=segments,
     )
     summary = ComparisonSummary(
         transactions=source.transactions,
         other_transactions=other.baskets.transactions,
-        shared_transactions=_shared_transactions(overlap, shared, other),
+        shared_transactions=shared_transactions,
+        baseline="rest" if has_rest else "job",
         rules=len(rules),
         segments=len(segments) or None,
         missing_items=missing,

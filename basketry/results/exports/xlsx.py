@@ -47,7 +47,7 @@ _NUMBER_FORMATS = {
     ("count", "transactions", "customers", "alone", "length"): "#,##0",
     ("days",): "0.0",
     ("support",): "0.00%",
-    ("confidence", "confidence_change"): "0.0%",
+    ("confidence", "change"): "0.0%",
     ("p_value",): "0.0E+00",
     ("leverage", "weight"): "0.0000",
 }
