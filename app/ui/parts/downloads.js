@@ -1,23 +1,89 @@
-// Downloads of what is on screen, and the same request as a curl line.
+// Downloads of what is on screen, as files, as a report, or from a script.
 
-import { toQuery, withQuery } from "../core/address.js";
+import { toFields, toQuery, withQuery } from "../core/address.js";
 import { hasSession, request, serviceUrl } from "../core/api.js";
-import { button, h, note, setChildren } from "../core/dom.js";
+import { h, note, setChildren } from "../core/dom.js";
+import { integer } from "../core/formatting.js";
 import { field, textInput } from "./forms.js";
 import { errorBox } from "./messages.js";
+import { copyableLine, pythonLine } from "./scripts.js";
 
 const SMALL_BYTES = 1_000_000;
-const TABLES = { xlsx: "Excel", csv: "CSV", parquet: "Parquet", jsonl: "JSON Lines" };
-const FORMATS = {
-  rules: { ...TABLES, pmml: "PMML" },
-  itemsets: { ...TABLES, txt: "SPMF text" },
-};
+const MAX_REPORT_RULES = 5000;
+const MAX_TITLE_CHARACTERS = 200;
+export const TABLE_FORMATS = { xlsx: "Excel", csv: "CSV", parquet: "Parquet", jsonl: "JSON Lines" };
+
+/**
+ * The path of the download of a table's rows.
+ * @param {string} path That of its pages, perhaps with a query.
+ * @param {string} format
+ */
+export const downloadPath = (path, format) =>
+  withQuery(path.replace(/\?|$/, `.${format}$&`), { readable: format === "xlsx" || null });
+
+/** @param {Response} response */
+function fileNameOf(response) {
+  const disposition = response.headers.get("content-disposition") ?? "";
+  const encoded = /filename\*=UTF-8''(.*)/.exec(disposition)?.[1];
+  return encoded ? decodeURIComponent(encoded) : (/filename="(.*)"/.exec(disposition)?.[1] ?? "");
+}
+
+/**
+ * A browser hides a failed download's error, so the page makes the request first. It saves a small
+ * response, and aborts a large one for the browser to download.
+ * @param {string} path
+ * @param {HTMLElement} link
+ * @param {HTMLElement} messages
+ */
+async function save(path, link, messages) {
+  const firstAttempt = new AbortController();
+  link.ariaBusy = "true";
+  try {
+    const response = await request(path, { signal: firstAttempt.signal });
+    const isSmall = Number(response.headers.get("content-length") ?? Infinity) <= SMALL_BYTES;
+    const href = isSmall ? URL.createObjectURL(await response.blob()) : serviceUrl(path);
+    firstAttempt.abort();
+    setChildren(messages);
+    h("a", { href, download: fileNameOf(response) }).click();
+  } catch (error) {
+    setChildren(messages, errorBox(error));
+  }
+  link.ariaBusy = null;
+}
+
+/**
+ * @param {string} text
+ * @param {string} path
+ * @param {HTMLElement} messages Where an error shows.
+ */
+export function downloadLink(text, path, messages) {
+  /** @param {MouseEvent} event */
+  function click(event) {
+    event.preventDefault();
+    save(path, link, messages);
+  }
+  const link = h("a", { class: "button", href: serviceUrl(path), click }, text);
+  return link;
+}
+
+/**
+ * @param {string} path That of a table's pages, with the query that is showing.
+ * @param {Record<string, string>} formats
+ * @param {Fields} excelFields What only the workbook, which is for people, has besides.
+ */
+export function fileLinks(path, formats, excelFields = {}) {
+  const messages = h("div");
+  const links = Object.entries(formats).map(([format, text]) => {
+    const rows = format === "xlsx" ? withQuery(path, excelFields) : path;
+    return downloadLink(text, downloadPath(rows, format), messages);
+  });
+  return [h("div", { class: "row" }, links), messages];
+}
 
 /** @param {string} word */
 const shellQuote = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 
 /**
- * A command to copy.
  * @param {string} path
  * @param {Fields} [formFields] Without them, it saves a download.
  */
@@ -31,91 +97,53 @@ export function curlLine(path, formFields) {
     shellQuote(serviceUrl(path)),
     ...fields,
   ];
-  const line = h("code", {}, words.filter(Boolean).join(" "));
-  const copy = button("Copy", async () => {
-    getSelection()?.selectAllChildren(line);
-    // A page that is not served over TLS has no clipboard, but the line is selected.
-    if (!navigator.clipboard) return;
-    await navigator.clipboard.writeText(line.textContent);
-    copy.textContent = "Copied";
-  });
-  return h("div", { class: "command" }, line, copy);
+  return copyableLine(words.filter(Boolean).join(" "));
 }
 
-/**
- * A download link. A browser hides a failed download's error, so the page makes the request first.
- * It saves a small response under `name`, and aborts a large one for the browser to download.
- * @param {string} text
- * @param {string} path
- * @param {string} name
- * @param {HTMLElement} messages
- */
-export function downloadLink(text, path, name, messages) {
-  const href = serviceUrl(path);
-  /** @param {MouseEvent} event */
-  async function click(event) {
-    event.preventDefault();
-    const firstAttempt = new AbortController();
-    link.ariaBusy = "true";
-    try {
-      const response = await request(path, { signal: firstAttempt.signal });
-      const isSmall = Number(response.headers.get("content-length") ?? Infinity) <= SMALL_BYTES;
-      const blobUrl = isSmall && URL.createObjectURL(await response.blob());
-      firstAttempt.abort();
-      setChildren(messages);
-      h("a", { href: blobUrl || href, download: name }).click();
-    } catch (error) {
-      setChildren(messages, errorBox(error));
-    }
-    link.ariaBusy = null;
-  }
-  const link = h("a", { class: "button", href, click }, text);
-  return link;
-}
-
-/**
- * @param {Job} job
- * @param {keyof typeof FORMATS} rows
- * @param {Fields} query
- * @param {Fields} reportOptions What has been typed for the report, which outlasts a change of the query.
- */
-export function downloads(job, rows, query, reportOptions) {
-  const path = (/** @type {string} */ format) =>
-    withQuery(`${job.links[rows]}.${format}`, { ...query, readable: format === "xlsx" || null });
-  const noun = rows === "rules" ? "rules" : "combinations";
-  const contents = query.only ? "shortlist" : noun;
-  const name = `${job.names[0] ?? job.filename.split(".")[0]} ${contents}`;
-  const messages = h("div");
-  const links = Object.entries(FORMATS[rows]).map(([format, text]) =>
-    downloadLink(text, path(format), `${name}.${format}`, messages),
-  );
+/** @param {string} path That of a table's pages, with the query that is showing. */
+export function scriptLines(path) {
+  const [, type = "", id = "", rows = "", query] =
+    /(job|dataset)s\/(\w+)\/(\w+)(.*)/s.exec(path) ?? [];
+  const fields = toFields(new URLSearchParams(query));
   return [
-    h("div", { class: "row" }, links),
-    messages,
-    rows === "rules" &&
-      job.links.report &&
-      reportLinks(withQuery(job.links.report, query), reportOptions),
     h("h3", {}, "From a script"),
-    curlLine(path("csv")),
+    curlLine(downloadPath(path, "csv")),
+    pythonLine([type, id], [rows, fields], ["to_pandas", {}]),
   ];
 }
 
 /**
  * @param {string} path
- * @param {Fields} reportOptions
+ * @param {Fields} options What has been typed for the report, which outlasts a change of the query.
  */
-function reportLinks(path, reportOptions) {
-  const open = h("a", { class: "button", target: "_blank" }, "Open the report");
-  const save = h("a", { class: "button", download: "report.html" }, "Save it");
-  const title = textInput("title", reportOptions.title, { placeholder: "Optional" });
-  const limit = textInput("limit", reportOptions.limit, {
+export function reportLinks(path, options) {
+  const title = textInput("title", options.title, {
+    placeholder: "Optional",
+    maxlength: MAX_TITLE_CHARACTERS,
+  });
+  const limit = textInput("limit", options.limit, {
     type: "number",
     min: 1,
+    max: MAX_REPORT_RULES,
     placeholder: "Such as 10",
   });
+  const messages = h("div");
+  const open = h("a", { class: "button", target: "_blank", click }, "Open the report");
+  const keep = h("a", { class: "button", click }, "Save it");
+
+  /** @param {MouseEvent} event */
+  function click(event) {
+    const isValid = limit.reportValidity();
+    if (isValid && event.target === open) return;
+    event.preventDefault();
+    if (isValid) save(withQuery(path, options), keep, messages);
+  }
+
   function input() {
-    Object.assign(reportOptions, { title: title.value, limit: limit.value });
-    open.href = save.href = serviceUrl(withQuery(path, reportOptions));
+    Object.assign(options, { title: title.value, limit: limit.value });
+    // The links can be opened without a click, so they never hold a limit that would be refused.
+    const valid = { ...options, limit: limit.validity.valid ? limit.value : null };
+    open.href = keep.href = serviceUrl(withQuery(path, valid));
   }
   input();
   const fields = [
@@ -124,7 +152,8 @@ function reportLinks(path, reportOptions) {
   ];
   return [
     h("h3", {}, "As a report"),
-    note("One page to print or mail."),
-    h("div", { class: "row ends", input }, fields, open, save),
+    note(`One page to print or mail. It can list up to ${integer(MAX_REPORT_RULES)} rules.`),
+    h("div", { class: "row ends", input }, fields, open, keep),
+    messages,
   ];
 }

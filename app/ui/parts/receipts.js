@@ -5,7 +5,7 @@ import { get } from "../core/api.js";
 import { button, h, note } from "../core/dom.js";
 import { countOf, money } from "../core/formatting.js";
 import { basketColumns } from "./categories.js";
-import { downloadLink } from "./downloads.js";
+import { downloadLink, downloadPath } from "./downloads.js";
 import { chips, namesOf } from "./items.js";
 import { joinWithDots } from "./job-entry.js";
 import { asyncSlot } from "./messages.js";
@@ -112,8 +112,7 @@ async function receiptTable(path, highlighted, signal) {
   const messages = h("div");
   const all = downloadLink(
     `Download ${countOf(first.total, "basket")}`,
-    path.replace("/transactions", "$&.csv"),
-    "baskets.csv",
+    downloadPath(path, "csv"),
     messages,
   );
   return [pagedTable(columns, first, fetchPage), h("div", {}, all), messages];

@@ -1,11 +1,13 @@
-// Rules that the user has ticked. The browser keeps them, and the filter `only` shows them.
+// Rules that the user has ticked. The browser keeps their ids, and the filter `only` shows them.
 
 import { addressWith, currentAddress, navigate, ruleKey, withQuery } from "../core/address.js";
 import { button, h, note, setChildren } from "../core/dom.js";
+import { countOf } from "../core/formatting.js";
 import { joinWithAnd, sideNames } from "./items.js";
 
-// A whole shortlist has to fit in an address.
+// So many ids fit in an address, also behind a proxy.
 const MAX_RULES = 100;
+const TAB_KEY = "basketry-tab";
 
 /** @param {Job} job */
 const storageKey = (job) => `basketry-shortlist-${job.id}`;
@@ -16,12 +18,26 @@ export function copyShortlist(from, to) {
   if (rules) localStorage.setItem(storageKey(to), rules);
 }
 
+/**
+ * Marks the addresses at which this tab shows the user's shortlist. Anywhere else, such an address
+ * is a link to the rules that it names, and has nothing to do with the reader's own shortlist.
+ */
+function tabMark() {
+  const mark = sessionStorage.getItem(TAB_KEY) ?? Math.random().toString(36).slice(2, 10);
+  sessionStorage.setItem(TAB_KEY, mark);
+  return mark;
+}
+
+export const isOwnShortlistShown = () => currentAddress().query.get("shortlist") === tabMark();
+
 /** @param {JobContext} context */
-export function shortlist({ job }) {
+export function shortlist({ job, signal }) {
   const key = storageKey(job);
   /** @returns {string[]} */
   const ticked = () => JSON.parse(localStorage.getItem(key) ?? "[]");
   const shown = () => currentAddress().query.getAll("only");
+  /** @param {string[]} only */
+  const showing = (only) => ({ only, shortlist: only.length ? tabMark() : null });
   const link = h("a", { class: "button" });
   const offer = h("a", { class: "button" });
 
@@ -29,65 +45,74 @@ export function shortlist({ job }) {
   function update() {
     const only = ticked();
     link.hidden = !only.length;
-    offer.hidden = !only.length || shown().length > 0;
-    link.href = offer.href = withQuery(`#${currentAddress().path}`, {
-      only,
-      sort: currentAddress().query.get("sort"),
-    });
+    offer.hidden = !only.length || isOwnShortlistShown();
+    const { path, query } = currentAddress();
+    link.href = offer.href = withQuery(`#${path}`, { ...showing(only), sort: query.get("sort") });
     setChildren(link, `Shortlist (${only.length})`);
     setChildren(offer, `Take only the ${only.length} on the shortlist`);
+    // Rows and downloads follow the address, which is out of date after a tick, or after Back.
+    if (isOwnShortlistShown() && String(shown()) !== String(only)) {
+      location.replace(addressWith(showing(only)));
+    }
   }
+  addEventListener("storage", update, { signal });
 
-  /** @param {string[]} rules */
+  /**
+   * @param {string[]} rules
+   * @returns {boolean} Whether they fit.
+   */
   function save(rules) {
+    if (rules.length > MAX_RULES) {
+      alert(`A shortlist holds ${MAX_RULES} rules. For more, use the filters.`);
+      return false;
+    }
     if (rules.length) localStorage.setItem(key, JSON.stringify(rules));
     else localStorage.removeItem(key);
     update();
+    return true;
   }
 
   /** @param {Row} rule */
   function checkboxCell(rule) {
-    const thisKey = ruleKey(rule);
-    const without = (/** @type {string[]} */ rules) => rules.filter((other) => other !== thisKey);
+    // Release 0.2.0 kept each rule by its items.
+    const isThis = (/** @type {string} */ kept) => kept === rule.id || kept === ruleKey(rule);
     function change() {
-      if (box.checked && ticked().length >= MAX_RULES) {
-        box.checked = false;
-        alert(`A shortlist holds ${MAX_RULES} rules. For more, use the filters.`);
-      }
-      save([...without(ticked()), ...(box.checked ? [thisKey] : [])]);
-      // Downloads follow the address, so it must lose the rule too.
-      if (shown().length) navigate(addressWith({ only: without(shown()) }));
+      const others = ticked().filter((kept) => !isThis(kept));
+      if (!save(box.checked ? [...others, String(rule.id)] : others)) box.checked = false;
     }
     const box = h("input", {
       type: "checkbox",
-      checked: [...ticked(), ...shown()].includes(thisKey),
+      checked: ticked().some(isThis),
       "aria-label": `Shortlist ${sideNames(rule).map(joinWithAnd).join(" → ")}`,
       change,
     });
     return h("label", { class: "tick" }, box);
   }
 
-  function clear() {
-    save([]);
-    navigate(addressWith({ only: null }));
+  function addShown() {
+    if (save([...new Set([...ticked(), ...shown()])])) navigate(link.hash);
   }
-  return {
-    link,
-    offer,
-    update,
-    /** @type {import("./columns.js").RowColumn} */
-    column: {
-      title: "Shortlist",
-      help: "Tick the rules that you want to download",
-      cell: checkboxCell,
-    },
-    /** @param {number} found How many of its rules are showing. */
-    remark: (found) =>
-      note(
-        found < shown().length &&
-          `Of the ${shown().length} that were ticked, this job and its filters have only ${found}. `,
-        "Download gives just these rules, as a file or a report. This page’s address holds them too. ",
-        button("Empty the shortlist", clear, { class: "link" }),
-      ),
+
+  /** @param {number} found How many of the address's rules are showing. */
+  function remark(found) {
+    const [words, action] = isOwnShortlistShown()
+      ? [
+          "Download gives just these rules, as a file or a report. To share them, send this page’s address. ",
+          button("Empty the shortlist", () => save([]), { class: "link" }),
+        ]
+      : [
+          `This link names ${countOf(shown().length, "rule")}. Your own shortlist stays as it is. `,
+          button("Add them to it", addShown, { class: "link" }),
+        ];
+    const lacking = `Of the ${shown().length} that were ticked, this job and its filters have only ${found}. `;
+    return note(found < shown().length && lacking, words, action);
+  }
+
+  /** @type {import("./columns.js").RowColumn} */
+  const column = {
+    title: "Shortlist",
+    help: "Tick the rules that you want to download",
+    cell: checkboxCell,
   };
+  return { link, offer, update, column, remark };
 }

@@ -2,12 +2,11 @@
 
 import { card, h, note } from "../core/dom.js";
 import { countOf } from "../core/formatting.js";
-import { startJob } from "../core/jobs.js";
-import { conditionsOf, jobTitle } from "../core/labels.js";
-import { FEW_BASKETS } from "../parts/comparison-columns.js";
+import { conditionsOf, jobTitle, listOf } from "../core/labels.js";
 import { dateQuestion } from "../parts/dataset-versions.js";
-import { alternatives, fieldGrid, form, selectField } from "../parts/forms.js";
+import { alternatives, fieldGrid, selectField } from "../parts/forms.js";
 import { earlierJobsCard, otherDatasetOption } from "../parts/other-data.js";
+import { startingValues, trialForm } from "../parts/rule-trials.js";
 import { conditionsField, segmentOptions, suggestedSplitDate } from "../parts/selection.js";
 
 /**
@@ -15,34 +14,33 @@ import { conditionsField, segmentOptions, suggestedSplitDate } from "../parts/se
  * @returns {Promise<View>}
  */
 export async function compareView(context) {
-  const { job, profile } = context;
+  const { profile } = context;
   const [other, earlierCard] = await Promise.all([
     otherDatasetOption(context),
     earlierJobsCard(context, "comparison", "Earlier comparisons"),
   ]);
   const segments = segmentOptions(profile);
   const split = suggestedSplitDate(profile);
+  const last = startingValues(context, "comparison");
+  const suggested = split ? `${split.column}>=${split.day}` : "";
   const options = alternatives("Compare with", [
     segments.length > 0 && {
       title: "Each segment",
       help: "Every store, country or month, against the rest.",
-      controls: fieldGrid(selectField("segment_by", segments, null)),
+      controls: fieldGrid(selectField("segment_by", segments, last.segment_by)),
     },
     profile.columns.length > 0 && {
       title: "One period or group",
       help: "The baskets that you choose, against the rest.",
       controls: [
         split && note(split.span),
-        conditionsField(context, [split ? `${split.column}>=${split.day}` : ""]),
+        conditionsField(context, listOf(last.where ?? suggested)),
       ],
+      chosen: "where" in last && !(last.segment_by || last.dataset_id),
     },
-    other,
+    { ...other, chosen: "dataset_id" in last },
   ]);
-  const compareForm = form(
-    "Compare",
-    (values) => startJob(`${job.links.self}/comparisons`, values),
-    options,
-  );
+  const compareForm = trialForm(context, "comparison", "Compare", options);
   const words = note("These same rules are counted again, to show which are stronger or weaker.");
   return {
     content: [
@@ -70,8 +68,9 @@ export function comparisonIntro({ job }) {
   const words = note(
     `The rules came from ${countOf(result.transactions, "basket")}, and were counted again in `,
     `${other.filter(Boolean).join(" ")}. A rule is stronger or weaker only if it differs from `,
-    "the rest by more than luck explains. The more rows are compared, the surer each has to be, so a ",
-    `narrower comparison can find more. “Too few to tell” marks a row with no clear change and under ${FEW_BASKETS} baskets.`,
+    result.baseline === "rest" ? "the rest" : "the original",
+    " by more than luck explains. The more rows are compared, the surer each has to be, so a ",
+    "narrower comparison can find more.",
   );
   return h("div", {}, h("h2", {}, jobTitle(job)), words);
 }

@@ -9,6 +9,7 @@ import { alternatives, field, fieldGrid, form, numberField } from "../parts/form
 import { jobDetailsWithItems, joinWithDots } from "../parts/job-entry.js";
 import { notice } from "../parts/messages.js";
 import { otherDatasetOption } from "../parts/other-data.js";
+import { startingValues, trialForm } from "../parts/rule-trials.js";
 import { conditionsField, suggestedSplitDate } from "../parts/selection.js";
 import { jobHints } from "./hint-boxes.js";
 
@@ -19,7 +20,18 @@ export async function evaluationForm(context) {
   const { job, profile } = context;
   const where = listOf(job.parameters.where);
   const split = suggestedSplitDate(profile);
-  const day = h("input", { type: "date", name: "day", value: split?.day, required: true });
+  const last = startingValues(context, "evaluation");
+  // A job's parameters say “the last baskets” as all of those from a day.
+  const isFromDay = Number(last.hold_out) === 1 && "where" in last;
+  const sentDay = isFromDay ? parseCondition(String(listOf(last.where).at(-1))).value : undefined;
+  const firstDay = String(last.day ?? sentDay ?? split?.day);
+  const day = h("input", { type: "date", name: "day", value: firstDay, required: true });
+  // Only a condition on whole baskets leaves enough baskets out to test on.
+  const leftBasketsOut = where.some((condition) =>
+    profile.columns.some(
+      ({ name, per }) => name === parseCondition(condition).column && per === "transaction",
+    ),
+  );
   const options = alternatives("Test on", [
     split !== undefined && {
       title: "The last baskets",
@@ -31,29 +43,27 @@ export async function evaluationForm(context) {
     {
       title: "Some of the baskets",
       help: "Learn again without a random share, then test on it.",
-      controls: fieldGrid(numberField("hold_out", DEFAULT_HOLD_OUT)),
+      controls: fieldGrid(numberField("hold_out", last.hold_out ?? DEFAULT_HOLD_OUT)),
+      chosen: "hold_out" in last && !isFromDay,
     },
     where.length > 0 && {
       title: "Other baskets",
       help: "Those that this job left out. Its other conditions still hold.",
-      controls: conditionsField(context, []),
-      // Only a condition on whole baskets leaves enough baskets out to test on.
-      chosen: where.some((condition) =>
-        profile.columns.some(
-          ({ name, per }) => name === parseCondition(condition).column && per === "transaction",
-        ),
-      ),
+      controls: conditionsField(context, listOf(last.where)),
+      chosen:
+        ("where" in last && !(last.hold_out || last.dataset_id)) ||
+        (leftBasketsOut && !Object.keys(last).length),
     },
-    await otherDatasetOption(context),
+    { ...(await otherDatasetOption(context)), chosen: "dataset_id" in last },
   ]);
 
   /** @param {Fields} values */
-  function evaluate({ day, ...values }) {
-    const last = day && { where: [...where, `${split?.column}>=${day}`], hold_out: 1 };
-    return startJob(`${job.links.self}/evaluations`, last || values);
+  function toRequest({ day, ...values }) {
+    const baskets = day ? { where: [...where, `${split?.column}>=${day}`], hold_out: 1 } : values;
+    return { ...baskets, personal: job.parameters.personal };
   }
   const words = note("One item is hidden in each basket, to see whether the rest lead to it.");
-  return form("Evaluate", evaluate, words, options);
+  return trialForm(context, "evaluation", "Evaluate", [words, options], toRequest);
 }
 
 /**
@@ -97,6 +107,7 @@ export async function evaluationView(context, source) {
       ["These rules", result[score]],
       ["Best sellers", result.popular[score]],
     ];
+    if (result.own_items) amounts.push(["Their usual items", result.own_items[score]]);
     return barChartCard(signal, title, words, amounts, write, 0);
   }
   const charts = await Promise.all([
@@ -127,6 +138,8 @@ export async function evaluationView(context, source) {
           (result.beats_popular
             ? " That gain is more than luck."
             : " So small a gain could be luck."),
+        result.own_items &&
+          ` Suggesting what each customer usually buys gives ${percent(result.own_items.hit_rate)}.`,
       ),
       source &&
         note(

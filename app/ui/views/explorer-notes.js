@@ -4,9 +4,17 @@ import { addressWith, withQuery } from "../core/address.js";
 import { h, note } from "../core/dom.js";
 import { countOf, integer, multiplier, percent } from "../core/formatting.js";
 import { clearCategories, moneyColumns } from "../parts/categories.js";
-import { FEW_BASKETS, SIGNIFICANT } from "../parts/comparison-columns.js";
-import { joinWithAnd, sideNames } from "../parts/items.js";
+import { isNegativeRule, joinWithAnd, sideNames } from "../parts/items.js";
+import { hasSubstitutes, roughCount } from "../parts/measures.js";
 import { askAddress } from "./ask.js";
+
+/** @type {[Verdict, string][]} */
+const OTHER_VERDICTS = [
+  ["unclear", "with no clear difference"],
+  ["too_few", "with too few baskets to tell"],
+  ["not_sold", "with an item that was not sold there"],
+  ["untested", "not tested"],
+];
 
 /**
  * Links to further questions that this data can answer.
@@ -74,31 +82,37 @@ export function thresholdNote(context) {
 }
 
 /**
+ * How many of a comparison's rows have each verdict.
  * @param {Page<Row>} page
  * @param {string} noun
+ * @param {URLSearchParams} address
  * @param {(query: Fields) => Promise<Page<Row>>} fetchPage
  */
-export async function changeSummary({ total }, noun, fetchPage) {
-  const count = async (/** @type {Fields} */ filters) =>
-    (await fetchPage({ ...filters, other_lacks_item: false, limit: 1, sort: null })).total;
-  const changed = { max_adjusted_change_p_value: SIGNIFICANT };
-  const [stronger, weaker, unchanged] = await Promise.all([
-    count({ ...changed, min_confidence_change: 0 }),
-    count({ ...changed, max_confidence_change: 0 }),
-    count({
-      min_adjusted_change_p_value: SIGNIFICANT + 1e-9,
-      min_other_antecedent_count: FEW_BASKETS,
+export async function changeSummary({ total, results }, noun, address, fetchPage) {
+  const wanted = address.getAll("verdict");
+  /** @param {Verdict} verdict */
+  const count = async (verdict) =>
+    wanted.length && !wanted.includes(verdict)
+      ? 0
+      : (await fetchPage({ verdict, limit: 1, sort: null })).total;
+  const [stronger, weaker, ...others] = await Promise.all([
+    count("stronger"),
+    count("weaker"),
+    ...OTHER_VERDICTS.map(async ([verdict, words]) => {
+      const rows = await count(verdict);
+      return rows ? `${integer(rows)} ${words}` : "";
     }),
   ]);
-  const undecided = total - stronger - weaker - unchanged;
+  const rest = others.filter(Boolean);
   return h(
     "p",
     {},
     `Of ${countOf(total, noun)}: `,
     h("strong", {}, `${integer(stronger)} stronger, ${integer(weaker)} weaker`),
-    `, ${integer(unchanged)} with no clear difference`,
-    undecided > 0 && `, and ${integer(undecided)} with too few baskets to tell`,
+    rest.map((words, index) => `, ${index > 0 && index === rest.length - 1 ? "and " : ""}${words}`),
     ".",
+    results.some(isNegativeRule) &&
+      " These pairs avoid each other, so one is stronger where its items meet less often.",
   );
 }
 
@@ -113,11 +127,17 @@ export function strongestOnlyNote(context, sort) {
     { href: `${context.path}/itemsets?min_length=2&sort=-value` },
     "see the commonest combinations by money",
   );
+  const byExtraMoney = h(
+    "a",
+    { href: askAddress(context, { rank_by: "excess_value" }) },
+    "search for the most extra money",
+  );
   return h(
     "small",
     {},
     `This only reorders the ${context.job.parameters.top_rules} strongest findings. For others, `,
     sort === "-value" && [byMoney, " or "],
+    sort === "-excess_value" && [byExtraMoney, " or "],
     h(
       "a",
       { href: askAddress(context, { min_confidence: 0.1 }) },
@@ -127,15 +147,33 @@ export function strongestOnlyNote(context, sort) {
   );
 }
 
-/** @param {Row | undefined} rule */
-export function howToReadNote(rule) {
+/**
+ * @param {Job} job
+ * @param {Row | undefined} rule
+ */
+export function howToReadNote(job, rule) {
   if (!rule) return undefined;
   const [left, right] = sideNames(rule).map(joinWithAnd);
-  return note(
-    `Read the first row as: ${percent(Number(rule.confidence))} of the baskets with ${left} also ` +
-      `have ${right}, which is ${multiplier(Number(rule.lift))} as often as in all baskets (its lift). ` +
-      "Open any row for more.",
-  );
+  const share = percent(Number(rule.confidence));
+  const baskets = countOf(rule.count, "basket");
+  const byChance = `where chance would give ${roughCount(Number(rule.expected))}`;
+  /** @type {[applies: boolean, reading: string][]} */
+  const readings = [
+    [
+      job.kind === "sequences",
+      `${share} of the customers who bought ${left} bought ${right} within ${job.parameters.days} days after`,
+    ],
+    [hasSubstitutes(job), `${right} can replace ${left}, and they are seldom bought together`],
+    [isNegativeRule(rule), `${left} and ${right} meet in ${baskets}, ${byChance}`],
+    [
+      rule.expected != null,
+      `${share} of the baskets with ${left} also have ${right}. That is ${baskets}, ${byChance}`,
+    ],
+  ];
+  const reading =
+    readings.find(([applies]) => applies)?.[1] ??
+    `${share} of the baskets with ${left} also have ${right}, which is ${multiplier(Number(rule.lift))} as often as in all baskets (its lift)`;
+  return note(`Read the first row as: ${reading}. Open any row for more.`);
 }
 
 /**

@@ -1,15 +1,16 @@
 // All of a job's rules or itemsets, as a table, a scatter or a graph under one set of filters.
 
-import { addressWith, navigate, toFields } from "../core/address.js";
+import { addressWith, jobAddress, toFields, withQuery } from "../core/address.js";
 import { get, getIfExists } from "../core/api.js";
 import { h, note, setChildren } from "../core/dom.js";
 import { countOf, integer } from "../core/formatting.js";
-import { columnsFor } from "../parts/columns.js";
-import { downloads } from "../parts/downloads.js";
-import { select } from "../parts/forms.js";
+import { columnsFor, isAboutBaskets, sideCategories } from "../parts/columns.js";
+import { CLEAREST_FIRST } from "../parts/comparison-columns.js";
+import { fileLinks, reportLinks, scriptLines, TABLE_FORMATS } from "../parts/downloads.js";
+import { hasSubstitutes } from "../parts/measures.js";
 import { asyncSlot } from "../parts/messages.js";
 import { shortlist } from "../parts/shortlist.js";
-import { pagedTable } from "../parts/table.js";
+import { pagedTable, sortChoice } from "../parts/table.js";
 import { askAddress } from "./ask.js";
 import {
   changeSummary,
@@ -28,11 +29,25 @@ const PAGE_ROWS = 50;
 const DISPLAYS = { table: "Table", scatter: "Scatter", graph: "Graph" };
 
 /** @param {Job} job */
-function defaultSort({ kind, parameters }) {
-  if (kind === "comparison") return "change_p_value";
-  if (!parameters.top_rules) return "-count";
-  return parameters.direction === "negative" ? "excess" : "-excess";
+function defaultSort(job) {
+  const { top_rules, direction, rank_by = "excess" } = job.parameters;
+  if (job.kind === "comparison") return CLEAREST_FIRST;
+  if (hasSubstitutes(job)) return "-weight";
+  if (!top_rules) return "-count";
+  return direction === "negative" ? "excess" : `-${rank_by}`;
 }
+
+/** @type {(job: Job, rows: "rules" | "itemsets") => Record<string, string>} */
+function formatsOf(job, rows) {
+  if (rows === "itemsets") return { ...TABLE_FORMATS, txt: "SPMF text" };
+  return job.kind === "sequences" ? TABLE_FORMATS : { ...TABLE_FORMATS, pmml: "PMML" };
+}
+
+/** @param {Page<Row>} page */
+const withIds = (page) => ({
+  ...page,
+  results: page.results.map((row, index) => ({ ...row, id: page.ids?.[index] })),
+});
 
 /**
  * @param {JobContext} context
@@ -60,7 +75,10 @@ export async function explorer(context, rows, intro) {
         "Its data set was deleted or has expired, so it has no receipts and takes no new questions.",
       );
   if (!sample) {
-    const again = h("a", { href: askAddress(context) }, "Ask again with other choices");
+    const href = job.source_job_id
+      ? `${jobAddress({ id: job.source_job_id })}/compare`
+      : askAddress(context);
+    const again = h("a", { href }, "Ask again with other choices");
     const nothing = h(
       "p",
       { class: "empty" },
@@ -70,7 +88,10 @@ export async function explorer(context, rows, intro) {
     return { content: [intro, hints, next, nothing] };
   }
 
-  const columns = columnsFor(sample, job);
+  const categories = dataset && rows === "rules" ? sideCategories(context, sample) : [];
+  // The narrowest says the most, and one fits under a rule.
+  const columns = columnsFor(sample, job, categories.slice(-1));
+  const hasPictures = rows === "rules" && isAboutBaskets(job);
   const shortlisted = rows === "rules" && !job.source_job_id ? shortlist(context) : undefined;
   if (shortlisted) columns.push(shortlisted.column);
   const filters = await filterBar(context, sample);
@@ -86,39 +107,46 @@ export async function explorer(context, rows, intro) {
 
   /** @param {URLSearchParams} address */
   function update(address) {
-    const look = address.get("look") ?? "table";
+    const look = (hasPictures && address.get("look")) || "table";
     const sort = address.get("sort") ?? (rows === "rules" ? defaultSort(job) : "-count");
-    const query = { ...toFields(address), look: null, sort };
+    const query = { ...toFields(address), look: null, shortlist: null, sort };
     filters.update(address);
     shortlisted?.update();
     const downloadHeading = h("h3");
     setChildren(
       downloadPanel,
       h("div", { class: "row" }, downloadHeading, shortlisted?.offer),
-      downloads(job, rows, query, reportOptions),
+      fileLinks(withQuery(path, query), formatsOf(job, rows), { columns: categories }),
+      rows === "rules" &&
+        job.links.report &&
+        reportLinks(withQuery(job.links.report, query), reportOptions),
+      scriptLines(withQuery(path, query)),
     );
-    setChildren(displaySwitch, rows === "rules" && displayLinks(look));
+    setChildren(displaySwitch, hasPictures && displayLinks(look));
     setChildren(sortControl, look !== "scatter" && sortChoice(columns, sort));
     return load(async (signal) => {
       /** @param {Fields} more @returns {Promise<Page<Row>>} */
       const fetchPage = (more) => get(path, { ...query, limit: PAGE_ROWS, ...more }, signal);
       const draw = { scatter, graph }[look];
       const drawn = await draw?.(context, fetchPage, signal);
-      const page = drawn?.page ?? (await fetchPage({}));
+      const shown = { columns: categories.slice(-1), show_ids: shortlisted && true };
+      /** @param {string | null} cursor */
+      const fetchRows = (cursor) => fetchPage({ ...shown, cursor }).then(withIds);
+      const page = drawn?.page ?? (await fetchRows(null));
       const of = page.total < all.total ? `${integer(page.total)} of ` : "";
       setChildren(count, of + countOf(all.total, noun));
       setChildren(downloadHeading, `${countOf(page.total, noun)}, in this order`);
       if (!page.total) return noMatchesNote(context, noun, address);
       // Further filters would change which rows `max_per_item` keeps, so they could not be counted.
       const canCount = job.source_job_id && !address.has("max_per_item");
-      const summary = canCount && (await changeSummary(page, noun, fetchPage));
+      const summary = canCount && (await changeSummary(page, noun, address, fetchPage));
       if (drawn) return [summary, drawn.content];
-      const table = pagedTable(columns, page, (cursor) => fetchPage({ cursor }), sort);
+      const table = pagedTable(columns, page, fetchRows, sort);
       if (!shortlisted) return [summary, rows === "itemsets" && thresholdNote(context), table];
       if (address.has("only")) return [shortlisted.remark(page.total), table];
       const isReorderedSubset = job.parameters.top_rules === all.total && sort !== defaultSort(job);
       return [
-        isReorderedSubset ? strongestOnlyNote(context, sort) : howToReadNote(page.results[0]),
+        isReorderedSubset ? strongestOnlyNote(context, sort) : howToReadNote(job, page.results[0]),
         table,
       ];
     });
@@ -148,24 +176,3 @@ const displayLinks = (chosen) =>
     const href = addressWith({ look: look === "table" ? null : look });
     return h("a", { href, "aria-current": look === chosen && "true", "data-key": look }, text);
   });
-
-/**
- * The order, for a graph and for screens too narrow for a table's headings.
- * @param {import("../parts/columns.js").RowColumn[]} columns
- * @param {string} chosen
- */
-function sortChoice(columns, chosen) {
-  /** @type {[string, string][]} */
-  const options = columns.flatMap(({ title, sort }) => {
-    if (!sort) return [];
-    if (!sort.startsWith("-")) return [[sort, "Clearest change first"]];
-    return [
-      [sort, `${title}, highest first`],
-      [sort.slice(1), `${title}, lowest first`],
-    ];
-  });
-  if (!options.some(([sort]) => sort === chosen)) options.unshift([chosen, chosen]);
-  const change = (/** @type {{ target: HTMLSelectElement }} */ { target }) =>
-    navigate(addressWith({ sort: target.value }));
-  return select(null, options, chosen, { "aria-label": "Order", "data-key": "order", change });
-}

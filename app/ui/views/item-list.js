@@ -1,14 +1,18 @@
-// A selection's items, commonest first.
+// A selection's items with their measures, commonest first.
 
-import { itemAddress } from "../core/address.js";
+import { itemAddress, withQuery } from "../core/address.js";
 import { get } from "../core/api.js";
-import { bar, h, note } from "../core/dom.js";
-import { countOf, integer, percent } from "../core/formatting.js";
+import { h, note, setChildren } from "../core/dom.js";
+import { countOf, percent } from "../core/formatting.js";
+import { listOf } from "../core/labels.js";
 import { categoryOf, clearCategories } from "../parts/categories.js";
+import { fileLinks, scriptLines, TABLE_FORMATS } from "../parts/downloads.js";
 import { searchBar } from "../parts/forms.js";
 import { labelAndCode } from "../parts/items.js";
+import { ITEM_MEASURES, measureColumns } from "../parts/measures.js";
 import { asyncSlot } from "../parts/messages.js";
-import { pagedTable } from "../parts/table.js";
+import { pagedTable, sortChoice } from "../parts/table.js";
+import { menu } from "./filters.js";
 
 const PAGE_ROWS = 50;
 
@@ -19,43 +23,58 @@ const PAGE_ROWS = 50;
 export async function itemList(context) {
   const { node, load } = asyncSlot(context.signal);
   const searching = searchBar("Find an item");
-  const categories = clearCategories(context);
+  const downloadPanel = h("div", { class: "stack" });
+  const downloadMenu = menu("Download", downloadPanel);
+  searching.node.append(downloadMenu.toggle);
 
   /** @param {URLSearchParams} query */
   function update(query) {
-    const asked = { search: searching.read(query), columns: categories, limit: PAGE_ROWS };
+    const sort = query.get("sort") ?? "-count";
+    const asked = { search: searching.read(query), columns: clearCategories(context), sort };
+    const path = withQuery(context.items, { ...asked, measures: "all" });
+    setChildren(downloadPanel, fileLinks(path, TABLE_FORMATS), scriptLines(path));
     return load(async (signal) => {
-      /** @param {string | null} cursor @returns {Promise<Page<Item>>} */
-      const fetchPage = (cursor) => get(context.items, { ...asked, cursor }, signal);
+      /** @param {string | null} cursor @returns {Promise<Page<MeasuredItem>>} */
+      const fetchPage = (cursor) => get(path, { limit: PAGE_ROWS, cursor }, signal);
       const page = await fetchPage(null);
-      if (!page.total) return h("p", { class: "empty" }, "No item has that in its name.");
-      const most = Number(page.results[0]?.count);
-      /** @type {import("../parts/table.js").TableColumn<Item>[]} */
-      const columns = [
-        { title: "Item", isText: true, cell: itemLink },
-        { title: "Baskets", cell: ({ count = 0 }) => integer(count) },
-        {
-          title: "Share",
-          cell: ({ count = 0 }) => [percent(count / context.baskets), bar(count / most)],
-        },
-      ];
-      if (categories.length) {
-        const cell = (/** @type {Item} */ item) => h("small", {}, categoryOf(item));
-        columns.splice(1, 0, { title: categories.join(" › "), isText: true, cell });
-      }
+      const [first] = page.results;
+      if (!first) return h("p", { class: "empty" }, "No item has that in its name.");
+      const columns = itemColumns(context, first);
       return [
-        note(
-          `${countOf(page.total, "item")}. Open one for what goes with it, and what replaces it.`,
+        h(
+          "div",
+          { class: "row" },
+          h("p", { class: "count", role: "status" }, countOf(page.total, "item")),
+          h("div", { class: "sorting" }, sortChoice(columns, sort)),
         ),
-        pagedTable(columns, page, fetchPage),
+        note("Open one for what goes with it, and what replaces it."),
+        pagedTable(columns, page, fetchPage, sort),
       ];
     });
   }
   await update(context.query);
-  const content = [searching.node, h("section", { class: "card results" }, node)];
-  return { content, update };
+  const results = h("section", { class: "card results" }, node);
+  return { content: [searching.node, downloadMenu.panel, results], update };
 }
 
-/** @param {Item} entry */
-const itemLink = (entry) =>
-  h("a", { class: "rule", href: itemAddress(entry.item) }, labelAndCode(entry));
+/**
+ * @param {ViewContext} context
+ * @param {MeasuredItem} sample
+ * @returns {import("../parts/table.js").TableColumn<MeasuredItem>[]}
+ */
+function itemColumns({ job, baskets }, sample) {
+  const leftOut = listOf(job?.parameters.exclude_items);
+  /** @param {MeasuredItem} entry */
+  const name = (entry) => [
+    h("a", { class: "rule", href: itemAddress(entry.item) }, labelAndCode(entry)),
+    leftOut.includes(entry.item) && h("small", {}, " (left out of this job)"),
+    entry.columns && h("small", { class: "categories" }, categoryOf(entry)),
+  ];
+  const measures = measureColumns(sample, ITEM_MEASURES);
+  return [
+    { title: "Item", isText: true, cell: name },
+    ...measures.slice(0, 1),
+    { title: "Share", term: "of baskets", cell: ({ count = 0 }) => percent(count / baskets) },
+    ...measures.slice(1),
+  ];
+}

@@ -1,20 +1,23 @@
-// One rule: its count beside the expected one, its money, its segments and its receipts.
+// One rule: its count beside the expected one, its money, segments, customers and receipts.
 
 import { itemAddress, ruleKey } from "../core/address.js";
 import { get, pageError } from "../core/api.js";
-import { bar, button, definitionList, h, note, section, setChildren } from "../core/dom.js";
+import { bar, definitionList, h, note, section, setChildren } from "../core/dom.js";
 import { countOf, integer, money, multiplier, percent, threeDigits } from "../core/formatting.js";
 import { withTemporaryJob } from "../core/jobs.js";
-import { conditionsOf, withFullStop } from "../core/labels.js";
-import { categoryOf, clearCategories } from "../parts/categories.js";
+import { conditionsOf, listOf, withFullStop } from "../core/labels.js";
+import { categoriesText, sideCategories } from "../parts/columns.js";
 import { comparedColumns } from "../parts/comparison-columns.js";
 import { dateQuestion } from "../parts/dataset-versions.js";
 import { select } from "../parts/forms.js";
-import { isNegativeRule, joinWithAnd, lookUpItem, sideNames, withArrow } from "../parts/items.js";
+import { isNegativeRule, joinWithAnd, sideNames, withArrow } from "../parts/items.js";
+import { formatMeasure, roughCount } from "../parts/measures.js";
 import { asyncContent, asyncSlot } from "../parts/messages.js";
 import { receipts } from "../parts/receipts.js";
+import { tabbedSections } from "../parts/sections.js";
 import { segmentOptions } from "../parts/selection.js";
-import { table } from "../parts/table.js";
+import { plainTable, table } from "../parts/table.js";
+import { ruleCustomers } from "./rule-customers.js";
 
 const MAX_SEGMENTS = 100;
 const OTHER_MEASURES = {
@@ -73,19 +76,8 @@ export async function rulePanel(context, only) {
       withFullStop(` also have ${joinWithAnd(right)}`),
     ),
     categories(context, rule),
-    againstExpected(rule, context.baskets, joinWithAnd(right)),
-    typeof rule.value === "number" &&
-      h(
-        "section",
-        {},
-        definitionList(
-          [
-            ["Their money in those baskets", money(rule.value)],
-            [`Of that, ${joinWithAnd(right)}`, money(Number(rule.consequent_value))],
-          ],
-          "figures",
-        ),
-      ),
+    againstExpected(context, rule, joinWithAnd(right)),
+    figures(rule, joinWithAnd(right)),
     tabbedSections([
       comparison && [
         "Compared",
@@ -93,35 +85,18 @@ export async function rulePanel(context, only) {
       ],
       ["Receipts", () => ruleReceipts(context, rule, joinWithAnd(right))],
       !comparison &&
+        Boolean(context.profile.read_as.customer_column) && [
+          "Customers",
+          () => ruleCustomers(context, rule),
+        ],
+      !comparison &&
         segmentOptions(context.profile).length > 0 && [
           "Where it holds",
           () => bySegment(context, rule),
         ],
-      ["More measures", () => moreMeasures(rule)],
+      ["Measures", () => moreMeasures(rule)],
     ]),
   ];
-}
-
-/**
- * Sections as tabs, so that none needs scrolling to. The chosen tab is remembered across reloads
- * and rules.
- * @param {([title: string, make: () => Child] | false | undefined)[]} offered
- */
-function tabbedSections(offered) {
-  const parts = new Map(offered.filter((part) => Array.isArray(part)));
-  const [first = ""] = parts.keys();
-  const content = h("div", { class: "stack" });
-  const buttons = [...parts.keys()].map((title) => button(title, () => show(title)));
-  const key = `basketry-part-after-${first}`;
-  /** @param {string} title */
-  function show(title) {
-    sessionStorage.setItem(key, title);
-    for (const each of buttons) each.ariaCurrent = each.textContent === title ? "true" : null;
-    setChildren(content, parts.get(title)?.());
-  }
-  const last = sessionStorage.getItem(key) ?? first;
-  show(parts.has(last) ? last : first);
-  return h("section", { class: "stack" }, h("div", { class: "switch" }, buttons), content);
 }
 
 /**
@@ -129,24 +104,35 @@ function tabbedSections(offered) {
  * @param {ViewContext} context
  * @param {Row} rule
  */
-function categories(context, { antecedent = [], consequent = [] }) {
-  const columns = clearCategories(context);
+function categories(context, rule) {
+  const columns = sideCategories(context, rule);
   if (!columns.length) return undefined;
   const line = note("…");
-  /** @param {string[]} items */
-  async function of(items) {
-    const found = await Promise.all(items.map((item) => lookUpItem(context, item, columns)));
+  get(String(context.job?.links.rules), { only: ruleKey(rule), columns, limit: 1 }).then(
+    ({ results }) => setChildren(line, categoriesText(results[0], columns)),
     // The job's data set may have been deleted.
-    if (!found.every((item) => item.columns)) return undefined;
-    return [...new Set(found.map((item) => categoryOf(item) || "no category"))].join(", ");
-  }
-  Promise.all([of(antecedent), of(consequent)]).then(([left, right]) =>
-    setChildren(
-      line,
-      left && right && (left === right ? `All in “${left}”` : `From “${left}” to “${right}”`),
-    ),
+    () => line.remove(),
   );
   return line;
+}
+
+/**
+ * @param {Row} rule
+ * @param {string} consequent
+ */
+function figures(rule, consequent) {
+  /** @type {(title: string, name: string) => [string, Child]} */
+  const figure = (title, name) => [title, rule[name] != null && formatMeasure(rule, name)];
+  const pairs = [
+    figure("Customers", "customers"),
+    figure("Their money", "value"),
+    /** @type {[string, Child]} */ ([
+      `Of that, ${consequent}`,
+      rule.value != null && money(Number(rule.consequent_value)),
+    ]),
+    ...(isNegativeRule(rule) ? [] : [figure("Extra money", "excess_value")]),
+  ];
+  return pairs.some(([, value]) => value) && h("section", {}, definitionList(pairs, "figures"));
 }
 
 /** @param {Row} rule */
@@ -168,12 +154,13 @@ function moreMeasures(rule) {
 }
 
 /**
+ * @param {ViewContext} context
  * @param {Row} rule
- * @param {number} transactions
  * @param {string} consequent
  */
-function againstExpected(rule, transactions, consequent) {
-  const baseRate = Number(rule.consequent_count) / transactions;
+function againstExpected({ baskets, job }, rule, consequent) {
+  const baseRate = Number(rule.consequent_count) / baskets;
+  const alike = ["size", ...listOf(job?.parameters.given)];
   // Only findings are judged against chance. Other rules have just their lift.
   const isFinding = rule.expected != null;
   const expected = Number(rule.expected ?? baseRate * Number(rule.antecedent_count));
@@ -182,7 +169,7 @@ function againstExpected(rule, transactions, consequent) {
   const line = (title, count, look) => [
     h("span", {}, title),
     bar(count / most, look),
-    h("strong", {}, count < 10 ? threeDigits(count) : integer(count)),
+    h("strong", {}, roughCount(count)),
   ];
   return section(
     isFinding ? "Against chance" : "Lift",
@@ -193,6 +180,9 @@ function againstExpected(rule, transactions, consequent) {
       line(isFinding ? "By chance" : "If independent", expected, "faint"),
     ),
     note(
+      isFinding &&
+        job?.parameters.chance === "matched" &&
+        `Chance is what baskets of the same ${joinWithAnd(alike)} would give. `,
       `They meet ${multiplier(Number(rule.lift))} as often as independent items would (their lift), since ` +
         withFullStop(`${percent(baseRate)} of all baskets have ${consequent}`),
     ),
@@ -215,13 +205,11 @@ async function comparedRows(comparison, rule, signal) {
   if (!total) return note("None of the compared baskets has this rule’s first items.");
   const { segment, own, other, baskets, verdict } = comparedColumns(comparison);
   const columns = by ? [segment, baskets, { ...other, title: "How often" }] : [own, other, baskets];
-  const unsortableColumns = [...columns, verdict].map((each) => ({
-    ...each,
-    sort: undefined,
-    term: undefined,
-  }));
   return [
-    table(unsortableColumns, results),
+    plainTable(
+      [...columns, verdict].map((column) => ({ ...column, term: undefined })),
+      results,
+    ),
     total > results.length && note(`The first ${results.length} of ${integer(total)}.`),
   ];
 }

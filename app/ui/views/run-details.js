@@ -4,7 +4,11 @@ import { card, definitionList, h, note } from "../core/dom.js";
 import { bytes, duration, integer, percent } from "../core/formatting.js";
 import { barChartCard } from "../parts/charts.js";
 import { curlLine } from "../parts/downloads.js";
+import { pythonLine } from "../parts/scripts.js";
 
+const VECTORS =
+  "A vector is a row of bits, one for each basket, that marks the baskets with an item or a " +
+  "combination. To take less room, it marks the baskets without it where those are fewer.";
 const STAGES = { read: "Reading", mine: "Mining", rules: "Making rules", store: "Saving" };
 
 /**
@@ -33,17 +37,21 @@ export async function runDetails({ job, signal }) {
       1,
     ),
     vectors &&
-      barChart("Vectors", "Each keeps the baskets with its items or, if fewer, those without.", [
+      barChart("Vectors", VECTORS, [
         ["With", vectors.original],
         ["Without", vectors.complement],
       ]),
     intersections &&
       Object.values(intersections).some(Boolean) &&
-      barChart("Intersections", "How two vectors were joined, by the forms that they had.", [
-        ["Both with", intersections.both_original],
-        ["One of each", intersections.mixed],
-        ["Both without", intersections.both_complement],
-      ]),
+      barChart(
+        "Intersections",
+        "Joining two vectors gives the baskets of a longer combination. Each marked the baskets with its items, or those without.",
+        [
+          ["Both with", intersections.both_original],
+          ["One of each", intersections.mixed],
+          ["Both without", intersections.both_complement],
+        ],
+      ),
     levels &&
       levels.length > 0 &&
       barChart(
@@ -65,17 +73,17 @@ export async function runDetails({ job, signal }) {
     ],
     "figures",
   );
-  const parameters = Object.entries(job.parameters).filter(([, value]) => value !== false);
+  const parameters = Object.fromEntries(
+    Object.entries(job.parameters).filter(([, value]) => value !== false),
+  );
   const content = [
     note("How Basketry counted, for the curious. None of this changes the result."),
     h("section", { class: "card" }, figures),
     h("div", { class: "pair" }, charts),
     card(
       "The same job from a script",
-      curlLine("/v1/jobs?wait=60", {
-        dataset_id: job.dataset_id,
-        ...Object.fromEntries(parameters),
-      }),
+      curlLine("/v1/jobs?wait=60", { dataset_id: job.dataset_id, ...parameters }),
+      pythonLine(["dataset", job.dataset_id], ["mine", parameters]),
     ),
   ];
   return { content };

@@ -1,22 +1,24 @@
 // Rules as dots. A click opens one, and dragging a box turns it into filters.
 
-import { addressWith, navigate, ruleAddress } from "../core/address.js";
+import { addressWith, currentAddress, navigate, ruleAddress, ruleKey } from "../core/address.js";
 import { h, note } from "../core/dom.js";
-import { integer, multiplier } from "../core/formatting.js";
-import { comparisonSideNames } from "../core/labels.js";
+import { countOf, integer, multiplier } from "../core/formatting.js";
 import { axis, chart, colour, escapeForPlotly, loadPlotly } from "../parts/charts.js";
-import { changeDirection, verdictTag } from "../parts/comparison-columns.js";
+import { REAL_CHANGES, verdictTag } from "../parts/comparison-columns.js";
 import { sideNames } from "../parts/items.js";
-import { formatMeasure, MEASURES } from "../parts/measures.js";
+import { formatMeasure, measureLabel, measuresOf } from "../parts/measures.js";
 
 const MAX_DOTS = 1000;
+// An even sample would miss the few rows that matter most, so the first of those are drawn too.
+const MAX_LEADING = 200;
 const LONGEST_LINE = 44;
 
 /**
  * @param {Row} rule
- * @param {string[]} measures
+ * @param {string[]} names Those of the measures to show.
+ * @param {Record<string, Measure>} measures
  */
-function hoverText(rule, measures) {
+function hoverText(rule, names, measures) {
   const [left, right] = sideNames(rule);
   const truncate = (/** @type {string} */ name) =>
     escapeForPlotly(name.length > LONGEST_LINE ? `${name.slice(0, LONGEST_LINE)}…` : name);
@@ -25,8 +27,8 @@ function hoverText(rule, measures) {
     ...right.map((name) => `→ ${truncate(name)}`),
     " ",
     ...(rule.segment ? [truncate(rule.segment)] : []),
-    ...measures.map((name) =>
-      escapeForPlotly(`${MEASURES[name]?.title}: ${formatMeasure(rule, name)}`),
+    ...names.map((name) =>
+      escapeForPlotly(`${measureLabel(name, measures)}: ${formatMeasure(rule, name, measures)}`),
     ),
   ].join("<br>");
 }
@@ -59,11 +61,53 @@ function byLift(rules) {
  * @returns {Colouring}
  */
 function byVerdict(rules) {
-  const color = rules.map((rule) =>
-    colour({ up: "data", down: "warm", unclear: "edge" }[changeDirection(rule)]),
-  );
-  const legend = [verdictTag("up"), verdictTag("down")];
+  /** @type {Record<string, string>} */
+  const colours = { stronger: "data", weaker: "warm" };
+  const color = rules.map((rule) => colour(colours[String(rule.verdict)] ?? "edge"));
+  const legend = REAL_CHANGES.map(verdictTag);
   return { marker: { color }, legend: [legend, "Grey dots show no clear change."] };
+}
+
+/**
+ * All the rows or, if they are too many, the leading ones and then an even sample.
+ * @param {(query: Fields) => Promise<Page<Row>>} fetchPage
+ * @param {boolean} isComparison
+ */
+async function rowsToDraw(fetchPage, isComparison) {
+  const page = await fetchPage({ limit: MAX_DOTS, sample: true });
+  if (page.total === page.results.length) return { page, rows: page.results };
+  const wanted = currentAddress().query.getAll("verdict");
+  const verdict = REAL_CHANGES.filter((each) => !wanted.length || wanted.includes(each));
+  const { results: leading } = await fetchPage(
+    isComparison && verdict.length ? { verdict, limit: MAX_DOTS } : { limit: MAX_LEADING },
+  );
+  const byKey = new Map([...leading, ...page.results].map((r) => [ruleKey(r) + r.segment, r]));
+  const leadingText = isComparison && verdict.length ? "real change" : "first rule";
+  const about = `An even sample of ${integer(page.results.length)}`;
+  return {
+    page,
+    rows: [...byKey.values()],
+    words: leading.length
+      ? `${about}, and the ${countOf(leading.length, leadingText)}.`
+      : `${about}.`,
+  };
+}
+
+/**
+ * The filters for one axis of a dragged box. A side that lies beyond every dot stays open, since
+ * rules that a sample left out may lie further still.
+ * @param {string} name
+ * @param {number[]} edges
+ * @param {number[]} drawn The dots' values.
+ */
+function boundsOf(name, edges, drawn) {
+  const [low, high] = [Math.min(...edges), Math.max(...edges)];
+  const rounded = (/** @type {number} */ edge, /** @type {(n: number) => number} */ toWhole) =>
+    name === "count" ? toWhole(edge) : Number(edge.toFixed(3));
+  return {
+    ...(low > Math.min(...drawn) && { [`min_${name}`]: rounded(low, Math.ceil) }),
+    ...(high < Math.max(...drawn) && { [`max_${name}`]: rounded(high, Math.floor) }),
+  };
 }
 
 /**
@@ -72,34 +116,28 @@ function byVerdict(rules) {
  * @param {AbortSignal} signal
  */
 export async function scatter({ job }, fetchPage, signal) {
-  const [page] = await Promise.all([fetchPage({ limit: MAX_DOTS, sample: true }), loadPlotly()]);
-  // The first in the order are drawn last, on top.
-  const rules = page.results.toReversed();
   const isComparison = job.kind === "comparison";
-  const [x, y] = isComparison ? ["confidence", "other_confidence"] : ["count", "confidence"];
+  const [drawn] = await Promise.all([rowsToDraw(fetchPage, isComparison), loadPlotly()]);
+  const [x, y] = isComparison
+    ? ["baseline_confidence", "other_confidence"]
+    : ["count", "confidence"];
+  // The first in the order are drawn last, on top.
+  const rules = drawn.rows.filter((rule) => rule[x] !== null && rule[y] !== null).reverse();
+  const valuesOf = (/** @type {string} */ name) => rules.map((rule) => Number(rule[name]));
+  const measures = measuresOf(job);
   const hoverMeasures = isComparison ? [x, y, "other_count"] : [x, y, "lift"];
   const { marker, legend } = (isComparison ? byVerdict : byLift)(rules);
-  const [jobTitle, otherTitle] = comparisonSideNames(job).map(
-    (side) => `${escapeForPlotly(side)}: how often`,
-  );
   const isTouch = matchMedia("(pointer: coarse)").matches;
   const counts = rules.map((rule) => rule.count);
   const isWide = Math.max(...counts) > 20 * Math.max(Math.min(...counts), 1);
   const share = { tickformat: ".1~%", fixedrange: false };
-  const title = (/** @type {string} */ name) => String(MEASURES[name]?.title);
+  const title = (/** @type {string} */ name) => measureLabel(name, measures);
 
   /** @param {Plotly.PlotSelectionEvent | undefined} box */
   function filterToBox(box) {
-    const inside = box?.points.flatMap(({ pointIndex }) => rules[pointIndex] ?? []) ?? [];
-    if (!inside.length) return;
-    const bounds = [x, y].flatMap((name) => {
-      const values = inside.map((rule) => Number(rule[name]));
-      return [
-        [`min_${name}`, Math.min(...values)],
-        [`max_${name}`, Math.max(...values)],
-      ];
-    });
-    navigate(addressWith(Object.fromEntries(bounds)));
+    if (!(box?.range && box.points.length)) return;
+    const { x: across = [], y: up = [] } = box.range;
+    navigate(addressWith({ ...boundsOf(x, across, valuesOf(x)), ...boundsOf(y, up, valuesOf(y)) }));
   }
 
   const plot = await chart(signal, {
@@ -108,9 +146,9 @@ export async function scatter({ job }, fetchPage, signal) {
       {
         type: "scatter",
         mode: "markers",
-        x: rules.map((rule) => /** @type {number} */ (rule[x])),
-        y: rules.map((rule) => /** @type {number} */ (rule[y])),
-        text: rules.map((rule) => hoverText(rule, hoverMeasures)),
+        x: valuesOf(x),
+        y: valuesOf(y),
+        text: rules.map((rule) => hoverText(rule, hoverMeasures, measures)),
         hoverinfo: "text",
         marker: {
           size: rules.length > 300 ? 7 : 11,
@@ -125,12 +163,12 @@ export async function scatter({ job }, fetchPage, signal) {
       // On a touch screen, a drag must scroll the page.
       dragmode: isTouch ? false : "select",
       xaxis: isComparison
-        ? axis(String(jobTitle), share)
+        ? axis(escapeForPlotly(title(x)), share)
         : axis(title(x), {
             fixedrange: false,
             ...(isWide && { type: "log", dtick: "D2", minorloglabels: "complete" }),
           }),
-      yaxis: axis(isComparison ? String(otherTitle) : title(y), share),
+      yaxis: axis(escapeForPlotly(title(y)), share),
     },
     listen(plot) {
       plot.on("plotly_selected", filterToBox);
@@ -141,7 +179,7 @@ export async function scatter({ job }, fetchPage, signal) {
     },
   });
   const words = [
-    page.total > rules.length && `An even sample of ${integer(rules.length)}.`,
+    drawn.words,
     !isComparison &&
       job.parameters.direction !== "negative" &&
       "Rules at the top right are both common and sure.",
@@ -150,7 +188,7 @@ export async function scatter({ job }, fetchPage, signal) {
       : "Click a dot to open its rule, or drag a box to filter.",
   ];
   return {
-    page,
+    page: drawn.page,
     content: [
       note(words.filter(Boolean).join(" ")),
       plot,
