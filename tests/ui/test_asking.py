@@ -152,6 +152,8 @@ def test_a_recommender_is_built_tried_and_evaluated(service, page, sales):
     expect(page.locator("main header")).to_contain_text("1,800 baskets")
     expect(page.locator(".lead strong")).to_have_text(f"{result['hit_rate']:.0%}")
     expect(page.locator(".lead")).to_contain_text(f"against {result['popular']['hit_rate']:.0%}")
+    follow(page, "Name or delete")
+    expect(page.locator(".library-entry strong")).to_have_text(["Recommender", "Evaluation"])
 
 
 def test_baskets_without_dates_are_evaluated_in_one_job(service, page):

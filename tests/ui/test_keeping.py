@@ -134,9 +134,7 @@ def test_money_customers_and_a_lookup_get_past_their_problems(service, page, tmp
     lines = [f"{n},c{n % 9},tea {n % 2},1.5,{2 + n % 3}\n{n},c{n % 9},jam,3,1\n" for n in range(40)]
     content = "".join(["order_id,who,item,preis,x7\n", *lines, "40,c1,rye,tbc,1\n"])
     page.goto(service.url)
-    job = next_job(page, service, lambda: drop(page, "shop.csv", content))
-    if job["error"]:
-        next_job(page, service, lambda: press(page, "These are my baskets"))
+    next_job(page, service, lambda: drop(page, "shop.csv", content))
     follow(page, "Data")
     page.get_by_label("Money column").select_option("preis")
     page.locator("select[name=quantity_column]").select_option("x7")
@@ -169,3 +167,6 @@ def test_money_customers_and_a_lookup_get_past_their_problems(service, page, tmp
     profile = next_job(page, service, lambda: press(page, "Read it again"))["dataset"]
     assert profile["read_as"]["customer_column"] == "who"
     assert [lookup["columns"] for lookup in profile["lookups"]] == [["kids"]]
+    follow(page, "Library")
+    titles = page.locator(".group[aria-label='shop.csv'] > :first-child strong")
+    expect(titles).to_have_text(["shop.csv", *["shop.csv (an earlier version)"] * 4])

@@ -144,7 +144,9 @@ export async function signIn(key) {
 }
 
 export async function signOut() {
-  await remove("/v1/session");
+  await remove("/v1/session").catch((error) => {
+    if (!hasCode(error, "unauthorized")) throw error;
+  });
   // Shortlists are cleared too, because they contain item names.
   localStorage.clear();
   sessionStorage.clear();

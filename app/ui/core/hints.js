@@ -24,7 +24,8 @@ export const hintsOf = ({ hints, hint_details }) =>
   hint_details.map((detail, index) => ({ ...detail, sentence: hints[index] ?? "" }));
 
 /**
- * The fields with a hint's change made. A null removes a field, and a list adds to it.
+ * The fields with a hint's change made. A null removes a field, and a list adds to it, in
+ * its own order.
  * @param {Fields} fields
  * @param {Fields} change
  */
@@ -32,8 +33,8 @@ export function applyChange(fields, change) {
   const changed = { ...fields };
   for (const [name, value] of Object.entries(change)) {
     if (value === null) delete changed[name];
-    else if (Array.isArray(value)) changed[name] = [...listOf(fields[name]), ...value];
-    else changed[name] = value;
+    else if (!Array.isArray(value)) changed[name] = value;
+    else changed[name] = [...listOf(fields[name]).filter((old) => !value.includes(old)), ...value];
   }
   return changed;
 }
@@ -75,10 +76,22 @@ const HINT_TEXTS = {
     `The condition “${conditionText(where)}” removes no row.${didYouMean(nearest)}`,
   filters_not_kept: ({ where }) =>
     `The compared data is not narrowed by the job’s ${quotedList(where.map(conditionText))}.`,
+  findings_below_thresholds: () =>
+    "There are findings, but none is as sure or as strong as was asked. Try it without those limits.",
+  findings_explained_by_customers: () =>
+    "There are no findings: what stands out comes from too few customers, who bought the same items again and again. Try it with each of their trips counted.",
+  findings_explained_by_given: () =>
+    "There are no findings: the columns that were allowed for explain them all. Try it without those.",
+  findings_explained_by_size: () =>
+    "There are no findings against baskets of the same size: either the sizes explain how often items meet, or they vary too little to tell. Try it with no notice taken of sizes.",
   findings_given_up: ({ searched_length }) =>
     `Only combinations of up to ${searched_length} items were searched: very many longer ones are common, and few stand out.`,
   item_may_be_missing_value: ({ item }) =>
     `“${item}” is read as an item. It may only mean that there was none.`,
+  level_merges_names: ({ parent, names, examples }) =>
+    `A name that is under several values of “${parent}” counts as one item. That goes for ${countOf(names, "name")}, such as ${quotedList(examples)}. Try it with them kept apart.`,
+  lookup_lacks_keys: ({ column, missing_keys, keys, examples }) =>
+    `The table by “${column}” lacks ${integer(missing_keys)} of its ${countOf(keys, "value")}, such as ${quotedList(examples)}. Their cells in the table’s columns are blank.`,
   maximal_itemsets_too_long: () =>
     `Every maximal combination has more items than “${fieldLabel("max_length")}” allows. Try it without that limit.`,
   mostly_returns: ({ column }) =>
@@ -86,12 +99,16 @@ const HINT_TEXTS = {
   no_findings: ({ transactions }, change) =>
     `There are no findings: in ${countOf(transactions, "basket")}, nothing that was asked for stands out from chance.${changeText(change, "there are rules, which may be luck")}`,
   no_itemsets: () => "No threshold gives a combination of the kind that was asked for.",
+  no_partners_within: () =>
+    "No item has a partner in its own category, so there are no rules. Try it across categories.",
   no_quantity: () => "There is no quantity column, so a line’s money is its price, once.",
   no_rules: (_, change) => {
     if (!change) return "No threshold gives a rule of the kind that was asked for.";
     const test = "max_p_value" in change ? " Try it without the significance test." : "";
     return `No rule passes these settings.${test}${changeText(change, "there are some")}`;
   },
+  no_sequences: ({ min_count, days }, change) =>
+    `Nothing was bought by ${countOf(min_count, "customer")} within ${countOf(days, "day")} of something else. Try it with ${change?.days ? "more days" : "fewer customers"}, or by category.`,
   other_side_lacks_items: ({ missing_items, items, examples }) =>
     `The compared data lacks ${integer(missing_items)} of the rules’ ${countOf(items, "item")}, such as ${quotedList(examples)}. A rule with such an item cannot hold there.`,
   outsized_baskets: (values, change) =>
@@ -104,6 +121,8 @@ const HINT_TEXTS = {
     `The threshold is too high: the commonest combination is in ${countOf(best_count, "basket")}.${changeText(change, "there are some")}`,
   times_in_utc: ({ columns }) =>
     `The times in ${quotedList(columns)} are in UTC, so their days and hours may not be the shop’s.`,
+  unknown_item: ({ item, nearest }) =>
+    `“${item}” was not left out, since it is not one of this job’s items.${didYouMean(nearest)}`,
 };
 
 /** @param {Hint} hint */

@@ -306,7 +306,8 @@ export function jobTitle(job) {
  * The parameters that tell a job from others with the same title.
  * @param {Job} job
  */
-export function jobDetails({ parameters }) {
+export function jobDetails({ kind, parameters }) {
+  const minCount = integer(Number(parameters.min_count));
   return [
     ...listOf(parameters.where).map(conditionText),
     ...listOf(parameters.basket_by).map((column) => `a basket for each ${periodText(column)}`),
@@ -318,7 +319,11 @@ export function jobDetails({ parameters }) {
     parameters.personal && "personal",
     parameters.max_basket_size &&
       `baskets of up to ${countOf(Number(parameters.max_basket_size), "item")}`,
-    parameters.min_count && `in ${integer(Number(parameters.min_count))} baskets or more`,
+    parameters.min_count &&
+      (kind === "sequences"
+        ? `by ${minCount} customers or more`
+        : `in ${minCount} baskets or more`),
+    parameters.days && `within ${countOf(Number(parameters.days), "day")}`,
     parameters.min_support &&
       `in ${exactPercent(Number(parameters.min_support))} of baskets or more`,
     parameters.min_confidence &&

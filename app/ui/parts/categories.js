@@ -16,16 +16,19 @@ export const MONEY_NAME = /price|amount|total|revenue|sales/i;
  * differs from line to line is an amount, and groups nothing.
  * @param {Profile} profile
  */
-function groupingColumns({ columns, read_as: read }) {
-  const roles = ["item", "label", "quantity", "price", "value", "weight"];
+function groupingColumns({ columns, items, read_as: read }) {
+  const roles = ["item", "quantity", "price", "value", "weight"];
   const keys = listOf(read.transaction_column);
   // One of several key columns, such as the date of a customer and a date, still groups baskets.
   const used = [
     ...roles.flatMap((role) => listOf(read[`${role}_column`])),
     keys.length === 1 && keys[0],
   ];
+  // A label that many items share, such as a type of product, is still a category.
+  const labels = listOf(read.label_column);
   return columns
     .filter(({ name, distinct }) => distinct > 1 && !used.includes(name))
+    .filter(({ name, distinct }) => !labels.includes(name) || 2 * distinct <= items)
     .filter(({ kind, per }) => kind !== "number" || per !== "line")
     .sort((a, b) => a.distinct - b.distinct);
 }

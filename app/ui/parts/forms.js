@@ -13,7 +13,7 @@ import {
   optionText,
   withoutQuotations,
 } from "../core/labels.js";
-import { errorBox, isAbortError } from "./messages.js";
+import { errorBox, isAbortError, whileBusy } from "./messages.js";
 
 /**
  * A control under its label.
@@ -288,12 +288,13 @@ export function form(action, onSubmit, ...children) {
   let shown;
 
   /** @param {SubmitEvent} event */
-  async function submit(event) {
+  function submit(event) {
     event.preventDefault();
-    // The page is busy from the end of one submission until it shows the result.
-    if (element.ariaBusy || element.closest("main[aria-busy]")) return;
+    whileBusy(element, send);
+  }
+
+  async function send() {
     shown?.remove();
-    element.ariaBusy = "true";
     try {
       await completeControls(element);
       await onSubmit(valuesOf(element), element);
@@ -305,19 +306,19 @@ export function form(action, onSubmit, ...children) {
       else actions.before(shown);
       shown.closest("details")?.setAttribute("open", "");
       shown.scrollIntoView({ block: "nearest" });
-    } finally {
-      element.ariaBusy = null;
     }
   }
   return element;
 }
 
 /**
- * The field of the first parameter name in a problem's detail.
+ * The field of the first parameter name in a problem's detail. The page's own problems move the
+ * focus to their field.
  * @param {Problem} problem
  * @param {HTMLFormElement} element
  */
 function mentionedField(problem, element) {
+  if (problem.code === "page") return element.querySelector("[data-field]:focus-within");
   const words = withoutQuotations(problem.detail).match(/[a-z_]+/g) ?? [];
   const fields = words.map((word) => element.querySelector(`[data-field=${word}]:not([hidden] *)`));
   return fields.find(Boolean);

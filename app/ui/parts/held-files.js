@@ -108,5 +108,10 @@ export async function sourceFiles(dataset) {
     );
   }
   const matched = matchFiles(sources, heldFiles(id));
-  return sources.map(({ field }, index) => [field, /** @type {File} */ (matched[index])]);
+  /** @type {FilePart[]} */
+  const parts = sources.map(({ field }, index) => [field, /** @type {File} */ (matched[index])]);
+  const lookups = parts.filter(([field]) => field === "lookup");
+  // If a lookup has replaced one of another name, the newer goes first to keep its columns' names.
+  if (dataset.lookups && lookups.length > dataset.lookups.length) lookups.reverse();
+  return [...parts.filter(([field]) => field !== "lookup"), ...lookups];
 }

@@ -1,5 +1,6 @@
 // Error boxes, notices, and containers whose content loads asynchronously.
 
+import { currentAddress } from "../core/address.js";
 import { hasCode, ProblemError } from "../core/api.js";
 import { button, h, note, setChildren } from "../core/dom.js";
 import { problemText } from "../core/hints.js";
@@ -42,6 +43,23 @@ export function errorBox(error, ...actions) {
   reportError(error);
   const detail = `${error}. Reload the page to try again.`;
   return problemBox({ code: "page", title: "The page has a fault", detail });
+}
+
+/**
+ * Runs an element's action, unless one is running. If it leads to another view, the element stays
+ * busy until that replaces it, so that a double click cannot start the same job twice.
+ * @param {HTMLElement} element
+ * @param {() => Promise<void>} action
+ */
+export async function whileBusy(element, action) {
+  if (element.ariaBusy) return;
+  const { path } = currentAddress();
+  element.ariaBusy = "true";
+  try {
+    await action();
+  } finally {
+    if (currentAddress().path === path) element.ariaBusy = null;
+  }
 }
 
 /** @param {...Child} children */

@@ -1,7 +1,7 @@
 // A problem in reading files, with a button for each way past it.
 
 import { button, card, h, note, setChildren } from "../core/dom.js";
-import { ErrorWithWaysOut, errorBox, isAbortError, problemBox } from "./messages.js";
+import { ErrorWithWaysOut, errorBox, isAbortError, problemBox, whileBusy } from "./messages.js";
 import { basket } from "./receipts.js";
 
 /** @typedef {(beside: Element) => Promise<unknown>} Attempt */
@@ -23,19 +23,14 @@ const OPTION_QUESTIONS = {
  * @param {HTMLElement} status Where its progress and any other error show.
  * @param {Attempt} attempt
  */
-async function run(box, status, attempt) {
-  if (box.closest("[aria-busy]")) return;
-  box.ariaBusy = "true";
-  setChildren(status);
-  try {
-    await attempt(status);
-  } catch (error) {
-    if (error instanceof ErrorWithWaysOut) setChildren(box, error.box);
-    else if (!isAbortError(error)) setChildren(status, errorBox(error));
-  } finally {
-    box.ariaBusy = null;
-  }
-}
+const run = (box, status, attempt) =>
+  whileBusy(box, async () => {
+    setChildren(status);
+    await attempt(status).catch((error) => {
+      if (error instanceof ErrorWithWaysOut) setChildren(box, error.box);
+      else if (!isAbortError(error)) setChildren(status, errorBox(error));
+    });
+  });
 
 /**
  * @param {Problem} problem

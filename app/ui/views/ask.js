@@ -143,7 +143,7 @@ function goals(context, values, itemSource) {
   return alternatives("What to look for", [
     {
       title: "Strongest findings",
-      help: "What goes together most, beyond what chance gives in baskets of the same size. Nothing to tune.",
+      help: "What goes together most, beyond what chance gives in baskets of the same size. Needs no threshold.",
       controls: [
         fieldGrid(
           howMany(),

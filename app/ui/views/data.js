@@ -200,8 +200,13 @@ function labelsAndMoneyForm(context) {
   const numbers = moneyColumns(context.profile).filter(({ kind }) => kind === "number");
   const quantity = columnSelect("quantity_column", numbers, read_as.quantity_column);
   const texts = columns.filter(({ kind }) => kind === "text");
-  const label = (/** @type {string} */ chosen) =>
-    select("label_column", including(columnOptions(texts, "None"), chosen), chosen);
+  const [firstLabel] = listOf(read_as.label_column);
+  /** @param {string} chosen */
+  function label(chosen) {
+    // A version cannot be without labels if its base has them.
+    const options = columnOptions(texts, chosen === firstLabel ? undefined : "None");
+    return select("label_column", including(options, chosen), chosen);
+  }
   const hasMoney = [...money.options].some(({ value }) => value);
   return versionForm(
     "Use these",

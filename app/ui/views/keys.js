@@ -21,7 +21,10 @@ import { copyableLine } from "../parts/scripts.js";
 /** @type {Record<string, { title: string, help: string }>} */
 const ROLES = {
   read: { title: "Read", help: "Sees all data and results, and changes nothing." },
-  recommend: { title: "Recommend", help: "For a shop front: only suggestions, from named jobs." },
+  recommend: {
+    title: "Recommend",
+    help: "For a shop front: only suggestions, from the jobs that you list.",
+  },
   metrics: { title: "Metrics", help: "For monitoring: only the service’s metrics." },
   full: { title: "Full", help: "Does all that your key does, except for making keys." },
 };

@@ -52,14 +52,32 @@ const statusesOf = (groups) =>
   String(groups.flatMap(resourcesOf).map(({ id, status }) => [id, status]));
 
 /**
+ * The same for two readings of the same files.
+ * @param {Dataset} dataset
+ */
+const filesKey = ({ id, sources }) => JSON.stringify(sources ?? id);
+
+/**
+ * The ids of the data sets that a later one was built on, or whose files it read again.
+ * @param {Group[]} groups
+ */
+function earlierVersions(groups) {
+  const ready = groups.flatMap(({ dataset }) => (dataset?.status === "ready" ? dataset : []));
+  const newest = new Map(ready.toReversed().map((dataset) => [filesKey(dataset), dataset]));
+  const readAgain = ready.filter((dataset) => newest.get(filesKey(dataset)) !== dataset);
+  return new Set([...ready.map(({ base_id }) => base_id), ...readAgain.map(({ id }) => id)]);
+}
+
+/**
  * Leaves out the data sets that asked how to read a file that has since been read.
  * @param {Group[]} groups
  */
 function withoutAnsweredQuestions(groups) {
-  const fileOf = (/** @type {Dataset} */ each) => `${each.upload_bytes} ${each.filename}`;
-  const read = new Set(groups.map(({ dataset }) => dataset?.status === "ready" && fileOf(dataset)));
+  const read = new Set(
+    groups.map(({ dataset }) => dataset?.status === "ready" && filesKey(dataset)),
+  );
   return groups.filter(
-    ({ dataset }) => !(dataset && awaitsAnswer(dataset) && read.has(fileOf(dataset))),
+    ({ dataset }) => !(dataset && awaitsAnswer(dataset) && read.has(filesKey(dataset))),
   );
 }
 
@@ -95,9 +113,7 @@ export async function libraryView({ query, signal }) {
       const wholeLibrary = h("a", { href: "#/library" }, "See the whole library");
       return void setChildren(list, deleted, linkedEntries, wholeLibrary);
     }
-    const bases = new Set(
-      groups.map(({ dataset }) => dataset?.status === "ready" && dataset.base_id),
-    );
+    const earlier = earlierVersions(groups);
     const found = withoutAnsweredQuestions(groups).flatMap((group) =>
       filterGroup(group, normalizeForSearch(search)),
     );
@@ -105,7 +121,7 @@ export async function libraryView({ query, signal }) {
     setChildren(
       list,
       deleted,
-      found.slice(0, MAX_SHOWN).map((group) => groupCard(group, bases)),
+      found.slice(0, MAX_SHOWN).map((group) => groupCard(group, earlier)),
       found.length > MAX_SHOWN && note(`The newest ${MAX_SHOWN} are shown. Search for the others.`),
       !found.length &&
         h(
@@ -165,10 +181,10 @@ function singleEntry({ dataset, filename, jobs }, id) {
 
 /**
  * @param {Group & { all: Job[] }} group
- * @param {Set<unknown>} bases The ids of the data sets that others were built on.
+ * @param {Set<unknown>} earlier The ids of the data sets that have later versions.
  */
-function groupCard({ dataset, filename, jobs, all }, bases) {
-  const title = bases.has(dataset?.id ?? "") ? `${filename} (an earlier version)` : filename;
+function groupCard({ dataset, filename, jobs, all }, earlier) {
+  const title = earlier.has(dataset?.id ?? "") ? `${filename} (an earlier version)` : filename;
   const heading = dataset
     ? libraryEntry(dataset, datasetAddress(dataset.id), title, datasetFacts(dataset), all)
     : h(

@@ -17,8 +17,8 @@ const EXAMPLE = [
 /** @type {[string, string][]} */
 const FILE_ROLES = [
   ["file", "Sales"],
-  ["catalog", "A catalogue: a row for each product"],
-  ["lookup", "A row for each customer or store"],
+  ["catalog", "A catalogue of products"],
+  ["lookup", "A table of customers or stores"],
 ];
 // The API never guesses a money column.
 const EXAMPLE_OPTIONS = { price_column: "UnitPrice" };
