@@ -31,15 +31,16 @@ class Page(BaseModel, Generic[_Row]):
 def new_model(name: str, *bases: Any, **fields: Any) -> Any:
     # Pydantic would search the whole call stack for the class's source, to find its docstrings.
     config = {"use_attribute_docstrings": False}
-    model = create_model(name, __base__=bases, __cls_kwargs__=config, **fields)
+    model: Any = create_model(name, __base__=bases, __cls_kwargs__=config, **fields)
     # A subclass that is written out does have docstrings.
     model.model_config["use_attribute_docstrings"] = True
     return model
 
 
 class PageWithIds(Page[_Row], Generic[_Row]):
-    ids: list[str] | None = None
-    """With `show_ids`: the id of each row's rule, in the order of `results`."""
+    ids: list[str] | None = Field(
+        None, description="With `show_ids`: the id of each row's rule, in the order of `results`."
+    )
 
 
 class _RowWithFurtherMembers(Documented):
