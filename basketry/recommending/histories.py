@@ -72,11 +72,16 @@ class Histories(NamedTuple):
 
     def find(self, name: str) -> int:
         """The customer's number, or -1."""
-        at = bisect_left(self.customers, name, key=lambda known: known.as_py())
-        return at if at < len(self.customers) and self.customers[at].as_py() == name else -1
+        # A column of ids that has blanks is often exported as floats, such as 17850.0.
+        whole = name.removesuffix(".0")
+        for spelling in (name, whole, f"{whole}.0") if whole.isdecimal() else (name,):
+            at = bisect_left(self.customers, spelling, key=lambda known: known.as_py())
+            if at < len(self.customers) and self.customers[at].as_py() == spelling:
+                return at
+        return -1
 
     def find_all(self, names: pa.LargeStringArray) -> Int32s:
-        """As `find`, but quicker for many."""
+        """Quicker than `find` for many, but only by their exact names."""
         return _positions(names, self.customers)
 
     def offers(self, customers: Int32s, baskets: Sets) -> WeightedSets:

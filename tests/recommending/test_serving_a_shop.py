@@ -144,6 +144,14 @@ def test_a_stranger_gets_what_anyone_would(service, orphan, customer):
     assert answer.json() == ask(service, orphan, **request).json()
 
 
+def test_a_customer_whose_id_was_exported_as_a_float_is_found(service):
+    lines = "order,who,item\n1,17850.0,tea\n2,17851,jam\n"
+    options = {"transaction_column": "order", "item_column": "item", "customer_column": "who"}
+    job = build(service, ready(service, lines, **options), personal=True)
+    found = [suggested(service, job, [], customer=who) for who in (17850, "17851.0", "17850.5")]
+    assert found == [[["tea"]], [["jam"]], [[]]]
+
+
 def test_a_personal_evaluation_is_what_requests_would_get(service, dataset):
     job = build(service, dataset, personal=True, where=EARLY)
     plain, personal = evaluate(service, job), evaluate(service, job, personal=True)
