@@ -31,7 +31,7 @@ class AddedItems(NamedTuple):
 
     first_category: int
     first_condition: int
-    # The pairs that no set may hold, in both orders, as `one << 32 | other`.
+    # The pairs that no set may hold, in both orders, as `one << 32 | other`. Sorted.
     related: Int64s
 
     @property
@@ -105,7 +105,7 @@ def related_pairs(by_line: Sequence[Int32s], by_basket: Sequence[Int32s]) -> Int
         has_one_partner = np.bincount(pairs >> 32)[pairs >> 32] == 1
         found.append(pairs[has_one_partner & (pairs.astype(np.int32) > 0)] + BLANK)
     pairs = np.concatenate(found)
-    return np.concatenate([pairs, (pairs & 0xFFFFFFFF) << 32 | pairs >> 32])
+    return np.sort(np.concatenate([pairs, (pairs & 0xFFFFFFFF) << 32 | pairs >> 32]))
 
 
 def _distinct_pairs(one: Int32s, other: Int32s) -> Int64s:

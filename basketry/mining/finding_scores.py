@@ -14,12 +14,14 @@ import numpy as np
 from basketry.arrays import Flags, Floats, Int32s, Int64s
 from basketry.chance.fisher import is_significant
 from basketry.counting.holders import holders_of
+from basketry.data.added_items import AddedItems
 from basketry.kernels.compiling import inlined, kernel, not_inlined, returns_view
 from basketry.kernels.sets import Sets, items_of, without
 from basketry.mining.customers import design_effect
 from basketry.mining.database import NO_GROUP
 from basketry.mining.evidence import Evidence, no_evidence
 from basketry.mining.matching import count_whole, matched_excess
+from basketry.mining.related_items import NO_ADDED_ITEMS, may_be_finding
 from basketry.mining.set_values import value_of
 from basketry.mining.subset_counts import SubsetCounter, count_of, new_counters
 
@@ -55,6 +57,7 @@ class FindingScorer(NamedTuple):
     may_follow: Flags
     across: Int64s
     within: Int64s
+    added: AddedItems
     # The first rank from which a set can have a consequent.
     first_follower: int
     # Of a set's rule.
@@ -87,6 +90,7 @@ def no_scorer() -> FindingScorer:
         may_follow=flags,
         across=numbers,
         within=numbers,
+        added=NO_ADDED_ITEMS,
         first_follower=0,
         min_confidence=0.0,
         min_lift=0.0,
@@ -139,7 +143,9 @@ def score_of(judge: FindingScorer, codes: Int32s, count: int, min_score: int) ->
     for code in codes:
         if judge.within[code] != judge.within[codes[0]]:
             return 0
-    if _best_consequent(judge, codes) < 0:
+    if _best_consequent(judge, codes) < 0 or not may_be_finding(
+        judge.added, codes, judge.is_negative
+    ):
         return 0
     log_level = judge.log_levels[len(codes)] * _design_effect(judge, codes)
     matched = _least_matched_excess(judge, codes, min_score, log_level)

@@ -31,6 +31,7 @@ from basketry.mining.finding_scores import (
 )
 from basketry.mining.itemsets import Miner
 from basketry.mining.ordering import RequiredItems, sort_itemsets
+from basketry.mining.related_items import NO_ADDED_ITEMS
 from basketry.mining.rows import RankedRows, encode_rows, longest_row
 from basketry.mining.subset_counts import new_counters
 from basketry.mining.tree import (
@@ -63,30 +64,11 @@ _ROUNDING = 1e-9
 # Unrounded scores that agree to this many decimals are a tie.
 _SCORE_DECIMALS = 6
 _UNLIMITED_STEPS = 2**62
-# With `add_items`, each search asks for this many times as many findings as the last.
-_GROWTH = 8
 
 
 def find_findings(miner: Miner, facts: BasketFacts) -> RulesWithCorrection:
     """The rules' codes are the baskets' items."""
     top = min(miner.parameters.top_rules or 0, miner.resources.max_rules + 1)
-    if not (added := miner.added):
-        return _top_findings(miner, facts, top)
-    # The search knows nothing of `add_items`, so it is asked for more until enough are left.
-    asked = top
-    while True:
-        asked = min(asked * _GROWTH, max(top, miner.resources.max_rules + 1))
-        found = _top_findings(miner, facts, asked)
-        sets = found.rules.sets
-        keep = added.are_informative(*sets)
-        if miner.parameters.direction == "negative":
-            # Two categories compete for a basket's lines, so they seem to avoid each other.
-            keep &= ~np.isin(sets.codes, added.categories).reshape(-1, 2).all(axis=1)
-        if keep.sum() >= top or len(keep) < asked:
-            return replace(found, rules=found.rules.where(keep & (keep.cumsum() <= top)))
-
-
-def _top_findings(miner: Miner, facts: BasketFacts, top: int) -> RulesWithCorrection:
     found = _FindingsSearch(miner, facts, top).findings()
     if found.searched_length and not miner.parameters.best_effort:
         raise LimitExceededError(
@@ -220,6 +202,7 @@ class _FindingsSearch:
                 may_follow=constraints.may_follow,
                 across=constraints.across,
                 within=constraints.within,
+                added=self._miner.added or NO_ADDED_ITEMS,
                 first_follower=0 if has_follower else int(followers.min(initial=ranks)),
                 min_confidence=float(self._parameters.min_confidence or 0),
                 min_lift=float(self._parameters.min_lift or 0),

@@ -13,6 +13,7 @@ from basketry.mining.finding_scores import (
     split_score,
 )
 from basketry.mining.matching import least_expectation, superset_could_pass
+from basketry.mining.related_items import is_related_to_any
 from basketry.mining.set_values import bound_extensions, branch_could_be_worth
 from basketry.mining.vbm.occurrences import occurrences_of
 from basketry.mining.vbm.projection import count_ranks
@@ -69,6 +70,8 @@ def score_finding(
     commonest = max(frame.max_item_count, judge.counts[code])
     # Upper bound for supersets: the commonest item occurs in every transaction of the other items.
     if not split_score(judge, count, count, commonest, min_score, level):
+        return False
+    if is_related_to_any(judge.added, code, judge.codes[: length - 1]):
         return False
     # First try the two splits into one item and the rest whose counts are already known.
     if (
