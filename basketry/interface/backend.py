@@ -29,7 +29,7 @@ class Rows(Protocol):
 class Record(NamedTuple):
     """A ready data set or a succeeded job."""
 
-    # Its members, as the API shows them.
+    # Its members, as the API shows them. There are none for a key that may only recommend.
     shown: Json
     # What its back end finds it by.
     handle: Any

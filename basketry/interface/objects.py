@@ -179,7 +179,7 @@ class Job(_Stored):
 
     @property
     def _has_integer_items(self) -> bool:
-        return self._item_types.are_integers(self.parameters)
+        return bool(self._record.shown) and self._item_types.are_integers(self.parameters)
 
     def _run_on_rules(self, kind: str, dataset: Dataset | None, given: dict[str, Any]) -> "Job":
         other = None if dataset is None else Dataset.record_of(dataset, self._backend, "dataset")
@@ -197,7 +197,8 @@ class Job(_Stored):
         return display.as_html(self._card())
 
     def _card(self) -> display.Card:
-        shown = self._record.shown
+        if not (shown := self._record.shown):
+            return display.Card("A job that this key may only recommend from", [])
         title = f"{self.kind.capitalize()} job on {shown['filename']}"
         card = display.summary_card(title, self.result, self.hints)
         for route in ("rules", "itemsets"):

@@ -4,13 +4,19 @@ import io
 import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from typing import IO
+from typing import IO, Any
 from urllib.parse import quote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from basketry.errors import BasketryError, NotFoundError, ResultNotAvailableError, UnfitFormatError
+from basketry.errors import (
+    BasketryError,
+    ForbiddenError,
+    NotFoundError,
+    ResultNotAvailableError,
+    UnfitFormatError,
+)
 from basketry.interface.backend import Fields, Json, NamedFile, Record, Rows
 from basketry.interface.connection import Connection, error_from
 from basketry.interface.progress import ProgressBar
@@ -37,7 +43,14 @@ class RemoteBackend:
 
     def find(self, collection: str, id_or_name: str) -> Record:
         path = f"/v1/{collection}/{_path_segment(id_or_name)}"
-        return self._wait_for(self._connection.json("GET", path))
+        try:
+            return self._wait_for(self._connection.json("GET", path))
+        except ForbiddenError as refusal:
+            if collection != "jobs":
+                raise
+            # This raises too, unless the key is one that may only recommend from the job.
+            self._connection.json("GET", f"{path}/recommendations")
+            return Record(_Withheld(refusal), path)
 
     def read(
         self,
@@ -109,6 +122,16 @@ class RemoteBackend:
         if shown["status"] == "cancelled":
             raise ResultNotAvailableError("The job has no results, because it was cancelled.")
         return Record(shown, path)
+
+
+class _Withheld(dict[str, Any]):
+    """The members of a job that the key may not read."""
+
+    def __init__(self, refusal: ForbiddenError) -> None:
+        self._refusal = refusal
+
+    def __missing__(self, name: str) -> Any:
+        raise self._refusal
 
 
 class _RemoteRows:
