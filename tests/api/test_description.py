@@ -21,7 +21,9 @@ def operations(client):
 def test_a_page_needs_no_other_site(client, path):
     addresses = re.findall(r'(?:src|href)="([^"#]+)"', client.get(path).text)
     assert addresses
-    assert all(address.startswith("/") and client.get(address).is_success for address in addresses)
+    # They are relative, so that they also hold under a proxy's prefix.
+    assert not [address for address in addresses if address.startswith("/") or ":" in address]
+    assert all(client.get(address).is_success for address in addresses)
 
 
 def test_after_reset_the_docs_page_sends_no_made_up_file(service, page):
