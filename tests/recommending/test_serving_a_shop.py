@@ -103,6 +103,13 @@ def test_items_are_found_by_label_once_the_data_set_has_gone(service, orphan):
     assert "aisle" in page(columns="who")["detail"]
 
 
+def test_rules_keep_their_categories_once_the_data_set_has_gone(service, dataset, orphan):
+    with_data = build(service, dataset, per_item=40)
+    kept, read = (service.rows(job, "rules", columns="Aisle") for job in (orphan, with_data))
+    assert kept == read
+    assert {rule["consequent_aisle"][0] for rule in kept} == set("abcd")
+
+
 def test_a_level_has_the_columns_of_its_items(service, dataset):
     job = build(service, dataset, level="name")
     found = suggested(service, job, [], where=["aisle=a"], fallback="popular", limit=99)
