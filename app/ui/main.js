@@ -19,12 +19,18 @@ const keysLink = /** @type {HTMLElement} */ (document.getElementById("keys"));
 let shown;
 
 /**
+ * A part of the address, made safe for an API path. The browser has encoded what is not ASCII.
+ * @param {string} part
+ */
+const pathSegment = (part) => encodeURIComponent(part).replace(/%25(?=[89A-F][0-9A-F])/gi, "%");
+
+/**
  * @param {string} path
  * @param {Route} route
  * @returns {Promise<View>}
  */
 async function viewAt(path, route) {
-  const [, section, id = "", tab = ""] = path.split("/").map(encodeURIComponent);
+  const [, section, id = "", tab = ""] = path.split("/").map(pathSegment);
   if (section === "jobs" && id) return jobView(id, tab, route);
   if (section === "datasets" && id) return datasetView(id, tab, route);
   if (section === "library") return libraryView(route);

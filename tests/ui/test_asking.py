@@ -185,6 +185,9 @@ def test_the_library_finds_names_and_deletes(service, page, tmp_path):
     expect(group.locator(".chip")).to_have_text("Продажи-été-2026")
     expect(group.get_by_role("button", name="Name").first).to_be_focused()
     assert service.client.get("/v1/names/Продажи-été-2026").json()["id"] == job["dataset_id"]
+    page.goto(f"{service.url}/#/datasets/Продажи-été-2026")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Продажи-été-2026")
+    page.go_back()
 
     page.get_by_role("searchbox").fill("продажи ete")
     page.wait_for_url("**ete")

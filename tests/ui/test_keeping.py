@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+import basketry
 from harness.service import EXAMPLES
 from tests.ui.steps import drop, follow, next_job, pick, press, visit
 
@@ -43,6 +44,10 @@ def test_typed_items_and_every_setting_reach_the_job(service, page, sales):
     }
     newest = service.client.get("/v1/jobs", params={"dataset_id": job["dataset_id"]}).json()
     assert [each["id"] for each in newest["results"][:2]] == [again["id"], job["id"]]
+
+    follow(page, "How it ran")
+    line = page.locator("code", has_text="basketry.Client").inner_text()
+    assert eval(line, {"basketry": basketry}).parameters == again["parameters"]
 
     # The picker follows the form's level, and not the job's.
     follow(page, "Ask again")

@@ -114,8 +114,11 @@ export function selectionOf(job) {
  * @param {Job | undefined} job
  * @returns {Fields}
  */
-export const miningParameters = (job) =>
-  job?.kind === "mining" ? { ...job.parameters } : selectionOf(job);
+export function miningParameters(job) {
+  if (job?.kind === "mining") return { ...job.parameters };
+  const { exclude_items, must_contain, max_length } = job?.parameters ?? {};
+  return { ...selectionOf(job), exclude_items, must_contain, max_length };
+}
 
 /**
  * The request for a recommender on a job's baskets and items.

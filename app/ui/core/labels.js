@@ -217,7 +217,7 @@ export const periodText = (/** @type {string} */ column) =>
  * @param {string} value
  */
 export function settingText(name, value) {
-  const option = OPTION_LABELS[name]?.[value];
+  const option = OPTION_LABELS[name]?.[value] ?? YES_OR_NO[value];
   const shown = isShare(name) ? `${scale(value, 100)}%` : value;
   return `“${fieldLabel(name)}” set to ${option ? `“${option}”` : shown}`;
 }
@@ -227,7 +227,7 @@ const QUOTED = /((?<!\w)'[^']*'(?!\w))/;
 /** @param {string} text */
 export const withoutQuotations = (text) => text.replace(new RegExp(QUOTED, "g"), "");
 // The parameter `where`, and what may stand before it. In "where its cell ends" it is a plain word.
-const WHERE = /(own |'s |\ba )?\bwhere\b(?! (?:an?|all|each|its?|no|the\w*)\b)(=)?/g;
+const WHERE = /(own |its |'s |\ba )?\bwhere\b(?! (?:an?|all|each|its?|no|the\w*)\b)(=)?/g;
 // Such as "max_length" or "target=closed".
 const PARAMETER = /\b([a-z]+(?:_[a-z]+)+|[a-z]+(?==))(?:=(\w+(?:[./]\w+)*)(?![\w=<>~]))?/g;
 
@@ -244,7 +244,10 @@ const labelWhere = (_, before, equals) =>
 
 /** @param {string} text */
 const labelParameters = (text) =>
-  text.replace(WHERE, labelWhere).replace(PARAMETER, labelParameter);
+  text
+    .replace(WHERE, labelWhere)
+    .replaceAll("with base_id", "under “Data”")
+    .replace(PARAMETER, labelParameter);
 
 /**
  * A message from the API, with each parameter's name replaced by its field's label.

@@ -144,13 +144,15 @@ export function readingForm(dataset, onSubmit) {
     ),
     checkbox("keep_returns", values.keep_returns),
   );
+  // That problem lists only the columns that differ.
+  const namesAllColumns = names.length > 0 && dataset.error?.code !== "mismatched_files";
   const others = Object.entries(values).filter(
     ([name]) => !controls.querySelector(`[name=${name}]`),
   );
   const element = form(
     "Read it again",
     onSubmit,
-    names.length > 0 && note(`Its columns are ${names.join(", ")}.`),
+    namesAllColumns && note(`Its columns are ${names.join(", ")}.`),
     controls,
     h("div", { class: "stack tight" }, keptValues(Object.fromEntries(others))),
     chooseAgainNote(dataset),
