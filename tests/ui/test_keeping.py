@@ -46,7 +46,7 @@ def test_typed_items_and_every_setting_reach_the_job(service, page, sales):
     assert [each["id"] for each in newest["results"][:2]] == [again["id"], job["id"]]
 
     follow(page, "How it ran")
-    line = page.locator("code", has_text="basketry.Client").inner_text()
+    line = page.locator("code", has_text=".mine(").inner_text()
     assert eval(line, {"basketry": basketry}).parameters == again["parameters"]
 
     # The picker follows the form's level, and not the job's.
