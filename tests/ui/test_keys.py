@@ -64,7 +64,7 @@ def test_a_key_opens_the_page_its_reports_and_its_downloads(keyed, page):
     expect_rules(page, keyed.rows(job, "rules"))
 
     press(page, "Download")
-    expect(page.locator("code")).to_contain_text("Bearer $KEY")
+    expect(page.locator("code")).to_contain_text(["Bearer $KEY", "key=KEY"])
     with page.expect_download() as download:
         follow(page, "CSV")
     assert download.value.path().read_bytes() == keyed.download(job, "rules.csv")
