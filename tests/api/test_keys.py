@@ -15,6 +15,7 @@ from fastapi.routing import iter_route_contexts
 from prometheus_client.parser import text_string_to_metric_families
 from pydantic import ValidationError
 
+import basketry
 from app import logs
 from app.api.application import create_app
 from app.settings import Settings
@@ -170,6 +171,26 @@ def test_a_recommend_key_serves_only_its_names(keyed, anyone, shop):
         problem(anyone.get(f"/v1/jobs/{job}/recommendations", headers=headers), 403, "forbidden")
     # A plain poll is answered before the routes are.
     problem(anyone.get(shop["links"]["self"], headers=headers), 403, "forbidden")
+
+
+@pytest.mark.parametrize(
+    ("role", "allowed"),
+    [("full", 4), ("read", 3), ("recommend", 1), ("public", 1), ("metrics", 0)],
+)
+def test_the_client_does_what_each_role_allows(keyed, shop, role, allowed):
+    with basketry.Client(keyed.url, make_key(keyed, **ROLES[role])["key"]) as client:
+        uses = [
+            lambda: client.job("shop").recommend([["oat"]])[0][0]["item"] == "jam",
+            lambda: client.job("shop").result["rules"] == len(client.job("shop").rules()),
+            lambda: client.dataset("sales").profile["transactions"] == 20,
+            lambda: client.dataset("sales").mine(min_count=10).result["itemsets"] == 5,
+        ]
+        assert all(use() for use in uses[:allowed])
+        assert not allowed or repr(client.job("shop"))
+        for use in uses[allowed:]:
+            with pytest.raises(basketry.BasketryError) as raised:
+                use()
+            assert raised.value.code == "forbidden"
 
 
 def test_a_key_is_shown_once_and_stored_only_as_a_digest(keyed, anyone):
