@@ -131,6 +131,8 @@ def test_another_site_gets_nothing_from_a_session(keyed, page, job, neighbour):
     sign_in(page)
     expect(page.get_by_role("button", name="Sign out")).to_be_visible()
     page.goto(neighbour)
+    # Playwright shows the cookies of these requests only if they pass through a route.
+    page.route(f"{keyed.url}/v1/**", lambda route: route.continue_())
     for path, method in [
         (job["links"]["rules"], "GET"),
         (f"{job['links']['dataset']}/ladder", "POST"),
