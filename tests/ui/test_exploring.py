@@ -100,7 +100,7 @@ def test_the_scatter_and_the_graph_share_the_filters(service, page, many):
     expect(page.locator(".joint").first).to_be_attached()
 
     visit(page, service, many, "rules?look=scatter")
-    expect(page.get_by_text("An even sample of 1,000, and the 200 first")).to_be_visible()
+    expect(page.get_by_text("An even sample of 1,000, and the first 200 rules")).to_be_visible()
 
 
 def test_a_comparison_keeps_its_form_and_filters_and_draws_what_it_shows(service, page, many):

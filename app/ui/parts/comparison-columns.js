@@ -1,7 +1,7 @@
 // The columns of a comparison's rows: both sides, the change, and its verdict.
 
 import { h } from "../core/dom.js";
-import { integer, percentagePoints } from "../core/formatting.js";
+import { integer } from "../core/formatting.js";
 import { measureColumn, measuresOf } from "./measures.js";
 
 /** @typedef {import("./table.js").TableColumn<Row>} RowColumn */
@@ -25,13 +25,19 @@ export const verdictTag = (verdict) =>
     ? h("span", { class: `verdict ${verdict}` }, VERDICTS[verdict])
     : h("small", {}, VERDICTS[verdict]);
 
+/** A share as `percent` rounds it. */
+const shownPercent = (/** @type {number} */ share) =>
+  share < 0.1 ? Number((100 * share).toPrecision(2)) : Math.round(100 * share);
+
 /**
  * The difference of the two shares as they are shown, so that it adds up on screen.
  * @param {Row} row
  */
 function shownChange({ baseline_confidence: from, other_confidence: to }) {
   if (typeof from !== "number" || typeof to !== "number") return "–";
-  return percentagePoints((Math.round(100 * to) - Math.round(100 * from)) / 100);
+  const points = shownPercent(to) - shownPercent(from);
+  const digits = { maximumFractionDigits: 2, signDisplay: /** @type {const} */ ("exceptZero") };
+  return `${points.toLocaleString(undefined, digits)} point${Math.abs(points) === 1 ? "" : "s"}`;
 }
 
 /**

@@ -72,7 +72,7 @@ export const ITEM_MEASURES = {
   alone: {
     title: "Alone",
     term: "baskets",
-    label: "Baskets with nothing else",
+    label: "Bought alone",
     help: "The baskets that hold nothing else",
     write: integer,
     isMinor: true,

@@ -148,7 +148,7 @@ export async function evaluationView(context, source) {
             countOf(Number(result.learnt_from ?? source.result?.transactions), "basket"),
             ...jobDetailsWithItems(source),
           ),
-          result.learnt_from ? ", without those that it was tested on." : ".",
+          result.learnt_from ? ". Those that it was tested on were held back." : ".",
         ),
       note(
         `Tested on ${countOf(result.baskets, "basket")} of ${job.filename}`,

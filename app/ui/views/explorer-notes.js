@@ -163,7 +163,7 @@ export function howToReadNote(job, rule) {
       job.kind === "sequences",
       `${share} of the customers who bought ${left} bought ${right} within ${job.parameters.days} days after`,
     ],
-    [hasSubstitutes(job), `${right} can replace ${left}, and they are seldom bought together`],
+    [hasSubstitutes(job), `${right} can replace ${left}`],
     [isNegativeRule(rule), `${left} and ${right} meet in ${baskets}, ${byChance}`],
     [
       rule.expected != null,

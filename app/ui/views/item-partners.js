@@ -2,13 +2,13 @@
 // selected baskets, and not only in the job's rules.
 
 import { itemAddress, jobAddress, ruleKey } from "../core/address.js";
-import { get } from "../core/api.js";
+import { get, ProblemError, pageError, send } from "../core/api.js";
 import { h, note } from "../core/dom.js";
 import { countOf, integer, percent } from "../core/formatting.js";
-import { listAll, runJob, withTemporaryJob } from "../core/jobs.js";
+import { isUnfinished, listAll, waitUntilEnded, withTemporaryJob } from "../core/jobs.js";
 import { listOf } from "../core/labels.js";
 import { clearCategories } from "../parts/categories.js";
-import { chips, sideNames } from "../parts/items.js";
+import { chips, namesOf } from "../parts/items.js";
 import {
   measureColumn,
   measureColumns,
@@ -38,20 +38,30 @@ function scopeOf(job, item) {
 const comesFirst = (rule, item) => rule.antecedent?.[0] === item;
 
 /**
- * The column of each pair's other item.
+ * A table of pairs with this item, each by its other item.
  * @param {string} item
- * @returns {RowColumn}
+ * @param {Row[]} pairs
+ * @param {RowColumn[]} numbers
  */
-const partnerColumn = (item) => ({
-  title: "Item",
-  isText: true,
-  cell(rule) {
-    const side = comesFirst(rule, item) ? 1 : 0;
-    const other = String([rule.antecedent, rule.consequent][side]?.[0]);
-    const name = other === item ? "The same again" : chips(sideNames(rule)[side]);
-    return h("a", { class: "rule", href: itemAddress(other) }, name);
-  },
-});
+function partnerTable(item, pairs, numbers) {
+  const others = pairs.map((rule) =>
+    comesFirst(rule, item)
+      ? { code: String(rule.consequent?.[0]), label: rule.consequent_labels?.[0] ?? null }
+      : { code: String(rule.antecedent?.[0]), label: rule.antecedent_labels?.[0] ?? null },
+  );
+  const codes = others.map(({ code }) => code);
+  const names = namesOf(
+    codes,
+    others.map(({ label }) => label),
+  );
+  /** @param {Row} rule */
+  function cell(rule) {
+    const index = pairs.indexOf(rule);
+    const name = codes[index] === item ? "The same again" : chips([String(names[index])]);
+    return h("a", { class: "rule", href: itemAddress(String(codes[index])) }, name);
+  }
+  return plainTable([{ title: "Item", isText: true, cell }, ...numbers], pairs);
+}
 
 /** @type {(job: Job, query: Fields, signal: AbortSignal) => Promise<Row[]>} */
 const firstRules = async ({ links }, query, signal) =>
@@ -80,7 +90,6 @@ export function partners(context, item, direction) {
     comesFirst(rule, item) ? rule.antecedent_count : rule.consequent_count;
   /** @type {RowColumn[]} */
   const columns = [
-    partnerColumn(item),
     { title: "Baskets", cell: (rule) => integer(rule.count) },
     { ...measureColumn("expected"), term: undefined },
     {
@@ -105,8 +114,11 @@ export function partners(context, item, direction) {
     const explanation =
       "These meet it less often than chance would have it. Often they suit other shoppers, or other trips.";
     return [
-      sameCategory.length > 0 && [note("In its own category:"), plainTable(columns, sameCategory)],
-      others.length > 0 && [!isPositive && note(explanation), plainTable(columns, others)],
+      sameCategory.length > 0 && [
+        note("In its own category:"),
+        partnerTable(item, sameCategory, columns),
+      ],
+      others.length > 0 && [!isPositive && note(explanation), partnerTable(item, others, columns)],
       all.length === MAX_PARTNERS && note(`Only the ${MAX_PARTNERS} strongest are shown.`),
     ];
   }
@@ -114,22 +126,27 @@ export function partners(context, item, direction) {
 }
 
 /**
- * The job that has every item's substitutes. It is slow to make, so it is kept and used again.
+ * The job that has every item's substitutes. It is slow to make, so it goes on when the panel is
+ * closed, and is kept to be used again.
  * @param {ViewContext} context
  * @param {Fields} scope
  * @param {AbortSignal} signal
+ * @returns {Promise<Job>}
  */
 async function substitutesJob({ datasetId, job }, scope, signal) {
   if (job?.parameters.goal === "substitutes") return job;
-  const fields = { ...scope, within: undefined, goal: "substitutes" };
-  const query = { kind: "recommender", status: "succeeded", dataset_id: datasetId };
+  const fields = { ...scope, goal: "substitutes" };
+  const query = { kind: "recommender", dataset_id: datasetId };
   /** @type {Job[]} */
   const earlier = await listAll("/v1/jobs", query, signal);
   const isAlike = (/** @type {Job} */ { parameters }) =>
     Object.entries(fields).every(
       ([name, value]) => JSON.stringify(listOf(parameters[name])) === JSON.stringify(listOf(value)),
     );
-  return earlier.find(isAlike) ?? runJob(`/v1/datasets/${datasetId}/recommender`, fields, signal);
+  return (
+    earlier.filter((each) => each.result || isUnfinished(each)).find(isAlike) ??
+    send("POST", `/v1/datasets/${datasetId}/recommender`, { ...fields, per_item: MAX_PARTNERS })
+  );
 }
 
 /**
@@ -137,9 +154,20 @@ async function substitutesJob({ datasetId, job }, scope, signal) {
  * @param {string} item
  */
 export function substitutes(context, item) {
+  const words = "Comparing all the items, which is done only once…";
+  /** @param {Job} job */
+  const showProgress = ({ progress: { stage, fraction } }) =>
+    stage === "mine" &&
+    node.firstElementChild?.replaceChildren(`${words} ${integer(100 * fraction)}%`);
+
   /** @param {AbortSignal} signal */
   async function find(signal) {
-    const job = await substitutesJob(context, scopeOf(context.job, item), signal);
+    // Across categories, an item that everyone buys resembles every other such item.
+    const scope = { ...scopeOf(context.job, item), within: clearCategories(context).at(-1) };
+    const started = await substitutesJob(context, scope, signal);
+    const job = await waitUntilEnded(started, signal, showProgress);
+    if (!job.result)
+      throw job.error ? new ProblemError(job.error) : pageError("It was cancelled", "Try again.");
     const rules = await firstRules(job, { antecedent_contains: item }, signal);
     const all = h("a", { href: `${jobAddress(job)}/rules` }, "See every item’s substitutes");
     if (!rules[0]) return note("Nothing was found to replace it. ", all, ".");
@@ -147,12 +175,18 @@ export function substitutes(context, item) {
       ? "keep the same company, or the same customers buy them"
       : "keep the same company";
     return [
-      note(`These are seldom bought with it, but ${likeness}. Their names play no part.`),
-      plainTable([partnerColumn(item), ...measureColumns(rules[0], SUBSTITUTE_MEASURES)], rules),
+      note(
+        `These meet it no more often than chance would have it, but ${likeness}. `,
+        job.parameters.within
+          ? `Only its own ${job.parameters.within} was searched.`
+          : "Their names play no part.",
+      ),
+      partnerTable(item, rules, measureColumns(rules[0], SUBSTITUTE_MEASURES)),
       note(all, "."),
     ];
   }
-  return asyncContent(context.signal, find, "Comparing all the items, which is done only once…");
+  const node = asyncContent(context.signal, find, words);
+  return node;
 }
 
 /**
@@ -181,7 +215,7 @@ export function boughtLater(context, item) {
         note(
           `What its ${buyers} bought in the next ${days}. Where about as many bought the two in the other order, it is only habit.`,
         ),
-        plainTable([partnerColumn(item), ...numbers], rules),
+        partnerTable(item, rules, numbers),
       ];
     });
   return asyncContent(context.signal, find, "Counting…");

@@ -7,7 +7,14 @@ import { countOf } from "../core/formatting.js";
 import { listOf } from "../core/labels.js";
 import { commonestValues } from "../parts/categories.js";
 import { field } from "../parts/forms.js";
-import { itemName, itemSearch, joinWithAnd, removableTag, sideNames } from "../parts/items.js";
+import {
+  itemName,
+  itemSearch,
+  joinWithAnd,
+  namesOf,
+  removableTag,
+  sideNames,
+} from "../parts/items.js";
 import { formatMeasure, hasSubstitutes } from "../parts/measures.js";
 import { asyncSlot, notice } from "../parts/messages.js";
 import { earlierJobsCard } from "../parts/other-data.js";
@@ -51,6 +58,10 @@ export async function recommendView(context) {
       /** @type {{ results: Suggestion[][] }} */
       const { results } = await send("POST", `${job.links.self}/recommendations`, body, signal);
       const [suggestions = []] = results;
+      const names = namesOf(
+        suggestions.map(({ item }) => item),
+        suggestions.map(({ label }) => label ?? null),
+      );
       const advice = isRecommender ? "" : " A recommender has partners for every item.";
       return [
         about,
@@ -62,7 +73,9 @@ export async function recommendView(context) {
         h(
           "ol",
           { class: "suggestions" },
-          suggestions.map((each) => suggestion(context, each, basket.add)),
+          suggestions.map((each, index) =>
+            suggestion(context, { ...each, label: names[index] }, basket.add),
+          ),
         ),
       ];
     });

@@ -5,6 +5,7 @@ import { send } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { recommenderRequest, runJob } from "../core/jobs.js";
 import { listOf } from "../core/labels.js";
+import { assignNames } from "../core/names.js";
 import { form } from "../parts/forms.js";
 import { joinWithAnd } from "../parts/items.js";
 import { hasSubstitutes } from "../parts/measures.js";
@@ -79,7 +80,7 @@ export function personalOffer(context) {
 export function rebuildOffer({ job, signal }) {
   async function rebuild() {
     const built = await runJob(...requestLike(job, {}), signal);
-    for (const name of job.names) await send("PUT", `/v1/names/${name}`, { id: built.id });
+    await assignNames(built, job.names);
     show(built);
   }
   const names = joinWithAnd(job.names.map((name) => `“${name}”`));

@@ -125,7 +125,7 @@ function figures(rule, consequent) {
   const figure = (title, name) => [title, rule[name] != null && formatMeasure(rule, name)];
   const pairs = [
     figure("Customers", "customers"),
-    figure("Their money", "value"),
+    figure("Money of these items", "value"),
     /** @type {[string, Child]} */ ([
       `Of that, ${consequent}`,
       rule.value != null && money(Number(rule.consequent_value)),

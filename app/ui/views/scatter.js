@@ -78,18 +78,17 @@ async function rowsToDraw(fetchPage, isComparison) {
   if (page.total === page.results.length) return { page, rows: page.results };
   const wanted = currentAddress().query.getAll("verdict");
   const verdict = REAL_CHANGES.filter((each) => !wanted.length || wanted.includes(each));
-  const { results: leading } = await fetchPage(
-    isComparison && verdict.length ? { verdict, limit: MAX_DOTS } : { limit: MAX_LEADING },
+  const areChanges = isComparison && verdict.length > 0;
+  const leading = await fetchPage(
+    areChanges ? { verdict, limit: MAX_DOTS } : { limit: MAX_LEADING },
   );
-  const byKey = new Map([...leading, ...page.results].map((r) => [ruleKey(r) + r.segment, r]));
-  const leadingText = isComparison && verdict.length ? "real change" : "first rule";
-  const about = `An even sample of ${integer(page.results.length)}`;
+  const rows = [...leading.results, ...page.results];
+  const count = leading.results.length;
+  const first = `${count < leading.total ? "first " : ""}${countOf(count, areChanges ? "real change" : "rule")}`;
   return {
     page,
-    rows: [...byKey.values()],
-    words: leading.length
-      ? `${about}, and the ${countOf(leading.length, leadingText)}.`
-      : `${about}.`,
+    rows: [...new Map(rows.map((row) => [ruleKey(row) + row.segment, row])).values()],
+    words: `An even sample of ${integer(page.results.length)}${count ? `, and the ${first}` : ""}.`,
   };
 }
 
