@@ -1,7 +1,7 @@
 """The models of pages and rows, for the OpenAPI document. Result rows are written in bulk."""
 
 from functools import cache
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 import pyarrow as pa
 from pydantic import BaseModel, ConfigDict, Field, create_model
@@ -31,7 +31,7 @@ class Page(BaseModel, Generic[_Row]):
 def new_model(name: str, *bases: Any, **fields: Any) -> Any:
     # Pydantic would search the whole call stack for the class's source, to find its docstrings.
     config = {"use_attribute_docstrings": False}
-    model: Any = create_model(name, __base__=bases, __cls_kwargs__=config, **fields)
+    model = cast(Any, create_model(name, __base__=bases, __cls_kwargs__=config, **fields))
     # A subclass that is written out does have docstrings.
     model.model_config["use_attribute_docstrings"] = True
     return model
