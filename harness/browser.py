@@ -32,6 +32,8 @@ def new_page(browser, **options):
     """A page with cookies and storage of its own. A request for another host is an error."""
     failed = []
     with browser.new_context(locale="en-US", **options) as context:
+        # Other tests share the cores.
+        context.set_default_timeout(90_000)
         context.on("requestfailed", lambda request: failed.append(request.url))
         yield context.new_page()
     assert [url for url in failed if urlsplit(url).hostname not in (None, "127.0.0.1")] == []

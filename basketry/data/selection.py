@@ -20,7 +20,7 @@ from basketry.data.conditions import Condition
 from basketry.data.dates import days_of
 from basketry.data.large_baskets import outsized_hints
 from basketry.data.levels import level_items, merged_names_hints
-from basketry.data.lines import Codes, Column, Lines
+from basketry.data.lines import Codes, Column, Lines, translate
 from basketry.data.names import fold_names
 from basketry.data.parameters import Selection
 from basketry.data.read_options import as_list
@@ -133,8 +133,8 @@ class SelectedLines:
         sizes = counts
         if self._level or self._has_repeats:
             transaction_of_line = np.repeat(np.arange(len(counts)), counts)
-            transaction_of_line, items, money = _without_repeats(transaction_of_line, items, money)
-            sizes = np.bincount(transaction_of_line, minlength=len(counts))
+            holders, items, money = _without_repeats(transaction_of_line, items, money)
+            sizes = np.bincount(holders, minlength=len(counts))
         block = TransactionBlock(transactions, sizes, items, money, lines, counts)
         if self._selection.max_basket_size:
             block = self._drop_large_baskets(block)
@@ -280,7 +280,7 @@ class SelectedLines:
         weights = None if lines.weights is None else lines.weights[transactions]
         counts = count_items(items, sizes, weights, len(self.item_names))
         present = np.flatnonzero(counts)
-        codes = (np.cumsum(counts > 0) - 1).astype(np.int32).take(items)
+        codes = translate(items, (np.cumsum(counts > 0) - 1).astype(np.int32))
         names = self.item_names.take(present)
         baskets = Baskets(offsets_of(sizes), codes, counts[present], names, weights)
         return _AllBaskets(baskets, present, transactions, money)
@@ -472,17 +472,21 @@ def _leaving_out(transactions: Flags) -> tuple[Column, Flags]:
 
 def _without_repeats(
     transaction_of_line: Int64s, items: Codes, money: Floats | None
-) -> tuple[Int64s, Codes, Floats | None]:
+) -> tuple[Codes, Codes, Floats | None]:
     """Each transaction's distinct items, with the money of an item's lines added up."""
-    keys = transaction_of_line << 32 | items
+    item_bits = int(items.max(initial=0)).bit_length()
+    keys: Codes = transaction_of_line << item_bits | items
     if money is None:
+        # Half the width sorts more than twice as fast.
+        keys = keys.astype(np.int32) if keys.max(initial=0) < 2**31 else keys
         keys.sort()
     else:
-        order = np.argsort(keys)
+        # The stable sort gains from the transactions being in order already.
+        order = np.argsort(keys, kind="stable")
         keys, money = keys[order], money[order]
     is_new = np.ones(len(keys), np.bool_)
     np.not_equal(keys[1:], keys[:-1], out=is_new[1:])
     if money is not None:
         money = np.bincount(np.cumsum(is_new), money)[1:].astype(np.float64, copy=False)
     keys = keys[is_new]
-    return keys >> 32, keys.astype(np.int32), money
+    return keys >> item_bits, (keys & (2**item_bits - 1)).astype(np.int32, copy=False), money

@@ -17,5 +17,10 @@ async def get_docs_page(request: Request) -> Response:
         swagger_js_url=f"{_FILES}/swagger-ui-bundle.js",
         swagger_css_url=f"{_FILES}/swagger-ui.css",
         swagger_favicon_url=f"{_FILES}/favicon.png",
-        swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
+        swagger_ui_parameters={
+            "validatorUrl": None,
+            "tryItOutEnabled": True,
+            # With all the schemas open, each click takes seconds to draw.
+            "defaultModelsExpandDepth": 0,
+        },
     )
