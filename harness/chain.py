@@ -11,6 +11,7 @@ from harness.data import shopping
 DAYS = 365
 CHAIN_OPTIONS = {"price_column": "price"}
 _ITEMS, _CUSTOMERS = 30_000, 500_000
+_NEW_ITEMS = 20
 _LINES_PER_BASKET = 10
 _ROWS_PER_GROUP = 1 << 20
 _OPENING = np.datetime64(datetime(2025, 1, 1, 8), "m")
@@ -18,7 +19,7 @@ _OPEN_MINUTES = 14 * 60
 
 
 def day_of_sales(day, lines_a_year, seed):
-    """A tenth of the lines are on offer, and one invoice in 200 is a return."""
+    """A tenth of the lines are on offer, one invoice in 200 is a return, and some items are new."""
     dice = np.random.default_rng([seed, day])
     baskets = round(lines_a_year / DAYS / _LINES_PER_BASKET)
     owners, items = shopping(dice, baskets, items=_ITEMS, loose=5.5, patterns=1)
@@ -28,12 +29,13 @@ def day_of_sales(day, lines_a_year, seed):
     signs = np.where(dice.random(baskets) < 0.005, -1, 1)
     usual_cents = np.random.default_rng(_ITEMS).integers(2, 200, _ITEMS + 1) * 10 - 1
     cents = usual_cents[items] * np.where(dice.random(len(items)) < 0.1, 0.8, 1)
+    first_codes = np.where(items <= _NEW_ITEMS, 100_000 + day * _NEW_ITEMS, 500_000)
     return pa.table(
         {
             "invoice": 10_000_000 + day * baskets + owners,
             "date": (_OPENING + minutes).astype("datetime64[s]")[owners],
             "customer": (1 + _CUSTOMERS * dice.random(baskets) ** 2).astype(np.int64)[owners],
-            "product": 100_000 + items,
+            "product": first_codes + items,
             "quantity": dice.geometric(0.7, len(items)) * signs[owners],
             "price": cents.round() / 100,
         }

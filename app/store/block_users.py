@@ -69,8 +69,13 @@ def release(tx: "Transaction", dataset: Dataset) -> None:
     counts = dict(zip(blocks, _further_users(tx, dataset, blocks), strict=True))
     shared = {block: count - 1 for block, count in counts.items() if count}
     _set_further_users(tx, dataset, shared)
-    _delete(tx, (block for block in blocks if block not in shared))
-    if any(block.writer_id == dataset.id for block in shared):
+    unshared = [block for block in blocks if block not in shared]
+    _delete(tx, unshared)
+    # Blocks that outlive their writer count against the owner until they go.
+    kept = sum(block.size for block in shared if block.writer_id == dataset.id)
+    freed = sum(block.size for block in unshared if block.writer_id != dataset.id)
+    tx.charge(dataset, kept - freed)
+    if kept:
         [fields] = tx.read(("HKEYS", bundle.key))
         tx.writes.hdel(bundle.key, *(field for field in fields if not field[:1].isdigit()))
         dataset.bundles.remove(BUNDLE)

@@ -4,6 +4,7 @@ A block of the base is used again wherever the new array has the same entries in
 So adding lines stores only those, and a data set holds on to nothing that is not its own data.
 """
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, takewhile
 
@@ -19,6 +20,7 @@ from basketry.cancellation import stop_if_abandoned
 # So many two-byte codes fill a piece.
 BLOCK_LENGTH = 500_000
 _BYTES_AT_ONCE = 2 * PIECE_BYTES
+_BATCHES_AHEAD = 2
 # Small blocks are slow to read for their size, so a run of them is written again as one.
 _SMALL_BYTES = 16 * 1024
 _MOST_SMALL_BLOCKS = 16
@@ -40,11 +42,22 @@ class ArrayReader:
 
     def _fetch(self, names: Sequence[str]) -> list[pa.Array]:
         wanted = [self.manifest[name] for name in names]
-        parts = chain.from_iterable(map(self._fetch_blocks, _batches(chain(*wanted))))
+        parts = self._each_block(chain(*wanted))
         return [_join(islice(parts, len(blocks)), blocks) for blocks in wanted]
 
-    def _fetch_blocks(self, blocks: Sequence[Block]) -> list[pa.Array]:
+    def _each_block(self, blocks: Iterable[Block]) -> Iterator[pa.Array]:
+        """While one batch is copied, the next ones are on their way."""
+        first, *others = _batches(blocks)
+        coming = (self._store.threads.submit(self._fetch_blocks, batch) for batch in others)
+        pending = deque(islice(coming, _BATCHES_AHEAD))
         stop_if_abandoned()
+        yield from self._fetch_blocks(first)
+        while pending:
+            stop_if_abandoned()
+            pending.extend(islice(coming, 1))
+            yield from pending.popleft().result()
+
+    def _fetch_blocks(self, blocks: Sequence[Block]) -> list[pa.Array]:
         with self._store.redis.pipeline(transaction=False) as pipeline:
             for block in blocks:
                 pipeline.hmget(keys.bundle(block.writer_id, BUNDLE), block.fields)
@@ -52,12 +65,13 @@ class ArrayReader:
 
 
 def _batches(blocks: Iterable[Block]) -> Iterator[list[Block]]:
-    batch, size = [], 0
+    batch, size = list[Block](), 0
     for block in blocks:
-        batch.append(block)
-        if (size := size + block.size) >= _BYTES_AT_ONCE:
+        if size >= _BYTES_AT_ONCE:
             yield batch
             batch, size = [], 0
+        batch.append(block)
+        size += block.size
     yield batch
 
 

@@ -21,6 +21,7 @@ from basketry.data.profile import Profile
 from basketry.data.read_options import ReadOptions, as_list, single_or_list
 from basketry.errors import InvalidParameterError, UnreadableFileError
 from basketry.hints import Hint
+from basketry.kernels.threads import threads_for
 from basketry.reading import ReadLimits, read_catalog
 from basketry.reading.files import Source
 from basketry.suggestions import quote_names
@@ -76,7 +77,7 @@ def build(
         join_tables = partial(_join_with_aliases, catalog, tables)
         sources = [catalogs.apply_filters(source, join_tables) for source in sources]
 
-    dataset = _assemble(sources, *_prepare_tables(catalog, tables, options), sent)
+    dataset = _assemble(sources, *_prepare_tables(catalog, tables, options), sent, limits.threads)
     if base and files and not any(len(source.lines) for source in sources[1:]):
         sentence = "The files add no line to the base: they have none, or all were dropped."
         dataset.profile.hints.append(Hint("no_lines_added", sentence))
@@ -129,10 +130,12 @@ def _assemble(
     tables: Sequence[Catalog],
     options: ReadOptions,
     sent: ReadOptions,
+    threads: int,
 ) -> BuiltDataset:
     """Combines the sources, joins the other tables, and adds labels, money and the profile."""
     sources = [each._replace(lines=settle_money_marks(each, options, sent)) for each in sources]
-    lines, merged_names = combine(sources, options, sent)
+    threads = threads_for(sum(len(each.lines.items) for each in sources), threads)
+    lines, merged_names = combine(sources, options, sent, threads)
     if not len(lines.names):
         raise UnreadableFileError("No row is left in any of the files. Check the filters.")
     lines = replace(lines, item_column=options.item_column, date_order=options.date_order)
@@ -143,7 +146,7 @@ def _assemble(
     options = resolve_column_names(lines, options)
     lines = settle_joined_marks(lines, options, sent)
     lines = add_labels_and_money(lines, options)
-    profile = describe_dataset(sources, lines, options, catalog, tables, merged_names)
+    profile = describe_dataset(sources, lines, options, catalog, tables, merged_names, threads)
     return BuiltDataset(*add_customers_and_dates(lines, profile, sent), catalog, tables)
 
 

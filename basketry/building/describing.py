@@ -13,7 +13,7 @@ from basketry.building.labels_and_money import money_hints
 from basketry.data.column_names import columns_named
 from basketry.data.grouping import seldom_varies
 from basketry.data.instants import utc_offsets
-from basketry.data.lines import Catalog, Column, Lines
+from basketry.data.lines import Catalog, Lines
 from basketry.data.names import NameIndex
 from basketry.data.profile import (
     CatalogUse,
@@ -35,6 +35,7 @@ from basketry.data.values import (
 )
 from basketry.errors import InvalidParameterError
 from basketry.hints import Hint
+from basketry.kernels.threads import in_threads
 from basketry.reading import basket_statistics, is_missing
 from basketry.reading.files import Source
 from basketry.suggestions import quote_names
@@ -51,13 +52,14 @@ def describe_dataset(
     catalog: Catalog | None,
     lookup_tables: Sequence[Catalog],
     merged_between_sources: Sequence[MergedName],
+    threads: int,
 ) -> Profile:
     profiles = [source.profile for source in sources]
     profile = profiles[0].model_copy(
         update={"read_as": options, "dropped": _total_dropped(profiles)}
     )
     if len(profiles) > 1 or catalog or lookup_tables:
-        profile = profile.model_copy(update=basket_statistics(lines))
+        profile = profile.model_copy(update=basket_statistics(lines, threads))
         merged = [name for each in profiles for name in each.merged_names]
         profile.merged_names = _unite_merged_names([*merged, *merged_between_sources], lines)
     profile.hints = _file_hints([source.profile for source in sources if not source.is_base])
@@ -65,10 +67,11 @@ def describe_dataset(
         *_missing_value_hints(profile.top_items, options),
         *money_hints(lines, options),
     ]
-    profile.columns = [
-        _summarize_column(lines, name, column, options)
-        for name, column in islice(lines.columns.items(), _LISTED_COLUMNS)
-    ]
+    profile.columns = in_threads(
+        lambda name: _summarize_column(lines, name, options),
+        islice(lines.columns, _LISTED_COLUMNS),
+        threads,
+    )
     if unclear := [each.name for each in profile.columns if each.has_days and not each.first]:
         profile.hints.append(
             Hint(
@@ -135,9 +138,8 @@ def _missing_value_hints(top_items: Sequence[ItemCount], options: ReadOptions) -
             )
 
 
-def _summarize_column(
-    lines: Lines, name: str, column: Column, options: ReadOptions
-) -> ColumnSummary:
+def _summarize_column(lines: Lines, name: str, options: ReadOptions) -> ColumnSummary:
+    column = lines.columns[name]
     texts = column.texts
     per = "transaction" if column.per == "line" and seldom_varies(lines, column) else column.per
     summary = ColumnSummary(name=name, kind=column_kind(texts), per=per, distinct=len(texts) - 1)

@@ -68,11 +68,11 @@ def keep_selected(selected: SelectedLines) -> Lines:
 
 def compact_columns(lines: Lines) -> Lines:
     """Stores a column per transaction, or per item, if it never varies within one."""
-    if not lines.columns or not (sizes := np.diff(lines.offsets)).all():
+    if all(column.per == "transaction" for column in lines.columns.values()):
         return lines
 
     def compact(column: Column) -> Column:
-        if column.per != "transaction" and _is_per_transaction(lines, sizes, column):
+        if column.per != "transaction" and _is_per_transaction(lines, column):
             return replace(column, per="transaction", codes=lines.first_cells(column))
         if column.per == "line" and (codes := _by_item(lines, column.codes)) is not None:
             return replace(column, per="item", codes=codes)
@@ -81,11 +81,12 @@ def compact_columns(lines: Lines) -> Lines:
     return replace(lines, columns={name: compact(each) for name, each in lines.columns.items()})
 
 
-def _is_per_transaction(lines: Lines, sizes: Int64s, column: Column) -> bool:
+def _is_per_transaction(lines: Lines, column: Column) -> bool:
     for transactions, own in lines.blocks():
         codes = column.codes[own] if column.per == "line" else column.codes.take(lines.items[own])
-        firsts = codes.take(lines.offsets[transactions] - own.start)
-        if not np.array_equal(codes, np.repeat(firsts, sizes[transactions])):
+        starts = lines.offsets[transactions] - own.start
+        sizes = np.diff(starts, append=len(codes))
+        if not sizes.all() or not np.array_equal(codes, np.repeat(codes.take(starts), sizes)):
             return False
     return True
 

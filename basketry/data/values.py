@@ -58,8 +58,11 @@ _SLICE = 1 << 15
 def is_among(texts: pa.Array, words: frozenset[str]) -> Flags:
     """Which texts are, in any letter case, one of these lower-case words."""
     longest = max((len(word.encode()) for word in words), default=0)
-    found: Flags = np.asarray(pc.binary_length(texts)) <= longest
-    found[found] = pc.is_in(pc.utf8_lower(texts.filter(found)), pa.array(words, texts.type))
+    short = np.flatnonzero(np.asarray(pc.binary_length(texts)) <= longest)
+    found = np.zeros(len(texts), np.bool_)
+    found[short] = np.asarray(
+        pc.is_in(pc.utf8_lower(texts.take(short)), pa.array(words, texts.type))
+    )
     return found
 
 

@@ -1,16 +1,16 @@
 """A data set's fingerprints, from its lines."""
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.arrays import Bytes, Int32s, Int64s, UInt32s, Words
+from basketry.arrays import Int32s, Int64s, UInt32s, Words
 from basketry.data.lines import Column, Lines
 from basketry.data.names import fold_names
 from basketry.data.profile import ColumnSummary
 from basketry.data.values import NO_DATE, Datetimes, parse_datetimes
 from basketry.fingerprints.model import NO_DAY, Fingerprints
-from basketry.kernels.compiling import inlined, kernel
+from basketry.kernels.compiling import kernel
+from basketry.kernels.hashing import mix_bits, text_hashes
 
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -20,7 +20,7 @@ def fingerprints_of(lines: Lines, date: ColumnSummary | None) -> Fingerprints:
     _hash_baskets(
         np.require(lines.offsets, np.int64, ["C", "W"]),
         np.require(lines.items, np.int32, ["C", "W"]),
-        _text_hashes(fold_names(lines.names)),
+        text_hashes(fold_names(lines.names)),
         np.full(len(lines.names), -1, np.int64),
         contents,
         sketches,
@@ -58,7 +58,7 @@ def _key_hashes(lines: Lines, key_columns: list[str]) -> Words:
     for name in key_columns:
         column = lines.columns[name]
         # A spreadsheet drops a number's leading zeros when it saves an export again.
-        hashes = _text_hashes(pc.ascii_ltrim(column.texts, "0"))
+        hashes = text_hashes(pc.ascii_ltrim(column.texts, "0"))
         keys = combine_hashes(keys, hashes.take(lines.first_cells(column)))
     return keys
 
@@ -66,36 +66,6 @@ def _key_hashes(lines: Lines, key_columns: list[str]) -> Words:
 def _days(lines: Lines, column: Column) -> Int32s:
     days = day_numbers(parse_datetimes(column.texts, lines.date_order)[0])
     return days.take(lines.first_cells(column))
-
-
-def _text_hashes(texts: pa.Array) -> Words:
-    texts = texts.cast(pa.large_string())
-    _, offsets, characters = texts.buffers()
-    hashes = np.empty(len(texts), np.uint64)
-    _hash_texts(
-        np.frombuffer(offsets, np.int64, len(texts) + 1, 8 * texts.offset).copy(),
-        np.frombuffer(characters or b"", np.uint8).copy(),
-        hashes,
-    )
-    return hashes
-
-
-@inlined
-def _mix_bits(value: np.uint64) -> np.uint64:
-    """The last step of SplitMix64, after which each bit depends on all the others."""
-    value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return value ^ (value >> np.uint64(31))
-
-
-@kernel
-def _hash_texts(offsets: Int64s, characters: Bytes, hashes: Words) -> None:
-    """FNV-1a."""
-    for text in range(len(hashes)):
-        value = np.uint64(0xCBF29CE484222325)
-        for at in range(offsets[text], offsets[text + 1]):
-            value = (value ^ np.uint64(characters[at])) * np.uint64(0x100000001B3)
-        hashes[text] = _mix_bits(value)
 
 
 @kernel
@@ -116,5 +86,5 @@ def _hash_baskets(
                 last_holder[item] = transaction
                 total += item_hashes[item]
                 sketch |= np.uint64(1) << (item_hashes[item] >> np.uint64(59))
-        contents[transaction] = np.uint32(_mix_bits(total))
+        contents[transaction] = np.uint32(mix_bits(total))
         sketches[transaction] = np.uint32(sketch)

@@ -10,6 +10,7 @@ from basketry.arrays import Int32s, Int64s
 from basketry.data.lines import Lines
 from basketry.data.profile import BasketSizes, ItemCount, Profile
 from basketry.kernels.compiling import kernel
+from basketry.kernels.threads import in_threads, spans, threads_for
 from basketry.reading.context import Reading
 
 _FIRST_BASKETS = 5
@@ -25,15 +26,15 @@ def describe_file(lines: Lines, header: Sequence[str], reading: Reading) -> Prof
         dropped=reading.dropped,
         merged_names=reading.merged_names,
         hints=reading.hints,
-        **basket_statistics(lines),
+        **basket_statistics(lines, reading.limits.threads),
     )
 
 
-def basket_statistics(lines: Lines) -> dict[str, Any]:
+def basket_statistics(lines: Lines, threads: int = 1) -> dict[str, Any]:
     """The fields of a profile that follow from the lines alone. They count weights."""
     weights = lines.weights
     if lines.has_repeats or weights is not None:
-        sizes, counts = count_distinct_items(lines, weights)
+        sizes, counts = count_distinct_items(lines, weights, threads)
     else:
         sizes, counts = np.diff(lines.offsets), lines.item_counts
     baskets_by_size = np.bincount(sizes, weights).astype(np.int64)
@@ -59,17 +60,23 @@ def _first_baskets(lines: Lines) -> list[list[str]]:
     return listed[:_FIRST_BASKETS]
 
 
-def count_distinct_items(lines: Lines, weights: Int64s | None = None) -> tuple[Int64s, Int64s]:
+def count_distinct_items(
+    lines: Lines, weights: Int64s | None = None, threads: int = 1
+) -> tuple[Int64s, Int64s]:
     """Each transaction's number of distinct items, and the transactions that hold each item."""
-    sizes, counts = np.diff(lines.offsets), np.zeros(len(lines.names), np.int64)
-    last_holders = np.full(len(lines.names), -1, np.int32)
-    for transactions, own in lines.blocks():
-        times = (
-            np.ones_like(sizes[transactions]) if weights is None else weights[transactions].copy()
-        )
-        items = lines.items[own].astype(np.int32)
-        _count_distinct(transactions.start, sizes[transactions], times, items, last_holders, counts)
-    return sizes, counts
+    sizes, blocks = np.diff(lines.offsets), list(lines.blocks())
+
+    def count(span: tuple[int, int]) -> Int64s:
+        counts = np.zeros(len(lines.names), np.int64)
+        last_holders = np.full(len(lines.names), -1, np.int32)
+        for transactions, own in blocks[slice(*span)]:
+            own_sizes, items = sizes[transactions], lines.items[own].astype(np.int32)
+            times = np.ones_like(own_sizes) if weights is None else weights[transactions].copy()
+            _count_distinct(transactions.start, own_sizes, times, items, last_holders, counts)
+        return counts
+
+    shares = spans(len(blocks), threads_for(len(lines.items), threads))
+    return sizes, np.sum(in_threads(count, shares, threads), axis=0)
 
 
 @kernel
@@ -79,12 +86,12 @@ def _count_distinct(
     """`sizes` are those of the transactions from `first` on, and lose their repeats."""
     start = 0
     for at in range(len(sizes)):
-        stop, repeats = start + sizes[at], 0
+        stop, weight, repeats = start + sizes[at], weights[at], 0
         for line in range(start, stop):
             item = np.uint32(items[np.uint64(line)])
             is_repeat = last_holders[item] == first + at
             last_holders[item] = first + at
-            counts[item] += 0 if is_repeat else weights[at]
+            counts[item] += weight * (not is_repeat)
             repeats += is_repeat
         sizes[at] -= repeats
         start = stop

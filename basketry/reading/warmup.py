@@ -35,6 +35,8 @@ def sample_files() -> Iterator[tuple[BytesIO, ReadOptions]]:
         (b'{"items": ["a"]}\n{"items": ["a", "b"]}', plain),
         (b"@relation r\n@attribute a {x,y}\n@data\n{0 y}\n", ReadOptions(layout="attributes")),
         (_INVOICES.encode("cp1252"), ReadOptions(where=["price>0", "date>2024-01-01"])),
+        (_INVOICES.encode(), ReadOptions(where=["price>2"])),
+        (f"{_INVOICES}2,2024-02-01,tea,3\n".encode(), plain),
         (_INVOICES.encode("utf-16"), ReadOptions(bins=2)),
         (gzip.compress(_INVOICES.encode("utf-8-sig")), plain),
         (b"order,sku,product\n1,7,tea\n1,8,jam\n2,7,Tea", plain),

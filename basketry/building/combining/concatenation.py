@@ -5,6 +5,7 @@ Transactions keep their order, and one that a later file replaces or adds to kee
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +21,7 @@ from basketry.data.names import merge_spellings
 from basketry.data.profile import MergedName
 from basketry.data.read_options import ReadOptions
 from basketry.errors import MismatchedFilesError, OverlappingKeysError
+from basketry.kernels.threads import in_threads
 from basketry.reading.files import Source
 from basketry.reading.layouts.assembly import list_merged_names
 from basketry.reading.layouts.row_filter import check_total_weight
@@ -28,7 +30,7 @@ from basketry.suggestions import quote_names
 
 
 def combine(
-    sources: Sequence[Source], options: ReadOptions, sent: ReadOptions
+    sources: Sequence[Source], options: ReadOptions, sent: ReadOptions, threads: int
 ) -> tuple[Lines, list[MergedName]]:
     """Also gives the names that the sources spell differently."""
     first = sources[0].lines
@@ -48,7 +50,7 @@ def combine(
     sources = align_values(sources, options.date_order, sent)
     if first.key_columns:
         sources = remove_cancelled(sources, options)
-    lines, merged = _concatenate([compact_columns(source.lines) for source in sources])
+    lines, merged = _concatenate([compact_columns(source.lines) for source in sources], threads)
     if first.key_columns:
         lines = _resolve_repeated_keys(lines, sources, options)
     else:
@@ -109,7 +111,7 @@ def _join_codes(parts: Sequence[Codes], new_codes: Sequence[Codes | None], count
     return joined
 
 
-def _concatenate(parts: Sequence[Lines]) -> tuple[Lines, list[MergedName]]:
+def _concatenate(parts: Sequence[Lines], threads: int) -> tuple[Lines, list[MergedName]]:
     first = parts[0]
     spellings, positions = _unite_texts([part.names for part in parts])
     each_count = np.concatenate([part.item_counts for part in parts])
@@ -126,6 +128,7 @@ def _concatenate(parts: Sequence[Lines]) -> tuple[Lines, list[MergedName]]:
                 for part in parts
             ]
         )
+    columns = in_threads(partial(_concatenate_column, parts, items), first.columns, threads)
     lines = replace(
         first,
         offsets=offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
@@ -133,13 +136,13 @@ def _concatenate(parts: Sequence[Lines]) -> tuple[Lines, list[MergedName]]:
         names=merged.names,
         item_counts=np.bincount(merged.codes, counts).astype(np.int64),
         row_numbers=np.concatenate([part.row_numbers + before[n] for n, part in enumerate(parts)]),
-        columns={name: _concatenate_column(parts, name, items) for name in first.columns},
+        columns=dict(zip(first.columns, columns, strict=True)),
         weights=weights,
     )
     return lines, list_merged_names(spellings, merged)
 
 
-def _concatenate_column(parts: Sequence[Lines], name: str, items: Sequence[Codes]) -> Column:
+def _concatenate_column(parts: Sequence[Lines], items: Sequence[Codes], name: str) -> Column:
     """`items` has the new codes of each part's items."""
     columns = [part.columns[name] for part in parts]
     texts, positions = _extend_texts(columns[0].texts, [column.texts for column in columns[1:]])

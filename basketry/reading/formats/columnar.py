@@ -12,8 +12,9 @@ from basketry.arrays import Int32s, offsets_of
 from basketry.kernels.threads import in_threads, threads_for
 from basketry.reading.context import Reading, ReadLimits
 from basketry.reading.formats.table_builder import unite_vocabularies
-from basketry.reading.tables.codes import BLANK, recode
+from basketry.reading.tables.codes import recode
 from basketry.reading.tables.column_table import ColumnTable
+from basketry.reading.tables.distinct import encode_values
 from basketry.reading.tables.row_table import RowTable
 from basketry.reading.tables.table import ELEMENT_MARK
 
@@ -48,7 +49,7 @@ def read_batches(
         # The next batch is decoded meanwhile.
         work = [
             partial(next, batches, None),
-            *map(partial, [_encode] * len(columns), columns, places),
+            *map(partial, [encode_values] * len(columns), columns, places),
         ]
         threads = threads_for(places.size, reading.limits.threads)
         batch, *distinct = in_threads(lambda task: task(), work, threads)
@@ -78,36 +79,25 @@ def _flatten_batch(batch: pa.RecordBatch, limits: ReadLimits) -> tuple[list[str]
     return names, [column for _, column in columns]
 
 
-def _encode(column: pa.Array, codes: Int32s) -> pa.Array:
-    """The distinct values. `codes` takes each cell's position among them, from 1, or the blank."""
-    encoded = pc.dictionary_encode(column)
-    positions = encoded.indices.cast(pa.int32())
-    np.add(
-        (positions.fill_null(-1) if positions.null_count else positions).to_numpy(), 1, out=codes
-    )
-    return encoded.dictionary
-
-
 def _unite_values(
     codes: Int32s, stops: Sequence[int], values: Sequence[Sequence[pa.Array]], threads: int
 ) -> pa.LargeStringArray:
     """The table's texts, into which `codes` then point. `values` are by batch, then by column."""
 
-    def as_texts(batches: Sequence[pa.Array]) -> tuple[Int32s, pa.Array]:
-        # Each value becomes text once, however many batches have it.
-        if len(batches) == 1:
-            return np.arange(len(batches[0]), dtype=np.int32), _as_text(batches[0])
-        encoded = pc.dictionary_encode(pa.concat_arrays(batches), null_encoding="encode")
-        return encoded.indices.to_numpy(), _as_text(encoded.dictionary)
+    def unite_batches(at: int) -> tuple[Int32s, pa.Array]:
+        """Each value becomes text once, however many batches have it."""
+        repeated = pa.concat_arrays([batch[at] for batch in values])
+        numbers = np.arange(1, len(repeated) + 1, dtype=np.int32)
+        return numbers, _as_text(encode_values(repeated, numbers) if len(values) > 1 else repeated)
 
-    columns = in_threads(as_texts, zip(*values, strict=True), threads)
+    columns = in_threads(unite_batches, range(len(codes)), threads)
     texts, of_text = unite_vocabularies([texts for _, texts in columns])
 
     def recode_column(at: int) -> None:
-        of_value = of_text[at][1:].take(columns[at][0])
+        of_value = of_text[at].take(columns[at][0])
         starts = offsets_of(np.array([len(batch[at]) for batch in values]))
         for batch in range(len(values)):
-            own = np.insert(of_value[starts[batch] : starts[batch + 1]], 0, BLANK)
+            own = np.concatenate([of_text[at][:1], of_value[starts[batch] : starts[batch + 1]]])
             recode(codes[at, stops[batch] : stops[batch + 1]], own)
 
     in_threads(recode_column, range(len(columns)), threads)
@@ -118,7 +108,7 @@ def table_of(columns: Sequence[pa.Array]) -> RowTable:
     """A table of plain columns whose names are not known."""
     rows = len(columns[0]) if columns else 0
     codes = np.empty((len(columns), rows), np.int32)
-    values = [_encode(column, own) for column, own in zip(columns, codes, strict=True)]
+    values = [encode_values(column, own) for column, own in zip(columns, codes, strict=True)]
     texts = _unite_values(codes, [0, rows], [values], threads=1)
     return replace(ColumnTable(codes, np.arange(1, rows + 1), texts, ()).by_rows(), header=None)
 

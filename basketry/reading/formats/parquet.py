@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 from basketry.errors import UnreadableFileError
 from basketry.reading.context import Reading
 from basketry.reading.formats.columnar import CELLS_PER_BATCH, read_batches, table_bytes
+from basketry.reading.tables.column_table import ColumnTable
 from basketry.reading.tables.table import Table
 
 
@@ -20,10 +21,13 @@ def read_parquet(upload: IO[bytes], reading: Reading) -> Table:
             f"The Parquet file is truncated or damaged, or has a column that is not text, numbers, "
             f"dates or lists of them ({str(error)[:200].strip()}). Write and send it again."
         ) from None
+    # Arrow would keep the batches' memory for itself, and the layouts use NumPy's.
+    if table.codes.size > CELLS_PER_BATCH:
+        pa.default_memory_pool().release_unused()
     return reading.drop_blank_rows(table)
 
 
-def _read(source: pa.BufferReader, reading: Reading) -> Table:
+def _read(source: pa.BufferReader, reading: Reading) -> ColumnTable:
     limits = reading.limits
     metadata = pq.read_metadata(source)
     leaves = [metadata.schema.column(column) for column in range(metadata.num_columns)]

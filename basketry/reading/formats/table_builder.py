@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from basketry.arrays import Int32s, Int64s
 from basketry.reading.tables.codes import BLANK, recode_each
+from basketry.reading.tables.distinct import encode_texts
 from basketry.reading.tables.row_table import RowTable
 from basketry.reading.tables.table import PADDING
 
@@ -76,13 +77,13 @@ def unite_vocabularies(
 ) -> tuple[pa.LargeStringArray, list[Int32s]]:
     """A table's texts, and for each vocabulary the codes there of the blank and of its texts."""
     all_texts = pa.concat_arrays([_BLANK_TEXT, *vocabularies])
-    encoded = pc.dictionary_encode(pc.utf8_trim(all_texts, PADDING))
-    merged, first, of_text = encoded.indices.to_numpy(), 0, []
+    texts, merged = encode_texts(pc.utf8_trim(all_texts, PADDING))
+    first, of_text = 0, []
     for vocabulary in vocabularies:
         codes = merged[first : first + len(vocabulary) + 1].copy()
         codes[0], first = BLANK, first + len(vocabulary)
         of_text.append(codes)
-    return encoded.dictionary, of_text
+    return texts, of_text
 
 
 def _append(array: NDArray[_Element], at: int, more: NDArray[_Element]) -> NDArray[_Element]:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.arrays import Flags, Int32s, Int64s
-from basketry.data.lines import Lines, Per, join_keys, translate
+from basketry.data.lines import Lines, Per, join_keys
 from basketry.errors import InvalidParameterError
 from basketry.kernels.compiling import kernel
 from basketry.reading.context import Reading
@@ -49,9 +49,10 @@ class Transactions:
 
     def keys_without_rows(self, is_kept: Flags) -> pa.LargeStringArray:
         """The keys of the transactions of which no row is kept."""
-        is_lost = np.ones(self.count + 1, np.bool_)
-        is_lost[0] = is_lost[self.of_row[is_kept]] = False
-        rows = np.flatnonzero(translate(self.of_row, is_lost))
+        has_rows, dropped = np.zeros(self.count + 1, np.bool_), np.flatnonzero(~is_kept)
+        _mark_transactions(self.of_row, is_kept, has_rows)
+        has_rows[0] = True
+        rows = dropped[~has_rows[self.of_row[dropped]]]
         cells = [self._table.texts.take(codes[rows]) for codes in self._keys.values()]
         return pc.unique(join_keys(cells))
 
@@ -97,7 +98,7 @@ def _assemble_lines(
     first_rows = numbers[starts].astype(np.int64)
     grouped = RowTable(starts, offsets[1:], first_rows, _copy_in_order(items, order), table.texts)
     baskets, item_of_text = assemble(grouped, texts_as_items(table), table.texts, reading, numbers)
-    # The baskets' memory is free to take the lines.
+    # These are as long as the lines, so they are let go first.
     lines = replace(baskets, offsets=offsets, items=np.empty(0, np.int32))
     del baskets, grouped, numbers
     items = _copy_in_order(items, order)
@@ -142,6 +143,13 @@ def _varies_within(offsets: Int64s, cells: Int32s) -> bool:
         if changes:
             return True
     return False
+
+
+@kernel
+def _mark_transactions(of_row: Int32s, rows: Flags, marks: Flags) -> None:
+    for row in range(len(of_row)):
+        if rows[row]:
+            marks[np.uint32(of_row[row])] = True
 
 
 @kernel

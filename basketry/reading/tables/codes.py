@@ -46,9 +46,10 @@ def _mark_splits(keys: Int32s, codes: Int32s, seen: Int32s) -> None:
             seen[key] = -1 if seen[key] else codes[row]
 
 
-def renumber(codes: Int32s, limit: int) -> tuple[Int32s, Int32s]:
+def renumber(codes: Int32s, limit: int, *, in_place: bool = False) -> tuple[Int32s, Int32s]:
     """Codes below `limit` counted from 1 as they first come, and each number's code. 0 stays."""
-    numbers, firsts = np.empty(len(codes), np.int32), np.zeros(min(limit, len(codes)) + 1, np.int32)
+    numbers = codes if in_place else np.empty(len(codes), np.int32)
+    firsts = np.zeros(min(limit, len(codes)) + 1, np.int32)
     count = _renumber(codes, np.zeros(limit, np.int32), numbers, firsts)
     return numbers, firsts[: count + 1]
 

@@ -140,7 +140,7 @@ def named_columns(
 
     def named(pair: tuple[int, Int32s]) -> tuple[int, Column]:
         per, codes = pick(pair[1])
-        texts, positions = table.distinct(codes)
+        texts, positions = table.distinct(codes, in_place=not np.may_share_memory(codes, pair[1]))
         narrow = positions.astype(np.min_scalar_type(-len(texts)), copy=False)
         return pair[0], Column(per, texts, narrow)
 

@@ -99,8 +99,8 @@ class Table(ABC):
         """The distinct texts of a column, from the blank, and each row's position among them."""
         return self.distinct(self.column(column))
 
-    def distinct(self, codes: Int32s) -> tuple[pa.LargeStringArray, Int32s]:
-        positions, firsts = renumber(codes, len(self.texts))
+    def distinct(self, codes: Int32s, *, in_place: bool = False) -> tuple[pa.LargeStringArray, Int32s]:
+        positions, firsts = renumber(codes, len(self.texts), in_place=in_place)
         return self.texts.take(firsts), positions
 
     def days(self, column: int) -> Int32s:
