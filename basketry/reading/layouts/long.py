@@ -3,24 +3,29 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.arrays import Flags, Int32s, Int64s
-from basketry.data.lines import Lines, Per, join_keys
+from basketry.data.lines import Lines, join_keys, translate
 from basketry.errors import InvalidParameterError
 from basketry.kernels.compiling import kernel
 from basketry.reading.context import Reading
 from basketry.reading.layouts.assembly import assemble, texts_as_items
 from basketry.reading.layouts.row_filter import RowFilter
-from basketry.reading.tables.codes import BLANK, group, recode, renumber
-from basketry.reading.tables.columns import cell_error, columns_to_keep, find_column, named_columns
+from basketry.reading.tables.codes import BLANK, group, renumber
+from basketry.reading.tables.columns import (
+    KeptCells,
+    cell_error,
+    columns_to_keep,
+    find_column,
+    named_columns,
+)
 from basketry.reading.tables.row_table import RowTable
-from basketry.reading.tables.table import Rows, Table
-
-_TRANSACTIONS_PER_CHECK = 1024
+from basketry.reading.tables.table import Rows, Table, in_blocks
 
 
 class Transactions:
@@ -57,6 +62,14 @@ class Transactions:
         return pc.unique(join_keys(cells))
 
 
+class _Grouping(NamedTuple):
+    """Where each transaction's lines start, the rows that are the lines, and each one's first."""
+
+    offsets: Int64s
+    order: Rows
+    first_rows: Int64s
+
+
 def read(table: Table, reading: Reading, keeps_columns: bool) -> Lines:
     options = reading.read_as
     keys = [find_column(table, name, "transaction_column") for name in options.transaction_column]
@@ -73,74 +86,72 @@ def read(table: Table, reading: Reading, keeps_columns: bool) -> Lines:
     if keeps_columns and not rows.kept.all():
         reading.dropped_keys = transactions.keys_without_rows(rows.kept)
 
-    offsets, order = _group_rows(transactions, rows.kept)
-    baskets = _assemble_lines(table, items, offsets, order, reading)
+    grouping = _group_rows(transactions, rows.kept)
+    baskets = _assemble_lines(table, items, grouping, reading)
     kept = columns_to_keep(table, range(table.width()), reading) if keeps_columns else []
     cells = transactions.each_column(kept, item)
-    columns = named_columns(table, kept, cells, reading, partial(_line_cells, offsets, order))
+    pick = partial(_cells_to_keep, transactions, rows.kept, grouping)
+    columns = named_columns(table, kept, cells, reading, pick)
     key_columns = options.transaction_column if set(keys) <= set(kept) else []
-    lines, starts = replace(baskets, columns=columns, key_columns=key_columns), offsets[:-1]
+    lines = replace(baskets, columns=columns, key_columns=key_columns)
     if weights is None:
         return lines
-    weights = weights[order]
-    if (differs := weights != np.repeat(weights[starts], np.diff(offsets))).any():
+    offsets, order, first_rows = grouping
+    if (differs := weights[order] != np.repeat(weights[first_rows], np.diff(offsets))).any():
         column = find_column(table, options.weight_column or "", "weight_column")
         problem = "unlike its transaction's first row. A weight is a whole transaction's"
         raise cell_error(table.take(order), column, differs, problem)
-    return replace(lines, weights=weights[starts])
+    return replace(lines, weights=weights[first_rows])
 
 
-def _assemble_lines(
-    table: Table, items: Int32s, offsets: Int64s, order: Rows, reading: Reading
-) -> Lines:
+def _assemble_lines(table: Table, cells: Int32s, grouping: _Grouping, reading: Reading) -> Lines:
     """Unlike baskets, lines keep an item's repeats."""
-    starts, numbers = offsets[:-1], table.numbers[order]
-    first_rows = numbers[starts].astype(np.int64)
-    grouped = RowTable(starts, offsets[1:], first_rows, _copy_in_order(items, order), table.texts)
-    baskets, item_of_text = assemble(grouped, texts_as_items(table), table.texts, reading, numbers)
-    # These are as long as the lines, so they are let go first.
-    lines = replace(baskets, offsets=offsets, items=np.empty(0, np.int32))
-    del baskets, grouped, numbers
-    items = _copy_in_order(items, order)
-    recode(items, item_of_text, reading.limits.threads)
-    return replace(lines, items=items)
+    offsets, order, first_rows = grouping
+    ordered = cells[order].copy() if isinstance(order, slice) else cells[order]
+    numbers = table.numbers[first_rows].astype(np.int64)
+    grouped = RowTable(offsets[:-1], offsets[1:], numbers, ordered, table.texts)
+    baskets, item_of_text = assemble(
+        grouped, texts_as_items(table), table.texts, reading, table.numbers[order]
+    )
+    item_of_text = item_of_text.astype(np.min_scalar_type(len(baskets.names)))
+    items, done = np.empty(offsets[-1], item_of_text.dtype), 0
+    for block in in_blocks(cells, order):
+        translate(block, item_of_text, items[done : done + len(block)])
+        done += len(block)
+    return replace(baskets, offsets=offsets, items=items)
 
 
-def _copy_in_order(codes: Int32s, order: Rows) -> Int32s:
-    return codes[order].copy() if isinstance(order, slice) else codes[order]
-
-
-def _line_cells(offsets: Int64s, order: Rows, codes: Int32s) -> tuple[Per, Int32s]:
+def _cells_to_keep(
+    transactions: Transactions, is_kept: Flags, grouping: _Grouping, codes: Int32s
+) -> KeptCells:
     """Each line's cell, or each transaction's if none varies within one."""
-    cells = codes[order]
-    if _varies_within(offsets, cells):
-        return "line", cells
-    return "transaction", cells.take(offsets[:-1])
+    offsets, order, first_rows = grouping
+    by_transaction = np.zeros(transactions.count + 1, np.int32)
+    by_transaction[transactions.of_row[first_rows]] = codes[first_rows]
+    if _differs_from(codes, transactions.of_row, is_kept, by_transaction):
+        return KeptCells("line", order, int(offsets[-1]))
+    return KeptCells("transaction", first_rows, len(first_rows))
 
 
-def _group_rows(transactions: Transactions, is_kept: Flags) -> tuple[Int64s, Rows]:
-    """Where each transaction's lines start, and the rows that are the lines."""
+def _group_rows(transactions: Transactions, is_kept: Flags) -> _Grouping:
     rows = slice(None) if is_kept.all() else is_kept
     groups = transactions.of_row[rows]
     if len(groups) and (groups[1:] >= groups[:-1]).all():
-        changes = np.flatnonzero(groups[1:] != groups[:-1])
-        return np.concatenate([[0], changes + 1, [len(groups)]]), rows
+        is_first = np.concatenate([[True], groups[1:] != groups[:-1]])
+        starts_at = np.zeros_like(is_kept)
+        starts_at[rows] = is_first
+        offsets = np.append(np.flatnonzero(is_first), len(groups))
+        return _Grouping(offsets, rows, np.flatnonzero(starts_at))
     offsets, order = group(renumber(groups, transactions.count + 1)[0] - 1)
-    return offsets, order if isinstance(rows, slice) else np.flatnonzero(rows)[order]
+    order = order if isinstance(rows, slice) else np.flatnonzero(rows)[order]
+    return _Grouping(offsets, order, order[offsets[:-1]])
 
 
 @kernel
-def _varies_within(offsets: Int64s, cells: Int32s) -> bool:
-    """Whether the cells change anywhere but at the offsets, of which no two are equal."""
-    for first in range(0, len(offsets) - 1, _TRANSACTIONS_PER_CHECK):
-        last = min(first + _TRANSACTIONS_PER_CHECK, len(offsets) - 1)
-        # Counting, unlike a loop over each transaction, has no branch to mispredict.
-        changes = 0
-        for line in range(offsets[first] + 1, offsets[last]):
-            changes += cells[np.uint64(line)] != cells[np.uint64(line - 1)]
-        for start in offsets[first + 1 : last]:
-            changes -= cells[np.uint64(start)] != cells[np.uint64(start - 1)]
-        if changes:
+def _differs_from(codes: Int32s, of_row: Int32s, rows: Flags, by_transaction: Int32s) -> bool:
+    """Whether any of these rows has another code than its transaction."""
+    for row in range(len(codes)):
+        if codes[row] != by_transaction[np.uint32(of_row[row])] and rows[row]:
             return True
     return False
 

@@ -1,12 +1,13 @@
 """Plain arrays of codes, in which 0 is the blank: grouping, renumbering and comparing them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from basketry.arrays import Int32s, Int64s
+from basketry.data.lines import Codes
 from basketry.kernels.compiling import kernel
 from basketry.kernels.intrinsics.scalars import unlikely
 from basketry.kernels.threads import in_threads, spans, threads_for
@@ -46,17 +47,31 @@ def _mark_splits(keys: Int32s, codes: Int32s, seen: Int32s) -> None:
             seen[key] = -1 if seen[key] else codes[row]
 
 
-def renumber(codes: Int32s, limit: int, *, in_place: bool = False) -> tuple[Int32s, Int32s]:
+def renumber(codes: Int32s, limit: int) -> tuple[Int32s, Int32s]:
     """Codes below `limit` counted from 1 as they first come, and each number's code. 0 stays."""
-    numbers = codes if in_place else np.empty(len(codes), np.int32)
-    firsts = np.zeros(min(limit, len(codes)) + 1, np.int32)
-    count = _renumber(codes, np.zeros(limit, np.int32), numbers, firsts)
+    numbers, firsts = np.empty(len(codes), np.int32), np.zeros(min(limit, len(codes)) + 1, np.int32)
+    count = _renumber(codes, 0, np.zeros(limit, np.int32), numbers, firsts)
+    return numbers, firsts[: count + 1]
+
+
+def renumber_narrowly(blocks: Iterable[Int32s], length: int, limit: int) -> tuple[Codes, Int32s]:
+    """`renumber` for blocks of this total length, into the narrowest type that holds them."""
+    number_of, firsts = np.zeros(limit, np.int32), np.zeros(min(limit, length) + 1, np.int32)
+    numbers: Codes = np.empty(0, np.int8)
+    count = done = 0
+    for block in blocks:
+        own = np.empty_like(block)
+        count = _renumber(block, count, number_of, own, firsts)
+        if (kind := np.min_scalar_type(-count - 1)) != numbers.dtype or not done:
+            numbers, earlier = np.empty(length, kind), numbers
+            numbers[:done] = earlier[:done]
+        numbers[done : done + len(own)] = own
+        done += len(own)
     return numbers, firsts[: count + 1]
 
 
 @kernel
-def _renumber(codes: Int32s, number_of: Int32s, numbers: Int32s, firsts: Int32s) -> int:
-    count = 0
+def _renumber(codes: Int32s, count: int, number_of: Int32s, numbers: Int32s, firsts: Int32s) -> int:
     for at, code in enumerate(codes):
         if code and not number_of[np.uint32(code)]:
             count += 1

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,14 +16,23 @@ from basketry.errors import BasketryError, UnreadableFileError
 from basketry.fields import LONGEST_NAME
 from basketry.kernels.threads import in_threads, threads_for
 from basketry.reading.context import Reading
+from basketry.reading.tables.codes import renumber_narrowly
 from basketry.reading.tables.numbers_and_dates import add_decimal_mark, ask_decimal_mark
-from basketry.reading.tables.table import ELEMENT_MARK, Table
+from basketry.reading.tables.table import ELEMENT_MARK, Rows, Table, in_blocks
 
 _FILE_COLUMN_OPTIONS = (
     *("transaction_column", "item_column", "items_column", "columns", "skip_columns"),
     *("quantity_column", "weight_column"),
 )
 _FILE_OR_CATALOG_COLUMN_OPTIONS = ("label_column", "value_column", "price_column")
+
+
+class KeptCells(NamedTuple):
+    """A column keeps the cells of these `length` rows, which are one `per` transaction or line."""
+
+    per: Per
+    rows: Rows
+    length: int
 
 
 def labels(header: Sequence[str], width: int) -> list[str]:
@@ -129,20 +138,21 @@ def named_columns(
     columns: Sequence[int],
     cells: Iterable[Int32s],
     reading: Reading,
-    pick: Callable[[Int32s], tuple[Per, Int32s]] = lambda codes: ("transaction", codes),
+    pick: Callable[[Int32s], KeptCells] = lambda codes: KeptCells(
+        "transaction", slice(None), len(codes)
+    ),
 ) -> dict[str, Column]:
     """Columns as a data set keeps them. One with neither a name nor a cell is left out.
 
-    `pick` takes from a column's cells those to keep, and tells what they are the cells of.
+    `pick` tells which of a column's cells to keep. By default each row's is a transaction's.
     """
     header = table.header or ()
     names = labels(header, max(columns, default=0) + 1)
 
     def named(pair: tuple[int, Int32s]) -> tuple[int, Column]:
-        per, codes = pick(pair[1])
-        texts, positions = table.distinct(codes, in_place=not np.may_share_memory(codes, pair[1]))
-        narrow = positions.astype(np.min_scalar_type(-len(texts)), copy=False)
-        return pair[0], Column(per, texts, narrow)
+        per, rows, length = pick(pair[1])
+        positions, firsts = renumber_narrowly(in_blocks(pair[1], rows), length, len(table.texts))
+        return pair[0], Column(per, table.texts.take(firsts), positions)
 
     pairs = zip(columns, cells, strict=True)
     threads = threads_for(len(table), reading.limits.threads)

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.arrays import Flags, Int32s, Int64s
-from basketry.data.lines import Codes, translate
+from basketry.data.lines import BLOCK_LINES, Codes, translate
 from basketry.reading.tables.codes import renumber
 
 if TYPE_CHECKING:
@@ -99,8 +99,8 @@ class Table(ABC):
         """The distinct texts of a column, from the blank, and each row's position among them."""
         return self.distinct(self.column(column))
 
-    def distinct(self, codes: Int32s, *, in_place: bool = False) -> tuple[pa.LargeStringArray, Int32s]:
-        positions, firsts = renumber(codes, len(self.texts), in_place=in_place)
+    def distinct(self, codes: Int32s) -> tuple[pa.LargeStringArray, Int32s]:
+        positions, firsts = renumber(codes, len(self.texts))
         return self.texts.take(firsts), positions
 
     def days(self, column: int) -> Int32s:
@@ -108,6 +108,18 @@ class Table(ABC):
         texts, positions = self.values(column)
         days = pc.dictionary_encode(pc.replace_substring_regex(texts, r"[T ]\d\d?:.*", ""))
         return translate(positions, days.indices.to_numpy(), out=positions)
+
+
+def in_blocks(codes: Int32s, rows: Rows) -> Iterator[Int32s]:
+    """`codes[rows]`, a block at a time."""
+    if isinstance(rows, slice):
+        codes = codes[rows]
+    for start in range(0, len(codes if isinstance(rows, slice) else rows), BLOCK_LINES):
+        block = slice(start, start + BLOCK_LINES)
+        if isinstance(rows, slice):
+            yield codes[block]
+        else:
+            yield (codes[block] if rows.dtype == np.bool_ else codes)[rows[block]]
 
 
 def count_texts(rows: Iterable[Row]) -> Counter[str]:
