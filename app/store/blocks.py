@@ -129,7 +129,10 @@ class ArrayWriter:
     def _write_block(self, array: pa.Array) -> Block:
         self._written += 1
         # Arrow would write a slice with some of the bytes that follow it, which are not its own.
-        size = self._draft.put_array(str(self._written), pa.concat_arrays([array]))
+        own = pa.concat_arrays([array])
+        # One changed label has all of them written again, which may happen every day.
+        tightly = bool(self._base) and pa.types.is_large_string(array.type)
+        size = self._draft.put_array(str(self._written), own, tightly=tightly)
         return Block(self._dataset_id, self._written, len(array), size)
 
 

@@ -30,6 +30,7 @@ _DRAFT_SECONDS = 900
 _MAX_SECONDS_UNSENT = 60
 _LZ4 = pa.Codec("lz4_raw")
 _COMPRESSED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+_TIGHTLY_COMPRESSED = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
 _MIN_BYTES_TO_COMPRESS = MIB // 4
 _SAMPLE_BYTES = MIB // 32
 _BYTES_BETWEEN_ROOM_CHECKS = 16 * MIB
@@ -117,12 +118,13 @@ class Draft:
         for index, start in enumerate(range(0, len(value) + 1, PIECE_BYTES)):
             self.put_piece(name, index, value[start : start + PIECE_BYTES])
 
-    def put_array(self, name: str, array: pa.Array) -> int:
-        """Returns its size as stored."""
+    def put_array(self, name: str, array: pa.Array, *, tightly: bool = False) -> int:
+        """Returns its size as stored. `tightly` spends more time to make that less."""
         batch = pa.record_batch([array], names=["values"])
         sink = pa.BufferOutputStream()
-        values = memoryview(array.buffers()[-1] or b"")
-        options = _COMPRESSED if _is_worth_compressing(values) else None
+        options = _TIGHTLY_COMPRESSED if tightly else None
+        if not tightly and _is_worth_compressing(memoryview(array.buffers()[-1] or b"")):
+            options = _COMPRESSED
         with pa.ipc.new_stream(sink, batch.schema, options=options) as writer:
             writer.write_batch(batch)
         value = memoryview(sink.getvalue())
