@@ -9,7 +9,6 @@ import pyarrow.parquet as pq
 from harness.data import shopping
 
 DAYS = 365
-CHAIN_OPTIONS = {"price_column": "price"}
 _ITEMS, _CUSTOMERS = 30_000, 500_000
 _NEW_ITEMS = 20
 _LINES_PER_BASKET = 10

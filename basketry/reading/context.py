@@ -7,8 +7,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from basketry.arrays import Flags
-from basketry.data.lines import Codes
+from basketry.arrays import Flags, Int64s
 from basketry.data.profile import Dropped, DropReason, MergedName
 from basketry.data.read_options import ReadOptions
 from basketry.errors import AmbiguousFileError, LimitExceededError, UnreadableFileError
@@ -103,7 +102,7 @@ class Reading:
         found = self.found | options
         return replace(self, found=found, dropped={}, merged_names=[], hints=[])
 
-    def report(self, reason: DropReason, row_numbers: Codes, count: int = 0) -> None:
+    def report(self, reason: DropReason, row_numbers: Int64s, count: int = 0) -> None:
         """Records dropped rows, or `count` dropped cells whose first are in these rows."""
         if len(row_numbers):
             dropped = self.dropped.setdefault(reason, Dropped(count=0, rows=[]))
@@ -114,7 +113,7 @@ class Reading:
     def drop(self, table: _Table, rows: Flags, reason: DropReason) -> _Table:
         if not rows.any():
             return table
-        self.report(reason, table.numbers[rows])
+        self.report(reason, table.row_numbers(rows))
         return table.take(np.logical_not(rows))
 
     def drop_blank_rows(self, table: _Table) -> _Table:

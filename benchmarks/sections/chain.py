@@ -49,11 +49,14 @@ def _year(bench, name):
     path, day = _year_file(name, bench.seed), bench.folder / "day.parquet"
     with bench.private_service() as service:
         with PeakMemory(service.workers[0]) as worker:
-            reading, dataset = bench.post("/v1/datasets", path, service, **chain.CHAIN_OPTIONS)
+            reading, dataset = bench.post("/v1/datasets", path, service)
         stored = _stored_bytes(service)
-        mining, job = bench.post("/v1/jobs", None, service, dataset_id=dataset["id"])
-        service.client.delete(f"/v1/jobs/{job['id']}").raise_for_status()
-        before, appending, latest = _stored_bytes(service), [], dataset
+        mining, _ = bench.post("/v1/jobs", None, service, dataset_id=dataset["id"])
+        _, latest = bench.post(
+            "/v1/datasets", None, service, base_id=dataset["id"], price_column="price"
+        )
+        with_money, _ = bench.post("/v1/jobs", None, service, dataset_id=latest["id"])
+        before, appending = _stored_bytes(service), []
         for night in range(bench.repeats):
             chain.write_days(day, [chain.DAYS + night], YEARS[name], bench.seed)
             seconds, latest = bench.post("/v1/datasets", day, service, base_id=latest["id"])
@@ -66,6 +69,7 @@ def _year(bench, name):
             "Worker (MB)": worker.peak,
             "Stored (MB)": stored,
             "Default job (s)": mining,
+            "With money (s)": with_money,
             "Appending a day (s)": median(appending),
             "Stored for a day (MB)": (_stored_bytes(service) - before) / bench.repeats,
         }

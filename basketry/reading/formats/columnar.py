@@ -63,8 +63,7 @@ def read_batches(
     typed = {at for at, each in enumerate(values[0] if values else ()) if holds_fractions(each)}
     reading.typed_numbers = lambda column, texts: np.full(len(texts), column in typed)
     texts = _unite_values(codes, stops, values, threads_for(codes.size, reading.limits.threads))
-    numbers = np.arange(1, rows + 1, dtype=np.int32) if rows < 2**31 else np.arange(1, rows + 1)
-    return ColumnTable(codes, numbers, texts, header)
+    return ColumnTable(codes, range(1, rows + 1), texts, header)
 
 
 def _flatten_batch(batch: pa.RecordBatch, limits: ReadLimits) -> tuple[list[str], list[pa.Array]]:
@@ -110,7 +109,7 @@ def table_of(columns: Sequence[pa.Array]) -> RowTable:
     codes = np.empty((len(columns), rows), np.int32)
     values = [encode_values(column, own) for column, own in zip(columns, codes, strict=True)]
     texts = _unite_values(codes, [0, rows], [values], threads=1)
-    return replace(ColumnTable(codes, np.arange(1, rows + 1), texts, ()).by_rows(), header=None)
+    return replace(ColumnTable(codes, range(1, rows + 1), texts, ()).by_rows(), header=None)
 
 
 def encode_as_text(column: pa.Array) -> tuple[pa.Int32Array, pa.LargeStringArray]:

@@ -279,7 +279,7 @@ def _without_empty_last_basket(trial: _Trial, survey: Survey) -> Iterator[_Rival
     codes = survey.find(label, "items_column").codes
     if codes[-1] == BLANK and codes[:-1].all():
         footer_rows = (survey.reading.read_as.footer_rows or 0) + 1
-        doubt = f"Row {survey.table.numbers[-1]} may be a total, or an empty basket"
+        doubt = f"Row {survey.table.row_number(-1)} may be a total, or an empty basket"
         yield _Rival({"footer_rows": footer_rows}, doubt)
 
 

@@ -1,5 +1,6 @@
 """The step that every layout ends in: a table's rows become baskets of numbered items."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from basketry.arrays import Int32s, Int64s
-from basketry.data.lines import Codes, Lines
+from basketry.data.lines import Lines
 from basketry.data.names import MergedSpellings, merge_spellings
 from basketry.data.profile import MergedName
 from basketry.errors import UnreadableFileError
@@ -64,17 +65,17 @@ def assemble(
     cell_items: CellItems,
     spellings: pa.LargeStringArray,
     reading: Reading,
-    cell_numbers: Codes | None = None,
+    cell_numbers: Callable[[Int64s], Int64s] | None = None,
 ) -> tuple[Lines, Int32s]:
     """A basket for each row, and each spelling's item. The table's cells may be overwritten.
 
-    `cell_numbers` gives each cell's row in the file, where the table's rows are not the file's.
+    `cell_numbers` gives cells' rows in the file, where the table's rows are not the file's.
     """
     threads, exact = reading.limits.threads, reading.read_as.names == "exact"
     offsets, items, counts, (rows, positions), repeat_count = _gather_baskets(
         table, cell_items, len(spellings), threads
     )
-    numbers = table.numbers[rows] if cell_numbers is None else cell_numbers[positions]
+    numbers = table.numbers[rows] if cell_numbers is None else cell_numbers(positions)
     reading.report("repeated_items", numbers, repeat_count)
     used = np.flatnonzero(counts)
     if len(table) and not len(used):

@@ -47,7 +47,7 @@ def split(table: Table, column: int, reading: Reading) -> RowTable:
     except UnclosedQuoteError as error:
         problem = "in which a quote is not closed. Close or remove it"
         raise cell_error(table, column, positions == error.extra["row"], problem) from None
-    return replace(pieces.take(positions), numbers=np.asarray(table.numbers, np.int64))
+    return replace(pieces.take(positions), numbers=table.row_numbers(slice(None)))
 
 
 def _blocks(texts: pa.Array) -> Iterator[bytes]:

@@ -108,10 +108,11 @@ def _assemble_lines(table: Table, cells: Int32s, grouping: _Grouping, reading: R
     """Unlike baskets, lines keep an item's repeats."""
     offsets, order, first_rows = grouping
     ordered = cells[order].copy() if isinstance(order, slice) else cells[order]
-    numbers = table.numbers[first_rows].astype(np.int64)
-    grouped = RowTable(offsets[:-1], offsets[1:], numbers, ordered, table.texts)
+    grouped = RowTable(
+        offsets[:-1], offsets[1:], table.row_numbers(first_rows), ordered, table.texts
+    )
     baskets, item_of_text = assemble(
-        grouped, texts_as_items(table), table.texts, reading, table.numbers[order]
+        grouped, texts_as_items(table), table.texts, reading, partial(_line_numbers, table, order)
     )
     item_of_text = item_of_text.astype(np.min_scalar_type(len(baskets.names)))
     items, done = np.empty(offsets[-1], item_of_text.dtype), 0
@@ -119,6 +120,19 @@ def _assemble_lines(table: Table, cells: Int32s, grouping: _Grouping, reading: R
         translate(block, item_of_text, items[done : done + len(block)])
         done += len(block)
     return replace(baskets, offsets=offsets, items=items)
+
+
+def _line_numbers(table: Table, order: Rows, lines: Int64s) -> Int64s:
+    """Where a few lines are in the file."""
+    if isinstance(order, slice):
+        return table.row_numbers(lines)
+    if order.dtype != np.bool_:
+        return table.row_numbers(order[lines])
+    # Each line is as many rows further on as are dropped before it.
+    dropped = np.flatnonzero(~order)
+    return table.row_numbers(
+        lines + (dropped - np.arange(len(dropped))).searchsorted(lines, "right")
+    )
 
 
 def _cells_to_keep(

@@ -77,6 +77,6 @@ def _by_column(
     baskets = RowTable(offsets[:-1], offsets[1:], positions, names[rows[order]], table.texts)
     row_numbers = table.numbers[rows[order]]
     lines, _ = assemble(
-        baskets.take(chosen), texts_as_items(table), table.texts, reading, row_numbers
+        baskets.take(chosen), texts_as_items(table), table.texts, reading, row_numbers.take
     )
     return lines

@@ -52,7 +52,7 @@ class RowFilter:
     ) -> None:
         """`cause` and `way_out` are for the error, should this leave no row."""
         if (rows := rows & self.kept).any():
-            self._reading.report(reason, self._table.numbers[rows])
+            self._reading.report(reason, self._table.row_numbers(rows))
             self.kept &= ~rows
             if not self.kept.any():
                 error = UnreadableFileError(f"No row is left after {cause}")

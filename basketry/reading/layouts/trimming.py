@@ -45,7 +45,7 @@ def trim_rows(table: Table, reading: Reading) -> Table:
         if options.repeated_headers:
             table = reading.drop(table, copies_of(header, table), "repeated_headers")
     kept = max(0, len(table) - (options.footer_rows or 0))
-    reading.report("footer_rows", table.numbers[kept:])
+    reading.report("footer_rows", table.row_numbers(slice(kept, None)))
     if not kept and options.header and not (options.title_rows or options.footer_rows):
         raise HeaderOnlyError(table.header or ()).with_way_out({"header": False})
     if not kept:
@@ -56,7 +56,7 @@ def trim_rows(table: Table, reading: Reading) -> Table:
 
 
 def _without_first(table: Table, count: int, reason: DropReason, reading: Reading) -> Table:
-    reading.report(reason, table.numbers[:count])
+    reading.report(reason, table.row_numbers(slice(count)))
     return table.take(slice(count, None))
 
 

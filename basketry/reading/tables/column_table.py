@@ -24,16 +24,28 @@ _CELLS_PER_TILE = 1 << 18
 class ColumnTable(Table):
     # By column, and then by row.
     codes: Int32s
-    numbers: Int32s | Int64s
+    # The rows' numbers in the file. A range takes no memory.
+    numbers: range | Int64s
     texts: pa.LargeStringArray
     header: Sequence[str]
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def row_numbers(self, rows: Rows) -> Int64s:
+        if not isinstance(self.numbers, range):
+            return self.numbers[rows]
+        if isinstance(rows, slice):
+            return np.arange((own := self.numbers[rows]).start, own.stop, own.step)
+        positions = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows.astype(np.int64)
+        return self.numbers.start + self.numbers.step * positions
 
     def take(self, rows: Rows) -> Self:
         if isinstance(rows, slice):
             return replace(self, codes=self.codes[:, rows], numbers=self.numbers[rows])
         # A column's cells must be contiguous, which NumPy's indexing does not ensure.
         codes = np.ascontiguousarray(self.codes[:, rows])
-        return replace(self, codes=codes, numbers=self.numbers[rows])
+        return replace(self, codes=codes, numbers=self.row_numbers(rows))
 
     def copy(self) -> Self:
         return replace(self, codes=self.codes.copy())
@@ -54,7 +66,7 @@ class ColumnTable(Table):
         )
         for start in range(0, len(self), step):
             cells[start : start + step] = self.codes[:, start : start + step].T
-        offsets, numbers = np.arange(len(self) + 1) * width, self.numbers.astype(np.int64)
+        offsets, numbers = np.arange(len(self) + 1) * width, self.row_numbers(slice(None))
         return RowTable(offsets[:-1], offsets[1:], numbers, cells.ravel(), self.texts, self.header)
 
     def each_column(self, columns: Sequence[int]) -> Iterator[Int32s]:

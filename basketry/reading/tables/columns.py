@@ -168,7 +168,7 @@ def named_columns(
 def ask_mark_of_cells(table: Table, column: int, rows: Flags, reading: Reading) -> BasketryError:
     """The question about these rows' cells in a column, which could have either decimal mark."""
     texts, _ = table.take(rows).values(column)
-    name, number = label(table, column), int(table.numbers[rows.argmax()])
+    name, number = label(table, column), table.row_number(rows.argmax())
     doubt = f"Row {number} has {texts[1].as_py()!r} in the column {name!r}"
     question = ask_decimal_mark(doubt, texts, reading.options)
     question.extra |= {"row": number, "column": name}
@@ -180,7 +180,7 @@ def cell_error(table: Table, column: int, rows: Flags, problem: str) -> Basketry
     row = int(rows.argmax())
     text = table.texts[table.take(slice(row, row + 1)).column(column)[0]].as_py()
     text = text.replace(ELEMENT_MARK, ", ").removeprefix(", ")
-    name, number = label(table, column), int(table.numbers[row])
+    name, number = label(table, column), table.row_number(row)
     return UnreadableFileError(
         f"Row {number} has {text[:80]!r} in the column {name!r}, {problem}.",
         row=number,

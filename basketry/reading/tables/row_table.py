@@ -20,7 +20,7 @@ _CELLS_PER_PASS = 1 << 25
 
 @dataclass(frozen=True)
 class RowTable(Table):
-    """Row `i` is `cells[starts[i]:stops[i]]`.
+    """Row `i` is `cells[starts[i]:stops[i]]`, and is row `numbers[i]` of the file.
 
     A cell of `-k` stands for `k + 1` blanks in a row, so a sparse table stays small.
     """
@@ -31,6 +31,12 @@ class RowTable(Table):
     cells: Int32s
     texts: pa.LargeStringArray
     header: Sequence[str] | None = None
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def row_numbers(self, rows: Rows) -> Int64s:
+        return self.numbers[rows]
 
     def by_rows(self) -> Self:
         return self

@@ -4,14 +4,14 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, Self, TypeAlias
+from typing import TYPE_CHECKING, Self, SupportsIndex, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.arrays import Flags, Int32s, Int64s
-from basketry.data.lines import BLOCK_LINES, Codes, translate
+from basketry.data.lines import BLOCK_LINES, translate
 from basketry.reading.tables.codes import renumber
 
 if TYPE_CHECKING:
@@ -34,17 +34,23 @@ PADDING = (
 
 class Table(ABC):
     """A cell is a position in `texts`, which are trimmed and distinct, so that work on values is
-    done once for each. Row `i` is row `numbers[i]` of the file.
+    done once for each.
 
     `header` is None until the columns' names are known, and empty where there are none.
     """
 
-    numbers: Codes
     texts: pa.LargeStringArray
     header: Sequence[str] | None
 
-    def __len__(self) -> int:
-        return len(self.numbers)
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def row_numbers(self, rows: Rows) -> Int64s:
+        """Where these rows are in the file, counted from 1."""
+
+    def row_number(self, row: SupportsIndex) -> int:
+        return int(self.row_numbers(np.array([range(len(self))[row]]))[0])
 
     @abstractmethod
     def take(self, rows: Rows) -> Self: ...

@@ -145,7 +145,7 @@ def _is_spelt_unlike_items(line: str, body: Sample) -> bool:
 
 def _is_beside_blank_line(table: Table, at: int) -> bool:
     start = max(0, at - FIRST_ROWS)
-    is_gap_after = np.diff(table.numbers[start : at + FIRST_ROWS]) > 1
+    is_gap_after = np.diff(table.row_numbers(slice(start, at + FIRST_ROWS))) > 1
     gap_before = max(0, at - start - 1)
     are_gaps_rare = is_gap_after.sum() < 2 + _MAX_SHARE_OF_GAPS * len(is_gap_after)
     return bool(are_gaps_rare and is_gap_after[gap_before : gap_before + 2].any())
