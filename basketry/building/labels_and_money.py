@@ -14,7 +14,7 @@ from basketry.data.amounts import split_amounts
 from basketry.data.column_names import columns_named
 from basketry.data.currencies import distinct_currencies, is_currency_code, is_currency_sign
 from basketry.data.grouping import column_name, commonest_values
-from basketry.data.lines import Column, Lines, translate
+from basketry.data.lines import Codes, Column, Lines, translate
 from basketry.data.read_options import ReadOptions, as_list, one_or_several
 from basketry.data.values import MISSING, is_among, parse_numbers
 from basketry.errors import InvalidParameterError, UnreadableFileError
@@ -35,8 +35,19 @@ def value_by_item(lines: Lines, name: str) -> pa.LargeStringArray:
     column = lines.columns[name]
     if column.per == "item":
         return column.texts.take(column.codes)
-    values = per_line(lines, column).astype(np.int32) - 1
-    return column.texts.take(commonest_values(lines.items, values, len(lines.names)) + 1)
+    return column.texts.take(_commonest_cells(lines, per_line(lines, column)))
+
+
+def _commonest_cells(lines: Lines, cells: Codes) -> Codes:
+    """Most items have their last cell on most of their lines, so only the others are counted."""
+    found = np.zeros(len(lines.names), cells.dtype)
+    for _, own in lines.blocks():
+        found[lines.items[own].astype(np.intp)] = cells[own]
+    others = lines.items[translate(lines.items, found) != cells]
+    is_open = (2 * np.bincount(others, minlength=len(found)) >= lines.item_counts) | (found == 0)
+    counted = translate(lines.items, is_open)
+    values = cells[counted].astype(np.int32) - 1
+    return np.where(is_open, commonest_values(lines.items[counted], values, len(found)) + 1, found)
 
 
 def resolve_column_names(lines: Lines, options: ReadOptions) -> ReadOptions:

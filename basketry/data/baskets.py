@@ -50,5 +50,9 @@ class Baskets:
 
 def count_items(items: Int32s, sizes: Int64s, weights: Int64s | None, names: int) -> Int64s:
     """For each of `names` items, the transactions that hold it. The baskets have these `sizes`."""
-    by_entry = None if weights is None else np.repeat(weights, sizes)
-    return np.bincount(items, by_entry, names).astype(np.int64, copy=False)
+    if weights is not None:
+        return np.bincount(items, np.repeat(weights, sizes), names).astype(np.int64)
+    counts = np.zeros(names, np.int64)
+    # `bincount` would first copy the items, at eight bytes each.
+    np.add.at(counts, items, 1)
+    return counts
