@@ -24,6 +24,11 @@ order;date;customer;code;price
 3;2024-01-09;c2;B2;2,25
 3;2024-01-09;c2;C3;0,80
 """
+LATER_SALES = """\
+order,day,shop,code,name,qty,price
+4,2024-02-08,Ely,A0,Oats,1,0.90
+4,2024-02-08,Ely,B2,Jam,2,2.00
+"""
 BANDS = "customer,band\nc1,high\nc9,low\n"
 _CENTURY = 36_500 * 24 * 3600
 
@@ -75,7 +80,17 @@ def make_personal_recommender(service):
     return build(service, dataset, personal=True)
 
 
+def make_appended_dataset(service):
+    """It has new items, and uses blocks of its base and of that one's, which is deleted."""
+    base = ready(service, SALES, catalog=CATALOG, **LONG, **MEANINGS)
+    appended = ready(service, LATER_SALES, base=base)
+    service.client.delete(base["links"]["self"]).raise_for_status()
+    return ready(service, base=appended, discard_columns="shop")
+
+
 def record(service, path):
+    appended = make_appended_dataset(service)
+    service.client.put("/v1/names/appended", json={"id": appended["id"]}).raise_for_status()
     personal = make_personal_recommender(service)
     service.client.put("/v1/names/personal", json={"id": personal["id"]}).raise_for_status()
     _record_since_format_2(service)

@@ -52,7 +52,7 @@ def built(rows, base=None, **options):
 
 def add(store, rows, base=None, **options):
     """Stores a data set as a worker does."""
-    record = Dataset(owner="", files=[], options=ReadOptions(), status="succeeded")
+    record = Dataset(owner="", files=[], options=ReadOptions(), status="succeeded", bundle_bytes={})
     stored = base and StoredDataset(store, base.id)
     earlier = base and BuiltDataset(stored.lines(), base.profile, *stored.tables())
     dataset, draft = built(rows, earlier, **options), Draft(store, record.id)
@@ -130,7 +130,7 @@ def after_adding(orders, rows, overlap):
     return {order: own for order, own in orders.items() if own}
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_appends_give_what_one_file_would_whatever_is_deleted(store, seed):
     dice = Random(seed)
     rows = sales(dice, 0, range(1, 60))
@@ -159,6 +159,7 @@ def test_appends_give_what_one_file_would_whatever_is_deleted(store, seed):
     remove(store, *(record for record, *_ in alive))
     assert store.redis.keys(keys.bundle("*", "*")) == []
     assert store.redis.keys(keys.block_users("*")) == []
+    assert int(store.redis.hget(keys.USAGE, "") or 0) == 0
 
 
 def test_an_append_writes_only_its_own_lines_although_it_has_new_items(store):

@@ -4,11 +4,23 @@ from pathlib import Path
 import pytest
 
 from tests.api.common import delete_everything, keys_left
-from tests.datasets.common import CATALOG, LONG, SALES, page, ready
+from tests.datasets.common import CATALOG, LONG, SALES, baskets, page, ready
 from tests.recommending.common import build
-from tests.store.snapshot import MEANINGS, WIDE, make_personal_recommender, restore
+from tests.store.snapshot import (
+    LATER_SALES,
+    MEANINGS,
+    WIDE,
+    make_appended_dataset,
+    make_personal_recommender,
+    restore,
+)
 
 SNAPSHOTS = sorted(Path(__file__).parent.glob("format-*.jsonl"))
+
+
+def assert_same_receipts(service, *datasets):
+    old, new = (page(service, each, "transactions", columns=["day", "aisle"]) for each in datasets)
+    assert old == new
 
 
 @pytest.mark.parametrize("snapshot", SNAPSHOTS, ids=lambda path: path.stem)
@@ -37,7 +49,15 @@ def test_what_an_earlier_release_stored_still_opens(start_service, snapshot):
     assert service.wait(queued)["result"]["itemsets"] == 2
     again = service.mine({"id": mined["dataset_id"]}, min_support=0.5)
     assert service.itemsets(again) == service.itemsets(mined)
-    for name in "packed", "recommender", "personal":
+    old = service.client.get(mined["links"]["dataset"]).json()
+    longer = ready(service, "jam,kale\n", base=ready(service, "tea,oat\n", base=old))
+    added = [items for _, items in baskets(service, longer)]
+    assert added == [
+        *(items for _, items in baskets(service, old)),
+        ["oat", "tea"],
+        ["jam", "kale"],
+    ]
+    for name in "packed", "recommender", "personal", "appended":
         service.client.delete(f"/v1/names/{name}")
     delete_everything(service)
     assert keys_left(service) == []
@@ -53,15 +73,13 @@ def test_stored_columns_money_names_and_packed_sets_still_open(start_service, sn
     rules = service.rows(stored, "rules")
     assert rules == service.rows(build(service, fresh), "rules")
     assert {"antecedent_labels", "value"} <= set(rules[0])
-    old, new = (
-        page(service, dataset, "transactions", columns=["day", "aisle"])
-        for dataset in (service.client.get(stored["links"]["dataset"]).json(), fresh)
-    )
-    assert old == new
+    datasets = [service.client.get(stored["links"]["dataset"]).json(), fresh]
+    assert_same_receipts(service, *datasets)
+    assert_same_receipts(service, *(ready(service, LATER_SALES, base=each) for each in datasets))
 
 
 @pytest.mark.parametrize("snapshot", SNAPSHOTS[2:], ids=lambda path: path.stem)
-def test_stored_customers_lookups_and_hints_still_open(start_service, snapshot):
+def test_stored_customers_lookups_hints_and_appends_still_open(start_service, snapshot):
     service = start_service()
     restore(service.redis, snapshot)
 
@@ -79,6 +97,8 @@ def test_stored_customers_lookups_and_hints_still_open(start_service, snapshot):
         f"/v1/jobs/{stored['id']}/comparisons?wait=60", json={"segment_by": "band"}
     )
     assert compared.json()["result"]["shared_transactions"] == 3
+    appended = service.client.get("/v1/datasets/appended").json()
+    assert_same_receipts(service, appended, make_appended_dataset(service))
 
 
 def test_findings_of_format_2_were_against_independent_items(start_service):
