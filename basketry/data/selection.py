@@ -162,10 +162,10 @@ class SelectedLines:
             items.append(values[is_filled])
             money.append((line_money if added.is_category else np.zeros(len(numbers)))[is_filled])
         amounts = None if block.money is None else np.concatenate(money)
-        holder, codes, amounts = _without_repeats(
+        owners, codes, amounts = _without_repeats(
             np.concatenate(holders), np.concatenate(items), amounts
         )
-        sizes = np.bincount(holder, minlength=len(numbers))
+        sizes = np.bincount(owners, minlength=len(numbers))
         return block._replace(sizes=sizes, items=codes, money=amounts)
 
     def _added_values(self, added: AddedColumn, block: TransactionBlock) -> Int32s:
