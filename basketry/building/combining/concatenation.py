@@ -26,6 +26,7 @@ from basketry.reading.files import Source
 from basketry.reading.layouts.assembly import list_merged_names
 from basketry.reading.layouts.row_filter import check_total_weight
 from basketry.reading.tables.codes import renumber
+from basketry.reading.tables.distinct import encode_texts
 from basketry.suggestions import quote_names
 
 
@@ -83,9 +84,9 @@ def _match_columns(first: Source, source: Source) -> Lines:
 
 def _unite_texts(texts: Sequence[pa.Array]) -> tuple[pa.LargeStringArray, list[Codes]]:
     """The distinct texts of several arrays, and each array's positions among them."""
-    encoded = pc.dictionary_encode(pa.concat_arrays(texts))
+    distinct, positions = encode_texts(pa.concat_arrays(texts))
     stops = np.cumsum([len(each) for each in texts])[:-1]
-    return encoded.dictionary, np.split(encoded.indices.to_numpy(), stops)
+    return distinct, list(np.split(positions, stops))
 
 
 def _extend_texts(known: pa.Array, others: Sequence[pa.Array]) -> tuple[pa.Array, list[Codes]]:

@@ -1,8 +1,10 @@
 """Arrow columns, as Parquet files, workbooks and data frames give them, to a table."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from operator import call
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -46,20 +48,16 @@ def read_batches(
         if stops[-1] > rows:
             break
         places = codes[:, stops[-2] : stops[-1]]
+        encoding = [partial(encode_values, *pair) for pair in zip(columns, places, strict=True)]
         # The next batch is decoded meanwhile.
-        work = [
-            partial(next, batches, None),
-            *map(partial, [encode_values] * len(columns), columns, places),
-        ]
-        threads = threads_for(places.size, reading.limits.threads)
-        batch, *distinct = in_threads(lambda task: task(), work, threads)
+        tasks: list[Callable[[], Any]] = [partial(next, batches, None), *encoding]
+        batch, *distinct = in_threads(call, tasks, threads_for(places.size, reading.limits.threads))
         values.append(distinct)
         size += sum(each.nbytes for each in distinct)
         reading.limits.check_unpacked(size)
     if stops[-1] != rows:
-        raise pa.ArrowInvalid(
-            f"it states {rows:,} rows, and has {'more' if stops[-1] > rows else stops[-1]}"
-        )
+        found = "more" if stops[-1] > rows else f"{stops[-1]:,}"
+        raise pa.ArrowInvalid(f"it states {rows:,} rows, and has {found}")
     typed = {at for at, each in enumerate(values[0] if values else ()) if holds_fractions(each)}
     reading.typed_numbers = lambda column, texts: np.full(len(texts), column in typed)
     texts = _unite_values(codes, stops, values, threads_for(codes.size, reading.limits.threads))
