@@ -2,20 +2,12 @@
 
 from typing import Any
 
-import orjson
-
 from basketry.data.selection import SelectedLines
 from basketry.fields import Documented
 from basketry.hints import Hinted
-from basketry.results.items import ItemPageQuery, item_view
 from basketry.results.models import Page
 from basketry.results.paging import page_json
-from basketry.results.transactions import TransactionPageQuery, transaction_view
 from basketry.results.view import View
-
-__all__ = ["ItemPageQuery", "ItemQuery", "TransactionPageQuery"]
-
-ItemQuery = ItemPageQuery
 
 
 class Item(Documented):
@@ -68,11 +60,3 @@ class TransactionPage(Page[Transaction], Hinted):
 def hinted_page_json(selected: SelectedLines, view: View, query: Any) -> bytes:
     """`query` is the page's, which has the fields of `Paging`."""
     return page_json(view, query, Hinted(hints=selected.filter_hints).model_dump(mode="json"))
-
-
-def item_page(selected: SelectedLines, query: ItemPageQuery) -> dict[str, Any]:
-    return dict(orjson.loads(hinted_page_json(selected, item_view(selected, query), query)))
-
-
-def transaction_page(selected: SelectedLines, query: TransactionPageQuery) -> dict[str, Any]:
-    return dict(orjson.loads(hinted_page_json(selected, transaction_view(selected, query), query)))

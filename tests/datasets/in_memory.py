@@ -1,6 +1,7 @@
 """Data sets that are built in this process, for the tests that need no server."""
 
 import io
+import json
 from pathlib import Path
 
 import pytest
@@ -9,8 +10,9 @@ from basketry.data.read_options import ReadOptions
 from basketry.data.selection import SelectedLines
 from basketry.errors import BasketryError
 from basketry.jobs.in_memory import read_dataset
-from basketry.results.items_and_transactions import ItemQuery, item_page, transaction_page
-from basketry.results.transactions import TransactionPageQuery
+from basketry.results.items import ItemPageQuery, item_view
+from basketry.results.items_and_transactions import hinted_page_json
+from basketry.results.transactions import TransactionPageQuery, transaction_view
 from tests.reading.reader import LIMITS
 
 
@@ -40,7 +42,7 @@ def profile(dataset):
 
 
 def item_rows(dataset):
-    query = ItemQuery()
+    query = ItemPageQuery()
     return item_page(SelectedLines(dataset.built.lines, query), query)["results"]
 
 
@@ -51,3 +53,11 @@ def transaction_rows(dataset, **query):
 
 def baskets(dataset):
     return [(row["id"], row["items"]) for row in transaction_rows(dataset)]
+
+
+def item_page(selected, query):
+    return json.loads(hinted_page_json(selected, item_view(selected, query), query))
+
+
+def transaction_page(selected, query):
+    return json.loads(hinted_page_json(selected, transaction_view(selected, query), query))

@@ -8,8 +8,8 @@ from basketry.data.selection import SelectedLines
 from basketry.errors import InvalidParameterError
 from basketry.jobs.in_memory import run_job
 from basketry.jobs.kinds import kinds
-from basketry.results.items_and_transactions import ItemQuery, item_page
-from tests.datasets.in_memory import ready, transaction_rows
+from basketry.results.items import ItemPageQuery
+from tests.datasets.in_memory import item_page, ready, transaction_rows
 from tests.results.in_memory import RUN, all_rows
 
 JOINT = " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} "
@@ -52,7 +52,7 @@ def job(kind, dataset=None, source=None, **parameters):
 
 
 def items(dataset, **fields):
-    query = ItemQuery(**fields)
+    query = ItemPageQuery(**fields)
     return item_page(SelectedLines(dataset.built.lines, query), query)["results"]
 
 

@@ -8,9 +8,10 @@ import pytest
 from basketry.data.read_options import ReadOptions
 from basketry.data.selection import SelectedLines
 from basketry.reading import read_lines
-from basketry.results.items_and_transactions import ItemQuery, item_page
+from basketry.results.items import ItemPageQuery
 from tests.api.common import problem
 from tests.datasets.common import CATALOG, LONG, SALES, page, ready, send
+from tests.datasets.in_memory import item_page
 from tests.reading.reader import LIMITS
 from tests.results.comparing import compared
 
@@ -65,7 +66,7 @@ def test_an_unknown_column_is_refused(service, sales, rows):
 def test_showing_an_items_column_does_not_spell_out_the_weights():
     content = b"order,code,aisle,times\n1,A,Tea,1000000\n1,B,Jam,1000000\n2,A,Tea,1\n"
     lines, *_ = read_lines(io.BytesIO(content), ReadOptions(weight_column="times", **LONG), LIMITS)
-    query = ItemQuery(columns=["aisle"])
+    query = ItemPageQuery(columns=["aisle"])
     tracemalloc.start()
     rows = item_page(SelectedLines(lines, query), query)["results"]
     peak = tracemalloc.get_traced_memory()[1]

@@ -15,13 +15,12 @@ from basketry.errors import InvalidCursorError, InvalidParameterError, UnfitForm
 from basketry.results import item_measures
 from basketry.results.exports import writer_for
 from basketry.results.items import ItemDownloadQuery, ItemPageQuery, item_view
-from basketry.results.items_and_transactions import item_page, transaction_page
 from basketry.results.transactions import (
     TransactionDownloadQuery,
     TransactionPageQuery,
     transaction_view,
 )
-from tests.datasets.in_memory import ready
+from tests.datasets.in_memory import item_page, ready, transaction_page
 from tests.results.shopping import dataset_of, purchases, random_sales
 
 PAGES = {
