@@ -212,9 +212,10 @@ def _integers(array: pa.Array) -> Int64s:
 
 
 def _row_numbers(arrays: Mapping[str, pa.Array]) -> Int64s:
+    if "jumps" not in arrays:
+        return np.arange(1, len(arrays["sizes"]) + 1)
     steps = np.ones(len(arrays["sizes"]), np.int64)
-    if "jumps" in arrays:
-        steps[arrays["jumps"].to_numpy()] = arrays["jump_sizes"].to_numpy()
+    steps[arrays["jumps"].to_numpy()] = arrays["jump_sizes"].to_numpy()
     return steps.cumsum(out=steps)
 
 

@@ -143,9 +143,15 @@ def translate(
     codes: Codes, values: NDArray[_Value], out: NDArray[_Value] | None = None
 ) -> NDArray[_Value]:
     """`values[codes]`, without NumPy's copy of all the codes at eight bytes each."""
+    if len(codes) <= BLOCK_LINES:
+        return values.take(codes, out=out)
+    if codes.min() < 0 or codes.max() >= len(values):
+        raise IndexError("A code is out of range.")
     out = np.empty(len(codes), values.dtype) if out is None else out
-    for start in range(0, len(codes), BLOCK_LINES):
-        block = slice(start, start + BLOCK_LINES)
-        # In the default mode, NumPy would write to a buffer first.
-        values.take(codes[block], out=out[block], mode="clip")
+    # Arrow is three times as fast, if it need not check each code. It would pack flags as bits.
+    words = pa.array(values.view(f"u{values.itemsize}"))
+    for start in range(0, len(codes), 4 * BLOCK_LINES):
+        block = slice(start, start + 4 * BLOCK_LINES)
+        taken = pc.take(words, pa.array(codes[block]), boundscheck=False)
+        out[block] = taken.to_numpy().view(values.dtype)
     return out

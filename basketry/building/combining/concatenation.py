@@ -112,6 +112,12 @@ def _join_codes(parts: Sequence[Codes], new_codes: Sequence[Codes | None], count
     return joined
 
 
+def _count_on(parts: Sequence[Int64s]) -> Int64s:
+    """The parts end to end, each counted on from the highest number before it."""
+    before = offsets_of(np.array([part.max(initial=0) for part in parts]))
+    return np.concatenate([parts[0], *(parts[at] + before[at] for at in range(1, len(parts)))])
+
+
 def _concatenate(parts: Sequence[Lines], threads: int) -> tuple[Lines, list[MergedName]]:
     first = parts[0]
     spellings, positions = _unite_texts([part.names for part in parts])
@@ -119,8 +125,6 @@ def _concatenate(parts: Sequence[Lines], threads: int) -> tuple[Lines, list[Merg
     counts = np.bincount(np.concatenate(positions), each_count).astype(np.int64)
     merged = merge_spellings(spellings, counts, exact=first.exact_names)
     items = [merged.codes[own] for own in positions]
-    # Rows are numbered on from file to file.
-    before = offsets_of(np.array([part.row_numbers.max(initial=0) for part in parts]))
     weights = None
     if any(part.weights is not None for part in parts):
         weights = np.concatenate(
@@ -132,11 +136,11 @@ def _concatenate(parts: Sequence[Lines], threads: int) -> tuple[Lines, list[Merg
     columns = in_threads(partial(_concatenate_column, parts, items), first.columns, threads)
     lines = replace(
         first,
-        offsets=offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
+        offsets=_count_on([first.offsets, *(part.offsets[1:] for part in parts[1:])]),
         items=_join_codes([part.items for part in parts], items, len(merged.names)),
         names=merged.names,
         item_counts=np.bincount(merged.codes, counts).astype(np.int64),
-        row_numbers=np.concatenate([part.row_numbers + before[n] for n, part in enumerate(parts)]),
+        row_numbers=_count_on([part.row_numbers for part in parts]),
         columns=dict(zip(first.columns, columns, strict=True)),
         weights=weights,
     )
@@ -184,8 +188,12 @@ def _number_keys(lines: Lines) -> Codes:
 
 def _resolve_repeated_keys(lines: Lines, sources: Sequence[Source], options: ReadOptions) -> Lines:
     """Refuses, replaces or merges the transactions whose key is in several sources."""
+    # A new key gets the next code, so codes that only rise show at once that none is repeated.
+    codes = lines.first_cells(lines.columns[lines.key_columns[0]])
+    if (codes[1:] > codes[:-1]).all():
+        return lines
     numbers = _number_keys(lines)
-    if not len(numbers) or numbers[-1] == len(numbers) - 1:
+    if numbers[-1] == len(numbers) - 1:
         return lines
     # The transactions before the first that comes again stay as they are, and are mostly many.
     unchanged = int(numbers[numbers != np.arange(len(numbers))].min())
