@@ -34,6 +34,18 @@ def workloads(**counts_by_data):
     return [Workload(data, count) for data, counts in counts_by_data.items() for count in counts]
 
 
+@dataclass(frozen=True)
+class Search(Workload):
+    target: str
+
+    def __str__(self):
+        return f"{super().__str__()} {self.target}"
+
+
+def searches(cases, *targets):
+    return [Search(case.data, case.min_count, target) for target in targets for case in cases]
+
+
 PUBLIC = {
     "chess": "chess.dat",
     "mushroom": "mushroom.dat",
@@ -47,7 +59,7 @@ MAIN_SEVEN = workloads(
 )
 EVERY_KIND = MAIN_SEVEN + workloads(
     mushroom=[2438], retail=[89], T10=[100], BMS=[36], dense=[4000], sparse=[40], long=[300],
-    tiny=[3],
+    clicks=[50], tiny=[3],
 )  # fmt: skip
 
 
@@ -76,11 +88,24 @@ def survey(dice, baskets, *, questions=30, answers=4, kinds=5):
     return np.repeat(np.arange(baskets), questions), items.ravel()
 
 
+def browsing(dice, baskets, *, pages=3_000):
+    """(basket, item) pairs: mostly short visits, to a Zipf-distributed page and those near it."""
+    catalogue = np.random.default_rng(pages)
+    names, places = catalogue.permutation(pages) + 1, catalogue.permutation(pages)
+    clicks = np.ceil(dice.lognormal(0.4, 1, baskets)).astype(np.int64)
+    owners = np.repeat(np.arange(baskets), clicks)
+    popular = (pages ** dice.random(len(owners))).astype(np.int64) - 1
+    landings = popular[np.cumsum(clicks) - clicks][owners]
+    near = (places[landings] + dice.geometric(0.15, len(owners)) - 1) % pages
+    return owners, names[np.where(dice.random(len(owners)) < 0.7, near, places[popular])]
+
+
 _SPARSE = partial(shopping, items=20_000, loose=5, patterns=1)
 GENERATED = {
     "dense": (survey, 20_000),
     "sparse": (_SPARSE, 200_000),
     "long": (partial(shopping, items=10_000, loose=100, patterns=20), 5_000),
+    "clicks": (browsing, 500_000),
     "tiny": (partial(shopping, items=200, loose=3, patterns=0.5), 1_000),
     "100k": (_SPARSE, 100_000),
     "1M": (_SPARSE, 1_000_000),

@@ -6,88 +6,50 @@ nowhere: theirs to the null device, ours over a kept-alive connection to a clien
 
 import http.client
 import json
-import os
-import shutil
-import subprocess
-import sys
 from contextlib import closing
 from functools import partial
 from statistics import median
 from time import perf_counter
 
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
-
 from app.store import keys
+from benchmarks import programs
 from benchmarks.repeats import repeated
 from benchmarks.tables import Table, ratio
-from harness.data import MAIN_SEVEN, workloads
+from harness.data import MAIN_SEVEN, searches, workloads
 
-PROGRAMS = ["fpgrowth", "eclat"]
-WORKLOADS = MAIN_SEVEN + workloads(BMS=[36], dense=[4000], sparse=[40], long=[300])
-TARGETS = ["frequent", "closed", "maximal"]
+WORKLOADS = MAIN_SEVEN + workloads(BMS=[36], dense=[4000], sparse=[40], long=[300], clicks=[50])
+SEARCHES = searches(WORKLOADS, "frequent", "closed", "maximal")
 _BOUNDARY = "a3f1c96e0b7d"
 _RECEIVED = bytearray(2**20)
 
 
 def run(bench):
-    programs = list(filter(None, map(shutil.which, PROGRAMS)))
-    if not programs:
-        print(f"skipping, since {' and '.join(PROGRAMS)} are not on PATH", file=sys.stderr)
-        return
-    rows = [
-        _row(bench, programs, workload, target)
-        for target in TARGETS
-        for workload in bench.chosen(WORKLOADS)
-    ]
-    yield Table("Upload to the last byte of `itemsets.txt`", rows)
+    if programs.are_installed():
+        rows = [compare(bench, search) for search in bench.chosen(SEARCHES)]
+        yield Table("Upload to the last byte of `itemsets.txt`", rows)
 
 
-def _row(bench, programs, workload, target):
-    path, client = bench.file(workload.data), bench.service.client
-    fields = {"min_count": workload.min_count, "target": target}
-    commands = [
-        [
-            program,
-            f"-t{target[0].replace('f', 's')}",
-            f"-s-{workload.min_count}",
-            "-v #SUP: %a",
-            path,
-        ]
-        for program in programs
-    ]
-    # The first run of each tells which is the faster. The slower is timed again if it is close.
-    firsts = [_native(command) for command in commands]
-    close = [c for c, first in zip(commands, firsts, strict=True) if first < 1.5 * min(firsts)]
-    native = min(bench.median(partial(_native, command)) for command in close)
-
+def compare(bench, search):
+    path, client = bench.file(search.data), bench.service.client
+    fields = {"min_count": search.min_count, "target": search.target}
     with bench.job(path, **fields) as (_, job):
         result = job["result"]
         stored = bench.service.redis.memory_usage(keys.bundle(job["id"], "result"), samples=0)
-        ours = bench.curl(f"/v1/jobs/{job['id']}/itemsets.txt").body
-    _native(close[0], theirs := bench.folder / "native.txt")
-    answers = [_answer(text, result["transactions"]) for text in (ours, theirs)]
-    assert answers[0] == answers[1], f"{workload}, {target}: {answers}"
+        text = bench.curl(f"/v1/jobs/{job['id']}/itemsets.txt").body
+    native = programs.race(bench, search, text, result["transactions"])
 
     with closing(http.client.HTTPConnection("127.0.0.1", bench.service.port)) as connection:
         connection.connect()
         runs = repeated(partial(_ours, connection, client, path, fields), bench.repeats)
     times = {name: median(run[name] for run in runs) for name in runs[0]}
     return {
-        "Data, min count, target": f"{workload} {target}",
+        "Data, min count, target": str(search),
         "Itemsets": result["itemsets"],
         "Native (ms)": native,
         **{f"{name} (ms)": seconds for name, seconds in times.items()},
         "In Redis (MB)": stored,
         "Speed-up (x)": ratio(native, times["Basketry"]),
     }
-
-
-def _native(command, output=os.devnull):
-    started = perf_counter()
-    subprocess.run([*command, output], check=True, stderr=subprocess.DEVNULL)
-    return perf_counter() - started
 
 
 def _ours(connection, client, path, fields):
@@ -126,17 +88,3 @@ def _post(connection, path, fields):
     job = json.load(connection.getresponse())
     assert job["status"] == "succeeded", job
     return job
-
-
-def _answer(text, transactions):
-    """The rows, the sum of their counts and the size of their items.
-
-    The programs leave out some of the sets that are in every transaction, so these do not count.
-    """
-    rows = pyarrow.csv.read_csv(
-        text,
-        pyarrow.csv.ReadOptions(column_names=["items", "count"]),
-        pyarrow.csv.ParseOptions(delimiter=":"),
-        pyarrow.csv.ConvertOptions(column_types={"items": pa.string(), "count": pa.int64()}),
-    ).filter(pc.field("count") < transactions)
-    return len(rows), pc.sum(rows["count"]).as_py(), pc.sum(pc.binary_length(rows["items"])).as_py()
