@@ -75,7 +75,10 @@ def inlined(function: _Function) -> _Function:
 
 def not_inlined(function: _Function) -> _Function:
     """Compile a helper without forcing it inline, as suits a long one. Python must not call it."""
-    return _compile(function, no_cpython_wrapper=True, pipeline_class=_HelperCompiler)
+    # Left unset, `forceinline` would be inherited from the first caller.
+    return _compile(
+        function, forceinline=False, no_cpython_wrapper=True, pipeline_class=_HelperCompiler
+    )
 
 
 def returns_view(function: _Function) -> _Function:
