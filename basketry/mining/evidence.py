@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from basketry.counting.holders import HolderFinder, Tally, new_finders
 from basketry.data.baskets import Baskets
+from basketry.kernels.references import by_reference
 from basketry.mining.customers import new_customer_tally
 from basketry.mining.database import BasketFacts, Database
 from basketry.mining.matching import Cells, Matcher, cells_of, new_matchers
@@ -15,6 +16,7 @@ from basketry.mining.parameters import MiningParameters
 from basketry.mining.set_values import Amounts, new_amounts
 
 
+@by_reference
 class Evidence(NamedTuple):
     """One thread's. A part that is not in use is a placeholder, so that one kernel serves all."""
 

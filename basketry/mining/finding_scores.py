@@ -16,6 +16,7 @@ from basketry.chance.fisher import is_significant
 from basketry.counting.holders import holders_of
 from basketry.data.added_items import AddedItems
 from basketry.kernels.compiling import inlined, kernel, not_inlined, returns_view
+from basketry.kernels.references import by_reference
 from basketry.kernels.sets import Sets, items_of, without
 from basketry.mining.customers import design_effect
 from basketry.mining.database import NO_GROUP
@@ -40,6 +41,7 @@ _MAX_SPLIT_BITS = 62
 _MAX_SCORE = 1 << 62
 
 
+@by_reference
 class FindingScorer(NamedTuple):
     """A code is an item of the baskets. Counts are of the whole selection."""
 

@@ -34,6 +34,7 @@ from basketry.data.baskets import Baskets
 from basketry.kernels.compiling import inlined, kernel, not_inlined, returns_view
 from basketry.kernels.constants import END
 from basketry.kernels.memory import thread_zeros
+from basketry.kernels.references import by_reference
 from basketry.mining.database import BasketFacts
 
 # The columns of a group: the cells of its baskets with and without the item; its transactions with
@@ -44,6 +45,7 @@ _CELL_WITH, _CELL_WITHOUT, _WITH_ITEM, _TRANSACTIONS, _LEAST_CHANCE = range(_GRO
 _CERTAIN = 1 << 30
 
 
+@by_reference
 class Cells(NamedTuple):
     of_basket: Int32s
     # By cell: the cell with one item fewer. Where there is none, an empty cell after the last.
@@ -52,6 +54,7 @@ class Cells(NamedTuple):
     first_condition: int = END
 
 
+@by_reference
 class Matcher(NamedTuple):
     # Item `i` has the groups `groups[starts[i]:stops[i]]`: those in which it occurs.
     starts: Int64s

@@ -187,14 +187,12 @@ def copy_below(items: Int32s, at: int, below: int, target: Int32s, size: int) ->
 
 
 @inlined
-def next_at_least(counts: Int32s, index: int, stop: int, minimum: int) -> int:
-    """The first index from `index` on whose count is at least `minimum`, or else `stop`."""
-    while index < stop:
-        lanes = lanes_at_least(load(counts, index), minimum)
-        if lanes:
-            return min(index + trailing_zeros(lanes), stop)
-        index += BLOCK
-    return stop
+def mask_at_least(counts: Int32s, start: int, stop: int, minimum: int) -> int:
+    """A bit for each of `counts[start:stop][:64]` that is at least `minimum`. It reads all 64."""
+    lanes = 0
+    for offset in range(0, 64, BLOCK):
+        lanes |= lanes_at_least(load(counts, start + offset), minimum) << offset
+    return lanes if stop - start >= 64 else lanes & ((1 << stop - start) - 1)
 
 
 @inlined

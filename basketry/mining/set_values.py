@@ -14,11 +14,13 @@ from basketry.counting.inverted_index import PostingLists, build_inverted_index
 from basketry.data.baskets import Baskets
 from basketry.kernels.compiling import inlined, not_inlined
 from basketry.kernels.memory import thread_zeros
+from basketry.kernels.references import by_reference
 
 # Longer paths share one row of `branch_values`, which is then not used.
 _BOUNDED_LENGTHS = 16
 
 
+@by_reference
 class Amounts(NamedTuple):
     # Each basket's ascending ranks, and their amounts.
     by_basket: PostingLists

@@ -13,6 +13,7 @@ from basketry.data.baskets import Baskets
 from basketry.kernels.compiling import inlined, not_inlined
 from basketry.kernels.intrinsics.simd import BLOCK_WORDS
 from basketry.kernels.memory import new_records, thread_zeros
+from basketry.kernels.references import by_reference
 from basketry.kernels.set_index import NOT_FOUND, SetIndex, find, index_sets
 from basketry.kernels.sets import Sets, concatenate
 from basketry.mining.rows import encode_rows, select_rows
@@ -34,6 +35,7 @@ _WORDS_PER_ROW = 8
 _SCRATCH_WIDTHS = 4
 
 
+@by_reference
 class SubsetCounter(NamedTuple):
     known: SetIndex
     known_counts: Int32s

@@ -19,6 +19,7 @@ from tests.mining.support import (
     as_counts,
     decoded,
     encode,
+    independent_baskets,
     itemset_rows,
     mine,
     random_baskets,
@@ -190,3 +191,17 @@ def test_condensed_sets_over_long_vectors(target):
     request = {"target": target, "min_count": 40}
     rows = itemset_rows(baskets, **request, **MODES[1])
     assert as_counts(rows) == oracle.itemsets(baskets, **request)
+
+
+@pytest.mark.parametrize("target", ["closed", "maximal"])
+@pytest.mark.parametrize("min_count", [12, 70])
+def test_condensed_sets_from_long_projections_down_to_single_words(target, min_count):
+    baskets = independent_baskets(min_count, 3000, 13, 0.55)
+    implications = {"x": {"i000", "i001"}, "y": {"i002", "i003", "i004"}, "i005": {"i006"}}
+    for item, causes in implications.items():
+        baskets = [sorted({*each, item}) if causes <= set(each) else each for each in baskets]
+    request = {"target": target, "min_count": min_count}
+    # DHP filters all the frequent itemsets, so it shares none of the pruning.
+    rows, *others = (itemset_rows(baskets, **request, **mode) for mode in MODES[:3])
+    assert len(rows) > 100
+    assert all(other == rows for other in others)

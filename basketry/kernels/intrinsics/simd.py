@@ -53,6 +53,13 @@ def lanes_unequal(builder: Any, block: Any, other: Any) -> Any:
     return to_bit_mask(builder, builder.icmp_signed("!=", block, other))
 
 
+@declare(int)
+def lanes_with_bits(builder: Any, block: Any, bits: Any) -> Any:
+    """A bit mask of the lanes in which all these bits are set."""
+    wanted = broadcast(builder, block.type, bits)
+    return to_bit_mask(builder, builder.icmp_signed("==", builder.and_(block, wanted), wanted))
+
+
 @declare(SimdBlock)
 def gather(builder: Any, block: Any, table: ArrayArgument) -> Any:
     """Replace each lane with `table[lane]`."""

@@ -9,17 +9,19 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.arrays import Int32s, Int64s
-from basketry.kernels.compiling import inlined, kernel
+from basketry.kernels.compiling import kernel, not_inlined
 from basketry.kernels.intrinsics.scalars import popcount, trailing_zeros
 from basketry.kernels.intrinsics.simd import BLOCK_WORDS
 from basketry.kernels.memory import thread_empty, thread_zeros
+from basketry.kernels.references import by_reference
 from basketry.mining.rows import RankedRows, copy_below
-from basketry.mining.vbm.vectors import PADDING, Arena, Vector, compress, read_word
+from basketry.mining.vbm.vectors import PADDING, Arena, Vector, compress, read_word, row_span
 
 _PLANES = 32
 _ONE = np.uint64(1)
 
 
+@by_reference
 class Layout(NamedTuple):
     """`row_starts[bit]` is where the row behind each bit of a vector starts."""
 
@@ -37,7 +39,7 @@ def new_layout(width: int) -> Layout:
     return Layout(thread_empty(64 * width, np.int64), thread_zeros(_PLANES, np.int64))
 
 
-@inlined
+@not_inlined
 def lay_out(starts: Int64s, weights: Int64s, layout: Layout, arena: Arena) -> None:
     """Give each row its bits, keeping the rows' order within each plane, and empty the arena."""
     usage, ends = arena.usage[0], layout.plane_ends
@@ -62,7 +64,7 @@ def lay_out(starts: Int64s, weights: Int64s, layout: Layout, arena: Arena) -> No
             weight &= weight - 1
 
 
-@inlined
+@not_inlined
 def build_vectors(items: Int32s, layout: Layout, arena: Arena, vectors: list[Vector]) -> None:
     """Make a vector for each item below `len(vectors)`. The arena needs room for one more."""
     usage = arena.usage[0]
@@ -82,13 +84,13 @@ def build_vectors(items: Int32s, layout: Layout, arena: Arena, vectors: list[Vec
         compress(arena, PADDING + width * (item + 1), vectors[item])
 
 
-@inlined
+@not_inlined
 def count_items(
     items: Int32s, layout: Layout, arena: Arena, vector: Vector, counts: Int32s, copies: Int32s
 ) -> None:
     """Count the items below `len(counts)` in the vector's rows, using `copies` as a buffer."""
     counts[:] = 0
-    word, stop = (0, arena.usage[0].width) if vector.flag else (vector.rem, vector.end)
+    word, stop = row_span(arena, vector)
     while word < stop:
         shift, size = arena.shifts[word], 0
         while word < stop and arena.shifts[word] == shift:

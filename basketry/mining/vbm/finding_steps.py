@@ -39,7 +39,7 @@ def min_count_for_finding(space: Workspace, frame: Frame) -> int:
     return -(-least // max(1, space.judge.transactions - frame.max_item_count))
 
 
-@inlined
+@not_inlined
 def min_significant_count(space: Workspace, frame: Frame) -> int:
     """A count below which no extension of a set can pass the test."""
     judge = space.judge
@@ -51,7 +51,7 @@ def min_significant_count(space: Workspace, frame: Frame) -> int:
     return int(level / log((frame.max_item_count - enough) / judge.transactions)) + 1
 
 
-@inlined
+@not_inlined
 def score_finding(
     plan: Plan, space: Workspace, frame: Frame, rank: int, count: int, sibling: int
 ) -> bool:
@@ -108,7 +108,7 @@ def _money_to_beat(min_score: int) -> float:
     return (min_score - 1) * (1 - _ROUNDING)
 
 
-@inlined
+@not_inlined
 def superset_could_be_finding(space: Workspace, frame: Frame) -> bool:
     """The bounds that need more than the path's count. If True, its extensions can be scored."""
     judge, evidence, min_score = space.judge, space.judge.evidence, space.state[0].min_score

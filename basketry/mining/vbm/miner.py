@@ -27,6 +27,7 @@ from basketry.mining.tree import (
 from basketry.mining.vbm.bit_planes import build_vectors_for_all_rows, max_vector_words, new_layout
 from basketry.mining.vbm.occurrences import find_occurrences
 from basketry.mining.vbm.projection import new_projection
+from basketry.mining.vbm.reduction import WORD_BITS
 from basketry.mining.vbm.search import search_tasks
 from basketry.mining.vbm.vectors import Vector, new_arena
 from basketry.mining.vbm.workspace import (
@@ -38,6 +39,7 @@ from basketry.mining.vbm.workspace import (
     Frame,
     Plan,
     State,
+    Watch,
     Workspace,
 )
 from basketry.resources import Resources
@@ -166,17 +168,21 @@ class Search:
             width = max_vector_words(most_rows, int(self.counts.max(initial=0)))
         most_words = 4 * width * (items + 1) * (longest + 1)
         root_words = width * (items + 1) if self.as_published else 0
+        members = (items + 2) * min(longest + 2, growth * _MEMBERS_PER_ITEM)
         space = Workspace(
             arena=new_arena(root_words + min(most_words, growth * _ARENA_WORDS), width),
             layout=new_layout(width),
             projection=new_projection(items, most_rows, len(rows.items)),
-            members=new_records(
-                Vector, (items + 2) * min(longest + 2, growth * _MEMBERS_PER_ITEM), thread_empty
-            ),
+            members=new_records(Vector, members, thread_empty),
+            words=thread_empty(members + BLOCK, np.uint64),
+            sources=thread_empty(members, np.int32),
+            covers=thread_empty(members, np.int32),
             frames=new_records(Frame, longest + 2),
             state=new_records(State, 1),
             path=thread_zeros(longest + 1, np.int32),
-            joint_counts=thread_zeros(items + BLOCK, np.int32),
+            joint_counts=thread_zeros(items + WORD_BITS, np.int32),
+            item_words=thread_empty(items, np.uint64),
+            watches=new_records(Watch, items),
             copies=thread_empty(len(rows.items), np.int32),
             nodes=nodes,
             tally=np.zeros((_DEEPEST_TALLY, longest + 1 if plan.only_count else 0), np.int64),
@@ -186,6 +192,8 @@ class Search:
             judge=judge,
         )
         if self.as_published:
+            # The root's members are tasks, which this thread may never visit.
+            space.covers[:items] = 0
             build_vectors_for_all_rows(
                 rows, self.counts, space.layout, space.arena, space.members, to_the_bit=True
             )

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.arrays import Int32s, Int64s, UInt32s, Words
-from basketry.kernels.compiling import inlined
+from basketry.kernels.compiling import inlined, not_inlined
 from basketry.kernels.constants import END
 from basketry.kernels.intrinsics.scalars import trailing_zeros
 from basketry.kernels.intrinsics.simd import lanes_at_least, load, store, zeros_like
 from basketry.kernels.memory import thread_empty, thread_zeros
+from basketry.kernels.references import by_reference
 from basketry.mining.rows import BLOCK, copy_below, key_bit, merge_equal, merge_table, sort_into
 from basketry.mining.vbm.occurrences import ROW_START, WEIGHT, prefetch_row
 
@@ -18,6 +19,7 @@ _RANKS_PER_ITEM = 32
 _ONE = np.uint64(1)
 
 
+@by_reference
 class Projection(NamedTuple):
     """Its items are numbered from 0, in rank order; `ranks` maps them back."""
 
@@ -55,7 +57,7 @@ def new_projection(items: int, rows: int, entries: int) -> Projection:
     )
 
 
-@inlined
+@not_inlined
 def count_ranks(items: Int32s, occurrences: UInt32s, below: int, projection: Projection) -> int:
     """Count the ranks `below` this one in an item's rows. Returns the size of their copy.
 
@@ -77,7 +79,7 @@ def count_ranks(items: Int32s, occurrences: UInt32s, below: int, projection: Pro
     return size
 
 
-@inlined
+@not_inlined
 def find_frequent(projection: Projection, size: int, below: int, min_count: int) -> int:
     """Fill `ranks` and `frequent_counts`, and reset `counts`. Returns how many are frequent."""
     counts, found = projection.counts, 0
@@ -112,7 +114,7 @@ def set_number(projection: Projection, rank: int, number: int) -> None:
     projection.bit_of[rank] = key_bit(number) if number >= 0 else np.uint64(0)
 
 
-@inlined
+@not_inlined
 def project_rows(projection: Projection, size: int) -> tuple[int, int]:
     """Keep the copied items that have a number, and merge equal rows.
 

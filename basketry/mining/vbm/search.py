@@ -1,11 +1,11 @@
 """The depth-first search (V.C), for every target."""
 
-from basketry.kernels.compiling import inlined, kernel
+import numpy as np
+
+from basketry.kernels.compiling import inlined, kernel, not_inlined
 from basketry.kernels.intrinsics.scalars import fetch_add
 from basketry.mining.tree import FINDINGS, FREQUENT, GENERATORS, MAXIMAL, SUBSTITUTES
 from basketry.mining.vbm.equivalence_classes import (
-    absorbs_perfect_extensions,
-    count_with,
     intersect_class,
     needs_witnesses,
     project_class,
@@ -18,6 +18,7 @@ from basketry.mining.vbm.finding_steps import (
     score_substitutes,
     superset_could_be_finding,
 )
+from basketry.mining.vbm.reduction import WORD_BITS, join_words
 from basketry.mining.vbm.vectors import HEADER_BITS, intersect, joint_count, size_in_bits
 from basketry.mining.vbm.workspace import (
     FOUND,
@@ -42,7 +43,7 @@ def search_tasks(plan: Plan, space: Workspace, node_offset: int) -> None:
     state, root = space.state[0], space.frames[0]
     # The root is the empty set. As published, its class is every item, over all the rows.
     root.count, root.arena_top = plan.transactions, space.arena.usage[0].top
-    root.witness_stop = root.members_top = len(plan.counts)
+    root.witness_stop = len(plan.counts)
     state.min_score = plan.bounds.min_score
     for position, code in enumerate(space.judge.required):
         space.judge.codes[position] = code
@@ -64,7 +65,7 @@ def search_tasks(plan: Plan, space: Workspace, node_offset: int) -> None:
 @inlined
 def _search_from(plan: Plan, space: Workspace, rank: int) -> None:
     root = space.frames[0]
-    root.cursor, root.stop, root.first_witness = rank, rank + 1, rank + 1
+    root.cursor, root.stop = rank, rank + 1
     depth = 0
     while depth >= 0 and not plan.shared[HALT]:
         parent = space.frames[depth]
@@ -93,9 +94,10 @@ def _visit(plan: Plan, space: Workspace, depth: int, index: int) -> bool:
         add_to_path(space, frame, index)
         frame.count, bits = plan.counts[index], HEADER_BITS
     else:
-        member = space.members[index]
-        add_to_path(space, frame, space.projection.ranks[member.item])
-        frame.count, bits = member.count, size_in_bits(space.arena, member)
+        member = space.members[np.uint64(index)]
+        add_to_path(space, frame, space.projection.ranks[np.uint64(member.item)])
+        frame.count, space.covers[np.uint64(index)] = member.count, 0
+        bits = WORD_BITS if parent.is_reduced else size_in_bits(space.arena, member)
     if bounds.target == SUBSTITUTES:
         score_substitutes(plan, space, frame, index)
         return False
@@ -152,8 +154,6 @@ def _report_for_target(plan: Plan, space: Workspace, depth: int, frame: Frame) -
     bounds = plan.bounds
     if bounds.target == FINDINGS:
         return True
-    if absorbs_perfect_extensions(plan):
-        _remove_perfect_extensions(plan, space, frame)
     if plan.only_count:
         space.tally[depth, frame.length - depth] += 1
         add_found(plan, space, 1)
@@ -166,44 +166,43 @@ def _report_for_target(plan: Plan, space: Workspace, depth: int, frame: Frame) -
 
 
 @inlined
-def _remove_perfect_extensions(plan: Plan, space: Workspace, frame: Frame) -> None:
-    """An item in all of an itemset's transactions joins its closure."""
-    kept = frame.first
-    for member in space.members[frame.first : frame.stop]:
-        if member.count < frame.count:
-            space.members[kept] = member
-            kept += 1
-        else:
-            add_to_path(space, frame, space.projection.ranks[member.item])
-    frame.stop = kept
-
-
-@inlined
 def _look_ahead(plan: Plan, space: Workspace, frame: Frame) -> bool:
     """Whether the itemset plus its whole class is frequent. If so, only that can be maximal."""
-    members, min_count = space.members, plan.bounds.min_count
-    witnesses = members[frame.first_witness : frame.witness_stop]
     if frame.first == frame.stop:
-        if len(witnesses) == 0:
-            report(plan, space, frame.length, frame.count)
-        return True
+        count, is_maximal = frame.count, frame.stop == frame.witness_stop
+    elif frame.is_reduced:
+        count, is_maximal = join_words(space, frame, plan.bounds.min_count)
+    else:
+        count, is_maximal = _join_vectors(plan, space, frame)
+    if is_maximal:
+        for member in space.members[frame.first : frame.stop]:
+            add_to_path(space, frame, space.projection.ranks[member.item])
+        report(plan, space, frame.length, count)
+    return count >= plan.bounds.min_count
 
-    combined, previous = members[frame.members_top], members[frame.members_top + 1]
-    members[frame.members_top], top = members[frame.stop - 1], space.arena.usage[0].top
+
+@not_inlined
+def _join_vectors(plan: Plan, space: Workspace, frame: Frame) -> tuple[int, bool]:
+    """As `join_words`, but it stops at the first count that is too low."""
+    members, min_count, spare = space.members, plan.bounds.min_count, frame.witness_stop
+    joined, previous = members[spare], members[spare + 1]
+    members[spare], top = members[frame.stop - 1], space.arena.usage[0].top
     for index in range(frame.stop - 2, frame.first - 1, -1):
-        count = joint_count(space.arena, combined, members[index])
+        count = joint_count(space.arena, joined, members[index])
         if count < min_count:
             space.arena.usage[0].top = top
-            return False
-        members[frame.members_top + 1] = combined
-        intersect(space.arena, previous, members[index], combined)
-        combined.count = count
+            return count, False
+        members[spare + 1] = joined
+        intersect(space.arena, previous, members[index], joined)
+        joined.count = count
 
-    scanned = scan_rows_if_quicker(plan, space, combined, len(witnesses))
+    witnesses = members[frame.stop : frame.witness_stop]
+    scanned = scan_rows_if_quicker(plan, space, joined, len(witnesses))
     for witness in witnesses:
-        if count_with(space, combined, witness, scanned) >= min_count:
-            return True
-    for member in members[frame.first : frame.stop]:
-        add_to_path(space, frame, space.projection.ranks[member.item])
-    report(plan, space, frame.length, combined.count)
-    return True
+        if scanned:
+            count = space.joint_counts[witness.item]
+        else:
+            count = joint_count(space.arena, joined, witness)
+        if count >= min_count:
+            return joined.count, False
+    return joined.count, True

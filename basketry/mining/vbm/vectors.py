@@ -20,12 +20,12 @@ from basketry.kernels.intrinsics.simd import (
     zeros_like,
 )
 from basketry.kernels.memory import new_records, thread_empty, thread_zeros
+from basketry.kernels.references import by_reference
 
 ORIGINAL, COMPLEMENT = 0, 1
 NO_BITS = np.uint64(0)
 # A vector's flag, rem and end, as they are stored.
 HEADER_BITS = 3 * 64
-_STRIDE = 32
 # Unused words at each end of the arena, since a SIMD block can reach outside a vector.
 PADDING = BLOCK_WORDS
 
@@ -65,6 +65,7 @@ class ArenaState:
     both_complement: int
 
 
+@by_reference
 class Arena(NamedTuple):
     """A stack of vectors' data, over one layout of rows.
 
@@ -91,6 +92,8 @@ def new_arena(words: int, width: int) -> Arena:
 def _load_block(arena: Arena, vector: Vector, word: int) -> SimdBlock:
     """The stored words from this one on, with zeros for those that were cut."""
     start, length = word - vector.rem, vector.end - vector.rem
+    if 0 <= start <= length - BLOCK_WORDS:
+        return load(arena.words, vector.at + start)
     block = load(arena.words, vector.at + min(max(start, -BLOCK_WORDS), length))
     return keep_lanes(block, -start, length - start, 0)
 
@@ -145,18 +148,9 @@ def joint_count(arena: Arena, left: Vector, right: Vector) -> int:
 
 
 @inlined
-def is_subset(arena: Arena, inner: Vector, outer: Vector) -> bool:
-    """Whether every row of one vector is in the other. It stops at the first that is not."""
-    start, stop = (outer.rem, outer.end) if outer.flag else (0, arena.usage[0].width)
-    if inner.flag == ORIGINAL:
-        start, stop = max(start, inner.rem), min(stop, inner.end)
-    # In strides, since sorted rows are much like their neighbours.
-    for first in range(start, start + _STRIDE):
-        for word in range(first, stop, _STRIDE):
-            lacking = read_word(arena, outer, word, 1 - outer.flag)
-            if lacking & read_word(arena, inner, word, inner.flag):
-                return False
-    return True
+def row_span(arena: Arena, vector: Vector) -> tuple[int, int]:
+    """The range of words in which a vector can have rows."""
+    return (0, arena.usage[0].width) if vector.flag else (vector.rem, vector.end)
 
 
 @inlined

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from basketry.arrays import Int32s, Int64s
+from basketry.arrays import Int32s, Int64s, Words
 from basketry.kernels.compiling import inlined, not_inlined
+from basketry.kernels.references import by_reference
 from basketry.mining.finding_scores import FindingScorer
 from basketry.mining.tree import (
     COUNT,
@@ -28,6 +29,7 @@ OVER_BUDGET, OUT_OF_SPACE, OUT_OF_TIME = range(1, 4)
 _itemset_score, _count_for_score = inlined(itemset_score), inlined(count_for_score)
 
 
+@by_reference
 class Plan(NamedTuple):
     bounds: Bounds
     as_published: bool
@@ -53,12 +55,12 @@ class Frame:
     first: int
     cursor: int
     stop: int
-    # Witnesses are the items that are frequent with the itemset but belong to other branches.
-    # One of them can prove that a set is not closed, or not maximal.
-    first_witness: int
+    # The witnesses follow: the items that are frequent with the itemset but belong to other
+    # branches. One of them can prove that a set is not closed, or not maximal.
     witness_stop: int
-    # The tops of the two stacks, which are restored before each member is visited.
-    members_top: int
+    # Whether the vectors of the class and the witnesses are in `words`, and not in the arena.
+    is_reduced: int
+    # The arena's top, which is restored before each member is visited.
     arena_top: int
     # The totals in `State` before its first child was visited.
     found_before: int
@@ -67,6 +69,13 @@ class Frame:
     # For findings: the counts of the set's last item and of its commonest.
     last_count: int
     max_item_count: int
+
+
+class Watch:
+    """A word of the vectors, and the rows in it that lack an item."""
+
+    word: int
+    rows: int
 
 
 class State:
@@ -86,17 +95,27 @@ class State:
     bits: int
 
 
+@by_reference
 class Workspace(NamedTuple):
     arena: Arena
     layout: Layout
     projection: Projection
     members: list[Vector]
+    # Beside each member: its vector in a reduced class, and the index of the one it came from.
+    words: Words
+    sources: Int32s
+    # Beside each visited member: the index of a later one that is in all its transactions, or 0.
+    covers: Int32s
     frames: list[Frame]
     state: list[State]
     # The current itemset's ranks.
     path: Int32s
     # By item number: its count with the current itemset.
     joint_counts: Int32s
+    # By item number: its word, while a class is being reduced.
+    item_words: Words
+    # By item number, for closed sets.
+    watches: list[Watch]
     # A buffer for the rows that are being scanned.
     copies: Int32s
     nodes: Int32s
