@@ -126,6 +126,7 @@ interface Summary extends Partial<Scores>, Hinted {
   algorithm?: string;
   compression?: Compression;
   rungs?: Rung[];
+  stopped_at_min_count?: number | null;
   other_transactions?: number;
   segments?: number | null;
   source_filename?: string;

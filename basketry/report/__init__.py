@@ -73,7 +73,7 @@ def render(
 
     sets = [rule[side] for rule in listed for side in ("antecedent", "consequent")]
     sets += [row["items"] for row in parts["top_items"] + parts["top_itemsets"]]
-    excluded = getattr(job.parameters, "exclude_items", [])
+    excluded = _excluded_items(job)
     job_limits, filters = scope.job_limits(job.shown_parameters), scope.limits(query.filters)
     named = [excluded, *(limit.items for limit in job_limits + filters)]
     query_string = urlencode(listing.query_fields if listing else {}, doseq=True)
@@ -92,6 +92,13 @@ def render(
         script=_SCRIPT,
         policy=_POLICY,
     )
+
+
+def _excluded_items(job: JobDescription) -> list[str]:
+    """An item that the job does not have was not left out."""
+    assert job.result
+    unknown = {hint.values["item"] for hint in job.result.hints if hint.code == "unknown_item"}
+    return [item for item in getattr(job.parameters, "exclude_items", []) if item not in unknown]
 
 
 def _hints(job: JobDescription, shown_items: set[str]) -> list[Hint]:

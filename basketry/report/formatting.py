@@ -100,6 +100,10 @@ def without_advice(hint: Hint) -> str:
             f"A name that is under several values of {values['parent']} counts as one item. "
             f"There are {values['names']:,} of those, such as {values['examples'][0]!r}."
         )
+    if hint.code == "findings_given_up":
+        return f"Only combinations of up to {values['searched_length']} items were searched."
+    if hint.code == "unknown_item":
+        return f"{values['item']!r} was not left out, since it is not one of these items."
     return hint.sentence
 
 

@@ -139,7 +139,7 @@ def test_findings_and_avoiding_pairs_read_well(service, page, show):
     show(job)
     assert [row["items"] for row in listed(page)] == [["jam", "tea"]]
     assert float(listed(page)[0]["Extra baskets"]) == round(30 - 30 * 42 / 82, 1)
-    assert job["result"]["hints"][0] in page.inner_text(".notice")
+    assert "'cocoa' was not left out" in page.inner_text(".notice")
 
     show(service.mine(baskets, top_rules=5, direction="negative", chance="independent"))
     texts = [" ".join(row["text"].split()) for row in listed(page)]

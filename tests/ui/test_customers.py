@@ -50,8 +50,12 @@ def test_rules_items_and_offers_know_their_customers(service, page):
     service.client.put("/v1/names/offers", json={"id": built["id"]})
     page.reload()
     pick(page, "Never suggest", "eggs")
-    rebuilt = next_job(page, service, lambda: press(page, "Build it again without them"))
-    assert service.get({"id": "offers"})["id"] == rebuilt["id"]
+    with page.expect_response("**/v1/names/offers"):
+        press(page, "Build it again without them")
+        # Leaving the view does not stop it.
+        page.evaluate("location.hash = '#/library'")
+    rebuilt = service.get({"id": "offers"})
+    visit(page, service, rebuilt, "recommend")
     never = [code_of(service, job, label) for label in ("bananas", "eggs")]
     assert rebuilt["parameters"]["exclude_items"] == never
 

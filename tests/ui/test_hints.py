@@ -116,3 +116,39 @@ def test_a_problem_has_a_button_for_its_way_out(start_service, page):
     expect(page.get_by_role("alert")).to_contain_text("“Fewest baskets” set to 2")
     job = next_job(page, service, lambda: press(page, "Try it"))
     assert job["result"]["itemsets"] == 3
+
+
+def test_items_and_customers_are_not_taken_for_what_they_are_not(service, page):
+    products = [
+        ["t1,tea,Drinks", "j1,jam,Food", "b1,bag,Packing"],
+        ["t2,tea,Drinks", "j2,honey,Food"],
+    ]
+    header = "order,customer,item,name,aisle\n"
+    lines = [f"{n},{f'C{n}' * (n > 5)},{line}\n" for n in range(40) for line in products[n % 2]]
+    options = {"label_column": "name", "customer_column": "customer", **COLUMNS}
+    dataset = service.upload(header + "".join(lines), **options)
+    job = service.mine(dataset, exclude_items="b1", chance="independent")
+    visit(page, service, job)
+    expect(page.locator("a.rule", has_text="honey")).to_contain_text("tea (t2)")
+    page.locator("a.rule").first.click()
+    expect(page.get_by_role("dialog")).to_contain_text("counts as one customer: 3 baskets")
+    page.keyboard.press("Escape")
+
+    # A file that is sent from the form is the one that it then compares with.
+    follow(page, "Compare")
+    page.get_by_text("Another data set").click()
+    follow(page, "Send its file first")
+    other = service.upload(f"{header}a,C1,t1,tea,Drinks\na,C1,j1,jam,Food\n", **options)
+    page.go_back()
+    expect(page.get_by_role("combobox", name="Data set")).to_have_value(other["id"])
+    press(page, "Compare")
+    expect(page.get_by_text("The compared data lacks")).to_contain_text("“honey”")
+
+    job = service.mine(dataset, exclude_items="b1", level="aisle")
+    assert "Left out of the baskets" not in service.client.get(job["links"]["report"]).text
+    visit(page, service, job)
+    expect(page.get_by_text("“bag” is a product")).to_be_visible()
+    expect(page.locator("main header")).not_to_contain_text("without")
+    job = next_job(page, service, lambda: press(page, "Leave out its lines"))
+    assert job["parameters"]["where"] == ["item!=b1"]
+    assert not job["parameters"].get("exclude_items")

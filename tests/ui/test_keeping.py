@@ -74,10 +74,14 @@ def test_the_ladder_follows_the_form(service, page):
     pick(page, "Without these items", "bag")
     expect(words).to_contain_text(": 3 combinations")
     assert int(count.input_value()) >= 10
+    page.get_by_label("Add as further items").select_option("shop")
+    expect(words).to_contain_text(": 7 combinations")
 
     press(page, "Add a condition")
     page.get_by_label("Value").fill("York")
     page.get_by_label("Value").blur()
+    expect(page.get_by_text("too many combinations to count quickly")).to_be_visible()
+    page.get_by_label("Add as further items").select_option("")
     expect(words).to_contain_text("1 basket (100%): over 10,000,000 combinations")
     expect(count).to_have_value("1")
     expect(page.locator(".ytick")).to_have_count(8)

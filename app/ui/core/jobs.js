@@ -3,6 +3,7 @@
 import { jobAddress, navigate } from "./address.js";
 import { get, ProblemError, pageError, remove, send } from "./api.js";
 import { applyChange } from "./hints.js";
+import { listOf } from "./labels.js";
 
 // A job that ends within this many seconds shows no progress.
 export const SHORT_WAIT_SECONDS = 0.4;
@@ -49,7 +50,7 @@ export function restartJob(job, change) {
 /**
  * @template {Resource} R
  * @param {R} resource
- * @param {AbortSignal} signal
+ * @param {AbortSignal} [signal]
  * @param {(resource: R) => void} [onProgress]
  */
 export async function waitUntilEnded(resource, signal, onProgress) {
@@ -68,7 +69,7 @@ export async function waitUntilEnded(resource, signal, onProgress) {
  * Runs a job and returns it once it succeeds. It is deleted if it fails or the wait is aborted.
  * @param {string} path
  * @param {Fields} fields
- * @param {AbortSignal} signal
+ * @param {AbortSignal} [signal]
  */
 export async function runJob(path, fields, signal) {
   /** @type {Job} */
@@ -107,6 +108,17 @@ export async function withTemporaryJob(path, fields, signal, readResult) {
 export function selectionOf(job) {
   const { where, basket_by, level, max_basket_size } = job?.parameters ?? {};
   return { where, basket_by, level, max_basket_size };
+}
+
+/**
+ * The items that a job left out. One that it was asked to leave out, but does not have, is not.
+ * @param {Job} job
+ */
+export function excludedItems({ parameters, result }) {
+  const unknown = result?.hint_details.filter(({ code }) => code === "unknown_item") ?? [];
+  return listOf(parameters.exclude_items).filter((item) =>
+    unknown.every(({ values }) => values.item !== item),
+  );
 }
 
 /**

@@ -32,6 +32,47 @@ export function sideNames({ antecedent = [], consequent = [], ...rule }) {
   return [names.slice(0, antecedent.length), names.slice(antecedent.length)];
 }
 
+const LABEL_FIELDS = /** @type {const} */ ([
+  ["items", "labels"],
+  ["antecedent", "antecedent_labels"],
+  ["consequent", "consequent_labels"],
+]);
+
+/**
+ * A function that adds the code to each label that two items share, in any rows that it has been
+ * given. Different rules would otherwise read the same.
+ * @returns {(rows: Row[]) => Row[]}
+ */
+export function labelDisambiguator() {
+  /** @type {Map<string | null, Set<string | undefined>>} */
+  const itemsByLabel = new Map();
+  /** @type {(label: string | null, item?: string) => string | null} */
+  const distinct = (label, item) =>
+    label && Number(itemsByLabel.get(label)?.size) > 1 ? `${label} (${item})` : label;
+
+  /** @param {Row} row */
+  function record(row) {
+    for (const [items, labels] of LABEL_FIELDS) {
+      for (const [index, label] of row[labels]?.entries() ?? []) {
+        itemsByLabel.set(label, (itemsByLabel.get(label) ?? new Set()).add(row[items]?.[index]));
+      }
+    }
+  }
+
+  /** @param {Row} row */
+  function relabel(row) {
+    const changes = LABEL_FIELDS.map(([items, labels]) => [
+      labels,
+      row[labels]?.map((label, index) => distinct(label, row[items]?.[index])),
+    ]);
+    return { ...row, ...Object.fromEntries(changes) };
+  }
+  return (rows) => {
+    rows.forEach(record);
+    return rows.map(relabel);
+  };
+}
+
 /** @param {string[]} names */
 export const joinWithAnd = (names) => new Intl.ListFormat("en-GB").format(names);
 

@@ -3,6 +3,7 @@
 import { jobAddress } from "../core/address.js";
 import { h } from "../core/dom.js";
 import { dateAndTime } from "../core/formatting.js";
+import { excludedItems } from "../core/jobs.js";
 import { jobDetails, listOf } from "../core/labels.js";
 import { itemName } from "./items.js";
 
@@ -18,9 +19,9 @@ export const joinWithDots = (...parts) =>
  */
 export function jobDetailsWithItems(job, maxItems = 3) {
   const source = { items: String(job.links.items), profile: job.dataset, job };
-  /** @type {(words: string, name: string) => Child} */
-  function itemList(words, name) {
-    const items = listOf(job.parameters[name]);
+  /** @type {(words: string, values: Fields[string]) => Child} */
+  function itemList(words, values) {
+    const items = listOf(values);
     const named = items
       .slice(0, maxItems)
       .map((item, index) => [index > 0 && ", ", itemName(source, { item })]);
@@ -29,10 +30,10 @@ export function jobDetailsWithItems(job, maxItems = 3) {
   }
   return [
     ...jobDetails(job),
-    itemList("with ", "must_contain"),
-    itemList("starting from ", "antecedent_items"),
-    itemList("leading to ", "consequent_items"),
-    itemList("without ", "exclude_items"),
+    itemList("with ", job.parameters.must_contain),
+    itemList("starting from ", job.parameters.antecedent_items),
+    itemList("leading to ", job.parameters.consequent_items),
+    itemList("without ", excludedItems(job)),
   ];
 }
 

@@ -3,7 +3,7 @@
 import { card, h, note } from "../core/dom.js";
 import { countOf, dateAndTime } from "../core/formatting.js";
 import { listAll } from "../core/jobs.js";
-import { jobTitle, nameOf } from "../core/labels.js";
+import { additionsText, jobTitle, nameOf } from "../core/labels.js";
 import { selectField } from "./forms.js";
 import { jobEntry } from "./job-entry.js";
 
@@ -17,17 +17,18 @@ export async function otherDatasetOption({ datasetId, signal }) {
   /** @type {[string, string][]} */
   const options = datasets
     .filter(({ id }) => id !== datasetId)
-    .map((each) => [
-      each.id,
-      `${nameOf(each)} (${countOf(each.transactions, "basket")}, ${dateAndTime(each.created_at)})`,
-    ]);
+    .map((each) => {
+      const baskets = countOf(each.transactions, "basket");
+      const details = [baskets, additionsText(each), dateAndTime(each.created_at)];
+      return [each.id, `${nameOf(each)} (${details.filter(Boolean).join(" · ")})`];
+    });
   const choice = selectField(
     "dataset_id",
     options.length ? options : [["", "There is no other yet"]],
     null,
   );
   choice.querySelector("select")?.setAttribute("required", "");
-  const uploadLink = h("a", { href: "#/" }, "Send its file first");
+  const uploadLink = h("a", { class: "upload", href: "#/" }, "Send its file first");
   return {
     title: "Another data set",
     help: "Such as next month’s file.",

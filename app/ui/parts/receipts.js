@@ -13,7 +13,7 @@ import { pagedTable } from "./table.js";
 
 const PAGE_ROWS = 5;
 const MAX_ITEMS = 8;
-const MAX_COLUMNS = 8;
+const MAX_COLUMNS = 12;
 
 /**
  * A basket's items, those that were asked about first.
@@ -62,7 +62,10 @@ export function receipts(context, filters) {
         signal,
       ),
     );
+  const { date_column, customer_column } = context.profile.read_as;
+  const isKey = (/** @type {Column} */ { name }) => [date_column, customer_column].includes(name);
   const boxes = basketColumns(context.profile)
+    .sort((a, b) => Number(isKey(b)) - Number(isKey(a)))
     .slice(0, MAX_COLUMNS)
     .map(({ name }) =>
       h("input", { type: "checkbox", value: name, checked: shown().includes(name) }),

@@ -35,8 +35,8 @@ export function startingValues({ job, query }, kind) {
  */
 export function trialForm(context, kind, action, controls, toRequest = (values) => values) {
   const { job } = context;
-  const remember = () =>
-    sessionStorage.setItem(storageKey(job, kind), JSON.stringify(valuesOf(element)));
+  const remember = (values = valuesOf(element)) =>
+    sessionStorage.setItem(storageKey(job, kind), JSON.stringify(values));
 
   /** @param {Fields} values */
   async function start(values) {
@@ -53,7 +53,11 @@ export function trialForm(context, kind, action, controls, toRequest = (values) 
   }
 
   const element = form(action, start, controls);
-  element.addEventListener("change", remember);
+  element.addEventListener("change", () => remember());
+  // The file that is about to be sent will be the first option, which is chosen if none matches.
+  element
+    .querySelector("a.upload")
+    ?.addEventListener("click", () => remember({ ...valuesOf(element), dataset_id: "newest" }));
   const { dataset_id } = startingValues(context, kind);
   for (const option of element.querySelectorAll("[name=dataset_id] option")) {
     option.toggleAttribute("selected", option.getAttribute("value") === dataset_id);

@@ -195,11 +195,14 @@ function moneySelect({ profile, query }) {
 
 /** @param {ViewContext} context */
 function labelsAndMoneyForm(context) {
-  const { columns, read_as } = context.profile;
+  const { columns, read_as, basket_sizes } = context.profile;
   const money = moneySelect(context);
   const numbers = moneyColumns(context.profile).filter(({ kind }) => kind === "number");
   const quantity = columnSelect("quantity_column", numbers, read_as.quantity_column);
-  const texts = columns.filter(({ kind }) => kind === "text");
+  // A column that is the same on all of a basket's lines does not describe its items.
+  const texts = columns.filter(
+    ({ kind, per }) => kind === "text" && (per !== "transaction" || basket_sizes.median < 2),
+  );
   const [firstLabel] = listOf(read_as.label_column);
   /** @param {string} chosen */
   function label(chosen) {

@@ -4,9 +4,11 @@ import { addressWith, jobAddress, toFields, withQuery } from "../core/address.js
 import { get, getIfExists } from "../core/api.js";
 import { h, note, setChildren } from "../core/dom.js";
 import { countOf, integer } from "../core/formatting.js";
+import { anonymousBasketsNote } from "../parts/anonymous-baskets.js";
 import { columnsFor, isAboutBaskets, sideCategories } from "../parts/columns.js";
 import { CLEAREST_FIRST } from "../parts/comparison-columns.js";
 import { fileLinks, reportLinks, scriptLines, TABLE_FORMATS } from "../parts/downloads.js";
+import { labelDisambiguator } from "../parts/items.js";
 import { hasSubstitutes } from "../parts/measures.js";
 import { asyncSlot } from "../parts/messages.js";
 import { shortlist } from "../parts/shortlist.js";
@@ -104,6 +106,7 @@ export async function explorer(context, rows, intro) {
   const sortControl = h("div", { class: "sorting" });
   const downloadMenu = menu("Download", downloadPanel);
   const reportOptions = {};
+  const disambiguate = labelDisambiguator();
 
   /** @param {URLSearchParams} address */
   function update(address) {
@@ -131,7 +134,10 @@ export async function explorer(context, rows, intro) {
       const drawn = await draw?.(context, fetchPage, signal);
       const shown = { columns: categories.slice(-1), show_ids: shortlisted && true };
       /** @param {string | null} cursor */
-      const fetchRows = (cursor) => fetchPage({ ...shown, cursor }).then(withIds);
+      async function fetchRows(cursor) {
+        const page = withIds(await fetchPage({ ...shown, cursor }));
+        return { ...page, results: disambiguate(page.results) };
+      }
       const page = drawn?.page ?? (await fetchRows(null));
       const of = page.total < all.total ? `${integer(page.total)} of ` : "";
       setChildren(count, of + countOf(all.total, noun));
@@ -165,6 +171,7 @@ export async function explorer(context, rows, intro) {
       { class: "card results" },
       h("div", { class: "row" }, count, filters.tags, sortControl, displaySwitch),
       results,
+      dataset && isAboutBaskets(job) && "customers" in sample && anonymousBasketsNote(context),
     ),
   ];
   return { content, update };

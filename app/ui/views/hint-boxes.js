@@ -1,12 +1,13 @@
 // Shows the API's hints, each with a button that makes its change where the page can.
 
-import { button, h } from "../core/dom.js";
+import { button, h, setChildren } from "../core/dom.js";
 import { applyChange, changeAction, hintsOf, hintText } from "../core/hints.js";
 import { miningParameters, restartJob, startJob } from "../core/jobs.js";
 import { listOf } from "../core/labels.js";
 import { createVersion, readAgain, versionForm } from "../parts/dataset-versions.js";
 import { form } from "../parts/forms.js";
 import { chooseAgainNote } from "../parts/held-files.js";
+import { lookUpItem, namesOf } from "../parts/items.js";
 import { notice } from "../parts/messages.js";
 import { optionsOf, timeZoneField } from "../parts/read-options.js";
 
@@ -38,12 +39,54 @@ export function jobHints(context) {
   if (!job.result) return [];
   return hintsOf(job.result).map((hint) => {
     const { change } = hint;
+    if (hint.code === "other_side_lacks_items") return withLabelledExamples(context, hint);
+    if (hint.code === "unknown_item" && !job.source_job_id) return unknownItemHint(context, hint);
     if (!change) return hintBox(context, hint);
     // The change is for the job that made the rules, which has the same hint.
     if (job.source_job_id) return undefined;
     const action = form("Try it", () => restartJob(job, change));
     return hintBox(context, hint, action);
   });
+}
+
+/**
+ * A comparison's hint, whose examples turn into their labels once those are known.
+ * @param {JobContext} context
+ * @param {Hint} hint
+ */
+function withLabelledExamples(context, hint) {
+  const box = h("div", {}, hintBox(context, hint));
+  const source = { items: `/v1/jobs/${context.job.source_job_id}/items` };
+  const items = listOf(hint.values.examples);
+  Promise.all(items.map((item) => lookUpItem(source, item))).then((found) => {
+    const labels = found.map(({ label }) => label ?? null);
+    const values = { ...hint.values, examples: namesOf(items, labels) };
+    setChildren(box, hintBox(context, { ...hint, values }));
+  });
+  return box;
+}
+
+/**
+ * A job by category has no product among its items, but a condition can leave out its lines.
+ * @param {JobContext} context
+ * @param {Hint} hint
+ */
+function unknownItemHint(context, hint) {
+  const { job, profile, datasetId } = context;
+  const box = h("div", {}, hintBox(context, hint));
+  const column = profile.columns.find(({ name }) => name === profile.read_as.item_column);
+  if (!(job.parameters.level && column)) return box;
+  lookUpItem({ items: `/v1/datasets/${datasetId}/items` }, hint.values.item).then((product) => {
+    if (product.count === undefined) return;
+    const exclude_items = listOf(job.parameters.exclude_items).filter(
+      (item) => item !== product.item,
+    );
+    const others = { ...job, parameters: { ...job.parameters, exclude_items } };
+    const submit = () => restartJob(others, { where: [`${column.name}!=${product.item}`] });
+    const text = `“${product.label || product.item}” is a product, and this job’s items are categories, so it was not left out.`;
+    setChildren(box, notice(h("p", {}, text), form("Leave out its lines", submit)));
+  });
+  return box;
 }
 
 /**

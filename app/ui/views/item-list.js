@@ -5,6 +5,7 @@ import { get } from "../core/api.js";
 import { h, note, setChildren } from "../core/dom.js";
 import { countOf, percent } from "../core/formatting.js";
 import { listOf } from "../core/labels.js";
+import { anonymousBasketsNote } from "../parts/anonymous-baskets.js";
 import { categoryOf, clearCategories } from "../parts/categories.js";
 import { fileLinks, scriptLines, TABLE_FORMATS } from "../parts/downloads.js";
 import { searchBar } from "../parts/forms.js";
@@ -53,7 +54,7 @@ export async function itemList(context) {
     });
   }
   await update(context.query);
-  const results = h("section", { class: "card results" }, node);
+  const results = h("section", { class: "card results" }, node, anonymousBasketsNote(context));
   return { content: [searching.node, downloadMenu.panel, results], update };
 }
 

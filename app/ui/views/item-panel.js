@@ -4,6 +4,7 @@ import { withQuery } from "../core/address.js";
 import { definitionList, h, note, section } from "../core/dom.js";
 import { countOf, percent } from "../core/formatting.js";
 import { listOf } from "../core/labels.js";
+import { anonymousBasketsNote } from "../parts/anonymous-baskets.js";
 import { categoryOf, clearCategories } from "../parts/categories.js";
 import { lookUpItem } from "../parts/items.js";
 import { joinWithDots } from "../parts/job-entry.js";
@@ -42,6 +43,7 @@ export async function itemPanel(context, item) {
     h("h2", {}, h("bdi", {}, label || item)),
     note(joinWithDots(...about)),
     definitionList(figures, "figures"),
+    found.customers != null && anonymousBasketsNote(context, [item]),
     h(
       "div",
       { class: "row" },

@@ -18,7 +18,14 @@ const ENOUGH_BASKETS = 10;
 const TOO_MANY_ITEMSETS = 1_000_000;
 // One basket of a hundred items has 10^30 combinations, which would flatten every other bar.
 const TALLEST_BAR = 10 * TOO_MANY_ITEMSETS;
-const NO_COMBINATION = "These baskets hold no such combination.";
+
+/** Why a ladder has no useful rung. */
+const noRungsNote = (/** @type {Job} */ { result }) =>
+  note(
+    result?.stopped_at_min_count
+      ? `There are too many combinations to count quickly. Limit “${FIELD_LABELS.max_length}”.`
+      : "These baskets hold no such combination.",
+  );
 
 /** @param {Rung} rung */
 function rungText({ min_count, min_support, itemsets }) {
@@ -130,7 +137,7 @@ const usefulRungs = ({ result }) =>
  */
 export async function ladderResult({ job, path, signal }) {
   const rungs = usefulRungs(job);
-  if (!rungs.length) return { content: note(NO_COMBINATION) };
+  if (!rungs.length) return { content: noRungsNote(job) };
   const ask = (/** @type {Rung} */ rung) => navigate(`${path}/ask?min_count=${rung.min_count}`);
   const { content } = await ladderChart(rungs, ask, signal);
   return {
@@ -152,8 +159,7 @@ function suggestedRung(rungs) {
  */
 function ladderFields(parameters) {
   const { max_length, must_contain, exclude_items, add_items } = parameters;
-  // A ladder takes no added items, so it could not find one that is named.
-  const items = add_items ? {} : { must_contain, exclude_items };
+  const items = { add_items, must_contain, exclude_items };
   return { ...selectionOf({ parameters }), max_length, ...items, seconds: BUDGET_SECONDS };
 }
 
@@ -161,12 +167,11 @@ function ladderFields(parameters) {
  * @param {Rung[]} rungs
  * @param {Fields} parameters
  */
-const ladderNote = (rungs, { add_items, target }) =>
+const ladderNote = (rungs, { target }) =>
   note(
     "A lower threshold finds rarer combinations, and many more of them. Pick a bar.",
     rungs.some((rung) => rung.itemsets > TOO_MANY_ITEMSETS) &&
       " The orange ones are too many to be of use.",
-    Boolean(add_items) && " These counts are without the added items, and the choice of items.",
     target !== "frequent" && ` These counts are of all combinations, not only the ${target}.`,
   );
 
@@ -224,7 +229,7 @@ export function thresholdFields({ datasetId, signal }, values) {
     const path = `/v1/datasets/${datasetId}/ladder`;
     const job = await withTemporaryJob(path, ladderFields(parameters), signal, (job) => job);
     const rungs = usefulRungs(job);
-    if (!rungs.length) return note(NO_COMBINATION);
+    if (!rungs.length) return noRungsNote(job);
     const { content, mark } = await ladderChart(rungs, pick, signal);
     signal.throwIfAborted();
     shown = { mark, baskets: Number(job.result?.transactions) };
@@ -239,11 +244,7 @@ export function thresholdFields({ datasetId, signal }, values) {
     // The ladder is a job of its own, so it waits until these fields are chosen.
     if (!(choice.form && choice.matches(":enabled"))) return counting;
     const parameters = valuesOf(choice.form);
-    const asked = JSON.stringify([
-      ladderFields(parameters),
-      parameters.add_items,
-      parameters.target,
-    ]);
+    const asked = JSON.stringify([ladderFields(parameters), parameters.target]);
     if (asked !== counted) counting = load((signal) => ladder(parameters, signal));
     counted = asked;
     return counting;

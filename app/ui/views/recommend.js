@@ -4,6 +4,7 @@ import { addressWith, navigate, ruleAddress } from "../core/address.js";
 import { get, hasCode, send } from "../core/api.js";
 import { card, h, newId, note, setChildren } from "../core/dom.js";
 import { countOf } from "../core/formatting.js";
+import { excludedItems } from "../core/jobs.js";
 import { listOf } from "../core/labels.js";
 import { commonestValues } from "../parts/categories.js";
 import { field } from "../parts/forms.js";
@@ -35,7 +36,7 @@ export async function recommendView(context) {
   const excluded = itemsInAddress(context, "exclude", "Never suggest, such as postage");
   const customers = job.parameters.personal ? customerInAddress(context) : undefined;
   const isRecommender = job.kind === "recommender";
-  const builtWithout = listOf(job.parameters.exclude_items);
+  const builtWithout = excludedItems(job);
   const unsaved = h("div");
 
   /** @param {URLSearchParams} query */

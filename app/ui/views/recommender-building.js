@@ -79,9 +79,13 @@ export function personalOffer(context) {
  */
 export function rebuildOffer({ job, signal }) {
   async function rebuild() {
-    const built = await runJob(...requestLike(job, {}), signal);
+    if (!job.names.length) return build(job, {});
+    const status = h("strong", { role: "status" }, " Building it. Keep this tab open.");
+    words.append(status);
+    // It goes on when the user moves to another view.
+    const built = await runJob(...requestLike(job, {})).finally(() => status.remove());
     await assignNames(built, job.names);
-    show(built);
+    if (!signal.aborted) show(built);
   }
   const names = joinWithAnd(job.names.map((name) => `“${name}”`));
   const words = h(

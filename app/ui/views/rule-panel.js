@@ -6,6 +6,7 @@ import { bar, definitionList, h, note, section, setChildren } from "../core/dom.
 import { countOf, integer, money, multiplier, percent, threeDigits } from "../core/formatting.js";
 import { withTemporaryJob } from "../core/jobs.js";
 import { conditionsOf, listOf, withFullStop } from "../core/labels.js";
+import { anonymousBasketsNote } from "../parts/anonymous-baskets.js";
 import { categoriesText, sideCategories } from "../parts/columns.js";
 import { comparedColumns } from "../parts/comparison-columns.js";
 import { dateQuestion } from "../parts/dataset-versions.js";
@@ -77,7 +78,7 @@ export async function rulePanel(context, only) {
     ),
     categories(context, rule),
     againstExpected(context, rule, joinWithAnd(right)),
-    figures(rule, joinWithAnd(right)),
+    figures(context, rule, joinWithAnd(right)),
     tabbedSections([
       comparison && [
         "Compared",
@@ -117,10 +118,11 @@ function categories(context, rule) {
 }
 
 /**
+ * @param {ViewContext} context
  * @param {Row} rule
  * @param {string} consequent
  */
-function figures(rule, consequent) {
+function figures(context, rule, consequent) {
   /** @type {(title: string, name: string) => [string, Child]} */
   const figure = (title, name) => [title, rule[name] != null && formatMeasure(rule, name)];
   const pairs = [
@@ -132,7 +134,10 @@ function figures(rule, consequent) {
     ]),
     ...(isNegativeRule(rule) ? [] : [figure("Extra money", "excess_value")]),
   ];
-  return pairs.some(([, value]) => value) && h("section", {}, definitionList(pairs, "figures"));
+  if (!pairs.some(([, value]) => value)) return undefined;
+  const items = [...listOf(rule.antecedent), ...listOf(rule.consequent)];
+  const anonymous = rule.customers != null && anonymousBasketsNote(context, items);
+  return h("section", {}, definitionList(pairs, "figures"), anonymous);
 }
 
 /** @param {Row} rule */
