@@ -51,6 +51,7 @@ def test_typed_items_and_every_setting_reach_the_job(service, page, sales):
 
     # The picker follows the form's level, and not the job's.
     follow(page, "Ask again")
+    expect(page.locator("select[name=level]")).to_have_count(2)
     for level in page.locator("select[name=level]").all():
         level.select_option("")
     press(page.locator(".tag"), "Remove")
