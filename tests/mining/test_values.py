@@ -1,4 +1,4 @@
-"""Money in rows, against pandas in whole cents."""
+"""Money in rows, against plain sums in whole cents."""
 
 import numpy as np
 import pandas as pd
@@ -40,10 +40,10 @@ def valued(columns, baskets, money, items, rows=40):
 def test_values_are_exact_sums_over_the_baskets_that_hold_every_item(seed):
     cents, rng = random_lines(seed), np.random.default_rng(seed)
     items = rng.permutation(cents.shape[1])
-    data, by_code = (*encoded(cents), items), cents[items].set_axis(range(len(items)), axis=1)
+    data, by_code = (*encoded(cents), items), cents[items].to_numpy()
 
     def value(whole, part):
-        return by_code[whole].dropna()[part].to_numpy().sum() / 100
+        return by_code[:, part][~np.isnan(by_code[:, whole]).any(axis=1)].sum() / 100
 
     sets = random_sets(rng, len(items), least=1)
     found = valued({"items": sets}, *data, rows=7)
