@@ -4,9 +4,10 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import ClassVar
+from functools import partial
+from typing import Any, ClassVar
 
-from redis import ConnectionError, OutOfMemoryError, Redis, RedisError, TimeoutError
+from redis import ConnectionError, ConnectionPool, OutOfMemoryError, Redis, RedisError, TimeoutError
 from redis.backoff import ConstantBackoff
 from redis.connection import DefaultParser
 from redis.retry import Retry
@@ -41,12 +42,20 @@ class _Parser(DefaultParser):  # type: ignore[misc, valid-type]
     }
 
 
+class _Pool(ConnectionPool):
+    def ensure_connection(self, connection: Any) -> None:
+        """redis-py retries commands, but not its check of a connection that it has just made."""
+        connection.retry.call_with_retry(
+            partial(super().ensure_connection, connection), lambda _: connection.disconnect()
+        )
+
+
 class Store:
-    """A connection to Redis. A `patient` one waits out an outage; any other raises at once."""
+    """A connection to Redis. Unless it `waits_out_outages`, an outage raises at once."""
 
     def __init__(self, settings: Settings, *, waits_out_outages: bool = False) -> None:
         self.settings, self.waits_out_outages = settings, waits_out_outages
-        self.redis = Redis.from_url(
+        pool = _Pool.from_url(
             settings.redis_url,
             parser_class=_Parser,
             retry=Retry(ConstantBackoff(RETRY_SECONDS), _FOREVER if waits_out_outages else 0),
@@ -54,6 +63,7 @@ class Store:
             socket_timeout=15,
             socket_read_size=2**18,
         )
+        self.redis = Redis.from_pool(pool)
         # Transactions that have met a conflict are retried one at a time.
         self.retry_lock = threading.Lock()
         # For calls to Redis in the background.

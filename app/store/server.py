@@ -17,7 +17,7 @@ Info = dict[str, Any]
 
 
 def status(store: Store) -> Info:
-    """Redis's INFO, from a primary that has loaded its data. A patient store waits for one.
+    """Redis's INFO, from a primary that has loaded its data. A worker's store waits for one.
 
     The first call also checks that the server has what Basketry needs.
     """
