@@ -18,6 +18,7 @@ from importlib import import_module
 from pathlib import Path
 
 from app.launch.children import Child, die_with_parent
+from app.settings import Settings
 
 _asking = threading.Lock()
 
@@ -102,8 +103,17 @@ def _warm_up():
     for module in ("uvicorn", "app.cli", "app.api.application", "workers.main"):
         import_module(module)
     import_module("workers.runtime.warmup").load_kernels()
+    _spare_the_forks()
     # A collection in a fork would copy every page that holds an object.
     gc.freeze()
+
+
+def _spare_the_forks():
+    """Each would spend a second on warming up again, or on making the same OpenAPI document."""
+    import_module("workers.main").load_kernels = lambda: None
+    create_app = import_module("app.api.application").create_app
+    document = create_app(Settings.model_construct()).openapi()
+    import_module("fastapi.applications").get_openapi = lambda **_: document
 
 
 def _answer_requests(answers):

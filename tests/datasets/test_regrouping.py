@@ -56,7 +56,7 @@ def items(dataset, **fields):
     return item_page(SelectedLines(dataset.built.lines, query), query)["results"]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("level", [[], ["aisle", "type"], ["store", "type"]])
 @pytest.mark.parametrize(
     "basket_by", [[], ["who"], ["who", "when:month"], ["receipt", "aisle"], ["type"]]

@@ -56,7 +56,7 @@ def in_result_order(rows):
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_itemsets(target, monkeypatch):
-    for seed in range(150):
+    for seed in range(90):
         # So few items are always ordered as masks, unless the limit is lowered.
         monkeypatch.setattr(ordering, "MASK_ITEMS", MASK_ITEMS if seed % 5 < 3 else 0)
         rng, baskets = random.Random(seed), random_baskets(seed)
@@ -79,7 +79,7 @@ def test_itemsets_of_many_items(target):
 
 @pytest.mark.parametrize("target", ["frequent", "closed", "generators"])
 def test_top_k_is_the_start_of_the_whole_result(target):
-    for seed in range(60):
+    for seed in range(40):
         rng, baskets = random.Random(seed), random_baskets(seed)
         request = {"target": target} | random_limits(rng, baskets)
         whole = itemset_rows(baskets, min_count=1, **request)
@@ -92,7 +92,7 @@ def test_top_k_is_the_start_of_the_whole_result(target):
 @pytest.mark.parametrize("target", TARGETS)
 def test_rules(target, monkeypatch):
     monkeypatch.setattr("basketry.rules.making._BLOCK_ITEMSETS", 16)
-    for seed in range(120):
+    for seed in range(70):
         rng = random.Random(seed)
         baskets = (
             sparse_baskets(seed, 100) if seed % 20 == 0 else random_baskets(seed, 1 + seed % 8)

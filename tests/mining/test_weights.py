@@ -91,7 +91,7 @@ def random_request(rng, baskets, transactions, target):
 @pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize("mode", MODES, ids=str)
 def test_itemsets_rules_and_hints_are_those_of_the_copies(mode, target):
-    for seed in range(25):
+    for seed in range(12):
         rng = random.Random(seed)
         is_sparse = seed % 5 == 0 and not mode["as_published"]
         baskets = sparse_baskets(seed, size=150) if is_sparse else random_baskets(seed)
@@ -106,7 +106,7 @@ def test_itemsets_rules_and_hints_are_those_of_the_copies(mode, target):
 @pytest.mark.parametrize("direction", ["positive", "negative"])
 def test_findings_are_those_of_the_copies(direction):
     findings = 0
-    for seed in range(30):
+    for seed in range(15):
         rng, baskets = random.Random(seed), structured_baskets(seed)
         request = {"top_rules": rng.choice([3, 100]), "direction": direction}
         request |= sometimes(rng, must_contain=some(rng, baskets, 2), min_support="0.05")

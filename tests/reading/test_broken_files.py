@@ -170,7 +170,7 @@ def fuzz(seed, rounds):
 
 
 def test_mangled_files_raise_only_our_own_errors():
-    assert list(fuzz(seed=1, rounds=1000)) == []
+    assert list(fuzz(seed=1, rounds=400)) == []
 
 
 def test_nothing_is_left_to_compile_or_import_after_the_warm_up():

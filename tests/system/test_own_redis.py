@@ -74,7 +74,7 @@ def test_jobs_run_and_deleted_data_is_erased_under_the_documented_acl(start_redi
         assert caller.client.delete("/v1/names/shop").is_success
         assert caller.client.delete(job["links"]["self"]).is_success
         eventually(lambda: not admin.exists("basketry:erasure"))
-        assert admin.info("persistence")["aof_rewrites"]
+        eventually(lambda: admin.info("persistence")["aof_rewrites"])
     # Basketry asks where a Redis on its own machine keeps its files, but does without the answer.
     assert {entry["object"] for entry in admin.acl_log()} <= {"config|get"}
 

@@ -8,7 +8,6 @@ import tomllib
 from importlib.metadata import packages_distributions
 
 import grimp
-import pytest
 import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -81,15 +80,15 @@ def test_the_redis_of_compose_keeps_data_as_the_private_one_does():
         assert f"data:{role['environment']['BASKETRY_REDIS_FOLDER']}:ro" in role["volumes"]
 
 
-@pytest.mark.parametrize("role", ["api", "worker"])
-def test_a_health_check_passes_only_while_its_process_runs(start_service, role):
+def test_a_health_check_passes_only_while_its_process_runs(start_service):
     service = start_service(real_commands=True)
-    *_, script = SERVICES[role]["healthcheck"]["test"]
-    command = [sys.executable, "-c", script.replace("8000", str(service.port))]
 
-    def healthy():
+    def is_healthy(role):
+        *_, script = SERVICES[role]["healthcheck"]["test"]
+        command = [sys.executable, "-c", script.replace("8000", str(service.port))]
         return subprocess.run(command, env=service.environment, capture_output=True).returncode == 0
 
-    assert healthy()
-    (service.api if role == "api" else service.workers[0]).stop()
-    assert not healthy()
+    for role, process in ("worker", service.workers[0]), ("api", service.api):
+        assert is_healthy(role)
+        process.stop()
+        assert not is_healthy(role)
