@@ -106,7 +106,7 @@ def test_itemsets_rules_and_hints_are_those_of_the_copies(mode, target):
 @pytest.mark.parametrize("direction", ["positive", "negative"])
 def test_findings_are_those_of_the_copies(direction):
     findings = 0
-    for seed in range(15):
+    for seed in range(30):
         rng, baskets = random.Random(seed), structured_baskets(seed)
         request = {"top_rules": rng.choice([3, 100]), "direction": direction}
         request |= sometimes(rng, must_contain=some(rng, baskets, 2), min_support="0.05")
