@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import Any, get_args
 
 import psutil
+from redis.client import Pipeline
 from rq import Queue, SimpleWorker, worker_registration
 from rq.exceptions import StopRequested
 from rq.executions import Execution
@@ -13,6 +14,7 @@ from rq.job import Job
 from rq.registry import StartedJobRegistry
 from rq.serializers import JSONSerializer
 from rq.utils import now
+from rq.worker import WorkerStatus
 
 from app import logs
 from app.records import Progress
@@ -77,8 +79,19 @@ class Worker(SimpleWorker):
         self._resident_bytes = self._initial_bytes = self._stats.memory_info().rss
         self.birth_date = self.last_heartbeat = now()
 
-    def get_heartbeat_ttl(self, job: Job, working_time: float = 0) -> int:
-        return self._lease_seconds
+    def prepare_execution(self, job: Job) -> Execution:
+        """Also does the work of `prepare_job_execution`, since each write waits for the disk."""
+        with self.connection.pipeline() as pipeline:
+            execution = Execution.create(job, self._lease_seconds, pipeline, self.name)
+            job.prepare_for_execution(self.name, pipeline)
+            self.set_state(WorkerStatus.BUSY, pipeline)
+            pipeline.execute()
+        return execution
+
+    def set_state(self, state: str, pipeline: Pipeline | None = None) -> None:
+        """RQ writes `idle` twice after each job, and again for each second without one."""
+        if state != self.get_state():
+            super().set_state(state, pipeline)
 
     def perform_job(self, job: Job, queue: Queue, execution: Execution) -> bool:
         activity = self._activity
@@ -99,6 +112,7 @@ class Worker(SimpleWorker):
         with self.connection.pipeline() as pipeline:
             self.cleanup_execution(job, pipeline, execution)
             self.increment_successful_job_count(pipeline)
+            self.set_state(WorkerStatus.IDLE, pipeline)
             # RQ recreates the key if the task was cancelled just as it began.
             pipeline.delete(job.key)
             pipeline.execute()
@@ -116,7 +130,7 @@ class Worker(SimpleWorker):
     def _skip(self, *_: object, **__: object) -> None:
         """The supervisor handles registration, heartbeats and stop signals."""
 
-    bootstrap = heartbeat = request_stop = teardown = _skip
+    bootstrap = heartbeat = request_stop = teardown = prepare_job_execution = _skip
 
     def refresh_registration(self, task: Activity | None) -> None:
         """Writes every field each time, because the key may have expired during an outage."""
