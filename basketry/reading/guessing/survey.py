@@ -91,10 +91,11 @@ class Survey(Sample):
     @cached_property
     def has_matrix(self) -> bool:
         """Whether many columns look one-hot: flags or numbers, with a 0 or a blank in some rows."""
+        if not self.header:
+            return False
         numeric = [column for column in self.columns.values() if column.is_numeric]
         sparse = [column for column in numeric if not column.is_always_present]
-        are_many = len(sparse) >= MIN_MATRIX_COLUMNS or 2 * len(sparse) >= len(self.columns)
-        return bool(self.header) and are_many
+        return len(sparse) >= MIN_MATRIX_COLUMNS or 2 * len(sparse) >= len(self.columns)
 
 
 def _allowed_columns(table: Table, reading: Reading) -> list[bool]:

@@ -78,11 +78,12 @@ def may_start_with_pandas_header(table: RowTable) -> bool:
         return False
     body = table.take(slice(1, None))
     sample = Sample(body.sample().rows())
+    # Between spaces there are no blanks, so a row's length is its width.
+    narrowest, widest = int(body.lengths.min()), int(body.lengths.max())
     if has_pandas_index(sample):
-        return body.width() == len(first) + 1
+        return widest == len(first) + 1
     is_a_basket_too = any(set(row.values()) == set(first.values()) for row in sample.rows)
-    are_equally_wide = body.widths.min() == body.width()
-    return body.width() == len(first) and not are_equally_wide and not is_a_basket_too
+    return narrowest < widest == len(first) and not is_a_basket_too
 
 
 def has_pandas_index(sample: Sample) -> bool:
