@@ -107,76 +107,76 @@ def no_scorer() -> FindingScorer:
 
 
 @inlined
-def is_exhausted(judge: FindingScorer) -> bool:
-    return bool(judge.steps[STEPS_TAKEN] > judge.steps[STEPS_ALLOWED])
+def is_exhausted(scorer: FindingScorer) -> bool:
+    return bool(scorer.steps[STEPS_TAKEN] > scorer.steps[STEPS_ALLOWED])
 
 
 @inlined
-def min_excess_score(judge: FindingScorer, min_score: int) -> int:
+def min_excess_score(scorer: FindingScorer, min_score: int) -> int:
     """The least excess, times the transactions, of a set with this score."""
-    return 1 if judge.evidence.ranks_by_money else min_score
+    return 1 if scorer.evidence.ranks_by_money else min_score
 
 
 @inlined
-def excess_to_beat(judge: FindingScorer, min_score: int) -> float:
+def excess_to_beat(scorer: FindingScorer, min_score: int) -> float:
     """The excess of a set with this score is above this."""
-    return (min_excess_score(judge, min_score) - 1 + _ROUNDING) / judge.transactions
+    return (min_excess_score(scorer, min_score) - 1 + _ROUNDING) / scorer.transactions
 
 
 @inlined
 def split_score(
-    judge: FindingScorer, count: int, left: int, right: int, min_score: int, log_level: float
+    scorer: FindingScorer, count: int, left: int, right: int, min_score: int, log_level: float
 ) -> int:
     """The split's excess times the transactions. 0 if that is too low, or could be chance."""
-    transactions = judge.transactions
-    if judge.is_negative:
+    transactions = scorer.transactions
+    if scorer.is_negative:
         # Falling short with an item is exceeding chance with its absence.
         count, right = left - count, transactions - right
     score = count * transactions - left * right
-    passes = score >= min_excess_score(judge, min_score) and is_significant(
+    passes = score >= min_excess_score(scorer, min_score) and is_significant(
         count, left, right, transactions, log_level
     )
     return score if passes else 0
 
 
 @not_inlined
-def score_of(judge: FindingScorer, codes: Int32s, count: int, min_score: int) -> int:
+def score_of(scorer: FindingScorer, codes: Int32s, count: int, min_score: int) -> int:
     """The set's score, or 0 if it is below `min_score` or cannot be a finding."""
     for code in codes:
-        if judge.within[code] != judge.within[codes[0]]:
+        if scorer.within[code] != scorer.within[codes[0]]:
             return 0
-    if _best_consequent(judge, codes) < 0 or not may_be_finding(
-        judge.added, codes, judge.is_negative
+    if _best_consequent(scorer, codes) < 0 or not may_be_finding(
+        scorer.added, codes, scorer.is_negative
     ):
         return 0
-    log_level = judge.log_levels[len(codes)] * _design_effect(judge, codes)
-    matched = _least_matched_excess(judge, codes, min_score, log_level)
+    log_level = scorer.log_levels[len(codes)] * _design_effect(scorer, codes)
+    matched = _least_matched_excess(scorer, codes, min_score, log_level)
     if matched == 0:
         return 0
-    score = _least_split_score(judge, codes, count, min_score, log_level)
-    if score == 0 or not _rule_meets_thresholds(judge, codes, count):
+    score = _least_split_score(scorer, codes, count, min_score, log_level)
+    if score == 0 or not _rule_meets_thresholds(scorer, codes, count):
         return 0
 
-    excess = score / judge.transactions
+    excess = score / scorer.transactions
     if matched < excess:
         excess = matched
-        score = min(score, ceil(excess * judge.transactions - _ROUNDING))
-    unrounded, evidence = excess * judge.transactions, judge.evidence
+        score = min(score, ceil(excess * scorer.transactions - _ROUNDING))
+    unrounded, evidence = excess * scorer.transactions, scorer.evidence
     if evidence.ranks_by_money:
         value = value_of(evidence.money, codes, holders_of(evidence.finder, codes))
         unrounded = value * excess / count
         score = max(1, ceil(unrounded))
-    judge.strengths[EXCESS], judge.strengths[UNROUNDED_SCORE] = excess, unrounded
+    scorer.strengths[EXCESS], scorer.strengths[UNROUNDED_SCORE] = excess, unrounded
     return score if score >= min_score else 0
 
 
 @inlined
-def _design_effect(judge: FindingScorer, codes: Int32s) -> float:
+def _design_effect(scorer: FindingScorer, codes: Int32s) -> float:
     """The d of the power 1 / d to which the set's p-values are raised."""
-    customers, finder = judge.evidence.customers, judge.evidence.finder
-    if not judge.evidence.has_customers:
+    customers, finder = scorer.evidence.customers, scorer.evidence.finder
+    if not scorer.evidence.has_customers:
         return 1.0
-    if judge.is_negative:
+    if scorer.is_negative:
         first = design_effect(customers, finder, codes[:1])
         return max(first, design_effect(customers, finder, codes[1:]))
     return design_effect(customers, finder, codes)
@@ -184,18 +184,18 @@ def _design_effect(judge: FindingScorer, codes: Int32s) -> float:
 
 @inlined
 def _least_matched_excess(
-    judge: FindingScorer, codes: Int32s, min_score: int, log_level: float
+    scorer: FindingScorer, codes: Int32s, min_score: int, log_level: float
 ) -> float:
     """The least over the set's items. 0 if one fails, and infinite if baskets are not matched."""
-    matcher, finder, least = judge.evidence.matcher, judge.evidence.finder, np.inf
-    if not judge.evidence.is_matched:
+    matcher, finder, least = scorer.evidence.matcher, scorer.evidence.finder, np.inf
+    if not scorer.evidence.is_matched:
         return least
     count_whole(matcher, finder, codes)
-    to_beat = excess_to_beat(judge, min_score)
+    to_beat = excess_to_beat(scorer, min_score)
     # The last item goes first, since the search has just counted the set without it.
     for position in range(len(codes) - 1, -1, -1):
-        rest, code = without(codes, position, judge.part), codes[position]
-        excess = matched_excess(matcher, finder, rest, code, judge.is_negative, to_beat, log_level)
+        rest, code = without(codes, position, scorer.part), codes[position]
+        excess = matched_excess(matcher, finder, rest, code, scorer.is_negative, to_beat, log_level)
         least = min(least, excess)
         if least == 0:
             break
@@ -204,89 +204,91 @@ def _least_matched_excess(
 
 @inlined
 def _least_split_score(
-    judge: FindingScorer, codes: Int32s, count: int, min_score: int, log_level: float
+    scorer: FindingScorer, codes: Int32s, count: int, min_score: int, log_level: float
 ) -> int:
     """0 if a split fails, or the set is redundant. Fills `counts_without`."""
     length, score = len(codes), _MAX_SCORE
     # Splits of one item from the rest settle nearly every set.
     for position, code in enumerate(codes):
-        rest = judge.counts_without[position] = _count(judge, without(codes, position, judge.part))
-        own = judge.counts[code]
-        score = min(score, split_score(judge, count, rest, own, min_score, log_level))
+        rest = scorer.counts_without[position] = _count(
+            scorer, without(codes, position, scorer.part)
+        )
+        own = scorer.counts[code]
+        score = min(score, split_score(scorer, count, rest, own, min_score, log_level))
         if score == 0:
             return 0
-    if length > 2 and _is_redundant(judge, codes):
+    if length > 2 and _is_redundant(scorer, codes):
         return 0
     for chosen in range(3, 1 << min(length - 1, _MAX_SPLIT_BITS)):
-        part = _subset(judge, codes, chosen)
+        part = _subset(scorer, codes, chosen)
         if 1 < len(part) < length - 1:
-            left = _count(judge, part)
-            right = _count(judge, _subset(judge, codes, ~chosen))
-            score = min(score, split_score(judge, count, left, right, min_score, log_level))
-        if score == 0 or is_exhausted(judge):
+            left = _count(scorer, part)
+            right = _count(scorer, _subset(scorer, codes, ~chosen))
+            score = min(score, split_score(scorer, count, left, right, min_score, log_level))
+        if score == 0 or is_exhausted(scorer):
             return 0
     return score
 
 
 @inlined
-def _rule_meets_thresholds(judge: FindingScorer, codes: Int32s, count: int) -> bool:
-    position = _best_consequent(judge, codes)
-    left, right = judge.counts_without[position], judge.counts[codes[position]]
-    lift = count * judge.transactions / (left * right)
-    return bool(count / left >= judge.min_confidence and lift >= judge.min_lift)
+def _rule_meets_thresholds(scorer: FindingScorer, codes: Int32s, count: int) -> bool:
+    position = _best_consequent(scorer, codes)
+    left, right = scorer.counts_without[position], scorer.counts[codes[position]]
+    lift = count * scorer.transactions / (left * right)
+    return bool(count / left >= scorer.min_confidence and lift >= scorer.min_lift)
 
 
 @inlined
-def _count(judge: FindingScorer, codes: Int32s) -> int:
-    judge.steps[STEPS_TAKEN] += 1
-    return int(judge.counts[codes[0]]) if len(codes) == 1 else count_of(judge.counter, codes)
+def _count(scorer: FindingScorer, codes: Int32s) -> int:
+    scorer.steps[STEPS_TAKEN] += 1
+    return int(scorer.counts[codes[0]]) if len(codes) == 1 else count_of(scorer.counter, codes)
 
 
 @returns_view
-def _subset(judge: FindingScorer, codes: Int32s, chosen: int) -> Int32s:
+def _subset(scorer: FindingScorer, codes: Int32s, chosen: int) -> Int32s:
     """The items whose bits are set."""
     length = 0
     for position, code in enumerate(codes):
-        judge.part[length] = code
+        scorer.part[length] = code
         length += chosen >> min(position, _MAX_SPLIT_BITS) & 1
-    return judge.part[:length]
+    return scorer.part[:length]
 
 
 @inlined
-def _is_redundant(judge: FindingScorer, codes: Int32s) -> bool:
+def _is_redundant(scorer: FindingScorer, codes: Int32s) -> bool:
     """If any subset keeps its count without one of its items, so does a subset one item short."""
     for second in range(len(codes)):
         for first in range(second):
-            shorter = without(without(codes, second, judge.part), first, judge.part)
-            if _count(judge, shorter) == max(
-                judge.counts_without[first], judge.counts_without[second]
+            shorter = without(without(codes, second, scorer.part), first, scorer.part)
+            if _count(scorer, shorter) == max(
+                scorer.counts_without[first], scorer.counts_without[second]
             ):
                 return True
     return False
 
 
 @inlined
-def _best_consequent(judge: FindingScorer, codes: Int32s) -> int:
+def _best_consequent(scorer: FindingScorer, codes: Int32s) -> int:
     """The position of the allowed consequent with the highest confidence, or -1.
 
     Of equals, it is the first by name.
     """
     best = -1
     for position, code in enumerate(codes):
-        group, sharing = judge.across[code], 0
+        group, sharing = scorer.across[code], 0
         if group != NO_GROUP:
             for other in codes:
-                sharing += judge.across[other] == group
-        lead = judge.counts_without[best] - judge.counts_without[position]
+                sharing += scorer.across[other] == group
+        lead = scorer.counts_without[best] - scorer.counts_without[position]
         is_better = best < 0 or lead > 0 or (lead == 0 and code < codes[best])
-        if judge.may_follow[code] and sharing <= 1 and is_better:
+        if scorer.may_follow[code] and sharing <= 1 and is_better:
             best = position
     return best
 
 
 @kernel
 def score_sets(
-    judge: FindingScorer,
+    scorer: FindingScorer,
     sets: Sets,
     counts: Int32s,
     min_score: int,
@@ -296,8 +298,8 @@ def score_sets(
     """Writes each set's score and, unless that is 0, its rule and its strengths."""
     for number, row in enumerate(scores):
         codes = items_of(sets, number)
-        row[SCORE] = score_of(judge, codes, counts[number], min_score)
-        position = _best_consequent(judge, codes)
-        row[CONSEQUENT], row[ANTECEDENT_COUNT] = codes[position], judge.counts_without[position]
+        row[SCORE] = score_of(scorer, codes, counts[number], min_score)
+        position = _best_consequent(scorer, codes)
+        row[CONSEQUENT], row[ANTECEDENT_COUNT] = codes[position], scorer.counts_without[position]
         for column in range(STRENGTH_COLUMNS):
-            strengths[number, column] = judge.strengths[column]
+            strengths[number, column] = scorer.strengths[column]

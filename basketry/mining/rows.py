@@ -33,7 +33,7 @@ BLOCK = 16
 _MAX_RANK_SORT = 256
 # The fixed cost of a row, where an item costs 1.
 _STEPS_PER_ROW = 4
-# Sorting more rows together would scatter their baskets too_high the processor's cache.
+# Sorting more rows together would scatter their baskets beyond the processor's cache.
 _ROWS_PER_SORT = 1 << 17
 
 

@@ -91,7 +91,7 @@ class _FindingsSearch:
         self._run = miner.resources
         self._top = top
         self._has_budget = False
-        self._judges: list[FindingScorer] = []
+        self._scorers: list[FindingScorer] = []
         self._rows: dict[int, RankedRows] = {}
         seconds = _ATTEMPT_SECONDS + _ATTEMPT_SECONDS_PER_ENTRY * len(miner.baskets.items)
         self._processor_deadline = time.process_time() + seconds * miner.resources.threads
@@ -151,8 +151,8 @@ class _FindingsSearch:
         is_late = time.process_time() > self._processor_deadline
         is_late |= time.monotonic() > self._clock_deadline
         if self._parameters.best_effort and self._has_budget and is_late:
-            for judge in self._judges:
-                judge.steps[STEPS_ALLOWED] = 0
+            for scorer in self._scorers:
+                scorer.steps[STEPS_ALLOWED] = 0
 
     def _search(self, ranks: int, longest: int) -> Tree:
         """The sets of this many of the commonest items, with the required ones."""
@@ -174,13 +174,13 @@ class _FindingsSearch:
             rows = encode_rows(database.baskets, database.ranked[:ranks], self._run.threads)
             self._rows = {ranks: rows}
         rows = self._rows[ranks]
-        self._judges = self._new_judges(ranks, min(longest, longest_row(rows) + len(required)))
+        self._scorers = self._new_scorers(ranks, min(longest, longest_row(rows) + len(required)))
         tasks = np.arange(ranks if max(1, bounds.min_length) <= bounds.max_length else 0)
         counts, transactions = database.counts[:ranks], database.baskets.transactions
-        search = Search(rows, counts, transactions, bounds, tasks, judges=self._judges)
+        search = Search(rows, counts, transactions, bounds, tasks, scorers=self._scorers)
         return search.tree(replace(self._run, report=self._report_and_check_deadline))
 
-    def _new_judges(self, ranks: int, longest: int) -> list[FindingScorer]:
+    def _new_scorers(self, ranks: int, longest: int) -> list[FindingScorer]:
         baskets, constraints, database = self._baskets, self._miner.constraints, self._database
         searched = np.append(database.ranked[:ranks], database.required)
         items = np.full(len(baskets.names), -1)
@@ -191,7 +191,7 @@ class _FindingsSearch:
         has_follower = constraints.may_follow[database.required].any()
         max_items = max(2, longest) + len(constraints.required) + 1
         log_levels = log_levels_of_findings(baskets, self._parameters, max_items) + _ROUNDING
-        judges = [
+        scorers = [
             FindingScorer(
                 transactions=baskets.transactions,
                 is_negative=self._is_negative,
@@ -219,29 +219,29 @@ class _FindingsSearch:
         steps = (
             _STEPS_PER_ITEMSET * self._run.max_itemsets if self._has_budget else _UNLIMITED_STEPS
         )
-        for judge in judges:
-            judge.steps[STEPS_ALLOWED] = min(steps, _UNLIMITED_STEPS)
-        return judges
+        for scorer in scorers:
+            scorer.steps[STEPS_ALLOWED] = min(steps, _UNLIMITED_STEPS)
+        return scorers
 
     def _sets(self, tree: Tree, longest: int) -> tuple[Sets, Int32s]:
         """The tree's sets and counts, sorted as itemsets are, with the required items alone."""
-        database, judge = self._database, self._judges[0]
+        database, scorer = self._database, self._scorers[0]
         count, shortest = database.baskets.transactions, max(2, self._parameters.min_length)
         is_listed = shortest <= len(database.required) <= longest and count >= self._miner.min_count
         counts = range(1, int(database.counts.max(initial=0)) + 1)
-        root = RequiredItems(judge.required, count if is_listed else 0)
-        ordered = sort_itemsets(tree, root, judge.code_of, counts, threads=1)
+        root = RequiredItems(scorer.required, count if is_listed else 0)
+        ordered = sort_itemsets(tree, root, scorer.code_of, counts, threads=1)
         return ordered.as_sets(), ordered.count_per_set()
 
     def _best_rules(self, sets: Sets, counts: Int32s, min_score: int) -> RulesWithCorrection:
-        judge, (scores, strengths) = self._judges[0], _new_scores(len(counts))
+        scorer, (scores, strengths) = self._scorers[0], _new_scores(len(counts))
         in_threads(
-            lambda _: score_sets(judge, sets, counts, min_score, scores, strengths),
+            lambda _: score_sets(scorer, sets, counts, min_score, scores, strengths),
             [None],
             self._run.threads,
             lambda: self._report_and_check_deadline("rules", 1),
         )
-        if judge.steps[STEPS_TAKEN] > judge.steps[STEPS_ALLOWED]:
+        if scorer.steps[STEPS_TAKEN] > scorer.steps[STEPS_ALLOWED]:
             raise OverBudgetError
         unrounded = strengths[:, UNROUNDED_SCORE].round(_SCORE_DECIMALS)
         best = np.lexsort((-unrounded, -scores[:, SCORE]))
@@ -289,7 +289,7 @@ def _new_scores(sets: int) -> tuple[Int64s, Floats]:
 
 
 def _pairs(tree: Tree, database: Database) -> tuple[Sets, Int32s]:
-    """A tree's pairs and counts, sorted as itemsets are. Unlike `order`, it keeps a count of 0."""
+    """A tree's pairs and counts in order. Unlike `sort_itemsets`, it keeps a count of 0."""
     spans = tree.branches[tree.branches[:, 0] < tree.branches[:, 1]].tolist()
     nodes = np.concatenate([tree.nodes[:0], *(tree.nodes[start:stop] for start, stop in spans)])
     is_first = nodes[:, LENGTH] == 1

@@ -66,7 +66,7 @@ class Search:
     tasks: Int64s
     as_published: bool = False
     # For findings and substitutes: one for each thread.
-    judges: Sequence[FindingScorer] = ()
+    scorers: Sequence[FindingScorer] = ()
 
     @property
     def needs_whole_rows(self) -> bool:
@@ -150,15 +150,15 @@ class Search:
         nodes = reusable_empty(threads, share * NODE_COLUMNS, np.int32).reshape(-1, NODE_COLUMNS)
 
         def work(thread: int) -> Workspace:
-            judge = self.judges[thread] if self.judges else no_scorer()
-            space = self._workspace(plan, longest, growth, nodes[thread * share :][:share], judge)
+            scorer = self.scorers[thread] if self.scorers else no_scorer()
+            space = self._workspace(plan, longest, growth, nodes[thread * share :][:share], scorer)
             search_tasks(plan, space, thread * share)
             return space
 
         return in_threads(work, range(threads), threads, on_tick), nodes
 
     def _workspace(
-        self, plan: Plan, longest: int, growth: int, nodes: Int32s, judge: FindingScorer
+        self, plan: Plan, longest: int, growth: int, nodes: Int32s, scorer: FindingScorer
     ) -> Workspace:
         items, rows = len(self.counts), self.rows
         most_rows = int(np.diff(plan.occurrences.offsets).max(initial=0))
@@ -189,7 +189,7 @@ class Search:
             scores=thread_zeros(
                 self.bounds.top + self.bounds.top // _SCORES_PER_SPARE_SLOT + 1, np.int64
             ),
-            judge=judge,
+            scorer=scorer,
         )
         if self.as_published:
             # The root's members are tasks, which this thread may never visit.

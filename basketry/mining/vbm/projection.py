@@ -31,7 +31,7 @@ class Projection(NamedTuple):
     ranks: Int32s
     frequent_counts: Int32s
     unsorted: Int32s
-    # Its rows, as in `Rows`.
+    # Its rows, as in `RankedRows`.
     items: Int32s
     starts: Int64s
     weights: Int64s

@@ -45,9 +45,9 @@ def search_tasks(plan: Plan, space: Workspace, node_offset: int) -> None:
     root.count, root.arena_top = plan.transactions, space.arena.usage[0].top
     root.witness_stop = len(plan.counts)
     state.min_score = plan.bounds.min_score
-    for position, code in enumerate(space.judge.required):
-        space.judge.codes[position] = code
-        root.max_item_count = max(root.max_item_count, space.judge.counts[code])
+    for position, code in enumerate(space.scorer.required):
+        space.scorer.codes[position] = code
+        root.max_item_count = max(root.max_item_count, space.scorer.counts[code])
     while not plan.shared[HALT]:
         task = fetch_add(plan.shared, NEXT_TASK, 1)
         if task >= len(plan.tasks):
@@ -87,7 +87,7 @@ def _visit(plan: Plan, space: Workspace, depth: int, index: int) -> bool:
     state.min_score = max(state.min_score, plan.shared[MIN_SCORE])
     if bounds.target == FINDINGS and depth == 0:
         can_extend = score_finding(plan, space, parent, index, plan.counts[index], parent.count)
-        if not can_extend or index < space.judge.first_follower:
+        if not can_extend or index < space.scorer.first_follower:
             return False
     if projects:
         # The item is in every projected row, so its vector needs no data.

@@ -123,7 +123,7 @@ class Workspace(NamedTuple):
     tally: Int64s
     # The thread's best scores, with room for some more.
     scores: Int64s
-    judge: FindingScorer
+    scorer: FindingScorer
 
 
 @inlined

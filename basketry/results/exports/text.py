@@ -33,7 +33,7 @@ class Cells(NamedTuple):
     """A column of text: row `i` reads `pieces[picks[i]]`, less its last `trim` bytes.
 
     `picks` may be a column of sets of codes. A row then reads the pieces of its set, end to end.
-    If it is a column of masks, the pieces are those of `by_mask_byte`.
+    If it is a column of masks, the pieces are those of `mask_byte_pieces`.
     """
 
     pieces: Texts
