@@ -54,8 +54,11 @@ def test_a_filling_disk_refuses_work_and_keeps_what_was_accepted(tmp_path, disk)
         assert len(served.itemsets(first)) == 5
         assert served.client.get("/v1/jobs").json()["total"] == len(jobs) + 1
         delete_everything(served)
+        # Only a little is freed: with room to spare, a rewrite would wait for `erase_seconds`.
+        filler_bytes = filler.stat().st_size - 8 * 2**20
+        os.truncate(filler, filler_bytes)
+        eventually(lambda: shutil.disk_usage(disk).used - filler_bytes < 10 * 2**20)
         filler.unlink()
-        eventually(lambda: shutil.disk_usage(disk).used < 10 * 2**20)
         assert len(served.itemsets(served.mine(file, **asked))) == 5
 
 
