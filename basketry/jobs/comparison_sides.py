@@ -15,7 +15,7 @@ from basketry.data.selection import SelectedLines
 from basketry.errors import InvalidParameterError
 from basketry.jobs.context import JobContext
 from basketry.jobs.description import JobDescription
-from basketry.jobs.overlap import Overlap, matching_baskets, source_selection
+from basketry.jobs.overlap import Overlap, matching_baskets
 from basketry.mining.parameters import MiningParameters
 from basketry.mining.summary import MiningSummary
 from basketry.results.stored_table import StoredTable
@@ -36,7 +36,7 @@ def shared_baskets(
     They are not the other side's own, since a `where` can leave a transaction different lines.
     None if they can no longer be known.
     """
-    mined = source_selection(context)
+    mined = context.source_selection
     if mined is context.selected:
         return other
     if context.selected.is_regrouped:
@@ -111,7 +111,7 @@ def _sides(
     context: JobContext, rules: StoredTable, other: CountingData, shared: CountingData | None
 ) -> tuple[SideWithCustomers, SideWithCustomers]:
     """If the job's data set has gone, its customers are taken to be like the other side's."""
-    mined = source_selection(context)
+    mined = context.source_selection
     own_customers, other_customers = _customer_numbers(mined or context.selected, context.selected)
     if mined is None:
         strangers = own_customers + other_customers.max() + 1
@@ -148,5 +148,5 @@ def are_customers_lost(context: JobContext) -> bool:
     return bool(
         context.source.profile.read_as.customer_column
         and not context.selected.lines.customer_column
-        and source_selection(context) is None
+        and context.source_selection is None
     )

@@ -14,7 +14,7 @@ from basketry.arrays import Arrays
 from basketry.data.lines import Lines
 from basketry.data.parameters import Selection
 from basketry.data.selection import SelectedLines
-from basketry.errors import InvalidParameterError
+from basketry.errors import InvalidParameterError, NotFoundError
 from basketry.fingerprints.model import Fingerprints
 from basketry.hints import Hint
 from basketry.jobs.description import JobDescription
@@ -112,6 +112,18 @@ class JobContext:
     def source(self) -> JobDescription:
         """The job whose rules this one was made from."""
         return self.storage.job(self.job.source_job_id or "")
+
+    @cached_property
+    def source_selection(self) -> SelectedLines | None:
+        """The baskets that made the rules, or None if their data set has gone."""
+        source = self.source
+        is_same_data = source.dataset_id == self.job.dataset_id
+        if is_same_data and source.parameters.selection == self.selection.selection:
+            return self.selected
+        try:
+            return SelectedLines(self.storage.lines(source.dataset_id), source.parameters)
+        except NotFoundError:
+            return None
 
     def source_rules(self) -> StoredTable:
         source = self.source

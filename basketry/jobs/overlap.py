@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from basketry.arrays import Flags, Int64s
 from basketry.data.selection import SelectedLines
-from basketry.errors import InvalidParameterError, NotFoundError
+from basketry.errors import InvalidParameterError
 from basketry.fingerprints.hashing import date_column, day_numbers, fingerprints_of
 from basketry.fingerprints.matching import NEW, match
 from basketry.fingerprints.model import NO_DAY, Fingerprints
@@ -36,25 +36,13 @@ def put_used_transactions(context: JobContext) -> None:
     context.output.put_array(_USED, pa.array(context.selected.transactions_behind()))
 
 
-def source_selection(context: JobContext) -> SelectedLines | None:
-    """The baskets that made the rules, or None if their data set has gone."""
-    source = context.source
-    is_same_data = source.dataset_id == context.job.dataset_id
-    if is_same_data and source.parameters.selection == context.selection.selection:
-        return context.selected
-    try:
-        return SelectedLines(context.storage.lines(source.dataset_id), source.parameters)
-    except NotFoundError:
-        return None
-
-
 def find_overlap(context: JobContext) -> Overlap:
     source, (baskets, chosen) = context.source, context.selected.members
     is_seen = np.zeros(len(context.selected.baskets), np.bool_)
     is_amended = np.zeros(len(chosen), np.bool_)
     if source.has_fingerprints:
         is_used = np.asarray(context.storage.result(source).array(_USED))
-    elif mined := source_selection(context):
+    elif mined := context.source_selection:
         is_used = mined.transactions_behind()
     else:
         _require_other_days(source, _fingerprints(context, context.job), chosen)

@@ -110,7 +110,7 @@ def test_segments_that_are_dealt_to_customers_at_random_do_not_differ(shares):
 @pytest.mark.parametrize("is_gone", [False, True])
 def test_other_customers_with_habits_of_their_own_are_no_change(is_gone, monkeypatch):
     if is_gone:
-        monkeypatch.setattr("basketry.jobs.comparison_sides.source_selection", lambda _: None)
+        monkeypatch.setattr("basketry.jobs.context.JobContext.source_selection", None)
     alarms = 0
     for rng in map(np.random.default_rng, range(RUNS)):
         (who, holds), (others, other_holds) = habits(rng), habits(rng)
